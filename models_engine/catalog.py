@@ -1,0 +1,57 @@
+"""Observers and stimulus kinds by slug. Each is imported when it is first asked for."""
+
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any
+
+from models_engine.errors import InputError
+from models_engine.questions import Observer, Stimulus
+
+OBSERVERS = {
+    "ibl": "models_engine.gridworld.observers.ibl:IBLObserver",
+    "bayesian": "models_engine.gridworld.observers.bayesian:BayesianObserver",
+    "nearest": "models_engine.gridworld.observers.nearest:NearestObserver",
+    "chance": "models_engine.chance:ChanceObserver",
+}
+
+STIMULUS_KINDS = {
+    "gridworld": "models_engine.gridworld.episode:Episode",
+    "swap-gridworld": "models_engine.gridworld.swap_episode:SwapEpisode",
+    "story": "models_engine.questionnaires.stories:Story",
+    "scene": "models_engine.questionnaires.scenes:Scene",
+    "ring": "models_engine.questionnaires.perspective:Ring",
+}
+
+ENTRY_POINT_GROUP = "onlooker.observers"
+
+
+@cache
+def outside_observers() -> dict[str, str]:
+    """Observers that other installed packages offer. They cannot take a built-in slug."""
+    offered = entry_points(group=ENTRY_POINT_GROUP)
+    return {point.name: point.value for point in offered if point.name not in OBSERVERS}
+
+
+def observer_slugs() -> list[str]:
+    return [*OBSERVERS, *sorted(outside_observers())]
+
+
+def observer_class(slug: str) -> type[Observer]:
+    path = OBSERVERS.get(slug) or outside_observers().get(slug)
+    if path is None:
+        raise InputError(f"There is no model {slug!r}. Choose from {', '.join(observer_slugs())}.")
+    try:
+        found = resolve_name(path)
+    except Exception as error:  # Importing another package's code can raise anything.
+        raise InputError(f"The model {slug!r} ({path}) cannot be loaded: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, Observer)):
+        raise InputError(f"The model {slug!r} ({path}) is not a subclass of Observer.")
+    return found
+
+
+def read_stimulus(document: dict[str, Any]) -> Stimulus:
+    kind = document.get("kind")
+    if kind not in STIMULUS_KINDS:
+        raise InputError(f"There is no stimulus kind {kind!r}. Choose from {', '.join(STIMULUS_KINDS)}.")
+    return resolve_name(STIMULUS_KINDS[kind]).read(document)

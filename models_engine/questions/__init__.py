@@ -1,0 +1,24 @@
+"""What people and models share: stimuli, questions, answer formats and the Observer."""
+
+from models_engine.questions.formats import Angle, AnswerFormat, Choice, Number, Option, Text
+from models_engine.questions.observer import Observer, Prediction, walk
+from models_engine.questions.trial import Question, Showing, Stimulus, Trial
+from models_engine.questions.value import Value, fingerprint
+
+__all__ = [
+    "Angle",
+    "AnswerFormat",
+    "Choice",
+    "Number",
+    "Observer",
+    "Option",
+    "Prediction",
+    "Question",
+    "Showing",
+    "Stimulus",
+    "Text",
+    "Trial",
+    "Value",
+    "fingerprint",
+    "walk",
+]

@@ -1,0 +1,134 @@
+"""Answer formats. Each checks an answer, gives it one spelling as text, and judges it against a truth."""
+
+import math
+import re
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from models_engine.errors import InputError
+from models_engine.questions.value import Value
+
+MAX_TEXT_LENGTH = 10_000
+
+
+class Option(Value):
+    value: str = Field(min_length=1, max_length=100)
+    label: str = Field(min_length=1)
+    symbol: str = ""
+    """A drawing from the player's set, such as `arrow-up` or `object-blue`."""
+
+
+class Choice(Value):
+    kind: Literal["choice"] = "choice"
+    options: tuple[Option, ...] = Field(min_length=2)
+
+    @model_validator(mode="after")
+    def _options_differ(self) -> Self:
+        if len(set(self.values)) < len(self.options):
+            raise ValueError("two options have the same value")
+        return self
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return tuple(option.value for option in self.options)
+
+    def clean(self, answer: str) -> str:
+        if answer not in self.values:
+            raise InputError(f"the answer must be one of {', '.join(self.values)}")
+        return answer
+
+    def is_correct(self, answer: str, truth: str) -> bool:
+        return answer == truth
+
+    def guess(self, rng: np.random.Generator) -> str:
+        return self.values[rng.integers(len(self.options))]
+
+
+class Number(Value):
+    kind: Literal["number"] = "number"
+    minimum: float
+    maximum: float
+    whole: bool = False
+    decline: Option | None = None
+    """An answer that may be given in place of a number, such as "prefer not to say"."""
+
+    @model_validator(mode="after")
+    def _range_is_not_empty(self) -> Self:
+        if self.minimum > self.maximum:
+            raise ValueError("the minimum is above the maximum")
+        return self
+
+    def clean(self, answer: str) -> str:
+        if self.decline and answer == self.decline.value:
+            return answer
+        number = _read_number(answer)
+        if not self.minimum <= number <= self.maximum:
+            raise InputError(f"the answer must be from {_spell(self.minimum)} to {_spell(self.maximum)}")
+        if self.whole and not number.is_integer():
+            raise InputError("the answer must be a whole number")
+        return _spell(number)
+
+    def is_correct(self, answer: str, truth: str) -> bool:
+        return answer == truth
+
+    def guess(self, rng: np.random.Generator) -> str:
+        if self.whole:
+            return str(rng.integers(math.ceil(self.minimum), math.floor(self.maximum), endpoint=True))
+        return _spell(rng.uniform(self.minimum, self.maximum))
+
+
+class Angle(Value):
+    """Degrees clockwise from straight ahead."""
+
+    kind: Literal["angle"] = "angle"
+    tolerance_deg: float = Field(22.5, ge=0, le=180)
+    centre_label: str = ""
+    ahead_label: str = ""
+
+    def clean(self, answer: str) -> str:
+        degrees = _read_number(answer)
+        if not 0 <= degrees <= 360:
+            raise InputError("the answer must be an angle from 0 to 360 degrees")
+        return _spell(degrees % 360)
+
+    def error_deg(self, answer: str, truth: str) -> float:
+        return abs((float(answer) - float(truth) + 180) % 360 - 180)
+
+    def is_correct(self, answer: str, truth: str) -> bool:
+        return self.error_deg(answer, truth) <= self.tolerance_deg
+
+    def guess(self, rng: np.random.Generator) -> str:
+        return str(rng.integers(360))
+
+
+class Text(Value):
+    kind: Literal["text"] = "text"
+    max_length: int = Field(2000, ge=1, le=MAX_TEXT_LENGTH)
+
+    def clean(self, answer: str) -> str:
+        if len(answer) > self.max_length:
+            raise InputError(f"the answer must be at most {self.max_length} characters long")
+        return answer
+
+    def is_correct(self, answer: str, truth: str) -> bool:
+        return answer.strip().casefold() == truth.strip().casefold()
+
+    def guess(self, rng: np.random.Generator) -> str:
+        return "simulated"[: self.max_length]
+
+
+AnswerFormat = Annotated[Choice | Number | Angle | Text, Field(discriminator="kind")]
+
+_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def _read_number(answer: str) -> float:
+    if not _DECIMAL.fullmatch(answer.strip()):
+        raise InputError("the answer must be a number")
+    return float(answer)
+
+
+def _spell(number: float) -> str:
+    return str(int(number)) if float(number).is_integer() else repr(float(number))

@@ -1,0 +1,76 @@
+"""Models as observers, and the one way in which they are taken through a script."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from models_engine.errors import InputError
+from models_engine.questions.formats import Choice, Number
+from models_engine.questions.trial import Question, Showing, Stimulus
+from models_engine.questions.value import Value
+
+Prediction = Mapping[str, float] | float
+"""Probabilities by option value for a choice; a number for a number."""
+
+
+class Observer:
+    """Answers the questions that people answer, from the evidence that people get."""
+
+    kinds: ClassVar[frozenset[str] | None] = None
+    """The stimulus kinds that it understands, or None for all. It is shown no others."""
+
+    Parameters: ClassVar[type[Value]] = Value
+    """Its settings. Keyword arguments are checked against them, and kept as `parameters`."""
+
+    def __init__(self, *, seed: int = 0, **parameters: Any) -> None:
+        self.seed = seed
+        self.parameters: Any = self.Parameters.read(parameters)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every reveal, as a new participant would start."""
+
+    def predict(self, evidence: Any, question: Question) -> Prediction | None:
+        """The answer, or None to abstain."""
+        raise NotImplementedError
+
+    def observe(self, reveal: Any) -> None:
+        """Learn from the whole stimulus, shown after the answers."""
+
+    @classmethod
+    def understands(cls, stimulus: Stimulus) -> bool:
+        return cls.kinds is None or stimulus.kind in cls.kinds
+
+
+def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction | None]]:
+    """Reset, then for each trial predict on the evidence and observe the reveal. [trial][question]"""
+    observer.reset()
+    predictions: list[list[Prediction | None]] = []
+    for showing in script:
+        if not observer.understands(showing.evidence):
+            predictions.append([None] * len(showing.questions))
+            continue
+        predictions.append(
+            [_checked(observer.predict(showing.evidence, asked), asked) for asked in showing.questions]
+        )
+        if showing.reveal is not None:
+            observer.observe(showing.reveal)
+    return predictions
+
+
+def _checked(prediction: Prediction | None, question: Question) -> Prediction | None:
+    if prediction is None:
+        return None
+    problem = f"The prediction for {question.key}"
+    if isinstance(question.format, Choice) and isinstance(prediction, Mapping):
+        if unknown := set(prediction) - set(question.format.values):
+            raise InputError(f"{problem} names {min(map(repr, unknown))}, which is no option.")
+        shares = {value: float(prediction.get(value, 0.0)) for value in question.format.values}
+        if not all(share >= 0 for share in shares.values()) or abs(sum(shares.values()) - 1) > 1e-6:
+            raise InputError(f"{problem} must be probabilities that sum to 1, not {shares}.")
+        return shares
+    if isinstance(question.format, Number) and not isinstance(prediction, Mapping | str):
+        if not math.isfinite(prediction):
+            raise InputError(f"{problem} must be a finite number, not {prediction}.")
+        return float(prediction)
+    raise InputError(f"{problem} must be a dict of probabilities for a choice, or a number for a number.")

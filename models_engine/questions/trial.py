@@ -1,0 +1,99 @@
+"""A trial, and the part of it that an observer may be shown."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import Field, SerializeAsAny, model_validator
+
+from models_engine.questions.formats import AnswerFormat
+from models_engine.questions.value import Value, fingerprint
+
+
+class Stimulus(Value):
+    """Something to watch or read. A subclass fixes `kind`, which also names its renderer in the player."""
+
+    kind: str
+
+    def until(self, cut: float | None, view: str = "") -> Self:
+        """The evidence: a stimulus that holds nothing from after the cut, or from outside the view.
+
+        A cut of None is the end. A kind that unfolds in time must override this.
+        """
+        if cut is not None or view:
+            raise ValueError(f"a stimulus of kind {self.kind} has no cut or view")
+        return self
+
+    def for_player(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class Question(Value):
+    key: str = Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=50)
+    prompt: str = Field(min_length=1)
+    format: AnswerFormat
+    subject: str = ""
+    """Whom the question is about, where a trial asks it of several."""
+    required: bool = True
+
+    @property
+    def name(self) -> str:
+        """Tells the question from the others of its trial."""
+        return f"{self.key}:{self.subject}" if self.subject else self.key
+
+
+@dataclass(frozen=True)
+class Showing:
+    """All that any observer gets of a trial: no truth, no factor, no id."""
+
+    evidence: Stimulus
+    questions: tuple[Question, ...]
+    reveal: Stimulus | None
+
+
+class Trial(Value):
+    stimulus: SerializeAsAny[Stimulus] | None = None
+    cut: float | None = Field(None, ge=0)
+    """Where viewing stops, in the stimulus's own unit (steps, seconds). None shows it all."""
+    view: str = ""
+    text: str = ""
+    """Markdown shown with the stimulus."""
+    questions: tuple[Question, ...] = ()
+    reveal: bool = False
+    truths: dict[str, str] = {}
+    """Right answers, by question name."""
+    factors: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        questions = {question.name: question for question in self.questions}
+        if len(questions) < len(self.questions):
+            raise ValueError("a trial asks the same question twice")
+        for name, truth in self.truths.items():
+            if name not in questions:
+                raise ValueError(f"the truth for {name} belongs to no question")
+            if questions[name].format.clean(truth) != truth:
+                raise ValueError(f"the truth for {name} is not spelt as an answer would be")
+        if self.stimulus is not None:
+            self.stimulus.until(self.cut, self.view)
+        elif self.reveal or self.cut is not None:
+            raise ValueError("a cut or a reveal needs a stimulus")
+        return self
+
+    def showing(self) -> Showing:
+        if self.stimulus is None:
+            raise ValueError("the trial has no stimulus to show")
+        return Showing(
+            evidence=self.stimulus.until(self.cut, self.view),
+            questions=self.questions,
+            reveal=self.stimulus.until(None, self.view) if self.reveal else None,
+        )
+
+    def item_id(self, question: Question) -> str:
+        """The same wherever the same question is asked of the same stimulus at the same cut.
+
+        It depends on what follows the cut, so no observer may see it. The prefix keeps spreadsheets
+        from reading it as a number.
+        """
+        stimulus = self.stimulus and [self.stimulus.kind, self.stimulus.essence()]
+        asked = [question.format.kind, question.essence()]
+        return "i" + fingerprint([stimulus, self.cut, self.view, self.text, asked])[:15]
