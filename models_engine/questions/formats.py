@@ -5,7 +5,7 @@ import re
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from models_engine.errors import InputError
 from models_engine.questions.value import Value
@@ -18,6 +18,13 @@ class Option(Value):
     label: str = Field(min_length=1)
     symbol: str = ""
     """A drawing from the player's set, such as `arrow-up` or `object-blue`."""
+
+    @field_validator("value")
+    @classmethod
+    def _exports_unchanged(cls, value: str) -> str:
+        if value != value.strip() or looks_like_a_formula(value):
+            raise ValueError("an option's value cannot start with =, +, - or @, or have spaces around it")
+        return value
 
 
 class Choice(Value):
@@ -122,6 +129,11 @@ class Text(Value):
 AnswerFormat = Annotated[Choice | Number | Angle | Text, Field(discriminator="kind")]
 
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def looks_like_a_formula(text: str) -> bool:
+    """Whether a spreadsheet might run the text. A signed number is only a number."""
+    return text.startswith(("=", "+", "-", "@", "\t", "\r")) and not _DECIMAL.fullmatch(text)
 
 
 def _read_number(answer: str) -> float:

@@ -1,0 +1,51 @@
+"""Perspective taking: stand at one icon of a ring, face a second, and point to a third."""
+
+import math
+from typing import Literal
+
+from models_engine.questions import Angle, Question, Stimulus, Trial
+
+Point = tuple[float, float]
+
+
+class Ring(Stimulus):
+    kind: Literal["ring"] = "ring"
+    icons: tuple[str, ...]
+    """Evenly spaced, clockwise from the top."""
+
+    def place(self, icon: str) -> Point:
+        """x to the right and y upwards, on the unit circle."""
+        turn = math.tau * self.icons.index(icon) / len(self.icons)
+        return math.sin(turn), math.cos(turn)
+
+
+RING = Ring(icons=("house", "tree", "boat", "flag", "bell", "moon", "key", "umbrella"))
+
+# Stand, face, point. Every heading is more than 90 degrees from "up", so that the picture must be
+# turned in the mind, and two targets lie on each side.
+POINTINGS = (
+    ("house", "flag", "key"),
+    ("umbrella", "moon", "tree"),
+    ("tree", "key", "bell"),
+    ("boat", "flag", "umbrella"),
+)
+
+
+def bearing_deg(stand: Point, face: Point, target: Point) -> float:
+    """Degrees clockwise from the direction faced to the direction of the target."""
+
+    def heading(point: Point) -> float:
+        return math.degrees(math.atan2(point[0] - stand[0], point[1] - stand[1]))
+
+    return round(heading(target) - heading(face), 6) % 360
+
+
+def pointing_trial(stand: str, face: str, target: str) -> Trial:
+    dial = Angle(centre_label=stand, ahead_label=face)
+    question = Question(
+        key="pointing",
+        prompt=f"Imagine standing at the {stand}, facing the {face}. Point to the {target}.",
+        format=dial,
+    )
+    truth = bearing_deg(RING.place(stand), RING.place(face), RING.place(target))
+    return Trial(stimulus=RING, questions=(question,), truths={question.key: dial.clean(str(truth))})
