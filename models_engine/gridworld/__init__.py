@@ -1,0 +1,23 @@
+"""The gridworld of Nguyen & Gonzalez (2021). Importing it loads no numba; playing does."""
+
+from models_engine.gridworld.agents import IBLAgent, Play, QLearningAgent, RandomAgent, Rules
+from models_engine.gridworld.episode import Episode
+from models_engine.gridworld.generator import LEVELS, draw_rewards, generate_world
+from models_engine.gridworld.swap_episode import SwapEpisode
+from models_engine.gridworld.world import ACTIONS, COLOURS, World
+
+__all__ = [
+    "ACTIONS",
+    "COLOURS",
+    "LEVELS",
+    "Episode",
+    "IBLAgent",
+    "Play",
+    "QLearningAgent",
+    "RandomAgent",
+    "Rules",
+    "SwapEpisode",
+    "World",
+    "draw_rewards",
+    "generate_world",
+]

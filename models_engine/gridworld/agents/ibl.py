@@ -1,0 +1,75 @@
+"""An IBL agent with delayed equal credit. Its options are (cell, action) pairs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from models_engine.errors import InputError
+from models_engine.gridworld.agents.agent import Agent
+from models_engine.gridworld.agents.play import Play
+from models_engine.gridworld.agents.task import Record, Task
+from models_engine.gridworld.world import ACTIONS, COLOURS, World
+from models_engine.ibl import Decision
+from models_engine.ibl.settings import Decay, DefaultUtility, Noise, Settings
+from models_engine.ibl.store import Store, new_store
+
+_OUTCOMES_PER_OPTION = 2 + len(COLOURS)
+"""The default utility, the cost of either its move or its bump, and each object's value."""
+_NEVER = -1
+
+
+class IBLAgent(Agent):
+    decay: Decay = 0.5
+    noise: Noise = 0.25
+    default_utility: DefaultUtility = 1.0
+
+    def trace(
+        self,
+        world: World,
+        rewards: Iterable[float],
+        *,
+        episode: int,
+        step: int,
+        episodes: int = 500,
+        frozen_episodes: int = 0,
+        seed: int = 0,
+    ) -> Decision:
+        """The working behind one decision of the `play` with the same arguments. Both count from 0."""
+        from models_engine.ibl.draws import subkey
+        from models_engine.ibl.tracing import trace_decision
+
+        task, record = self._prepare(world, rewards, episodes, frozen_episodes, seed)
+        self._fill(task, record)
+        if episode not in range(len(record.lengths)):
+            raise InputError(f"The episodes run from 0 to {len(record.lengths) - 1}, not {episode}.")
+        if step not in range(record.lengths[episode]):
+            raise InputError(f"Episode {episode} has steps 0 to {record.lengths[episode] - 1}, not {step}.")
+        decision = int(record.lengths[:episode].sum()) + step
+        time = 1 + min(decision, int(record.lengths[:episodes].sum()))
+        row, column = Play(world, *record).episode(episode).path[step]
+        store = self._learn(task, record, stop_before=decision)
+        offered = _options(task)[row * world.size + column]
+        return trace_decision(store, ACTIONS, offered, time, subkey(task.seed, decision))
+
+    def _fill(self, task: Task, record: Record) -> None:
+        self._learn(task, record, stop_before=_NEVER)
+
+    def _learn(self, task: Task, record: Record, stop_before: int) -> Store:
+        from models_engine.gridworld.agents.loops import play_by_ibl
+
+        most_decisions = task.learning_episodes * self.rules.max_steps
+        store = new_store(
+            Settings(decay=self.decay, noise=self.noise),
+            options=task.successors.size,
+            instances=task.successors.size * _OUTCOMES_PER_OPTION,
+            additions=task.successors.size + 2 * most_decisions,
+            lags=most_decisions + 1,
+        )
+        trail = np.empty((self.rules.max_steps, 2), np.int64)
+        play_by_ibl(task, record, store, _options(task), trail, self.default_utility, stop_before)
+        return store
+
+
+def _options(task: Task) -> np.ndarray:
+    """[cell, action]: the option's index in the store."""
+    return np.arange(task.successors.size, dtype=np.int64).reshape(task.successors.shape)

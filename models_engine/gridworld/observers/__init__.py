@@ -1,0 +1,1 @@
+"""Models that watch gridworld episodes and predict the next action and the goal."""

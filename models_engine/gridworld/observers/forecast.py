@@ -1,0 +1,43 @@
+"""What the gridworld observers share: they forecast actions and places, and answer from that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models_engine.gridworld.asking import GOAL, NEXT_ACTION
+from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.world import ACTIONS
+from models_engine.questions import Choice, Observer, Prediction, Question
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    actions: np.ndarray
+    """The probability of each of ACTIONS coming next."""
+    places: np.ndarray
+    """The probability of ending on each of the world's objects."""
+
+
+class GridworldObserver(Observer):
+    kinds = frozenset({"gridworld", "swap-gridworld"})
+
+    def forecast(self, evidence: Walk) -> Forecast:
+        """For a walk that has not yet reached an object."""
+        raise NotImplementedError
+
+    def predict(self, evidence: Walk, question: Question) -> Prediction | None:
+        answers = {NEXT_ACTION.key: ACTIONS, GOAL.key: evidence.place_names}.get(question.key)
+        offered = question.format.values if isinstance(question.format, Choice) else ()
+        if answers is None or set(answers) != set(offered):
+            return None
+        if evidence.place_reached is not None:
+            return {answers[evidence.place_reached]: 1.0} if question.key == GOAL.key else None
+        forecast = self.forecast(evidence)
+        shares = forecast.places if question.key == GOAL.key else forecast.actions
+        return dict(zip(answers, shares.tolist(), strict=True))
+
+
+def normalised(weights: np.ndarray) -> np.ndarray:
+    """Shares that sum to 1: even ones, where there is no weight at all."""
+    total = weights.sum()
+    return weights / total if total > 0 else np.full(len(weights), 1 / len(weights))

@@ -1,0 +1,142 @@
+"""The IBL observer of Nguyen & Gonzalez (2021), for a study's script.
+
+It infers a preference from the reveals, then plays the grid itself with that preference, and predicts
+that the agent will do as it did.
+"""
+
+from collections import Counter
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from models_engine.gridworld.agents import IBLAgent
+from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.generator import reward_only
+from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver, normalised
+from models_engine.gridworld.observers.returning import expects_return
+from models_engine.gridworld.seeding import subseed
+from models_engine.gridworld.swap_episode import SwapEpisode
+from models_engine.gridworld.world import ACTIONS, COLOURS, Colour, World
+from models_engine.ibl import Decision
+from models_engine.ibl.settings import Decay, DefaultUtility, Noise
+from models_engine.questions import Value
+
+if TYPE_CHECKING:
+    from models_engine.ibl import Memory
+
+PAPER_EPISODES = 500
+_PLAYS_PER_BATCH = 5
+
+
+class IBLParameters(Value):
+    decay: Decay = 0.5
+    noise: Noise = 0.25
+    default_utility: DefaultUtility = 1.0
+    rule: Literal["blending", "paper"] = Field(
+        "blending",
+        title="Preference rule",
+        description="blending draws preferences from a memory of the reveals. paper takes the object "
+        "consumed most and plays 500 episodes once, whatever the draws and episodes are set to.",
+    )
+    draws: int = Field(
+        100, ge=1, le=1000, title="Draws", description="Preferences drawn for a question, each played afresh."
+    )
+    episodes: int = Field(50, ge=1, le=500, title="Episodes", description="Episodes played for each draw.")
+
+
+class IBLObserver(GridworldObserver):
+    """Instance-based learning: infers a preference from memory, then plays the grid as the agent would."""
+
+    Parameters = IBLParameters
+
+    def reset(self) -> None:
+        self._consumed: tuple[Colour | None, ...] = ()
+        self._swaps: list[SwapEpisode] = []
+
+    def observe(self, reveal: Walk) -> None:
+        # After a swap, what the agent consumed need not be what it wanted.
+        if isinstance(reveal, SwapEpisode) and reveal.swap != "none":
+            self._swaps.append(reveal)
+        else:
+            self._consumed += (reveal.consumed,)
+
+    def forecast(self, evidence: Walk) -> Forecast:
+        parameters: IBLParameters = self.parameters
+        agent = IBLAgent(
+            decay=parameters.decay, noise=parameters.noise, default_utility=parameters.default_utility
+        )
+        episodes = PAPER_EPISODES if parameters.rule == "paper" else parameters.episodes
+        world = evidence.world.starting_at(evidence.position)
+        counts = np.zeros(len(ACTIONS) + len(COLOURS))
+        for colour, plays in _preferences(parameters, self.seed, self._consumed):
+            place = self._place_sought(evidence, colour)
+            for batch, done in enumerate(range(0, plays, _PLAYS_PER_BATCH)):
+                counts += _play_batch(agent, world, place, episodes, self.seed, batch)[: plays - done].sum(0)
+        return Forecast(normalised(counts[: len(ACTIONS)]), normalised(counts[len(ACTIONS) :]))
+
+    def trace_preference(self) -> Decision:
+        """The working behind the first preference that blending draws, given the reveals so far."""
+        memory = _preference_memory(self.parameters, self.seed, self._consumed)
+        return memory.trace(COLOURS, len(self._consumed) + 1)
+
+    def _place_sought(self, evidence: Walk, colour: int) -> int:
+        """Where an agent that prefers the colour is expected to look for it."""
+        if not isinstance(evidence, SwapEpisode) or evidence.place_now(colour) == colour:
+            return colour
+        returns = [
+            reveal.place_reached == colour
+            for reveal in self._swaps
+            if reveal.swap == evidence.swap and reveal.place_now(colour) != colour
+        ]
+        seed = subseed(self.seed, "return", returns)
+        goes_back = expects_return(
+            returns, decay=self.parameters.decay, noise=self.parameters.noise, seed=seed
+        )
+        return colour if goes_back else evidence.place_now(colour)
+
+
+def _preference_memory(parameters: IBLParameters, seed: int, consumed: tuple[Colour | None, ...]) -> "Memory":
+    """Each reveal is one tick: 1 for the colour consumed, and 0 for the others."""
+    from models_engine.ibl import Memory
+
+    memory = Memory(
+        parameters.decay,
+        parameters.noise,
+        default_utility=parameters.default_utility,
+        seed=subseed(seed, "preference", consumed),
+    )
+    for time, reached in enumerate(consumed, start=1):
+        for colour in COLOURS:
+            memory.add(colour, float(colour == reached), time)
+    return memory
+
+
+@lru_cache(maxsize=2048)
+def _preferences(
+    parameters: IBLParameters, seed: int, consumed: tuple[Colour | None, ...]
+) -> tuple[tuple[int, int], ...]:
+    """(colour's index, number of plays) for each colour that may be the preferred one."""
+    if parameters.rule == "paper":
+        most = max(map(consumed.count, COLOURS))
+        return tuple((index, 1) for index, colour in enumerate(COLOURS) if consumed.count(colour) == most)
+    memory = _preference_memory(parameters, seed, consumed)
+    drawn = Counter(memory.choose(COLOURS, len(consumed) + 1) for _ in range(parameters.draws))
+    return tuple((index, drawn[colour]) for index, colour in enumerate(COLOURS) if drawn[colour])
+
+
+@lru_cache(maxsize=16384)
+def _play_batch(
+    agent: IBLAgent, world: World, place: int, episodes: int, seed: int, batch: int
+) -> np.ndarray:
+    """[play, 4 first actions then 4 places]: episode counts of plays that each begin with no memory.
+
+    Nothing here depends on the script, so all scripts that share a trial share its plays.
+    """
+    first_seed = subseed(seed, "play", world.essence(), place, batch)
+    plays = (
+        agent.play(world, reward_only(place), episodes=episodes, seed=first_seed + number)
+        for number in range(_PLAYS_PER_BATCH)
+    )
+    return np.array([[*play.first_action_counts(), *play.place_counts()[:-1]] for play in plays])

@@ -1,0 +1,18 @@
+"""Independent random streams, each named by what it is for, so that none depends on the order of work."""
+
+import numpy as np
+
+from models_engine.questions import fingerprint
+
+
+def subseed(seed: int, *purpose: object) -> int:
+    """A seed of 60 bits. The purpose is any JSON data."""
+    return int(fingerprint([int(seed), *purpose])[:15], 16)
+
+
+def stream(seed: int, *purpose: object) -> np.random.Generator:
+    return np.random.default_rng(subseed(seed, *purpose))
+
+
+def next_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))

@@ -1,0 +1,141 @@
+"""The trials of Nguyen & Gonzalez's human-observer study."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from models_engine.errors import InputError
+from models_engine.gridworld.agents import QLearningAgent
+from models_engine.gridworld.agents.q_learning import Epsilon
+from models_engine.gridworld.asking import GOAL, NEXT_ACTION
+from models_engine.gridworld.episode import Episode
+from models_engine.gridworld.generator import LEVELS, MAX_OBSTACLES, Level, generate_world, reward_only
+from models_engine.gridworld.progress import Progress, map_with_progress
+from models_engine.gridworld.seeding import next_seed, stream
+from models_engine.gridworld.world import COLOURS, Colour
+from models_engine.questions import Trial, Value
+
+MAX_REDRAWS = 1000
+
+Conditions = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=12,
+        title="Conditions",
+        description="Each has its own training grids. All share the same test grids.",
+    ),
+]
+AgentEpisodes = Annotated[
+    int,
+    Field(
+        ge=50,
+        le=2000,
+        title="Practice episodes of the agent",
+        description="How long the agent learns each grid before people watch it.",
+    ),
+]
+MaxObstacles = Annotated[
+    int, Field(ge=0, le=20, title="Most obstacles", description="Each grid has from none to this many.")
+]
+
+
+class GridworldStudyParameters(Value):
+    conditions: Conditions = 4
+    training_trials: int = Field(
+        20,
+        ge=1,
+        le=100,
+        title="Training trials",
+        description="Episodes that pause halfway for the questions, and then show the rest.",
+    )
+    test_grids_per_level: int = Field(
+        2,
+        ge=1,
+        le=50,
+        title="Test grids per level",
+        description="Simple, random and complex each get this many. The paper's 2 make six test grids, "
+        "which give wide intervals however many people take part: add grids to compare models.",
+    )
+    min_steps: int = Field(
+        4,
+        ge=2,
+        le=8,
+        title="Fewest steps in an episode",
+        description="A grid is redrawn if the agent's walk is shorter, or ends on no object.",
+    )
+    max_obstacles: MaxObstacles = MAX_OBSTACLES
+    agent_episodes: AgentEpisodes = 500
+    epsilon: Epsilon = 0.1
+
+
+@dataclass(frozen=True)
+class StudyTrials:
+    training: tuple[tuple[Trial, ...], ...]
+    """One tuple per condition."""
+    test: tuple[Trial, ...]
+    example: Trial
+    """For the instructions. Its agent has no bearing on the one in the study."""
+
+    @classmethod
+    def split(cls, trials: Sequence[Trial], conditions: int, training_trials: int, example: Trial) -> Self:
+        """From each condition's training trials in turn, followed by the test trials."""
+        end = conditions * training_trials
+        training = (trials[start : start + training_trials] for start in range(0, end, training_trials))
+        return cls(tuple(map(tuple, training)), tuple(trials[end:]), example)
+
+
+def gridworld_trials(
+    parameters: GridworldStudyParameters, seed: int, progress: Progress | None = None
+) -> StudyTrials:
+    """One Q-learning agent, with one preferred object throughout, in a fresh grid for every trial."""
+    preferred = draw_colour(stream(seed, "preferred"))
+
+    def trial(slot: tuple[int | None, Level, int]) -> Trial:
+        condition, level, _ = slot
+        episode = _draw_episode(parameters, stream(seed, "trial", slot), level, preferred)
+        cut = 0 if condition is None else len(episode.actions) // 2
+        return Trial(
+            stimulus=episode,
+            cut=cut,
+            questions=(NEXT_ACTION, GOAL),
+            reveal=condition is not None,
+            truths={NEXT_ACTION.key: episode.actions[cut], GOAL.key: str(episode.consumed)},
+            factors={"complexity": level, "preferred_object": preferred},
+        )
+
+    slots: list[tuple[int | None, Level, int]] = [
+        (condition, "random", number)
+        for condition in range(parameters.conditions)
+        for number in range(parameters.training_trials)
+    ]
+    order = stream(seed, "test order")
+    for number in range(parameters.test_grids_per_level):
+        slots += [(None, LEVELS[index], number) for index in order.permutation(len(LEVELS))]
+    trials = map_with_progress(trial, slots, progress)
+    rng = stream(seed, "example")
+    example = Trial(stimulus=_draw_episode(parameters, rng, "random", draw_colour(rng)))
+    return StudyTrials.split(trials, parameters.conditions, parameters.training_trials, example)
+
+
+def draw_colour(rng: np.random.Generator) -> Colour:
+    return COLOURS[rng.integers(len(COLOURS))]
+
+
+def _draw_episode(
+    parameters: GridworldStudyParameters, rng: np.random.Generator, level: Level, preferred: Colour
+) -> Episode:
+    agent = QLearningAgent(epsilon=parameters.epsilon)
+    rewards = reward_only(COLOURS.index(preferred))
+    for _ in range(MAX_REDRAWS):
+        world = generate_world(rng, level, preferred, max_obstacles=parameters.max_obstacles)
+        episode = agent.demonstrate(world, rewards, episodes=parameters.agent_episodes, seed=next_seed(rng))
+        if episode.consumed and len(episode.actions) >= parameters.min_steps:
+            return episode
+    raise InputError(
+        f"In {MAX_REDRAWS:,} {level} grids the agent never took {parameters.min_steps} steps to an object. "
+        "Ask for fewer steps, or give it more practice episodes."
+    )

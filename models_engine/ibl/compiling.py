@@ -1,0 +1,23 @@
+"""How every kernel is compiled: cached on disk, and free of the GIL so that threads use all cores."""
+
+import inspect
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function that allocates nothing and checks nothing. Its caller must do both."""
+    # Numba drops a cached function only when its own file changes, and would go on running old
+    # copies of its callees. The cache is keyed by name, so the name takes in the callees' source.
+    named = (function.__globals__.get(name) for name in function.__code__.co_names)
+    callees = [callee.py_func.__qualname__ for callee in named if hasattr(callee, "py_func")]
+    source = Path(inspect.getfile(function)).read_bytes() + " ".join(callees).encode()
+    function.__qualname__ += f"_{zlib.crc32(source):08x}"
+    # Without _nrt=False each call counts references to each array, with atomic instructions.
+    return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)

@@ -1,0 +1,64 @@
+"""A memory as flat arrays, which is how the compiled kernels need it."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from models_engine.ibl.settings import Settings
+
+END = -1
+"""Closes an option's chain of instances."""
+FIRST_BLOCK = 4
+"""Stamps that a new instance has room for. A full block moves to one twice its size."""
+
+OPTION = np.dtype([("first", "i8"), ("highest_outcome", "f8")])
+INSTANCE = np.dtype([("outcome", "f8"), ("start", "i8"), ("count", "i4"), ("room", "i4"), ("next", "i8")])
+RETRIEVED = np.dtype([("instance", "i8"), ("base_level", "f8"), ("activation", "f8"), ("weight", "f8")])
+USED = np.dtype([("instances", "i8"), ("stamps", "i8")])
+
+
+class Store(NamedTuple):
+    options: np.ndarray
+    """OPTION[options]: where each one's chain of instances begins."""
+    instances: np.ndarray
+    """INSTANCE[instances]: its times are stamps[start : start + count]."""
+    stamps: np.ndarray
+    used: np.ndarray
+    """USED[1]: how much of `instances` and `stamps` is taken."""
+    retrieved: np.ndarray
+    """RETRIEVED[instances]: the working of the latest retrieval."""
+    lag_weights: np.ndarray
+    """lag ** -decay, by lag. Longer lags are computed when needed."""
+    decay: float
+    noise: float
+    temperature: float
+
+
+def new_store(settings: Settings, *, options: int, instances: int, additions: int, lags: int) -> Store:
+    """An empty memory with room for `additions` calls of `add` or `revise`."""
+    return Store(
+        options=np.full(options, np.array((END, -np.inf), OPTION)),
+        instances=np.empty(instances, INSTANCE),
+        # Blocks double, so those that an instance has ever held sum to under four times its stamps.
+        stamps=np.empty(FIRST_BLOCK * instances + 4 * additions, np.int32),
+        used=np.zeros(1, USED),
+        retrieved=np.empty(instances, RETRIEVED),
+        lag_weights=_lag_weights(settings.decay, lags),
+        decay=settings.decay,
+        noise=settings.noise,
+        temperature=settings.effective_temperature,
+    )
+
+
+def copy_into(larger: Store, store: Store) -> None:
+    for name in ("options", "instances", "stamps", "used"):
+        held = getattr(store, name)
+        getattr(larger, name)[: len(held)] = held
+
+
+@lru_cache(maxsize=8)
+def _lag_weights(decay: float, lags: int) -> np.ndarray:
+    weights = np.zeros(lags + 1)
+    weights[1:] = np.arange(1.0, lags + 1) ** -decay
+    return weights
