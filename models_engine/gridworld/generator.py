@@ -1,10 +1,10 @@
 """Random worlds at the paper's three levels of decision complexity, and random rewards."""
 
 from collections.abc import Iterator
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from models_engine.errors import InputError
 from models_engine.gridworld.world import COLOURS, MAX_SIZE, MIN_SIZE, SIZE, Colour, World
@@ -16,6 +16,10 @@ MAX_OBSTACLES = 6
 SIMPLE_DELTA, COMPLEX_DELTA = 1, 4
 MAX_DRAWS = 5000
 """Where rejection sampling gives up. A default world takes a handful of draws."""
+
+MaxObstacles = Annotated[
+    int, Field(ge=0, le=20, title="Most obstacles", description="Each grid has from none to this many.")
+]
 
 
 def delta(world: World, preferred: Colour) -> int:
@@ -43,8 +47,8 @@ def generate_world(
         if {"simple": gap <= SIMPLE_DELTA, "random": True, "complex": gap >= COMPLEX_DELTA}[level]:
             return world
     raise InputError(
-        f"No {level} world of size {size} with up to {max_obstacles} obstacles came up in {MAX_DRAWS:,} draws. "
-        "Use a larger grid."
+        f"No {level} world of size {size} with up to {max_obstacles} obstacles came up in "
+        f"{MAX_DRAWS:,} draws. Use a larger grid."
     )
 
 

@@ -16,3 +16,9 @@ def stream(seed: int, *purpose: object) -> np.random.Generator:
 
 def next_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
+
+
+def highest(scores: np.ndarray, rng: np.random.Generator) -> int:
+    """The position of the highest score, with ties broken at random."""
+    tied = np.flatnonzero(scores == scores.max())
+    return int(tied[rng.integers(len(tied))])

@@ -12,7 +12,14 @@ from models_engine.gridworld.agents import QLearningAgent
 from models_engine.gridworld.agents.q_learning import Epsilon
 from models_engine.gridworld.asking import GOAL, NEXT_ACTION
 from models_engine.gridworld.episode import Episode
-from models_engine.gridworld.generator import LEVELS, MAX_OBSTACLES, Level, generate_world, reward_only
+from models_engine.gridworld.generator import (
+    LEVELS,
+    MAX_OBSTACLES,
+    Level,
+    MaxObstacles,
+    generate_world,
+    reward_only,
+)
 from models_engine.gridworld.progress import Progress, map_with_progress
 from models_engine.gridworld.seeding import next_seed, stream
 from models_engine.gridworld.world import COLOURS, Colour
@@ -37,9 +44,6 @@ AgentEpisodes = Annotated[
         title="Practice episodes of the agent",
         description="How long the agent learns each grid before people watch it.",
     ),
-]
-MaxObstacles = Annotated[
-    int, Field(ge=0, le=20, title="Most obstacles", description="Each grid has from none to this many.")
 ]
 
 

@@ -8,10 +8,10 @@ from pydantic import Field
 from models_engine.errors import InputError
 from models_engine.gridworld.agents import IBLAgent
 from models_engine.gridworld.asking import GOAL_BY_PLACE
-from models_engine.gridworld.generator import MAX_OBSTACLES, candidate_worlds, reward_only
+from models_engine.gridworld.generator import MAX_OBSTACLES, MaxObstacles, candidate_worlds, reward_only
 from models_engine.gridworld.progress import Progress, map_with_progress
 from models_engine.gridworld.seeding import next_seed, stream
-from models_engine.gridworld.study import AgentEpisodes, Conditions, MaxObstacles, StudyTrials, draw_colour
+from models_engine.gridworld.study import AgentEpisodes, Conditions, StudyTrials, draw_colour
 from models_engine.gridworld.swap_episode import VIEW_RADIUS, Swap, SwapEpisode
 from models_engine.gridworld.world import COLOURS, SIZE, Action, Cell, World, chebyshev
 from models_engine.questions import Trial, Value
@@ -97,7 +97,7 @@ def _slots(seed: int, condition: int | None, per_swap: int) -> list[_Slot]:
     for in_view in islice(cycle((True, False)), per_swap):
         kinds += [("seen", True), ("unseen", False), ("none", in_view)]
     order = stream(seed, "order", condition).permutation(len(kinds))
-    return [(condition, number, *kinds[index]) for number, index in enumerate(order)]
+    return [(condition, number, *kinds[int(index)]) for number, index in enumerate(order)]
 
 
 def _draw_episode(

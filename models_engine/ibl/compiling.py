@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,8 +17,9 @@ def compiled(function: Function) -> Function:
     # Numba drops a cached function only when its own file changes, and would go on running old
     # copies of its callees. The cache is keyed by name, so the name takes in the callees' source.
     named = (function.__globals__.get(name) for name in function.__code__.co_names)
-    callees = [callee.py_func.__qualname__ for callee in named if hasattr(callee, "py_func")]
+    callees = [callee.py_func.__qualname__ for callee in named if isinstance(callee, Dispatcher)]
     source = Path(inspect.getfile(function)).read_bytes() + " ".join(callees).encode()
     function.__qualname__ += f"_{zlib.crc32(source):08x}"
     # Without _nrt=False each call counts references to each array, with atomic instructions.
-    return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
+    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+    return numba.njit(**options)(function)

@@ -30,11 +30,27 @@ class Agent(Value):
         frozen_episodes: int = 0,
         seed: int = 0,
     ) -> Play:
-        """Learn for `episodes`, then play `frozen_episodes` more, still exploring but learning nothing.
+        """Learn for `episodes`, then play `frozen_episodes` more in which it learns nothing.
 
         `rewards` has a value for each of blue, green, orange and purple.
         """
         task, record = self._prepare(world, rewards, episodes, frozen_episodes, seed)
+        self._fill(task, record)
+        return Play(world, *record)
+
+    def relearn(
+        self,
+        world: World,
+        rewards: Iterable[float],
+        new_rewards: Iterable[float],
+        *,
+        episodes: int = 500,
+        seed: int = 0,
+    ) -> Play:
+        """Learn for `episodes`, then for as many again with new rewards, keeping what was learnt."""
+        before, _ = self._prepare(world, rewards, episodes, 0, seed)
+        task, record = self._prepare(world, new_rewards, 2 * episodes, 0, seed)
+        task.values[:episodes] = before.values
         self._fill(task, record)
         return Play(world, *record)
 

@@ -18,7 +18,7 @@ def _take(task: Task, record: Record, episode: int, step: int, cell: int, action
     record.lengths[episode] = step + 1
     record.places[episode] = place
     if place != NOTHING:
-        return after, task.values[place]
+        return after, task.values[episode, place]
     return after, task.bump_outcome if after == cell else task.move_outcome
 
 
@@ -94,7 +94,7 @@ def play_by_ibl(
     A step's cost is stored at once. `trail` keeps (option, time) for the episode's moves, bumps aside,
     and on reaching an object each of them takes that object's value instead.
     """
-    decision = time = np.int64(0)
+    decision = time = 0
     for option in range(options.size):
         add(store, option, default_utility, time)
     for episode in range(len(record.lengths)):

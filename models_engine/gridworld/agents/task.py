@@ -44,7 +44,7 @@ class Task(NamedTuple):
     places: np.ndarray
     """[cell]: which object is there, or NOTHING."""
     values: np.ndarray
-    """[place]: the outcome of the step onto it."""
+    """[episode, place]: the outcome of the step onto it."""
     start: int
     move_outcome: float
     bump_outcome: float
@@ -61,10 +61,11 @@ class Record(NamedTuple):
 
 def new_task(request: Request, rules: Rules) -> Task:
     successors, places = board(request.world)
+    values = np.full((request.episodes + request.frozen_episodes, len(COLOURS)), request.rewards)
     return Task(
         successors=successors,
         places=places,
-        values=np.array(request.rewards) - rules.move_cost * rules.charge_last_move,
+        values=values - rules.move_cost * rules.charge_last_move,
         start=request.world.start[0] * request.world.size + request.world.start[1],
         move_outcome=-rules.move_cost,
         bump_outcome=-rules.bump_cost,
@@ -94,5 +95,6 @@ def board(world: World) -> tuple[np.ndarray, np.ndarray]:
     for place, cell in enumerate(world.objects):
         places[cell] = place
     cells = np.arange(size * size, dtype=np.int64)[:, None]
-    targets = (cells + [MOVES[action][0] * size + MOVES[action][1] for action in ACTIONS]) % free.size
+    offsets = np.array([MOVES[action][0] * size + MOVES[action][1] for action in ACTIONS])
+    targets = (cells + offsets) % free.size
     return np.where(free.ravel()[targets], targets, cells), places.ravel()

@@ -15,7 +15,7 @@ from models_engine.gridworld.agents import IBLAgent
 from models_engine.gridworld.episode import Walk
 from models_engine.gridworld.generator import reward_only
 from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver, normalised
-from models_engine.gridworld.observers.returning import expects_return
+from models_engine.gridworld.observers.returning import UNDECIDED, ReturnThreshold, blend_returns
 from models_engine.gridworld.seeding import subseed
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import ACTIONS, COLOURS, Colour, World
@@ -44,6 +44,7 @@ class IBLParameters(Value):
         100, ge=1, le=1000, title="Draws", description="Preferences drawn for a question, each played afresh."
     )
     episodes: int = Field(50, ge=1, le=500, title="Episodes", description="Episodes played for each draw.")
+    return_threshold: ReturnThreshold = UNDECIDED
 
 
 class IBLObserver(GridworldObserver):
@@ -91,10 +92,8 @@ class IBLObserver(GridworldObserver):
             if reveal.swap == evidence.swap and reveal.place_now(colour) != colour
         ]
         seed = subseed(self.seed, "return", returns)
-        goes_back = expects_return(
-            returns, decay=self.parameters.decay, noise=self.parameters.noise, seed=seed
-        )
-        return colour if goes_back else evidence.place_now(colour)
+        blended = blend_returns(returns, decay=self.parameters.decay, noise=self.parameters.noise, seed=seed)
+        return colour if blended >= self.parameters.return_threshold else evidence.place_now(colour)
 
 
 def _preference_memory(parameters: IBLParameters, seed: int, consumed: tuple[Colour | None, ...]) -> "Memory":

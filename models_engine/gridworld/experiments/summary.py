@@ -1,0 +1,36 @@
+"""Means with intervals, and tables of them for people to read."""
+
+import math
+from dataclasses import dataclass
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class SummaryTable:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    note: str
+
+
+class Measure(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+def mean_of(scores: ArrayLike) -> Measure:
+    """With its 95% t interval, for two or more independent scores that each lie from 0 to 1."""
+    from scipy.special import stdtrit
+
+    values = np.asarray(scores, float)
+    mean = float(values.mean())
+    margin = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values)))
+    return {"value": mean, "low": max(0.0, mean - margin), "high": min(1.0, mean + margin)}
+
+
+def spell(measure: Measure) -> str:
+    return f"{measure['value']:.2f} [{measure['low']:.2f}, {measure['high']:.2f}]"
