@@ -1,0 +1,67 @@
+"""What the responses and the predictions tables have in common."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.tables import categories, fault, source
+
+_FORMULA_GUARD = re.compile(r"'(?=[=+\-@\t\r])")
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that an export puts before a formula sign, so "'-1 step" matches its option."""
+    return cell[1:].strip() if _FORMULA_GUARD.match(cell) else cell
+
+
+def require_columns(table: pd.DataFrame, required: Sequence[str]) -> None:
+    if absent := [column for column in required if column not in table]:
+        raise InputError(
+            f"{source(table)} has no column {absent[0]!r}. Its columns are {', '.join(map(str, table))}: "
+            f"rename one, or map it with {absent[0]}=THEIRS."
+        )
+
+
+def as_categories(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    """Those columns as sorted categories. An absent column is all empty."""
+    empty = pd.Categorical.from_codes(np.zeros(len(table), dtype=np.int8), pd.Index([""], dtype=object))
+    tidy = pd.DataFrame(
+        {column: categories(table[column], unguarded) if column in table else empty for column in columns},
+        index=table.index,
+    )
+    tidy.attrs["source"] = source(table)
+    return tidy
+
+
+def require_ids(tidy: pd.DataFrame, columns: Sequence[str]) -> None:
+    for column in columns:
+        if (empty := (tidy[column] == "").to_numpy()).any():
+            raise fault(tidy, empty.argmax(), f"the {column} is empty.")
+        if broken := [cell for cell in tidy[column].cat.categories if "\n" in cell or "\r" in cell]:
+            first = tidy[column].isin(broken).to_numpy().argmax()
+            raise fault(tidy, first, f"the {column} runs over several lines. Is a quote left open?")
+
+
+def codes(column: pd.Series) -> np.ndarray:
+    return column.cat.codes.to_numpy().astype(np.int64)
+
+
+def key_numbers(tidy: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """A number from 0 for each row, shared by the rows that agree in these columns."""
+    key = np.zeros(len(tidy), dtype=np.int64)
+    for column in columns:
+        if (size := len(tidy[column].cat.categories)) > 1:
+            key = pd.factorize(key * size + codes(tidy[column]))[0]
+    return key
+
+
+def first_repeat(key: np.ndarray) -> tuple[int, int] | None:
+    """The positions of the first key that comes again: (earlier, later)."""
+    again = pd.Series(key).duplicated().to_numpy()
+    if not again.any():
+        return None
+    later = int(again.argmax())
+    return int((key == key[later]).argmax()), later

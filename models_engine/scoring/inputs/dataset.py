@@ -1,0 +1,130 @@
+"""Responses and predictions, checked against each other and ready to score."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.scoring.inputs import predictions as prediction_table
+from models_engine.scoring.inputs import responses as response_table
+from models_engine.scoring.inputs.columns import codes, first_repeat, key_numbers
+from models_engine.scoring.inputs.factors import natural_order
+from models_engine.scoring.inputs.group import ChoiceGroup, NumberGroup
+from models_engine.scoring.inputs.grouping import choice_group, number_group
+from models_engine.scoring.inputs.predictions import Predictions
+from models_engine.scoring.inputs.responses import Responses
+from models_engine.scoring.results import Participation, group_title
+from models_engine.tables import fault, numbers, source
+
+MAX_PARTICIPANTS = 20_000
+MAX_ITEMS_IN_GROUP = 20_000
+MAX_GROUPS = 200
+
+
+@dataclass(frozen=True)
+class Dataset:
+    groups: tuple[ChoiceGroup | NumberGroup, ...]
+    models: tuple[str, ...]
+    scale_answers: pd.DataFrame
+    """`scale`, `person`, `mark` and `error_deg` of each counted questionnaire answer."""
+    participation: Participation
+    simulated: bool
+    notes: tuple[str, ...]
+
+    @classmethod
+    def from_frames(cls, responses: pd.DataFrame, predictions: pd.DataFrame) -> Self:
+        """From frames of text cells with the columns of the exports. Messages name rows by the index."""
+        people = response_table.check_responses(_named(responses, "responses", response_table.REQUIRED))
+        unmatched = [column for column in ("block", "question") if (people.everything[column] == "").all()]
+        predictions = _named(predictions, "predictions", prediction_table.REQUIRED)
+        models = prediction_table.check_predictions(predictions.drop(columns=unmatched, errors="ignore"))
+        tasks = people.tasks
+        parts = tasks.groupby(["block", "question", "format"], observed=True).indices
+        _check_size(people, list(parts.values()))
+        beside = models.beside(tasks)
+        _check_overlap(people, models, beside)
+
+        groups: list[ChoiceGroup | NumberGroup] = []
+        notes = []
+        starts = _block_starts(tasks)
+        for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
+            block, question, kind = key
+            own = {model: number[parts[key]] for model, number in beside.items()}
+            build = choice_group if kind == "choice" else number_group
+            if kind != "text" and (group := build(tasks.iloc[parts[key]], own, models, people.other_columns)):
+                groups.append(group)
+            else:
+                why = "its answers are free text" if kind == "text" else "no answer is a number"
+                notes.append(f"{group_title(block, question)} is not scored: {why}.")
+        scales = _scale_answers(people.scales)
+        return cls(tuple(groups), models.models, scales, people.participation, people.simulated, tuple(notes))
+
+
+def _named(table: pd.DataFrame, name: str, required: tuple[str, ...]) -> pd.DataFrame:
+    named = table.copy(deep=False) if len(table.columns) else pd.DataFrame(columns=list(required))
+    named.attrs = {"source": table.attrs.get("source", name)}
+    return named
+
+
+def _check_size(people: Responses, groups: list[np.ndarray]) -> None:
+    item = codes(people.tasks["item"])
+    for size, limit, what in (
+        (people.participation.counted, MAX_PARTICIPANTS, "participants"),
+        (len(groups), MAX_GROUPS, "groups of block and question"),
+        (
+            max((len(np.unique(item[rows])) for rows in groups), default=0),
+            MAX_ITEMS_IN_GROUP,
+            "items in a group",
+        ),
+    ):
+        if size > limit:
+            raise InputError(f"{source(people.tasks)} has {size:,} {what}. The limit is {limit:,}.")
+
+
+def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.ndarray]) -> None:
+    tasks, rows = people.tasks, models.rows
+    if tasks.empty or rows.empty:
+        return
+    asked = tasks[tasks["format"] != "text"].drop_duplicates(["item", "question"])
+    vague = rows[(rows["question"] == "") & (rows["block"] == "")]
+    asked = asked[asked["item"].isin(vague["item"].unique())]
+    if repeat := first_repeat(key_numbers(asked, ["item"])):
+        one, other = (asked.iloc[position] for position in repeat)
+        raise fault(
+            vague,
+            (vague["item"] == one["item"]).to_numpy().argmax(),
+            f"item {one['item']!r} has the questions {one['question']!r} and {other['question']!r} in "
+            f"{source(tasks)}. Add a question column to say which is predicted.",
+        )
+    if any((number >= 0).any() for number in beside.values()):
+        return
+    if any((number >= 0).any() for number in models.beside(people.everything).values()):
+        return
+    for column in ("item", *prediction_table.NARROWING):
+        stated = rows[rows[column] != ""]
+        if len(stated) and not stated[column].isin(people.everything[column].cat.categories).any():
+            example = tasks[column].iloc[0]
+            theirs = f"whose {column}s are like {example!r}" if example else f"which names no {column}"
+            cause = f"no shared {column}s: {stated[column].iloc[0]!r} and the rest are not in {source(tasks)}"
+            raise fault(stated, 0, f"{cause}, {theirs}.")
+    raise fault(rows, 0, f"no shared items: no prediction belongs to a response in {source(tasks)}.")
+
+
+def _block_starts(rows: pd.DataFrame) -> pd.Series:
+    """Blocks are reported in the order in which they were met."""
+    position = pd.Series(numbers(rows, "position", thousands=False))
+    return position.groupby(rows["block"].to_numpy()).min().fillna(0)
+
+
+def _scale_answers(rows: pd.DataFrame) -> pd.DataFrame:
+    answers = pd.DataFrame(
+        {
+            "scale": rows["block"].to_numpy(),
+            "person": codes(rows["participant"]),
+            "mark": response_table.marks(rows),
+            "error_deg": numbers(rows, "error_deg", thousands=False),
+        }
+    )
+    return answers.iloc[np.argsort(answers["scale"].map(_block_starts(rows)).to_numpy(), kind="stable")]

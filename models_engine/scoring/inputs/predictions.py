@@ -1,0 +1,103 @@
+"""The predictions table: its checks, and which prediction stands beside each response."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from models_engine.errors import InputError
+from models_engine.scoring.inputs.columns import (
+    as_categories,
+    codes,
+    first_repeat,
+    key_numbers,
+    require_columns,
+    require_ids,
+)
+from models_engine.tables import categories, fault, numbers, source
+
+REQUIRED = ("model", "item", "answer")
+# From the weakest claim on a response to the strongest. An empty cell applies to all.
+NARROWING = ("block", "question", "script", "participant")
+OPTIONAL = ("probability", *NARROWING)
+MAX_MODELS = 50
+# Probabilities saved with two decimals are each up to 0.005 out.
+ROUNDING, MAX_ROUNDING = 0.005, 0.02
+
+
+@dataclass(frozen=True)
+class Predictions:
+    models: tuple[str, ...]
+    rows: pd.DataFrame
+    """The rows that hold an answer, with `probability` and the number of their `prediction`."""
+    shares: csr_array
+    """[predictions, categories of `answer`]; each row sums to 1."""
+
+    def beside(self, responses: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For each model, the number of the prediction that applies to each response, or -1."""
+        heads = self.rows.drop_duplicates("prediction")
+        stated = {column: (heads[column] != "").to_numpy() for column in NARROWING}
+        strength = sum(stated[column] * 2**rank for rank, column in enumerate(NARROWING))
+        theirs = {column: _recoded(heads[column], responses[column]) for column in ("item", *NARROWING)}
+        found = {model: np.full(len(responses), -1) for model in self.models}
+        for pattern in np.unique(strength):
+            columns = ["item", *(column for rank, column in enumerate(NARROWING) if pattern & 2**rank)]
+            wanted = pd.MultiIndex.from_arrays([codes(responses[column]) for column in columns])
+            usable = (strength == pattern) & np.all([theirs[column] >= 0 for column in columns], axis=0)
+            for model in self.models:
+                if (own := usable & (heads["model"] == model).to_numpy()).any():
+                    keys = pd.MultiIndex.from_arrays([theirs[column][own] for column in columns])
+                    place = keys.get_indexer(wanted)
+                    found[model][place >= 0] = heads["prediction"].to_numpy()[own][place[place >= 0]]
+        return found
+
+
+def check_predictions(table: pd.DataFrame) -> Predictions:
+    require_columns(table, REQUIRED)
+    rows = as_categories(table, [*REQUIRED, *NARROWING])
+    require_ids(rows, ["model", "item"])
+    models = tuple(rows["model"].cat.categories)
+    if len(models) > MAX_MODELS:
+        raise InputError(f"{source(table)} names {len(models):,} models. The limit is {MAX_MODELS}.")
+    rows["probability"] = probabilities(table)
+    rows = rows[rows["answer"] != ""]
+    prediction = key_numbers(rows, ["model", "item", *NARROWING])
+    answer, options = codes(rows["answer"]), len(rows["answer"].cat.categories)
+
+    if repeat := first_repeat(prediction * options + answer):
+        row = rows.iloc[repeat[1]]
+        cause = f"a duplicate prediction: {_whose(row)} gave {row['answer']!r} in row {rows.index[repeat[0]]} too."
+        raise fault(rows, repeat[1], cause)
+    sizes = np.bincount(prediction)
+    shares = csr_array((rows["probability"].to_numpy(), (prediction, answer)), shape=(len(sizes), options))
+    totals = shares.sum(axis=1)
+    if (off := abs(totals - 1) > np.minimum(ROUNDING * sizes, MAX_ROUNDING) + 1e-9).any():
+        first = off[prediction].argmax()
+        whose, total = _whose(rows.iloc[first]), totals[prediction[first]]
+        hint = "" if "probability" in table else " Several answers to one item need a probability column."
+        raise fault(rows, first, f"the probabilities of {whose} sum to {total:.6g}, not 1.{hint}")
+    shares.data /= np.repeat(totals, sizes)
+    return Predictions(models, rows.assign(prediction=prediction), shares)
+
+
+def probabilities(table: pd.DataFrame) -> np.ndarray:
+    """1 where none is stated."""
+    if "probability" not in table:
+        return np.ones(len(table))
+    values = numbers(table, "probability", thousands=False).copy()
+    unread = np.flatnonzero(np.isnan(values))
+    values[unread[categories(table["probability"].iloc[unread]) == ""]] = 1.0
+    if (wrong := ~((values >= 0) & (values <= 1 + 1e-6))).any():
+        found = str(table["probability"].iloc[wrong.argmax()])
+        raise fault(table, wrong.argmax(), f"the probability must be a number from 0 to 1, not {found!r}.")
+    return values
+
+
+def _recoded(column: pd.Series, like: pd.Series) -> np.ndarray:
+    return like.cat.categories.get_indexer(column.cat.categories)[codes(column)]
+
+
+def _whose(row: pd.Series) -> str:
+    narrowed = "".join(f", {column} {row[column]!r}" for column in NARROWING if row[column])
+    return f"model {row['model']!r} for item {row['item']!r}{narrowed}"

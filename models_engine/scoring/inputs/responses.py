@@ -1,0 +1,121 @@
+"""The responses table: which rows count, and what must hold among them."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from models_engine.scoring.inputs.columns import (
+    as_categories,
+    first_repeat,
+    key_numbers,
+    require_columns,
+    require_ids,
+    unguarded,
+)
+from models_engine.scoring.results import Participation
+from models_engine.tables import categories, fault, flags, numbers
+
+REQUIRED = ("participant", "item", "answer")
+OPTIONAL = (
+    *("truth", "question", "block", "role", "format", "options", "condition", "script", "position"),
+    *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
+)
+UNUSED = ("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "version", "answered_at")
+FORMATS = ("choice", "number", "angle", "text")
+ONE_ANSWER = ("participant", "block", "question", "item")
+
+
+@dataclass(frozen=True)
+class Responses:
+    everything: pd.DataFrame
+    tasks: pd.DataFrame
+    """Counted first answers to task questions, sorted by participant and item."""
+    scales: pd.DataFrame
+    other_columns: tuple[str, ...]
+    participation: Participation
+    simulated: bool
+
+
+def check_responses(table: pd.DataFrame) -> Responses:
+    require_columns(table, REQUIRED)
+    others = tuple(sorted(set(table.columns) - {*REQUIRED, *OPTIONAL, *UNUSED}))
+    rows = as_categories(table, [*REQUIRED, *OPTIONAL, *others])
+    require_ids(rows, ["participant", "item"])
+    rows["role"] = categories(rows["role"], lambda role: role.casefold() or "task")
+    rows["format"] = categories(rows["format"], lambda kind: kind.casefold() or "choice")
+    if (unknown := ~rows["format"].isin(FORMATS).to_numpy()).any():
+        found = rows["format"].iloc[unknown.argmax()]
+        raise fault(rows, unknown.argmax(), f"the format must be one of {', '.join(FORMATS)}, not {found!r}.")
+
+    simulated = flags(rows, "simulated") == 1
+    if simulated.any() and not simulated.all():
+        real = rows.index[simulated.argmin()]
+        raise fault(rows, simulated.argmax(), f"it is simulated, but row {real} is real. Score them apart.")
+    stated = flags(rows, "finished")
+    finished = (stated == 1) | np.isnan(stated).all()
+    counted = rows[finished & (flags(rows, "excluded") != 1)]
+
+    tasks = counted[counted["role"] == "task"]
+    _check_truths(tasks)
+    first_tasks = _first_answers(tasks)
+    answered = first_tasks[first_tasks["answer"] != ""]
+    checks = counted[counted["role"] == "attention"]
+    everyone, finishers = rows["participant"].nunique(), rows["participant"][finished].nunique()
+    participation = Participation(
+        counted=counted["participant"].nunique(),
+        unfinished=everyone - finishers,
+        excluded=finishers - counted["participant"].nunique(),
+        failed_attention=checks["participant"][marks(checks) == 0].nunique() if len(checks) else None,
+        responses=len(answered),
+        skipped=len(first_tasks) - len(answered),
+        repeats=len(tasks) - len(first_tasks),
+    )
+    scales = _first_answers(counted[counted["role"] == "scale"])
+    return Responses(rows, answered, scales, others, participation, bool(simulated.any()))
+
+
+def marks(rows: pd.DataFrame) -> np.ndarray:
+    """1 or 0 by the `correct` column, or else by the truth; NaN where there is neither."""
+    answer, truth = rows["answer"].to_numpy(), rows["truth"].to_numpy()
+    stated = flags(rows, "correct")
+    return np.where(np.isnan(stated), np.where(truth == "", np.nan, answer == truth), stated)
+
+
+def listed_options(cell: str) -> list[str]:
+    """From a JSON array, or from a|b|c."""
+    try:
+        values = json.loads(cell, parse_int=str, parse_float=str) if cell.startswith("[") else None
+    except (ValueError, RecursionError):
+        values = None
+    spelt = categories(cell.split("|") if values is None else [str(value) for value in values], unguarded)
+    return [value for value in dict.fromkeys(spelt) if value]
+
+
+def _check_truths(tasks: pd.DataFrame) -> None:
+    stated = tasks[tasks["truth"] != ""].drop_duplicates(["question", "item", "truth"])
+    if repeat := first_repeat(key_numbers(stated, ["question", "item"])):
+        earlier, later = (stated.iloc[position] for position in repeat)
+        raise fault(
+            stated,
+            repeat[1],
+            f"item {later['item']!r} has two truths: {later['truth']!r} here, "
+            f"and {earlier['truth']!r} in row {earlier.name}.",
+        )
+
+
+def _first_answers(rows: pd.DataFrame) -> pd.DataFrame:
+    """An item met again, at another position or attempt, is no fresh judgement; any other repeat is a fault."""
+    if repeat := first_repeat(key_numbers(rows, [*ONE_ANSWER, "position", "attempt"])):
+        row = rows.iloc[repeat[1]]
+        raise fault(
+            rows,
+            repeat[1],
+            f"a duplicate response: participant {row['participant']!r} already answered "
+            f"item {row['item']!r} in row {rows.index[repeat[0]]}.",
+        )
+    order = [numbers(rows, column, thousands=False) for column in ("attempt", "position")]
+    ties = [rows[column].cat.codes for column in ("attempt", "position")]
+    ids = [rows[column].cat.codes for column in reversed(ONE_ANSWER)]
+    return rows.iloc[np.lexsort([*ties, *order, *ids])].drop_duplicates(list(ONE_ANSWER))

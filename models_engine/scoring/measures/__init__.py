@@ -1,0 +1,1 @@
+"""The statistics. Shapes: n responses, P participants, I items, b resamples."""

@@ -1,0 +1,164 @@
+"""The two-way bootstrap. A resample is a weight on each participant and on each item.
+
+A response counts w[person] · v[item] times. A statistic is a function of b such resamples at once,
+made of matrix products; given weights of 1 it is the estimate itself.
+"""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from models_engine.scoring.measures.estimate import SHARE, Estimate
+from models_engine.scoring.results import Counts
+
+# Resamples handled at once. It bounds memory, and the seeded draws depend on it.
+BATCH = 250
+MIN_ITEMS_TO_RESAMPLE = 5
+Matrix = np.ndarray | csr_array
+
+
+class Bootstrap:
+    """Seeded weights. The same numbers of participants and items always get the same ones."""
+
+    def __init__(self, seed: int, resamples: int) -> None:
+        self.seed = seed
+        self.sizes = [min(BATCH, resamples - start) for start in range(0, resamples, BATCH)]
+        self.weights = lru_cache(maxsize=4)(self._weights)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+    def _weights(self, axis: str, units: int) -> list[np.ndarray]:
+        """Batches of [units, b]: how often each unit was drawn."""
+        rng = self.rng(axis)
+        batches = []
+        for size in self.sizes:
+            cells = rng.integers(units, size=(units, size)) * size + np.arange(size)
+            batches.append(
+                np.bincount(cells.ravel(), minlength=units * size).reshape(units, size).astype(float)
+            )
+        return batches
+
+
+class Weights:
+    """`people` [P, b] and `items` [I, b], with the sums that many statistics share."""
+
+    def __init__(self, people: np.ndarray, items: np.ndarray, seen: Matrix) -> None:
+        self.people, self.items, self._seen = people, items, seen
+
+    @cached_property
+    def raters(self) -> np.ndarray:
+        """[I, b] responses to one copy of each item."""
+        return self._seen @ self.people
+
+    @cached_property
+    def responses(self) -> np.ndarray:
+        return column_dot(self.raters, self.items)
+
+
+Statistic = Callable[[Weights], np.ndarray]
+
+
+class Sample:
+    """Some of a group's responses, with their participants and items numbered from 0.
+
+    Methods take `values` for all the group's responses, and pick out their own.
+    """
+
+    def __init__(self, person: np.ndarray, item: np.ndarray, mask: np.ndarray, bootstrap: Bootstrap) -> None:
+        self.mask, self.bootstrap, self._whole = mask, bootstrap, (person, item)
+        self.person_codes, self.person = np.unique(person[mask], return_inverse=True)
+        self.item_codes, self.item = np.unique(item[mask], return_inverse=True)
+        self.people, self.items, self.size = len(self.person_codes), len(self.item_codes), len(self.item)
+        self.counts = Counts(participants=self.people, items=self.items, responses=self.size)
+        self.raters = np.bincount(self.item)
+        self.items_fixed = self.items < MIN_ITEMS_TO_RESAMPLE
+        self._last_part: Sample | None = None
+
+    def where(self, condition: np.ndarray) -> "Sample":
+        mask = self.mask & condition
+        if np.array_equal(mask, self.mask):
+            return self
+        if self._last_part is None or not np.array_equal(mask, self._last_part.mask):
+            self._last_part = Sample(*self._whole, mask, self.bootstrap)
+        return self._last_part
+
+    def with_two_raters(self) -> "Sample":
+        return self.where(np.isin(self._whole[1], self.item_codes[self.raters >= 2]))
+
+    def spread(self, own: np.ndarray) -> np.ndarray:
+        """Values of its own responses, laid out over all the group's."""
+        values = np.full(len(self.mask), np.nan)
+        values[self.mask] = own
+        return values
+
+    def table(self, values: np.ndarray) -> Matrix:
+        """[I, P]"""
+        return matrix(values[self.mask], self.item, self.person, (self.items, self.people))
+
+    @cached_property
+    def seen(self) -> Matrix:
+        return self.table(np.ones(len(self.mask)))
+
+    @cached_property
+    def observed(self) -> Weights:
+        return Weights(np.ones((self.people, 1)), np.ones((self.items, 1)), self.seen)
+
+    @cached_property
+    def resamples(self) -> list[Weights]:
+        people = self.bootstrap.weights("people", self.people)
+        if not self.items_fixed:
+            items = self.bootstrap.weights("items", self.items)
+        else:
+            items = [np.ones((self.items, size)) for size in self.bootstrap.sizes]
+        return [Weights(*pair, self.seen) for pair in zip(people, items, strict=True)]
+
+    def estimate(self, statistic: Statistic, bounds: tuple[float, float] = SHARE, **traits: Any) -> Estimate:
+        """Its value is NaN where the statistic is undefined."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            value = float(statistic(self.observed)[0])
+            resampled = np.concatenate([statistic(weights) for weights in self.resamples])
+        return Estimate(value, resampled, self.counts, bounds, items_fixed=self.items_fixed, **traits)
+
+    def mean_over_responses(self, values: np.ndarray) -> Statistic:
+        """Σ w v x / Σ w v"""
+        table = self.table(values)
+        return lambda weights: column_dot(table @ weights.people, weights.items) / weights.responses
+
+    def item_means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.item, values[self.mask]) / self.raters
+
+    def person_means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.person, values[self.mask]) / np.bincount(self.person)
+
+    def mean_of_items(self, by_item: np.ndarray) -> Statistic:
+        """Σ v x / I, for values [I] that are taken as fixed."""
+        return lambda weights: by_item @ weights.items / self.items
+
+    def mean_over_items(self, values: np.ndarray) -> Statistic:
+        """Σ v (Σ w x / Σ w) / I. An item none of whose raters was drawn keeps its observed mean."""
+        means = self.item_means(values)
+        deviations = self.spread(values[self.mask] - means[self.item])
+        if np.nanmax(abs(deviations)) < 1e-13:
+            return self.mean_of_items(means)
+        table = self.table(deviations)
+
+        def statistic(weights: Weights) -> np.ndarray:
+            shifts = table @ weights.people / np.maximum(weights.raters, 1)
+            return column_dot(means[:, None] + shifts, weights.items) / self.items
+
+        return statistic
+
+
+def matrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Matrix:
+    """Dense where that multiplies faster. Values in the same place add up."""
+    if shape[0] * shape[1] <= 10 * len(values):
+        return np.bincount(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape)
+    return csr_array((values, (rows, columns)), shape=shape)
+
+
+def column_dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.einsum("ib,ib->b", left, right)

@@ -1,0 +1,155 @@
+"""The measures of a question with options."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from models_engine.scoring.inputs.group import ChoiceGroup
+from models_engine.scoring.measures import error_consistency, votes
+from models_engine.scoring.measures.alpha import NO_PAIRS, alpha
+from models_engine.scoring.measures.bootstrap import Sample
+from models_engine.scoring.measures.estimate import SHARE, SIGNED, Estimate, Outcome
+from models_engine.scoring.measures.individuals import decile
+from models_engine.scoring.results import Measure
+
+# The weight of the uniform distribution mixed into a prediction, which keeps log loss finite.
+LAPSE = 0.01
+NO_TRUTH = "no item has a truth"
+ONE_VALUE = "only one answer ever occurs, and no options are listed"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """[n] a model's scores beside each response; NaN where it abstained or there is no truth."""
+
+    answer_credit: np.ndarray
+    log_loss: np.ndarray
+    truth_credit: np.ndarray
+    truth_probability: np.ndarray
+    is_chance: bool
+    gives_probabilities: bool
+
+
+class ChoiceMeasures:
+    brief_model_keys = ("agreement", "accuracy", "expected_accuracy")
+    compared_keys = ("log_loss", "js_divergence", "error_consistency", *brief_model_keys)
+    model_keys = (*compared_keys, "agreement_less_ceiling", "accuracy_less_people")
+
+    def __init__(self, group: ChoiceGroup) -> None:
+        self.group = group
+        self.scores = {model: self._score(model) for model, own in group.answered.items() if own.any()}
+
+    def chance(self) -> dict[str, float]:
+        options = self.group.option_count
+        if options.max() < 2:
+            return {}
+        levels = {"agreement": float(np.mean(1 / options)), "log_loss": float(np.mean(np.log(options)))}
+        if self.group.has_truth.any():
+            levels["accuracy"] = float(np.mean(1 / options[self.group.has_truth]))
+        return levels
+
+    def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
+        group, correct = self.group, self.group.correct
+        judged, paired = sample.where(group.has_truth), sample.with_two_raters()
+        found: dict[str, Outcome | Measure] = {
+            "accuracy": NO_TRUTH,
+            **dict.fromkeys(["ceiling_lower", "ceiling_upper"], NO_PAIRS),
+        }
+        if judged.size:
+            found["accuracy"] = judged.estimate(judged.mean_over_responses(correct))
+        if paired.size:
+            for key, earned in zip(["ceiling_lower", "ceiling_upper"], self._ceilings(paired), strict=True):
+                found[key] = paired.estimate(paired.mean_over_responses(earned))
+        if brief:
+            return found
+
+        found["alpha"] = alpha(sample, group.answer, interval=False)
+        found["js_divergence"] = NO_PAIRS
+        if paired.size:
+            expected = votes.sampling_divergence(self._votes(sample))
+            found["js_divergence"] = sample.estimate(sample.mean_of_items(expected), of_items=True)
+        keys = ["majority_accuracy", "top_decile_accuracy", "top_decile_by_luck", "error_consistency"]
+        if not judged.size:
+            return found | dict.fromkeys(keys, NO_TRUTH)
+        majority = votes.majority_accuracy(judged, group.answer, group.truth)
+        outcomes: list[Outcome | Measure] = [
+            judged.estimate(majority, of_items=True).centred(),
+            *decile(judged, correct, 0.9, SHARE),
+            error_consistency.between_people(judged, correct),
+        ]
+        return found | dict(zip(keys, outcomes, strict=True))
+
+    def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
+        """On responses that the model has all predicted."""
+        group, scores = self.group, self.scores[model]
+        # Chance scores 1/K whatever happens, so only a varying K makes its scores uncertain.
+        exact = scores.is_chance and np.ptp(group.option_count[sample.mask]) == 0
+        found: dict[str, Outcome] = dict.fromkeys(
+            self.brief_model_keys if brief else self.model_keys, NO_TRUTH
+        )
+        found["agreement"] = sample.estimate(sample.mean_over_responses(scores.answer_credit), exact=exact)
+        judged = sample.where(group.has_truth)
+        if judged.size:
+            for key, values in (
+                ("accuracy", scores.truth_credit),
+                ("expected_accuracy", scores.truth_probability),
+            ):
+                found[key] = judged.estimate(judged.mean_over_items(values), of_items=True, exact=exact)
+        if brief:
+            return found
+
+        if judged.size:
+            kappa = error_consistency.with_model(judged, group.correct, scores.truth_credit)
+            found["error_consistency"] = replace(kappa, exact=exact) if isinstance(kappa, Estimate) else kappa
+            lead = judged.mean_over_responses(scores.truth_credit - group.correct)
+            found["accuracy_less_people"] = judged.estimate(lead, SIGNED)
+        found["log_loss"] = ONE_VALUE
+        if (options := group.option_count[sample.mask].max()) > 1:
+            bounds = (0.0, float(np.log(options / LAPSE)))
+            found["log_loss"] = sample.estimate(
+                sample.mean_over_responses(scores.log_loss), bounds, exact=exact
+            )
+        divergence = sample.item_means(self._divergence(sample, model))
+        found["js_divergence"] = sample.estimate(sample.mean_of_items(divergence), of_items=True)
+        found["agreement_less_ceiling"] = NO_PAIRS
+        if (paired := sample.with_two_raters()).size:
+            gap = paired.mean_over_responses(scores.answer_credit - self._ceilings(paired)[0])
+            found["agreement_less_ceiling"] = paired.estimate(gap, SIGNED)
+        return found
+
+    def _votes(self, sample: Sample) -> votes.csr_array:
+        return votes.count_votes(sample, self.group.answer, len(self.group.values))
+
+    def _ceilings(self, sample: Sample) -> list[np.ndarray]:
+        """Each response's credit, found once: recounted in a resample, people would agree with their copies."""
+        counted, own = self._votes(sample), (sample.item, self.group.answer[sample.mask])
+        return [sample.spread(rule(counted)[own]) for rule in (votes.credit_without_own, votes.credit)]
+
+    def _divergence(self, sample: Sample, model: str) -> np.ndarray:
+        choices = self.group.models[model]
+        used, first, place = np.unique(
+            choices.prediction[sample.mask], return_index=True, return_inverse=True
+        )
+        people = votes.as_shares(self._votes(sample))[sample.item[first]]
+        return sample.spread(votes.divergence(choices.shares[used], people)[place])
+
+    def _score(self, model: str) -> Scores:
+        group, choices = self.group, self.group.models[model]
+        shares, answered = choices.shares, group.answered[model]
+        credit = votes.credit(shares)
+
+        def look_up(weights: votes.csr_array, option: np.ndarray) -> np.ndarray:
+            values, known = np.full(len(option), np.nan), answered & (option >= 0)
+            if known.any():
+                values[known] = weights[choices.prediction[known], option[known]]
+            return values
+
+        answer_credit, support = look_up(credit, group.answer), np.diff(shares.indptr)
+        return Scores(
+            answer_credit=answer_credit,
+            log_loss=-np.log((1 - LAPSE) * look_up(shares, group.answer) + LAPSE / group.option_count),
+            truth_credit=look_up(credit, group.truth),
+            truth_probability=look_up(shares, group.truth),
+            is_chance=bool(support.min() > 1 and (answer_credit == 1 / group.option_count)[answered].all()),
+            gives_probabilities=bool(support.max() > 1),
+        )

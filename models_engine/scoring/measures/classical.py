@@ -1,0 +1,104 @@
+"""The tests of Nguyen and Gonzalez (2021). Participants are the only random unit in them."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy.special import fdtrc, ndtri, stdtrit
+
+from models_engine.scoring.results import Anova, Correlation, Measure, PairedT, Test
+
+# Means of a few answers tie often, and floating-point noise must not break those ties.
+DECIMALS = 12
+MAX_EXACT_RANKS = 50
+
+
+def repeated_measures_anova(scores: np.ndarray) -> Anova:
+    """One within-participant factor; `scores` is [P, levels], NaN where a participant lacks a level.
+
+    F = (n Σ (level mean - grand mean)² / (k-1)) / (Σ residual² / ((k-1)(n-1))). statsmodels' AnovaRM gives
+    the same, but solves a regression with a column for each participant, at cubic cost.
+    """
+    scores = scores[np.isfinite(scores).all(axis=1)]
+    people, levels = scores.shape
+    if people < 2:
+        return Anova(participants=people, reason="fewer than two participants met every level")
+    effects = scores.mean(axis=0) - scores.mean()
+    residuals = scores - scores.mean(axis=1, keepdims=True) - effects
+    scatter = residuals.T @ residuals
+    if np.trace(scatter) < 1e-20:
+        return Anova(participants=people, reason="the levels differ in the same way for every participant")
+    df = levels - 1, (levels - 1) * (people - 1)
+    ratio = (people * effects @ effects / df[0]) / (np.trace(scatter) / df[1])
+    epsilon = min(1.0, np.trace(scatter) ** 2 / (df[0] * (scatter**2).sum()))
+    return Anova(
+        participants=people,
+        statistic=ratio,
+        df=df,
+        p=fdtrc(*df, ratio),
+        epsilon=epsilon,
+        p_corrected=fdtrc(epsilon * df[0], epsilon * df[1], ratio),
+    )
+
+
+def paired_t_tests(scores: np.ndarray, levels: Sequence[str]) -> list[PairedT]:
+    """Every pair of levels that somebody met. Bonferroni's factor is the number of those pairs."""
+    from scipy.stats import ttest_1samp
+
+    pairs = {}
+    for first, second in combinations(range(len(levels)), 2):
+        gaps = (scores[:, first] - scores[:, second]).round(DECIMALS + 2)
+        if np.isfinite(gaps).any():
+            pairs[levels[first], levels[second]] = gaps[np.isfinite(gaps)]
+    tests = []
+    for (one, other), gaps in pairs.items():
+        mean = mean_with_interval(gaps, (-1, 1))
+        test = PairedT(first=one, second=other, participants=len(gaps), difference=mean, reason=mean.reason)
+        if mean.reason is None:
+            statistic, p = map(float, ttest_1samp(gaps, 0))
+            found = {"statistic": statistic, "p": p, "p_bonferroni": min(1.0, p * len(pairs))}
+            test = test.model_copy(update=found)
+        tests.append(test)
+    return tests
+
+
+def signed_rank(gaps: np.ndarray) -> Test:
+    """Wilcoxon's two-sided test, without the zeros; exact for up to 50 untied ranks."""
+    from scipy.stats import wilcoxon
+
+    differing = gaps.round(DECIMALS)
+    differing = differing[differing != 0]
+    if len(differing) < 2:
+        return Test(participants=len(gaps), reason="fewer than two participants differ from the model")
+    exact = len(differing) <= MAX_EXACT_RANKS and len(np.unique(abs(differing))) == len(differing)
+    found = wilcoxon(differing, correction=True, method="exact" if exact else "asymptotic")
+    return Test(participants=len(gaps), statistic=found.statistic, p=found.pvalue)
+
+
+def rank_correlation(scale: str, scores: np.ndarray, accuracy: np.ndarray) -> Correlation:
+    """Kendall's tau-b. Its interval is normal in atanh(tau), with variance 0.437 / (n - 4)."""
+    from scipy.stats import kendalltau
+
+    people, accuracy = len(scores), accuracy.round(DECIMALS)
+    if people < 5 or np.ptp(scores) == 0 or np.ptp(accuracy) == 0:
+        reason = "fewer than five participants" if people < 5 else "everyone has the same score"
+        return Correlation(scale=scale, participants=people, tau=Measure(reason=reason), reason=reason)
+    tau, p = map(float, kendalltau(scores, accuracy))
+    # A perfect tau is taken as half a discordant pair short of it, so that its interval has a width.
+    limit = 1 - 2 / (people * (people - 1))
+    centre, reach = math.atanh(min(max(tau, -limit), limit)), ndtri(0.975) * math.sqrt(0.437 / (people - 4))
+    low, high = min(math.tanh(centre - reach), tau), max(math.tanh(centre + reach), tau)
+    measure = Measure(value=tau, low=low, high=high, method="fisher", participants=people)
+    return Correlation(scale=scale, participants=people, statistic=tau, p=p, tau=measure)
+
+
+def mean_with_interval(values: np.ndarray, bounds: tuple[float, float]) -> Measure:
+    """Student's 95% interval over participants."""
+    people, mean = len(values), float(values.mean())
+    if people < 2 or np.ptp(values) < 10**-DECIMALS:
+        reason = "there is one participant" if people < 2 else "it is the same for every participant"
+        return Measure(value=mean, reason=reason, participants=people)
+    reach = stdtrit(people - 1, 0.975) * values.std(ddof=1) / math.sqrt(people)
+    low, high = max(mean - reach, bounds[0]), min(mean + reach, bounds[1])
+    return Measure(value=mean, low=low, high=high, method="t", participants=people)

@@ -1,0 +1,108 @@
+"""A statistic's value and resamples, and the interval that they give."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from models_engine.scoring.results import Counts, IntervalMethod, Measure
+
+MIN_UNITS_FOR_PERCENTILES = 30
+SHARE = (0.0, 1.0)
+SIGNED = (-1.0, 1.0)
+POSITIVE = (0.0, math.inf)
+
+THESE_ITEMS = "for these items only"
+THIS_PERSON = "for this participant only"
+NO_VARIATION = "no resample differed, so the interval is a cautious bound"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    resampled: np.ndarray
+    """[resamples], NaN where the statistic is undefined."""
+    counts: Counts
+    bounds: tuple[float, float]
+    of_items: bool = False
+    """Whether it is a mean over items, to which more participants add no certainty."""
+    exact: bool = False
+    """Whether it would be the same for any people and items, as the scores of pure chance are."""
+    items_fixed: bool = False
+    """Whether participants alone were resampled."""
+    note: str = ""
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """Paired: both must come from the same responses, and so from the same resamples."""
+        return replace(
+            self,
+            value=self.value - other.value,
+            resampled=self.resampled - other.resampled,
+            bounds=(self.bounds[0] - other.bounds[1], self.bounds[1] - other.bounds[0]),
+            of_items=self.of_items and other.of_items,
+            exact=self.exact and other.exact,
+            note="",
+        )
+
+    def centred(self) -> "Estimate":
+        """For a statistic that resampling biases, such as a vote or a percentile: keep only the spread."""
+        defined = self.resampled[np.isfinite(self.resampled)]
+        return replace(self, resampled=self.resampled - defined.mean() + self.value) if len(defined) else self
+
+    def measure(self, level: float = 0.95) -> Measure:
+        people, items = self.counts.participants, self.counts.items
+        tail = (1 - level) / 2
+        if self.items_fixed:
+            units, scope = people, THESE_ITEMS
+        else:
+            units, scope = (items, THIS_PERSON) if people == 1 else (min(people, items), "")
+        defined = self.resampled[np.isfinite(self.resampled)]
+        spread = float(defined.std(ddof=1)) if len(defined) > 1 else 0.0
+
+        if spread > 1e-12 * max(1.0, abs(self.value)) and units > 1:
+            if units >= MIN_UNITS_FOR_PERCENTILES:
+                low, high = np.quantile(defined, [tail, 1 - tail])
+                if high - low > 1e-9 * spread:
+                    return self._with(low, high, "percentile", scope)
+            # value ± t(k-1) · sqrt(k/(k-1)) · SD: few units make the bootstrap too sure of itself.
+            reach = stdtrit(units - 1, 1 - tail) * math.sqrt(units / (units - 1)) * spread
+            return self._with(self.value - reach, self.value + reach, "widened", scope)
+        if self.exact:
+            return self._with(self.value, self.value, "exact")
+        if math.isinf(self.bounds[1]):
+            reason = "no interval: too few participants or items differ"
+            return Measure(value=self.value, reason=reason, **self.counts.model_dump())
+        if self.of_items:
+            units, scope = items, ""
+        # If k units all agree, at most this share of all units differs (Clopper and Pearson), by any amount.
+        unseen = 1 - tail ** (1 / units)
+        low, high = (self.value + unseen * (bound - self.value) for bound in self.bounds)
+        return self._with(low, high, "bound", scope, NO_VARIATION)
+
+    def _with(self, low: float, high: float, method: IntervalMethod, *notes: str) -> Measure:
+        value = min(max(self.value, self.bounds[0]), self.bounds[1])
+        return Measure(
+            value=value,
+            low=min(max(low, self.bounds[0]), value),
+            high=max(min(high, self.bounds[1]), value),
+            method=method,
+            note="; ".join(note for note in (*notes, self.note) if note) or None,
+            **self.counts.model_dump(),
+        )
+
+
+Outcome = Estimate | str
+"""An estimate, or the reason why there is none."""
+
+
+def difference(first: Outcome, second: Outcome) -> Outcome:
+    if isinstance(first, str):
+        return first
+    return second if isinstance(second, str) else first - second
+
+
+def as_measure(outcome: Outcome | Measure) -> Measure:
+    if isinstance(outcome, Estimate):
+        return outcome.measure()
+    return Measure(reason=outcome) if isinstance(outcome, str) else outcome

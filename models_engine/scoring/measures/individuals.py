@@ -1,0 +1,72 @@
+"""Statistics of each participant's own mean: their average, their best decile, and what luck gives."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from models_engine.scoring.measures.bootstrap import Sample, Statistic, Weights, column_dot
+from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.results import Measure
+
+LUCK_SIMULATIONS = 200
+ONE_PERSON = "it takes more than one participant"
+Transform = Callable[[np.ndarray], np.ndarray]
+
+
+def own_means(sample: Sample, values: np.ndarray, transform: Transform) -> Statistic:
+    """[P, b], NaN for a participant none of whose items was drawn."""
+    table, seen = sample.table(values).T, sample.seen.T
+    return lambda weights: transform((table @ weights.items) / (seen @ weights.items))
+
+
+def mean_over_people(scores: Statistic) -> Statistic:
+    def statistic(weights: Weights) -> np.ndarray:
+        own = scores(weights)
+        people = weights.people * np.isfinite(own)
+        return column_dot(np.nan_to_num(own), people) / people.sum(axis=0)
+
+    return statistic
+
+
+def decile(
+    sample: Sample,
+    values: np.ndarray,
+    share: float,
+    bounds: tuple[float, float],
+    transform: Transform = np.asarray,
+) -> tuple[Outcome, Measure | str]:
+    """A quantile of participants' means, and the same for observers who differ by luck alone."""
+    if sample.people < 2:
+        return ONE_PERSON, ONE_PERSON
+    scores = own_means(sample, values, transform)
+
+    def statistic(weights: Weights) -> np.ndarray:
+        drawn = np.repeat(scores(weights).T.ravel(), weights.people.T.ravel().astype(int))
+        return _quantile(drawn.reshape(-1, sample.people), share)
+
+    return sample.estimate(statistic, bounds).centred(), _by_luck(sample, values, share, transform)
+
+
+def _by_luck(sample: Sample, values: np.ndarray, share: float, transform: Transform) -> Measure | str:
+    """Each response is replaced by a random one to the same item: items differ, people do not."""
+    if sample.raters.max() < 2:
+        return "no item has answers from two participants"
+    rng = sample.bootstrap.rng("luck")
+    pool = values[sample.mask][np.argsort(sample.item, kind="stable")]
+    start, raters = (np.cumsum(sample.raters) - sample.raters)[sample.item], sample.raters[sample.item]
+    totals = [
+        np.bincount(sample.person, pool[start + (rng.random(sample.size) * raters).astype(int)])
+        for _ in range(LUCK_SIMULATIONS)
+    ]
+    reached = _quantile(transform(np.array(totals) / np.bincount(sample.person)), share)
+    low, value, high = np.quantile(reached, [0.025, 0.5, 0.975])
+    note = "the median and middle 95% of simulations in which all are equally able"
+    return Measure(value=value, low=low, high=high, method="luck", note=note, **sample.counts.model_dump())
+
+
+def _quantile(rows: np.ndarray, share: float) -> np.ndarray:
+    """numpy's `nanquantile` along rows, which itself would loop over them."""
+    ordered = np.sort(rows, axis=1)
+    place = np.maximum(np.isfinite(rows).sum(axis=1) - 1, 0) * share
+    below, above = (ordered[np.arange(len(rows)), side(place).astype(int)] for side in (np.floor, np.ceil))
+    return below + (above - below) * (place % 1)

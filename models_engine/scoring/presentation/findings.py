@@ -1,0 +1,110 @@
+"""The report's opening sentences. They claim no more than the intervals allow."""
+
+from collections import Counter
+
+from models_engine.scoring.presentation.wording import count, listed, number, stated
+from models_engine.scoring.results import GroupReport, Measure, Results, Standing
+
+SIMULATED = "These participants are simulated. Nothing in this report is evidence about people."
+_VERDICTS = {
+    "as accurate": "It is as accurate as people, to within {margin:g}",
+    "more accurate": "It is more accurate than people",
+    "less accurate": "It is less accurate than people",
+    "undecided": "Whether it is as accurate as people, to within {margin:g}, is undecided",
+}
+
+
+def findings(results: Results) -> list[str]:
+    by_group = [f"{group.title}. {group_finding(group, results.margin)}" for group in results.groups]
+    return [*[SIMULATED] * results.simulated, *overall_findings(results), *by_group, *results.notes]
+
+
+def overall_findings(results: Results) -> list[str]:
+    people = results.participation
+    if not people.counted:
+        waiting = f" ({people.unfinished:,} unfinished, {people.excluded:,} excluded)"
+        detail = waiting if people.unfinished or people.excluded else ""
+        return [f"There is nothing to score yet: no participant has finished and been counted{detail}."]
+    if not results.groups:
+        return ["There is nothing to score: no counted response is a choice or a number with the role task."]
+    contested = [group for group in results.groups if len(group.ranked) > 1]
+    if len(contested) < 2:
+        return []
+    wins = Counter(group.ranked[0].model for group in contested if group.ranked[1].rank != 1)
+    clear = Counter(group.ranked[0].model for group in contested if not _rivals(group))
+    tallies = [
+        f"{model} in {times} ({f'clearly in {clear[model]}' if clear[model] else 'never clearly'})"
+        for model, times in wins.most_common()
+    ]
+    return [
+        f"Of {len(contested)} groups of questions, the model closest to people is {listed(tallies)}."
+    ] * bool(wins)
+
+
+def group_finding(group: GroupReport, margin: float) -> str:
+    if not group.answering:
+        key = "accuracy" if group.is_choice else "rmse"
+        name = "accuracy" if group.is_choice else "RMSE"
+        return f"No model answered. People's {name} is {stated(group.humans[key])}."
+    if not group.ranked:
+        reason = group.models[group.answering[0].model][group.ranked_by].reason
+        return f"The models cannot be ranked: {reason}."
+    best = group.ranked[0]
+    sentences = [_ranking(group), _closeness(group, best)]
+    if best.equivalence:
+        verdict = _VERDICTS[best.equivalence.verdict].format(margin=margin)
+        sentences.append(f"{verdict}: the difference is {stated(best.equivalence.difference, 90)}.")
+    if best.humans is not None:
+        sentences.append(f"It predicted only {best.responses:,} of {count(group.responses, 'response')}.")
+    if group.participants == 1:
+        sentences.append("With one participant, this says nothing of people in general.")
+    if best.items < 5:
+        sentences.append(f"With {count(best.items, 'item')}, this says nothing of other items.")
+    return " ".join([*sentences, *group.notes])
+
+
+def _leads(group: GroupReport) -> dict[str, Measure]:
+    """The closest model's loss less each other model's."""
+    best = group.ranked[0].model
+    return {pair.second: pair.measures[group.ranked_by] for pair in group.differences if pair.first == best}
+
+
+def _rivals(group: GroupReport) -> list[str]:
+    return [model for model, lead in _leads(group).items() if lead.sign >= 0]
+
+
+def _ranking(group: GroupReport) -> str:
+    best, leads, rivals = group.ranked[0].model, _leads(group), _rivals(group)
+    if not leads:
+        return f"Only {best} answered."
+    if len(tied := [standing.model for standing in group.ranked if standing.rank == 1]) > 1:
+        return f"{listed(tied)} tie as closest to people; what follows is about {best}."
+    if ahead := [model for model in rivals if leads[model].sign > 0]:
+        return (
+            f"{best} ranks first, but {listed(ahead)} came closer to people on the items that both answered."
+        )
+    name = "log loss" if group.is_choice else "RMSE to people"
+    next_best = (rivals or list(leads))[0]
+    gap = f"its {name} less that of {next_best} is {stated(leads[next_best])}"
+    if rivals:
+        return (
+            f"{best} is closest to people, but these data cannot tell it from {listed(rivals, 'or')}: {gap}."
+        )
+    return f"{best} is closest to people, and clearly so: {gap}."
+
+
+def _closeness(group: GroupReport, best: Standing) -> str:
+    own, people = group.models[best.model], best.humans or group.humans
+    if not group.is_choice:
+        others = people["rmse_to_people"].value
+        reference = "" if others is None else f", and the mean of the other people by {number(others)}"
+        return f"It misses a person's answer by {stated(own['rmse_to_people'])}{reference}."
+    sentence = f"Its agreement with people is {stated(own['agreement'])}"
+    lower, upper = people["ceiling_lower"].value, people["ceiling_upper"].value
+    if lower is None or upper is None:
+        return f"{sentence}; there is no ceiling, as {people['ceiling_lower'].reason}."
+    place = {-1: "short of", 0: "which these data cannot tell from", 1: "above the lower end of"}
+    band = number(lower) if number(lower) == number(upper) else f"{number(lower)} to {number(upper)}"
+    return (
+        f"{sentence}, {place[own['agreement_less_ceiling'].sign]} the ceiling that other people set ({band})."
+    )

@@ -1,0 +1,61 @@
+"""A report as files."""
+
+import base64
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from markupsafe import Markup
+
+from models_engine.errors import InputError
+from models_engine.scoring.presentation.page import report_body, report_css, template
+from models_engine.scoring.report import Report
+
+_FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]+$)")
+
+
+def write_report(report: Report, folder: Path, progress: Callable[[int, int], None] | None = None) -> Path:
+    """Writes report.html, which stands alone, with report.json, scores.csv and figures/. Returns the first."""
+    try:
+        (folder / "figures").mkdir(parents=True, exist_ok=True)
+        document = json.dumps(report.to_json(), indent=1, allow_nan=False)
+        (folder / "report.json").write_text(document + "\n", encoding="utf-8")
+        _write_scores(report, folder / "scores.csv")
+        images = _write_figures(report, folder / "figures", progress)
+        body = report_body(
+            report, figure_url=lambda name, kind: f"figures/{name}.{kind}", image_url=images.__getitem__
+        )
+        page = template("standalone.html").render(report=report, css=Markup(report_css()), body=Markup(body))
+        (folder / "report.html").write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"The report cannot be written to {folder}: {error.strerror}.") from error
+    return folder / "report.html"
+
+
+def _write_scores(report: Report, path: Path) -> None:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    table = report.scores_frame()
+    for column in ("block", "question", "factor", "level", "observer", "versus"):
+        table[column] = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in table[column]]
+    table.to_csv(path, index=False)
+
+
+def _write_figures(
+    report: Report, folder: Path, progress: Callable[[int, int], None] | None
+) -> dict[str, str]:
+    """Returns each figure as a data URL."""
+    from models_engine.plotting import FILE_TYPES, figure_bytes
+
+    names, images = report.figure_names(), {}
+    for name in names:
+        figure = report.figure(name)
+        for file_type in FILE_TYPES:
+            (folder / f"{name}.{file_type}").write_bytes(figure_bytes(figure, file_type))
+            figure.set_layout_engine(None)  # The first save found the layout, which is most of the cost.
+        images[name] = (
+            "data:image/svg+xml;base64," + base64.b64encode((folder / f"{name}.svg").read_bytes()).decode()
+        )
+        if progress:
+            progress(len(images), len(names))
+    return images

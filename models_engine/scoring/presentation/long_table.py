@@ -1,0 +1,88 @@
+"""Every figure of a report as one long table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from models_engine.scoring.results import GroupReport, Measure, Measures, Results, Test
+
+COLUMNS = (
+    *("block", "question", "factor", "level", "observer", "versus", "measure", "value", "low", "high"),
+    *("reason", "method", "note", "participants", "items", "responses", "simulated"),
+)
+Rows = Iterator[dict[str, Any]]
+
+
+def long_table(results: Results) -> pd.DataFrame:
+    """Empty text is "", and an absent number is missing. People's `observer` is "humans"."""
+    rows = [
+        {"block": group.block, "question": group.question, **row}
+        for group in results.groups
+        for row in _group(group)
+    ]
+    for scale in results.scales:
+        found = {"scale_mean": scale.mean, "scale_sd": Measure(value=scale.sd), "error_deg": scale.error_deg}
+        known = {key: measure for key, measure in found.items() if measure and measure.value is not None}
+        rows += _rows(known, block=scale.name)
+    table = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).assign(simulated=int(results.simulated))
+    numeric = dict.fromkeys(["value", "low", "high"], "float64")
+    numeric |= dict.fromkeys(["participants", "items", "responses", "simulated"], "Int64")
+    return table.astype(numeric).fillna({column: "" for column in COLUMNS if column not in numeric})
+
+
+def _group(group: GroupReport) -> Rows:
+    yield from _rows(group.humans)
+    for standing in group.standings:
+        yield from _rows(group.models[standing.model], observer=standing.model)
+        yield from _rows(standing.humans or {}, versus=standing.model)
+        if test := standing.equivalence:
+            for row in _rows({"equivalence_90": test.difference}, observer=standing.model, versus="humans"):
+                yield row | {"note": "; ".join(filter(None, [test.verdict, test.difference.note]))}
+    for pair in group.differences:
+        gaps = {f"{key}_difference": measure for key, measure in pair.measures.items()}
+        yield from _rows(gaps, observer=pair.first, versus=pair.second)
+    yield from _signed_ranks(group.wilcoxon)
+    for found in group.correlations:
+        yield from _rows({"kendall_tau": found.tau} | _test(found, kendall_p=found.p), versus=found.scale)
+    for breakdown in group.factors:
+        for level in breakdown.levels:
+            where = {"factor": breakdown.factor, "level": level.level}
+            yield from _rows(level.humans, **where)
+            for model, measures in level.models.items():
+                yield from _rows(measures, observer=model, **where)
+                yield from _rows(level.humans_beside.get(model, {}), versus=model, **where)
+            yield from _signed_ranks(level.wilcoxon, **where)
+        if anova := breakdown.anova:
+            figures = _test(
+                anova, anova_f=anova.statistic, anova_p=anova.p, anova_p_corrected=anova.p_corrected
+            )
+            yield from _rows(figures, factor=breakdown.factor)
+        for t in breakdown.paired_t:
+            figures = _test(t, paired_t=t.statistic, paired_t_p=t.p, paired_t_p_bonferroni=t.p_bonferroni)
+            figures["accuracy_difference"] = t.difference
+            yield from _rows(figures, factor=breakdown.factor, level=t.first, versus=t.second)
+    if curve := group.learning:
+        for index, trial in enumerate(curve.trials):
+            where = {"factor": "trial", "level": f"{trial:g}"}
+            yield from _rows({"accuracy": curve.humans[index]}, **where)
+            for model, points in curve.models.items():
+                yield from _rows({"expected_accuracy": points[index]}, observer=model, **where)
+
+
+def _signed_ranks(tests: dict[str, Test], **where: str) -> Rows:
+    for model, test in tests.items():
+        figures = _test(test, wilcoxon_w=test.statistic, wilcoxon_p=test.p)
+        yield from _rows(figures, observer=model, versus="humans", **where)
+
+
+def _test(test: Test, **values: float | None) -> Measures:
+    return {
+        key: Measure(value=value, reason=test.reason, participants=test.participants)
+        for key, value in values.items()
+    }
+
+
+def _rows(measures: Measures, **where: str) -> Rows:
+    for key, measure in measures.items():
+        yield {"observer": "humans", **where, "measure": key, **measure.model_dump()}

@@ -1,0 +1,70 @@
+"""The methods paragraph: what a paper needs to say, for somebody else to get the same figures."""
+
+import json
+
+from models_engine.scoring.presentation.wording import count, listed
+from models_engine.scoring.results import Results, RunInfo
+
+
+def methods(results: Results) -> list[str]:
+    parts = [_participants(results), _models(results), _intervals(results), _versions(results)]
+    return [part for part in parts if part]
+
+
+def _participants(results: Results) -> str:
+    people = results.participation
+    who = count(people.counted, "simulated participant" if results.simulated else "participant")
+    sentences = [
+        f"We scored {count(people.responses, 'response')} from {who}, leaving out "
+        f"{people.unfinished:,} who did not finish and {people.excluded:,} who were excluded."
+    ]
+    if people.failed_attention is not None:
+        sentences.append(f"Of those counted, {people.failed_attention:,} failed an attention check.")
+    if people.skipped:
+        sentences.append(f"Empty answers ({people.skipped:,}) were left out.")
+    if people.repeats:
+        sentences.append(
+            f"Where a participant met an item again ({people.repeats:,}), the first answer counts."
+        )
+    return " ".join(sentences)
+
+
+def _models(results: Results) -> str:
+    if not results.models:
+        return ""
+    runs = results.provenance.runs
+    described = [f"{model} ({_run(runs[model])})" if model in runs else model for model in results.models]
+    text = (
+        f"Predictions came from {listed(described)}. A prediction yoked to a participant was compared with that "
+        "participant, and each model was scored on the responses that it predicted."
+    )
+    if outside := [model for model in results.models if not results.is_blind(model)]:
+        text += f" Blindness to the truths was not enforced for {listed(outside)}."
+    return text
+
+
+def _run(run: RunInfo) -> str:
+    settings = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(run.parameters.items())
+    ]
+    seed = [] if run.seed is None else [f"seed {run.seed}"]
+    return "; ".join(part for part in (f"model {run.model}", ", ".join(settings), *seed, run.note) if part)
+
+
+def _intervals(results: Results) -> str:
+    return (
+        f"Intervals are 95% percentile intervals from {results.resamples:,} bootstrap resamples of both participants "
+        f"and items (seed {results.seed}); differences use the same resamples. With k < 30 participants or items they "
+        "are the estimate ± t(k−1) · √(k/(k−1)) · the bootstrap's standard deviation, and with under five items only "
+        "participants are resampled. Intervals are not adjusted for the number of comparisons. A model counts as "
+        f"equivalent to people in accuracy if the 90% interval of the difference lies within ±{results.margin:g}. "
+        "The ANOVA, t, Wilcoxon and Kendall tests are two-sided and treat the items as fixed."
+    )
+
+
+def _versions(results: Results) -> str:
+    provenance = results.provenance
+    versions = [f"version {number} ({digest})" for number, digest in sorted(provenance.versions.items())]
+    study = f"The responses come from study {listed(versions)}." if versions else ""
+    code = f" Scored with Onlooker {provenance.code_version}." if provenance.code_version else ""
+    return (study + code).strip()

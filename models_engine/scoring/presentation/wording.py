@@ -1,0 +1,49 @@
+"""Numbers and lists as a reader wants them."""
+
+from collections.abc import Sequence
+
+from models_engine.scoring.results import Counts, Measure
+
+
+def number(value: float, *, signed: bool = False) -> str:
+    size = abs(value)
+    digits = f"{size:.3g}" if size >= 1e12 else f"{size:,.{0 if size >= 1000 else 1 if size >= 100 else 2}f}"
+    if not digits.strip("0."):
+        return digits
+    return ("−" if value < 0 else "+" if signed else "") + digits
+
+
+def interval(measure: Measure) -> str:
+    if measure.low is None or measure.high is None or measure.method == "exact":
+        return ""
+    return f"{number(measure.low)} to {number(measure.high)}"
+
+
+def stated(measure: Measure, level: int = 95) -> str:
+    """As in "0.61 (95% interval 0.55 to 0.67)"."""
+    if measure.value is None:
+        return f"not available ({measure.reason})"
+    if measure.method == "exact":
+        return number(measure.value)
+    reach = f"{level}% interval {interval(measure)}" if interval(measure) else "no interval"
+    return f"{number(measure.value)} ({reach})"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def counts(of: Counts) -> str:
+    return f"{count(of.participants, 'participant')}, {count(of.items, 'item')}, {count(of.responses, 'response')}"
+
+
+def listed(words: Sequence[str], joiner: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,50 @@
+"""The report: plain data, from which every sentence, table and figure is made."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.scoring.presentation.figure_list import list_figures
+from models_engine.scoring.presentation.findings import findings
+from models_engine.scoring.presentation.long_table import long_table
+from models_engine.scoring.results import FORMAT_VERSION, Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Report(Results):
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format_version": self.format_version,
+            "findings": self.findings(),
+            **self.model_dump(mode="json"),
+        }
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Self:
+        if (version := document.get("format_version")) != FORMAT_VERSION:
+            raise InputError(
+                f"The report has format {version}, and only {FORMAT_VERSION} can be read. Score again."
+            )
+        return cls.read({key: value for key, value in document.items() if key != "findings"})
+
+    def findings(self) -> list[str]:
+        """The opening sentences: which model is closest to people, and how sure that is."""
+        return findings(self)
+
+    def scores_frame(self) -> pd.DataFrame:
+        """One row for each figure in the report's tables."""
+        return long_table(self)
+
+    def figure_names(self) -> list[str]:
+        return [entry.name for entry in list_figures(self)]
+
+    def figure(self, name: str) -> "Figure":
+        from models_engine.scoring.presentation.figures import draw
+
+        for entry in list_figures(self):
+            if entry.name == name:
+                return draw(self, entry)
+        raise InputError(f"The report has no figure {name!r}.")

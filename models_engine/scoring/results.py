@@ -1,0 +1,235 @@
+"""The parts of a report. They are its JSON too, so a field's name is public."""
+
+from typing import Any, Literal
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
+from models_engine.questions import Value
+
+FORMAT_VERSION = 1
+
+IntervalMethod = Literal["percentile", "widened", "bound", "exact", "luck", "t", "fisher"]
+Verdict = Literal["as accurate", "more accurate", "less accurate", "undecided"]
+
+
+class RunInfo(Value):
+    model: str
+    parameters: dict[str, Any] = {}
+    seed: int | None = None
+    blind: bool = False
+    """Whether the model was kept from the truths."""
+    note: str = ""
+
+
+class Provenance(Value):
+    title: str = ""
+    versions: dict[str, str] = {}
+    """Each version's hash, by number."""
+    code_version: str = ""
+    runs: dict[str, RunInfo] = {}
+
+
+class Measure(Value):
+    """A value with its interval and counts, or the reason why there is none."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    method: IntervalMethod | None = None
+    note: str | None = None
+    participants: int | None = None
+    items: int | None = None
+    responses: int | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_empty_fields(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        always = {"value"} if self.value is None else {"value", "low", "high"}
+        return {key: value for key, value in serialise(self).items() if value is not None or key in always}
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 where the whole interval lies on that side of zero; otherwise 0."""
+        if self.low is None or self.high is None:
+            return 0
+        return (self.low > 0) - (self.high < 0)
+
+
+Measures = dict[str, Measure]
+
+
+class Counts(Value):
+    participants: int
+    items: int
+    responses: int
+
+
+class Participation(Value):
+    counted: int
+    unfinished: int
+    excluded: int
+    failed_attention: int | None
+    """Among those counted. None where there was no attention check."""
+    responses: int
+    skipped: int
+    repeats: int
+
+
+class Equivalence(Value):
+    difference: Measure
+    """The model's accuracy less people's, with a 90% interval."""
+    verdict: Verdict
+
+
+class Standing(Counts):
+    """A model's place in a group, and what it answered there."""
+
+    model: str
+    rank: int | None
+    gives_probabilities: bool = True
+    humans: Measures | None = None
+    """People's figures on just what the model answered, where that is not everything."""
+    equivalence: Equivalence | None = None
+
+
+class Difference(Counts):
+    """`first` less `second`, on the responses that both predicted."""
+
+    first: str
+    second: str
+    measures: Measures
+
+
+class Test(Value):
+    """A classical test over participants, or the reason why it cannot be run."""
+
+    participants: int
+    statistic: float | None = None
+    p: float | None = None
+    reason: str | None = None
+
+
+class Anova(Test):
+    df: tuple[int, int] | None = None
+    epsilon: float | None = None
+    p_corrected: float | None = None
+    """With Greenhouse and Geisser's correction."""
+
+
+class PairedT(Test):
+    first: str
+    second: str
+    difference: Measure
+    p_bonferroni: float | None = None
+
+
+class Correlation(Test):
+    scale: str
+    tau: Measure
+
+
+class Level(Counts):
+    level: str
+    humans: Measures
+    models: dict[str, Measures]
+    humans_beside: dict[str, Measures] = {}
+    """People's figures on just what a model answered, for the models that skipped some."""
+    wilcoxon: dict[str, Test] = {}
+
+
+class Breakdown(Value):
+    factor: str
+    levels: list[Level]
+    anova: Anova | None = None
+    paired_t: list[PairedT] = []
+
+
+class LearningCurve(Value):
+    trials: list[float]
+    """From 1; the middle of the stretch, where trials are pooled."""
+    humans: list[Measure]
+    models: dict[str, list[Measure]]
+
+
+class ItemAnswers(Value):
+    """How an item's answers are spread. For numbers, `options` are ranges."""
+
+    item: str
+    truth: str | None
+    responses: int
+    options: list[str]
+    humans: list[float]
+    models: dict[str, list[float]]
+    gaps: dict[str, float]
+    """Each model's distance from people: bits of divergence, or the difference of means."""
+    human_mean: float | None = None
+    model_means: dict[str, float] = {}
+
+
+class GroupReport(Counts):
+    block: str
+    question: str
+    format: str
+    chance: dict[str, float]
+    humans: Measures
+    models: dict[str, Measures]
+    standings: list[Standing]
+    """Closest to people first."""
+    differences: list[Difference]
+    factors: list[Breakdown]
+    learning: LearningCurve | None
+    item_answers: list[ItemAnswers]
+    """In falling order of disagreement with the closest model."""
+    wilcoxon: dict[str, Test]
+    correlations: list[Correlation]
+    notes: list[str]
+
+    @property
+    def title(self) -> str:
+        return group_title(self.block, self.question)
+
+    @property
+    def is_choice(self) -> bool:
+        return self.format == "choice"
+
+    @property
+    def ranked_by(self) -> str:
+        return "log_loss" if self.is_choice else "rmse_to_people"
+
+    @property
+    def ranked(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.rank is not None]
+
+    @property
+    def answering(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.responses]
+
+
+class Scale(Value):
+    name: str
+    questions: int
+    mean: Measure
+    sd: float | None
+    error_deg: Measure | None = None
+
+
+class Results(Value):
+    format_version: int = FORMAT_VERSION
+    simulated: bool
+    margin: float
+    seed: int
+    resamples: int
+    provenance: Provenance
+    participation: Participation
+    models: list[str]
+    groups: list[GroupReport]
+    scales: list[Scale]
+    notes: list[str]
+
+    def is_blind(self, model: str) -> bool:
+        return model in self.provenance.runs and self.provenance.runs[model].blind
+
+
+def group_title(block: str, question: str) -> str:
+    title = ": ".join(part for part in (block, question) if part).replace("_", " ") or "all responses"
+    return title[0].upper() + title[1:]

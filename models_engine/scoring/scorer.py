@@ -1,0 +1,54 @@
+"""From a dataset to its report."""
+
+from collections.abc import Callable
+
+from models_engine.errors import InputError
+from models_engine.scoring.group_report import GroupScorer
+from models_engine.scoring.inputs.dataset import Dataset
+from models_engine.scoring.measures.bootstrap import Bootstrap
+from models_engine.scoring.measures.scales import describe_scales, scale_scores
+from models_engine.scoring.report import Report
+from models_engine.scoring.results import Provenance
+
+DEFAULT_SEED = 0
+DEFAULT_RESAMPLES = 2000
+MIN_RESAMPLES, MAX_RESAMPLES = 100, 20_000
+
+
+def score(
+    dataset: Dataset,
+    *,
+    margin: float = 0.1,
+    seed: int = DEFAULT_SEED,
+    resamples: int = DEFAULT_RESAMPLES,
+    provenance: Provenance | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Report:
+    """`margin` is the difference in accuracy that counts as none. `progress` gets groups done, and in all."""
+    if not 0 < margin < 1:
+        raise InputError(f"The margin must be between 0 and 1, such as 0.1, not {margin}.")
+    if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
+        raise InputError(f"Resamples must number {MIN_RESAMPLES} to {MAX_RESAMPLES:,}, not {resamples}.")
+    if seed < 0:
+        raise InputError(f"The seed must not be negative, as {seed} is.")
+    provenance = provenance or Provenance()
+    models = sorted({*dataset.models, *provenance.runs})
+    bootstrap = Bootstrap(seed, resamples)
+    scales = scale_scores(dataset.scale_answers)
+    groups = []
+    for group in dataset.groups:
+        groups.append(GroupScorer(group, bootstrap).report(models, margin, scales))
+        if progress:
+            progress(len(groups), len(dataset.groups))
+    return Report(
+        simulated=dataset.simulated,
+        margin=float(margin),
+        seed=seed,
+        resamples=resamples,
+        provenance=provenance,
+        participation=dataset.participation,
+        models=models,
+        groups=groups,
+        scales=describe_scales(dataset.scale_answers),
+        notes=list(dataset.notes),
+    )

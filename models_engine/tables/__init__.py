@@ -1,0 +1,7 @@
+"""The one reader of users' tables: CSV as spreadsheets save it, and xlsx."""
+
+from models_engine.tables.cells import categories, fault, flags, numbers, source
+from models_engine.tables.header import column_name
+from models_engine.tables.reader import read_table
+
+__all__ = ["categories", "column_name", "fault", "flags", "numbers", "read_table", "source"]

@@ -1,0 +1,90 @@
+"""Reading a column's cells as text, numbers or flags. Each distinct cell is handled once."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from models_engine.errors import InputError
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
+_FLAGS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y"), 1.0),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), 0.0),
+    "": np.nan,
+}
+
+
+def source(table: pd.DataFrame) -> str:
+    return table.attrs.get("source", "the table")
+
+
+def fault(table: pd.DataFrame, position: int | np.integer, cause: str) -> InputError:
+    """An error that names the file and the row at a position of its frame."""
+    return InputError(f"{source(table)}, row {table.index[position]}: {cause}")
+
+
+def categories(cells: pd.Series | Sequence[Any], clean: Callable[[str], str] = str) -> pd.Categorical:
+    """Trimmed text with sorted categories, so that codes do not depend on the order of rows."""
+    codes, distinct = pd.factorize(cells if isinstance(cells, pd.Series) else pd.Series(cells, dtype=object))
+    texts = [clean(unicodedata.normalize("NFC", str(cell)).strip()) for cell in distinct.tolist()]
+    if (codes < 0).any():
+        texts.append("")
+    places, names = pd.factorize(np.array(texts, dtype=object), sort=True)
+    return pd.Categorical.from_codes(places[codes], pd.Index(names, dtype=object), validate=False)
+
+
+def flags(table: pd.DataFrame, column: str) -> np.ndarray:
+    """1, 0, or NaN where the cell is empty."""
+    text = categories(table[column])
+    values = np.array([_FLAGS.get(cell.casefold(), -1.0) for cell in text.categories])[text.codes]
+    if (values < 0).any():
+        first = values.tolist().index(-1.0)
+        raise fault(table, first, f"{column} must be 1 or 0 (or true or false), not {text[first]!r}.")
+    return values
+
+
+def numbers(table: pd.DataFrame, column: str, *, thousands: bool = True) -> np.ndarray:
+    """Floats, NaN where the cell is no number. Decimal commas count, and 25% is 0.25.
+
+    "1,250" is read by the decimal mark of the column's other cells, and refused if they show none.
+    Pass `thousands=False` for a quantity that never reaches a thousand.
+    """
+    if pd.api.types.is_numeric_dtype(table[column]):
+        return table[column].to_numpy(dtype=float)
+    text = categories(table[column], lambda cell: cell.replace("−", "-").replace(" %", "%"))
+    cells = text.categories.tolist()
+    if thousands:
+        doubtful = {cell for cell in cells if _NUMBER.fullmatch(cell) and _GROUPED.fullmatch(cell)}
+        cells = [cell if cell in doubtful else _ungrouped(cell) for cell in cells]
+        clear = [cell for cell in cells if cell not in doubtful and _NUMBER.fullmatch(cell)]
+        marks = {mark for mark in ".," if any(mark in cell for cell in clear)}
+        for code, cell in enumerate(cells):
+            if cell not in doubtful:
+                continue
+            mark = "," if "," in cell else "."
+            if len(marks) == 1 and mark not in marks:
+                cells[code] = cell.replace(mark, "")
+            elif len(marks) == 2 or (not marks and mark == ","):
+                readings = f"{cell.replace(mark, '')} or {cell.replace(mark, '.').rstrip('0').rstrip('.')}"
+                first = (text.codes == code).argmax()
+                raise fault(table, first, f"the {column} {cell!r} could mean {readings}. Write one of those.")
+    return np.array([_number(cell) for cell in cells], dtype=float)[text.codes]
+
+
+def _ungrouped(cell: str) -> str:
+    grouped = _GROUPED.fullmatch(cell)
+    return cell.replace(grouped[1], "") if grouped else cell
+
+
+def _number(cell: str) -> float:
+    if not _NUMBER.fullmatch(cell):
+        return np.nan
+    value = float(cell.rstrip("%").replace(",", "."))
+    if not np.isfinite(value):
+        return np.nan
+    return value / 100 if cell.endswith("%") else value

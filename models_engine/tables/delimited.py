@@ -1,0 +1,81 @@
+"""The cells of a CSV file, whatever its separator and encoding."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Collection
+from itertools import islice
+
+import charset_normalizer
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.tables.header import HEADER_SEARCH_ROWS, Header, find_header
+from models_engine.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_above
+
+SEPARATORS = ",;\t|"
+# Guessing among all code pages would read one accented id differently in two files.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Under the csv module's limit on a field, which an unclosed quote would otherwise pass.
+OPENING_CHARACTERS = 130_000
+# Room for the trailing separators that spreadsheets leave on some rows.
+SPARE_COLUMNS = 3
+
+
+def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
+    """The header, and the cells below it with columns numbered from 0."""
+    found = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    opening = str(found)[:OPENING_CHARACTERS] if found is not None else "\0"
+    if found is None or "\0" in opening[:1000]:
+        raise InputError(f"{name} is neither text nor an xlsx workbook. Save it as CSV (UTF-8) or xlsx.")
+    encoding = found.encoding
+    del found  # It holds the whole file as text.
+
+    headers = {separator: _header(opening, separator, expected) for separator in SEPARATORS}
+    separator = max(headers, key=lambda candidate: headers[candidate].fit)
+    header = headers[separator]
+    if not header.filled:
+        return header, pd.DataFrame()
+    width = len(header.names)
+    refuse_above(MAX_COLUMNS, width, "columns", name)
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    refuse_above(MAX_ROWS, lines, "rows", name)
+    refuse_above(MAX_CELLS, lines * width, "cells", name)
+
+    surplus = f"the row has more cells than the header's {width}. Put quotes round text with {separator!r}."
+    try:
+        cells = _parse(data, encoding, separator, header)
+    except pd.errors.ParserError as error:
+        if long_row := re.search(r"in line (\d+)", str(error)):
+            raise InputError(f"{name}, row {long_row[1]}: {surplus}") from error
+        if open_quote := re.search(r"starting at row (\d+)", str(error)):
+            raise InputError(f"{name}, row {int(open_quote[1]) + 1}: a quote is never closed.") from error
+        raise InputError(f"{name} cannot be read as CSV: {' '.join(str(error).split())}") from error
+    spilt = (cells.iloc[:, width:].to_numpy() != "").any(axis=1)
+    if spilt.any():
+        raise InputError(f"{name}, row {header.index + 2 + spilt.argmax()}: {surplus}")
+    return header, cells.iloc[:, :width]
+
+
+def _header(opening: str, separator: str, expected: Collection[str]) -> Header:
+    rows = csv.reader(io.StringIO(opening, newline=""), delimiter=separator, skipinitialspace=True)
+    return find_header(list(islice(rows, HEADER_SEARCH_ROWS)), expected)
+
+
+def _parse(data: bytes, encoding: str, separator: str, header: Header) -> pd.DataFrame:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.ParserWarning)
+        cells = pd.read_csv(
+            io.BytesIO(data),
+            encoding=encoding,
+            sep=separator,
+            header=None,
+            names=range(len(header.names) + SPARE_COLUMNS),
+            index_col=False,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    return cells.iloc[header.index + 1 :]
