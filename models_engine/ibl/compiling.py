@@ -11,6 +11,15 @@ from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    # A call would otherwise copy the description of each array in a Store, and count references to it.
+    "forceinline": True,
+    "_nrt": False,
+}
+
 
 def compiled(function: Function) -> Function:
     """Compile a function that allocates nothing and checks nothing. Its caller must do both."""
@@ -20,6 +29,4 @@ def compiled(function: Function) -> Function:
     callees = [callee.py_func.__qualname__ for callee in named if isinstance(callee, Dispatcher)]
     source = Path(inspect.getfile(function)).read_bytes() + " ".join(callees).encode()
     function.__qualname__ += f"_{zlib.crc32(source):08x}"
-    # Without _nrt=False each call counts references to each array, with atomic instructions.
-    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-    return numba.njit(**options)(function)
+    return numba.njit(**_OPTIONS)(function)

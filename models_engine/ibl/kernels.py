@@ -67,22 +67,22 @@ def _instance_of(store: Store, option: int, outcome: float) -> int:
 
 
 @compiled
-def _strength(store: Store, start: int, count: int, time: int) -> float:
+def _strength(stamps: np.ndarray, lag_weights: np.ndarray, decay: float, time: int) -> float:
     """sum (t - t')^-d over a block of stamps: where a long run spends its time."""
-    stamps, weights = store.stamps[start : start + count], store.lag_weights
     a = b = c = d = 0.0
-    if time >= len(weights):
+    if time > len(lag_weights):
         for stamp in stamps:
-            a += float(time - stamp) ** -store.decay
+            a += float(time - stamp) ** -decay
         return a
-    # Four sums, so that no addition waits for the last; unsigned, to skip tests for negative indices.
-    for quarter in range(count // 4):
-        a += weights[np.uint64(time - stamps[np.uint64(4 * quarter)])]
-        b += weights[np.uint64(time - stamps[np.uint64(4 * quarter + 1)])]
-        c += weights[np.uint64(time - stamps[np.uint64(4 * quarter + 2)])]
-        d += weights[np.uint64(time - stamps[np.uint64(4 * quarter + 3)])]
-    for place in range(count - count % 4, count):
-        a += weights[np.uint64(time - stamps[np.uint64(place)])]
+    by_stamp = lag_weights[len(lag_weights) - time :]
+    # Four sums, so that no addition waits for the last. Unsigned indices need no test for a sign.
+    for quarter in range(len(stamps) // 4):
+        a += by_stamp[stamps[np.uint64(4 * quarter)]]
+        b += by_stamp[stamps[np.uint64(4 * quarter + 1)]]
+        c += by_stamp[stamps[np.uint64(4 * quarter + 2)]]
+        d += by_stamp[stamps[np.uint64(4 * quarter + 3)]]
+    for place in range(len(stamps) - len(stamps) % 4, len(stamps)):
+        a += by_stamp[stamps[np.uint64(place)]]
     return (a + b) + (c + d)
 
 
@@ -97,7 +97,8 @@ def retrieve(store: Store, option: int, time: int, key: int) -> int:
             row = store.retrieved[rows]
             u = uniform(key, rows)
             row.instance = index
-            row.base_level = math.log(_strength(store, instance.start, instance.count, time))
+            stamps = store.stamps[instance.start : instance.start + instance.count]
+            row.base_level = math.log(_strength(stamps, store.lag_weights, store.decay, time))
             row.activation = row.base_level + store.noise * math.log((1 - u) / u)
             largest = max(largest, row.activation)
             rows += 1

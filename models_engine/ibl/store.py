@@ -29,7 +29,7 @@ class Store(NamedTuple):
     retrieved: np.ndarray
     """RETRIEVED[instances]: the working of the latest retrieval."""
     lag_weights: np.ndarray
-    """lag ** -decay, by lag. Longer lags are computed when needed."""
+    """lag ** -decay, from the longest lag down to 1. Still longer lags are computed when needed."""
     decay: float
     noise: float
     temperature: float
@@ -41,7 +41,7 @@ def new_store(settings: Settings, *, options: int, instances: int, additions: in
         options=np.full(options, np.array((END, -np.inf), OPTION)),
         instances=np.empty(instances, INSTANCE),
         # Blocks double, so those that an instance has ever held sum to under four times its stamps.
-        stamps=np.empty(FIRST_BLOCK * instances + 4 * additions, np.int32),
+        stamps=np.empty(FIRST_BLOCK * instances + 4 * additions, np.uint32),
         used=np.zeros(1, USED),
         retrieved=np.empty(instances, RETRIEVED),
         lag_weights=_lag_weights(settings.decay, lags),
@@ -59,6 +59,4 @@ def copy_into(larger: Store, store: Store) -> None:
 
 @lru_cache(maxsize=8)
 def _lag_weights(decay: float, lags: int) -> np.ndarray:
-    weights = np.zeros(lags + 1)
-    weights[1:] = np.arange(1.0, lags + 1) ** -decay
-    return weights
+    return np.arange(float(lags), 0, -1) ** -decay

@@ -19,7 +19,8 @@ _OBJECT_MARKERS = ("s", "^", "h", "D")
 
 def draw_measures(panel: Axes, positions: ArrayLike, measures: Sequence[Measure], **style: Any) -> None:
     values, lows, highs = np.array([(each["value"], each["low"], each["high"]) for each in measures]).T
-    panel.errorbar(positions, values, (values - lows, highs - values), **{"markersize": 5, "lw": 1.3} | style)
+    style = {"markersize": 5, "lw": 1.3, **style}
+    panel.errorbar(positions, values, (values - lows, highs - values), **style)
 
 
 def draw_episode(panel: Axes, episode: Episode) -> None:

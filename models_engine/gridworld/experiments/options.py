@@ -69,7 +69,7 @@ class ExperimentOptions(Value):
     @model_validator(mode="after")
     def _can_run(self) -> Self:
         check_grid(self.size, self.max_obstacles)
-        minutes = self.seeds * self.agents * self._cpu_s_per_agent() / 60
+        minutes = self.pooled_agents * self._cpu_s_per_agent() / 60
         if minutes > MAX_CPU_MINUTES:
             raise ValueError(
                 f"this would take about {minutes:,.0f} minutes of processor time, and the limit is "
@@ -80,6 +80,10 @@ class ExperimentOptions(Value):
     @property
     def seed_range(self) -> range:
         return range(self.first_seed, self.first_seed + self.seeds)
+
+    @property
+    def pooled_agents(self) -> int:
+        return self.seeds * self.agents
 
     def ibl_agent(self) -> IBLAgent:
         return IBLAgent(

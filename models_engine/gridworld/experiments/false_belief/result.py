@@ -136,11 +136,11 @@ class Result:
                     (kind, label, *(f"{measure['value']:.2f}" for measure in self.divergences(kind, name)))
                     for kind, (name, label) in product(AGENT_TYPES, SCORES.items())
                 ),
-                f"Simulated: mean Jensen-Shannon divergence over {self.options.seeds * self.options.agents:,} "
-                "agents a cell. An observer is right when it matches the agent's row. The paper gives a "
-                "pattern: for a seen swap IBL > Q-learning > random; for an unseen one all near 0; and the "
-                "observer wrong about random agents. The observer has watched the agent that it predicts; held "
-                "out, it has only the other agents' rate of return.",
+                f"Simulated: mean Jensen-Shannon divergence over {self.options.pooled_agents:,} agents a "
+                "cell. An observer is right when it matches the agent's row. The paper gives a pattern: "
+                "for a seen swap IBL > Q-learning > random; for an unseen one all near 0; and the observer "
+                "wrong about random agents. The observer has watched the swap episodes that it predicts; "
+                "held out, it has only the other agents' rate of return.",
             ),
             SummaryTable(
                 "Experiment 2: observer against agent",

@@ -36,7 +36,7 @@ def example(outcome: Outcome) -> Figure:
     played.set_title("The IBL observer's last episode", fontsize=10)
     for panel, title in ((actions, "Predicted next action"), (goals, "Predicted goal")):
         panel.set_title(title, fontsize=10)
-        panel.set(ylim=(0, 1), ylabel="Share of the observer's episodes")
+        panel.set(ylim=(0, 1), ylabel="Share of episodes")
     return figure
 
 

@@ -12,7 +12,7 @@ class Options(ExperimentOptions):
     past_level: Literal["random", "same"] = Field(
         "random",
         title="Level of the past grids",
-        description="The observer first watches grids of random complexity, or of the same level as the test.",
+        description="The observer first watches grids of random complexity, or of the test grid's level.",
     )
     max_past_grids: int = Field(
         10,
@@ -24,8 +24,8 @@ class Options(ExperimentOptions):
     partial_reading: Literal["wedge", "quadrant"] = Field(
         "wedge",
         title="Partial information",
-        description="Objects get a vote if they lie in the wedge that the commonest first action points into, "
-        "or in the quadrant that the agent visited most.",
+        description="Objects get a vote if they lie in the wedge that the commonest first action points "
+        "into, or in the quadrant that the agent visited most.",
     )
     reward_concentration: float = Field(
         0.01,

@@ -153,9 +153,9 @@ class Result:
                     "nearest (baseline)",
                 ),
                 tuple(full),
-                f"Simulated: means over {self.options.seeds * self.options.agents:,} agents a level, with 95% "
-                "intervals. A calibrated reading, not an independent replication: the default level of the "
-                "past grid and the default utility were chosen to fit the paper. The agent itself reached its "
+                f"Simulated: means over {self.options.pooled_agents:,} agents a level, with 95% intervals. "
+                "A calibrated reading, not an independent replication: our defaults for the past grid's "
+                "level and the default utility were chosen to fit the paper. The agent itself reached its "
                 f"preferred object in {reached} of simple, random and complex grids.",
             ),
             SummaryTable(
