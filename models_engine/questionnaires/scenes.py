@@ -104,8 +104,8 @@ SCENES = (
             frames=_MUSEUM,
         ),
         probes=(
-            Probe(("Mei", "Zara"), ("bag", "basket"), key="bag"),
-            Probe(("Zara", "Hugo", "Mei"), ("bag", "basket"), key="basket"),
+            Probe(("Mei", "Zara"), ("basket", "bag"), key="bag"),
+            Probe(("Zara", "Hugo", "Mei"), ("basket", "bag"), key="basket"),
         ),
     ),
 )

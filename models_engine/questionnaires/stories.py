@@ -93,8 +93,8 @@ STORIES = (
             ),
         ),
         probes=(
-            Probe(("Wen", "Marta"), ("Tuesday", "Monday"), key="Monday"),
-            Probe(("Marta", "Idris", "Wen"), ("Tuesday", "Monday"), key="Tuesday"),
+            Probe(("Wen", "Marta"), ("Monday", "Tuesday"), key="Monday"),
+            Probe(("Marta", "Idris", "Wen"), ("Monday", "Tuesday"), key="Tuesday"),
         ),
     ),
 )

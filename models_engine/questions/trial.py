@@ -88,6 +88,11 @@ class Trial(Value):
             reveal=self.stimulus.until(None, self.view) if self.reveal else None,
         )
 
+    def is_correct(self, question: Question, answer: str) -> bool | None:
+        """None if the question has no truth. A skipped question is not correct."""
+        truth = self.truths.get(question.name)
+        return None if truth is None else bool(answer) and question.format.is_correct(answer, truth)
+
     def item_id(self, question: Question) -> str:
         """The same wherever the same question is asked of the same stimulus at the same cut.
 

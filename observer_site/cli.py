@@ -1,0 +1,30 @@
+"""The `onlooker` command."""
+
+import sys
+from importlib.metadata import version
+
+from django.core.management import execute_from_command_line
+
+USAGE = """usage: onlooker COMMAND [options]
+
+  demo             Add demo studies and a login, then serve
+  serve            Run the web server, the workers and the sweeper
+  study new        Create a study from a preset
+  study publish    Freeze a version of a study and open it
+  simulate         Send simulated participants through a study
+  score            Report how far the models agree with people
+  export           Print one of a study's tables as CSV
+  compare          Report on responses and predictions from files
+  replicate        Rerun an experiment of Nguyen & Gonzalez (2021)
+  createsuperuser  Add a login
+
+`onlooker COMMAND --help` lists a command's options, and `onlooker help` adds Django's commands."""
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE)
+    elif sys.argv[1:] == ["--version"]:
+        print(version("onlooker"))
+    else:
+        execute_from_command_line(["onlooker", *sys.argv[1:]])

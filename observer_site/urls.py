@@ -1,0 +1,13 @@
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from studies import views
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", admin.site.urls),
+    path("api/v1/", include("studies.api.urls", namespace="v1")),
+    path("healthz", views.health),
+    path("s/<slug:slug>/", views.player, name="player"),
+]

@@ -1,0 +1,36 @@
+/** What happened after the cut, shown once the answers are stored. */
+
+import { button, html } from "../drawing/dom.js";
+import { showCard } from "./page.js";
+import { render, stage } from "./playback.js";
+
+/**
+ * Settles when the participant has watched it and moves on.
+ * @param {import("../types.js").Reveal} reveal
+ * @param {string[]} predicted Their answers in words, if this page still has them.
+ * @returns {Promise<void>}
+ */
+export async function showReveal(reveal, predicted) {
+  const rendering = await render(reveal.stimulus, reveal.from);
+  const staged = stage(rendering);
+  const waiting = html("p", { class: "waiting" }, "Now see what it did…");
+  /** @type {(label: string, text: string) => HTMLElement} */
+  const fact = (label, text) => html("div", { class: "fact" }, html("h2", {}, label), html("p", {}, text));
+  const panel = html(
+    "div",
+    { class: "panel" },
+    predicted.length > 0 && fact("You predicted", predicted.join(" · ")),
+    waiting,
+  );
+  showCard(reveal, "split reveal", staged.element, panel);
+
+  await staged.watched;
+  return new Promise((resolve) => {
+    const next = button("Continue", "primary", resolve);
+    const outcome = fact("What happened", rendering.outcome ?? "");
+    outcome.id = "outcome";
+    next.setAttribute("aria-describedby", outcome.id);
+    waiting.replaceWith(outcome, next);
+    next.focus({ preventScroll: true });
+  });
+}

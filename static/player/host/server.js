@@ -1,0 +1,69 @@
+/** Talking to the participant API. A request is repeated until the server acknowledges or refuses it. */
+
+import { showConnection } from "./page.js";
+
+const TIMEOUT_MS = 15_000;
+const LONGEST_WAIT_MS = 8000;
+
+export class Refusal extends Error {
+  /** @param {{code: string, detail: string}} body */
+  constructor({ code, detail }) {
+    super(detail);
+    this.code = code;
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {{token?: string, body?: object}} parts
+ */
+async function attempt(path, { token, body }) {
+  const reply = await fetch(`/api/v1/${path}`, {
+    method: body ? "POST" : "GET",
+    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Visit ${token}` }) },
+    body: body && JSON.stringify(body),
+    credentials: "same-origin",
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  // A reply that is not the API's JSON came from something in between, such as a hotel's login page.
+  const content = reply.status === 204 ? null : await reply.json();
+  if (reply.ok) return content;
+  if (reply.status < 500 && reply.status !== 429 && content.code) throw new Refusal(content);
+  throw new Error(`Status ${reply.status}`);
+}
+
+/**
+ * @param {string} path
+ * @param {{token?: string, body?: object}} parts
+ */
+export async function request(path, parts) {
+  for (let failures = 0; ; failures += 1) {
+    try {
+      const content = await attempt(path, parts);
+      showConnection(true);
+      if (failures && parts.token) logEvent(parts.token, "reconnected");
+      return content;
+    } catch (error) {
+      showConnection(error instanceof Refusal);
+      if (error instanceof Refusal) throw error;
+      await pause(Math.min(500 * 2 ** failures, LONGEST_WAIT_MS) * (0.5 + Math.random() / 2));
+    }
+  }
+}
+
+/**
+ * Events are never worth holding a participant up for, so each gets one try.
+ * @param {string} token
+ * @param {string} kind
+ */
+export function logEvent(token, kind) {
+  attempt("visit/events/", { token, body: { kind } }).catch(() => undefined);
+}
+
+/** Ends early if the network comes back. @param {number} wait_ms */
+function pause(wait_ms) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, wait_ms);
+    addEventListener("online", resolve, { once: true });
+  });
+}

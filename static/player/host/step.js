@@ -1,0 +1,108 @@
+/** One step: its stimulus, its text, then its questions. */
+
+import { html } from "../drawing/dom.js";
+import { showCard } from "./page.js";
+import { render, stage } from "./playback.js";
+import { createQuestionnaire } from "./questionnaire.js";
+
+/** @import {Draft, Step} from "../types.js" */
+
+// The second click of a double click must not land on the next screen's button.
+const TOO_SOON_MS = 300;
+
+/**
+ * @param {Step} step
+ * @returns {Draft}
+ */
+export function newDraft({ position, questions }) {
+  const answers = questions.map(() => ({ value: "", rt_ms: null }));
+  return { position, answers, submit_ms: null, replays: 0, focus_lost: 0, watched: false, confirmed: false };
+}
+
+/**
+ * Settles, with the answers in words, when the participant confirms them. They are then in the draft.
+ * @param {Step} step
+ * @param {Draft} draft
+ * @param {{save(): void, signal: AbortSignal}} host
+ * @returns {Promise<string[]>}
+ */
+export async function takeStep(step, draft, { save, signal }) {
+  const confirm = html("button", { class: "primary" }, step.questions.length ? "Confirm" : "Continue");
+  const [questionnaire, rendering] = await Promise.all([
+    createQuestionnaire(step.questions, draft, { changed: keep, last: confirm }),
+    step.stimulus && render(step.stimulus),
+  ]);
+
+  function keep() {
+    if (signal.aborted || draft.confirmed) return;
+    draft.submit_ms = questionnaire.elapsed_ms() ?? draft.submit_ms;
+    save();
+  }
+
+  /** @param {"replays" | "focus_lost"} counter */
+  function count(counter) {
+    if (!draft.confirmed) draft[counter] += 1;
+    keep();
+  }
+
+  const staged = rendering && stage(rendering, { alreadyWatched: draft.watched, replayed: () => count("replays") });
+  const text = html("div", { class: "prose" });
+  // The server renders the Markdown, with raw HTML switched off.
+  text.innerHTML = step.html;
+  for (const link of text.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
+  const isStepped = Boolean(rendering?.timeline?.stops_ms);
+  const waiting = html(
+    "p",
+    { class: "waiting" },
+    isStepped ? "Step through to the end of the scene." : "Watch closely…",
+  );
+  const form = html("form", { novalidate: true }, ...questionnaire.fieldsets, confirm);
+  const panel = html("div", { class: "panel" }, step.html && text, waiting);
+  const card = showCard(step, staged ? "split" : "single", staged?.element, panel);
+  card.dataset.position = String(step.position);
+  const shown = performance.now();
+
+  watchFocus(() => count("focus_lost"), signal);
+  addEventListener("pagehide", keep, { signal });
+  await staged?.watched;
+  waiting.replaceWith(form);
+  questionnaire.start();
+  draft.watched = true;
+  keep();
+  // Where there is something to read first, focus stays on the heading.
+  if (step.round) questionnaire.focus();
+
+  return new Promise((resolve) => {
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      if (draft.confirmed || performance.now() - shown < TOO_SOON_MS || !questionnaire.check()) return;
+      keep();
+      draft.confirmed = true;
+      save();
+      for (const fieldset of questionnaire.fieldsets) fieldset.disabled = true;
+      Object.assign(confirm, { disabled: true, textContent: "Saving…" });
+      resolve(questionnaire.inWords());
+    });
+  });
+}
+
+/**
+ * Calls `lost` once each time that the participant leaves the page, for another window or another tab.
+ * @param {() => void} lost
+ * @param {AbortSignal} signal
+ */
+function watchFocus(lost, signal) {
+  let isAway = false;
+  let isClosing = false;
+  /** @param {boolean} away */
+  function update(away) {
+    if (away && !isAway && !isClosing) lost();
+    isAway = away;
+  }
+  addEventListener("blur", () => update(true), { signal });
+  addEventListener("focus", () => update(false), { signal });
+  // A reload hides the page too, and is logged as what it is.
+  addEventListener("pagehide", () => (isClosing = true), { signal });
+  addEventListener("pageshow", () => (isClosing = false), { signal });
+  document.addEventListener("visibilitychange", () => update(document.hidden), { signal });
+}

@@ -1,0 +1,71 @@
+/** Taking a visit from screen to screen. The server owns progress: nothing advances without its word. */
+
+import { showEnd } from "./endings.js";
+import { recall, remember } from "./memory.js";
+import { showNotice, showProgress } from "./page.js";
+import { showReveal } from "./reveal.js";
+import { Refusal, request } from "./server.js";
+import { newDraft, takeStep } from "./step.js";
+
+/** @import {Draft, Screen, Step} from "../types.js" */
+
+const MOVED_ON = ["already_answered", "out_of_order", "visit_ended"];
+
+/**
+ * @param {string} token
+ * @param {Screen} first
+ */
+export async function takeVisit(token, first) {
+  const [DRAFT, REVEALED, DONE] = ["draft", "revealed", "done"].map((name) => `${name}:${token}`);
+  let screen = first;
+  /** @type {string[]} */
+  let predicted = [];
+
+  // A tab left behind by another catches up as soon as the participant returns to it.
+  addEventListener("focus", () => recall(DONE) > screen.steps_done && location.reload());
+
+  /**
+   * @param {Step} step
+   * @returns {Promise<Screen>}
+   */
+  async function answer(step) {
+    /** @type {Draft | null} */
+    const kept = recall(DRAFT);
+    const draft = kept?.position === step.position ? kept : newDraft(step);
+    const save = () => recall(DONE) < step.position && remember(DRAFT, draft);
+    const leaving = new AbortController();
+    // Answers that were confirmed before a reload are sent as they were.
+    predicted = draft.confirmed ? [] : await takeStep(step, draft, { save, signal: leaving.signal });
+    leaving.abort();
+    showNotice("");
+    try {
+      const { answers, submit_ms, replays, focus_lost } = draft;
+      const body = { answers, submit_ms, replays, focus_lost };
+      return await request(`visit/steps/${step.position}/`, { token, body });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      predicted = [];
+      draft.confirmed = false;
+      save();
+      const hasMovedOn = MOVED_ON.includes(error.code);
+      showNotice(hasMovedOn ? "You had already answered that in another tab, and that answer stands." : error.message);
+      return await request("visit/", { token });
+    }
+  }
+
+  for (;;) {
+    // A repeated request is answered with the screen that followed it, which may be an old one.
+    if (recall(DONE) > screen.steps_done) screen = await request("visit/", { token });
+    remember(DONE, screen.steps_done);
+    if (recall(DRAFT)?.position <= screen.steps_done) remember(DRAFT, null);
+    if (screen.reveal && recall(REVEALED) !== screen.reveal.position) {
+      showProgress(screen, screen.reveal.section);
+      await showReveal(screen.reveal, predicted);
+      remember(REVEALED, screen.reveal.position);
+    }
+    showProgress(screen, screen.step?.section ?? "Finished");
+    if (!screen.step) break;
+    screen = await answer(screen.step);
+  }
+  if (screen.end) showEnd(screen.end);
+}

@@ -1,0 +1,97 @@
+/**
+ * The way into a study. The visit's token lives in the URL's fragment, which a browser never sends to
+ * a server, so it is in no log and no Referer.
+ */
+
+import { button } from "./drawing/dom.js";
+import { showMessage } from "./host/endings.js";
+import { recall, remember } from "./host/memory.js";
+import { prefersReducedMotion } from "./host/playback.js";
+import { logEvent, Refusal, request } from "./host/server.js";
+import { takeVisit } from "./host/visit.js";
+
+const slug = document.body.dataset.study;
+const fragment = new URLSearchParams(location.hash.slice(1));
+const entryPass = fragment.get("pass") ?? "";
+const [KEY, TOKEN] = [`key:${slug}`, `token:${slug}`];
+
+const randomKey = () => crypto.getRandomValues(new Uint32Array(6)).join("-");
+
+/**
+ * @param {string} token
+ * @param {boolean} isNew
+ */
+async function open(token, isNew) {
+  const screen = await request("visit/", { token });
+  history.replaceState(null, "", `#visit=${token}`);
+  if (screen.pool === "real") remember(TOKEN, token);
+  if (!isNew && !screen.end) logEvent(token, "resumed");
+  if (isNew && prefersReducedMotion()) logEvent(token, "reduced_motion");
+  await takeVisit(token, screen);
+}
+
+async function begin() {
+  // The key is kept before it is sent, so a lost reply or a second tab finds the same visit.
+  if (!entryPass) remember(KEY, recall(KEY) ?? randomKey());
+  const body = { entry_key: entryPass ? randomKey() : recall(KEY), entry_pass: entryPass };
+  const { token } = await request(`studies/${slug}/visits/`, { body });
+  await open(token, true);
+}
+
+/**
+ * @param {string} title
+ * @param {string} message
+ * @param {string[]} labels
+ * @returns {Promise<number>} The index of the button that was pressed.
+ */
+function ask(title, message, ...labels) {
+  return new Promise((resolve) => {
+    const buttons = labels.map((label, index) => button(label, index ? "quiet" : "primary", () => resolve(index)));
+    showMessage(title, message, ...buttons);
+  });
+}
+
+/** A link copied from someone's address bar must not put a second person into their visit. */
+async function tokenToResume() {
+  const linked = fragment.get("visit");
+  const isFromElsewhere = linked && recall(`done:${linked}`) === null && remember("storage-works", true);
+  if (isFromElsewhere) {
+    const message = "This link continues a visit that was begun in another browser.";
+    if (await ask("Is this your visit?", message, "Yes, continue it", "No, I am someone else")) {
+      location.replace(location.pathname);
+      await new Promise(() => undefined);
+    }
+  }
+  return linked ?? (entryPass ? null : recall(TOKEN));
+}
+
+async function start() {
+  const token = await tokenToResume();
+  if (token) return open(token, false);
+  if (entryPass) return begin();
+  const welcome = /** @type {HTMLElement} */ (document.getElementById("welcome"));
+  const beginButton = /** @type {HTMLButtonElement | null} */ (document.getElementById("begin"));
+  welcome.hidden = false;
+  if (!beginButton) return;
+  await new Promise((resolve) => beginButton.addEventListener("click", resolve));
+  beginButton.disabled = true;
+  return begin();
+}
+
+/** @param {unknown} error */
+async function explain(error) {
+  if (!(error instanceof Refusal)) {
+    console.error(error);
+    await ask("This page could not be loaded", "Your answers so far are saved. Check your connection.", "Try again");
+    location.reload();
+  } else if (error.code === "no_such_visit") {
+    if (!fragment.has("visit") || fragment.get("visit") === recall(TOKEN)) remember(TOKEN, null);
+    await ask("We could not find your visit", error.message, "Go to the study");
+    location.replace(location.pathname);
+  } else {
+    showMessage("This study cannot be started", error.message);
+  }
+}
+
+addEventListener("hashchange", () => location.reload());
+start().catch(explain);

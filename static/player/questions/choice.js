@@ -1,0 +1,50 @@
+import { html } from "../drawing/dom.js";
+import { icon, symbol } from "../drawing/symbols.js";
+
+/** @import {Option, Question, Widget, WidgetOptions} from "../types.js" */
+
+const SHORT_LABEL = 16;
+
+/**
+ * @param {Question<{options: Option[]}>} question
+ * @param {WidgetOptions} host
+ * @returns {Widget}
+ */
+export function create({ format: { options } }, { id, changed, advance }) {
+  const radios = options.map(({ value }) => html("input", { type: "radio", name: id, value }));
+  const isCompact = options.length % 2 === 0 && options.every(({ label }) => label.length <= SHORT_LABEL);
+  const element = html(
+    "div",
+    { class: isCompact ? "options compact" : "options" },
+    ...options.map((option, index) =>
+      html(
+        "label",
+        { class: option.symbol ? "option pictured" : "option" },
+        radios[index],
+        option.symbol && icon(symbol(option.symbol)),
+        html("span", {}, option.label),
+        index < 9 && html("kbd", { "aria-hidden": "true" }, String(index + 1)),
+      ),
+    ),
+  );
+  element.addEventListener("change", changed);
+  element.addEventListener("keydown", (event) => {
+    const radio = /^[1-9]$/.test(event.key) && radios[Number(event.key) - 1];
+    if (!radio || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    radio.checked = true;
+    changed();
+    advance();
+  });
+
+  const chosen = () => radios.find((radio) => radio.checked);
+  return {
+    element,
+    value: () => chosen()?.value ?? "",
+    restore(value) {
+      for (const radio of radios) radio.checked = radio.value === value;
+    },
+    focus: () => (chosen() ?? radios[0]).focus({ preventScroll: true }),
+    describe: (value) => options.find((option) => option.value === value)?.label ?? value,
+  };
+}

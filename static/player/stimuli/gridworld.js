@@ -1,0 +1,31 @@
+import { centre, createBoard, describeObjects, LEAD_IN_MS, STEP_MS } from "../drawing/board.js";
+import { gridObject, OBJECTS, placed } from "../drawing/symbols.js";
+
+/** @import {Episode, Rendering, RenderOptions} from "../types.js" */
+
+/**
+ * @param {Episode} episode
+ * @param {RenderOptions} options
+ * @returns {Rendering}
+ */
+export function create(episode, options) {
+  const board = createBoard(episode, options, {
+    layers: Object.entries(episode.objects).map(([colour, cell]) => placed(gridObject(colour), centre(cell))),
+    lettered: true,
+    description: describeObjects(episode.objects),
+  });
+  board.walk(0);
+  if (!episode.actions.length) return { element: board.element };
+
+  const from = options.from ?? 0;
+  const ending = episode.consumed ? `reached the ${OBJECTS[episode.consumed].name}` : "reached no object";
+  return {
+    element: board.element,
+    outcome: `The agent moved ${episode.actions[from]}, and ${ending}.`,
+    timeline: {
+      start_ms: from * STEP_MS - LEAD_IN_MS,
+      end_ms: episode.actions.length * STEP_MS,
+      draw: (time_ms) => board.walk(Math.max(time_ms, from * STEP_MS)),
+    },
+  };
+}

@@ -1,0 +1,110 @@
+/** The shapes that pass between the server, the host, the stimulus renderers and the question widgets. */
+
+export interface Option {
+  value: string;
+  label: string;
+  symbol: string;
+}
+
+export interface Question<Format = { kind: string }> {
+  key: string;
+  prompt: string;
+  required: boolean;
+  format: Format;
+}
+
+interface Heading {
+  position: number;
+  section: string;
+  title: string;
+  round: { number: number; of: number } | null;
+}
+
+export interface Step extends Heading {
+  html: string;
+  stimulus: { kind: string } | null;
+  questions: Question[];
+}
+
+export interface Reveal extends Heading {
+  stimulus: { kind: string };
+  /** The cut, where the reveal starts playing. */
+  from: number;
+}
+
+export interface Screen {
+  pool: "real" | "preview" | "simulated";
+  steps_done: number;
+  steps_total: number;
+  reveal: Reveal | null;
+  step: Step | null;
+  end: { outcome: string; completion_code: string } | null;
+}
+
+export interface Submission {
+  answers: { value: string; rt_ms: number | null }[];
+  submit_ms: number | null;
+  replays: number;
+  focus_lost: number;
+}
+
+/** A step in progress, kept in the browser so that a reload loses none of it. */
+export interface Draft extends Submission {
+  position: number;
+  watched: boolean;
+  confirmed: boolean;
+}
+
+export interface RenderOptions {
+  /** Jump from state to state, with nothing in between. */
+  reducedMotion: boolean;
+  /** For a reveal: the cut that it continues from. */
+  from?: number;
+}
+
+/** What `create` returns in stimuli/KIND.js. It keeps no time: the host asks it to draw each moment. */
+export interface Rendering {
+  element: HTMLElement;
+  /** Absent if nothing moves. */
+  timeline?: {
+    start_ms: number;
+    end_ms: number;
+    draw(time_ms: number): void;
+    /** Moments to wait at, for a stimulus that is stepped through and not played. */
+    stops_ms?: number[];
+  };
+  /** What happened after the cut, in words. */
+  outcome?: string;
+}
+
+/** What `create` returns in questions/FORMAT.js. */
+export interface Widget {
+  element: HTMLElement;
+  /** Empty if unanswered. */
+  value(): string;
+  restore(value: string): void;
+  focus(): void;
+  /** Why the present value cannot be sent, if it cannot. */
+  problem?(): string;
+  /** A value as the participant saw it. */
+  describe?(value: string): string;
+}
+
+export interface WidgetOptions {
+  /** Unique in the page. The prompt's element has the id `${id}-prompt`. */
+  id: string;
+  changed(): void;
+  /** The answer was given by a shortcut, so focus should move on. */
+  advance(): void;
+}
+
+export type Cell = [number, number];
+
+export interface Episode {
+  size: number;
+  obstacles: Cell[];
+  objects: Record<string, Cell>;
+  path: Cell[];
+  actions: string[];
+  consumed: string | null;
+}

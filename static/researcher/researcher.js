@@ -1,0 +1,39 @@
+/** The admin's copy buttons and live progress bars. */
+
+import { button } from "../player/drawing/dom.js";
+
+const POLL_MS = 1000;
+
+for (const copy of document.querySelectorAll("[data-copy]")) {
+  copy.addEventListener("click", async () => {
+    const field = /** @type {HTMLInputElement} */ (document.getElementById(copy.getAttribute("data-copy") ?? ""));
+    // Selected as well, since a page that is not served over HTTPS has no clipboard.
+    field.select();
+    await navigator.clipboard?.writeText(field.value).then(() => (copy.textContent = "Copied"));
+  });
+}
+
+/** Settles when the job has ended. @param {Element} job */
+async function follow(job) {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    const state = await fetch(job.getAttribute("data-progress") ?? "")
+      .then((reply) => reply.json())
+      .catch(() => null);
+    if (!state) continue;
+    job.querySelector("progress")?.setAttribute("value", state.percent);
+    job.querySelector("[role=status]")?.replaceChildren(state.status);
+    if (!state.active) return job.querySelector("form")?.remove();
+  }
+}
+
+const jobs = [...document.querySelectorAll("[data-progress]")];
+if (jobs.length) {
+  await Promise.all(jobs.map(follow));
+  // A page that is being read is not pulled away.
+  if (jobs[0].hasAttribute("data-ask-first") && scrollY > 0) {
+    jobs[0].append(button("Show the new report", "act main small", () => location.reload()));
+  } else {
+    location.reload();
+  }
+}

@@ -1,0 +1,1 @@
+"""The Django app: studies, their participants, model runs and results."""

@@ -1,0 +1,25 @@
+"""The researcher's pages."""
+
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group
+
+from studies.admin.comparison import ComparisonAdmin
+from studies.admin.job import JobAdmin
+from studies.admin.replication import ReplicationAdmin
+from studies.admin.study import StudyAdmin
+from studies.admin.visit import VisitAdmin
+from studies.models import Comparison, Job, Replication, Study, User, Visit
+
+admin.site.site_header = admin.site.site_title = "Onlooker"
+admin.site.index_title = "Home"
+admin.site.site_url = None
+admin.site.enable_nav_sidebar = False
+
+admin.site.register(Study, StudyAdmin)
+admin.site.register(Visit, VisitAdmin)
+admin.site.register(Comparison, ComparisonAdmin)
+admin.site.register(Replication, ReplicationAdmin)
+admin.site.register(Job, JobAdmin)
+admin.site.register(User, UserAdmin)
+admin.site.unregister(Group)

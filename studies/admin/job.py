@@ -1,0 +1,47 @@
+from collections.abc import Iterable
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from studies import jobs
+from studies.admin.owned import GET, POST, OwnedAdmin, Page, admin_url, render_page
+from studies.models import Job
+
+
+class JobAdmin(OwnedAdmin):
+    list_display = ("title", "study", "status", "progress", "attempts", "created_at", "error")
+    list_filter = ("status",)
+    list_select_related = ("study",)
+
+    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+        return (
+            ("change", "", lambda request, job: render_page(request, "job", job.title, job, job=job), GET),
+            ("progress", "progress/", job_progress, GET),
+            ("cancel", "cancel/", cancel, POST),
+            ("retry", "retry/", retry, POST),
+        )
+
+    def progress(self, job: Job) -> str:
+        return f"{job.percent}%"
+
+
+def job_progress(request: HttpRequest, job: Job) -> HttpResponse:
+    return JsonResponse({"active": job.is_active, "status": job.get_status_display(), "percent": job.percent})
+
+
+def cancel(request: HttpRequest, job: Job) -> HttpResponse:
+    jobs.cancel(job)
+    return _back(request, job)
+
+
+def retry(request: HttpRequest, job: Job) -> HttpResponse:
+    jobs.retry(job)
+    return _back(request, job)
+
+
+def _back(request: HttpRequest, job: Job) -> HttpResponse:
+    page = request.POST.get("next", "")
+    return redirect(
+        page if page.startswith("/") and url_has_allowed_host_and_scheme(page, None) else admin_url(job)
+    )

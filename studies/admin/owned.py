@@ -1,0 +1,133 @@
+"""What all the researcher's pages share: each row has an owner, and nobody else but a superuser sees it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.http import require_http_methods
+
+from models_engine.errors import InputError
+from studies.models import User
+
+Page = Callable[..., HttpResponseBase]
+GET, POST, FORM = ["GET", "HEAD"], ["POST"], ["GET", "POST"]
+
+
+def researcher(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def admin_url(row: Any, page: str = "change", *args: Any) -> str:
+    return reverse(f"admin:studies_{row._meta.model_name}_{page}", args=[row.pk, *args])
+
+
+def render_page(request: HttpRequest, template: str, title: str, trail: Any, **context: Any) -> HttpResponse:
+    """`trail` is the row or the model that the page belongs under, for the breadcrumbs."""
+    crumbs = [
+        (
+            trail._meta.verbose_name_plural.title(),
+            reverse(f"admin:studies_{trail._meta.model_name}_changelist"),
+        )
+    ]
+    if not isinstance(trail, type) and admin_url(trail) != request.path:
+        crumbs.append((str(trail), admin_url(trail)))
+    context |= {**admin.site.each_context(request), "title": title, "crumbs": crumbs}
+    return TemplateResponse(request, f"admin/{template}.html", context)
+
+
+def form_page(
+    request: HttpRequest, form: forms.BaseForm, act: Callable[[], Any], *, title: str, trail: Any, **text: str
+) -> HttpResponse:
+    """Shows the form until `act` takes it, and then goes to the row that `act` returns, or to `trail`."""
+    if request.method == "POST" and form.is_valid():
+        try:
+            return redirect(admin_url(act() or trail))
+        except InputError as error:
+            form.add_error(None, str(error))
+    return render_page(request, "form_page", title, trail, form=form, **text)
+
+
+def posted(request: HttpRequest) -> tuple[Any, Any]:
+    """A form's data and files, or nothing to bind."""
+    return (request.POST, request.FILES) if request.method == "POST" else (None, None)
+
+
+class OwnedAdmin(admin.ModelAdmin):
+    """Rows are changed only through pages of their own, never by Django's generic form."""
+
+    owner_path = "owner"
+    show_facets = admin.ShowFacets.NEVER
+
+    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+        """Each page of a row: its name, its path below the row's, its view, and its HTTP methods."""
+        return ()
+
+    def get_urls(self) -> list[URLPattern]:
+        own = [
+            path(
+                f"<int:pk>/{route}",
+                self.admin_site.admin_view(require_http_methods(methods)(self._for_row(view))),
+                name=f"studies_{self.opts.model_name}_{name}",
+            )
+            for name, route, view, methods in self.pages()
+        ]
+        names = {pattern.name for pattern in own}
+        return [*own, *(pattern for pattern in super().get_urls() if pattern.name not in names)]
+
+    def _for_row(self, view: Page) -> Page:
+        def page(request: HttpRequest, pk: int, **parts: Any) -> HttpResponseBase:
+            row = get_object_or_404(self.get_queryset(request), pk=pk)
+            try:
+                return view(request, row, **parts)
+            except InputError as error:
+                messages.error(request, str(error))
+                return redirect(admin_url(row))
+
+        return page
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        rows = super().get_queryset(request)
+        return rows if researcher(request).is_superuser else rows.filter(**{self.owner_path: request.user})
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        raise Http404
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return researcher(request).is_staff
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).title()})
+
+
+class StartedAdmin(OwnedAdmin):
+    """For rows that a researcher starts and a job fills in. They hold no paid-for answer, so they can go."""
+
+    list_select_related = ("job",)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    def status(self, row: Any) -> str:
+        return row.job.get_status_display() if row.job else ""

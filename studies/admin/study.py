@@ -1,0 +1,56 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from studies.admin import study_design, study_models, study_overview, study_results
+from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
+from studies.models import Outcome, Pool, Study
+
+
+class StudyAdmin(OwnedAdmin):
+    list_display = ("slug", "preset", "status", "finished", "owner", "created_at")
+    list_select_related = ("owner", "live")
+    search_fields = ("slug",)
+    ordering = ("-created_at",)
+
+    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+        return (
+            ("change", "", study_overview.overview, GET),
+            ("parameters", "parameters/", study_design.parameters, FORM),
+            ("settings", "settings/", study_design.settings, FORM),
+            ("preview", "preview/", study_design.preview, GET),
+            ("publish", "publish/", study_design.publish, POST),
+            ("close", "close/", study_design.close, POST),
+            ("reopen", "reopen/", study_design.reopen, POST),
+            ("delete", "delete/", study_design.delete, FORM),
+            ("simulate", "simulate/", study_models.simulate, FORM),
+            ("add_model", "models/add/", study_models.add_model, FORM),
+            ("upload", "models/upload/", study_models.upload, FORM),
+            ("rerun", "models/<int:run_id>/rerun/", study_models.rerun, POST),
+            ("remove_model", "models/<int:run_id>/remove/", study_models.remove_model, FORM),
+            ("scripts", "scripts.json", study_models.scripts, GET),
+            ("report", "report/", study_results.report, GET),
+            ("report_file", "report/<str:name>", study_results.report_file, GET),
+            ("item", "items/<str:item>/", study_results.item_evidence, GET),
+            ("export", "export/<slug:table>.csv", study_results.export, GET),
+        )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        counted = Q(visits__pool=Pool.REAL, visits__outcome=Outcome.COMPLETE)
+        return super().get_queryset(request).annotate(finished_count=Count("visits", filter=counted))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return study_design.new_study(request)
+
+    def status(self, study: Study) -> str:
+        return study_overview.status_of(study)
+
+    @admin.display(ordering="finished_count")
+    def finished(self, study: Any) -> int:
+        return study.finished_count

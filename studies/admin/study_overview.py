@@ -1,0 +1,79 @@
+"""A study's own page: its link, its participants, its models and its data."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+
+from studies.admin.owned import render_page
+from studies.modelling.runs import is_blind
+from studies.models import Job, Outcome, Pool, Run, Study
+from studies.models.content import load_design
+from studies.results.exports import EXPORTS
+
+RECENT_JOBS = 50
+
+
+def status_of(study: Study) -> str:
+    return "Draft" if study.live_id is None else "Open" if study.is_open else "Closed"
+
+
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    content_id = study.draft_id or (study.live and study.live.content_id)
+    pools = dict(study.visits.values_list("pool").annotate(Count("pk")))
+    return render_page(
+        request,
+        "study",
+        study.slug,
+        study,
+        study=study,
+        status=status_of(study),
+        design=load_design(content_id) if content_id else None,
+        link=request.build_absolute_uri(study.get_absolute_url()),
+        conditions=_conditions(study),
+        real_count=pools.get(Pool.REAL, 0),
+        simulated_count=pools.get(Pool.SIMULATED, 0),
+        runs=_runs(study),
+        jobs=_jobs_to_show(study),
+        exports=EXPORTS,
+    )
+
+
+def _conditions(study: Study) -> dict[str, Counter[str]]:
+    conditions: dict[str, Counter[str]] = {}
+    if study.live:
+        conditions = {key: Counter() for key in study.live.design.conditions}
+    visits = study.visits.filter(pool=Pool.REAL).values_list("condition", "outcome", "excluded")
+    for condition, outcome, excluded, count in visits.annotate(Count("pk")):
+        conditions.setdefault(condition, Counter())["excluded" if excluded else Outcome(outcome).value] += (
+            count
+        )
+    return conditions
+
+
+def _runs(study: Study) -> list[dict[str, Any]]:
+    """One entry for each label, over all versions."""
+    scripts = dict(study.versions.values_list("pk").annotate(Count("scripts")))
+    by_label: dict[str, dict[str, Any]] = {}
+    for run in Run.objects.filter(version__study=study).annotate(passed=Count("passes")).order_by("pk"):
+        entry = by_label.setdefault(run.label, {"run": run, "blind": is_blind(run), "done": 0, "total": 0})
+        entry["done"] += run.passed
+        entry["total"] += scripts[run.version_id]
+        entry["error"] = entry.get("error") or run.error
+    return list(by_label.values())
+
+
+def _jobs_to_show(study: Study) -> list[Job]:
+    """Those under way, and those that went wrong and have not been tried since."""
+    latest: dict[str, Job] = {}
+    for job in study.jobs.all()[:RECENT_JOBS]:
+        latest.setdefault(job.key, job)
+    # A model's failure is shown beside the model, and goes when the model does.
+    return [
+        job
+        for job in reversed(latest.values())
+        if job.is_active
+        or (job.status != Job.Status.DONE and job.name == "build")
+        or (job.status == Job.Status.FAILED and job.name != "predict")
+    ]

@@ -1,0 +1,1 @@
+"""The participant API, which the player and simulated participants both use."""

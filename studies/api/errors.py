@@ -1,0 +1,53 @@
+"""Every refusal has one shape: {"code": ..., "detail": ...}."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.response import Response
+
+from studies.participation.refusals import RefusalError
+
+STATUSES = {
+    "invalid_answer": 400,
+    "no_such_visit": 401,
+    "bad_pass": 403,
+    "not_open": 403,
+    "no_such_study": 404,
+    "already_answered": 409,
+    "answers_missing": 409,
+    "out_of_order": 409,
+    "visit_ended": 409,
+}
+
+
+def as_response(error: Exception, context: Any) -> Response | None:
+    if isinstance(error, RefusalError):
+        return _refusal(error.code, str(error), STATUSES[error.code])
+    if isinstance(error, RequestDataTooBig):
+        return _refusal(
+            "too_large", f"A request may be {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes at most.", 413
+        )
+    if isinstance(error, ValidationError):
+        return _refusal("invalid_request", " ".join(_findings(error.detail, "")), 400)
+    if isinstance(error, APIException):
+        return _refusal(error.default_code, str(error.detail), error.status_code)
+    return None
+
+
+def _refusal(code: str, detail: str, status: int) -> Response:
+    headers = {"WWW-Authenticate": "Visit"} if status == 401 else None
+    return Response({"code": code, "detail": detail}, status=status, headers=headers)
+
+
+def _findings(detail: Any, field: str) -> Iterator[str]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            yield from _findings(inner, field if name == "non_field_errors" else str(name))
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _findings(inner, field)
+    else:
+        yield f"{field}: {detail}" if field else str(detail)

@@ -1,0 +1,52 @@
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from studies.api.serializers import EntrySerializer, EventSerializer, SubmissionSerializer
+from studies.participation.enrolment import enrol
+from studies.participation.events import log_from_browser
+from studies.participation.responses import find_visit, submit
+from studies.participation.screens import screen_after
+
+
+class ParticipantView(APIView):
+    """A visit is known by its token alone, in a header: no cookie is needed, and no log holds it."""
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return {**super().default_response_headers, "Cache-Control": "no-store"}
+
+    @property
+    def token(self) -> str:
+        return self.request.headers.get("Authorization", "").removeprefix("Visit ").replace("\0", "")
+
+    def body(self, serializer_class: type[Serializer]) -> Any:
+        serializer = serializer_class(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+
+class Entry(ParticipantView):
+    def post(self, request: Request, slug: str) -> Response:
+        visit, is_new = enrol(slug, **self.body(EntrySerializer))
+        return Response({"token": visit.token}, status=201 if is_new else 200)
+
+
+class CurrentScreen(ParticipantView):
+    def get(self, request: Request) -> Response:
+        visit = find_visit(self.token)
+        return Response(screen_after(visit, visit.steps_done))
+
+
+class StepAnswers(ParticipantView):
+    def post(self, request: Request, position: int) -> Response:
+        return Response(submit(self.token, position, self.body(SubmissionSerializer)))
+
+
+class Events(ParticipantView):
+    def post(self, request: Request) -> Response:
+        log_from_browser(find_visit(self.token), self.body(EventSerializer)["kind"])
+        return Response(status=204)

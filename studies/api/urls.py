@@ -1,0 +1,11 @@
+from django.urls import path
+
+from studies.api import participant
+
+app_name = "api"
+urlpatterns = [
+    path("studies/<slug:slug>/visits/", participant.Entry.as_view()),
+    path("visit/", participant.CurrentScreen.as_view()),
+    path("visit/steps/<int:position>/", participant.StepAnswers.as_view()),
+    path("visit/events/", participant.Events.as_view()),
+]

@@ -1,0 +1,36 @@
+"""The order in which a visit meets a design's steps."""
+
+import random
+
+from models_engine.questions import fingerprint
+from studies.document import Design, Place, Role
+from studies.models import Script, Version
+
+
+def written_plan(design: Design, condition: str) -> list[Place]:
+    return [(index, step) for index, block in design.blocks_of(condition) for step in range(len(block.steps))]
+
+
+def draw_plan(design: Design, condition: str, rng: random.Random) -> list[Place]:
+    """Shuffles the blocks that ask for it, and puts each attention check before a random trial."""
+    plan: list[Place] = []
+    checks: list[Place] = []
+    for index, block in design.blocks_of(condition):
+        order = list(range(len(block.steps)))
+        if block.shuffle:
+            trials = [step for step in order if block.steps[step].stimulus and block.steps[step].questions]
+            for slot, step in zip(trials, rng.sample(trials, len(trials)), strict=True):
+                order[slot] = step
+        (checks if block.role is Role.ATTENTION else plan).extend((index, step) for step in order)
+    for check in checks:
+        # Never before the first trial, when nobody has had time to tire.
+        slots = [slot for slot, place in enumerate(plan) if design.at(place)[0].role is Role.TASK][1:]
+        plan.insert(rng.choice(slots) if slots else len(plan), check)
+    return plan
+
+
+def script_for(version: Version, plan: list[Place]) -> tuple[Script, bool]:
+    """The plan's script, and whether it is new."""
+    places = version.design.script_in(plan)
+    name = "s" + fingerprint([version.number, version.content_id, places])[:15]
+    return Script.objects.get_or_create(version=version, name=name, defaults={"places": places})

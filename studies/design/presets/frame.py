@@ -1,0 +1,198 @@
+"""What surrounds a preset's task: consent, an attention check, questionnaires and a debrief."""
+
+from pydantic import Field
+
+from models_engine.questionnaires.perspective import POINTINGS, RING, pointing_trial
+from models_engine.questionnaires.scenes import SCENES
+from models_engine.questionnaires.stories import STORIES
+from models_engine.questions import Choice, Number, Option, Question, Value
+from studies.document import Block, Role, Step
+
+CONSENT = """\
+You are invited to take part in a research study on how people predict what others will do.
+
+**What you will do.** You will watch short animations and answer questions about them and about yourself.
+
+**What we record.** Your answers, how long they take, and whether you replay an animation or leave the page. \
+We do not ask for your name, and your network address is not stored with your answers. The answers may be \
+published in a form that does not identify you.
+
+**Your choice.** Taking part is voluntary. You can stop at any time by closing this page."""
+
+DEBRIEF = """\
+This study compares people with computer models. The models are shown the same animations as you, in the same \
+order, and are asked the same questions. We measure which of them predicts most like people do.
+
+The agent that you watched was a computer program that had learnt by trial and error.
+
+Please do not describe the study to others who might take part."""
+
+QUESTIONNAIRE_MINUTES = 9
+
+
+class FrameParameters(Value):
+    title: str = Field(
+        "Where is it going?",
+        min_length=1,
+        max_length=100,
+        title="Title",
+        description="Shown to participants.",
+    )
+    contact: str = Field(
+        "",
+        max_length=200,
+        title="Contact",
+        description="Who runs the study and how to reach them. Shown with the consent text and the debrief.",
+    )
+    consent_text: str = Field(
+        CONSENT,
+        min_length=1,
+        max_length=20_000,
+        title="Consent text",
+        description="Markdown. Replace it with the wording that your ethics board approved.",
+    )
+    debrief_text: str = Field(
+        DEBRIEF, min_length=1, max_length=20_000, title="Debrief text", description="Markdown."
+    )
+    shuffle: bool = Field(
+        False,
+        title="Shuffle the trials",
+        description="Each participant gets their own order within each block, and each model follows it.",
+    )
+    questionnaires: bool = Field(
+        True,
+        title="Theory-of-mind questionnaires",
+        description="Recursive thinking, false belief and perspective taking. The items are our own and "
+        "have not been validated.",
+    )
+
+
+def framed(task: list[Block], parameters: FrameParameters) -> tuple[Block, ...]:
+    contact = f"\n\n**Questions?** {parameters.contact}" if parameters.contact else ""
+    return (
+        _consent(parameters.consent_text + contact),
+        *task,
+        _attention_check(),
+        *(_questionnaires() if parameters.questionnaires else ()),
+        _demographics(),
+        pages(
+            "debrief",
+            "Debrief",
+            Step(key="debrief", title="About this study", text=parameters.debrief_text + contact),
+        ),
+    )
+
+
+def pages(key: str, title: str, *steps: Step) -> Block:
+    return Block(key=key, title=title, role=Role.PAGES, steps=steps)
+
+
+def _choice(key: str, prompt: str, **labels: str) -> Question:
+    options = tuple(Option(value=value, label=label) for value, label in labels.items())
+    return Question(key=key, prompt=prompt, format=Choice(options=options))
+
+
+def _consent(text: str) -> Block:
+    question = _choice(
+        "consent",
+        "Do you agree to take part?",
+        yes="I am at least 18, and I agree to take part",
+        no="I do not agree",
+    )
+    step = Step(
+        key="consent",
+        title="Before you begin",
+        text=text,
+        questions=(question,),
+        ends_visit={"no": "no_consent"},
+    )
+    return Block(key="consent", title="Consent", role=Role.CONSENT, steps=(step,))
+
+
+def _attention_check() -> Block:
+    question = _choice(
+        "attention",
+        "To show that you are reading, please choose “Sometimes”, whatever your real answer is. "
+        "How often do you play board games?",
+        never="Never",
+        rarely="Rarely",
+        sometimes="Sometimes",
+        often="Often",
+        daily="Every day",
+    )
+    step = Step(
+        key="attention", title="A quick question", questions=(question,), truths={"attention": "sometimes"}
+    )
+    return Block(key="attention", title="A quick question", role=Role.ATTENTION, steps=(step,))
+
+
+def _questionnaires() -> tuple[Block, ...]:
+    stories = [
+        Step(
+            key="stories",
+            title="Two short stories",
+            text="That was the last of the grids. Next come two short stories about who knows what.\n\n"
+            "The people in them know only what the story says that they saw or heard. Each story stays "
+            "on the screen while you answer.",
+        ),
+        *(Step.of(item.trial(), key=f"story-{n}", title=item.title) for n, item in enumerate(STORIES, 1)),
+    ]
+    scenes = [
+        Step(
+            key="scenes",
+            title="Two short scenes",
+            text="You will now step through two scenes in which something is moved from place to place.\n\n"
+            "Nobody can see into the containers, or into the room once they have walked away. Take each "
+            "scene at your own pace; you can go back and forth.",
+        ),
+        *(Step.of(item.trial(), key=f"scene-{n}", title=item.title) for n, item in enumerate(SCENES, 1)),
+    ]
+    pointings = [
+        Step(
+            key="pointings",
+            title="Pointing the way",
+            stimulus=RING,
+            text="Imagine standing at one of these things, facing a second. You will point to a third on a "
+            "dial, where you are at the centre and **straight ahead is always up**.\n\n"
+            "For example, if you stand at the **bell** and face the **house**, the **boat** is ahead and to "
+            "your right: 45° clockwise on the dial.\n\nPlease do not turn your screen or your head.",
+        ),
+        *(
+            Step.of(pointing_trial(*icons), key=f"pointing-{n}", title="Which way is it?")
+            for n, icons in enumerate(POINTINGS, 1)
+        ),
+    ]
+    return (
+        Block(key="recursive_thinking", title="Stories", role=Role.SCALE, steps=tuple(stories)),
+        Block(key="false_belief", title="Scenes", role=Role.SCALE, steps=tuple(scenes)),
+        Block(key="perspective_taking", title="Pointing", role=Role.SCALE, steps=tuple(pointings)),
+    )
+
+
+def _demographics() -> Block:
+    declined = "Prefer not to say"
+    years = Number(minimum=18, maximum=120, whole=True, decline=Option(value="not_said", label=declined))
+    questions = (
+        Question(key="age", prompt="How old are you, in years?", format=years),
+        _choice(
+            "gender",
+            "What is your gender?",
+            woman="Woman",
+            man="Man",
+            non_binary="Non-binary",
+            other="Another gender",
+            not_said=declined,
+        ),
+        _choice(
+            "education",
+            "What is the highest level of education that you have completed?",
+            below_secondary="Less than secondary or high school",
+            secondary="Secondary or high school",
+            vocational="Vocational training, or some college",
+            bachelor="Bachelor’s degree",
+            postgraduate="Master’s degree or doctorate",
+            not_said=declined,
+        ),
+    )
+    step = Step(key="demographics", title="About you", questions=questions)
+    return Block(key="demographics", title="About you", role=Role.SURVEY, steps=(step,))

@@ -1,0 +1,45 @@
+"""Freezing a draft as a version."""
+
+from django.db import transaction
+
+from models_engine.errors import InputError
+from studies.design.plans import script_for, written_plan
+from studies.modelling.runs import start_runs
+from studies.models import Study, Version
+
+
+@transaction.atomic
+def publish(study: Study) -> Version:
+    """Open the study on its draft, and queue the models. Publishing an unchanged draft only opens it."""
+    locked = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    draft_id = _draft_id(locked)
+    previous = version = locked.live
+    if version is None or version.content_id != draft_id:
+        number = locked.published_versions().count() + 1
+        version = Version.objects.create(
+            study=locked, number=number, content_id=draft_id, recipe=locked.recipe
+        )
+        for condition in version.design.conditions:
+            script_for(version, written_plan(version.design, condition))
+        start_runs(version, previous)
+    Study.objects.filter(pk=study.pk).update(live=version, is_open=True)
+    study.refresh_from_db()
+    return version
+
+
+def set_open(study: Study, is_open: bool) -> None:
+    if not Study.objects.filter(pk=study.pk, live__isnull=False).update(is_open=is_open):
+        raise InputError(f"{study} has not been published.")
+
+
+def preview_version(study: Study) -> Version:
+    """The draft, frozen without a number. Call it with the study locked."""
+    return Version.objects.get_or_create(
+        study=study, number=None, content_id=_draft_id(study), defaults={"recipe": study.recipe}
+    )[0]
+
+
+def _draft_id(study: Study) -> str:
+    if study.draft_id is None:
+        raise InputError(f"The trials of {study} have not been generated yet.")
+    return study.draft_id

@@ -1,0 +1,19 @@
+"""Work that outlives a request. The Job row is the truth, and the broker only a doorbell."""
+
+from studies.jobs.queueing import QUEUES, cancel, declare_queues, enqueue, latest, retry
+from studies.jobs.running import JobStoppedError, Progress, finish, run
+from studies.jobs.sweeping import sweep
+
+__all__ = [
+    "QUEUES",
+    "JobStoppedError",
+    "Progress",
+    "cancel",
+    "declare_queues",
+    "enqueue",
+    "finish",
+    "latest",
+    "retry",
+    "run",
+    "sweep",
+]

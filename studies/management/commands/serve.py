@@ -1,0 +1,40 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+
+from models_engine.errors import InputError
+from studies.management.accounts import anyone_can_log_in
+from studies.management.base import OnlookerCommand
+from studies.management.supervisor import Address, free_address, supervise
+
+MAX_WEB_PROCESSES = 64
+
+
+class Command(OnlookerCommand):
+    help = "Run the web server, the workers and the sweeper, until Ctrl-C."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the address to listen on; default: 127.0.0.1"
+        )
+        parser.add_argument("--web-processes", type=int, default=1, metavar="N", help="default: 1")
+
+    def handle(self, *, host: str, port: int, web_processes: int, **options: Any) -> None:
+        if not 1 <= web_processes <= MAX_WEB_PROCESSES:
+            raise InputError(f"--web-processes must be from 1 to {MAX_WEB_PROCESSES}.")
+        address = free_address(host, port)
+        lines = self.prepare(address)
+
+        def announce() -> None:
+            self.stdout.write("\n".join(["", "Onlooker is running. Ctrl-C stops it.", "", *lines, ""]))
+            self.stdout.write(f"  Data folder  {settings.ONLOOKER_HOME}\n\n")
+            self.stdout.flush()
+
+        supervise(address, web_processes, announce)
+
+    def prepare(self, address: Address) -> list[str]:
+        """What to tell the user once the server answers."""
+        hint = [] if anyone_can_log_in() else ["               Add a login with: onlooker createsuperuser"]
+        return [f"  Admin        {address.url}/admin/", *hint]

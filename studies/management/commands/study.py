@@ -1,0 +1,71 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from models_engine.errors import InputError
+from studies import jobs
+from studies.design.building import create_study, queue_build
+from studies.design.presets import PRESETS
+from studies.design.publishing import publish
+from studies.management.accounts import owner_named
+from studies.management.base import OnlookerCommand, progress_bar, study_named
+from studies.models import Study
+
+
+class Command(OnlookerCommand):
+    help = "Create or publish a study."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = self.add_actions(parser, "action")
+        fields = " ".join(
+            f"{name}: {', '.join(preset.Parameters.model_fields)}." for name, preset in PRESETS.items()
+        )
+        new = actions.add_parser("new", help="create a study from a preset", epilog=f"Parameters of {fields}")
+        new.add_argument("slug")
+        new.add_argument("--preset", required=True, choices=list(PRESETS))
+        new.add_argument(
+            "--seed", type=int, default=0, help="the same seed gives the same trials; default: 0"
+        )
+        new.add_argument(
+            "--set", action="append", default=[], metavar="NAME=VALUE", help="one of the preset's parameters"
+        )
+        new.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
+        actions.add_parser("publish", help="freeze a version, and open it").add_argument("slug")
+
+    def handle(self, *, action: str, slug: str, **options: Any) -> None:
+        if action == "new":
+            parameters = _parameters(options["set"], options["preset"])
+            study = create_study(
+                slug, owner_named(options["owner"]), options["preset"], parameters, options["seed"]
+            )
+            try:
+                _build(study)
+            except (InputError, KeyboardInterrupt):
+                study.delete()
+                raise
+            self.stdout.write(f"Created {slug}. Open it with: onlooker study publish {slug}")
+        else:
+            study = study_named(slug)
+            if study.draft_id is None:
+                _build(study)
+            version = publish(study)
+            self.stdout.write(
+                f"{slug} is open at {study.get_absolute_url()} ({version}, {version.content_id[:12]})."
+            )
+
+
+def _build(study: Study) -> None:
+    with progress_bar("Generating the trials") as progress:
+        jobs.finish(queue_build(study, wake_worker=False), progress)
+
+
+def _parameters(settings: list[str], preset: str) -> dict[str, str]:
+    known = PRESETS[preset].Parameters.model_fields
+    parameters = {}
+    for setting in settings:
+        name, is_pair, value = setting.partition("=")
+        name = name.strip().replace("-", "_")
+        if not is_pair or name not in known:
+            raise InputError(f"--set takes NAME=VALUE, unlike {setting!r}. The names are {', '.join(known)}.")
+        parameters[name] = value
+    return parameters

@@ -1,0 +1,1 @@
+"""Putting the questions to the models."""

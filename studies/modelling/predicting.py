@@ -1,0 +1,87 @@
+"""Taking a run's model through each script, and reading the predictions back."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from django.db.models import Q
+
+from models_engine import catalog
+from models_engine.errors import InputError
+from models_engine.questions import walk
+from studies.jobs import Progress
+from studies.models import Run, Script, ScriptPass, Study
+
+logger = logging.getLogger(__name__)
+
+Predictions = dict[str, dict[str, float] | float]
+"""By item. An item on which the model abstained is absent."""
+
+
+def predict_run(progress: Progress, run_id: int) -> None:
+    if run := Run.objects.filter(pk=run_id).first():
+        complete_run(run, progress)
+
+
+def complete_run(run: Run, progress: Progress) -> None:
+    """Make the passes that are missing."""
+    scripts = list(run.version.scripts.exclude(passes__run=run).order_by("pk"))
+    for done, script in enumerate(scripts):
+        progress(done, len(scripts))
+        make_pass(run, script)
+    if run.error:
+        run.error = ""
+        Run.objects.filter(pk=run.pk).update(error="")
+
+
+def make_pass(run: Run, script: Script) -> Predictions:
+    if stored := run.passes.filter(script=script).first():
+        return stored.predictions
+    steps = script.steps()
+    try:
+        observer = catalog.observer_class(run.model)(seed=run.seed or 0, **run.parameters)
+        answers = walk(observer, [step.showing() for step in steps])
+    except Exception as error:  # A lab's own model can raise anything, and must not stop the others.
+        if not isinstance(error, InputError):
+            logger.exception("The model %s failed", run.label)
+        run.error = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        Run.objects.filter(pk=run.pk).update(error=run.error)
+        raise InputError(f"The model {run.label} failed. {run.error}") from error
+    predictions = {
+        item: prediction
+        for step, step_answers in zip(steps, answers, strict=True)
+        for item, prediction in zip(step.item_ids, step_answers, strict=True)
+        if prediction is not None
+    }
+    document = {"format_version": 1, "predictions": predictions}
+    stored, _ = ScriptPass.objects.get_or_create(run=run, script=script, defaults={"document": document})
+    return stored.predictions
+
+
+def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) -> None:
+    """Complete every run of the study. One that fails keeps its error, and the others go on."""
+    runs = Run.objects.filter(version__study=study).exclude(model="").order_by("pk")
+    for run in runs if retry_failed else runs.filter(error=""):
+        with suppress(InputError):
+            complete_run(run, progress)
+
+
+def is_caught_up(study: Study) -> bool:
+    runs = Run.objects.filter(version__study=study, error="").exclude(model="")
+    return not any(run.version.scripts.exclude(passes__run=run).exists() for run in runs)
+
+
+def stored_predictions(script: Script, runs: Sequence[Run]) -> dict[str, Predictions]:
+    """What these runs predicted for the script, by label.
+
+    A model that failed anywhere has nothing, since the scripts that it got through are no fair sample.
+    """
+    failed = {run.label for run in runs if run.error}
+    labels = {
+        run.pk: run.label for run in runs if run.version_id == script.version_id and run.label not in failed
+    }
+    passes = ScriptPass.objects.filter(Q(script=script) | Q(script=None), run__in=labels)
+    by_label: dict[str, Predictions] = {}
+    for stored in sorted(passes, key=lambda stored: stored.script_id is not None):
+        by_label.setdefault(labels[stored.run_id], {}).update(stored.predictions)
+    return dict(sorted(by_label.items()))

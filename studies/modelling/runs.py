@@ -1,0 +1,98 @@
+"""Which models a study runs. Every published version has the same runs, so that the report can pool them."""
+
+from importlib.metadata import version as package_version
+from typing import Any
+
+from django.db import transaction
+
+from models_engine import catalog
+from models_engine.errors import InputError
+from studies import jobs
+from studies.document import Role
+from studies.models import Run, Study, Version
+
+CODE_VERSION = package_version("onlooker")
+
+
+def models_for(version: Version) -> list[str]:
+    """The built-in models that understand a stimulus of the version's task."""
+    stimuli = [step.stimulus for block, step in version.design.steps() if block.role is Role.TASK]
+    return [
+        slug
+        for slug in catalog.OBSERVERS
+        if any(stimulus and catalog.observer_class(slug).understands(stimulus) for stimulus in stimuli)
+    ]
+
+
+def start_runs(version: Version, previous: Version | None) -> None:
+    """Give a new version the runs of the one before it or, if it is the first, the built-in models."""
+    if previous is None:
+        for slug in models_for(version):
+            _start(version, slug, slug, {}, seed=0)
+    else:
+        for run in previous.runs.exclude(model="").order_by("pk"):
+            copy = Run.objects.create(
+                version=version,
+                label=run.label,
+                model=run.model,
+                parameters=run.parameters,
+                seed=run.seed,
+                code_version=CODE_VERSION,
+            )
+            queue_run(copy)
+
+
+@transaction.atomic
+def add_run(study: Study, label: str, model: str, parameters: dict[str, Any], seed: int = 0) -> None:
+    check_label_is_free(study, label)
+    for version in study.published_versions():
+        _start(version, label, model, parameters, seed)
+
+
+def check_label_is_free(study: Study, label: str) -> None:
+    if study.live is None:
+        raise InputError(f"Publish {study} before adding a model to it.")
+    if Run.objects.filter(version__study=study, label=label).exists():
+        raise InputError(f"{study} already has a model labelled {label}. Remove it, or use another label.")
+
+
+def remove_run(study: Study, label: str) -> None:
+    Run.objects.filter(version__study=study, label=label).delete()
+
+
+@transaction.atomic
+def run_again(study: Study, label: str) -> None:
+    for run in Run.objects.filter(version__study=study, label=label).exclude(model=""):
+        Run.objects.filter(pk=run.pk).update(error="")
+        queue_run(run)
+
+
+def live_runs(study: Study) -> list[Run]:
+    """The runs that can answer a new script of the published version, the preset's main model first."""
+    if study.live is None:
+        raise InputError(f"{study} has not been published.")
+    return list(study.live.runs.exclude(model="").order_by("pk"))
+
+
+def queue_run(run: Run) -> None:
+    title = f"Run {run.label} on {run.version}"
+    jobs.enqueue("predict", title, study=run.version.study, run_id=run.pk)
+
+
+def queue_runs(version: Version) -> None:
+    for run in version.runs.exclude(model="").filter(error=""):
+        queue_run(run)
+
+
+def is_blind(run: Run) -> bool:
+    """Only a built-in model is known to have had nothing but the evidence and the reveals."""
+    return run.model in catalog.OBSERVERS
+
+
+def _start(version: Version, label: str, model: str, parameters: dict[str, Any], seed: int) -> None:
+    # Defaults are written out, so that the run means the same if a default ever changes.
+    complete = catalog.observer_class(model).Parameters.read(parameters).model_dump(mode="json")
+    run = Run.objects.create(
+        version=version, label=label, model=model, parameters=complete, seed=seed, code_version=CODE_VERSION
+    )
+    queue_run(run)

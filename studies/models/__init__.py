@@ -1,0 +1,35 @@
+from studies.models.comparison import Comparison
+from studies.models.content import Content
+from studies.models.event import Event
+from studies.models.identity import Identity
+from studies.models.job import Job
+from studies.models.replication import Replication, ReplicationFile
+from studies.models.report import CachedReport
+from studies.models.response import Response
+from studies.models.run import Run, ScriptPass
+from studies.models.script import Script
+from studies.models.study import Study
+from studies.models.user import User
+from studies.models.version import Version
+from studies.models.visit import Outcome, Pool, Visit
+
+__all__ = [
+    "CachedReport",
+    "Comparison",
+    "Content",
+    "Event",
+    "Identity",
+    "Job",
+    "Outcome",
+    "Pool",
+    "Replication",
+    "ReplicationFile",
+    "Response",
+    "Run",
+    "Script",
+    "ScriptPass",
+    "Study",
+    "User",
+    "Version",
+    "Visit",
+]

@@ -1,0 +1,50 @@
+from django.conf import settings
+from django.db import models
+
+
+class Job(models.Model):
+    """A piece of queued work. This row is the truth about it; the broker only wakes a worker."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+    ATTEMPTS_ALLOWED = 3
+
+    name = models.SlugField()
+    title = models.CharField(max_length=200)
+    document = models.JSONField(help_text="`format_version`, and the handler's `arguments`.")
+    key = models.CharField(max_length=64, db_index=True, help_text="The same for jobs that do the same work.")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    study = models.ForeignKey("Study", models.CASCADE, null=True, related_name="jobs")
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED, db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    max_attempts = models.PositiveSmallIntegerField(default=ATTEMPTS_ALLOWED)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    signalled_at = models.DateTimeField(
+        help_text="The last doorbell while queued, or heartbeat while running."
+    )
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in self.ACTIVE
+
+    @property
+    def percent(self) -> int:
+        if self.status == self.Status.DONE:
+            return 100
+        return 100 * self.done // self.total if self.total else 0

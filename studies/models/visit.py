@@ -1,0 +1,68 @@
+import secrets
+
+from django.db import models
+from django.utils.crypto import get_random_string
+
+from studies.document import Block, Step
+
+# Without the characters that people misread when they copy a code by hand.
+_READABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+
+
+def new_pseudonym() -> str:
+    return "p" + get_random_string(11, _READABLE.lower())
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def new_completion_code() -> str:
+    return "C" + get_random_string(7, _READABLE)
+
+
+class Pool(models.TextChoices):
+    REAL = "real"
+    PREVIEW = "preview"
+    SIMULATED = "simulated"
+
+
+class Outcome(models.TextChoices):
+    UNDER_WAY = "under_way", "Under way"
+    COMPLETE = "complete", "Complete"
+    NO_CONSENT = "no_consent", "Declined consent"
+
+
+class Visit(models.Model):
+    """One participant's pass through one version."""
+
+    pseudonym = models.CharField("participant", max_length=12, unique=True, default=new_pseudonym)
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    study = models.ForeignKey("Study", models.PROTECT, related_name="visits")
+    version = models.ForeignKey("Version", models.PROTECT, related_name="visits")
+    script = models.ForeignKey("Script", models.PROTECT, related_name="visits")
+    pool = models.CharField(max_length=20, choices=Pool)
+    condition = models.CharField(max_length=50)
+    plan = models.JSONField(help_text="Every step, in order, as indices into the version's design.")
+    steps_done = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.UNDER_WAY)
+    completion_code = models.CharField(max_length=50, blank=True)
+    failed_checks = models.PositiveIntegerField("failed attention checks", default=0)
+    excluded = models.BooleanField(default=False)
+    started_at = models.DateTimeField(auto_now_add=True)
+    last_active_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "pool", "outcome"])]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+    @property
+    def finished(self) -> bool:
+        return self.outcome == Outcome.COMPLETE
+
+    def step_at(self, position: int) -> tuple[Block, Step]:
+        """Positions count from 1."""
+        return self.version.design.at(self.plan[position - 1])

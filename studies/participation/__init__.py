@@ -1,0 +1,1 @@
+"""A participant's way through a study: entry, assignment, answers and the end."""

@@ -1,0 +1,183 @@
+"""Simulated participants, who take a study through the participant API as the player does."""
+
+import secrets
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+import numpy as np
+from django.core.wsgi import get_wsgi_application
+from django.db import connection
+
+from models_engine.errors import InputError
+from models_engine.questions import Number, Question, fingerprint
+from studies import jobs
+from studies.document import Block, Role, Step
+from studies.modelling.predicting import Predictions, make_pass
+from studies.modelling.runs import live_runs
+from studies.models import Pool, Run, Study, Visit
+from studies.participation.passes import issue_pass
+
+MAX_PARTICIPANTS = 100_000
+MAX_CONCURRENCY = 200
+RETRY_DELAYS_S = (0.25, 0.5, 1, 2, 4, 8, 8, 8)
+
+
+@dataclass(frozen=True)
+class Tally:
+    completed: int
+    responses: int
+    """Answers that the server acknowledged."""
+
+
+def simulate(
+    study: Study,
+    participants: int,
+    *,
+    batch: str,
+    observer: str | None = None,
+    seed: int = 0,
+    url: str | None = None,
+    concurrency: int = 1,
+    progress: jobs.Progress,
+) -> Tally:
+    """A batch that is run again resumes its own visits, and adds none."""
+    if not 1 <= participants <= MAX_PARTICIPANTS:
+        raise InputError(f"The number of participants must be from 1 to {MAX_PARTICIPANTS}.")
+    if not 1 <= concurrency <= MAX_CONCURRENCY:
+        raise InputError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}.")
+    label = _run_to_follow(study, observer).label
+    entry_pass = issue_pass(study, Pool.SIMULATED)
+
+    def take_part(number: int) -> int:
+        try:
+            entry = {"entry_key": fingerprint([batch, number]), "entry_pass": entry_pass}
+            return _take_study(client, study, entry, label, [seed, number])
+        finally:
+            connection.close()
+
+    responses = 0
+    with _client(url, concurrency) as client, ThreadPoolExecutor(concurrency) as pool:
+        try:
+            progress(0, participants)
+            for done, acknowledged in enumerate(pool.map(take_part, range(participants)), 1):
+                responses += acknowledged
+                progress(done, participants)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return Tally(completed=participants, responses=responses)
+
+
+def next_seed(study: Study) -> int:
+    """Differs from one cohort to the next, so that a second cohort is no copy of the first."""
+    return study.visits.filter(pool=Pool.SIMULATED).count()
+
+
+def queue_cohort(study: Study, participants: int, observer: str | None = None) -> None:
+    jobs.enqueue(
+        "simulate",
+        f"Simulate {participants} participants",
+        study=study,
+        study_id=study.pk,
+        participants=participants,
+        observer=observer,
+        batch=secrets.token_hex(8),
+        seed=next_seed(study),
+    )
+
+
+def simulate_cohort(progress: jobs.Progress, study_id: int, participants: int, **settings: Any) -> None:
+    study = Study.objects.get(pk=study_id)
+    simulate(study, participants, progress=progress, **settings)
+    jobs.enqueue("report", "Refresh the report", study=study, study_id=study_id, simulated=True)
+
+
+def _run_to_follow(study: Study, label: str | None) -> Run:
+    runs = live_runs(study)
+    for run in runs:
+        if label in (None, run.label):
+            return run
+    choices = ", ".join(run.label for run in runs) or "none"
+    raise InputError(f"{study} has no model {label or 'to follow'}. Its models are: {choices}.")
+
+
+def _client(url: str | None, concurrency: int) -> httpx.Client:
+    if url is None:
+        return httpx.Client(
+            transport=httpx.WSGITransport(get_wsgi_application()), base_url="http://localhost"
+        )
+    if not url.startswith(("http://", "https://")):
+        raise InputError(f"The URL must start with http:// or https://, unlike {url}.")
+    try:
+        return httpx.Client(base_url=url, timeout=30, limits=httpx.Limits(max_connections=concurrency))
+    except httpx.InvalidURL as error:
+        raise InputError(f"The URL {url} is not valid: {error}.") from error
+
+
+def _take_study(
+    client: httpx.Client, study: Study, entry: dict[str, str], label: str, seed: list[int]
+) -> int:
+    token = _post(client, f"/api/v1/studies/{study.slug}/visits/", entry)["token"]
+    visit = Visit.objects.select_related("version", "script").filter(token=token).first()
+    if visit is None:
+        raise InputError(f"The server at {client.base_url} uses another database than this command does.")
+    predictions = make_pass(visit.version.runs.get(label=label), visit.script)
+    design = visit.version.design
+    # From here only the API is used, and a large crowd must not hold all the database's connections.
+    connection.close()
+
+    acknowledged = 0
+    for position in range(visit.steps_done + 1, len(visit.plan) + 1):
+        block, step = design.at(visit.plan[position - 1])
+        rng = np.random.default_rng([*seed, *visit.plan[position - 1]])
+        times_ms = np.cumsum(rng.lognormal(7.3, 0.4, len(step.questions) + 1)).astype(int).tolist()
+        answers = [
+            {"value": _answer(block, step, slot, predictions, rng), "rt_ms": times_ms[slot]}
+            for slot in range(len(step.questions))
+        ]
+        _post(
+            client, f"/api/v1/visit/steps/{position}/", {"answers": answers, "submit_ms": times_ms[-1]}, token
+        )
+        acknowledged += len(answers)
+    return acknowledged
+
+
+def _answer(block: Block, step: Step, slot: int, predictions: Predictions, rng: np.random.Generator) -> str:
+    question = step.questions[slot]
+    if block.role is Role.ATTENTION and question.name in step.truths:
+        return step.truths[question.name]
+    if (prediction := predictions.get(step.item_ids[slot])) is not None:
+        return _sample(question, prediction, rng)
+    while (guess := question.format.guess(rng)) in step.ends_visit:
+        pass
+    return guess
+
+
+def _sample(question: Question, prediction: dict[str, float] | float, rng: np.random.Generator) -> str:
+    if isinstance(prediction, dict):
+        options = sorted(prediction)
+        shares = np.array([prediction[option] for option in options])
+        return options[rng.choice(len(options), p=shares / shares.sum())]
+    assert isinstance(question.format, Number)
+    number = min(max(prediction, question.format.minimum), question.format.maximum)
+    return str(round(number) if question.format.whole else number)
+
+
+def _post(client: httpx.Client, path: str, body: dict[str, Any], token: str | None = None) -> dict[str, Any]:
+    """Like the player, it repeats a request until the server acknowledges or refuses it."""
+    headers = {"Authorization": f"Visit {token}"} if token else {}
+    for delay_s in (*RETRY_DELAYS_S, 0):
+        try:
+            reply = client.post(path, json=body, headers=headers)
+        except httpx.TransportError as error:
+            problem = str(error) or type(error).__name__
+        else:
+            if reply.is_success:
+                return reply.json()
+            problem = f"status {reply.status_code}"
+            if not reply.is_server_error and reply.status_code not in (408, 429):
+                raise InputError(f"The server at {client.base_url} refused: {problem}, {reply.text[:200]!r}.")
+        time.sleep(delay_s)
+    raise InputError(f"The server at {client.base_url} did not answer: {problem}.")

@@ -1,0 +1,1 @@
+"""What a study has found: its tables, its report and its exports."""

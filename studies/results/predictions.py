@@ -1,0 +1,42 @@
+"""Predictions as a table: one row for each option of each item."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from models_engine.questions import Choice
+from studies.modelling.predicting import stored_predictions
+from studies.models import Run, Script
+from studies.results.cohort import Cohort
+from studies.results.table import Table, cell
+
+COLUMNS = ("model", "item", "answer", "probability", "script")
+
+
+def script_rows(script: Script, runs: Sequence[Run]) -> Iterator[tuple[str, ...]]:
+    steps = script.steps()
+    for label, predictions in stored_predictions(script, runs).items():
+        for step in steps:
+            for item, question in zip(step.item_ids, step.questions, strict=True):
+                prediction = predictions.get(item)
+                if isinstance(prediction, dict) and isinstance(question.format, Choice):
+                    for option in question.format.values:
+                        yield label, item, option, repr(float(prediction.get(option, 0))), script.name
+                elif prediction is not None:
+                    yield label, item, repr(prediction), "1.0", script.name
+
+
+def predictions_table(cohort: Cohort) -> Table:
+    """Each participant has the predictions of the script that they were shown."""
+    runs = list(Run.objects.filter(version__study=cohort.study))
+
+    @lru_cache(maxsize=64)
+    def rows_of(script: Script) -> list[tuple[str, ...]]:
+        return list(script_rows(script, runs))
+
+    rows = (
+        (*row, visit.pseudonym, cell(cohort.simulated))
+        for batch in cohort.batches()
+        for visit in batch
+        for row in rows_of(visit.script)
+    )
+    return Table((*COLUMNS, "participant", "simulated"), rows)

@@ -1,0 +1,123 @@
+"""A study's agreement report, cached under a key of all that it depends on."""
+
+import json
+from collections.abc import Sequence
+
+import pandas as pd
+
+from models_engine.questions import fingerprint
+from models_engine.scoring import Dataset, Provenance, Report, RunInfo, score
+from studies import jobs
+from studies.modelling.predicting import catch_up
+from studies.modelling.runs import CODE_VERSION, is_blind
+from studies.models import CachedReport, Job, Run, Script, Study
+from studies.results import predictions
+from studies.results.cohort import Cohort
+from studies.results.responses import responses_table
+
+
+def cached_report(cohort: Cohort) -> CachedReport | None:
+    return cohort.study.reports.filter(simulated=cohort.simulated).first()
+
+
+def is_current(cached: CachedReport, cohort: Cohort) -> bool:
+    return cached.key == _key(cohort, _visit_states(cohort), _runs(cohort.study))
+
+
+def current_report(cohort: Cohort) -> Report | None:
+    cached = cached_report(cohort)
+    return read_report(cached.document) if cached and is_current(cached, cohort) else None
+
+
+def read_report(document: str) -> Report:
+    return Report.from_json(json.loads(document))
+
+
+def queue_report(cohort: Cohort, *, wake_worker: bool = True) -> Job:
+    study = cohort.study
+    return jobs.enqueue(
+        "report",
+        "Refresh the report",
+        study=study,
+        wake_worker=wake_worker,
+        study_id=study.pk,
+        simulated=cohort.simulated,
+    )
+
+
+def refresh_if_stale(cohort: Cohort, cached: CachedReport | None) -> Job | None:
+    """The job that stands between this report and a current one. One that failed waits to be retried."""
+    if cached and is_current(cached, cohort):
+        return None
+    last = jobs.latest("report", study_id=cohort.study.pk, simulated=cohort.simulated)
+    return last if last and last.status != Job.Status.DONE else queue_report(cohort)
+
+
+def report_now(cohort: Cohort, watch: jobs.Progress) -> Report:
+    """For a command, which runs the job itself. It is at least as new as the call."""
+    if current_report(cohort) is None:
+        jobs.finish(queue_report(cohort, wake_worker=False), watch)
+    return read_report(cohort.study.reports.get(simulated=cohort.simulated).document)
+
+
+def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool) -> None:
+    cohort = Cohort(Study.objects.get(pk=study_id), simulated)
+    if (cached := cached_report(cohort)) and is_current(cached, cohort):
+        return
+    # The key is taken before the data and the models run after it, so whatever arrives meanwhile can
+    # only make the report look stale: never look current without it, or lack its predictions.
+    visit_states = _visit_states(cohort)
+    table = responses_table(cohort)
+    responses = pd.DataFrame(table.rows, columns=table.columns, dtype=object)
+    run_ids = [run.pk for run in _runs(cohort.study)]
+    catch_up(cohort.study, progress)
+    runs = [run for run in _runs(cohort.study) if run.pk in run_ids]
+
+    shown = set(responses["script"])
+    scripts = Script.objects.filter(version__study=cohort.study).select_related("version")
+    rows = (
+        row for script in scripts if script.name in shown for row in predictions.script_rows(script, runs)
+    )
+    dataset = Dataset.from_frames(responses, pd.DataFrame(rows, columns=predictions.COLUMNS, dtype=object))
+    report = score(
+        dataset,
+        margin=cohort.study.equivalence_margin,
+        provenance=_provenance(cohort.study, runs),
+        progress=progress,
+    )
+    made = {"key": _key(cohort, visit_states, runs), "document": json.dumps(report.to_json())}
+    CachedReport.objects.update_or_create(study=cohort.study, simulated=simulated, defaults=made)
+
+
+def _runs(study: Study) -> list[Run]:
+    return list(Run.objects.filter(version__study=study).order_by("pk"))
+
+
+def _visit_states(cohort: Cohort) -> list[tuple[int, str, bool]]:
+    """Answers are final, so a visit counts differently only when it begins, ends or is excluded."""
+    return list(cohort.visits().filter(steps_done__gt=0).values_list("pk", "outcome", "excluded"))
+
+
+def _key(cohort: Cohort, visit_states: list[tuple[int, str, bool]], runs: Sequence[Run]) -> str:
+    study = cohort.study
+    models = [(run.pk, run.error) for run in runs]
+    return fingerprint([CODE_VERSION, study.live_id, study.equivalence_margin, visit_states, models])
+
+
+def _provenance(study: Study, runs: Sequence[Run]) -> Provenance:
+    errors = {run.label: run.error for run in runs if run.error}
+    return Provenance(
+        title=study.slug,
+        versions={str(version.number): version.content_id for version in study.published_versions()},
+        code_version=CODE_VERSION,
+        runs={
+            run.label: RunInfo(
+                model=run.model or "uploaded",
+                parameters=run.parameters,
+                seed=run.seed,
+                blind=is_blind(run),
+                note=f"It failed, and is not scored: {errors[run.label]}" if run.label in errors else "",
+            )
+            for run in runs
+        },
+    )

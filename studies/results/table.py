@@ -1,0 +1,42 @@
+"""A table of text cells, made row by row."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from models_engine.questions.formats import looks_like_a_formula
+
+CHUNK_CHARACTERS = 64_000
+
+
+class Table(NamedTuple):
+    columns: Sequence[str]
+    rows: Iterable[Sequence[str]]
+
+
+def cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(int(value))
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return str(value)
+
+
+def as_csv(table: Table, *, excel: bool = False) -> Iterator[bytes]:
+    """UTF-8, in chunks. Excel needs a byte-order mark to read accents, which some other programs trip on."""
+    buffer = io.StringIO()
+    if excel:
+        buffer.write("\ufeff")
+    writer = csv.writer(buffer)
+    writer.writerow(table.columns)
+    for row in table.rows:
+        writer.writerow([f"'{text}" if looks_like_a_formula(text) else text for text in row])
+        if buffer.tell() >= CHUNK_CHARACTERS:
+            yield buffer.getvalue().encode()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue().encode()

@@ -1,0 +1,31 @@
+"""The page that holds the player, and the health check."""
+
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from studies.models import Study
+from studies.models.content import load_design
+
+
+@require_safe
+@never_cache
+def player(request: HttpRequest, slug: str) -> HttpResponse:
+    """Creates nothing, so a link scanner takes no place. A draft's title stays private."""
+    study = Study.objects.select_related("live").filter(slug=slug).first()
+    if study is None:
+        return render(request, "404.html", status=404)
+    design = load_design(study.live.content_id) if study.live else None
+    return render(request, "participant/player.html", {"study": study, "design": design})
+
+
+@require_safe
+@never_cache
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Study.objects.exists()
+    except DatabaseError:
+        return HttpResponse("The database is not available.\n", content_type="text/plain", status=503)
+    return HttpResponse("ok\n", content_type="text/plain")

@@ -1,0 +1,53 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.site import new_site
+
+expect.set_options(timeout=30_000)
+
+# Runs the page's clock fast, so that the real animations play through in a tenth of the time.
+FAST_CLOCK = """{
+  const now = performance.now.bind(performance);
+  performance.now = () => now() * 10;
+}"""
+
+
+@pytest.fixture(scope="package")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if chromium is None:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="package")
+def site(browser, tmp_path_factory):
+    with new_site(tmp_path_factory.mktemp("home")) as site:
+        site.add_login("ada")
+        with site.serving():
+            yield site
+
+
+@pytest.fixture
+def new_context(browser):
+    """Each is a browser of its own. A script error, or anything that the page's policy blocks, fails the test."""
+    contexts, errors = [], []
+
+    def new(*, fast=True, **options):
+        context = browser.new_context(**options)
+        if fast:
+            context.add_init_script(FAST_CLOCK)
+        context.on("weberror", lambda error: errors.append(str(error.error)))
+        context.on(
+            "console", lambda note: "Content Security Policy" in note.text and errors.append(note.text)
+        )
+        contexts.append(context)
+        return context
+
+    yield new
+    for context in contexts:
+        context.close()
+    assert errors == []

@@ -1,0 +1,18 @@
+"""The product's settings, in a data folder that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["ONLOOKER_HOME"] = tempfile.mkdtemp(prefix="onlooker-test-")
+atexit.register(shutil.rmtree, os.environ["ONLOOKER_HOME"], ignore_errors=True)
+
+from observer_site.settings import *  # noqa: F403
+from observer_site.settings import DATABASES, ONLOOKER_HOME
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, not memory, so that threads meet the same locks as in production.
+    DATABASES["default"]["TEST"] = {"NAME": ONLOOKER_HOME / "test.sqlite3"}

@@ -1,0 +1,101 @@
+"""A real Onlooker, in its own processes and with its own data, driven through its command line."""
+
+import csv
+import io
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psycopg2
+
+MANAGE = str(Path(__file__).parents[1] / "manage.py")
+PASSWORD = uuid.uuid4().hex
+
+
+class Site:
+    def __init__(self, home, **environment):
+        self.home = Path(home)
+        self.environment = {
+            **os.environ,
+            "ONLOOKER_HOME": str(home),
+            "DJANGO_SETTINGS_MODULE": "observer_site.settings",
+            "DJANGO_SUPERUSER_PASSWORD": PASSWORD,
+            **environment,
+        }
+        self.url = self.server = None
+
+    def attempt(self, *arguments):
+        command = [sys.executable, MANAGE, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.environment, capture_output=True, encoding="utf-8", timeout=300
+        )
+
+    def run(self, *arguments):
+        result = self.attempt(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def export(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self.run("export", *arguments))))
+
+    def add_login(self, username):
+        self.run("createsuperuser", "--noinput", "--username", username, "--email", "")
+
+    @property
+    def output(self):
+        return (self.home / "server.log").read_text()
+
+    @contextmanager
+    def serving(self, command="serve"):
+        with (self.home / "server.log").open("w") as log:
+            self.server = subprocess.Popen(
+                [sys.executable, MANAGE, command, "--port", "0"],
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        try:
+            wait_for(lambda: "Data folder" in self.output or self.server.poll() is not None, within_s=240)
+            assert self.server.poll() is None, self.output
+            self.url = re.search(r"http://127\.0\.0\.1:\d+", self.output).group()
+            yield self
+        finally:
+            if self.server.poll() is None:
+                self.press_control_c()
+
+    def press_control_c(self):
+        os.killpg(self.server.pid, signal.SIGINT)
+        return self.server.wait(30)
+
+
+@contextmanager
+def new_site(home, **environment):
+    """On PostgreSQL, in a database made for the purpose, if DATABASE_URL names a server."""
+    url = os.environ.get("DATABASE_URL", "")
+    if not url.startswith("postgres"):
+        yield Site(home, **{**environment, "DATABASE_URL": ""})
+        return
+    name = f"test_onlooker_{uuid.uuid4().hex}"
+    with closing(psycopg2.connect(url)) as server:
+        server.autocommit = True
+        server.cursor().execute(f"CREATE DATABASE {name}")
+        try:
+            yield Site(home, DATABASE_URL=urlsplit(url)._replace(path=f"/{name}").geturl(), **environment)
+        finally:
+            server.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def wait_for(condition, within_s=60):
+    deadline = time.monotonic() + within_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {within_s} s"
+        time.sleep(0.2)
+    return result
