@@ -97,6 +97,7 @@ def test_the_smallest_run_gives_json_tables_figures_and_a_summary(experiment):
         ({"size": 5}, "holds 0 to 4 obstacles"),
         ({"seeds": 100, "agents": 5000}, "minutes of processor time"),
         ({"seeds": 10, "observer_episodes": 10_000}, "minutes of processor time"),
+        ({"default_utility": -1, "observer_episodes": 3000}, "minutes of processor time"),
     ],
 )
 def test_bad_options_are_refused_before_any_work(experiment, options, cause):
