@@ -21,7 +21,7 @@ export function create(episode, options) {
   const ending = episode.consumed ? `reached the ${OBJECTS[episode.consumed].name}` : "reached no object";
   return {
     element: board.element,
-    outcome: `The agent moved ${episode.actions[from]}, and ${ending}.`,
+    outcome: `Its next move was ${episode.actions[from]}. It ${ending}.`,
     timeline: {
       start_ms: from * STEP_MS - LEAD_IN_MS,
       end_ms: episode.actions.length * STEP_MS,
