@@ -10,6 +10,7 @@ import sys
 import time
 import uuid
 from contextlib import closing, contextmanager
+from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,6 +18,10 @@ import psycopg2
 
 MANAGE = str(Path(__file__).parents[1] / "manage.py")
 PASSWORD = uuid.uuid4().hex
+
+# Sites that run at the same time must not take each other's messages.
+_FIRST = 1 + 7 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 2)
+_redis_databases = cycle(range(_FIRST, _FIRST + 7))
 
 
 class Site:
@@ -79,6 +84,8 @@ class Site:
 @contextmanager
 def new_site(home, **environment):
     """On PostgreSQL, in a database made for the purpose, if DATABASE_URL names a server."""
+    if broker := os.environ.get("REDIS_URL"):
+        environment["REDIS_URL"] = urlsplit(broker)._replace(path=f"/{next(_redis_databases)}").geturl()
     url = os.environ.get("DATABASE_URL", "")
     if not url.startswith("postgres"):
         yield Site(home, **{**environment, "DATABASE_URL": ""})

@@ -21,13 +21,13 @@ Distances = Callable[[Weights, np.ndarray], tuple[np.ndarray, np.ndarray]]
 """Given weights and the items' own [I, b]: distances summed over pairs within each item, and over all pairs."""
 
 
-def alpha(sample: Sample, answer: np.ndarray, *, interval: bool) -> Outcome:
+def alpha(sample: Sample, answer: np.ndarray, *, interval: bool, min_items: int = MIN_ITEMS) -> Outcome:
     sample = sample.with_two_raters()
     if not sample.size:
         return NO_PAIRS
     if np.ptp(answer[sample.mask]) == 0:
         return "every answer is the same, so agreement beyond chance is undefined"
-    if sample.items < MIN_ITEMS:
+    if sample.items < min_items:
         return TOO_FEW_ITEMS
     distances = _interval(sample, answer) if interval else _nominal(sample, answer)
 

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+# `make run EXTRAS=` leaves out torch and transformers.
+EXTRAS ?= neural
+PORT ?= 8000
+
+BIN := .venv/bin
+comma := ,
+
+.PHONY: run install test test-slow lint constraints
+
+run: install
+	@exec $(BIN)/onlooker demo --port $(PORT)
+
+install: .venv/installed-app-$(EXTRAS)
+
+test: .venv/installed-test-$(EXTRAS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow"
+
+test-slow: .venv/installed-test-$(EXTRAS)
+	$(BIN)/pytest -n 2 -m slow
+
+lint: .venv/installed-test-$(EXTRAS) node_modules/.package-lock.json
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+	npm run check
+
+# Pins what is in .venv. A local tag, such as torch's +cpu, would suit only one kind of machine.
+constraints:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Onlooker needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed-app-$(EXTRAS): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --disable-pip-version-check -c constraints.txt -e '.$(if $(EXTRAS),[$(EXTRAS)])'
+	@touch $@
+
+.venv/installed-test-$(EXTRAS): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --disable-pip-version-check -c constraints.txt -e '.[test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))]'
+	@touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci

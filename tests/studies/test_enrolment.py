@@ -1,0 +1,134 @@
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from studies.design.building import create_study
+from studies.design.plans import draw_plan, written_plan
+from studies.design.publishing import set_open
+from studies.document import Role
+from studies.models import Identity, Pool, Response, Visit
+from studies.participation.assignment import PLACE_HELD_FOR
+from studies.participation.events import set_excluded
+from studies.participation.passes import issue_pass
+from tests.studies.building import published, small_design
+from tests.studies.taking import Taker, enter
+
+KEY = "a-key-kept-by-one-browser"
+
+
+def together(count, action):
+    start = Barrier(count)
+
+    def act(number):
+        try:
+            start.wait()
+            return action(number)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(act, range(count)))
+
+
+def test_opening_the_link_takes_no_place(study, client):
+    assert client.get("/s/s/").status_code == 200
+    assert not Visit.objects.exists()
+
+
+def test_the_same_key_finds_the_same_visit_and_is_not_stored(study):
+    first, second = enter(study, key=KEY), enter(study, key=KEY)
+
+    assert (first.status_code, second.status_code) == (201, 200)
+    assert first.json() == second.json()
+    assert KEY not in str(Identity.objects.values().get())
+
+
+def test_a_closed_study_takes_nobody_new_but_knows_those_who_have_begun(study):
+    token = enter(study, key=KEY).json()["token"]
+    set_open(study, False)
+
+    assert enter(study).json()["code"] == "not_open"
+    assert enter(study, key=KEY).json() == {"token": token}
+
+
+def test_an_unpublished_study_takes_nobody(owner):
+    study = create_study("s", owner, "gridworld", {}, seed=0)
+
+    assert [enter(study, pool).status_code for pool in Pool] == [403] * 3
+
+
+def test_a_pass_for_one_study_does_not_open_another(study, owner, client):
+    other = published(small_design(), owner, "other")
+    body = {"entry_key": KEY, "entry_pass": issue_pass(other, Pool.PREVIEW)}
+
+    assert client.post("/api/v1/studies/s/visits/", body, "application/json").json()["code"] == "bad_pass"
+    assert not Visit.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_people_who_arrive_together_fill_the_conditions_evenly(owner):
+    study = published(small_design(conditions=4), owner)
+
+    assert together(24, lambda _: enter(study).status_code) == [201] * 24
+    assert Counter(Visit.objects.values_list("condition", flat=True)) == {f"set{n}": 6 for n in range(1, 5)}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_many_clicks_at_once_make_one_visit(study):
+    tokens = together(8, lambda _: enter(study, key=KEY).json()["token"])
+
+    assert set(tokens) == {Visit.objects.get().token}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_of_answers_sent_at_once_one_is_stored_and_only_that_one_is_acknowledged(study):
+    taker = Taker(study)
+    position = taker.go_to_trial()
+    colours = ["blue", "green", "orange", "purple"] * 2
+
+    statuses = together(8, lambda number: taker.send(position, "up", colours[number]).status_code)
+
+    kept = Response.objects.get(position=position, slot=1).answer
+    assert statuses == [200 if colour == kept else 409 for colour in colours]
+
+
+@pytest.mark.parametrize("leaves_by", ["declining", "exclusion", "silence"])
+def test_a_place_that_is_given_up_goes_to_the_next_person(owner, leaves_by):
+    study = published(small_design(conditions=4), owner)
+    takers = [Taker(study) for _ in range(4)]
+    for taker in takers:
+        if leaves_by == "declining":
+            taker.send(1, "no")
+        elif leaves_by == "exclusion":
+            set_excluded(taker.visit, True, by=owner, reason="a bot")
+        else:
+            Visit.objects.filter(token=taker.token).update(last_active_at=timezone.now() - PLACE_HELD_FOR)
+
+        assert Taker(study).visit.condition == taker.visit.condition
+
+
+def test_the_attention_check_comes_before_any_trial_but_the_first():
+    design = small_design()
+    trials = design.script_in(written_plan(design, "set1"))
+    followers = set()
+    for seed in range(100):
+        plan = draw_plan(design, "set1", random.Random(seed))
+        (check,) = (index for index, place in enumerate(plan) if design.at(place)[0].role is Role.ATTENTION)
+        assert design.script_in(plan) == trials
+        followers.add(plan[check + 1])
+
+    assert followers == set(trials[1:])
+
+
+def test_shuffling_keeps_trials_within_their_blocks():
+    design = small_design(shuffle=True)
+    written = design.script_in(written_plan(design, "set2"))
+    scripts = {tuple(design.script_in(draw_plan(design, "set2", random.Random(seed)))) for seed in range(500)}
+
+    assert len(scripts) == 6 * 6
+    assert all(sorted(script[:3]) + sorted(script[3:]) == written for script in scripts)
