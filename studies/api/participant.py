@@ -1,5 +1,6 @@
 from typing import Any
 
+from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -24,7 +25,10 @@ class ParticipantView(APIView):
         return self.request.headers.get("Authorization", "").removeprefix("Visit ").replace("\0", "")
 
     def body(self, serializer_class: type[Serializer]) -> Any:
-        serializer = serializer_class(data=self.request.data)
+        try:
+            serializer = serializer_class(data=self.request.data)
+        except RecursionError as error:
+            raise ParseError("The JSON is nested too deeply.") from error
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 

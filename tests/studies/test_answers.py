@@ -22,7 +22,9 @@ def test_every_answer_is_stored_in_order_and_the_end_gives_a_code(study):
     taker = Taker(study)
     end = taker.finish()
 
-    assert stored(taker) == [(position, value) for position, values in taker.given.items() for value in values]
+    assert stored(taker) == [
+        (position, value) for position, values in taker.given.items() for value in values
+    ]
     assert len(stored(taker)) == 1 + 2 * 6 + 1 + 3
     assert re.fullmatch("C[A-Z2-9]{7}", end["completion_code"])
     assert taker.look().json()["end"] == end
@@ -33,7 +35,9 @@ def test_timing_replays_and_lost_focus_are_kept(study):
     position = taker.go_to_trial()
     taker.send(position, "up", "blue", submit_ms=1500, replays=2, focus_lost=1)
 
-    rows = Response.objects.filter(position=position).values_list("rt_ms", "submit_ms", "replays", "focus_lost")
+    rows = Response.objects.filter(position=position).values_list(
+        "rt_ms", "submit_ms", "replays", "focus_lost"
+    )
     assert list(rows) == [(900, 1500, 2, 1)] * 2
 
 

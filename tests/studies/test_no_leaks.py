@@ -24,13 +24,20 @@ def trial(actions, **changes):
         "key": f"to-{episode.consumed}",
     }
     return Step(
-        title="Watch", stimulus=episode, cut=1, questions=(NEXT_ACTION, GOAL), reveal=True, **settings | changes
+        title="Watch",
+        stimulus=episode,
+        cut=1,
+        questions=(NEXT_ACTION, GOAL),
+        reveal=True,
+        **settings | changes,
     )
 
 
 @pytest.fixture(params=["another future", "another truth"])
 def twins(request, owner):
-    other = trial(TO_GREEN) if request.param == "another future" else trial(TO_BLUE, truths={"goal": "purple"})
+    other = (
+        trial(TO_GREEN) if request.param == "another future" else trial(TO_BLUE, truths={"goal": "purple"})
+    )
     return published(design_of(trial(TO_BLUE)), owner, "one"), published(design_of(other), owner, "two")
 
 

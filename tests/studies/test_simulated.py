@@ -22,7 +22,9 @@ def test_an_export_holds_one_pool_and_says_which(study, table):
 
     for pool, flag in ((Pool.REAL, "0"), (Pool.SIMULATED, "1")):
         rows = export(study, table, simulated=pool is Pool.SIMULATED)
-        assert {(row["participant"], row["simulated"]) for row in rows} == {(takers[pool].visit.pseudonym, flag)}
+        assert {(row["participant"], row["simulated"]) for row in rows} == {
+            (takers[pool].visit.pseudonym, flag)
+        }
 
 
 def test_a_report_holds_one_pool_and_says_which(study):
@@ -60,7 +62,10 @@ def test_simulated_people_answer_like_their_model_and_a_batch_run_twice_adds_nob
     work()
 
     assert (tally.completed, tally.responses, again.responses) == (6, Response.objects.count(), 0)
-    assert Counter(Visit.objects.values_list("condition", "failed_checks")) == {("set1", 0): 3, ("set2", 0): 3}
+    assert Counter(Visit.objects.values_list("condition", "failed_checks")) == {
+        ("set1", 0): 3,
+        ("set2", 0): 3,
+    }
     possible = {
         (row["item"], row["answer"])
         for row in export(study, "predictions", simulated=True)
