@@ -59,7 +59,9 @@ def one_study(rng: np.random.Generator, people: int, items: int, resamples: int)
     right = rng.random((people + 1, items)) < expit(skills[:, None] + ease)
     answers = (truth + ~right * rng.choice([1, 2, 3], right.shape, p=WRONG)) % 4
     person, item = np.divmod(np.arange(people * items), items)
-    sample = Sample(person, item, np.ones(len(item), dtype=bool), Bootstrap(int(rng.integers(2**31)), resamples))
+    sample = Sample(
+        person, item, np.ones(len(item), dtype=bool), Bootstrap(int(rng.integers(2**31)), resamples)
+    )
     answer, correct, model_correct = answers[:-1].ravel(), right[:-1].ravel() * 1.0, right[-1][item] * 1.0
     return {
         "people's accuracy": sample.estimate(sample.mean_over_responses(correct)),

@@ -63,7 +63,7 @@ class GroupScorer:
             question=group.question,
             format=group.format,
             **self.whole.counts.model_dump(),
-            chance=self.measures.chance(),
+            chance=_measured(self.measures.chance(self.whole)),
             humans=self._humans(self.whole),
             models={model: scores.get(model, abstained) for model in order},
             standings=[self._standing(model, ranks.get(model), margin) for model in order],

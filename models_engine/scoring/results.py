@@ -170,7 +170,7 @@ class GroupReport(Counts):
     block: str
     question: str
     format: str
-    chance: dict[str, float]
+    chance: Measures
     humans: Measures
     models: dict[str, Measures]
     standings: list[Standing]

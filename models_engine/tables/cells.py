@@ -60,9 +60,8 @@ def numbers(table: pd.DataFrame, column: str, *, thousands: bool = True) -> np.n
     cells = text.categories.tolist()
     if thousands:
         doubtful = {cell for cell in cells if _NUMBER.fullmatch(cell) and _GROUPED.fullmatch(cell)}
+        marks = {_decimal_mark(cell) for cell in cells if cell not in doubtful} - {""}
         cells = [cell if cell in doubtful else _ungrouped(cell) for cell in cells]
-        clear = [cell for cell in cells if cell not in doubtful and _NUMBER.fullmatch(cell)]
-        marks = {mark for mark in ".," if any(mark in cell for cell in clear)}
         for code, cell in enumerate(cells):
             if cell not in doubtful:
                 continue
@@ -74,6 +73,14 @@ def numbers(table: pd.DataFrame, column: str, *, thousands: bool = True) -> np.n
                 first = (text.codes == code).argmax()
                 raise fault(table, first, f"the {column} {cell!r} could mean {readings}. Write one of those.")
     return np.array([_number(cell) for cell in cells], dtype=float)[text.codes]
+
+
+def _decimal_mark(cell: str) -> str:
+    """The one that the cell has, or implies by grouping thousands with the other."""
+    if (grouped := _GROUPED.fullmatch(cell)) and grouped[1] in ".,":
+        return "." if grouped[1] == "," else ","
+    plain = _ungrouped(cell)
+    return next((mark for mark in ".," if mark in plain and _NUMBER.fullmatch(plain)), "")
 
 
 def _ungrouped(cell: str) -> str:

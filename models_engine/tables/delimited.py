@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import warnings
 from collections.abc import Collection
@@ -25,17 +26,15 @@ SPARE_COLUMNS = 3
 
 def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
     """The header, and the cells below it with columns numbered from 0."""
-    found = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    found = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf).best()
     opening = str(found)[:OPENING_CHARACTERS] if found is not None else "\0"
     if found is None or "\0" in opening[:1000]:
         raise InputError(f"{name} is neither text nor an xlsx workbook. Save it as CSV (UTF-8) or xlsx.")
     encoding = found.encoding
     del found  # It holds the whole file as text.
 
-    headers = {separator: _header(opening, separator, expected) for separator in SEPARATORS}
-    separator = max(headers, key=lambda candidate: headers[candidate].fit)
-    header = headers[separator]
-    if not header.filled:
+    separator, header = _layout(opening, expected)
+    if not header.reach:
         return header, pd.DataFrame()
     width = len(header.names)
     refuse_above(MAX_COLUMNS, width, "columns", name)
@@ -58,9 +57,17 @@ def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[H
     return header, cells.iloc[:, :width]
 
 
-def _header(opening: str, separator: str, expected: Collection[str]) -> Header:
-    rows = csv.reader(io.StringIO(opening, newline=""), delimiter=separator, skipinitialspace=True)
-    return find_header(list(islice(rows, HEADER_SEARCH_ROWS)), expected)
+def _layout(opening: str, expected: Collection[str]) -> tuple[str, Header]:
+    """The separator that shows most expected names, then the one that splits most rows as it does the header."""
+    headers, fits = {}, {}
+    for separator in SEPARATORS:
+        lines = csv.reader(io.StringIO(opening, newline=""), delimiter=separator, skipinitialspace=True)
+        rows = list(islice(lines, HEADER_SEARCH_ROWS))
+        header = headers[separator] = find_header(rows, expected)
+        width = len(header.names) if header.reach else max(map(len, rows), default=0)
+        fits[separator] = header.expected, sum(len(row) == width > 1 for row in rows), header.reach
+    best = max(fits, key=fits.__getitem__)
+    return best, headers[best]
 
 
 def _parse(data: bytes, encoding: str, separator: str, header: Header) -> pd.DataFrame:
@@ -71,6 +78,7 @@ def _parse(data: bytes, encoding: str, separator: str, header: Header) -> pd.Dat
             encoding=encoding,
             sep=separator,
             header=None,
+            skiprows=header.index,
             names=range(len(header.names) + SPARE_COLUMNS),
             index_col=False,
             dtype=object,
@@ -78,4 +86,4 @@ def _parse(data: bytes, encoding: str, separator: str, header: Header) -> pd.Dat
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-    return cells.iloc[header.index + 1 :]
+    return cells.iloc[1:]

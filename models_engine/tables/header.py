@@ -10,13 +10,10 @@ HEADER_SEARCH_ROWS = 50
 class Header(NamedTuple):
     expected: int
     """How many of the expected names it holds."""
-    filled: int
+    reach: int
+    """The number of its last filled cell."""
     index: int
     names: list[str]
-
-    @property
-    def fit(self) -> tuple[int, int]:
-        return self.expected, self.filled
 
 
 def column_name(cell: str) -> str:
@@ -25,10 +22,11 @@ def column_name(cell: str) -> str:
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Header:
-    """The row with most expected names, then with most filled cells, then the earliest."""
+    """The row with most expected names, then the one that reaches furthest, then the earliest."""
     wanted = {column_name(name) for name in expected}
     candidates = []
     for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
         names = [column_name(cell) for cell in row]
-        candidates.append(Header(len(wanted.intersection(names)), sum(map(bool, names)), index, names))
-    return max(candidates, key=lambda header: header.fit, default=Header(0, 0, 0, []))
+        reach = max((place for place, name in enumerate(names, start=1) if name), default=0)
+        candidates.append(Header(len(wanted.intersection(names)), reach, index, names))
+    return max(candidates, key=lambda header: (header.expected, header.reach), default=Header(0, 0, 0, []))

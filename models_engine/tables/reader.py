@@ -27,7 +27,7 @@ def read_table(
     ours_by_theirs = _renames(columns or {}, name)
     read = read_workbook if data.startswith(ZIP_SIGNATURE) else read_delimited
     header, cells = read(data, name, [*expected, *ours_by_theirs])
-    if not header.filled:
+    if not header.reach:
         raise InputError(f"{name} is empty.")
     names = [column for column in header.names if column]
     if twice := [column for column in names if names.count(column) > 1]:

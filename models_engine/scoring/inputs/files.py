@@ -13,8 +13,9 @@ def read_responses(data: bytes, name: str, columns: Mapping[str, str] | None = N
     """Text cells indexed by spreadsheet row. `columns` maps our names to the file's."""
     known = (*responses.REQUIRED, *responses.OPTIONAL)
     table = read_table(data, name, expected=(*known, *mturk.SIGNATURE), columns=columns)
-    if mturk.is_batch(table):
-        table = mturk.batch_as_responses(table)
+    mapped = {column_name(ours): column_name(theirs) for ours, theirs in (columns or {}).items()}
+    if mturk.is_batch([*table, *mapped.values()]):
+        table = mturk.batch_as_responses(table, mapped)
     responses.check_responses(table)
     return table
 

@@ -104,7 +104,11 @@ def number_group(
         own = predictions.rows[np.isin(predictions.rows["prediction"], number)]
         value = np.zeros(predictions.shares.shape[1])
         value[codes(own["answer"])] = _required_numbers(own, "answer")
-        models[model] = np.append(predictions.shares @ value, np.nan)[number]
+        if layout["format"] == "angle":
+            mean = np.angle(predictions.shares @ np.exp(1j * np.radians(value)), deg=True) % 360
+        else:
+            mean = predictions.shares @ value
+        models[model] = np.append(mean, np.nan)[number]
     return NumberGroup(
         **layout, answer=answer[numeric], truth=truth, has_truth=~np.isnan(truth), models=models
     )

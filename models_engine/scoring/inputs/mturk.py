@@ -1,5 +1,7 @@
 """Mechanical Turk's batch results as a responses table."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from models_engine.errors import InputError
@@ -9,17 +11,19 @@ from models_engine.tables import source
 SIGNATURE = ("hitid", "workerid", "assignmentid", "assignmentstatus")
 
 
-def is_batch(table: pd.DataFrame) -> bool:
-    """Mapped columns have lost their own names by now, so any one of Mechanical Turk's is enough."""
-    return any(column in table for column in SIGNATURE) and any(
-        column.startswith(("input.", "answer.")) for column in table
+def is_batch(names: Collection[str]) -> bool:
+    """By the file's own names for its columns."""
+    return any(name in names for name in SIGNATURE) and any(
+        name.startswith(("input.", "answer.")) for name in names
     )
 
 
-def batch_as_responses(table: pd.DataFrame) -> pd.DataFrame:
+def batch_as_responses(table: pd.DataFrame, mapped: Collection[str]) -> pd.DataFrame:
     """A worker is a participant, `Input.x` is the column x, and each `Answer.x` is a question."""
     inputs, answers = _prefixed(table, "input."), _prefixed(table, "answer.")
-    columns = inputs | {column: table[column] for column in (*REQUIRED, *OPTIONAL) if column in table}
+    columns = inputs | {
+        column: table[column] for column in (*REQUIRED, *OPTIONAL, *mapped) if column in table
+    }
     if "workerid" in table:
         columns.setdefault("participant", table["workerid"])
     if "assignmentstatus" in table:

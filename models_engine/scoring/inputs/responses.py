@@ -113,7 +113,8 @@ def _first_answers(rows: pd.DataFrame) -> pd.DataFrame:
             rows,
             repeat[1],
             f"a duplicate response: participant {row['participant']!r} already answered "
-            f"item {row['item']!r} in row {rows.index[repeat[0]]}.",
+            f"item {row['item']!r} in row {rows.index[repeat[0]]}. "
+            "If it was shown twice, tell the rows apart in a position column.",
         )
     order = [numbers(rows, column, thousands=False) for column in ("attempt", "position")]
     ties = [rows[column].cat.codes for column in ("attempt", "position")]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models_engine.scoring.inputs.group import ChoiceGroup
 from models_engine.scoring.measures import error_consistency, votes
@@ -39,13 +40,21 @@ class ChoiceMeasures:
         self.group = group
         self.scores = {model: self._score(model) for model, own in group.answered.items() if own.any()}
 
-    def chance(self) -> dict[str, float]:
+    def chance(self, sample: Sample) -> dict[str, Outcome]:
+        """What guessing scores. It is uncertain only where items differ in their number of options."""
         options = self.group.option_count
         if options.max() < 2:
             return {}
-        levels = {"agreement": float(np.mean(1 / options)), "log_loss": float(np.mean(np.log(options)))}
-        if self.group.has_truth.any():
-            levels["accuracy"] = float(np.mean(1 / options[self.group.has_truth]))
+
+        def mean(own: Sample, values: np.ndarray, bounds: tuple[float, float] = SHARE) -> Estimate:
+            return own.estimate(own.mean_over_responses(values), bounds, exact=np.ptp(values[own.mask]) == 0)
+
+        levels: dict[str, Outcome] = {
+            "agreement": mean(sample, 1 / options),
+            "log_loss": mean(sample, np.log(options), (0.0, float(np.log(options.max())))),
+        }
+        if (judged := sample.where(self.group.has_truth)).size:
+            levels["accuracy"] = mean(judged, 1 / options)
         return levels
 
     def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
@@ -109,15 +118,15 @@ class ChoiceMeasures:
             found["log_loss"] = sample.estimate(
                 sample.mean_over_responses(scores.log_loss), bounds, exact=exact
             )
-        divergence = sample.item_means(self._divergence(sample, model))
-        found["js_divergence"] = sample.estimate(sample.mean_of_items(divergence), of_items=True)
+        divergence = sample.mean_over_items(self._divergence(sample, model))
+        found["js_divergence"] = sample.estimate(divergence, of_items=True)
         found["agreement_less_ceiling"] = NO_PAIRS
         if (paired := sample.with_two_raters()).size:
             gap = paired.mean_over_responses(scores.answer_credit - self._ceilings(paired)[0])
             found["agreement_less_ceiling"] = paired.estimate(gap, SIGNED)
         return found
 
-    def _votes(self, sample: Sample) -> votes.csr_array:
+    def _votes(self, sample: Sample) -> csr_array:
         return votes.count_votes(sample, self.group.answer, len(self.group.values))
 
     def _ceilings(self, sample: Sample) -> list[np.ndarray]:
@@ -126,19 +135,32 @@ class ChoiceMeasures:
         return [sample.spread(rule(counted)[own]) for rule in (votes.credit_without_own, votes.credit)]
 
     def _divergence(self, sample: Sample, model: str) -> np.ndarray:
+        """Each response's divergence, plus its vote's pull on the item's; an item's pulls sum to 0.
+
+        So resampling people moves the vote shares too, to first order. Counted afresh, duplicated votes
+        would inflate the divergence.
+        """
         choices = self.group.models[model]
         used, first, place = np.unique(
             choices.prediction[sample.mask], return_index=True, return_inverse=True
         )
-        people = votes.as_shares(self._votes(sample))[sample.item[first]]
-        return sample.spread(votes.divergence(choices.shares[used], people)[place])
+        item, predicted = sample.item[first], choices.shares[used]
+        people = votes.as_shares(self._votes(sample))[item]
+        yoked = csr_array(
+            (np.bincount(place) / sample.raters[item], (item, np.arange(len(used)))),
+            (sample.items, len(used)),
+        )
+        slopes = (yoked @ votes.divergence_slopes(people, predicted)).sorted_indices()
+        pull = slopes[sample.item, self.group.answer[sample.mask]]
+        pull -= sample.item_means(sample.spread(pull))[sample.item]
+        return sample.spread(votes.divergence(predicted, people)[place] + pull)
 
     def _score(self, model: str) -> Scores:
         group, choices = self.group, self.group.models[model]
         shares, answered = choices.shares, group.answered[model]
         credit = votes.credit(shares)
 
-        def look_up(weights: votes.csr_array, option: np.ndarray) -> np.ndarray:
+        def look_up(weights: csr_array, option: np.ndarray) -> np.ndarray:
             values, known = np.full(len(option), np.nan), answered & (option >= 0)
             if known.any():
                 values[known] = weights[choices.prediction[known], option[known]]

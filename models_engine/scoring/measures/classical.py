@@ -11,7 +11,7 @@ from models_engine.scoring.results import Anova, Correlation, Measure, PairedT, 
 
 # Means of a few answers tie often, and floating-point noise must not break those ties.
 DECIMALS = 12
-MAX_EXACT_RANKS = 50
+MAX_ENUMERATED_RANKS = 13
 
 
 def repeated_measures_anova(scores: np.ndarray) -> Anova:
@@ -64,16 +64,22 @@ def paired_t_tests(scores: np.ndarray, levels: Sequence[str]) -> list[PairedT]:
 
 
 def signed_rank(gaps: np.ndarray) -> Test:
-    """Wilcoxon's two-sided test, without the zeros; exact for up to 50 untied ranks."""
-    from scipy.stats import wilcoxon
+    """Wilcoxon's two-sided test, without the zeros; exact for up to 50 untied ranks, or 13 with ties."""
+    from scipy.stats import rankdata, wilcoxon
 
     differing = gaps.round(DECIMALS)
     differing = differing[differing != 0]
     if len(differing) < 2:
         return Test(participants=len(gaps), reason="fewer than two participants differ from the model")
-    exact = len(differing) <= MAX_EXACT_RANKS and len(np.unique(abs(differing))) == len(differing)
-    found = wilcoxon(differing, correction=True, method="exact" if exact else "asymptotic")
-    return Test(participants=len(gaps), statistic=found.statistic, p=found.pvalue)
+    if len(differing) > MAX_ENUMERATED_RANKS:
+        found = wilcoxon(differing, correction=True)
+        return Test(participants=len(gaps), statistic=found.statistic, p=found.pvalue)
+    # scipy tries every choice of signs too where ranks tie, but takes seconds over it.
+    ranks, sums = rankdata(abs(differing)), np.zeros(1)
+    for rank in ranks:
+        sums = np.concatenate([sums, sums + rank])
+    smaller = min(ranks[differing > 0].sum(), ranks[differing < 0].sum())
+    return Test(participants=len(gaps), statistic=smaller, p=min(1.0, 2 * np.mean(sums <= smaller)))
 
 
 def rank_correlation(scale: str, scores: np.ndarray, accuracy: np.ndarray) -> Correlation:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from models_engine.scoring.results import Counts, IntervalMethod, Measure
 
@@ -16,6 +16,7 @@ POSITIVE = (0.0, math.inf)
 THESE_ITEMS = "for these items only"
 THIS_PERSON = "for this participant only"
 NO_VARIATION = "no resample differed, so the interval is a cautious bound"
+FEW_ITEMS = "too few items to resample, so the interval is a cautious bound"
 
 
 @dataclass(frozen=True)
@@ -73,12 +74,22 @@ class Estimate:
         if math.isinf(self.bounds[1]):
             reason = "no interval: too few participants or items differ"
             return Measure(value=self.value, reason=reason, **self.counts.model_dump())
+        if self.of_items and self.items_fixed:
+            return self._with(*self._clopper_pearson(items, tail), "bound", FEW_ITEMS)
         if self.of_items:
             units, scope = items, ""
         # If k units all agree, at most this share of all units differs (Clopper and Pearson), by any amount.
         unseen = 1 - tail ** (1 / units)
         low, high = (self.value + unseen * (bound - self.value) for bound in self.bounds)
         return self._with(low, high, "bound", scope, NO_VARIATION)
+
+    def _clopper_pearson(self, units: int, tail: float) -> tuple[float, float]:
+        """As if each unit lay at one end of the range or the other, which is the most that they can differ."""
+        floor, span = self.bounds[0], self.bounds[1] - self.bounds[0]
+        above = units * min(max((self.value - floor) / span, 0), 1)
+        low = betaincinv(above, units - above + 1, tail) if above > 0 else 0.0
+        high = betaincinv(above + 1, units - above, 1 - tail) if above < units else 1.0
+        return floor + span * low, floor + span * high
 
     def _with(self, low: float, high: float, method: IntervalMethod, *notes: str) -> Measure:
         value = min(max(self.value, self.bounds[0]), self.bounds[1])

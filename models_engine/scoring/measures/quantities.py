@@ -17,7 +17,7 @@ class NumberMeasures:
     def __init__(self, group: NumberGroup) -> None:
         self.group = group
 
-    def chance(self) -> dict[str, float]:
+    def chance(self, sample: Sample) -> dict[str, Outcome]:
         return {}
 
     def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:

@@ -52,6 +52,12 @@ def divergence(first: csr_array, second: csr_array) -> np.ndarray:
     return np.clip((halves[0] + halves[1]) / (2 * np.log(2)), 0, 1)
 
 
+def divergence_slopes(first: csr_array, second: csr_array) -> csr_array:
+    """The divergence's derivative by each share p of `first`: ½ log2 p/m."""
+    middle = (first.data + second[rows_of(first), first.indices]) / 2
+    return with_entries(first, np.log2(first.data / middle) / 2)
+
+
 def sampling_divergence(votes: csr_array) -> np.ndarray:
     """[I] the expected divergence between an item's shares and as many fresh votes drawn from them.
 

@@ -55,8 +55,8 @@ def _leaderboard(entry: FigureEntry, styles: Styles) -> Figure:
             if lower:
                 _band(panel, row, people[lower], people[upper])
             _point(panel, row, group.models[standing.model][key], styles[standing.model], across=True)
-        if key in group.chance:
-            panel.axvline(group.chance[key], color=MUTED, linestyle="--", linewidth=0.9)
+        if guessing := group.chance.get(key, Measure()).value:
+            panel.axvline(guessing, color=MUTED, linestyle="--", linewidth=0.9)
         panel.set_xlim(*(SHARE_LIMITS if key in ("agreement", "accuracy") else (0, None)))
         panel.set_xlabel(label, fontsize=9)
         panel.grid(visible=False)
@@ -171,8 +171,8 @@ def _band(panel: Axes, row: int, lower: Measure, upper: Measure) -> None:
 
 def _score_axis(panel: Axes, group: GroupReport) -> None:
     panel.set_ylim(*(SHARE_LIMITS if group.is_choice else (0, None)))
-    if "accuracy" in group.chance:
-        panel.axhline(group.chance["accuracy"], color=MUTED, linestyle="--", linewidth=0.9, zorder=1)
+    if guessing := group.chance.get("accuracy", Measure()).value:
+        panel.axhline(guessing, color=MUTED, linestyle="--", linewidth=0.9, zorder=1)
 
 
 def _legend(figure: Figure, models: list[str], styles: Styles) -> None:

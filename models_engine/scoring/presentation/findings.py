@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from models_engine.scoring.presentation.wording import count, listed, number, stated
+from models_engine.scoring.presentation.wording import count, listed, stated
 from models_engine.scoring.results import GroupReport, Measure, Results, Standing
 
 SIMULATED = "These participants are simulated. Nothing in this report is evidence about people."
@@ -50,7 +50,7 @@ def group_finding(group: GroupReport, margin: float) -> str:
         reason = group.models[group.answering[0].model][group.ranked_by].reason
         return f"The models cannot be ranked: {reason}."
     best = group.ranked[0]
-    sentences = [_ranking(group), _closeness(group, best)]
+    sentences = [_ranking(group), *_worse_than_guessing(group, best), _closeness(group, best)]
     if best.equivalence:
         verdict = _VERDICTS[best.equivalence.verdict].format(margin=margin)
         sentences.append(f"{verdict}: the difference is {stated(best.equivalence.difference, 90)}.")
@@ -96,15 +96,26 @@ def _ranking(group: GroupReport) -> str:
 def _closeness(group: GroupReport, best: Standing) -> str:
     own, people = group.models[best.model], best.humans or group.humans
     if not group.is_choice:
-        others = people["rmse_to_people"].value
-        reference = "" if others is None else f", and the mean of the other people by {number(others)}"
+        others = people["rmse_to_people"]
+        reference = "" if others.value is None else f", and the mean of the other people by {stated(others)}"
         return f"It misses a person's answer by {stated(own['rmse_to_people'])}{reference}."
-    sentence = f"Its agreement with people is {stated(own['agreement'])}"
-    lower, upper = people["ceiling_lower"].value, people["ceiling_upper"].value
-    if lower is None or upper is None:
-        return f"{sentence}; there is no ceiling, as {people['ceiling_lower'].reason}."
-    place = {-1: "short of", 0: "which these data cannot tell from", 1: "above the lower end of"}
-    band = number(lower) if number(lower) == number(upper) else f"{number(lower)} to {number(upper)}"
+    sentence, ceiling = f"Its agreement with people is {stated(own['agreement'])}", people["ceiling_lower"]
+    if ceiling.value is None:
+        return f"{sentence}; there is no ceiling, as {ceiling.reason}."
+    place = {-1: "short of", 0: "which these data cannot tell from", 1: "above"}
     return (
-        f"{sentence}, {place[own['agreement_less_ceiling'].sign]} the ceiling that other people set ({band})."
+        f"{sentence}, {place[own['agreement_less_ceiling'].sign]} "
+        f"the {stated(ceiling)} with which other people predict a person."
     )
+
+
+def _worse_than_guessing(group: GroupReport, best: Standing) -> list[str]:
+    """The closest of several poor models is still a poor model."""
+    guessing = group.chance.get("log_loss")
+    if not guessing or best.humans is not None:
+        return []
+    loss = group.models[best.model]["log_loss"]
+    if loss.low is None or guessing.high is None or loss.low <= guessing.high + 1e-9:
+        return []
+    why = "" if best.gives_probabilities else ", as it gives one answer and no probabilities"
+    return [f"Even so, its log loss is worse than guessing's{why}."]

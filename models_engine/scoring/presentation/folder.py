@@ -12,7 +12,7 @@ from models_engine.errors import InputError
 from models_engine.scoring.presentation.page import report_body, report_css, template
 from models_engine.scoring.report import Report
 
-_FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]+$)")
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
 
 
 def write_report(report: Report, folder: Path, progress: Callable[[int, int], None] | None = None) -> Path:

@@ -2,7 +2,7 @@
 
 from models_engine.scoring.presentation.glossary import LABELS
 from models_engine.scoring.presentation.table import NOTHING, Cell, Table
-from models_engine.scoring.presentation.wording import count, counts, number, spaced
+from models_engine.scoring.presentation.wording import count, counts, spaced
 from models_engine.scoring.results import Breakdown, GroupReport, Measures, Results, Standing
 
 NOT_BLIND = "blindness to truths not enforced"
@@ -45,8 +45,7 @@ def leaderboard(results: Results, group: GroupReport) -> Table:
             add_people(Cell("People", f"on what {standing.model} answered"), standing.humans)
     if group.chance:
         levels = group.chance | {"expected_accuracy": group.chance.get("accuracy")}
-        guesses = [None if (level := levels.get(key)) is None else number(level) for key in keys]
-        table.add("Guessing", *guesses, reference=True)
+        table.add("Guessing", *(levels.get(key) for key in keys), reference=True)
     return table
 
 

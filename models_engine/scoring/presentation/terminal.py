@@ -1,5 +1,6 @@
 """The report for a terminal: the sentences and the main tables."""
 
+import re
 from typing import TYPE_CHECKING
 
 from models_engine.scoring.presentation import classical_tables, score_tables
@@ -11,6 +12,8 @@ from models_engine.scoring.results import Results
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
+
+_INTERVAL = re.compile(r"^(\S*\d) to (\S*\d)$")
 
 
 def print_report(report: Results, console: "Console") -> None:
@@ -50,13 +53,9 @@ def _print_table(table: Table, console: "Console") -> None:
 
 def _cell(cell: Cell) -> "Text":
     text = _text(cell.text).append(f" ({cell.mark})" if cell.mark else "", "dim")
-    return (
-        text.append("\n").append(
-            _text(cell.detail.replace(" to ", "…") if cell.text[-1:].isdigit() else cell.detail, "dim")
-        )
-        if cell.detail
-        else text
-    )
+    if cell.detail:
+        text.append("\n").append(_text(_INTERVAL.sub(r"\1…\2", cell.detail), "dim"))
+    return text
 
 
 def _text(words: str, style: str = "") -> "Text":

@@ -14,9 +14,9 @@ def number(value: float, *, signed: bool = False) -> str:
 
 
 def interval(measure: Measure) -> str:
-    if measure.low is None or measure.high is None or measure.method == "exact":
+    if measure.low is None or measure.high is None:
         return ""
-    return f"{number(measure.low)} to {number(measure.high)}"
+    return "exact" if measure.method == "exact" else f"{number(measure.low)} to {number(measure.high)}"
 
 
 def stated(measure: Measure, level: int = 95) -> str:
@@ -24,7 +24,7 @@ def stated(measure: Measure, level: int = 95) -> str:
     if measure.value is None:
         return f"not available ({measure.reason})"
     if measure.method == "exact":
-        return number(measure.value)
+        return f"exactly {number(measure.value)}"
     reach = f"{level}% interval {interval(measure)}" if interval(measure) else "no interval"
     return f"{number(measure.value)} ({reach})"
 
