@@ -1,0 +1,14 @@
+def _shown(field):
+    choices = getattr(field.field, "choices", None)
+    return choices[0][0] if choices and field.value() is None else field.value()
+
+
+def submit(client, url, **changes):
+    """Posts a page's form as a browser would: with what it shows, apart from the changes."""
+    shown = {field.name: _shown(field) for field in client.get(url).context["form"]}
+    values = {
+        name: value.replace("\n", "\r\n") if isinstance(value, str) else value
+        for name, value in (shown | changes).items()
+        if value is not None and value is not False
+    }
+    return client.post(url, values)

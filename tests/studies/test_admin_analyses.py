@@ -1,0 +1,67 @@
+"""Comparisons and replications, started from the admin."""
+
+import json
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from studies.admin.owned import admin_url
+from studies.models import Comparison, Replication
+from tests.studies.building import work
+from tests.studies.forms import submit
+
+COMPARE = reverse("admin:studies_comparison_add")
+REPLICATE = reverse("admin:studies_replication_add")
+RESPONSES = "Subject;Item;Answer;Truth\np1;a;x;x\np1;b;x;y\np2;a;x;x\np2;b;y;y\n"
+PREDICTIONS = "model,item,answer\n<i>net</i>,a,x\n<i>net</i>,b,y\n"
+
+
+def compare(researcher, responses):
+    return submit(
+        researcher,
+        COMPARE,
+        responses=SimpleUploadedFile("people.csv", responses.encode("utf-8-sig")),
+        predictions=SimpleUploadedFile("models.csv", PREDICTIONS.encode()),
+        responses_columns="participant=Subject",
+    )
+
+
+def test_two_uploaded_files_give_a_report(researcher):
+    url = compare(researcher, RESPONSES).url
+    assert "data-progress" in researcher.get(url).text
+    work()
+    page = researcher.get(url).text
+    assert "&lt;i&gt;net" in page
+    assert "<i>net" not in page
+    (group,) = json.loads(Comparison.objects.get().document)["groups"]
+    assert group["humans"]["accuracy"]["value"] == group["models"]["<i>net</i>"]["agreement"]["value"] == 0.75
+
+    researcher.post(admin_url(Comparison.objects.get(), "delete"), {"post": "yes"})
+    assert not Comparison.objects.exists()
+
+
+def test_a_faulty_file_is_named_with_its_row_and_nothing_is_stored(researcher):
+    (message,) = compare(researcher, RESPONSES + "p2;b;x;y\n").context["form"].non_field_errors()
+    assert message.startswith("people.csv, row 6")
+    assert not Comparison.objects.exists()
+
+
+def test_an_experiment_runs_as_a_job_and_shows_its_figures(researcher):
+    url = submit(researcher, REPLICATE + "?from=prediction", set_seeds=1, set_agents=4).url
+    work()
+    page = researcher.get(url)
+    replication = Replication.objects.get()
+    assert "agents = 4" in page.text
+    assert len(page.context["figures"]) >= 2
+    for figure in page.context["figures"]:
+        assert b"<svg" in researcher.get(admin_url(replication, "file", f"{figure}.svg")).content
+    assert "bayesian" in researcher.get(admin_url(replication, "file", "results.json")).json()["observers"]
+
+    researcher.post(admin_url(replication, "delete"), {"post": "yes"})
+    assert not Replication.objects.exists()
+
+
+def test_a_bad_option_is_refused_before_any_job(researcher):
+    reply = submit(researcher, REPLICATE + "?from=false-belief", set_noise=-1)
+    assert list(reply.context["form"].errors) == ["set_noise"]
+    assert not Replication.objects.exists()
