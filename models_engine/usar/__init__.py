@@ -1,0 +1,1 @@
+"""Search and rescue: missions, the simulator, and the models of Li et al. (2021)."""

@@ -1,0 +1,65 @@
+"""What the mission tables share: other names for columns, and times."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.tables import column_name, fault, flags, numbers, read_table
+from models_engine.usar.upload import TableData
+
+OTHER_NAMES = {
+    "text": ("utterance", "transcript", "transcription"),
+    "callsign": ("speaker", "player", "rescuer"),
+    "time_s": ("time", "seconds"),
+    "start_s": ("start", "start_time"),
+    "end_s": ("end", "end_time"),
+    "team": ("team_id",),
+    "trial": ("trial_id",),
+}
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.ASCII)
+
+
+def read_columns(table: TableData, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    """The table under our column names. Optional columns that it lacks are added, empty."""
+    ours = [column_name(name) for name in (*required, *optional)]
+    expected = [*ours, *(other for name in ours for other in OTHER_NAMES.get(name, ()))]
+    frame = read_table(table.data, table.name, expected=expected, columns=table.columns)
+    theirs = ", ".join(frame.columns)
+    for place, name in enumerate(ours):
+        found = find_column(frame, name)
+        if found is None and place < len(required):
+            raise InputError(f"{table.name} has no column {name!r}. Its columns are {theirs}.")
+        frame[name] = "" if found is None else frame[found]
+    return frame
+
+
+def find_column(frame: pd.DataFrame, name: str) -> str | None:
+    return next((column for column in (name, *OTHER_NAMES.get(name, ())) if column in frame), None)
+
+
+def says_simulated(frame: pd.DataFrame) -> bool:
+    return "simulated" in frame and bool((flags(frame, "simulated") == 1).any())
+
+
+def clock_seconds(text: str) -> float | None:
+    """1:35 or 00:01:35.5 as seconds."""
+    clock = _CLOCK.fullmatch(text)
+    return clock and 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+
+
+def seconds(frame: pd.DataFrame, column: str, *, required: bool = True) -> np.ndarray:
+    """Times typed as 95.5, 1:35 or 00:01:35.5. NaN where an optional cell is empty."""
+    # "252,699" is a decimal comma: a mission never lasts that many seconds.
+    values = numbers(frame, column, thousands=False).copy()
+    for position in np.flatnonzero(np.isnan(values)):
+        cell = frame[column].iloc[position]
+        if (time_s := clock_seconds(cell)) is not None:
+            values[position] = time_s
+        elif cell or required:
+            raise fault(frame, position, f"{column} must be seconds (95.5) or a time (1:35), not {cell!r}.")
+    if (values < 0).any():
+        raise fault(frame, (values < 0).argmax(), f"{column} is negative. Times count from the mission's start.")
+    return values

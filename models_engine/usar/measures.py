@@ -1,0 +1,54 @@
+"""Scores of a trained model, with intervals from resampling teams."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from models_engine.scoring.measures.estimate import SHARE, Estimate
+from models_engine.scoring.results import Counts, Measure
+
+RESAMPLES = 2000
+MAX_UNITS = 500
+
+
+def share(hits: ArrayLike, cases: ArrayLike, teams: Sequence[str], if_no_cases: str) -> Measure:
+    """sum(hits) / sum(cases) over rows, with a 95% interval.
+
+    A team's rows are alike, so whole teams are resampled. With one team, runs of rows stand in for teams.
+    """
+    hits, cases = np.asarray(hits, float), np.asarray(cases, float)
+    if not cases.sum():
+        return Measure(reason=if_no_cases)
+    units = np.unique(np.asarray(teams, dtype=str), return_inverse=True)[1]
+    one_team = units.max() == 0
+    if one_team:
+        units = np.arange(len(cases)) * min(len(cases), MAX_UNITS) // len(cases)
+    units = units % MAX_UNITS
+    unit_hits, unit_cases = np.bincount(units, hits), np.bincount(units, cases)
+    count = len(unit_cases)
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    with np.errstate(invalid="ignore"):
+        resampled = (draws @ unit_hits) / (draws @ unit_cases)
+    informative = int((unit_cases > 0).sum())
+    counts = Counts(participants=informative, items=informative, responses=len(cases))
+    note = "rows were resampled, not teams" if one_team else ""
+    measure = Estimate(float(hits.sum() / cases.sum()), resampled, counts, SHARE, note=note).measure()
+    return measure.model_copy(update={"participants": None, "items": len(cases), "responses": None})
+
+
+def detection_scores(truth: np.ndarray, predicted: np.ndarray, teams: Sequence[str]) -> dict[str, Measure]:
+    hits = truth & predicted
+    return {
+        "precision": share(hits, predicted, teams, "nothing was predicted positive"),
+        "recall": share(hits, truth, teams, "no test row is positive"),
+        "f1": share(hits, (truth.astype(int) + predicted) / 2, teams, "no test row is positive"),
+    }
+
+
+def spell(measure: Measure) -> str:
+    if measure.value is None:
+        return f"none: {measure.reason}"
+    if measure.low is None or measure.high is None:
+        return f"{measure.value:.2f}"
+    return f"{measure.value:.2f} [{measure.low:.2f}, {measure.high:.2f}]"

@@ -1,0 +1,1 @@
+"""Finding marker talk and map talk in speech. Only `network` imports torch."""

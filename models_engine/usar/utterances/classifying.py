@@ -1,0 +1,46 @@
+"""Using a classifier, trained or not."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.tables import read_table
+from models_engine.usar.card import read_card
+from models_engine.usar.columns import OTHER_NAMES, find_column
+from models_engine.usar.neural import require_neural
+from models_engine.usar.progress import Progress, unwatched
+from models_engine.usar.upload import TableData
+from models_engine.usar.utterances.keywords import Keywords, TalkClassifier, Topic
+from models_engine.usar.utterances.options import UtteranceOptions
+
+
+def load_classifier(model: Path | str, topic: Topic | None = None) -> TalkClassifier:
+    """The model in a folder, or `keywords` for that word. A trained model must be about `topic`, if given."""
+    if model == Keywords.name:
+        return Keywords(topic or "marker")
+    card = read_card(model, "utterances")
+    options = UtteranceOptions.read(card.parameters | {"seed": card.seed})
+    if topic and topic != options.chosen_topic:
+        raise InputError(f"{model} finds {options.chosen_topic} talk, and {topic} talk is needed here.")
+    require_neural()
+    from models_engine.usar.utterances.network import load
+
+    network = load(Path(model), options)
+    network.simulated = card.simulated
+    return network
+
+
+def classify_table(classifier: TalkClassifier, table: TableData, progress: Progress = unwatched) -> pd.DataFrame:
+    """The table, with `probability` and `predicted` (0 or 1). A row with no text gets 0."""
+    expected = [name for ours in ("text", "callsign", "team") for name in (ours, *OTHER_NAMES[ours])]
+    frame = read_table(table.data, table.name, expected=expected, columns=table.columns)
+    column = find_column(frame, "text")
+    if column is None:
+        raise InputError(f"{table.name} has no column 'text'. Its columns are {', '.join(frame.columns)}.")
+    if taken := [name for name in ("probability", "predicted") if name in frame]:
+        raise InputError(f"{table.name} already has a column {taken[0]!r}. Rename it, so that it is not lost.")
+    probabilities = classifier.probabilities(frame[column].tolist(), progress) * (frame[column] != "").to_numpy()
+    return frame.assign(
+        probability=probabilities.round(6), predicted=(probabilities >= classifier.threshold).astype(int)
+    )

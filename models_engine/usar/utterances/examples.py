@@ -1,0 +1,47 @@
+"""Labelled utterances, from users' tables."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.tables import column_name, fault, flags
+from models_engine.usar.columns import read_columns, says_simulated
+from models_engine.usar.upload import TableData
+
+MAX_UTTERANCES = 500_000
+
+
+def read_examples(tables: Sequence[TableData], label: str) -> pd.DataFrame:
+    """Columns text, positive, team, source, fingerprint and simulated. `attrs["left_out"]` counts bare rows."""
+    frames = [_read(table, column_name(label)) for table in tables]
+    examples = pd.concat(frames, ignore_index=True)
+    if len(examples) > MAX_UTTERANCES:
+        raise InputError(f"There are {len(examples):,} utterances, and the limit is {MAX_UTTERANCES:,}.")
+    examples.attrs["left_out"] = sum(frame.attrs["left_out"] for frame in frames)
+    return examples
+
+
+def _read(table: TableData, label: str) -> pd.DataFrame:
+    frame = read_columns(table, ["text", label], ["team"])
+    labels = flags(frame, label)
+    usable = ~np.isnan(labels) & (frame["text"] != "").to_numpy()
+    if not usable.any():
+        raise InputError(f"{table.name} has no row with both a text and a {label}.")
+    teamless = usable & (frame["team"] == "").to_numpy()
+    if teamless.any() and not teamless[usable].all():
+        raise fault(frame, teamless.argmax(), "the team is empty. Name it in every row, or in none.")
+    examples = pd.DataFrame(
+        {
+            "text": frame["text"].to_numpy()[usable],
+            "positive": labels[usable] == 1,
+            "team": frame["team"].to_numpy()[usable],
+            "source": table.name,
+            "fingerprint": hashlib.sha256(table.data).hexdigest(),
+            "simulated": says_simulated(frame),
+        }
+    )
+    examples.attrs["left_out"] = int((~usable).sum())
+    return examples
