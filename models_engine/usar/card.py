@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +12,7 @@ from models_engine.errors import InputError
 from models_engine.questions import Value
 from models_engine.scoring.results import Measure
 from models_engine.usar.measures import spell
+from models_engine.usar.text_table import TextTable
 
 CARD = "card.json"
 FORMAT_VERSION = 1
@@ -29,14 +29,6 @@ MEASURE_TITLES = {
 Kind = Literal["utterances", "beliefs"]
 Scores = dict[str, dict[str, Measure]]
 """By model, then by measure."""
-
-
-@dataclass(frozen=True)
-class TextTable:
-    title: str
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-    note: str = ""
 
 
 class Source(Value):

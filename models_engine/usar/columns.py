@@ -8,7 +8,7 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables import column_name, fault, flags, numbers, read_table
-from models_engine.usar.upload import TableData
+from models_engine.usar.upload import Upload
 
 OTHER_NAMES = {
     "text": ("utterance", "transcript", "transcription"),
@@ -22,11 +22,11 @@ OTHER_NAMES = {
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.ASCII)
 
 
-def read_columns(table: TableData, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+def read_columns(table: Upload, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
     """The table under our column names. Optional columns that it lacks are added, empty."""
     ours = [column_name(name) for name in (*required, *optional)]
     expected = [*ours, *(other for name in ours for other in OTHER_NAMES.get(name, ()))]
-    frame = read_table(table.data, table.name, expected=expected, columns=table.columns)
+    frame = read_table(table.read(), table.name, expected=expected, columns=table.columns)
     theirs = ", ".join(frame.columns)
     for place, name in enumerate(ours):
         found = find_column(frame, name)

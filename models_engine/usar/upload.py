@@ -1,21 +1,33 @@
-"""A user's table, on its way to the reader."""
+"""A user's file, on its way to a reader."""
 
+import io
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from models_engine.tables.limits import MAX_BYTES
 
 
 @dataclass(frozen=True)
-class TableData:
-    data: bytes
+class Upload:
+    source: Path | bytes
     name: str
+    """The name that the user gave it. Messages use it, and an ASIST log's says which trial it is of."""
     columns: dict[str, str] = field(default_factory=dict)
-    """The file's column names, by ours."""
+    """For a table, the file's column names by ours."""
 
     @classmethod
     def at(cls, path: Path | str, columns: dict[str, str] | None = None) -> Self:
-        with Path(path).open("rb") as file:
-            # One byte past the limit is enough for the reader to refuse it.
-            return cls(file.read(MAX_BYTES + 1), Path(path).name, columns or {})
+        return cls(Path(path), Path(path).name, columns or {})
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source.open("rb")
+
+    @property
+    def size(self) -> int:
+        return len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
+
+    def read(self, limit: int = MAX_BYTES) -> bytes:
+        """Stops one byte past the limit, which is enough for a reader to refuse the file."""
+        with self.open() as file:
+            return file.read(limit + 1)

@@ -10,7 +10,7 @@ from models_engine.usar.card import read_card
 from models_engine.usar.columns import OTHER_NAMES, find_column
 from models_engine.usar.neural import require_neural
 from models_engine.usar.progress import Progress, unwatched
-from models_engine.usar.upload import TableData
+from models_engine.usar.upload import Upload
 from models_engine.usar.utterances.keywords import Keywords, TalkClassifier, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
 
@@ -31,10 +31,10 @@ def load_classifier(model: Path | str, topic: Topic | None = None) -> TalkClassi
     return network
 
 
-def classify_table(classifier: TalkClassifier, table: TableData, progress: Progress = unwatched) -> pd.DataFrame:
+def classify_table(classifier: TalkClassifier, table: Upload, progress: Progress = unwatched) -> pd.DataFrame:
     """The table, with `probability` and `predicted` (0 or 1). A row with no text gets 0."""
     expected = [name for ours in ("text", "callsign", "team") for name in (ours, *OTHER_NAMES[ours])]
-    frame = read_table(table.data, table.name, expected=expected, columns=table.columns)
+    frame = read_table(table.read(), table.name, expected=expected, columns=table.columns)
     column = find_column(frame, "text")
     if column is None:
         raise InputError(f"{table.name} has no column 'text'. Its columns are {', '.join(frame.columns)}.")

@@ -9,12 +9,12 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.tables import column_name, fault, flags
 from models_engine.usar.columns import read_columns, says_simulated
-from models_engine.usar.upload import TableData
+from models_engine.usar.upload import Upload
 
 MAX_UTTERANCES = 500_000
 
 
-def read_examples(tables: Sequence[TableData], label: str) -> pd.DataFrame:
+def read_examples(tables: Sequence[Upload], label: str) -> pd.DataFrame:
     """Columns text, positive, team, source, fingerprint and simulated. `attrs["left_out"]` counts bare rows."""
     frames = [_read(table, column_name(label)) for table in tables]
     examples = pd.concat(frames, ignore_index=True)
@@ -24,7 +24,7 @@ def read_examples(tables: Sequence[TableData], label: str) -> pd.DataFrame:
     return examples
 
 
-def _read(table: TableData, label: str) -> pd.DataFrame:
+def _read(table: Upload, label: str) -> pd.DataFrame:
     frame = read_columns(table, ["text", label], ["team"])
     labels = flags(frame, label)
     usable = ~np.isnan(labels) & (frame["text"] != "").to_numpy()
@@ -39,7 +39,7 @@ def _read(table: TableData, label: str) -> pd.DataFrame:
             "positive": labels[usable] == 1,
             "team": frame["team"].to_numpy()[usable],
             "source": table.name,
-            "fingerprint": hashlib.sha256(table.data).hexdigest(),
+            "fingerprint": hashlib.sha256(table.read()).hexdigest(),
             "simulated": says_simulated(frame),
         }
     )

@@ -13,7 +13,7 @@ from models_engine.usar.measures import detection_scores, share
 from models_engine.usar.neural import require_neural
 from models_engine.usar.progress import Progress, stages, unwatched
 from models_engine.usar.splitting import held_out, shuffled_teams
-from models_engine.usar.upload import TableData
+from models_engine.usar.upload import Upload
 from models_engine.usar.utterances.examples import read_examples
 from models_engine.usar.utterances.keywords import Keywords, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
@@ -25,12 +25,12 @@ READING_COST = 0.2
 
 
 def train_utterances(
-    tables: Sequence[TableData],
+    tables: Sequence[Upload],
     out: Path | str,
     options: UtteranceOptions | None = None,
     progress: Progress = unwatched,
     *,
-    test: Sequence[TableData] = (),
+    test: Sequence[Upload] = (),
 ) -> Card:
     """Fine-tune an encoder and write it to `out`. It is scored on `test`, or else on teams held out."""
     options = options or UtteranceOptions()
@@ -92,7 +92,7 @@ def talk_scores(examples: pd.DataFrame, predicted: np.ndarray, topic: Topic) -> 
 
 
 def _split(
-    tables: Sequence[TableData], test: Sequence[TableData], options: UtteranceOptions
+    tables: Sequence[Upload], test: Sequence[Upload], options: UtteranceOptions
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     if not tables:
         raise InputError("Give at least one table of labelled utterances.")
