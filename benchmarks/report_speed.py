@@ -59,7 +59,9 @@ def design() -> tuple[pd.DataFrame, pd.DataFrame]:
                 )
                 for model in MODELS:
                     shares = answers[model][step][index] or {}
-                    predictions += [key | {"model": model, "answer": a, "probability": p} for a, p in shares.items()]
+                    predictions += [
+                        key | {"model": model, "answer": a, "probability": p} for a, p in shares.items()
+                    ]
     return pd.DataFrame(items), pd.DataFrame(predictions)
 
 
@@ -86,15 +88,21 @@ def write_inputs(folder: Path) -> None:
     for people in SIZES:
         responses = simulate(items, predictions, people)
         pd.to_pickle((responses, predictions), folder / f"shared-{people}")
-        yoked = responses[["participant", "script"]].drop_duplicates().merge(predictions).drop(columns="script")
+        yoked = (
+            responses[["participant", "script"]].drop_duplicates().merge(predictions).drop(columns="script")
+        )
         responses.to_csv(folder / f"responses-{people}.csv", index=False)
         yoked.to_csv(folder / f"predictions-{people}.csv", index=False)
         # Jitter stands in for a walk of each person's own order: no two predictions are the same.
         jitter = yoked["probability"] * np.random.default_rng(1).uniform(0.9, 1.1, len(yoked))
-        totals = jitter.groupby([yoked[column] for column in ("participant", "model", "item")]).transform("sum")
+        totals = jitter.groupby([yoked[column] for column in ("participant", "model", "item")]).transform(
+            "sum"
+        )
         own = yoked.assign(probability=jitter / totals).rename(columns={"participant": "script"})
         shared_strings = own.astype(dict.fromkeys(["script", "model", "item", "answer"], "category"))
-        pd.to_pickle((responses.assign(script=responses["participant"]), shared_strings), folder / f"own-{people}")
+        pd.to_pickle(
+            (responses.assign(script=responses["participant"]), shared_strings), folder / f"own-{people}"
+        )
 
 
 def measure(folder: Path, case: str, people: int) -> tuple[float, float]:

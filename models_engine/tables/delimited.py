@@ -16,7 +16,7 @@ from models_engine.tables.header import HEADER_SEARCH_ROWS, Header, find_header
 from models_engine.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_above
 
 SEPARATORS = ",;\t|"
-# Guessing among all code pages would read one accented id differently in two files.
+# The first that fits is taken. Guessing by the text would read one accented id differently in two files.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # Under the csv module's limit on a field, which an unclosed quote would otherwise pass.
 OPENING_CHARACTERS = 130_000
@@ -26,12 +26,13 @@ SPARE_COLUMNS = 3
 
 def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
     """The header, and the cells below it with columns numbered from 0."""
-    found = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    found = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     opening = str(found)[:OPENING_CHARACTERS] if found is not None else "\0"
     if found is None or "\0" in opening[:1000]:
         raise InputError(f"{name} is neither text nor an xlsx workbook. Save it as CSV (UTF-8) or xlsx.")
     encoding = found.encoding
-    del found  # It holds the whole file as text.
+    del found, readings  # They hold the whole file as text.
 
     separator, header = _layout(opening, expected)
     if not header.reach:

@@ -77,6 +77,8 @@ def _ranking(group: GroupReport) -> str:
     best, leads, rivals = group.ranked[0].model, _leads(group), _rivals(group)
     if not leads:
         return f"Only {best} answered."
+    if apart := [model for model in rivals if leads[model].value is None]:
+        return f"{best} is listed first, but cannot be compared with {listed(apart, 'or')}: {leads[apart[0]].reason}."
     if len(tied := [standing.model for standing in group.ranked if standing.rank == 1]) > 1:
         return f"{listed(tied)} tie as closest to people; what follows is about {best}."
     if ahead := [model for model in rivals if leads[model].sign > 0]:

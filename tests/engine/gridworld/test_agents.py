@@ -67,7 +67,9 @@ def test_the_ibl_agent_makes_the_decisions_of_a_memory_with_delayed_equal_credit
     rewards = (1.0, 0.2, 0.0, 0.0)
     agent = IBLAgent(default_utility=default_utility, rules=Rules(max_steps=8))
     play = agent.play(world, rewards, episodes=120, frozen_episodes=20, seed=5)
-    assert play.places.min() < play.places.max() == 4, "the play must hold both credited episodes and time-outs"
+    assert play.places.min() < play.places.max() == 4, (
+        "the play must hold both credited episodes and time-outs"
+    )
     memory, time = Memory(default_utility=default_utility, seed=5), 1
     for index in range(140):
         moves = []

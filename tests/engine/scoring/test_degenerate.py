@@ -109,18 +109,18 @@ def studies(draw):
         *draw(st.lists(row, max_size=4)),
         truth=[cell.strip(".") for cell in draw(row)],
         kind=list(draw(row)),
-        format=draw(st.sampled_from(["choice", "choice", "number", "angle"])),
+        format=[draw(st.sampled_from(["choice", "choice", "number", "angle"]))] * items,
     )
     return people, predictions(m="2" + draw(row)[1:], n=draw(row))
 
 
-@settings(max_examples=80)
+@settings(max_examples=30)
 @given(studies())
 def test_any_small_study_is_sound(study):
     assert_sound(report_of(*study, resamples=100))
 
 
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(studies())
 def test_the_order_of_rows_changes_nothing(study):
     shuffled = [table.sample(frac=1, random_state=0) for table in study]

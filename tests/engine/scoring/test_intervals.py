@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
-from scipy.stats import binomtest, t
+from scipy.stats import binom, binomtest, t
 
 from models_engine.errors import InputError
 from models_engine.scoring.measures import error_consistency
@@ -74,10 +74,14 @@ def test_the_divergences_interval_counts_the_choice_of_people():
     # Each person always gives the same answer, so resampling items alone would show no uncertainty.
     people = responses(*["a" * 40] * 30, *["b" * 40] * 30)
     measure = group_of(people, predictions(m=[{"a": 0.95, "b": 0.05}] * 40), resamples=2000).models["m"]
-    reach = 1.96 * (0.25 / 60) ** 0.5
-    ends = [jensenshannon([0.95, 0.05], [share, 1 - share], 2) ** 2 for share in (0.5 + reach, 0.5 - reach)]
+    # The shares move the divergence to first order, and a share of 60 votes moves in steps of 1/60.
+    below, value, above = (jensenshannon([0.95, 0.05], [p, 1 - p], 2) ** 2 for p in (0.499, 0.5, 0.501))
+    slope = (below - above) / 0.002
+    ends = [value + slope * (votes / 60 - 0.5) for votes in binom.interval(0.95, 60, 0.5)]
     assert measure["js_divergence"].method == "percentile"
-    assert [measure["js_divergence"].low, measure["js_divergence"].high] == pytest.approx(ends, abs=0.015)
+    assert [measure["js_divergence"].low, measure["js_divergence"].high] == pytest.approx(
+        ends, abs=1.01 * slope / 60
+    )
 
 
 def test_differences_are_paired():

@@ -126,5 +126,5 @@ def test_a_model_cannot_win_by_skipping_hard_items():
 
 def test_the_guessing_row_says_that_it_is_exact():
     report = report_of(responses("aab", "abb"), predictions(m="aaa"))
-    text = " ".join(Tags(report_body(report, figure_url=lambda name, kind: name)).text.split())
-    assert "Guessing 0.69 exact 0.50 exact" in text
+    text = Tags(report_body(report, figure_url=lambda name, kind: name)).text
+    assert re.search(r"Guessing\s*0.69 exact\s*0.50 exact", text)

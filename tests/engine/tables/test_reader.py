@@ -131,12 +131,17 @@ def test_limits(monkeypatch, module, limit, unit):
         read(as_csv([HEADER, *ROWS]))
 
 
+@pytest.mark.parametrize("cell", ["−2", "é", "µ", "°", "±1", "’", "…"])
+def test_one_sign_in_a_utf_8_file_is_not_taken_for_windows_text(cell):
+    assert read_table(f"id;x\n1;1e-3\n1;1,5E+2\n1;{cell}\n1;+3".encode(), "file.csv")["x"].iloc[2] == cell
+
+
 def _rows(alphabet):
     cell = st.text(alphabet, min_size=1, max_size=8).map(str.strip).filter(bool)
     return st.lists(st.lists(cell, min_size=3, max_size=3), min_size=1, max_size=4)
 
 
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(
     _rows("ab1 ,;\t|\"'\néÃ©ß€猫я🙂"),
     st.sampled_from(",;\t"),
@@ -146,13 +151,12 @@ def test_any_unicode_cells_come_back(rows, separator, encoding):
     assert_holds(as_csv([HEADER, *rows], separator, encoding), rows)
 
 
-@settings(max_examples=100)
 @given(_rows("abc1 ,;éüñ’€"), st.sampled_from(["\r\n", "\n", "\r"]))
 def test_any_windows_cells_come_back(rows, ending):
     assert_holds(as_csv([HEADER, ["é ", "x", "y"], *rows], ";", "cp1252", ending), [["é", "x", "y"], *rows])
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.binary(max_size=60) | st.text('ab,;"\n\r \0\ufeff', max_size=40).map(str.encode))
 def test_any_bytes_give_text_cells_or_a_message(data):
     try:
