@@ -12,6 +12,7 @@ from models_engine.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
+_AS_ASCII = str.maketrans("−－．，％０１２３４５６７８９", "--.,%0123456789")
 _FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), 0.0),
@@ -56,7 +57,7 @@ def numbers(table: pd.DataFrame, column: str, *, thousands: bool = True) -> np.n
     """
     if pd.api.types.is_numeric_dtype(table[column]):
         return table[column].to_numpy(dtype=float)
-    text = categories(table[column], lambda cell: cell.replace("−", "-").replace(" %", "%"))
+    text = categories(table[column], lambda cell: cell.translate(_AS_ASCII).replace(" %", "%"))
     cells = text.categories.tolist()
     if thousands:
         doubtful = {cell for cell in cells if _NUMBER.fullmatch(cell) and _GROUPED.fullmatch(cell)}

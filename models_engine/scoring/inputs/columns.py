@@ -45,6 +45,19 @@ def require_ids(tidy: pd.DataFrame, columns: Sequence[str]) -> None:
             raise fault(tidy, first, f"the {column} runs over several lines. Is a quote left open?")
 
 
+def case_notes(tidy: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Ids that differ only in letter case are kept apart. That is more often a slip than meant."""
+    notes = []
+    for column in columns:
+        names = tidy[column].cat.categories
+        if twins := first_repeat(pd.factorize(names.map(str.casefold))[0]):
+            one, other = (names[place] for place in twins)
+            notes.append(
+                f"{one!r} and {other!r} count as different {column}s. If they are one, spell them alike."
+            )
+    return notes
+
+
 def codes(column: pd.Series) -> np.ndarray:
     return column.cat.codes.to_numpy().astype(np.int64)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.scoring.inputs import predictions as prediction_table
 from models_engine.scoring.inputs import responses as response_table
-from models_engine.scoring.inputs.columns import codes, first_repeat, key_numbers
+from models_engine.scoring.inputs.columns import case_notes, codes, first_repeat, key_numbers
 from models_engine.scoring.inputs.factors import natural_order
 from models_engine.scoring.inputs.group import ChoiceGroup, NumberGroup
 from models_engine.scoring.inputs.grouping import choice_group, number_group
@@ -47,7 +47,7 @@ class Dataset:
         _check_overlap(people, models, beside)
 
         groups: list[ChoiceGroup | NumberGroup] = []
-        notes = []
+        notes = case_notes(people.everything, response_table.ONE_ANSWER) + case_notes(models.rows, ["model"])
         starts = _block_starts(tasks)
         for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
             block, question, kind = key
@@ -96,7 +96,8 @@ def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.
             vague,
             (vague["item"] == one["item"]).to_numpy().argmax(),
             f"item {one['item']!r} has the questions {one['question']!r} and {other['question']!r} in "
-            f"{source(tasks)}. Add a question column to say which is predicted.",
+            f"{source(tasks)}. Add a question column to say which is predicted."
+            + "".join(f" {note}" for note in case_notes(tasks, ["question"])),
         )
     if any((number >= 0).any() for number in beside.values()):
         return

@@ -17,6 +17,8 @@ def read_responses(data: bytes, name: str, columns: Mapping[str, str] | None = N
     if mturk.is_batch([*table, *mapped.values()]):
         table = mturk.batch_as_responses(table, mapped)
     responses.check_responses(table)
+    if table.empty:
+        raise InputError(f"{name} has a header, but no responses.")
     return table
 
 

@@ -52,6 +52,7 @@ def choice_group(
             raise fault(rows, first, f"the {column} {not_an_option(rows[column].iloc[first], item[first])}")
 
     models = {}
+    known = np.union1d(coded["answer"], coded["truth"])
     for model, matrix in shares.items():
         recoded = values.get_indexer(spellings)[matrix.indices]
         own = csr_array((matrix.data, recoded, matrix.indptr), shape=(matrix.shape[0], len(values)))
@@ -68,6 +69,11 @@ def choice_group(
             cause = f"the answer {not_an_option(value, item_of[row])}"
             raise fault(predictions.rows, place.to_numpy().argmax(), cause)
         models[model] = ModelChoices(prediction, own)
+        if own.nnz and not sizes.all() and not np.isin(own.indices, known).any():
+            layout["notes"] += (
+                f"No answer of {model}, such as {values[own.indices[0]]!r}, is a truth or any person's answer. "
+                "Check that both files spell the answers alike.",
+            )
 
     truth = _fill_within_item(item, np.where(coded["truth"] < 0, np.nan, coded["truth"]))
     layout["notes"] += () if sizes.all() else tuple(_spelling_notes(values))

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from models_engine.errors import InputError
 from models_engine.scoring.inputs.columns import (
     as_categories,
+    case_notes,
     codes,
     first_repeat,
     key_numbers,
@@ -75,8 +76,14 @@ def check_predictions(table: pd.DataFrame) -> Predictions:
     if (off := abs(totals - 1) > np.minimum(ROUNDING * sizes, MAX_ROUNDING) + 1e-9).any():
         first = off[prediction].argmax()
         whose, total = _whose(rows.iloc[first]), totals[prediction[first]]
-        hint = "" if "probability" in table else " Several answers to one item need a probability column."
-        raise fault(rows, first, f"the probabilities of {whose} sum to {total:.6g}, not 1.{hint}")
+        hints = case_notes(rows, ["model", "item", *NARROWING])
+        if "probability" not in table:
+            hints.append("Several answers to one item need a probability column.")
+        elif (rows["probability"][prediction == prediction[first]] == 1).any():
+            hints.append("An empty probability counts as 1.")
+        raise fault(
+            rows, first, " ".join([f"the probabilities of {whose} sum to {total:.6g}, not 1.", *hints])
+        )
     shares.data /= np.repeat(totals, sizes)
     return Predictions(models, rows.assign(prediction=prediction), shares)
 

@@ -5,7 +5,7 @@ import pytest
 from models_engine.errors import InputError
 from models_engine.scoring import score
 from models_engine.scoring.inputs import dataset as dataset_module
-from tests.engine.scoring.building import dataset_from_text
+from tests.engine.scoring.building import dataset_from_text, group_of, predictions, responses
 
 PEOPLE = "participant,item,answer,truth\np1,i1,a,a\np1,i2,b,a\np2,i1,a,a\n"
 MODELS = "model,item,answer,probability\nm,i1,a,0.75\nm,i1,b,0.25\nm,i2,b,1\n"
@@ -127,3 +127,31 @@ def test_each_answer_column_of_a_batch_is_a_question():
 def test_a_batch_with_one_truth_and_two_answers_is_ambiguous():
     with pytest.raises(InputError, match=r"Say which to score, as in answer=Answer\.goal"):
         scored("HITId,WorkerId,Input.image,Input.truth,Answer.goal,Answer.move\nH1,p1,i1,a,a,up\n")
+
+
+def test_ids_that_differ_only_in_case_get_a_warning():
+    dataset = dataset_from_text(
+        "participant,item,answer\nP1,i,a\np1,i,b", "model,item,answer\nIBL,i,a\nibl,i,b"
+    )
+    assert [note.partition(".")[0] for note in dataset.notes] == [
+        "'P1' and 'p1' count as different participants",
+        "'IBL' and 'ibl' count as different models",
+    ]
+
+
+def test_a_model_that_codes_its_answers_otherwise_gets_a_warning():
+    (note,) = group_of(responses("ab", "aa"), predictions(coded="01", plain="ab")).notes
+    assert note.startswith("No answer of coded, such as '0', is a truth or any person's answer.")
+
+
+@pytest.mark.parametrize(
+    ("people", "models", "cause"),
+    [
+        ("p,i,a", "IBL,i,a,0.5\nibl,i,b,0.5", "'IBL' and 'ibl' count as different models"),
+        ("p,i,a", "m,i,a,\nm,i,b,0.5", "sum to 1.5, not 1. An empty probability counts as 1"),
+        ("", "m,i,a,1", "people.csv has a header, but no responses"),
+    ],
+)
+def test_a_refusal_names_the_likely_slip(people, models, cause):
+    with pytest.raises(InputError, match=cause):
+        dataset_from_text(f"participant,item,answer\n{people}", f"model,item,answer,probability\n{models}")
