@@ -113,7 +113,8 @@ def _score_table(title: str, scores: Scores, note: str = "") -> TextTable:
     # A database may reorder a stored card's keys.
     columns = [name for name in MEASURE_TITLES if any(name in row for row in scores.values())]
     rows = tuple(
-        (model, *(spell(row[name]) if name in row else "" for name in columns)) for model, row in scores.items()
+        (model, *(spell(row[name]) if name in row else "" for name in columns))
+        for model, row in scores.items()
     )
     return TextTable(title, ("Model", *(MEASURE_TITLES[name] for name in columns)), rows, note)
 

@@ -1,13 +1,14 @@
 """What the mission tables share: other names for columns, and times."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.tables import column_name, fault, flags, numbers, read_table
+from models_engine.tables import fault, flags, numbers, read_table, source
+from models_engine.usar.mission import MAX_MISSION_S
 from models_engine.usar.upload import Upload
 
 OTHER_NAMES = {
@@ -22,18 +23,20 @@ OTHER_NAMES = {
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.ASCII)
 
 
-def read_columns(table: Upload, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
-    """The table under our column names. Optional columns that it lacks are added, empty."""
-    ours = [column_name(name) for name in (*required, *optional)]
-    expected = [*ours, *(other for name in ours for other in OTHER_NAMES.get(name, ()))]
-    frame = read_table(table.read(), table.name, expected=expected, columns=table.columns)
-    theirs = ", ".join(frame.columns)
-    for place, name in enumerate(ours):
-        found = find_column(frame, name)
-        if found is None and place < len(required):
-            raise InputError(f"{table.name} has no column {name!r}. Its columns are {theirs}.")
-        frame[name] = "" if found is None else frame[found]
-    return frame
+def read_frame(table: Upload, names: Iterable[str]) -> pd.DataFrame:
+    """The table under its own column names. Ours, and their other names, help to find its header."""
+    expected = [other for name in names for other in (name, *OTHER_NAMES.get(name, ()))]
+    return read_table(table.read(), table.name, expected=expected, columns=table.columns)
+
+
+def with_columns(frame: pd.DataFrame, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    """The frame under our column names. Optional columns that it lacks are added, empty."""
+    found = {name: find_column(frame, name) for name in (*required, *optional)}
+    if missing := [name for name in required if found[name] is None]:
+        raise InputError(
+            f"{source(frame)} has no column {missing[0]!r}. Its columns are {', '.join(frame.columns)}."
+        )
+    return frame.assign(**{name: "" if theirs is None else frame[theirs] for name, theirs in found.items()})
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str | None:
@@ -61,5 +64,10 @@ def seconds(frame: pd.DataFrame, column: str, *, required: bool = True) -> np.nd
         elif cell or required:
             raise fault(frame, position, f"{column} must be seconds (95.5) or a time (1:35), not {cell!r}.")
     if (values < 0).any():
-        raise fault(frame, (values < 0).argmax(), f"{column} is negative. Times count from the mission's start.")
+        raise fault(
+            frame, (values < 0).argmax(), f"{column} is negative. Times count from the mission's start."
+        )
+    if (values > MAX_MISSION_S).any():
+        late = f"{column} is past the limit of {MAX_MISSION_S // 3600} hours. Give seconds from the mission's start."
+        raise fault(frame, (values > MAX_MISSION_S).argmax(), late)
     return values

@@ -5,9 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.tables import read_table
 from models_engine.usar.card import read_card
-from models_engine.usar.columns import OTHER_NAMES, find_column
+from models_engine.usar.columns import read_frame, with_columns
 from models_engine.usar.neural import require_neural
 from models_engine.usar.progress import Progress, unwatched
 from models_engine.usar.upload import Upload
@@ -33,14 +32,13 @@ def load_classifier(model: Path | str, topic: Topic | None = None) -> TalkClassi
 
 def classify_table(classifier: TalkClassifier, table: Upload, progress: Progress = unwatched) -> pd.DataFrame:
     """The table, with `probability` and `predicted` (0 or 1). A row with no text gets 0."""
-    expected = [name for ours in ("text", "callsign", "team") for name in (ours, *OTHER_NAMES[ours])]
-    frame = read_table(table.read(), table.name, expected=expected, columns=table.columns)
-    column = find_column(frame, "text")
-    if column is None:
-        raise InputError(f"{table.name} has no column 'text'. Its columns are {', '.join(frame.columns)}.")
+    frame = read_frame(table, ["text", "callsign", "team"])
+    texts = with_columns(frame, ["text"])["text"]
     if taken := [name for name in ("probability", "predicted") if name in frame]:
-        raise InputError(f"{table.name} already has a column {taken[0]!r}. Rename it, so that it is not lost.")
-    probabilities = classifier.probabilities(frame[column].tolist(), progress) * (frame[column] != "").to_numpy()
+        raise InputError(
+            f"{table.name} already has a column {taken[0]!r}. Rename it, so that it is not lost."
+        )
+    probabilities = classifier.probabilities(texts.tolist(), progress) * (texts != "").to_numpy()
     return frame.assign(
         probability=probabilities.round(6), predicted=(probabilities >= classifier.threshold).astype(int)
     )

@@ -7,11 +7,41 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.questions import Value
 from models_engine.tables import column_name, fault, flags
-from models_engine.usar.columns import read_columns, says_simulated
+from models_engine.usar.columns import read_frame, says_simulated, with_columns
 from models_engine.usar.upload import Upload
 
 MAX_UTTERANCES = 500_000
+
+
+class LabelSummary(Value):
+    utterances: int
+    teams: int
+    simulated: bool
+    labels: dict[str, int]
+    """The number of 1s, for each column that could be learnt."""
+
+
+def summarize_labels(table: Upload) -> LabelSummary:
+    frame = with_columns(read_frame(table, ["text", "team"]), ["text"], ["team"])
+    labels, faults = {}, []
+    for column in frame.columns.drop(["text", "team", "simulated"], errors="ignore"):
+        try:
+            if not np.isnan(values := flags(frame, column)).all():
+                labels[column] = int(np.nansum(values))
+        except InputError as error:
+            faults += [error] * column.endswith("_related")
+    if faults:
+        raise faults[0]
+    if not labels:
+        raise InputError(f"{table.name} has no column of 1s and 0s, such as marker_related.")
+    return LabelSummary(
+        utterances=int((frame["text"] != "").sum()),
+        teams=len(set(frame["team"]) - {""}),
+        simulated=says_simulated(frame),
+        labels=labels,
+    )
 
 
 def read_examples(tables: Sequence[Upload], label: str) -> pd.DataFrame:
@@ -25,7 +55,7 @@ def read_examples(tables: Sequence[Upload], label: str) -> pd.DataFrame:
 
 
 def _read(table: Upload, label: str) -> pd.DataFrame:
-    frame = read_columns(table, ["text", label], ["team"])
+    frame = with_columns(read_frame(table, ["text", label, "team"]), ["text", label], ["team"])
     labels = flags(frame, label)
     usable = ~np.isnan(labels) & (frame["text"] != "").to_numpy()
     if not usable.any():

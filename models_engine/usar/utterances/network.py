@@ -46,7 +46,9 @@ class Bert(nn.Module, TalkClassifier):
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
         limit = min(self.options.max_tokens, self.encoder.config.max_position_embeddings)
-        return self.tokenizer(list(texts), truncation=True, max_length=limit)["input_ids"] if len(texts) else []
+        return (
+            self.tokenizer(list(texts), truncation=True, max_length=limit)["input_ids"] if len(texts) else []
+        )
 
     def forward(self, utterances: Sequence[list[int]]) -> torch.Tensor:
         """[batch] logits."""
@@ -113,7 +115,9 @@ def fine_tune(
                 optimizer.zero_grad()
                 for part in by_length(batch, lengths) if network.device.type == "cpu" else [batch]:
                     logits = network([tokens[row] for row in part])
-                    loss = nn.functional.binary_cross_entropy_with_logits(logits, targets[part], reduction="sum")
+                    loss = nn.functional.binary_cross_entropy_with_logits(
+                        logits, targets[part], reduction="sum"
+                    )
                     (loss / len(batch)).backward()
                 optimizer.step()
                 progress(epoch * len(order) + start + len(batch), options.epochs * len(order))
@@ -150,7 +154,11 @@ def _pretrained(name: str) -> tuple[Any, Any]:
             "and the connection, or name a folder that holds the encoder. `keywords` needs no download."
         ) from error
     config = encoder.config
-    if config.is_encoder_decoder or tokenizer.pad_token_id is None or not hasattr(config, "max_position_embeddings"):
+    if (
+        config.is_encoder_decoder
+        or tokenizer.pad_token_id is None
+        or not hasattr(config, "max_position_embeddings")
+    ):
         raise InputError(f"{name} is not a text encoder of BERT's kind.")
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError(f"{name} lacks its tokenizer's vocabulary (tokenizer.json or vocab.txt).")

@@ -58,7 +58,9 @@ class UtteranceOptions(Value):
         description="The share of teams held out for testing, unless a test table is given.",
     )
     validation: Literal["none", "3-fold", "leave-one-team-out"] = Field(
-        "none", title="Validation", description="Cross-validation within the training teams. Each fold trains anew."
+        "none",
+        title="Validation",
+        description="Cross-validation within the training teams. Each fold trains anew.",
     )
     tune_threshold: bool = Field(
         False, title="Tune the threshold", description="Use the threshold with the best cross-validated F1."

@@ -52,7 +52,9 @@ def train_utterances(
         validated, unseen = training[~np.isnan(unseen)], unseen[~np.isnan(unseen)]
         if options.tune_threshold:
             options = options.model_copy(update={"threshold": _best_threshold(validated, unseen)})
-            notes.append("The threshold was tuned on the folds, which flatters their scores but not the test's.")
+            notes.append(
+                "The threshold was tuned on the folds, which flatters their scores but not the test's."
+            )
         network = fine_tune(training.text.tolist(), training.positive.to_numpy(), options, fitting)
         topic = options.chosen_topic
         card = Card(
@@ -67,7 +69,8 @@ def train_utterances(
                 train_size=len(training),
                 test_size=len(testing),
             ),
-            parameters=options.model_dump(exclude={"seed"}) | {"learning_rate": network.learning_rate, "topic": topic},
+            parameters=options.model_dump(exclude={"seed"})
+            | {"learning_rate": network.learning_rate, "topic": topic},
             seed=options.seed,
             scores=talk_scores(testing, network.detect(testing.text.tolist(), scoring), topic),
             validation=talk_scores(validated, unseen >= options.threshold, topic) if folds else {},
@@ -112,7 +115,9 @@ def _split(
         if testing.empty:
             notes.append("Nothing was held out, so there are no test scores.")
         elif set(testing.team) & set(training.team):
-            notes.append("There are not two teams, so texts were held out instead. New teams may score lower.")
+            notes.append(
+                "There are not two teams, so texts were held out instead. New teams may score lower."
+            )
     if left_out:
         notes.append(f"Rows with no text or no label were left out: {left_out:,}.")
     if training.positive.nunique() < 2:

@@ -1,0 +1,97 @@
+"""A building's floor plan. A cell is one Minecraft block; x runs east and z south."""
+
+import math
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from models_engine.questions import Value
+
+FLOOR, DOOR, WALL, LOW, OUTSIDE = ".", "+", "#", "o", " "
+"""LOW is furniture or glass: it stops feet, and not sight."""
+MAX_SIDE = 1000
+
+Cell = tuple[int, int]
+"""x, z"""
+Box = tuple[int, int, int, int]
+"""The cells with x0 <= x < x1 and z0 <= z < z1, as (x0, z0, x1, z1)."""
+
+
+class Room(NamedTuple):
+    name: str
+    hallway: bool
+    boxes: tuple[Box, ...]
+
+    def cells(self) -> list[Cell]:
+        return [(x, z) for x0, z0, x1, z1 in self.boxes for x in range(x0, x1) for z in range(z0, z1)]
+
+
+class Building(Value):
+    origin: Cell
+    """The north-west cell."""
+    rows: tuple[str, ...]
+    """North to south, one character a cell."""
+    rooms: tuple[Room, ...] = ()
+
+    @model_validator(mode="after")
+    def _is_a_plan(self) -> Self:
+        if len({len(row) for row in self.rows}) != 1 or max(len(self.rows), len(self.rows[0])) > MAX_SIDE:
+            raise ValueError(f"a floor plan is a rectangle of at most {MAX_SIDE} cells a side")
+        if not set("".join(self.rows)) <= {FLOOR, DOOR, WALL, LOW, OUTSIDE}:
+            raise ValueError("the floor plan has an unknown kind of cell")
+        return self
+
+    def grid(self) -> np.ndarray:
+        """[z, x] characters, counted from the origin."""
+        return np.array([list(row) for row in self.rows])
+
+    def at(self, x: int, z: int) -> str:
+        column, row = x - self.origin[0], z - self.origin[1]
+        return (
+            self.rows[row][column]
+            if 0 <= row < len(self.rows) and 0 <= column < len(self.rows[0])
+            else OUTSIDE
+        )
+
+    def clear_between(self, start: Cell, end: Cell) -> bool:
+        """Whether no wall stands on the straight line. The two ends may be anything."""
+        x, z = start
+        return all(self.at(x + dx, z + dz) != WALL for dx, dz in _between(end[0] - x, end[1] - z))
+
+    def room_at(self, x: float, z: float) -> Room | None:
+        return next(
+            (room for room in self.rooms for x0, z0, x1, z1 in room.boxes if x0 <= x < x1 and z0 <= z < z1),
+            None,
+        )
+
+
+@cache
+def _between(dx: int, dz: int) -> tuple[Cell, ...]:
+    """The cells that the line from centre to centre passes, at two samples a cell."""
+    steps = 2 * max(abs(dx), abs(dz)) + 1
+    passed = {(round(dx * step / steps), round(dz * step / steps)) for step in range(steps)}
+    return tuple(sorted(passed - {(0, 0), (dx, dz)}))
+
+
+SIGHT_BLOCKS = 16
+HALF_VIEW_DEGREES = 55
+
+
+def bearing(dx: float, dz: float) -> float:
+    """Minecraft's yaw, in degrees: 0 faces south (+z), and 90 west (-x)."""
+    return math.degrees(math.atan2(-dx, dz))
+
+
+def faces(yaw: float, direction: float) -> bool:
+    return abs((direction - yaw + 180) % 360 - 180) <= HALF_VIEW_DEGREES
+
+
+def in_sight(building: Building, x: float, z: float, yaw: float, other_x: float, other_z: float) -> bool:
+    dx, dz = other_x - x, other_z - z
+    return (
+        math.hypot(dx, dz) <= SIGHT_BLOCKS
+        and faces(yaw, bearing(dx, dz))
+        and building.clear_between((math.floor(x), math.floor(z)), (math.floor(other_x), math.floor(other_z)))
+    )

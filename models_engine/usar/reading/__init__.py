@@ -1,0 +1,1 @@
+"""Missions from users' files: ASIST logs, tables, transcripts and maps."""

@@ -1,0 +1,162 @@
+"""From a trial's messages, in any order, to a mission."""
+
+import math
+from collections import defaultdict
+from operator import itemgetter
+
+from models_engine.usar.mission import MAX_MISSION_S, Event, Mission, Score, Sighting, Track, Utterance
+from models_engine.usar.reading.asist.clock import TIMER_START_S, Clock
+from models_engine.usar.reading.asist.messages import Messages, Seen, Stamp, Who
+from models_engine.usar.reading.asist.roster import Roster
+from models_engine.usar.reading.result import SkipLog
+
+OUTSIDE, STRANGER, REPEAT = "before or after the mission", "a player who is not on the roster", "a repeat"
+# The last rescue and its points can be stamped just after the stop.
+STOP_SLACK_S = 1.0
+REPEAT_WITHIN_S = 0.25
+# Where frames are missing, a thing is not taken to have stayed in view for longer than this.
+MAX_FRAME_S = 1.0
+
+
+class Assembly:
+    def __init__(self, messages: Messages, skips: SkipLog) -> None:
+        self.messages, self.skips, self.roster = messages, skips, Roster(messages)
+        timed = [(stamp.timestamp, stamp.time_s) for stamp in messages.used if stamp.time_s is not None]
+        started = [(stamp.timestamp, 0.0) for stamp, state in messages.mission_marks if state == "start"]
+        self.clock = Clock(timed or started)
+        self.duration_s = self._duration_s(max((time_s for _, time_s in timed), default=0.0))
+        self._frame_times_s: dict[int, dict[str, float | None]] = defaultdict(dict)
+
+    def mission(self) -> Mission:
+        messages = self.messages
+        return Mission(
+            duration_s=self.duration_s,
+            players=self.roster.players,
+            tracks=self._tracks(),
+            sightings=self._sightings(),
+            events=self._events(),
+            scores=self._scores(),
+            utterances=self._utterances(),
+            building=messages.buildings[0] if messages.buildings else None,
+            victims=tuple(messages.victims[0]) if messages.victims else (),
+            rubble=tuple(sorted(set(messages.rubble[0]))) if messages.rubble else (),
+        )
+
+    def _duration_s(self, last_timed_s: float) -> float:
+        stops = (self._time_s(stamp) for stamp, state in self.messages.mission_marks if state == "stop")
+        if stop_s := max(filter(None, stops), default=None):
+            return min(max(stop_s, 0.0), MAX_MISSION_S)
+        # A trial is stopped by hand, some time after its mission.
+        closes = (self._time_s(stamp) or 0.0 for stamp in self.messages.trial_stops)
+        return max(0.0, last_timed_s, min(max(closes, default=0.0), TIMER_START_S))
+
+    def _time_s(self, stamp: Stamp) -> float | None:
+        return self.clock.time_s(stamp.timestamp) if stamp.time_s is None else stamp.time_s
+
+    def _within(self, stamp: Stamp) -> float | None:
+        time_s = self._time_s(stamp)
+        if time_s is not None and 0 <= time_s <= self.duration_s + STOP_SLACK_S:
+            return min(time_s, self.duration_s)
+        self._skip(stamp, "no way to tell its mission time" if time_s is None else OUTSIDE)
+        return None
+
+    def _player(self, stamp: Stamp, who: Who) -> str | None:
+        if (callsign := self.roster.callsign(who)) is None:
+            self._skip(stamp, STRANGER)
+        return callsign
+
+    def _skip(self, stamp: Stamp, reason: str) -> None:
+        self.skips.add(stamp.file, stamp.line, reason)
+
+    def _tracks(self) -> dict[str, Track]:
+        rows: dict[str, dict[float, tuple[float, float, float, float]]] = defaultdict(dict)
+        for stamp, who, observation, x, z, yaw in self.messages.states:
+            if callsign := self._player(stamp, who):
+                time_s = self._within(stamp)
+                if observation is not None:
+                    self._frame_times_s[observation][callsign] = time_s
+                if time_s in rows[callsign]:
+                    self._skip(stamp, REPEAT)
+                elif time_s is not None:
+                    rows[callsign][time_s] = time_s, x, z, yaw
+        return {
+            callsign: Track(
+                **dict(zip(Track.model_fields, zip(*sorted(own.values()), strict=True), strict=True))
+            )
+            for callsign, own in sorted(rows.items())
+            if own
+        }
+
+    def _sightings(self) -> tuple[Sighting, ...]:
+        frames: dict[str, list[tuple[float, set[Seen]]]] = defaultdict(list)
+        for stamp, who, observation, seen in self.messages.views:
+            times_s, callsign = self._frame_times_s.get(observation, {}), self.roster.callsign(who)
+            if callsign is None and len(times_s) == 1 and not (any(who) and self.roster.listed):
+                (callsign,) = times_s
+            if callsign is None:
+                self._skip(stamp, STRANGER if any(who) else "a field of view that names no player")
+            elif callsign not in times_s:
+                self._skip(stamp, "a field of view with no state of the same observation number")
+            elif (time_s := times_s[callsign]) is None:
+                self._skip(stamp, OUTSIDE)
+            else:
+                frames[callsign].append((time_s, seen))
+        return tuple(sorted(found for callsign, own in frames.items() for found in self._runs(callsign, own)))
+
+    def _runs(self, callsign: str, frames: list[tuple[float, set[Seen]]]) -> list[Sighting]:
+        runs, last_s = [], 0.0
+        since_s: dict[Seen, float] = {}
+        for time_s, seen in [*sorted(frames, key=itemgetter(0)), (math.inf, set())]:
+            lapsed = time_s > last_s + MAX_FRAME_S
+            if lapsed or seen != since_s.keys():
+                end_s = min(time_s, last_s + MAX_FRAME_S, self.duration_s)
+                for gone in list(since_s) if lapsed else since_s.keys() - seen:
+                    thing, cell, marker, owner = gone
+                    author = self.roster.callsign((owner, "")) or ""
+                    runs.append(Sighting(since_s.pop(gone), end_s, callsign, thing, cell, marker, author))
+                since_s |= dict.fromkeys(seen - since_s.keys(), time_s)
+            last_s = time_s
+        return runs
+
+    def _events(self) -> tuple[Event, ...]:
+        timed = []
+        for stamp, who, kind, value, cell in self.messages.events:
+            if not (callsign := self._player(stamp, who)):
+                continue
+            # A role chosen before the timer started still holds.
+            early_s = (self._time_s(stamp) or 0.0) if kind == "role" else math.inf
+            if (time_s := early_s if early_s <= 0 else self._within(stamp)) is not None:
+                timed.append((Event(time_s, callsign, kind, value, cell), stamp))
+        events = []
+        last_s: dict[tuple[object, ...], float] = {}
+        for event, stamp in sorted(timed, key=lambda pair: pair[0][:4]):
+            if event.time_s - last_s.get(event[1:], -math.inf) < REPEAT_WITHIN_S:
+                self._skip(stamp, REPEAT)
+                continue
+            last_s[event[1:]] = event.time_s
+            value = "" if event.kind == "clear_rubble" else event.value
+            events.append(event._replace(time_s=max(event.time_s, 0.0), value=value))
+        return tuple(events)
+
+    def _scores(self) -> tuple[Score, ...]:
+        timed = ((self._within(stamp), points) for stamp, points in self.messages.scores)
+        if scores := sorted({Score(time_s, points) for time_s, points in timed if time_s is not None}):
+            return tuple(scores)
+        totals = (measures.get("M1") for measures in self.messages.measures)
+        finals = [total.get("final_score") for total in totals if isinstance(total, dict)]
+        return tuple(
+            Score(self.duration_s, int(final)) for final in finals[-1:] if isinstance(final, int | float)
+        )
+
+    def _utterances(self) -> tuple[Utterance, ...]:
+        heard: dict[tuple[float, str, str], Utterance] = {}
+        for stamp, who, started, text in self.messages.speech:
+            if (speaker := self.roster.speaker(who)) is None:
+                self._skip(stamp, "a speaker who is not on the roster")
+            elif (end_s := self._within(stamp)) is not None:
+                if (end_s, speaker, text) in heard:
+                    self._skip(stamp, REPEAT)
+                start_s = self.clock.time_s(started)
+                start_s = end_s if start_s is None else min(max(start_s, 0.0), end_s)
+                heard[end_s, speaker, text] = Utterance(start_s, end_s, speaker, text)
+        return tuple(heard[key] for key in sorted(heard))

@@ -1,0 +1,183 @@
+"""Taking from each message what a mission needs. Names and times are settled later, when all are in."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from models_engine.usar.building import Building, Cell
+from models_engine.usar.mission import EventKind, Thing, Victim, VictimKind
+from models_engine.usar.reading.asist.clock import mission_time_s
+from models_engine.usar.reading.maps import VICTIM_BLOCKS, cell_at, logged_building
+
+Data = dict[str, Any]
+Who = tuple[str, str]
+"""A participant id and a player name. Either may be empty, or hold the other."""
+Seen = tuple[Thing, Cell, str, str]
+"""What, where, and a marker's number and owner."""
+
+THINGS: dict[str, Thing] = {
+    **VICTIM_BLOCKS,
+    "block_victim_saved": "rescued",
+    "gravel": "rubble",
+    "marker_block": "marker",
+}
+VICTIM_KINDS: dict[str, VictimKind] = {
+    "regular": "regular",
+    "green": "regular",
+    "critical": "critical",
+    "yellow": "critical",
+}
+ROLES = {
+    **dict.fromkeys(("medical_specialist", "medical"), "medic"),
+    **dict.fromkeys(("search_specialist", "search"), "searcher"),
+    **dict.fromkeys(("hazardous_material_specialist", "hammer"), "engineer"),
+}
+_NUMBERED_MARKER = re.compile(r"marker[ _]?block[ _]?([123])", re.IGNORECASE)
+_ICON_MARKER = re.compile(r"(red|green|blue)_[a-z]+")
+
+
+class Stamp(NamedTuple):
+    file: str
+    line: int
+    time_s: float | None
+    timestamp: Any
+
+
+@dataclass
+class Messages:
+    """Those of one trial id."""
+
+    starts: list[Data] = field(default_factory=list)
+    trial_stops: list[Stamp] = field(default_factory=list)
+    mission_marks: list[tuple[Stamp, str]] = field(default_factory=list)
+    states: list[tuple[Stamp, Who, int | None, float, float, float]] = field(default_factory=list)
+    views: list[tuple[Stamp, Who, int, set[Seen]]] = field(default_factory=list)
+    events: list[tuple[Stamp, Who, EventKind, str, Cell | None]] = field(default_factory=list)
+    scores: list[tuple[Stamp, int]] = field(default_factory=list)
+    speech: list[tuple[Stamp, Who, Any, str]] = field(default_factory=list)
+    """Stamped at its end, and with the timestamp of its start."""
+    victims: list[list[Victim]] = field(default_factory=list)
+    rubble: list[list[Cell]] = field(default_factory=list)
+    buildings: list[Building] = field(default_factory=list)
+    measures: list[Data] = field(default_factory=list)
+    icon_markers: list[Stamp] = field(default_factory=list)
+    used: list[Stamp] = field(default_factory=list)
+
+    def extend(self, other: "Messages") -> None:
+        for name, records in vars(self).items():
+            records.extend(getattr(other, name))
+
+    def take(self, kind: str, data: Data, file: str, line: int, timestamp: Any) -> str | None:
+        """Keeps the message, or says why not. A malformed one raises whatever its fault leads to."""
+        stamp = Stamp(file, line, mission_time_s(data), timestamp)
+        self.used.append(stamp)
+        if reason := _TAKERS[kind](self, kind, data, stamp):
+            self.used.pop()
+        return reason
+
+
+def who(data: Data) -> Who:
+    return str(data.get("participant_id") or ""), str(data.get("playername") or data.get("name") or "")
+
+
+def _state(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
+    x, z, yaw = float(data["x"]), float(data["z"]), float(data.get("yaw") or 0)
+    if not math.isfinite(x + z + yaw):
+        raise ValueError
+    observation = data.get("observation_number")
+    into.states.append((stamp, who(data), None if observation is None else int(observation), x, z, yaw))
+
+
+def _view(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
+    seen: set[Seen] = set()
+    for block in data["blocks"] or ():
+        if thing := THINGS.get(block.get("type")):
+            x, _, z = block["location"]
+            if thing != "marker":
+                seen.add((thing, cell_at(x, z), "", ""))
+            elif number := _NUMBERED_MARKER.fullmatch(str(block.get("marker_type"))):
+                seen.add((thing, cell_at(x, z), number[1], str(block.get("owner") or "")))
+    into.views.append((stamp, who(data), int(data["observation"]), seen))
+
+
+def _marker(into: Messages, kind: Any, data: Data, stamp: Stamp) -> str | None:
+    if not (number := _NUMBERED_MARKER.fullmatch(data["type"].strip())):
+        if _ICON_MARKER.fullmatch(data["type"]):
+            into.icon_markers.append(stamp)
+        return "a marker that is not 1, 2 or 3"
+    into.events.append((stamp, who(data), kind, number[1], cell_at(data["marker_x"], data["marker_z"])))
+    return None
+
+
+def _victim_event(into: Messages, kind: Any, data: Data, stamp: Stamp) -> str | None:
+    if kind == "rescue" and data["triage_state"].upper() != "SUCCESSFUL":
+        return "a triage that is under way or failed"
+    if not (victim := VICTIM_KINDS.get(str(data.get("type") or data.get("color")).lower())):
+        return "a victim that is neither regular nor critical"
+    into.events.append((stamp, who(data), kind, victim, cell_at(data["victim_x"], data["victim_z"])))
+    return None
+
+
+def _rubble_cleared(into: Messages, kind: Any, data: Data, stamp: Stamp) -> None:
+    # A pile has a block at each height, and the height tells their messages from a repeat.
+    cell = cell_at(data["rubble_x"], data["rubble_z"])
+    into.events.append((stamp, who(data), kind, str(data.get("rubble_y", "")), cell))
+
+
+def _role(into: Messages, kind: Any, data: Data, stamp: Stamp) -> None:
+    role = str(data["new_role"]).lower()
+    into.events.append((stamp, who(data), kind, ROLES.get(role, role), None))
+
+
+def _score(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
+    board = data["scoreboard"]
+    into.scores.append((stamp, int(board["TeamScore"] if "TeamScore" in board else sum(board.values()))))
+
+
+def _speech(into: Messages, kind: str, data: Data, stamp: Stamp) -> str | None:
+    if str(data.get("is_final", True)).lower() != "true":
+        return "speech that is not final"
+    if not (text := " ".join(data["text"].split())):
+        return "speech with no words"
+    ended = stamp._replace(time_s=None, timestamp=data.get("end_timestamp") or stamp.timestamp)
+    into.speech.append((ended, who(data), data.get("start_timestamp"), text))
+    return None
+
+
+def _victims(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
+    blocks = [block for block in data["mission_victim_list"] if block["block_type"] in VICTIM_BLOCKS]
+    into.victims.append([Victim(VICTIM_BLOCKS[b["block_type"]], cell_at(b["x"], b["z"])) for b in blocks])
+
+
+def _rubble(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
+    blocks = data["mission_blockage_list"]
+    into.rubble.append(
+        [cell_at(block["x"], block["z"]) for block in blocks if block["block_type"] == "gravel"]
+    )
+
+
+_TAKERS: dict[str, Callable[[Messages, Any, Data, Stamp], str | None]] = {
+    "state": _state,
+    "view": _view,
+    "place_marker": _marker,
+    "remove_marker": _marker,
+    "rescue": _victim_event,
+    "pick_up": _victim_event,
+    "put_down": _victim_event,
+    "clear_rubble": _rubble_cleared,
+    "role": _role,
+    "score": _score,
+    "speech": _speech,
+    "victims": _victims,
+    "rubble": _rubble,
+    "trial_start": lambda into, kind, data, stamp: into.starts.append(data),
+    "trial_stop": lambda into, kind, data, stamp: into.trial_stops.append(stamp),
+    "mission": lambda into, kind, data, stamp: into.mission_marks.append(
+        (stamp, data["mission_state"].lower())
+    ),
+    "map": lambda into, kind, data, stamp: into.buildings.append(logged_building(data["semantic_map"])),
+    "measures": lambda into, kind, data, stamp: into.measures.append(data),
+}
+KINDS = frozenset(_TAKERS)

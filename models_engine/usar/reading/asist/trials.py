@@ -1,0 +1,110 @@
+"""Which files make up a trial, and reading them as one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from models_engine.errors import InputError
+from models_engine.usar.progress import Progress, stages
+from models_engine.usar.reading.asist.assembling import Assembly
+from models_engine.usar.reading.asist.messages import Messages
+from models_engine.usar.reading.asist.scanning import DAMAGED, scan
+from models_engine.usar.reading.result import Reading, SkipLog, trial_name
+from models_engine.usar.upload import Upload
+
+
+class FileName(NamedTuple):
+    trial: str
+    team: str
+    edition: int
+    views_only: bool
+
+    @classmethod
+    def of(cls, log: Upload) -> "FileName":
+        trial, team, edition = (
+            re.search(rf"(?:^|_){part}-([^_.]+)", log.name) for part in ("Trial", "Team", "Vers")
+        )
+        return cls(
+            trial[1] if trial else "",
+            team[1] if team else "",
+            int(edition[1]) if edition and edition[1].isdecimal() else 0,
+            "fov" in log.name.casefold(),
+        )
+
+
+def by_trial(logs: Sequence[Upload], together: bool) -> list[tuple[list[Upload], list[str]]]:
+    """Each trial's files, with notes on editions left out. `together` takes unnamed files for one trial's."""
+    groups: dict[object, list[Upload]] = defaultdict(list)
+    names = [FileName.of(log) for log in logs]
+    named = {name[:2] for name in names if name.trial}
+    for place, (log, name) in enumerate(zip(logs, names, strict=True)):
+        groups[name[:2] if name.trial else min(named, default="") if together else place].append(log)
+    return [_newest(group) for group in groups.values()]
+
+
+def _newest(logs: list[Upload]) -> tuple[list[Upload], list[str]]:
+    kept, notes = [], []
+    for log in sorted(logs, key=lambda log: -FileName.of(log).edition):
+        name = FileName.of(log)
+        rivals = (other for other in kept if FileName.of(other)._replace(edition=name.edition) == name)
+        if name.trial and (newer := next(rivals, None)):
+            notes.append(
+                f"{log.name} was not read: {newer.name} is an edition of the same log, and no older."
+            )
+        else:
+            kept.append(log)
+    return kept, notes
+
+
+def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> Reading:
+    skips = SkipLog()
+    *scanning, assembling = stages(progress, *(log.size for log in logs), 0.2 * sum(log.size for log in logs))
+    scans = [(scan(log, skips, report), log) for log, report in zip(logs, scanning, strict=True)]
+    scans.sort(key=lambda pair: (not pair[0].messages.starts, not pair[0].messages.states))
+    (main, log), *others = scans
+    messages, name = main.messages, FileName.of(log)
+    for other, other_log in others:
+        # A field of view is computed in a replay, which may have an id of its own.
+        paired_by_name = name.trial and FileName.of(other_log).trial == name.trial
+        if not paired_by_name and "" != other.trial_id != main.trial_id != "":
+            raise InputError(f"{other_log.name} and {log.name} are logs of different trials.")
+        if other.messages.states and messages.states:
+            raise InputError(
+                f"{other_log.name} and {log.name} are both whole logs. Give one, and its FoV file."
+            )
+        messages.extend(other.messages)
+    if len(messages.views) == len(messages.used) > 0:
+        raise InputError(f"{log.name} holds only fields of view. Give the trial's main log with it.")
+    assembly = Assembly(messages, skips)
+    _refuse_study_3(messages, assembly, log.name)
+    start = messages.starts[0] if messages.starts else {}
+    number = str(start.get("trial_number") or start.get("name") or "")
+    team = re.match(r"\s*(TM\d+)_", number)
+    mission = assembly.mission().model_copy(
+        update={
+            "trial": trial_name(number) or name.trial,
+            "team": team[1] if team else name.team or str(start.get("experiment_name") or "").strip(),
+            "simulated": any(each.simulated for each, _ in scans),
+        }
+    )
+    assembling(1, 1)
+    skipped = skips.entries()
+    damage = [
+        f"{entry.file}, line {entry.lines[0]}: {entry.reason}"
+        + (f", and {entry.count - 1:,} more like it." if entry.count > 1 else ".")
+        for entry in skipped
+        if entry.reason.startswith(DAMAGED)
+    ]
+    if messages.states and not messages.views:
+        notes = [*notes, "There is no field of view, so nothing counts as seen. Add the trial's FoV file."]
+    return Reading(mission, skipped=skipped, notes=(*damage, *notes), aliases=assembly.roster.aliases)
+
+
+def _refuse_study_3(messages: Messages, assembly: Assembly, name: str) -> None:
+    numbered = any(str(start.get("study_number")).strip() in ("3", "3.0") for start in messages.starts)
+    if (numbered or messages.icon_markers) and not any(player.legend for player in assembly.roster.players):
+        raise InputError(
+            f"{name} is a log of ASIST Study 3, which has no marker legends: its markers are icons with fixed "
+            "meanings. The belief models need a Study 2 log."
+        )

@@ -1,0 +1,134 @@
+"""Missions as a plain table of events, for games that write no ASIST log."""
+
+from collections import defaultdict
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.tables import column_name, fault, numbers, source
+from models_engine.usar.columns import says_simulated, seconds, with_columns
+from models_engine.usar.mission import MARKERS, Event, EventKind, Mission, Player, Score, Sighting, Track
+from models_engine.usar.reading.maps import cell_at
+from models_engine.usar.reading.result import trial_name
+
+VICTIMS = ("regular", "critical")
+VALUES: dict[str, tuple[str, ...] | None] = {
+    "position": None,
+    "see_victim": (*VICTIMS, "rescued"),
+    "see_marker": MARKERS,
+    "see_rubble": None,
+    "place_marker": MARKERS,
+    "remove_marker": MARKERS,
+    "rescue": VICTIMS,
+    "pick_up": VICTIMS,
+    "put_down": VICTIMS,
+    "clear_rubble": None,
+    "role": None,
+    "score": None,
+    "legend": ("a", "b"),
+    "map": None,
+    "end": None,
+}
+"""Each event, and the values that it allows, if they are few."""
+OF_THE_TEAM = ("score", "end")
+
+
+def read_events(frame: pd.DataFrame) -> list[Mission]:
+    """One mission for each trial in the table."""
+    frame = with_columns(
+        frame, ["time_s", "callsign", "event"], ["value", "x", "z", "end_s", "owner", "trial", "team"]
+    )
+    if frame.empty:
+        raise InputError(f"{source(frame)} has no events.")
+    frame = frame.assign(event=frame["event"].map(column_name), trial=frame["trial"].map(trial_name))
+    frame = frame.assign(
+        time_s=seconds(frame, "time_s"),
+        end_s=seconds(frame, "end_s", required=False),
+        amount=numbers(frame, "value", thousands=False),
+        x=_coordinates(frame, "x"),
+        z=_coordinates(frame, "z"),
+    )
+    for position, row in enumerate(frame.itertuples()):
+        if problem := _problem(row):
+            raise fault(frame, position, problem)
+    if frame["trial"].nunique() > 1 and (frame["trial"] == "").any():
+        raise fault(
+            frame, (frame["trial"] == "").argmax(), "the trial is empty. Name it in every row, or in none."
+        )
+    return [_mission(rows, says_simulated(rows)) for _, rows in frame.groupby(frame["trial"].str.casefold())]
+
+
+def _coordinates(frame: pd.DataFrame, column: str) -> np.ndarray:
+    values = numbers(frame, column, thousands=False)
+    if (bad := np.isnan(values) & (frame[column] != "").to_numpy()).any():
+        raise fault(
+            frame, bad.argmax(), f"{column} must be a number, not {frame[column].iloc[bad.argmax()]!r}."
+        )
+    return values
+
+
+def _value(row: Any) -> str:
+    """A spreadsheet may have turned marker 2 into 2.0."""
+    return str(int(row.amount)) if row.amount.is_integer() else row.value.casefold()
+
+
+def _problem(row: Any) -> str | None:
+    if row.event not in VALUES:
+        return f"{row.event!r} is not an event. The events are {', '.join(VALUES)}."
+    if (allowed := VALUES[row.event]) and _value(row) not in allowed:
+        return f"the value of {row.event} must be one of {', '.join(allowed)}, not {row.value!r}."
+    if not row.callsign and row.event not in OF_THE_TEAM:
+        return "the callsign is empty."
+    if np.isnan(row.x) != np.isnan(row.z) or (row.event == "position" and np.isnan(row.x)):
+        return "a place needs both x and z."
+    if row.event == "score" and not row.amount.is_integer():
+        return f"a score must be a whole number, not {row.value!r}."
+    if row.event == "position" and row.value and np.isnan(row.amount):
+        return f"the value of a position is its yaw in degrees, not {row.value!r}."
+    return "end_s is before time_s." if row.end_s < row.time_s else None
+
+
+def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
+    players: dict[str, Player] = {}
+    positions: dict[str, list[tuple[float, ...]]] = defaultdict(list)
+    sightings, events, scores = [], [], []
+    for row in rows.sort_values("time_s", kind="stable").itertuples():
+        if row.event in OF_THE_TEAM:
+            scores += [Score(row.time_s, int(row.amount))] if row.event == "score" else []
+            continue
+        key, value = row.callsign.casefold(), _value(row)
+        callsign = players.setdefault(key, Player(row.callsign)).callsign
+        cell = None if np.isnan(row.x) else cell_at(row.x, row.z)
+        if row.event == "position":
+            positions[callsign].append((row.time_s, row.x, row.z, np.nan_to_num(row.amount)))
+        elif row.event in get_args(EventKind):
+            events.append(
+                Event(row.time_s, callsign, row.event, "" if row.event == "clear_rubble" else value, cell)
+            )
+        elif row.event.startswith("see_"):
+            thing: Any = value if row.event == "see_victim" else row.event.removeprefix("see_")
+            end_s = row.time_s if np.isnan(row.end_s) else row.end_s
+            marker = value if thing == "marker" else ""
+            sightings.append(Sighting(row.time_s, end_s, callsign, thing, cell, marker, row.owner.casefold()))
+        else:
+            players[key] = players[key]._replace(
+                **{row.event: value.upper() if row.event == "legend" else row.value}
+            )
+    return Mission(
+        trial=rows["trial"].iloc[0],
+        team=next(filter(None, rows["team"]), ""),
+        simulated=simulated,
+        duration_s=np.nanmax(rows[["time_s", "end_s"]].to_numpy()),
+        players=tuple(players.values()),
+        tracks={
+            callsign: Track(**dict(zip(Track.model_fields, zip(*own, strict=True), strict=True)))
+            for callsign, own in positions.items()
+        },
+        sightings=tuple(
+            seen._replace(owner=players.get(seen.owner, Player("")).callsign) for seen in sightings
+        ),
+        events=tuple(events),
+        scores=tuple(scores),
+    )

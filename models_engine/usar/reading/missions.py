@@ -1,0 +1,128 @@
+"""Putting each file with the mission that it belongs to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.tables import source
+from models_engine.usar.columns import says_simulated
+from models_engine.usar.mission import MAX_MISSION_S, Mission, Player, Utterance
+from models_engine.usar.progress import Progress, stages, unwatched
+from models_engine.usar.reading.asist.trials import by_trial, read_trial
+from models_engine.usar.reading.belief_table import beliefs_in, rows_of_trial, trials_in
+from models_engine.usar.reading.event_table import read_events
+from models_engine.usar.reading.result import Reading
+from models_engine.usar.reading.sorting import SortedFiles, sort_files
+from models_engine.usar.reading.transcripts import read_utterances, with_transcript
+from models_engine.usar.upload import Upload
+
+SUFFIXES = (".metadata", ".gz", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".vtt")
+
+
+def read_mission(files: Sequence[Upload], progress: Progress = unwatched) -> Reading:
+    """One mission from a log or a table of events, with any FoV log, transcript, maps and belief table."""
+    first, *others = _read(sort_files(files), progress, together=True)
+    if others:
+        trials = ", ".join(reading.mission.trial or "not named" for reading in (first, *others[:4]))
+        raise InputError(f"These files hold {len(others) + 1} missions ({trials}). Give one at a time.")
+    return first
+
+
+def read_missions(files: Sequence[Upload], progress: Progress = unwatched) -> list[Reading]:
+    """Any number. Logs are paired by the trial in their names, and tables are shared out by their trial column."""
+    return _read(sort_files(files), progress, together=False)
+
+
+def files_in(folder: Path) -> list[Upload]:
+    """All under a folder that could be part of a mission."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    paths = (
+        path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix.casefold() in SUFFIXES
+    )
+    # Hidden files, and the lock files of open workbooks, are no one's data.
+    return [
+        Upload.at(path)
+        for path in paths
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def _read(found: SortedFiles, progress: Progress, together: bool) -> list[Reading]:
+    trials = by_trial(found.logs, together)
+    reports = stages(progress, *(sum(log.size for log in logs) for logs, _ in trials))
+    readings = [
+        read_trial(logs, notes, report) for (logs, notes), report in zip(trials, reports, strict=True)
+    ]
+    readings += [Reading(mission) for frame in found.events for mission in read_events(frame)]
+    if not readings:
+        return [_speech_alone(found)]
+    names = Counter(reading.mission.trial.casefold() for reading in readings)
+    if twice := [name for name, count in names.items() if count > 1 and name]:
+        raise InputError(f"The trial {twice[0].upper()} is given twice. Keep one log of it.")
+    for frame in (*found.speech, *found.beliefs):
+        _check_that_it_fits(frame, list(names.elements()))
+    for name in found.captions if len(readings) > 1 else ():
+        if sum(trial in name.casefold() for trial in names if trial) != 1:
+            raise InputError(f"{name} could be of any mission. Put its trial's name in the file's name.")
+    return [_completed(reading, found, alone=len(readings) == 1) for reading in readings]
+
+
+def _check_that_it_fits(frame: pd.DataFrame, trials: Sequence[str]) -> None:
+    if len(trials) > 1 and ("" in trials or (trials_in(frame) == "").all()):
+        raise InputError(
+            f"There are several missions, so each needs a trial's name, as does each row of {source(frame)}."
+        )
+    if all(rows_of_trial(frame, trial).empty for trial in trials):
+        raise InputError(
+            f"{source(frame)} has no row for the trial {' or '.join(trials[:5]).upper() or '(not named)'}."
+        )
+
+
+def _completed(reading: Reading, found: SortedFiles, alone: bool) -> Reading:
+    trial = reading.mission.trial
+    speech, beliefs = (
+        [rows for frame in frames if not (rows := rows_of_trial(frame, trial)).empty]
+        for frames in (found.speech, found.beliefs)
+    )
+    if len(beliefs) > 1:
+        raise InputError(
+            f"{source(beliefs[0])} and {source(beliefs[1])} both give beliefs for one trial. Keep one."
+        )
+    simulated = reading.mission.simulated or any(map(says_simulated, (*speech, *beliefs)))
+    changes = found.contents() | {
+        "building": found.building(reading.mission.building),
+        "simulated": simulated,
+    }
+    mission = reading.mission.model_copy(update=changes)
+    reading = replace(reading, mission=mission, beliefs=beliefs_in(beliefs[0], mission) if beliefs else ())
+    spoken = [said for rows in speech for said in read_utterances(rows)]
+    for name, cues in found.captions.items():
+        spoken += cues if alone or (trial and trial.casefold() in name.casefold()) else []
+    return with_transcript(reading, spoken) if spoken else reading
+
+
+def _speech_alone(found: SortedFiles) -> Reading:
+    spoken: list[Utterance] = [said for cues in found.captions.values() for said in cues]
+    for frame in found.speech:
+        if (trials := trials_in(frame).nunique()) > 1:
+            raise InputError(
+                f"{source(frame)} is not a mission log: it holds only speech, of {trials} trials."
+            )
+        spoken += read_utterances(frame)
+    if not spoken:
+        raise InputError(
+            "There is no mission log here. Give an ASIST log, a table of events or a transcript."
+        )
+    speakers = {said.callsign.casefold(): said.callsign for said in reversed(spoken) if said.callsign}
+    mission = Mission(
+        duration_s=min(max(said.end_s for said in spoken), MAX_MISSION_S),
+        players=tuple(Player(callsign) for callsign in sorted(speakers.values())),
+    )
+    return _completed(
+        Reading(mission, notes=("There is only speech: no log and no events.",)), found, alone=True
+    )
