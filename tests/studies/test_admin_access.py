@@ -27,7 +27,13 @@ def rows(study, owner):
     item = next(row["item"] for row in export(study, "items") if row["question"] == "goal")
     run = study.live.runs.first().pk
     found = {
-        study: {"rerun": run, "remove_model": run, "item": item, "export": "responses", "report_file": "report.css"},
+        study: {
+            "rerun": run,
+            "remove_model": run,
+            "item": item,
+            "export": "responses",
+            "report_file": "report.css",
+        },
         taker.visit: {},
         study.jobs.first(): {},
         comparison: {"report_file": "report.css"},

@@ -73,7 +73,9 @@ def test_closing_and_reopening(researcher, study):
 
 
 def test_settings_apply_at_once(researcher, study):
-    assert "above 0 and below 1" in submit(researcher, admin_url(study, "settings"), equivalence_margin=2).text
+    assert (
+        "above 0 and below 1" in submit(researcher, admin_url(study, "settings"), equivalence_margin=2).text
+    )
     submit(researcher, admin_url(study, "settings"), completion_code="SAME1")
     assert Taker(study).finish()["completion_code"] == "SAME1"
 
@@ -84,6 +86,7 @@ def test_a_study_that_people_have_taken_cannot_be_deleted(researcher, study):
     assert export(study, "responses")
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_study_with_only_simulated_visits_and_previews_can_be_deleted(researcher, study):
     finishers(study, 1, Pool.PREVIEW)
     submit(researcher, admin_url(study, "simulate"), participants=2)

@@ -38,7 +38,11 @@ def test_the_excel_variant_marks_its_encoding_and_is_otherwise_the_same(research
     assert next(csv.DictReader(io.StringIO(plain.decode(), newline="")))["answer"] == 'Zoë, "déjà"\nvu'
 
 
-@given(st.lists(st.tuples(*[st.text(st.characters(codec="utf-8", exclude_characters="\0")).map("a".__add__)] * 2)))
+@given(
+    st.lists(
+        st.tuples(*[st.text(st.characters(codec="utf-8", exclude_characters="\0")).map("a".__add__)] * 2)
+    )
+)
 def test_any_text_comes_back_from_the_csv(rows):
     text = b"".join(as_csv(Table(("x", "y"), rows))).decode()
     assert list(map(tuple, csv.reader(io.StringIO(text, newline="")))) == [("x", "y"), *rows]
