@@ -85,7 +85,7 @@ def _factor(name: str, group: GroupReport, breakdown: Breakdown, score: str) -> 
         "Bars are 95% intervals, dotted where no resample differed and only a cautious bound can be given."
     )
     if any(level.items < 5 for level in breakdown.levels):
-        caption += " At a level with under five items they hold for these items only."
+        caption += " At a level with under five items, solid bars hold for these items only."
     values = [f"{level.level} {_value(level.humans[score])}" for level in breakdown.levels]
     return FigureEntry(
         name, "factor", group, title, caption, f"{title}. People: {listed(values)}.", breakdown

@@ -15,7 +15,9 @@ _VERDICTS = {
 
 
 def findings(results: Results) -> list[str]:
-    by_group = [f"{group.title}. {group_finding(group, results.margin)}" for group in results.groups]
+    by_group = [
+        " ".join([f"{group.title}.", *group_finding(group, results.margin)]) for group in results.groups
+    ]
     return [*[SIMULATED] * results.simulated, *overall_findings(results), *by_group, *results.notes]
 
 
@@ -41,16 +43,17 @@ def overall_findings(results: Results) -> list[str]:
     ] * bool(wins)
 
 
-def group_finding(group: GroupReport, margin: float) -> str:
+def group_finding(group: GroupReport, margin: float) -> list[str]:
+    """The verdict in words, then the sentences that give its figures."""
     if not group.answering:
         key = "accuracy" if group.is_choice else "rmse"
         name = "accuracy" if group.is_choice else "RMSE"
-        return f"No model answered. People's {name} is {stated(group.humans[key])}."
+        return ["No model answered.", f"People's {name} is {stated(group.humans[key])}."]
     if not group.ranked:
         reason = group.models[group.answering[0].model][group.ranked_by].reason
-        return f"The models cannot be ranked: {reason}."
+        return [f"The models cannot be ranked: {reason}."]
     best = group.ranked[0]
-    sentences = [_ranking(group), *_worse_than_guessing(group, best), _closeness(group, best)]
+    sentences = [*_ranking(group), *_worse_than_guessing(group, best), _closeness(group, best)]
     if best.equivalence:
         verdict = _VERDICTS[best.equivalence.verdict].format(margin=margin)
         sentences.append(f"{verdict}: the difference is {stated(best.equivalence.difference, 90)}.")
@@ -60,7 +63,7 @@ def group_finding(group: GroupReport, margin: float) -> str:
         sentences.append("With one participant, this says nothing of people in general.")
     if best.items < 5:
         sentences.append(f"With {count(best.items, 'item')}, this says nothing of other items.")
-    return " ".join([*sentences, *group.notes])
+    return [*sentences, *group.notes]
 
 
 def _leads(group: GroupReport) -> dict[str, Measure]:
@@ -73,26 +76,26 @@ def _rivals(group: GroupReport) -> list[str]:
     return [model for model, lead in _leads(group).items() if lead.sign >= 0]
 
 
-def _ranking(group: GroupReport) -> str:
+def _ranking(group: GroupReport) -> list[str]:
     best, leads, rivals = group.ranked[0].model, _leads(group), _rivals(group)
     if not leads:
-        return f"Only {best} answered."
+        return [f"Only {best} answered."]
     if apart := [model for model in rivals if leads[model].value is None]:
-        return f"{best} is listed first, but cannot be compared with {listed(apart, 'or')}: {leads[apart[0]].reason}."
+        why = leads[apart[0]].reason
+        return [f"{best} is listed first, but cannot be compared with {listed(apart, 'or')}: {why}."]
     if len(tied := [standing.model for standing in group.ranked if standing.rank == 1]) > 1:
-        return f"{listed(tied)} tie as closest to people; what follows is about {best}."
+        return [f"{listed(tied)} tie as closest to people.", f"What follows is about {best}."]
     if ahead := [model for model in rivals if leads[model].sign > 0]:
-        return (
+        return [
             f"{best} ranks first, but {listed(ahead)} came closer to people on the items that both answered."
-        )
+        ]
     name = "log loss" if group.is_choice else "RMSE to people"
     next_best = (rivals or list(leads))[0]
-    gap = f"its {name} less that of {next_best} is {stated(leads[next_best])}"
-    if rivals:
-        return (
-            f"{best} is closest to people, but these data cannot tell it from {listed(rivals, 'or')}: {gap}."
-        )
-    return f"{best} is closest to people, and clearly so: {gap}."
+    sureness = f"but these data cannot tell it from {listed(rivals, 'or')}" if rivals else "and clearly so"
+    return [
+        f"{best} is closest to people, {sureness}.",
+        f"Its {name} differs from that of {next_best} by {stated(leads[next_best])}.",
+    ]
 
 
 def _closeness(group: GroupReport, best: Standing) -> str:
