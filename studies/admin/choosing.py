@@ -14,4 +14,4 @@ def chosen(request: HttpRequest, summaries: Mapping[str, Any]) -> str | None:
 
 
 def choice_page(request: HttpRequest, title: str, trail: Any, summaries: Mapping[str, str]) -> HttpResponse:
-    return render_page(request, "choose", title, trail, summaries=summaries)
+    return render_page(request, "choose", title, trail, summaries=summaries.items())

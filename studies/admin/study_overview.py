@@ -31,12 +31,13 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         status=status_of(study),
         design=load_design(content_id) if content_id else None,
         link=request.build_absolute_uri(study.get_absolute_url()),
-        conditions=_conditions(study),
+        conditions=_conditions(study).items(),
         real_count=pools.get(Pool.REAL, 0),
         simulated_count=pools.get(Pool.SIMULATED, 0),
         runs=_runs(study),
         jobs=_jobs_to_show(study),
-        exports=EXPORTS,
+        # As pairs, since a template would take `exports.items` for the table of that name.
+        exports=EXPORTS.items(),
     )
 
 
@@ -58,6 +59,7 @@ def _runs(study: Study) -> list[dict[str, Any]]:
     by_label: dict[str, dict[str, Any]] = {}
     for run in Run.objects.filter(version__study=study).annotate(passed=Count("passes")).order_by("pk"):
         entry = by_label.setdefault(run.label, {"run": run, "blind": is_blind(run), "done": 0, "total": 0})
+        entry["parameters"] = run.parameters.items()
         entry["done"] += run.passed
         entry["total"] += scripts[run.version_id]
         entry["error"] = entry.get("error") or run.error

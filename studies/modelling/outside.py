@@ -78,7 +78,7 @@ def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     if (unknown := (table["participant"] != "") & theirs.isna()).any():
         row = unknown.to_numpy().argmax()
         raise fault(table, row, f"{study} has no participant {table['participant'].iloc[row]!r}.")
-    table["script"] = theirs.fillna(table["script"])
+    table["script"] = table["script"].mask(theirs.notna(), theirs.astype(object))
     key = ["model", "script", "item"]
     distinct = table.drop_duplicates([*key, "answer", "probability"])
     copies = table.groupby([*key, "answer", "probability"])["item"].transform("size")
