@@ -13,8 +13,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from models_engine.usar.card import CARD, Card, read_card
 from models_engine.usar.measures import spell
 from models_engine.usar.upload import Upload
@@ -42,7 +40,11 @@ def trained(name: str, arguments: argparse.Namespace) -> list[Card]:
             print(f"{folder.name}: {time.process_time() - started:.0f} s of CPU", file=sys.stderr)
         cards.append(read_card(folder))
         print(folder.name, {k: spell(v) for k, v in cards[-1].scores["bert"].items()}, flush=True)
-        settings = settings | {"validation": "none", "tune_threshold": False, "threshold": cards[0].parameters["threshold"]}
+        settings = settings | {
+            "validation": "none",
+            "tune_threshold": False,
+            "threshold": cards[0].parameters["threshold"],
+        }
     return cards
 
 

@@ -16,6 +16,9 @@ USAGE = """usage: onlooker COMMAND [options]
   export           Print one of a study's tables as CSV
   compare          Report on responses and predictions from files
   replicate        Rerun an experiment of Nguyen & Gonzalez (2021)
+  mission          Inspect or simulate a rescue mission, or draw its timeline of beliefs
+  train            Train a model of Li et al. (2021): utterances or beliefs
+  classify         Find marker talk or map talk in a table of utterances
   createsuperuser  Add a login
 
 `onlooker COMMAND --help` lists a command's options, and `onlooker help` adds Django's commands."""

@@ -23,7 +23,8 @@ MEASURE_TITLES = {
     "f1": "F1",
     "recall_without_keyword": "Recall where no keyword is said",
     "accuracy": "Accuracy",
-    "accuracy_detected_talk": "Accuracy, intervals from detected talk",
+    "accuracy_detected_talk": "With intervals from detected talk",
+    "accuracy_pooled": "Restarts pooled",
 }
 
 Kind = Literal["utterances", "beliefs"]

@@ -65,6 +65,13 @@ class UtteranceOptions(Value):
     tune_threshold: bool = Field(
         False, title="Tune the threshold", description="Use the threshold with the best cross-validated F1."
     )
+    simulated_teams: int = Field(
+        0,
+        ge=0,
+        le=200,
+        title="Simulated teams",
+        description="Adds the speech of this many simulated teams, which includes talk about what the numbers mean.",
+    )
     seed: int = Field(0, ge=0, lt=2**32, title="Seed", description="For the split, the head and the batches.")
 
     @model_validator(mode="after")

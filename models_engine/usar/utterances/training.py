@@ -1,6 +1,7 @@
 """Training the utterance classifier: the split by team, validation, scores and the card."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from models_engine.usar.card import Card, Scores, Source, Split, model_folder, w
 from models_engine.usar.measures import detection_scores, share
 from models_engine.usar.neural import require_neural
 from models_engine.usar.progress import Progress, stages, unwatched
+from models_engine.usar.simulator.files import simulated_speech, team_seeds
 from models_engine.usar.splitting import held_out, shuffled_teams
 from models_engine.usar.upload import Upload
 from models_engine.usar.utterances.examples import read_examples
@@ -35,6 +37,9 @@ def train_utterances(
     """Fine-tune an encoder and write it to `out`. It is scored on `test`, or else on teams held out."""
     options = options or UtteranceOptions()
     require_neural()
+    simulating, progress = stages(progress, options.simulated_teams, 200)
+    if options.simulated_teams:
+        tables, test = _with_simulated_speech(tables, test, options, simulating)
     training, testing, notes = _split(tables, test, options)
     folds = _folds(training, options)
     with model_folder(Path(out), "utterances") as folder:
@@ -94,11 +99,25 @@ def talk_scores(examples: pd.DataFrame, predicted: np.ndarray, topic: Topic) -> 
     }
 
 
+def _with_simulated_speech(
+    tables: Sequence[Upload], test: Sequence[Upload], options: UtteranceOptions, progress: Progress
+) -> tuple[Sequence[Upload], Sequence[Upload]]:
+    """With no other speech to test on, some simulated teams are set aside, and speak in the test phrasings."""
+    seeds = team_seeds("speech", options.seed, options.simulated_teams)
+    aside = 0 if tables or test else len(held_out(map(str, seeds), options.test_share, options.seed))
+    columns = {options.label: f"{options.chosen_topic}_related"}
+    first, second = stages(progress, len(seeds) - aside, aside)
+    tables = [*tables, replace(simulated_speech(seeds[aside:], "training", first), columns=columns)]
+    return tables, [
+        replace(simulated_speech(seeds[:aside], "test", second), columns=columns)
+    ] if aside else test
+
+
 def _split(
     tables: Sequence[Upload], test: Sequence[Upload], options: UtteranceOptions
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     if not tables:
-        raise InputError("Give at least one table of labelled utterances.")
+        raise InputError("Give at least one table of labelled utterances, or ask for simulated teams.")
     examples, notes = read_examples(tables, options.label), []
     left_out = examples.attrs["left_out"]
     if test:

@@ -1,0 +1,1 @@
+"""Inferring from action counts which legend each rescuer is using. Only `network` imports torch."""

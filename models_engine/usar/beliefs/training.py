@@ -1,0 +1,181 @@
+"""Training the belief models: the split by team, the scores beside the baselines, and the card."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from models_engine.errors import InputError
+from models_engine.scoring.results import Measure
+from models_engine.usar.beliefs.count_rule import CountRule
+from models_engine.usar.beliefs.examples import UNLABELLED, Example, LabelledMission
+from models_engine.usar.beliefs.options import BeliefOptions
+from models_engine.usar.card import Card, Scores, Source, Split, model_folder, write_card
+from models_engine.usar.measures import share
+from models_engine.usar.mission import LEGENDS, Mission
+from models_engine.usar.neural import require_neural
+from models_engine.usar.progress import Progress, stages, unwatched
+from models_engine.usar.simulator.files import simulated_reading, team_seeds
+from models_engine.usar.simulator.options import SimulationOptions
+from models_engine.usar.splitting import held_out
+from models_engine.usar.utterances.keywords import Keywords, TalkClassifier
+
+Predictor = Callable[[np.ndarray], np.ndarray]
+"""Counts to probabilities [rescuers, intervals, 3], perhaps with restarts in front."""
+
+
+def train_beliefs(
+    missions: Sequence[LabelledMission],
+    out: Path | str,
+    options: BeliefOptions | None = None,
+    progress: Progress = unwatched,
+    *,
+    talk: TalkClassifier | None = None,
+) -> Card:
+    """Train `gru` and `team-gru` into `out`, and score them on teams held out. No missions: simulated ones."""
+    options, talk = options or BeliefOptions(), talk or Keywords()
+    require_neural()
+    _check(missions)
+    with model_folder(Path(out), "beliefs") as folder:
+        from models_engine.usar.beliefs.network import fit
+
+        simulating, listening, *fitting = stages(progress, 0 if missions else 6, 0.5, 1, 1.5)
+        missions = missions or simulated_missions(options, simulating)
+        reports = stages(listening, *[1] * len(missions))
+        examples = [
+            Example.of(each, talk, options, report) for each, report in zip(missions, reports, strict=True)
+        ]
+        tested = _test_teams([example.mission for example in examples], options)
+        training = [example for example in examples if _team(example.mission) not in tested]
+        testing = [example for example in examples if _team(example.mission) in tested]
+
+        scores: Scores = {}
+        for team, report in zip((False, True), fitting, strict=True):
+            network = fit(training, options, team, report)
+            network.save(folder)
+            pooled = {"accuracy_pooled": _accuracy(network.probabilities, testing, detected=False)}
+            scores[network.name] = _accuracies(network.by_restart, testing) | pooled
+        commonest = np.eye(len(LEGENDS))[np.bincount(_labels(training)).argmax()]
+        scores["count-rule"] = _accuracies(CountRule().probabilities, testing)
+        scores["majority"] = _accuracies(lambda counts: np.tile(commonest, (*counts.shape[:2], 1)), testing)
+        card = Card(
+            kind="beliefs",
+            model="gru",
+            simulated=talk.simulated or any(mission.simulated for mission, _ in missions),
+            data=(
+                *(_source(example, False) for example in training),
+                *(_source(example, True) for example in testing),
+            ),
+            split=Split(
+                unit="intervals",
+                train_teams=tuple(sorted({_team(example.mission) for example in training})),
+                test_teams=tuple(sorted(tested)),
+                train_size=len(_labels(training)),
+                test_size=len(_labels(testing)),
+            ),
+            parameters=options.model_dump(exclude={"seed"}) | {"talk": talk.name},
+            seed=options.seed,
+            scores=scores,
+            device="cpu",
+            versions={package: version(package) for package in ("onlooker", "torch")},
+            notes=_notes(missions, options, talk, bool(testing)),
+        )
+        write_card(card, folder)
+    return card
+
+
+def simulated_missions(options: BeliefOptions, progress: Progress = unwatched) -> list[LabelledMission]:
+    """One mission a team. The teams that will be held out speak in the test phrasings."""
+    teams = [
+        SimulationOptions(seed=seed) for seed in team_seeds("beliefs", options.seed, options.simulated_teams)
+    ]
+    tested = held_out((team.team for team in teams), options.test_share, options.seed)
+    readings = (
+        simulated_reading(
+            team.model_copy(update={"phrasings": "test"}) if team.team in tested else team, report
+        )
+        for team, report in zip(teams, stages(progress, *[1] * len(teams)), strict=True)
+    )
+    return [LabelledMission(reading.mission, reading.beliefs) for reading in readings]
+
+
+def _check(missions: Sequence[LabelledMission]) -> None:
+    for mission, beliefs in missions:
+        name = mission.trial or "with no name"
+        if not beliefs:
+            raise InputError(
+                f"The mission {name} has no beliefs. Add a table: trial, callsign, start_s, end_s, legend."
+            )
+        if not any(event.kind == "place_marker" for event in mission.events) and not mission.sightings:
+            raise InputError(
+                f"In the mission {name} no marker is placed or seen, so there is nothing to learn from."
+            )
+    copies = Counter(mission.fingerprint for mission, _ in missions)
+    if twice := [
+        mission.trial for mission, _ in missions if copies[mission.fingerprint] > 1 and mission.events
+    ]:
+        raise InputError(f"The same mission is given twice, as {twice[0]!r} and {twice[1]!r}. Keep one.")
+
+
+def _team(mission: Mission) -> str:
+    return mission.team or mission.trial or mission.fingerprint[:12]
+
+
+def _test_teams(missions: Sequence[Mission], options: BeliefOptions) -> set[str]:
+    """Simulated missions beside real ones only train, so that the scores are about real teams."""
+    real = [mission for mission in missions if not mission.simulated]
+    return held_out(map(_team, real or missions), options.test_share, options.seed)
+
+
+def _labels(examples: Sequence[Example]) -> np.ndarray:
+    labels = [label for example in examples for label in example.sequences(detected=False).labels.flat]
+    return np.array([label for label in labels if label != UNLABELLED], dtype=int)
+
+
+def _accuracies(predict: Predictor, examples: Sequence[Example]) -> dict[str, Measure]:
+    return {
+        "accuracy": _accuracy(predict, examples, detected=False),
+        "accuracy_detected_talk": _accuracy(predict, examples, detected=True),
+    }
+
+
+def _accuracy(predict: Predictor, examples: Sequence[Example], detected: bool) -> Measure:
+    """Over all labelled intervals of all rescuers, and over restarts. A tie of k legends earns 1/k."""
+    hits: list[float] = []
+    teams: list[str] = []
+    for example in examples:
+        counts, labels = example.sequences(detected)
+        probabilities = predict(counts).reshape(-1, *labels.shape, len(LEGENDS))
+        best = probabilities == probabilities.max(axis=-1, keepdims=True)
+        credit = (best / best.sum(axis=-1, keepdims=True)).mean(axis=0)
+        labelled = labels != UNLABELLED
+        hits += credit[labelled][np.arange(labelled.sum()), labels[labelled]].tolist()
+        teams += [_team(example.mission)] * labelled.sum()
+    return share(hits, np.ones(len(hits)), teams, "no team was held out")
+
+
+def _source(example: Example, tested: bool) -> Source:
+    mission = example.mission
+    return Source(
+        name=mission.trial or "not named",
+        fingerprint=mission.fingerprint,
+        size=len(_labels([example])),
+        simulated=mission.simulated,
+        use="test" if tested else "train",
+    )
+
+
+def _notes(
+    missions: Sequence[LabelledMission], options: BeliefOptions, talk: TalkClassifier, tested: bool
+) -> tuple[str, ...]:
+    notes = {
+        f"Accuracy is the mean of {options.restarts} restarts; in use they are pooled.": True,
+        f"Marker talk was detected by {talk.name}.": True,
+        "The training labels were shuffled, as a control.": options.shuffle_labels,
+        "No team was held out, so there are no test scores.": not tested,
+        "A mission that names no team was taken for a team of its own.": any(not m.team for m, _ in missions),
+        "Some missions have no field of view.": any(not mission.sightings for mission, _ in missions),
+    }
+    return tuple(note for note, applies in notes.items() if applies)

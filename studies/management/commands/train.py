@@ -1,0 +1,100 @@
+import json
+from argparse import SUPPRESS
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.core.management import CommandParser
+
+from models_engine import usar
+from models_engine.errors import InputError
+from models_engine.questions import Value
+from models_engine.usar.neural import require_neural
+from models_engine.usar.reading.missions import files_in
+from models_engine.usar.text_table import print_tables
+from studies.management.base import OnlookerCommand, progress_bar
+from studies.management.commands.replicate import _flag
+from studies.results.comparisons import read_column_names
+
+Options = TypeVar("Options", bound=Value)
+
+
+class Command(OnlookerCommand):
+    help = "Train a model of Li et al. (2021), and print its card."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        kinds = self.add_actions(parser, "kind")
+        utterances = kinds.add_parser("utterances", help="fine-tune BERT to find marker talk or map talk")
+        utterances.add_argument(
+            "tables", type=Path, nargs="*", metavar="TABLE", help="CSV or xlsx, with text, the label and team"
+        )
+        utterances.add_argument(
+            "--test", type=Path, action="append", default=[], metavar="TABLE", help="score on this table"
+        )
+        utterances.add_argument(
+            "--column",
+            action="append",
+            default=[],
+            metavar="OURS=THEIRS",
+            help="a column's name in the tables",
+        )
+        beliefs = kinds.add_parser("beliefs", help="train the GRU and the team GRU to infer legends")
+        beliefs.add_argument(
+            "missions",
+            type=Path,
+            nargs="?",
+            metavar="MISSIONS_DIR",
+            help="logs and belief tables; default: simulated",
+        )
+        beliefs.add_argument(
+            "--talk",
+            default="keywords",
+            metavar="DIR",
+            help="a model from `train utterances`; default: keywords",
+        )
+        for own, options in ((utterances, usar.UtteranceOptions), (beliefs, usar.BeliefOptions)):
+            own.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model's folder")
+            own.add_argument("--json", action="store_true", help="print the scores and the card as JSON")
+            add_options(own, options)
+
+    def handle(self, *, kind: str, **given: Any) -> None:
+        require_neural()
+        card = _train_utterances(given) if kind == "utterances" else self._train_beliefs(given)
+        self.note(f"Wrote {card.title} to {given['out']}")
+        if given["json"]:
+            self.stdout.write(json.dumps(card.to_json(), indent=2))
+        else:
+            print_tables(card.tables(), self.console)
+
+    def _train_beliefs(self, given: dict[str, Any]) -> usar.Card:
+        options, talk = read_options(usar.BeliefOptions, given), usar.load_classifier(given["talk"], "marker")
+        missions = self._labelled_missions(given["missions"]) if given["missions"] else []
+        with progress_bar("Training" if missions else "Simulating missions, then training") as progress:
+            return usar.train_beliefs(missions, given["out"], options, progress, talk=talk)
+
+    def _labelled_missions(self, folder: Path) -> list[usar.LabelledMission]:
+        if not (files := files_in(folder)):
+            raise InputError(f"{folder} holds no mission log.")
+        with progress_bar("Reading the missions") as progress:
+            readings = usar.read_missions(files, progress)
+        for reading in readings:
+            for note in reading.notes:
+                self.note(f"{reading.mission.trial}: {note}")
+        return [usar.LabelledMission(reading.mission, reading.beliefs) for reading in readings]
+
+
+def _train_utterances(given: dict[str, Any]) -> usar.Card:
+    options, columns = read_options(usar.UtteranceOptions, given), read_column_names(given["column"])
+    tables, test = ([usar.Upload.at(path, columns) for path in given[name]] for name in ("tables", "test"))
+    with progress_bar(f"Fine-tuning {options.encoder}") as progress:
+        return usar.train_utterances(tables, given["out"], options, progress, test=test)
+
+
+def add_options(parser: CommandParser, options: type[Value]) -> None:
+    for name, field in options.model_fields.items():
+        named = {"metavar": "NAME"} if field.annotation is str else {}
+        parser.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, **_flag(field) | named)
+
+
+def read_options(options: type[Options], given: dict[str, Any]) -> Options:
+    return options.read({name: given[name] for name in options.model_fields if name in given})
