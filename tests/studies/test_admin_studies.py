@@ -99,7 +99,8 @@ def test_a_study_with_only_simulated_visits_and_previews_can_be_deleted(research
 def test_the_report_follows_finishers_and_exclusions(researcher, study):
     def counted():
         work()
-        return {row["participants"] for row in export(study, "scores") if row["measure"] == "agreement"}
+        whole_groups = (row for row in export(study, "scores") if not row["factor"])
+        return {row["participants"] for row in whole_groups if row["measure"] == "agreement"}
 
     first, *_ = finishers(study, 3)
     assert counted() == {"3"}
