@@ -85,7 +85,7 @@ def test_the_whole_study_survives_a_reload_and_dropped_requests(site, new_contex
     task = [row for row in rows if row["question"] in ("next_action", "goal")]
     assert len(task) == 52
     assert all(float(row["rt_ms"]) > 0 for row in task)
-    assert [row["kind"] for row in site.export("whole", "events")] == ["resumed", *["reconnected"] * 2]
+    assert [row["event"] for row in site.export("whole", "events")] == ["resumed", *["reconnected"] * 2]
     assert {"reveal", "Watch and predict", "Predict"} < inspect.seen
 
 
@@ -96,7 +96,7 @@ def test_the_false_belief_study_works_on_a_phone_with_reduced_motion(site, new_c
     person = Participant(page, Inspector(page))
     person.begin(url)
     assert_stored_as_given(rows_of(site, "swaps", person.finish()), person)
-    assert [row["kind"] for row in site.export("swaps", "events")] == ["reduced_motion"]
+    assert [row["event"] for row in site.export("swaps", "events")] == ["reduced_motion"]
 
 
 def test_a_second_tab_and_the_back_button_double_nothing(site, short, new_context):
