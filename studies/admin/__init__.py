@@ -6,10 +6,13 @@ from django.contrib.auth.models import Group
 
 from studies.admin.comparison import ComparisonAdmin
 from studies.admin.job import JobAdmin
+from studies.admin.label_table import LabelTableAdmin
+from studies.admin.mission import MissionAdmin
 from studies.admin.replication import ReplicationAdmin
 from studies.admin.study import StudyAdmin
+from studies.admin.trained_model import TrainedModelAdmin
 from studies.admin.visit import VisitAdmin
-from studies.models import Comparison, Job, Replication, Study, User, Visit
+from studies.models import Comparison, Job, LabelTable, Mission, Replication, Study, TrainedModel, User, Visit
 
 admin.site.site_header = admin.site.site_title = "Onlooker"
 admin.site.index_title = "Home"
@@ -20,6 +23,9 @@ admin.site.register(Study, StudyAdmin)
 admin.site.register(Visit, VisitAdmin)
 admin.site.register(Comparison, ComparisonAdmin)
 admin.site.register(Replication, ReplicationAdmin)
+admin.site.register(Mission, MissionAdmin)
+admin.site.register(LabelTable, LabelTableAdmin)
+admin.site.register(TrainedModel, TrainedModelAdmin)
 admin.site.register(Job, JobAdmin)
 admin.site.register(User, UserAdmin)
 admin.site.unregister(Group)

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 
 from models_engine.scoring import report_body
-from studies.admin.downloads import read_upload
+from studies.admin.downloads import column_names_field, read_upload
 from studies.admin.owned import GET, Page, StartedAdmin, admin_url, form_page, posted, render_page, researcher
 from studies.admin.report_files import report_file_response
 from studies.models import Comparison
@@ -14,25 +14,16 @@ from studies.results.comparisons import TableFile, read_column_names, start_comp
 from studies.results.report import read_report
 
 
-def _column_names(example: str) -> forms.CharField:
-    return forms.CharField(
-        required=False,
-        max_length=5000,
-        widget=forms.Textarea({"rows": 2}),
-        help_text=f"Only if the file names them otherwise. One OURS=THEIRS to a line, such as {example}.",
-    )
-
-
 class ComparisonForm(forms.Form):
     responses = forms.FileField(
         help_text="CSV or xlsx with participant, item and answer, and optionally truth, question and block. "
         "MTurk batch results work too."
     )
-    responses_columns = _column_names("participant=subject")
+    responses_columns = column_names_field("participant=subject")
     predictions = forms.FileField(
         help_text="CSV or xlsx with model, item and answer, and optionally probability and participant."
     )
-    predictions_columns = _column_names("model=network")
+    predictions_columns = column_names_field("model=network")
     margin = forms.FloatField(
         label="Equivalence margin",
         initial=0.1,

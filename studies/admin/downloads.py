@@ -1,15 +1,41 @@
 """Files going out of the admin, and coming in."""
 
 import mimetypes
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any
 
+from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from models_engine.tables.limits import MAX_BYTES
 
 TEXT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
+
+drawing = threading.Lock()
+"""Matplotlib shares its fonts between threads without a lock of its own."""
+
+
+class _ManyFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class ManyFilesField(forms.FileField):
+    widget = _ManyFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        return [forms.FileField.clean(self, file) for file in data or [None]]
+
+
+def column_names_field(example: str) -> forms.CharField:
+    return forms.CharField(
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text=f"Only if the file names them otherwise. One OURS=THEIRS to a line, such as {example}.",
+    )
 
 
 def attachment(chunks: Iterable[str] | Iterable[bytes], name: str) -> StreamingHttpResponse:
@@ -19,6 +45,17 @@ def attachment(chunks: Iterable[str] | Iterable[bytes], name: str) -> StreamingH
 def file_response(data: bytes, name: str) -> HttpResponse:
     """A link downloads it, and an <img> shows it."""
     return HttpResponse(data, headers=_headers(name))
+
+
+def figure_response(draw: Callable[[], Any], name: str) -> HttpResponse:
+    """In the file type that the name ends with."""
+    from models_engine.plotting import FILE_TYPES, figure_bytes
+
+    for file_type in FILE_TYPES:
+        if name.endswith(f".{file_type}"):
+            with drawing:
+                return file_response(figure_bytes(draw(), file_type), name)
+    raise Http404
 
 
 def read_upload(file: UploadedFile) -> tuple[bytes, str]:

@@ -11,6 +11,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
+from django.utils.text import capfirst
 from django.views.decorators.http import require_http_methods
 
 from models_engine.errors import InputError
@@ -28,14 +29,13 @@ def admin_url(row: Any, page: str = "change", *args: Any) -> str:
     return reverse(f"admin:studies_{row._meta.model_name}_{page}", args=[row.pk, *args])
 
 
+def list_url(table: Any) -> str:
+    return reverse(f"admin:studies_{table._meta.model_name}_changelist")
+
+
 def render_page(request: HttpRequest, template: str, title: str, trail: Any, **context: Any) -> HttpResponse:
     """`trail` is the row or the model that the page belongs under, for the breadcrumbs."""
-    crumbs = [
-        (
-            trail._meta.verbose_name_plural.title(),
-            reverse(f"admin:studies_{trail._meta.model_name}_changelist"),
-        )
-    ]
+    crumbs = [(capfirst(trail._meta.verbose_name_plural), list_url(trail))]
     if not isinstance(trail, type) and admin_url(trail) != request.path:
         crumbs.append((str(trail), admin_url(trail)))
     context |= {**admin.site.each_context(request), "title": title, "crumbs": crumbs}
@@ -48,7 +48,8 @@ def form_page(
     """Shows the form until `act` takes it, and then goes to the row that `act` returns, or to `trail`."""
     if request.method == "POST" and form.is_valid():
         try:
-            return redirect(admin_url(act() or trail))
+            target = act() or trail
+            return redirect(list_url(target) if isinstance(target, type) else admin_url(target))
         except InputError as error:
             form.add_error(None, str(error))
     return render_page(request, "form_page", title, trail, form=form, **text)
@@ -115,19 +116,24 @@ class OwnedAdmin(admin.ModelAdmin):
         return False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).title()})
+        title = capfirst(self.opts.verbose_name_plural)
+        return super().changelist_view(request, {"title": title, **(extra_context or {})})
 
 
-class StartedAdmin(OwnedAdmin):
-    """For rows that a researcher starts and a job fills in. They hold no paid-for answer, so they can go."""
-
-    list_select_related = ("job",)
+class AssetAdmin(OwnedAdmin):
+    """For rows that a researcher adds. They hold no paid-for answer, so they can go."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return True
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
+
+
+class StartedAdmin(AssetAdmin):
+    """For rows that a job fills in."""
+
+    list_select_related = ("job",)
 
     def status(self, row: Any) -> str:
         return row.job.get_status_display() if row.job else ""

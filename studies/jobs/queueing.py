@@ -30,6 +30,10 @@ HANDLERS = {
     "simulate": Handler("studies.participation.simulation:simulate_cohort", "long"),
     "compare": Handler("studies.results.comparisons:make_comparison", "long"),
     "replicate": Handler("studies.modelling.replications:run_replication", "long"),
+    "read_missions": Handler("studies.modelling.missions:read_uploaded", "short"),
+    "simulate_mission": Handler("studies.modelling.missions:simulate", "short"),
+    "timeline": Handler("studies.modelling.timelines:make_timeline", "short"),
+    "train": Handler("studies.modelling.training:train", "long"),
 }
 
 # Ringing happens on this thread, so that a broker that is down never holds up a request.

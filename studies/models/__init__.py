@@ -3,12 +3,16 @@ from studies.models.content import Content
 from studies.models.event import Event
 from studies.models.identity import Identity
 from studies.models.job import Job
+from studies.models.label_table import LabelTable
+from studies.models.mission import Mission
 from studies.models.replication import Replication, ReplicationFile
 from studies.models.report import CachedReport
 from studies.models.response import Response
 from studies.models.run import Run, ScriptPass
 from studies.models.script import Script
 from studies.models.study import Study
+from studies.models.timeline import Timeline
+from studies.models.trained_model import TrainedModel
 from studies.models.user import User
 from studies.models.version import Version
 from studies.models.visit import Outcome, Pool, Visit
@@ -20,6 +24,8 @@ __all__ = [
     "Event",
     "Identity",
     "Job",
+    "LabelTable",
+    "Mission",
     "Outcome",
     "Pool",
     "Replication",
@@ -29,6 +35,8 @@ __all__ = [
     "Script",
     "ScriptPass",
     "Study",
+    "Timeline",
+    "TrainedModel",
     "User",
     "Version",
     "Visit",

@@ -1,0 +1,63 @@
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+
+from models_engine import usar
+from studies.admin.choosing import choice_page, chosen
+from studies.admin.owned import GET, Page, StartedAdmin, form_page, posted, render_page, researcher
+from studies.admin.training_forms import BeliefsForm, UtterancesForm
+from studies.modelling.training import delete_trained_model, start_training
+from studies.models import TrainedModel
+
+KINDS = {
+    "utterances": "BERT, fine-tuned to find talk about markers or maps.",
+    "beliefs": "The GRU and the team GRU, which infer from a rescuer’s actions which marker legend they go by.",
+}
+
+
+class TrainedModelAdmin(StartedAdmin):
+    list_display = ("__str__", "kind", "status", "created_at")
+    actions = None
+
+    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+        return (("change", "", card_page, GET), ("download", "model.zip", download, GET))
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not usar.neural_installed():
+            return render_page(request, "notice", "Train a model", TrainedModel, notice=usar.NEURAL_MISSING)
+        kind = chosen(request, KINDS)
+        if kind is None:
+            return choice_page(request, "Train a model", TrainedModel, KINDS)
+        owner = researcher(request)
+        form = (UtterancesForm if kind == "utterances" else BeliefsForm)(owner, *posted(request))
+        return form_page(
+            request,
+            form,
+            lambda: start_training(owner, form.cleaned_data["name"], kind, form.parameters, **form.inputs()),
+            title=f"Train a model of {kind}",
+            trail=TrainedModel,
+            intro=KINDS[kind],
+            verb="Train",
+        )
+
+    def delete_model(self, request: HttpRequest, obj: TrainedModel) -> None:
+        delete_trained_model(obj)
+
+
+def card_page(request: HttpRequest, model: TrainedModel) -> HttpResponse:
+    tables = usar.Card.read(model.card).tables() if model.card else []
+    return render_page(request, "trained_model", str(model), model, model=model, tables=tables)
+
+
+def download(request: HttpRequest, model: TrainedModel) -> FileResponse:
+    if not model.folder:
+        raise Http404
+    usar.read_card(model.path)
+    with tempfile.TemporaryDirectory() as scratch:
+        # The open file outlives its folder.
+        archive = Path(shutil.make_archive(f"{scratch}/model", "zip", model.path)).open("rb")  # noqa: SIM115
+    return FileResponse(archive, as_attachment=True, filename=f"{model.name}.zip")

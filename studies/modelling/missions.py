@@ -1,0 +1,106 @@
+"""Missions, from uploaded files or from the simulator. Logs are large, so a worker reads them."""
+
+import shutil
+import time
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.db import transaction
+
+from models_engine import usar
+from models_engine.errors import InputError
+from studies import jobs
+from studies.models import Job, Mission, User
+
+MAX_UPLOAD_BYTES = 8 * 2**30
+KEEP_UNREAD_S = 7 * 24 * 3600
+JOB_NAMES = ("read_missions", "simulate_mission")
+
+
+def queue_reading(owner: User, files: Sequence[File]) -> Job:
+    if sum(file.size for file in files) > MAX_UPLOAD_BYTES:
+        raise InputError(f"One upload may hold {MAX_UPLOAD_BYTES // 2**30} GB. Gzip the logs, or send fewer.")
+    _drop_abandoned_uploads()
+    folder = _incoming() / uuid.uuid4().hex
+    folder.mkdir()
+    for index, file in enumerate(files):
+        with (folder / str(index)).open("wb") as copy:
+            copy.writelines(file.chunks())
+    names = [str(file.name) for file in files]
+    title = f"Read {names[0]}" + (f" and {len(names) - 1} more" if names[1:] else "")
+    return jobs.enqueue(
+        "read_missions", title, owner=owner, owner_id=owner.pk, folder=folder.name, names=names
+    )
+
+
+def read_uploaded(progress: jobs.Progress, owner_id: int, folder: str, names: list[str]) -> None:
+    path = _incoming() / folder
+    if not path.is_dir():
+        raise InputError("The files are no longer here. Upload them again.")
+    uploads = [usar.Upload(path / str(index), name) for index, name in enumerate(names)]
+    try:
+        _store(owner_id, usar.read_missions(uploads, progress))
+    except InputError:
+        shutil.rmtree(path, ignore_errors=True)
+        raise
+    shutil.rmtree(path, ignore_errors=True)
+
+
+def queue_simulation(owner: User, options: dict[str, Any]) -> Job:
+    title = f"Simulate a mission with seed {options['seed']}"
+    return jobs.enqueue("simulate_mission", title, owner=owner, owner_id=owner.pk, options=options)
+
+
+def simulate(progress: jobs.Progress, owner_id: int, options: dict[str, Any]) -> None:
+    files = usar.simulate_mission(usar.SimulationOptions.read(options), progress=progress)
+    _store(owner_id, [usar.read_mission([usar.Upload(data, name) for name, data in files.items()])])
+
+
+def set_beliefs(row: Mission, table: usar.Upload) -> None:
+    row.beliefs = _beliefs_document(usar.read_beliefs(table, opened(row).mission))
+    row.save(update_fields=["beliefs"])
+
+
+def opened(row: Mission) -> usar.LabelledMission:
+    beliefs = tuple(usar.Belief(*belief) for belief in row.beliefs["rows"]) if row.beliefs else ()
+    return usar.LabelledMission(usar.load_mission(bytes(row.data)), beliefs)
+
+
+@transaction.atomic
+def _store(owner_id: int, readings: Iterable[usar.Reading]) -> None:
+    """A mission that is already there stays one row, and takes the beliefs if there are any."""
+    for reading in readings:
+        mission = reading.mission
+        tables = [asdict(table) for table in usar.summarize(reading).tables()]
+        fields = {
+            "trial": mission.trial,
+            "team": mission.team,
+            "simulated": mission.simulated,
+            "data": usar.mission_bytes(mission),
+            "document": {"format_version": 1, "tables": tables},
+        }
+        if reading.beliefs:
+            fields["beliefs"] = _beliefs_document(reading.beliefs)
+        Mission.objects.update_or_create(fields, owner_id=owner_id, fingerprint=mission.fingerprint)
+
+
+def _beliefs_document(beliefs: Iterable[usar.Belief]) -> dict[str, Any]:
+    return {"format_version": 1, "rows": [list(belief) for belief in beliefs]}
+
+
+def _incoming() -> Path:
+    folder = settings.ONLOOKER_HOME / "incoming"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def _drop_abandoned_uploads() -> None:
+    """A cancelled job keeps its files for a while, so that it can be tried again."""
+    for folder in _incoming().iterdir():
+        if time.time() - folder.stat().st_mtime > KEEP_UNREAD_S:
+            shutil.rmtree(folder, ignore_errors=True)
