@@ -10,7 +10,7 @@ from models_engine.errors import InputError
 from models_engine.tables import column_name, fault, numbers, source
 from models_engine.usar.columns import says_simulated, seconds, with_columns
 from models_engine.usar.mission import MARKERS, Event, EventKind, Mission, Player, Score, Sighting, Track
-from models_engine.usar.reading.maps import cell_at
+from models_engine.usar.reading.maps import MAX_COORDINATE, cell_at
 from models_engine.usar.reading.result import trial_name
 
 VICTIMS = ("regular", "critical")
@@ -62,7 +62,7 @@ def read_events(frame: pd.DataFrame) -> list[Mission]:
 
 def _coordinates(frame: pd.DataFrame, column: str) -> np.ndarray:
     values = numbers(frame, column, thousands=False)
-    if (bad := np.isnan(values) & (frame[column] != "").to_numpy()).any():
+    if (bad := ~(np.abs(values) < MAX_COORDINATE / 2) & (frame[column] != "").to_numpy()).any():
         raise fault(
             frame, bad.argmax(), f"{column} must be a number, not {frame[column].iloc[bad.argmax()]!r}."
         )

@@ -18,6 +18,7 @@ from models_engine.usar.upload import Upload
 
 MAX_MAP_BYTES = 50_000_000
 MAX_BOXES = 20_000
+MAX_COORDINATE = 1e9
 VICTIM_BLOCKS: dict[str, VictimKind] = {
     "block_victim_1": "regular",
     "block_victim_regular": "regular",
@@ -43,7 +44,10 @@ SEE_THROUGH = ("glass", "fence", "barrier", "bars", "flower_pot", "brewing_stand
 
 
 def cell_at(x: Any, z: Any) -> Cell:
-    return math.floor(float(x)), math.floor(float(z))
+    x, z = float(x), float(z)
+    if not abs(x) + abs(z) < MAX_COORDINATE:
+        raise ValueError("a place is outside any world")
+    return math.floor(x), math.floor(z)
 
 
 @dataclass(frozen=True)
@@ -152,7 +156,7 @@ def read_contents(frame: pd.DataFrame) -> tuple[list[Victim], list[Cell]]:
         parts = frame["locationxyz"].str.split()
         frame = frame.assign(x=parts.str[0].fillna(""), z=parts.str[2].fillna(""), kind=frame["blocktype"])
     xs, zs = numbers(frame, "x", thousands=False), numbers(frame, "z", thousands=False)
-    if (bad := np.isnan(xs + zs)).any():
+    if (bad := ~(np.abs(xs) + np.abs(zs) < MAX_COORDINATE)).any():
         raise fault(frame, bad.argmax(), "the place is missing, or is not made of numbers.")
     kinds: dict[str, VictimKind] = {**VICTIM_BLOCKS, "regular": "regular", "critical": "critical"}
     names: Sequence[str] = frame["kind"].str.casefold().tolist()

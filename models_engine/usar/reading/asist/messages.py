@@ -1,6 +1,5 @@
 """Taking from each message what a mission needs. Names and times are settled later, when all are in."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 from models_engine.usar.building import Building, Cell
 from models_engine.usar.mission import EventKind, Thing, Victim, VictimKind
 from models_engine.usar.reading.asist.clock import mission_time_s
-from models_engine.usar.reading.maps import VICTIM_BLOCKS, cell_at, logged_building
+from models_engine.usar.reading.maps import MAX_COORDINATE, VICTIM_BLOCKS, cell_at, logged_building
 
 Data = dict[str, Any]
 Who = tuple[str, str]
@@ -84,7 +83,7 @@ def who(data: Data) -> Who:
 
 def _state(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
     x, z, yaw = float(data["x"]), float(data["z"]), float(data.get("yaw") or 0)
-    if not math.isfinite(x + z + yaw):
+    if not abs(x) + abs(z) + abs(yaw) < MAX_COORDINATE:
         raise ValueError
     observation = data.get("observation_number")
     into.states.append((stamp, who(data), None if observation is None else int(observation), x, z, yaw))
