@@ -21,7 +21,8 @@ if env.bool("ONLOOKER_BEHIND_HTTPS_PROXY", False):
 
 INSTALLED_APPS = [
     "studies",
-    "django.contrib.admin",
+    # urls.py imports the admin's pages, so that a command does not wait for the libraries that they use.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -1,8 +1,7 @@
-from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from studies import views
+from studies import admin, views
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),

@@ -29,3 +29,5 @@ admin.site.register(TrainedModel, TrainedModelAdmin)
 admin.site.register(Job, JobAdmin)
 admin.site.register(User, UserAdmin)
 admin.site.unregister(Group)
+
+site = admin.site

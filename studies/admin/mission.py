@@ -42,7 +42,7 @@ class MissionAdmin(AssetAdmin):
             ("change", "", mission_page, GET),
             ("beliefs", "beliefs/", beliefs_page, FORM),
             ("infer", "timelines/add/", timelines.infer, FORM),
-            ("figure", "timelines/<int:timeline_id>.<slug:suffix>", timelines.figure, GET),
+            ("figure", "figures/<str:name>", timelines.figure, GET),
             ("remove_timeline", "timelines/<int:timeline_id>/remove/", timelines.remove, POST),
         )
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 
 from models_engine import usar
 from studies.admin.downloads import figure_response
@@ -41,16 +41,21 @@ def infer(request: HttpRequest, mission: Mission) -> HttpResponse:
 
 def shown(mission: Mission) -> list[dict[str, Any]]:
     return [
-        {"row": row, "tables": timeline.tables() if (timeline := read_timeline(row)) else []}
+        {
+            "row": row,
+            "tables": timeline.tables() if (timeline := read_timeline(row)) else [],
+            "figure": admin_url(mission, "figure", row.pk),
+        }
         for row in mission.timelines.select_related("job")
     ]
 
 
-def figure(request: HttpRequest, mission: Mission, timeline_id: int, suffix: str) -> HttpResponse:
-    timeline = read_timeline(get_object_or_404(mission.timelines.all(), pk=timeline_id))
+def figure(request: HttpRequest, mission: Mission, name: str) -> HttpResponse:
+    row = next((row for row in mission.timelines.all() if name.startswith(f"{row.pk}.")), None)
+    timeline = read_timeline(row) if row else None
     if timeline is None:
         raise Http404
-    return figure_response(lambda: usar.timeline_figure(timeline), f"timeline-{timeline_id}.{suffix}")
+    return figure_response(lambda: usar.timeline_figure(timeline), f"timeline-{name}")
 
 
 def remove(request: HttpRequest, mission: Mission, timeline_id: int) -> HttpResponse:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 
 from models_engine import usar
+from models_engine.errors import InputError
 from studies.admin.choosing import choice_page, chosen
 from studies.admin.owned import GET, Page, StartedAdmin, form_page, posted, render_page, researcher
 from studies.admin.training_forms import BeliefsForm, UtterancesForm
@@ -55,7 +56,7 @@ def card_page(request: HttpRequest, model: TrainedModel) -> HttpResponse:
 
 def download(request: HttpRequest, model: TrainedModel) -> FileResponse:
     if not model.folder:
-        raise Http404
+        raise InputError("This model has not been trained yet.")
     usar.read_card(model.path)
     with tempfile.TemporaryDirectory() as scratch:
         # The open file outlives its folder.

@@ -8,6 +8,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from models_engine import usar
+from models_engine.tables import column_name
 from studies.admin.parameter_form import PREFIX, ParameterForm
 from studies.models import LabelTable, Mission, TrainedModel, User
 
@@ -60,6 +61,12 @@ class UtterancesForm(TrainingForm):
             self.add_error("tables", "Choose a table, or add simulated teams.")
         if set(tables) & set(test):
             self.add_error("test", "A model cannot be tested on a table that it is trained on.")
+        label = self.parameters["label"]
+        for table in (*tables, *test):
+            columns = table.document["summary"]["labels"]
+            if column_name(label) not in map(column_name, columns):
+                cause = f"{table} has no label column {label}. It has {', '.join(columns)}."
+                self.add_error(PREFIX + "label", cause)
         encoder = self.parameters["encoder"]
         is_hub_name = re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", encoder) and not Path(encoder[:200]).exists()
         if not is_hub_name and not self.owner.is_superuser:

@@ -37,7 +37,7 @@ class VisitAdmin(OwnedAdmin):
     owner_path = "study__owner"
     list_display = (
         *("pseudonym", "study", "pool", "condition", "outcome", "progress"),
-        *("failed_checks", "exclusion", "completion_code", "started_at"),
+        *("flags", "completion_code", "started_at"),
     )
     list_filter = (PoolFilter, ("study", admin.RelatedOnlyFieldListFilter), "outcome", "excluded")
     list_select_related = ("study",)
@@ -55,9 +55,10 @@ class VisitAdmin(OwnedAdmin):
     def progress(self, visit: Visit) -> str:
         return f"{visit.steps_done} of {len(visit.plan)}"
 
-    @admin.display(description="excluded", ordering="excluded")
-    def exclusion(self, visit: Visit) -> str:
-        return "Excluded" if visit.excluded else ""
+    @admin.display(ordering="failed_checks")
+    def flags(self, visit: Visit) -> str:
+        raised = {"excluded": visit.excluded, "failed a check": visit.failed_checks}
+        return ", ".join(flag for flag, is_raised in raised.items() if is_raised)
 
 
 def visit_page(request: HttpRequest, visit: Visit) -> HttpResponse:

@@ -1,6 +1,7 @@
 def _shown(field):
-    choices = getattr(field.field, "choices", None)
-    return choices[0][0] if choices and field.value() is None else field.value()
+    if field.value() is None and field.widget_type == "select":
+        return next(iter(field.field.choices))[0]
+    return field.value()
 
 
 def submit(client, url, **changes):

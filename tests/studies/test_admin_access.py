@@ -1,13 +1,17 @@
 """Every page of every row, as its owner, an outsider and a stranger."""
 
 import pytest
-from django.contrib import admin
 from django.test import Client
 from django.urls import reverse
 
+from models_engine.usar import Upload
+from studies import admin
 from studies.admin.owned import OwnedAdmin, admin_url
+from studies.modelling.label_tables import add_label_table
+from studies.modelling.missions import queue_simulation
 from studies.modelling.replications import start_replication
-from studies.models import User
+from studies.modelling.timelines import start_timeline
+from studies.models import Mission, TrainedModel, User
 from studies.results.comparisons import TableFile, start_comparison
 from tests.studies.building import export, work
 from tests.studies.taking import finishers
@@ -21,7 +25,12 @@ def rows(study, owner):
     (taker,) = finishers(study, 1)
     responses = TableFile(b"participant,item,answer\np,i,a", "r.csv", {})
     comparison = start_comparison(owner, responses, TableFile(b"model,item,answer\nm,i,a", "p.csv", {}), 0.1)
+    queue_simulation(owner, {"seed": 0, "duration_s": 30})
     work()
+    mission = Mission.objects.get()
+    start_timeline(mission, None, None, team=False)
+    work()
+    timeline = mission.timelines.get().pk
     replication = start_replication(owner, "prediction", {})
     replication.files.create(name="results.json", data=b"{}")
     item = next(row["item"] for row in export(study, "items") if row["question"] == "goal")
@@ -38,6 +47,9 @@ def rows(study, owner):
         study.jobs.first(): {},
         comparison: {"report_file": "report.css"},
         replication: {"file": "results.json"},
+        mission: {"figure": f"{timeline}.svg", "remove_timeline": timeline},
+        add_label_table(owner, Upload(b"text,team,label\nhello,a,1\nbye,b,0", "talk.csv")): {},
+        TrainedModel.objects.create(owner=owner, name="untrained", kind="beliefs", settings={}): {},
     }
     assert {type(row) for row in found} == set(OWNED)
     return found
@@ -60,7 +72,8 @@ def test_the_owner_and_a_superuser_can_open_every_page(rows, researcher):
     for client in (researcher, client_of("root", is_superuser=True)):
         for method, url in requests_for(rows):
             if method == "GET":
-                assert client.get(url).status_code == (302 if url.endswith("preview/") else 200), url
+                is_redirected = url.endswith(("preview/", "model.zip"))
+                assert client.get(url).status_code == (302 if is_redirected else 200), url
 
 
 def test_another_researcher_finds_nothing(rows):
