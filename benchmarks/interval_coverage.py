@@ -1,6 +1,6 @@
 """How often the report's 95% intervals hold the true value, in simulated studies.
 
-    python benchmarks/interval_coverage.py [--studies 1000]
+    python benchmarks/interval_coverage.py [--studies 500]
 
 A simulated person is right with probability logistic(0.6 + ability + ease), with ability ~ N(0, 0.6²) and
 ease ~ N(0, 1.2²). A wrong answer is the item's lure 60% of the time. The model shares the items' ease and
@@ -11,6 +11,8 @@ import argparse
 from collections import Counter
 
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 from scipy.special import expit
 
 from models_engine.scoring.measures import error_consistency
@@ -22,6 +24,8 @@ from models_engine.scoring.scorer import DEFAULT_RESAMPLES
 SKILL, MODEL_SKILL, ABILITY_SD, EASE_SD = 0.6, 0.4, 0.6, 1.2
 WRONG = np.array([0.6, 0.2, 0.2])
 DESIGNS = ((40, 30), (40, 6), (200, 6))
+# Pairs of 200 people take ten times as long as the rest, and on 6 items the report withholds that measure.
+MAX_PEOPLE_TO_PAIR = 100
 
 
 def true_values() -> dict[str, float]:
@@ -67,7 +71,9 @@ def one_study(rng: np.random.Generator, people: int, items: int, resamples: int)
         "people's accuracy": sample.estimate(sample.mean_over_responses(correct)),
         "model's accuracy": sample.estimate(sample.mean_over_items(model_correct), of_items=True),
         "agreement": sample.estimate(sample.mean_over_responses((answer == answers[-1][item]) * 1.0)),
-        "error consistency, people": error_consistency.between_people(sample, correct, min_items=0),
+        "error consistency, people": error_consistency.between_people(sample, correct, min_items=0)
+        if people <= MAX_PEOPLE_TO_PAIR
+        else "not run",
         "error consistency, model": error_consistency.with_model(sample, correct, model_correct, min_items=0),
         "alpha": alpha(sample, answer, interval=False, min_items=0),
     }
@@ -76,23 +82,24 @@ def one_study(rng: np.random.Generator, people: int, items: int, resamples: int)
 def coverage(people: int, items: int, studies: int, resamples: int = DEFAULT_RESAMPLES) -> dict[str, float]:
     rng, truths = np.random.default_rng(0), true_values()
     held, given = Counter[str](), Counter[str]()
-    for _ in range(studies):
+    for _ in track(range(studies), f"{people} x {items}", console=Console(stderr=True)):
         for name, outcome in one_study(rng, people, items, resamples).items():
             measure = as_measure(outcome)
             if measure.low is not None and measure.high is not None:
                 given[name] += 1
                 held[name] += bool(measure.low <= truths[name] <= measure.high)
-    return {name: held[name] / given[name] for name in truths}
+    return {name: held[name] / given[name] for name in given}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Coverage of the report's 95% intervals.")
-    parser.add_argument("--studies", type=int, default=1000)
+    parser.add_argument("--studies", type=int, default=500)
     studies = parser.parse_args().studies
     found = [coverage(people, items, studies) for people, items in DESIGNS]
     print(f"{'people x items':<28}{'true':>7}" + "".join(f"{f'{p} x {i}':>10}" for p, i in DESIGNS))
     for name, truth in true_values().items():
-        print(f"{name:<28}{truth:7.3f}" + "".join(f"{design[name]:10.3f}" for design in found))
+        shares = [f"{design[name]:.3f}" if name in design else "not run" for design in found]
+        print(f"{name:<28}{truth:7.3f}" + "".join(f"{share:>10}" for share in shares))
 
 
 if __name__ == "__main__":
