@@ -101,13 +101,16 @@ def test_the_false_belief_study_works_on_a_phone_with_reduced_motion(site, new_c
 
 def test_a_second_tab_and_the_back_button_double_nothing(site, short, new_context):
     context = new_context()
-    first, second = Participant(context.new_page()), Participant(context.new_page())
+    first = Participant(context.new_page())
     first.begin(short)
     position = first.go_to_round()
+    second = Participant(context.new_page())
     second.page.goto(short)
     assert second.next_step() == position
 
+    first.page.bring_to_front()
     first.take_step()
+    second.page.bring_to_front()
     for fieldset in second.page.locator("fieldset").all():
         values = first.given[position]
         fieldset.locator(f"input:not([value='{values[0]}']):not([value='{values[1]}'])").first.check()
