@@ -25,11 +25,10 @@ VOTES = {
     4: "B",
     **dict.fromkeys((6, 7, 8), "other"),  # Both legends keep marker 3, and only 3, for critical victims.
 }
-MEMORY = 0.5
 
 
 class CountRule(BeliefModel):
-    """votes[t] = this interval's votes + MEMORY · votes[t-1], and p ∝ votes + 1."""
+    """Each action that tells the legends apart is a vote. With all votes so far, p ∝ votes + 1."""
 
     name = "count-rule"
 
@@ -37,7 +36,5 @@ class CountRule(BeliefModel):
         ballots = np.zeros((DIMENSIONS, len(LEGENDS)))
         for dimension, legend in VOTES.items():
             ballots[dimension - 1, LEGENDS.index(legend)] = 1
-        votes = counts @ ballots
-        for interval in range(1, votes.shape[1]):
-            votes[:, interval] += MEMORY * votes[:, interval - 1]
+        votes = (counts @ ballots).cumsum(axis=1)
         return (votes + 1) / (votes + 1).sum(axis=-1, keepdims=True)

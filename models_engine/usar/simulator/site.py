@@ -66,13 +66,17 @@ class Site:
             raise InputError("The simulator needs a semantic map with at least two rooms that are connected.")
         self._link()
         indoors = np.array([cell for _, cells in floors for cell in cells])
-        # Percentiles, because Saturn's staging room lies far outside the building.
-        self._corner, far_corner = np.percentile(indoors, (2, 98), axis=0)
-        self._extent = far_corner - self._corner + 1
+        # Saturn's staging room lies far outside the building. It is not searched, and is in no region.
+        low, high = np.percentile(indoors, (25, 75), axis=0)
+        near = indoors[(np.abs(indoors - (low + high) / 2) <= 2 * (high - low) + 1).all(axis=1)]
+        self._corner, self._extent = near.min(axis=0), np.ptp(near, axis=0) + 1
+        searched = set(map(tuple, near.tolist()))
         # Rescuers come in at the middle of the south side, as they do on Saturn.
         self.entrance = self.nearest(tuple(self._corner + self._extent * (0.5, 1.0)))
         routes = self.routes(self.entrance, np.zeros(len(self.cells), bool), 0)
-        self.places = [self._place(name, cells, routes) for name, cells in floors if cells]
+        self.places = [
+            self._place(name, cells, routes) for name, cells in floors if not searched.isdisjoint(cells)
+        ]
         self.place_of = {cell: place for place in self.places for cell in place.cells}
 
     def _link(self) -> None:

@@ -7,7 +7,7 @@ WORDS = "i marked the room marker one two means victim go left right here there 
 
 @pytest.fixture(scope="session")
 def simulated_files():
-    return simulate_mission(SimulationOptions(seed=1, duration_s=420, rate_hz=3))
+    return simulate_mission(SimulationOptions(seed=1, duration_s=420, rate_hz=2, never_notice=0))
 
 
 @pytest.fixture(scope="session")

@@ -115,7 +115,7 @@ def test_tables_are_shared_out_by_trial():
     first, second = read_missions([spoken, beliefs, events])
     assert (first.beliefs, second.beliefs) == ((("Red", 0, 50, "A"),), (("Red", 0, 60, "other"),))
     assert (first.mission.utterances, second.mission.utterances) == ((), ((3, 4, "Red", "hello there"),))
-    with pytest.raises(InputError, match=r"2 missions \(t1, T2\)"):
+    with pytest.raises(InputError, match=r"2 missions \(T1, T2\)"):
         read_mission([events])
     with pytest.raises(InputError, match="several missions"):
         read_missions([events, table("callsign,start_s,end_s,legend\nRed,0,9,A")])

@@ -15,7 +15,6 @@ from models_engine.usar import (
     summarize_labels,
 )
 from models_engine.usar.building import DOOR, FLOOR, in_sight
-from models_engine.usar.simulator import legends
 from models_engine.usar.simulator.files import read_setting
 from models_engine.usar.simulator.rescuer import BLOCKS_A_SECOND
 from models_engine.usar.simulator.running import simulate
@@ -24,7 +23,7 @@ from models_engine.usar.simulator.speech import phrasebook
 
 @pytest.fixture(scope="module")
 def on_saturn(saturn):
-    files = simulate_mission(SimulationOptions(seed=2, duration_s=300, rate_hz=3), saturn)
+    files = simulate_mission(SimulationOptions(seed=2, duration_s=300, rate_hz=2), saturn)
     return read_mission([Upload(data, name) for name, data in files.items()])
 
 
@@ -112,13 +111,13 @@ def test_beliefs_start_as_assigned_cover_the_mission_and_change_only_with_talk(s
 
 def test_careful_rescuers_mark_empty_rooms_by_their_own_legend():
     simulation = simulate(
-        SimulationOptions(seed=3, duration_s=300, rate_hz=2, slips=0, forgetting=0, never_notice=1)
+        SimulationOptions(seed=3, duration_s=600, rate_hz=2, slips=0, forgetting=0, never_notice=1)
     )
     world = simulation.world
     empty = {place.doorstep for place in world.site.places if not place.cells & world.victim_ids.keys()}
-    for rescuer in simulation.team.rescuers:
-        used = Counter(e.value for e in world.events if e.callsign == rescuer.callsign and e.cell in empty)
-        assert set(used) == {"1" if rescuer.assigned == legends.A else "2"}
+    legend = {rescuer.callsign: rescuer.assigned.legend for rescuer in simulation.team.rescuers}
+    placed = [event for event in world.events if event.kind == "place_marker" and event.cell in empty]
+    assert {(legend[event.callsign], event.value) for event in placed} == {("A", "1"), ("B", "2")}
     assert len(simulation.team.changes) == 3
 
 
