@@ -50,8 +50,16 @@ def read_examples(tables: Sequence[Upload], label: str) -> pd.DataFrame:
     examples = pd.concat(frames, ignore_index=True)
     if len(examples) > MAX_UTTERANCES:
         raise InputError(f"There are {len(examples):,} utterances, and the limit is {MAX_UTTERANCES:,}.")
+    same_teams(examples)
     examples.attrs["left_out"] = sum(frame.attrs["left_out"] for frame in frames)
     return examples
+
+
+def same_teams(*frames: pd.DataFrame) -> None:
+    """Gives a team typed in several letter cases one spelling, so that it cannot be on both sides of a split."""
+    spellings: dict[str, str] = {}
+    for frame in frames:
+        frame["team"] = [spellings.setdefault(team.casefold(), team) for team in frame["team"]]
 
 
 def _read(table: Upload, label: str) -> pd.DataFrame:

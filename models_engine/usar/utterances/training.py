@@ -16,7 +16,7 @@ from models_engine.usar.progress import Progress, stages, unwatched
 from models_engine.usar.simulator.files import simulated_speech, team_seeds
 from models_engine.usar.splitting import held_out, shuffled_teams
 from models_engine.usar.upload import Upload
-from models_engine.usar.utterances.examples import read_examples
+from models_engine.usar.utterances.examples import read_examples, same_teams
 from models_engine.usar.utterances.keywords import Keywords, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
 
@@ -122,6 +122,7 @@ def _split(
     left_out = examples.attrs["left_out"]
     if test:
         training, testing = examples, read_examples(test, options.label)
+        same_teams(training, testing)
         left_out += testing.attrs["left_out"]
         if both := (set(training.team) & set(testing.team)) - {""}:
             raise InputError(f"Team {min(both)} is in both the training and the test tables. Keep it in one.")
