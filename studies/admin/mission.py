@@ -23,9 +23,10 @@ RECENT_JOBS = 5
 
 
 class FilesForm(forms.Form):
-    files = ManyFilesField(
+    uploads = ManyFilesField(
+        label="Files",
         help_text="Logs (.metadata, gzipped or not) or an events table. With them, as you have them: field-of-view "
-        "logs, utterances (a table or WebVTT), maps, and a table of beliefs. Up to 100 files."
+        "logs, utterances (a table or WebVTT), maps, and a table of beliefs. Up to 100 files.",
     )
 
 
@@ -73,7 +74,7 @@ def upload_page(request: HttpRequest) -> HttpResponse:
     form = FilesForm(*posted(request))
 
     def queue() -> None:
-        missions.queue_reading(researcher(request), form.cleaned_data["files"])
+        missions.queue_reading(researcher(request), form.cleaned_data["uploads"])
 
     intro = "A worker reads the files, and keeps the missions that they hold. Keep your originals."
     return form_page(request, form, queue, title="Upload missions", trail=Mission, intro=intro, verb="Upload")

@@ -39,7 +39,7 @@ def simulated_files(seed):
 
 
 def upload(client, *files):
-    reply = submit(client, add_url(Mission, "upload"), files=[SimpleUploadedFile(*file) for file in files])
+    reply = submit(client, add_url(Mission, "upload"), uploads=[SimpleUploadedFile(*file) for file in files])
     work()
     return client.get(reply.url)
 
