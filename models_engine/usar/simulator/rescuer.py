@@ -138,6 +138,7 @@ class Rescuer:
         yield from self.wait(DIG_S)
         self.world.remove(cell)
         self.world.record(self.callsign, "clear_rubble", cell=cell)
+        yield
 
     def _turn_to(self, cell: Cell) -> bool:
         """One frame's worth. Whether it now faces the cell."""

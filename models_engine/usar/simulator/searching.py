@@ -149,6 +149,7 @@ class Search:
         self.world.rescue(self.me.callsign, victim)
         self.me.victims.pop(victim, None)
         self._say(0.3, "rescued", victim)
+        yield
 
     def _mark(self, found: list[Cell], spot: Cell, forgetting: float) -> Act:
         me = self.me

@@ -108,11 +108,15 @@ def fine_tune(
         lengths = np.array([len(utterance) for utterance in tokens])
         targets = torch.tensor(positive, dtype=torch.float32, device=network.device)
         optimizer = torch.optim.Adam(network.parameters(), lr=network.learning_rate, fused=True)
+        words = network.encoder.get_input_embeddings()
+        if network.device.type == "cpu":
+            # A pass adds its few rows to one kept gradient, and makes no new one of the vocabulary's size.
+            words.sparse, words.weight.grad = True, torch.zeros_like(words.weight)
         for epoch in range(options.epochs):
             order = rng.permutation(rows)
             for start in range(0, len(order), options.batch_size):
                 batch = order[start : start + options.batch_size]
-                optimizer.zero_grad()
+                optimizer.zero_grad(set_to_none=False)
                 for part in by_length(batch, lengths) if network.device.type == "cpu" else [batch]:
                     logits = network([tokens[row] for row in part])
                     loss = nn.functional.binary_cross_entropy_with_logits(

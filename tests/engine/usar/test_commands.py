@@ -43,9 +43,8 @@ def test_missions_are_simulated_inspected_learnt_from_and_drawn(onlooker, toy_en
     assert "Simulated mission SIM000002" in onlooker(f"mission inspect {log}")
 
     Path("labels.csv").write_text("words,about\nmarker here,1\ngo left,0\n=1+1,0\n")
-    card = onlooker(
-        f"train utterances labels.csv --column text=words --label about --encoder {toy_encoder} --test-share 0 --out talk"
-    )
+    small = f"--encoder {toy_encoder} --test-share 0"
+    card = onlooker(f"train utterances labels.csv --column text=words --label about {small} --out talk")
     assert "Nothing was held out" in card
     rows = [row.split(",") for row in onlooker("classify talk labels.csv --column text=words").splitlines()]
     assert (rows[0], rows[3][0]) == (["text", "about", "probability", "predicted"], "'=1+1")

@@ -22,7 +22,7 @@ from models_engine.usar.utterances.keywords import Keywords
 
 def test_a_log_that_stops_soon_after_the_cut_gives_the_same_evidence(simulated_files, simulated):
     lines = next(iter(simulated_files.values())).splitlines()
-    early = [line for line in lines if json.loads(line)["header"]["timestamp"] <= "2000-01-01T12:03:20.400Z"]
+    early = [line for line in lines if json.loads(line)["header"]["timestamp"] <= "2000-01-01T12:03:20.600Z"]
     shorter = read_mission([Upload(b"\n".join(early), "shorter")]).mission
     assert shorter.duration_s < 201
     for view in ("", "Red"):
