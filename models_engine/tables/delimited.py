@@ -54,7 +54,7 @@ def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[H
         raise InputError(f"{name} cannot be read as CSV: {' '.join(str(error).split())}") from error
     spilt = (cells.iloc[:, width:].to_numpy() != "").any(axis=1)
     if spilt.any():
-        raise InputError(f"{name}, row {header.index + 2 + spilt.argmax()}: {surplus}")
+        raise InputError(f"{name}, row {header.rows_above + 2 + spilt.argmax()}: {surplus}")
     return header, cells.iloc[:, :width]
 
 
@@ -79,7 +79,7 @@ def _parse(data: bytes, encoding: str, separator: str, header: Header) -> pd.Dat
             encoding=encoding,
             sep=separator,
             header=None,
-            skiprows=header.index,
+            skiprows=header.rows_above,
             names=range(len(header.names) + SPARE_COLUMNS),
             index_col=False,
             dtype=object,

@@ -12,7 +12,7 @@ class Header(NamedTuple):
     """How many of the expected names it holds."""
     reach: int
     """The number of its last filled cell."""
-    index: int
+    rows_above: int
     names: list[str]
 
 

@@ -31,7 +31,7 @@ def read_table(
         raise InputError(f"{name} is empty.")
     names = [column for column in header.names if column]
     if twice := [column for column in names if names.count(column) > 1]:
-        raise InputError(f"{name}, row {header.index + 1}: two columns are named {twice[0]!r}.")
+        raise InputError(f"{name}, row {header.rows_above + 1}: two columns are named {twice[0]!r}.")
     if absent := [theirs for theirs in ours_by_theirs if theirs not in names]:
         raise InputError(f"{name} has no column {absent[0]!r}. Its columns are {', '.join(names)}.")
 
@@ -51,7 +51,7 @@ def read_table(
             for column, text in texts.items()
             if column not in displaced
         },
-        index=pd.Index(np.arange(len(cells)) + header.index + 2, name="row"),
+        index=pd.Index(np.arange(len(cells)) + header.rows_above + 2, name="row"),
         dtype=object,
     )[~(blank | header_again)]
     table.attrs["source"] = name

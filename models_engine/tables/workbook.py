@@ -37,7 +37,7 @@ def read_workbook(data: bytes, name: str, expected: Collection[str]) -> tuple[He
     best, *rivals = (title for title, header in headers.items() if header.expected == most)
     if rivals and most:
         raise InputError(f"{name}: the sheets {best!r} and {rivals[0]!r} both hold such a table. Keep one.")
-    return headers[best], pd.DataFrame(sheets[best][headers[best].index + 1 :], dtype=object)
+    return headers[best], pd.DataFrame(sheets[best][headers[best].rows_above + 1 :], dtype=object)
 
 
 def _check_size(data: bytes, name: str) -> None:

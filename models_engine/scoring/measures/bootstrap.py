@@ -6,7 +6,7 @@ made of matrix products; given weights of 1 it is the estimate itself.
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,7 +17,7 @@ from models_engine.scoring.results import Counts
 # Resamples handled at once. It bounds memory, and the seeded draws depend on it.
 BATCH = 250
 MIN_ITEMS_TO_RESAMPLE = 5
-Matrix = np.ndarray | csr_array
+Matrix: TypeAlias = np.ndarray | csr_array
 
 
 class Bootstrap:
