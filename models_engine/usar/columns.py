@@ -55,8 +55,7 @@ def clock_seconds(text: str) -> float | None:
 
 def seconds(frame: pd.DataFrame, column: str, *, required: bool = True) -> np.ndarray:
     """Times typed as 95.5, 1:35 or 00:01:35.5. NaN where an optional cell is empty."""
-    # "252,699" is a decimal comma: a mission never lasts that many seconds.
-    values = numbers(frame, column, thousands=False).copy()
+    values = numbers(frame, column).copy()
     for position in np.flatnonzero(np.isnan(values)):
         cell = frame[column].iloc[position]
         if (time_s := clock_seconds(cell)) is not None:

@@ -6,8 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from models_engine.errors import InputError
-from models_engine.tables import column_name, fault, numbers, source
+from models_engine.tables import column_name, fault, numbers
 from models_engine.usar.columns import says_simulated, seconds, with_columns
 from models_engine.usar.mission import MARKERS, Event, EventKind, Mission, Player, Score, Sighting, Track
 from models_engine.usar.reading.maps import MAX_COORDINATE, cell_at
@@ -40,8 +39,6 @@ def read_events(frame: pd.DataFrame) -> list[Mission]:
     frame = with_columns(
         frame, ["time_s", "callsign", "event"], ["value", "x", "z", "end_s", "owner", "trial", "team"]
     )
-    if frame.empty:
-        raise InputError(f"{source(frame)} has no events.")
     frame = frame.assign(event=frame["event"].map(column_name), trial=frame["trial"].map(trial_name))
     frame = frame.assign(
         time_s=seconds(frame, "time_s"),
@@ -61,7 +58,7 @@ def read_events(frame: pd.DataFrame) -> list[Mission]:
 
 
 def _coordinates(frame: pd.DataFrame, column: str) -> np.ndarray:
-    values = numbers(frame, column, thousands=False)
+    values = numbers(frame, column)
     if (bad := ~(np.abs(values) < MAX_COORDINATE / 2) & (frame[column] != "").to_numpy()).any():
         raise fault(
             frame, bad.argmax(), f"{column} must be a number, not {frame[column].iloc[bad.argmax()]!r}."

@@ -155,9 +155,9 @@ def read_contents(frame: pd.DataFrame) -> tuple[list[Victim], list[Cell]]:
     if "locationxyz" in frame:
         parts = frame["locationxyz"].str.split()
         frame = frame.assign(x=parts.str[0].fillna(""), z=parts.str[2].fillna(""), kind=frame["blocktype"])
-    xs, zs = numbers(frame, "x", thousands=False), numbers(frame, "z", thousands=False)
-    if (bad := ~(np.abs(xs) + np.abs(zs) < MAX_COORDINATE)).any():
-        raise fault(frame, bad.argmax(), "the place is missing, or is not made of numbers.")
+    xs, zs = numbers(frame, "x"), numbers(frame, "z")
+    if (bad := ~(np.abs(xs) + np.abs(zs) < MAX_COORDINATE) | (xs % 1 + zs % 1 > 0)).any():
+        raise fault(frame, bad.argmax(), "the place must be a block's x and z, as whole numbers.")
     kinds: dict[str, VictimKind] = {**VICTIM_BLOCKS, "regular": "regular", "critical": "critical"}
     names: Sequence[str] = frame["kind"].str.casefold().tolist()
     for position, name in enumerate(names):

@@ -20,6 +20,7 @@ from models_engine.usar.reading.sorting import SortedFiles, sort_files
 from models_engine.usar.reading.transcripts import read_utterances, with_transcript
 from models_engine.usar.upload import Upload
 
+TEAM_SIZE = 3
 SUFFIXES = (".metadata", ".gz", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".vtt")
 
 
@@ -100,6 +101,11 @@ def _completed(reading: Reading, found: SortedFiles, alone: bool) -> Reading:
     }
     mission = reading.mission.model_copy(update=changes)
     reading = replace(reading, mission=mission, beliefs=beliefs_in(beliefs[0], mission) if beliefs else ())
+    if len(mission.players) > TEAM_SIZE:
+        crowd = (
+            f"There are {len(mission.players)} rescuers, not {TEAM_SIZE}. Check how their names are spelt."
+        )
+        reading = replace(reading, notes=(*reading.notes, crowd))
     spoken = [said for rows in speech for said in read_utterances(rows)]
     for name, cues in found.captions.items():
         spoken += cues if alone or (trial and trial.casefold() in name.casefold()) else []

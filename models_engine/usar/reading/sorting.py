@@ -101,6 +101,8 @@ def _sort_table(file: Upload, found: SortedFiles) -> None:
         raise InputError(
             f"{file.name} is not a mission log, and cannot be read as a table: {error}"
         ) from error
+    if frame.empty and set(KNOWN_COLUMNS) & set(frame):
+        raise InputError(f"{file.name} has a header and no rows.")
     if "event" in frame:
         found.events.append(frame)
     elif "legend" in frame:

@@ -322,7 +322,7 @@ def test_logs_are_paired_by_trial_and_only_the_newest_edition_is_read():
         ]
     )
     assert ([each.value for each in first.mission.events], first.mission.sightings) == (["2"], ())
-    assert "Vers-9.metadata was not read" in first.notes[0]
+    assert "Vers-9.metadata was not read" in first.notes[-1]
     assert (second.mission.team, len(second.mission.sightings)) == ("TM000111", 1)
 
 
@@ -330,6 +330,7 @@ def test_messages_of_another_trial_and_of_strangers_are_skipped():
     reading = read(start(), of_other_trial(marker(5)), marker(6, playername="Observer"), marker(7))
     assert [each.time_s for each in reading.mission.events] == [7]
     assert skipped(reading) == {"a message of another trial": 1, "a player who is not on the roster": 1}
+    assert "line 3: a player who is not on the roster" in reading.notes[0]
     with pytest.raises(InputError, match="holds 2 trials"):
         read(start(), of_other_trial(start()))
 
@@ -378,6 +379,12 @@ def test_a_file_that_is_no_log_is_refused(content, name):
 def test_a_study_3_log_is_refused_for_its_lack_of_legends(sign):
     with pytest.raises(InputError, match="Study 3, which has no marker legends"):
         read(sign)
+
+
+def test_a_log_that_ends_before_its_mission_does_is_flagged():
+    begun = event("Event:MissionState", 0, mission_state="Start")
+    assert "may be cut short" in read(begun, marker(5)).notes[0]
+    assert read(begun, marker(5), stop()).notes == ()
 
 
 def test_a_cut_off_gzip_file_is_refused():

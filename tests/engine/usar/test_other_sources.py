@@ -108,6 +108,20 @@ def test_a_bad_event_is_named_by_row(row, cause):
         read_mission([table(EVENTS + row)])
 
 
+def test_numbers_with_thousands_are_read_or_refused_but_never_guessed():
+    assert read_mission([table(EVENTS + '"1,200.5",,end,,,,')]).mission.duration_s == 1200.5
+    with pytest.raises(InputError, match=r"could mean -2222 or -2\.222"):
+        read_mission([table(EVENTS), table('kind,x,z\nregular,"-2,222",5')])
+    with pytest.raises(InputError, match="whole numbers"):
+        read_mission([table(EVENTS), table("kind;x;z\nregular;-2.222;5")])
+
+
+def test_a_fourth_rescuer_is_pointed_out():
+    assert (
+        "4 rescuers" in read_mission([table(EVENTS + "1,Green,role,medic,,,\n1,Red.,role,medic,,,")]).notes[0]
+    )
+
+
 def test_tables_are_shared_out_by_trial():
     events = table("trial,time_s,callsign,event,value\nt1,50,Red,place_marker,1\nT2,60,Red,place_marker,2")
     beliefs = table("trial,callsign,start_s,end_s,legend\nT1,red,0,50,a\nt2,Red,0,1:00,Other\nt3,Red,0,9,B")

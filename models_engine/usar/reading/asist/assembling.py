@@ -88,7 +88,7 @@ class Assembly:
         }
 
     def _sightings(self) -> tuple[Sighting, ...]:
-        frames: dict[str, list[tuple[float, set[Seen]]]] = defaultdict(list)
+        frames: dict[str, list[tuple[float, frozenset[Seen]]]] = defaultdict(list)
         for stamp, who, observation, seen in self.messages.views:
             times_s, callsign = self._frame_times_s.get(observation, {}), self.roster.callsign(who)
             if callsign is None and len(times_s) == 1 and not (any(who) and self.roster.listed):
@@ -103,10 +103,10 @@ class Assembly:
                 frames[callsign].append((time_s, seen))
         return tuple(sorted(found for callsign, own in frames.items() for found in self._runs(callsign, own)))
 
-    def _runs(self, callsign: str, frames: list[tuple[float, set[Seen]]]) -> list[Sighting]:
+    def _runs(self, callsign: str, frames: list[tuple[float, frozenset[Seen]]]) -> list[Sighting]:
         runs, last_s = [], 0.0
         since_s: dict[Seen, float] = {}
-        for time_s, seen in [*sorted(frames, key=itemgetter(0)), (math.inf, set())]:
+        for time_s, seen in [*sorted(frames, key=itemgetter(0)), (math.inf, frozenset())]:
             lapsed = time_s > last_s + MAX_FRAME_S
             if lapsed or seen != since_s.keys():
                 end_s = min(time_s, last_s + MAX_FRAME_S, self.duration_s)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from models_engine.usar.building import Building, Cell
@@ -52,7 +53,7 @@ class Messages:
     trial_stops: list[Stamp] = field(default_factory=list)
     mission_marks: list[tuple[Stamp, str]] = field(default_factory=list)
     states: list[tuple[Stamp, Who, int | None, float, float, float]] = field(default_factory=list)
-    views: list[tuple[Stamp, Who, int, set[Seen]]] = field(default_factory=list)
+    views: list[tuple[Stamp, Who, int, frozenset[Seen]]] = field(default_factory=list)
     events: list[tuple[Stamp, Who, EventKind, str, Cell | None]] = field(default_factory=list)
     scores: list[tuple[Stamp, int]] = field(default_factory=list)
     speech: list[tuple[Stamp, Who, Any, str]] = field(default_factory=list)
@@ -90,15 +91,24 @@ def _state(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
 
 
 def _view(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
+    blocks = [
+        (block["type"], *block["location"], block.get("marker_type"), block.get("owner"))
+        for block in data["blocks"] or ()
+        if block.get("type") in THINGS
+    ]
+    into.views.append((stamp, who(data), int(data["observation"]), _seen(tuple(blocks))))
+
+
+@lru_cache(maxsize=256)
+def _seen(blocks: tuple[tuple[Any, ...], ...]) -> frozenset[Seen]:
+    """Cached, as most frames show what the last one did."""
     seen: set[Seen] = set()
-    for block in data["blocks"] or ():
-        if thing := THINGS.get(block.get("type")):
-            x, _, z = block["location"]
-            if thing != "marker":
-                seen.add((thing, cell_at(x, z), "", ""))
-            elif number := _NUMBERED_MARKER.fullmatch(str(block.get("marker_type"))):
-                seen.add((thing, cell_at(x, z), number[1], str(block.get("owner") or "")))
-    into.views.append((stamp, who(data), int(data["observation"]), seen))
+    for name, x, _, z, marker_type, owner in blocks:
+        if THINGS[name] != "marker":
+            seen.add((THINGS[name], cell_at(x, z), "", ""))
+        elif number := _NUMBERED_MARKER.fullmatch(str(marker_type)):
+            seen.add(("marker", cell_at(x, z), number[1], str(owner or "")))
+    return frozenset(seen)
 
 
 def _marker(into: Messages, kind: Any, data: Data, stamp: Stamp) -> str | None:

@@ -1,16 +1,18 @@
 """Which files make up a trial, and reading them as one."""
 
+import gc
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from models_engine.errors import InputError
 from models_engine.usar.progress import Progress, stages
-from models_engine.usar.reading.asist.assembling import Assembly
+from models_engine.usar.reading.asist.assembling import STRANGER, Assembly
 from models_engine.usar.reading.asist.messages import Messages
 from models_engine.usar.reading.asist.scanning import DAMAGED, scan
-from models_engine.usar.reading.result import Reading, SkipLog, trial_name
+from models_engine.usar.reading.result import Reading, SkipLog, Skipped, trial_name
 from models_engine.usar.upload import Upload
 
 
@@ -57,6 +59,19 @@ def _newest(logs: list[Upload]) -> tuple[list[Upload], list[str]]:
     return kept, notes
 
 
+@contextmanager
+def _no_cycle_collection() -> Iterator[None]:
+    """Reading makes no cycles, and searching its many small records for them took a quarter of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_no_cycle_collection()
 def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> Reading:
     skips = SkipLog()
     *scanning, assembling = stages(progress, *(log.size for log in logs), 0.2 * sum(log.size for log in logs))
@@ -90,15 +105,21 @@ def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> 
     )
     assembling(1, 1)
     skipped = skips.entries()
-    damage = [
-        f"{entry.file}, line {entry.lines[0]}: {entry.reason}"
-        + (f", and {entry.count - 1:,} more like it." if entry.count > 1 else ".")
-        for entry in skipped
-        if entry.reason.startswith(DAMAGED)
-    ]
+    notes = [*_warnings(messages, skipped), *notes]
+    return Reading(mission, skipped=skipped, notes=tuple(notes), aliases=assembly.roster.aliases)
+
+
+def _warnings(messages: Messages, skipped: Sequence[Skipped]) -> Iterator[str]:
+    """Signs that part of the mission is missing."""
+    for entry in skipped:
+        if entry.reason.startswith(DAMAGED) or entry.reason == STRANGER:
+            more = f", and {entry.count - 1:,} more like it" if entry.count > 1 else ""
+            yield f"Skipped {entry.file}, line {entry.lines[0]}: {entry.reason}{more}."
     if messages.states and not messages.views:
-        notes = [*notes, "There is no field of view, so nothing counts as seen. Add the trial's FoV file."]
-    return Reading(mission, skipped=skipped, notes=(*damage, *notes), aliases=assembly.roster.aliases)
+        yield "There is no field of view, so nothing counts as seen. Add the trial's FoV file."
+    marks = {state for _, state in messages.mission_marks}
+    if "start" in marks and "stop" not in marks:
+        yield "The mission starts and never stops, so the log may be cut short, and its score not final."
 
 
 def _refuse_study_3(messages: Messages, assembly: Assembly, name: str) -> None:
