@@ -41,7 +41,7 @@ def test_compare_on_the_exports_equals_score(site, tmp_path):
     compared = json.loads(site.run("compare", *files, "--json"))
 
     assert [(group["block"], group["question"], group["participants"]) for group in scored["groups"]] == [
-        (block, question, 24) for block in ("test", "training") for question in ("goal", "next_action")
+        (block, question, 24) for block in ("training", "test") for question in ("goal", "next_action")
     ]
     assert compared["groups"] == scored["groups"]
     assert "simulated" in (tmp_path / "report.html").read_text(encoding="utf-8")
