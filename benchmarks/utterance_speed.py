@@ -8,6 +8,7 @@ Loading is not timed. The two take turns, so that a busy machine slows both. It 
 import argparse
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -33,9 +34,10 @@ def main() -> int:
     texts = pd.read_csv(arguments.table, dtype=str, keep_default_na=False)["text"].tolist()
     ours = usar.load_classifier(arguments.model)
     peer = transformers.pipeline("text-classification", model=str(arguments.model / ENCODER_FOLDER))
-    seconds: dict[str, list[float]] = {"onlooker": [], "pipeline": []}
+    rivals: dict[str, Callable] = {"onlooker": ours.probabilities, "pipeline": peer}
+    seconds: dict[str, list[float]] = {name: [] for name in rivals}
     for _ in range(arguments.rounds):
-        for name, classify in zip(seconds, (ours.probabilities, peer), strict=True):
+        for name, classify in rivals.items():
             classify(texts[:20])
             started = time.perf_counter()
             classify(texts)

@@ -109,10 +109,10 @@ def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
             end_s = row.time_s if np.isnan(row.end_s) else row.end_s
             marker = value if thing == "marker" else ""
             sightings.append(Sighting(row.time_s, end_s, callsign, thing, cell, marker, row.owner.casefold()))
+        elif row.event == "legend":
+            players[key] = players[key]._replace(legend="A" if value == "a" else "B")
         else:
-            players[key] = players[key]._replace(
-                **{row.event: value.upper() if row.event == "legend" else row.value}
-            )
+            players[key] = players[key]._replace(map=row.value or None)
     return Mission(
         trial=rows["trial"].iloc[0],
         team=next(filter(None, rows["team"]), ""),

@@ -92,7 +92,7 @@ def _train_utterances(given: dict[str, Any]) -> usar.Card:
 
 def add_options(parser: CommandParser, options: type[Value]) -> None:
     for name, field in options.model_fields.items():
-        named = {"metavar": "NAME"} if field.annotation is str else {}
+        named: dict[str, Any] = {"metavar": "NAME"} if field.annotation is str else {}
         parser.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, **_flag(field) | named)
 
 

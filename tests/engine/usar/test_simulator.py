@@ -97,16 +97,26 @@ def test_all_its_files_say_that_they_are_simulated_and_nothing_is_skipped(simula
     assert simulated.skipped == simulated.notes == ()
 
 
-def test_beliefs_start_as_assigned_cover_the_mission_and_change_only_with_talk(simulated):
-    mission, changes = simulated.mission, 0
+def test_beliefs_start_as_assigned_and_cover_the_mission(simulated):
+    mission = simulated.mission
     for player in mission.players:
         own = [belief for belief in simulated.beliefs if belief.callsign == player.callsign]
         assert (own[0].start_s, own[0].legend, own[-1].end_s) == (0, player.legend, mission.duration_s)
         for before, after in pairwise(own):
             assert before.end_s == after.start_s
             assert any(abs(said.end_s - after.start_s) < 0.002 for said in mission.utterances)
-            changes += before.legend != after.legend
-    assert changes
+
+
+def test_some_teams_find_the_conflict_and_change_legend_just_as_their_talk_ends():
+    teams = (simulate(SimulationOptions(seed=seed, rate_hz=2, never_notice=0)) for seed in range(5))
+    for simulation in teams:
+        rows = pairwise(simulation.beliefs())
+        if changes_s := {new.start_s for old, new in rows if new.start_s and old.legend != new.legend}:
+            break
+    assert changes_s
+    assert changes_s <= {
+        said.utterance.end_s for said in simulation.team.radio.heard if said.topic == "legend"
+    }
 
 
 def test_careful_rescuers_mark_empty_rooms_by_their_own_legend():

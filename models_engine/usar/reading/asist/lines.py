@@ -2,9 +2,9 @@
 
 import codecs
 import gzip
-import io
 import zlib
 from collections.abc import Iterator
+from typing import BinaryIO
 
 from models_engine.errors import InputError
 from models_engine.usar.progress import Progress
@@ -23,7 +23,7 @@ def numbered_lines(log: Upload, progress: Progress) -> Iterator[tuple[int, bytes
     with log.open() as file:
         gzipped = file.read(2) == GZIP_SIGNATURE
         file.seek(0)
-        stream: io.IOBase = gzip.GzipFile(fileobj=file) if gzipped else file  # type: ignore[assignment]
+        stream = gzip.GzipFile(fileobj=file) if gzipped else file
         while chunk := _next_chunk(stream, log.name, number):
             if not unpacked:
                 chunk = chunk.removeprefix(codecs.BOM_UTF8)
@@ -41,7 +41,7 @@ def numbered_lines(log: Upload, progress: Progress) -> Iterator[tuple[int, bytes
             yield number + 1, rest
 
 
-def _next_chunk(stream: io.IOBase, name: str, lines_read: int) -> bytes:
+def _next_chunk(stream: BinaryIO | gzip.GzipFile, name: str, lines_read: int) -> bytes:
     try:
         return stream.read(CHUNK_BYTES)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

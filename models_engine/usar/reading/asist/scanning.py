@@ -69,14 +69,10 @@ def scan(log: Upload, skips: SkipLog, progress: Progress) -> Scan:
         if reason:
             skips.add(name, number, reason)
     if not kinds:
-        raise not_a_log(name)
+        raise InputError(
+            f"{name} is not a mission log. An ASIST log is UTF-8 text with one JSON message a line."
+        )
     return Scan(*_one_trial(by_trial, name, skips), simulated)
-
-
-def not_a_log(name: str) -> InputError:
-    return InputError(
-        f"{name} is not a mission log. An ASIST log is UTF-8 text with one JSON message a line."
-    )
 
 
 def _one_trial(by_trial: dict[str, Messages], name: str, skips: SkipLog) -> tuple[Messages, str]:

@@ -46,7 +46,8 @@ def by_trial(logs: Sequence[Upload], together: bool) -> list[tuple[list[Upload],
 
 
 def _newest(logs: list[Upload]) -> tuple[list[Upload], list[str]]:
-    kept, notes = [], []
+    kept: list[Upload] = []
+    notes = []
     for log in sorted(logs, key=lambda log: -FileName.of(log).edition):
         name = FileName.of(log)
         rivals = (other for other in kept if FileName.of(other)._replace(edition=name.edition) == name)
