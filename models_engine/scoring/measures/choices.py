@@ -146,9 +146,10 @@ class ChoiceMeasures:
         )
         item, predicted = sample.item[first], choices.shares[used]
         people = votes.as_shares(self._votes(sample))[item]
+        # One entry per response, so that rounding is the same whether or not people share a prediction.
+        order, starts = np.argsort(sample.item, kind="stable"), np.append(0, np.cumsum(sample.raters))
         yoked = csr_array(
-            (np.bincount(place) / sample.raters[item], (item, np.arange(len(used)))),
-            (sample.items, len(used)),
+            (1 / sample.raters[sample.item[order]], place[order], starts), (sample.items, len(used))
         )
         slopes = (yoked @ votes.divergence_slopes(people, predicted)).sorted_indices()
         pull = slopes[sample.item, self.group.answer[sample.mask]]
