@@ -1,8 +1,8 @@
 """From a dataset to its report."""
 
 from collections.abc import Callable
-from importlib.metadata import version
 
+from models_engine.code_version import code_version
 from models_engine.errors import InputError
 from models_engine.scoring.group_report import GroupScorer
 from models_engine.scoring.inputs.dataset import Dataset
@@ -32,7 +32,7 @@ def score(
         raise InputError(f"Resamples must number {MIN_RESAMPLES} to {MAX_RESAMPLES:,}, not {resamples}.")
     if seed < 0:
         raise InputError(f"The seed must not be negative, as {seed} is.")
-    provenance = provenance or Provenance(code_version=version("onlooker"))
+    provenance = provenance or Provenance(code_version=code_version())
     models = sorted({*dataset.models, *provenance.runs})
     bootstrap = Bootstrap(seed, resamples)
     scales = scale_scores(dataset.scale_answers)

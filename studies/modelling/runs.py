@@ -1,17 +1,17 @@
 """Which models a study runs. Every published version has the same runs, so that the report can pool them."""
 
-from importlib.metadata import version as package_version
 from typing import Any
 
 from django.db import transaction
 
 from models_engine import catalog
+from models_engine.code_version import code_version
 from models_engine.errors import InputError
 from studies import jobs
 from studies.document import Role
 from studies.models import Run, Study, Version
 
-CODE_VERSION = package_version("onlooker")
+CODE_VERSION = code_version()
 
 
 def models_for(version: Version) -> list[str]:

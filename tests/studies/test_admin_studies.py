@@ -110,6 +110,14 @@ def test_the_report_follows_finishers_and_exclusions(researcher, study):
     assert "Too fast" in researcher.get(admin_url(first.visit)).text
 
 
+def test_a_report_made_by_other_code_is_made_again(researcher, study, monkeypatch):
+    finishers(study, 2)
+    work()
+    assert "Refresh the report" not in researcher.get(admin_url(study, "report")).text
+    monkeypatch.setattr("studies.results.report.CODE_VERSION", "0.1.0+corrected")
+    assert "Refresh the report" in researcher.get(admin_url(study, "report")).text
+
+
 def test_the_report_s_figures_and_page_download(researcher, study):
     finishers(study, 3)
     work()
