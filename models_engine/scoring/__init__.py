@@ -2,7 +2,7 @@
 
 from models_engine.scoring.inputs.dataset import Dataset
 from models_engine.scoring.inputs.files import read_predictions, read_responses
-from models_engine.scoring.presentation.folder import write_report
+from models_engine.scoring.presentation.folder import report_page, write_report
 from models_engine.scoring.presentation.page import report_body, report_css
 from models_engine.scoring.presentation.terminal import print_report
 from models_engine.scoring.report import Report
@@ -22,6 +22,7 @@ __all__ = [
     "read_responses",
     "report_body",
     "report_css",
+    "report_page",
     "score",
     "write_report",
 ]

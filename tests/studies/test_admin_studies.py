@@ -125,7 +125,9 @@ def test_the_report_s_figures_and_page_download(researcher, study):
     figure = re.search(r"/report/([\w-]+)\.svg", page.text).group(1)
     for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG")):
         assert researcher.get(admin_url(study, "report_file", f"{figure}.{suffix}")).content.startswith(start)
-    assert study.live.content_id[:12] in researcher.get(admin_url(study, "report_file", "report.html")).text
+    alone = researcher.get(admin_url(study, "report_file", "report.html")).text
+    assert study.live.content_id[:12] in alone
+    assert set(re.findall(r'(?:href|src)="(#|data:|[^"]*)', alone)) == {"#", "data:"}
     assert researcher.get(admin_url(study, "report_file", "nothing.svg")).status_code == 404
 
 

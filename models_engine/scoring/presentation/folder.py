@@ -22,15 +22,29 @@ def write_report(report: Report, folder: Path, progress: Callable[[int, int], No
         document = json.dumps(report.to_json(), indent=1, allow_nan=False)
         (folder / "report.json").write_text(document + "\n", encoding="utf-8")
         _write_scores(report, folder / "scores.csv")
-        images = _write_figures(report, folder / "figures", progress)
-        body = report_body(
-            report, figure_url=lambda name, kind: f"figures/{name}.{kind}", image_url=images.__getitem__
-        )
-        page = template("standalone.html").render(report=report, css=Markup(report_css()), body=Markup(body))
+        svgs = _write_figures(report, folder / "figures", progress)
+        page = _page(report, svgs, lambda name, kind: f"figures/{name}.{kind}")
         (folder / "report.html").write_text(page, encoding="utf-8")
     except OSError as error:
         raise InputError(f"The report cannot be written to {folder}: {error.strerror}.") from error
     return folder / "report.html"
+
+
+def report_page(report: Report) -> str:
+    """report.html for sending on its own: it links to no folder of figures."""
+    from models_engine.plotting import figure_bytes
+
+    svgs = {name: figure_bytes(report.figure(name), "svg") for name in report.figure_names()}
+    return _page(report, svgs, None)
+
+
+def _page(report: Report, svgs: dict[str, bytes], figure_url: Callable[[str, str], str] | None) -> str:
+    body = report_body(
+        report,
+        figure_url=figure_url,
+        image_url=lambda name: "data:image/svg+xml;base64," + base64.b64encode(svgs[name]).decode(),
+    )
+    return template("standalone.html").render(report=report, css=Markup(report_css()), body=Markup(body))
 
 
 def _write_scores(report: Report, path: Path) -> None:
@@ -43,8 +57,8 @@ def _write_scores(report: Report, path: Path) -> None:
 
 def _write_figures(
     report: Report, folder: Path, progress: Callable[[int, int], None] | None
-) -> dict[str, str]:
-    """Returns each figure as a data URL."""
+) -> dict[str, bytes]:
+    """Returns each figure's SVG."""
     from models_engine.plotting import FILE_TYPES, figure_bytes
 
     names, images = report.figure_names(), {}
@@ -53,9 +67,7 @@ def _write_figures(
         for file_type in FILE_TYPES:
             (folder / f"{name}.{file_type}").write_bytes(figure_bytes(figure, file_type))
             figure.set_layout_engine(None)  # The first save found the layout, which is most of the cost.
-        images[name] = (
-            "data:image/svg+xml;base64," + base64.b64encode((folder / f"{name}.svg").read_bytes()).decode()
-        )
+        images[name] = (folder / f"{name}.svg").read_bytes()
         if progress:
             progress(len(images), len(names))
     return images

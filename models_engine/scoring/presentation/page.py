@@ -21,7 +21,7 @@ DISAGREEMENTS = 4
 def report_body(
     report: Results,
     *,
-    figure_url: Callable[[str, "FileType"], str],
+    figure_url: Callable[[str, "FileType"], str] | None,
     item_url: Callable[[str], str] | None = None,
     image_url: Callable[[str], str] | None = None,
 ) -> str:
@@ -36,7 +36,7 @@ def report_body(
         glossary=[(glossary.LABELS[key], note) for key, note in glossary.NOTES.items() if key in used],
         methods=methods(report),
         figure_url=figure_url,
-        image_url=image_url or (lambda name: figure_url(name, "svg")),
+        image_url=image_url or (lambda name: figure_url and figure_url(name, "svg")),
         item_url=item_url,
     )
 
