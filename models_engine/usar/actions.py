@@ -4,7 +4,9 @@ For marker n, dimension n is "anything else", 3+n a regular victim, 6+n a critic
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -34,18 +36,21 @@ def actions(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> list
     placed = [event for event in events if event.kind == "place_marker"]
     victims = [sighting for sighting in sightings if sighting.thing in ("regular", "critical")]
     rescues = [event for event in mission.events if event.kind == "rescue" and event.cell]
-    found = [_placing(event, victims, rescues, window_s) for event in placed]
+    starts_s, ends_s = np.array([victim[:2] for victim in victims]).reshape(-1, 2).T
+    found = []
+    for event in placed:
+        recent = np.flatnonzero((starts_s <= event.time_s) & (event.time_s <= ends_s + window_s))
+        found.append(_placing(event, [victims[place] for place in recent], rescues))
 
     work = [event for event in events if event.kind in ("rescue", "clear_rubble")]
     for sighting in _first_looks(sightings, window_s):
-        if any(_just_placed(event, sighting, window_s) for event in placed):
-            continue
         start, number = sighting.start_s, int(sighting.marker)
+        if any(_is_of(sighting, own) for own in _between(placed, start - window_s, start + FRAME_SLACK_S)):
+            continue
         shown_until = max((end for begin, end in mission.spans if begin <= start <= end), default=start)
-        limit = min(start + window_s, shown_until)
-        if answer := next((event for event in work if start <= event.time_s <= limit), None):
-            kind = answer.value if answer.kind == "rescue" else "rubble"
-            found.append(Action(start, answer.time_s, OFFSETS[kind] + number))
+        if answers := _between(work, start, min(start + window_s, shown_until)):
+            kind = answers[0].value if answers[0].kind == "rescue" else "rubble"
+            found.append(Action(start, answers[0].time_s, OFFSETS[kind] + number))
         elif start + window_s <= shown_until:
             found.append(Action(start, start + window_s, number))
     return sorted(found)
@@ -59,15 +64,17 @@ def count(found: Iterable[Action], boundaries_s: Sequence[float] = ()) -> np.nda
     return counts
 
 
-def _placing(placed: Event, victims: Sequence[Sighting], rescues: Sequence[Event], window_s: float) -> Action:
+def _between(events: Sequence[Event], start_s: float, end_s: float) -> Sequence[Event]:
+    time = attrgetter("time_s")
+    return events[bisect_left(events, start_s, key=time) : bisect_right(events, end_s, key=time)]
+
+
+def _placing(placed: Event, victims: Sequence[Sighting], rescues: Sequence[Event]) -> Action:
     now = placed.time_s
     candidates = [
         (min(victim.end_s, now), victim.thing == "critical")
         for victim in victims
-        if victim.start_s <= now <= victim.end_s + window_s
-        and not any(
-            rescue.cell == victim.cell and victim.start_s <= rescue.time_s <= now for rescue in rescues
-        )
+        if all(rescue.cell != victim.cell for rescue in _between(rescues, victim.start_s, now))
     ]
     kind = "other" if not candidates else "critical" if max(candidates)[1] else "regular"
     return Action(now, now, OFFSETS[kind] + int(placed.value))
@@ -85,8 +92,8 @@ def _first_looks(sightings: Iterable[Sighting], window_s: float) -> Iterator[Sig
             last_seen_s[marker] = max(before, sighting.end_s)
 
 
-def _just_placed(placed: Event, sighting: Sighting, window_s: float) -> bool:
-    if placed.value != sighting.marker or not -FRAME_SLACK_S <= sighting.start_s - placed.time_s <= window_s:
+def _is_of(sighting: Sighting, placed: Event) -> bool:
+    if placed.value != sighting.marker:
         return False
     if placed.cell and sighting.cell:
         return placed.cell == sighting.cell

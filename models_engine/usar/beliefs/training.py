@@ -120,7 +120,8 @@ def _check(missions: Sequence[LabelledMission]) -> None:
 
 
 def _team(mission: Mission) -> str:
-    return mission.team or mission.trial or mission.fingerprint[:12]
+    """In capitals, so that one team typed two ways cannot be on both sides of the split."""
+    return (mission.team or mission.trial or mission.fingerprint[:12]).upper()
 
 
 def _test_teams(missions: Sequence[Mission], options: BeliefOptions) -> set[str]:
@@ -176,6 +177,9 @@ def _notes(
         "The training labels were shuffled, as a control.": options.shuffle_labels,
         "No team was held out, so there are no test scores.": not tested,
         "A mission that names no team was taken for a team of its own.": any(not m.team for m, _ in missions),
+        "Some missions have no speech, so no talk was detected in them.": any(
+            not m.utterances for m, _ in missions
+        ),
         "Some missions have no field of view.": any(not mission.sightings for mission, _ in missions),
     }
     return tuple(note for note, applies in notes.items() if applies)

@@ -90,7 +90,11 @@ def test_with_no_votes_the_count_rule_is_undecided():
 
 
 def test_both_missions_of_a_team_stay_on_one_side_and_the_saved_model_gives_the_scores(tmp_path):
-    missions = [switching(f"team{n}", first, n + first / 4) for n in range(4) for first in (1, 2)]
+    missions = [
+        switching(f"{'team' if first == 1 else 'Team'}{n}", first, n + first / 4)
+        for n in range(4)
+        for first in (1, 2)
+    ]
     card = train_beliefs(missions, tmp_path, BeliefOptions(restarts=2, learning_rate=0.02, epochs=5))
     assert (len(card.split.train_teams), card.split.train_size, card.split.test_size) == (3, 12, 4)
     scores = card.to_json()
@@ -106,7 +110,7 @@ def test_both_missions_of_a_team_stay_on_one_side_and_the_saved_model_gives_the_
                 mission, load_classifier("keywords"), load_belief_model(tmp_path, team), beliefs
             ).notes
             assert notes[0] == "Right in 2 of 2 intervals."
-            assert ("this very mission" in notes[-1]) == (mission.team in card.split.train_teams)
+            assert ("this very mission" in notes[-1]) == (mission.team.upper() in card.split.train_teams)
 
 
 def test_the_test_teams_labels_do_not_reach_the_weights(short_missions, tmp_path):
