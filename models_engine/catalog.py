@@ -1,10 +1,14 @@
 """Observers and stimulus kinds by slug. Each is imported when it is first asked for."""
 
+import hashlib
+import inspect
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from models_engine.code_version import code_version
 from models_engine.errors import InputError
 from models_engine.questions import Observer, Stimulus
 
@@ -48,6 +52,16 @@ def observer_class(slug: str) -> type[Observer]:
     if not (isinstance(found, type) and issubclass(found, Observer)):
         raise InputError(f"The model {slug!r} ({path}) is not a subclass of Observer.")
     return found
+
+
+@cache
+def observer_version(slug: str) -> str:
+    """For another package's model: the package's version, and a hash of the file that defines the class."""
+    source = inspect.getfile(observer_class(slug))
+    if slug in OBSERVERS:
+        return code_version()
+    package = entry_points(group=ENTRY_POINT_GROUP)[slug].dist
+    return f"{package and package.version}+{hashlib.sha256(Path(source).read_bytes()).hexdigest()[:8]}"
 
 
 def read_stimulus(document: dict[str, Any]) -> Stimulus:

@@ -14,6 +14,7 @@ from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measur
 from models_engine.scoring.measures.items import choice_items, number_items
 from models_engine.scoring.measures.learning import learning_curve
 from models_engine.scoring.measures.quantities import NumberMeasures
+from models_engine.scoring.measures.ranking import rank
 from models_engine.scoring.results import (
     Breakdown,
     Correlation,
@@ -29,6 +30,7 @@ from models_engine.scoring.results import (
 )
 
 ABSTAINED = "the model answered none of these items"
+UNEVEN = "The models predicted different responses, so each pair is ranked on those that both predicted."
 # With more models than this, each is compared with the closest alone.
 MAX_MODELS_FOR_ALL_PAIRS = 8
 
@@ -46,11 +48,9 @@ class GroupScorer:
         group = self.group
         scores = {model: _measured(self._model(model, own)) for model, own in self.answered.items()}
         ranked_by = self.measures.model_keys[0]
-        losses = {model: loss for model in scores if (loss := scores[model][ranked_by].value) is not None}
-        ranks = {
-            model: 1 + sum(other < loss - 1e-12 for other in losses.values())
-            for model, loss in losses.items()
-        }
+        rankable = [model for model in scores if scores[model][ranked_by].value is not None]
+        ranks = rank({model: self.measures.losses(model) for model in rankable}, self.answered)
+        is_uneven = len({self.answered[model].tobytes() for model in rankable}) > 1
         order = sorted(models, key=lambda model: (model not in scores, ranks.get(model, 0), model))
         answering = order[: len(scores)]
         pairs = list(combinations(answering, 2))
@@ -79,7 +79,7 @@ class GroupScorer:
             ),
             wilcoxon=self._signed_ranks(self.whole, answering),
             correlations=self._correlations(scales),
-            notes=list(group.notes),
+            notes=[*group.notes, *[UNEVEN] * is_uneven],
         )
 
     def _model(self, model: str, mask: np.ndarray) -> dict[str, Outcome]:

@@ -16,6 +16,7 @@ class RunInfo(Value):
     model: str
     parameters: dict[str, Any] = {}
     seed: int | None = None
+    code_version: str = ""
     blind: bool = False
     """Whether the model was kept from the truths."""
     note: str = ""

@@ -24,6 +24,8 @@ def read_table(
     our names to the file's. The frame remembers `name`, for `fault`.
     """
     refuse_above(MAX_BYTES, len(data), "bytes", name)
+    if name.casefold().endswith(".json"):
+        raise InputError(f"{name} is JSON. A table is needed here, as CSV or xlsx.")
     ours_by_theirs = _renames(columns or {}, name)
     read = read_workbook if data.startswith(ZIP_SIGNATURE) else read_delimited
     header, cells = read(data, name, [*expected, *ours_by_theirs])

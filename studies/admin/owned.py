@@ -79,7 +79,8 @@ class OwnedAdmin(admin.ModelAdmin):
             )
             for name, route, view, methods in self.pages()
         ]
-        names = {pattern.name for pattern in own}
+        # The unnamed one redirects any other path to a form that these rows do not have.
+        names = {None, *(pattern.name for pattern in own)}
         return [*own, *(pattern for pattern in super().get_urls() if pattern.name not in names)]
 
     def _for_row(self, view: Page) -> Page:

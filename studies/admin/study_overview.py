@@ -7,7 +7,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
 from studies.admin.owned import render_page
-from studies.modelling.runs import is_blind
+from studies.modelling.runs import is_blind, is_outdated
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.content import load_design
 from studies.results.exports import EXPORTS
@@ -55,13 +55,16 @@ def _conditions(study: Study) -> dict[str, Counter[str]]:
 
 def _runs(study: Study) -> list[dict[str, Any]]:
     """One entry for each label, over all versions."""
-    scripts = dict(study.versions.values_list("pk").annotate(Count("scripts")))
+    scripts = dict(study.published_versions().values_list("pk").annotate(Count("scripts")))
     by_label: dict[str, dict[str, Any]] = {}
-    for run in Run.objects.filter(version__study=study).annotate(passed=Count("passes")).order_by("pk"):
-        entry = by_label.setdefault(run.label, {"run": run, "blind": is_blind(run), "done": 0, "total": 0})
+    runs = Run.objects.filter(version__study=study).order_by("pk")
+    for run in runs.annotate(passed=Count("passes"), yoked=Count("passes__script")):
+        entry = by_label.setdefault(run.label, {"run": run, "blind": is_blind(run), "done": 0})
         entry["parameters"] = run.parameters.items()
-        entry["done"] += run.passed
-        entry["total"] += scripts[run.version_id]
+        # An uploaded pass that names no script answers them all.
+        entry["done"] += scripts[run.version_id] if run.passed > run.yoked else run.passed
+        entry["total"] = sum(scripts.values())
+        entry["outdated"] = entry.get("outdated") or is_outdated(run)
         entry["error"] = entry.get("error") or run.error
     return list(by_label.values())
 

@@ -9,7 +9,7 @@ from studies.admin.report_files import report_file_response
 from studies.models import Study
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS
-from studies.results.report import cached_report, read_report, refresh_if_stale
+from studies.results.report import cached_report, is_current, read_report, refresh_if_stale
 from studies.results.table import as_csv
 
 
@@ -47,7 +47,11 @@ def report_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     cached = cached_report(cohort)
     if cached is None:
         raise Http404
-    return report_file_response(read_report(cached.document), name, _prefix(cohort))
+    shown = read_report(cached.document)
+    if name == "report.html" and not is_current(cached, cohort):
+        note = f"This report is from {cached.made_at:%Y-%m-%d %H:%M} UTC, and the data have changed since."
+        shown = shown.model_copy(update={"notes": [note, *shown.notes]})
+    return report_file_response(shown, name, _prefix(cohort))
 
 
 def item_evidence(request: HttpRequest, study: Study, item: str) -> HttpResponse:

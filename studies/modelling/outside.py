@@ -48,7 +48,7 @@ def _trial(step: Step) -> dict[str, Any]:
 
 
 def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
-    """Adds a run for each model in the table, or none if anything is wrong. Returns their labels."""
+    """Adds or replaces a run for each model in the table, or none if anything is wrong. Returns their labels."""
     table = read_predictions(data, name)
     table = table[table["answer"] != ""]
     if table.empty:
@@ -57,6 +57,7 @@ def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
     by_label = _gather(_yoked_to_scripts(table, study), scripts)
     with transaction.atomic():
         for label, by_script in by_label.items():
+            Run.objects.filter(version__study=study, label=label, model="").delete()
             check_label_is_free(study, label)
             for version in study.published_versions():
                 run = Run.objects.create(version=version, label=label, parameters={"file": name})

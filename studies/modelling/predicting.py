@@ -10,6 +10,7 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.questions import walk
 from studies.jobs import Progress
+from studies.modelling.runs import is_blind, is_outdated, renew
 from studies.models import Run, Script, ScriptPass, Study
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,8 @@ def make_pass(run: Run, script: Script) -> Predictions:
         return stored.predictions
     steps = script.steps()
     try:
+        if not is_blind(run) and is_outdated(run):
+            raise InputError("Its code has changed, and one label must not mix two programs. Run it again.")
         observer = catalog.observer_class(run.model)(seed=run.seed or 0, **run.parameters)
         answers = walk(observer, [step.showing() for step in steps])
     except Exception as error:  # A lab's own model can raise anything, and must not stop the others.
@@ -62,6 +65,8 @@ def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) ->
     """Complete every run of the study. One that fails keeps its error, and the others go on."""
     runs = Run.objects.filter(version__study=study).exclude(model="").order_by("pk")
     for run in runs if retry_failed else runs.filter(error=""):
+        if retry_failed and not is_blind(run) and is_outdated(run):
+            renew(run)
         with suppress(InputError):
             complete_run(run, progress)
 

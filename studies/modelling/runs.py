@@ -5,13 +5,10 @@ from typing import Any
 from django.db import transaction
 
 from models_engine import catalog
-from models_engine.code_version import code_version
 from models_engine.errors import InputError
 from studies import jobs
 from studies.document import Role
 from studies.models import Run, Study, Version
-
-CODE_VERSION = code_version()
 
 
 def models_for(version: Version) -> list[str]:
@@ -37,7 +34,7 @@ def start_runs(version: Version, previous: Version | None) -> None:
                 model=run.model,
                 parameters=run.parameters,
                 seed=run.seed,
-                code_version=CODE_VERSION,
+                code_version=installed_version(run) or run.code_version,
             )
             queue_run(copy)
 
@@ -52,6 +49,8 @@ def add_run(study: Study, label: str, model: str, parameters: dict[str, Any], se
 def check_label_is_free(study: Study, label: str) -> None:
     if study.live is None:
         raise InputError(f"Publish {study} before adding a model to it.")
+    if label.casefold() in ("humans", "people"):
+        raise InputError(f"The report keeps the name {label} for the participants. Use another label.")
     if Run.objects.filter(version__study=study, label=label).exists():
         raise InputError(f"{study} already has a model labelled {label}. Remove it, or use another label.")
 
@@ -63,8 +62,30 @@ def remove_run(study: Study, label: str) -> None:
 @transaction.atomic
 def run_again(study: Study, label: str) -> None:
     for run in Run.objects.filter(version__study=study, label=label).exclude(model=""):
-        Run.objects.filter(pk=run.pk).update(error="")
+        renew(run)
         queue_run(run)
+
+
+@transaction.atomic
+def renew(run: Run) -> None:
+    """Forget its failure and, if its model's code has changed, its predictions."""
+    if is_outdated(run):
+        run.passes.all().delete()
+        run.code_version = catalog.observer_version(run.model)
+    run.error = ""
+    run.save(update_fields=["code_version", "error"])
+
+
+def installed_version(run: Run) -> str | None:
+    """None if the model cannot be loaded, or its predictions were uploaded."""
+    try:
+        return catalog.observer_version(run.model)
+    except InputError:
+        return None
+
+
+def is_outdated(run: Run) -> bool:
+    return installed_version(run) not in (None, run.code_version)
 
 
 def live_runs(study: Study) -> list[Run]:
@@ -92,7 +113,8 @@ def is_blind(run: Run) -> bool:
 def _start(version: Version, label: str, model: str, parameters: dict[str, Any], seed: int) -> None:
     # Defaults are written out, so that the run means the same if a default ever changes.
     complete = catalog.observer_class(model).Parameters.read(parameters).model_dump(mode="json")
+    code = catalog.observer_version(model)
     run = Run.objects.create(
-        version=version, label=label, model=model, parameters=complete, seed=seed, code_version=CODE_VERSION
+        version=version, label=label, model=model, parameters=complete, seed=seed, code_version=code
     )
     queue_run(run)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from models_engine.code_version import code_version
 from models_engine.questions import fingerprint
 from models_engine.scoring import Dataset, Provenance, Report, RunInfo, score
 from studies import jobs
 from studies.modelling.predicting import catch_up
-from studies.modelling.runs import CODE_VERSION, is_blind
+from studies.modelling.runs import is_blind
 from studies.models import CachedReport, Job, Run, Script, Study
 from studies.results import predictions
 from studies.results.cohort import Cohort
@@ -100,8 +101,8 @@ def _visit_states(cohort: Cohort) -> list[tuple[int, str, bool]]:
 
 def _key(cohort: Cohort, visit_states: list[tuple[int, str, bool]], runs: Sequence[Run]) -> str:
     study = cohort.study
-    models = [(run.pk, run.error) for run in runs]
-    return fingerprint([CODE_VERSION, study.live_id, study.equivalence_margin, visit_states, models])
+    models = [(run.pk, run.error, run.code_version) for run in runs]
+    return fingerprint([code_version(), study.live_id, study.equivalence_margin, visit_states, models])
 
 
 def _provenance(study: Study, runs: Sequence[Run]) -> Provenance:
@@ -109,12 +110,13 @@ def _provenance(study: Study, runs: Sequence[Run]) -> Provenance:
     return Provenance(
         title=study.slug,
         versions={str(version.number): version.content_id for version in study.published_versions()},
-        code_version=CODE_VERSION,
+        code_version=code_version(),
         runs={
             run.label: RunInfo(
                 model=run.model or "uploaded",
                 parameters=run.parameters,
                 seed=run.seed,
+                code_version=run.code_version,
                 blind=is_blind(run),
                 note=f"It failed, and is not scored: {errors[run.label]}" if run.label in errors else "",
             )

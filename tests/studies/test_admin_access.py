@@ -88,6 +88,11 @@ def test_another_researcher_finds_nothing(rows):
     assert outsider.get(reverse("admin:studies_user_changelist")).status_code == 403
 
 
+def test_a_mistyped_address_is_not_found(study, researcher):
+    for tail in ("study/s/", f"study/{study.pk}/change/", f"study/{study.pk}/reports/", "job/x/"):
+        assert researcher.get(f"/admin/studies/{tail}").status_code == 404
+
+
 def test_a_stranger_is_sent_to_log_in(rows, client):
     for method, url in requests_for(rows):
         assert client.generic(method, url).url.startswith(reverse("admin:login")), url

@@ -114,7 +114,7 @@ def test_a_report_made_by_other_code_is_made_again(researcher, study, monkeypatc
     finishers(study, 2)
     work()
     assert "Refresh the report" not in researcher.get(admin_url(study, "report")).text
-    monkeypatch.setattr("studies.results.report.CODE_VERSION", "0.1.0+corrected")
+    monkeypatch.setattr("studies.results.report.code_version", lambda: "0.1.0+corrected")
     assert "Refresh the report" in researcher.get(admin_url(study, "report")).text
 
 
@@ -125,8 +125,10 @@ def test_the_report_s_figures_and_page_download(researcher, study):
     figure = re.search(r"/report/([\w-]+)\.svg", page.text).group(1)
     for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG")):
         assert researcher.get(admin_url(study, "report_file", f"{figure}.{suffix}")).content.startswith(start)
+    finishers(study, 1)
     alone = researcher.get(admin_url(study, "report_file", "report.html")).text
     assert study.live.content_id[:12] in alone
+    assert "the data have changed since" in alone
     assert set(re.findall(r'(?:href|src)="(#|data:|[^"]*)', alone)) == {"#", "data:"}
     assert researcher.get(admin_url(study, "report_file", "nothing.svg")).status_code == 404
 

@@ -11,6 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from models_engine import catalog
 from studies.admin.owned import admin_url
+from studies.modelling.runs import queue_run
 from studies.models import Run
 from tests.studies.building import export, work
 from tests.studies.taking import finishers
@@ -27,16 +28,20 @@ def install(tmp_path, monkeypatch):
     def install(source=PACKAGE):
         ((group, points),) = tomllib.loads(PROJECT)["project"]["entry-points"].items()
         record = tmp_path / "habit-1.dist-info"
-        record.mkdir()
+        record.mkdir(exist_ok=True)
         (record / "METADATA").write_text("Metadata-Version: 2.1\nName: habit\nVersion: 1\n")
         (record / "entry_points.txt").write_text(f"[{group}]\nhabit = {points['habit']}\n")
         (tmp_path / "habit.py").write_text(source)
         monkeypatch.syspath_prepend(tmp_path)
+        restart()
+
+    def restart():
+        sys.modules.pop("habit", None)
         catalog.outside_observers.cache_clear()
+        catalog.observer_version.cache_clear()
 
     yield install
-    sys.modules.pop("habit", None)
-    catalog.outside_observers.cache_clear()
+    restart()
 
 
 def add_habit(researcher, study, label="habit", prior=1):
@@ -126,3 +131,35 @@ def test_a_faulty_upload_names_the_cause_and_stores_nothing(researcher, study, r
     reply = upload(researcher, study, "model,item,answer,probability\n" + rows.format(item=item))
     assert re.search(cause, reply.context["form"].non_field_errors()[0])
     assert Run.objects.count() == before
+
+
+def test_an_edited_model_is_never_mixed_with_its_old_predictions(researcher, study, install):
+    finishers(study, 2)
+    install()
+    add_habit(researcher, study)
+    work()
+    before = predictions_of(study, "habit")
+    install(PACKAGE.replace("+= 1", "+= 50"))
+    assert "The code has changed" in researcher.get(admin_url(study)).text
+
+    run = Run.objects.get(label="habit")
+    run.passes.first().delete()
+    queue_run(run)
+    work()
+    assert "must not mix two programs" in researcher.get(admin_url(study)).text
+
+    researcher.post(admin_url(study, "rerun", run.pk))
+    work()
+    after = predictions_of(study, "habit")
+    assert after.keys() == before.keys()
+    assert len({person for person, *rest in after if after[person, *rest] != before[person, *rest]}) == 2
+    assert "code has changed" not in researcher.get(admin_url(study)).text
+
+
+def test_uploading_again_replaces_the_predictions_unless_the_table_is_faulty(researcher, study):
+    finishers(study, 1)
+    work()
+    item = next(row["item"] for row in export(study, "responses") if row["question"] == "goal")
+    for rows in (f"mine,{item},blue", f"mine,{item},green", f"mine,{item},orange\nibl,{item},blue"):
+        upload(researcher, study, f"model,item,answer\n{rows}")
+    assert [key[2] for key, share in predictions_of(study, "mine").items() if share] == ["green"]

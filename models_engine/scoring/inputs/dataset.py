@@ -48,6 +48,7 @@ class Dataset:
 
         groups: list[ChoiceGroup | NumberGroup] = []
         notes = case_notes(people.everything, response_table.ONE_ANSWER) + case_notes(models.rows, ["model"])
+        notes += people.notes
         starts = _block_starts(tasks)
         for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
             block, question, kind = key

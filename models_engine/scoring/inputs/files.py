@@ -1,6 +1,7 @@
 """Users' files as the frames that `Dataset.from_frames` takes."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 import pandas as pd
 
@@ -12,6 +13,10 @@ from models_engine.tables import column_name, read_table
 def read_responses(data: bytes, name: str, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
     """Text cells indexed by spreadsheet row. `columns` maps our names to the file's."""
     known = (*responses.REQUIRED, *responses.OPTIONAL)
+    for ours in map(column_name, columns or {}):
+        # Any other name makes a factor, so a slip would pass unnoticed.
+        if ours not in known and (meant := get_close_matches(ours, known, n=1, cutoff=0.75)):
+            raise InputError(f"Responses have no column {ours!r} to map. Did you mean {meant[0]!r}?")
     table = read_table(data, name, expected=(*known, *mturk.SIGNATURE), columns=columns)
     mapped = {column_name(ours): column_name(theirs) for ours, theirs in (columns or {}).items()}
     if mturk.is_batch([*table, *mapped.values()]):

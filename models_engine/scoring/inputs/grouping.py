@@ -17,6 +17,7 @@ from models_engine.tables import fault, numbers
 
 # Squares and their sums must stay finite.
 MAX_MAGNITUDE = 1e100
+SPELLINGS_OF_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "?", "-99", "-999"}
 
 
 def choice_group(
@@ -76,7 +77,7 @@ def choice_group(
             )
 
     truth = _fill_within_item(item, np.where(coded["truth"] < 0, np.nan, coded["truth"]))
-    layout["notes"] += () if sizes.all() else tuple(_spelling_notes(values))
+    layout["notes"] += () if sizes.all() else (*_spelling_notes(values), *_truth_notes(rows))
     return ChoiceGroup(
         **layout,
         answer=coded["answer"],
@@ -162,6 +163,16 @@ def _required_numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
         found = rows[column].iloc[wrong.argmax()]
         raise fault(rows, wrong.argmax(), f"the question takes a number, but the {column} is {found!r}.")
     return values
+
+
+def _truth_notes(rows: pd.DataFrame) -> Iterable[str]:
+    """A truth that cannot be given as an answer makes everyone look wrong."""
+    truths = set(rows["truth"].unique()) - {""}
+    never_given = sorted(truths - set(rows["answer"].unique()))
+    if blank := next((truth for truth in never_given if truth.casefold() in SPELLINGS_OF_MISSING), None):
+        yield f"{blank!r} counts as a truth, which nobody gave. If it means that there is none, empty those cells."
+    elif truths and len(never_given) == len(truths):
+        yield f"No truth, such as {never_given[0]!r}, is anyone's answer. Check that both are coded alike."
 
 
 def _spelling_notes(values: pd.Index) -> Iterable[str]:

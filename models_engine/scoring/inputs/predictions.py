@@ -23,6 +23,7 @@ REQUIRED = ("model", "item", "answer")
 NARROWING = ("block", "question", "script", "participant")
 OPTIONAL = ("probability", *NARROWING)
 MAX_MODELS = 50
+NAMES_OF_PEOPLE = ("humans", "people")
 # Probabilities saved with two decimals are each up to 0.005 out.
 ROUNDING, MAX_ROUNDING = 0.005, 0.02
 
@@ -61,6 +62,9 @@ def check_predictions(table: pd.DataFrame) -> Predictions:
     models = tuple(rows["model"].cat.categories)
     if len(models) > MAX_MODELS:
         raise InputError(f"{source(table)} names {len(models):,} models. The limit is {MAX_MODELS}.")
+    if taken := [model for model in models if model.casefold() in NAMES_OF_PEOPLE]:
+        cause = f"the report keeps the name {taken[0]!r} for the participants. Give the model another."
+        raise fault(rows, (rows["model"] == taken[0]).to_numpy().argmax(), cause)
     rows["probability"] = probabilities(table)
     rows = rows[rows["answer"] != ""]
     prediction = key_numbers(rows, ["model", "item", *NARROWING])

@@ -36,6 +36,7 @@ class Responses:
     other_columns: tuple[str, ...]
     participation: Participation
     simulated: bool
+    notes: list[str]
 
 
 def check_responses(table: pd.DataFrame) -> Responses:
@@ -55,7 +56,14 @@ def check_responses(table: pd.DataFrame) -> Responses:
         raise fault(rows, simulated.argmax(), f"it is simulated, but row {real} is real. Score them apart.")
     stated = flags(rows, "finished")
     finished = (stated == 1) | np.isnan(stated).all()
-    counted = rows[finished & (flags(rows, "excluded") != 1)]
+    _check_finished_alike(rows, finished)
+    excluded = flags(rows, "excluded") == 1
+    counted = rows[finished & ~excluded]
+    singly = (finished & excluded & rows["participant"].isin(counted["participant"].unique())).sum()
+    note = (
+        f"Rows marked excluded ({singly:,}) were left out, but their participants' other rows count. "
+        "To exclude a person, mark all their rows."
+    )
 
     tasks = counted[counted["role"] == "task"]
     _check_truths(tasks)
@@ -73,7 +81,9 @@ def check_responses(table: pd.DataFrame) -> Responses:
         repeats=len(tasks) - len(first_tasks),
     )
     scales = _first_answers(counted[counted["role"] == "scale"])
-    return Responses(rows, answered, scales, others, participation, bool(simulated.any()))
+    return Responses(
+        rows, answered, scales, others, participation, bool(simulated.any()), [note] * bool(singly)
+    )
 
 
 def marks(rows: pd.DataFrame) -> np.ndarray:
@@ -91,6 +101,16 @@ def listed_options(cell: str) -> list[str]:
         values = None
     spelt = categories(cell.split("|") if values is None else [str(value) for value in values], unguarded)
     return [value for value in dict.fromkeys(spelt) if value]
+
+
+def _check_finished_alike(rows: pd.DataFrame, finished: np.ndarray) -> None:
+    partly = ~finished & rows["participant"].isin(rows["participant"][finished].unique()).to_numpy()
+    if partly.any():
+        who = rows["participant"].iloc[partly.argmax()]
+        cause = (
+            f"participant {who!r} is finished in other rows, but not in this one. Say the same in them all."
+        )
+        raise fault(rows, partly.argmax(), cause)
 
 
 def _check_truths(tasks: pd.DataFrame) -> None:

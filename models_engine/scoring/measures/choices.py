@@ -40,6 +40,10 @@ class ChoiceMeasures:
         self.group = group
         self.scores = {model: self._score(model) for model, own in group.answered.items() if own.any()}
 
+    def losses(self, model: str) -> np.ndarray:
+        """[n] whose mean orders the models."""
+        return self.scores[model].log_loss
+
     def chance(self, sample: Sample) -> dict[str, Outcome]:
         """What guessing scores. It is uncertain only where items differ in their number of options."""
         options = self.group.option_count

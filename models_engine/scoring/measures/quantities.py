@@ -17,6 +17,10 @@ class NumberMeasures:
     def __init__(self, group: NumberGroup) -> None:
         self.group = group
 
+    def losses(self, model: str) -> np.ndarray:
+        """[n] whose mean orders the models."""
+        return self.group.error(self.group.models[model], self.group.answer) ** 2
+
     def chance(self, sample: Sample) -> dict[str, Outcome]:
         return {}
 
@@ -44,7 +48,7 @@ class NumberMeasures:
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
         """On responses that the model has all predicted."""
         group, predicted = self.group, self.group.models[model]
-        apart = sample.mean_over_responses(group.error(predicted, group.answer) ** 2)
+        apart = sample.mean_over_responses(self.losses(model))
         found: dict[str, Outcome] = {
             "rmse_to_people": sample.estimate(_root(apart), POSITIVE),
             "rmse": NO_TRUTH,

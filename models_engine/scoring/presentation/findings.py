@@ -29,10 +29,30 @@ def overall_findings(results: Results) -> list[str]:
         return [f"There is nothing to score yet: no participant has finished and been counted{detail}."]
     if not results.groups:
         return ["There is nothing to score: no counted response is a choice or a number with the role task."]
+    return [*_tally(results), *_unscored(results)]
+
+
+def _unscored(results: Results) -> list[str]:
+    scored = {standing.model for group in results.groups for standing in group.answering}
+    notes = {model: run.note for model, run in results.provenance.runs.items()}
+    return [
+        f"{model}: {notes[model]}"
+        if notes.get(model)
+        else f"{model} is not scored: it predicted no counted response."
+        for model in results.models
+        if model not in scored
+    ]
+
+
+def _tally(results: Results) -> list[str]:
     contested = [group for group in results.groups if len(group.ranked) > 1]
     if len(contested) < 2:
         return []
-    wins = Counter(group.ranked[0].model for group in contested if group.ranked[1].rank != 1)
+    wins = Counter(
+        group.ranked[0].model
+        for group in contested
+        if all(lead.value is not None and lead.value < -1e-12 for lead in _leads(group).values())
+    )
     clear = Counter(group.ranked[0].model for group in contested if not _rivals(group))
     tallies = [
         f"{model} in {times} ({f'clearly in {clear[model]}' if clear[model] else 'never clearly'})"
@@ -56,7 +76,12 @@ def group_finding(group: GroupReport, margin: float) -> list[str]:
     sentences = [*_ranking(group), *_worse_than_guessing(group, best), _closeness(group, best)]
     if best.equivalence:
         verdict = _VERDICTS[best.equivalence.verdict].format(margin=margin)
-        sentences.append(f"{verdict}: the difference is {stated(best.equivalence.difference, 90)}.")
+        # Each verdict is given with the interval that decides it.
+        gap = stated(group.models[best.model]["accuracy_less_people"])
+        if best.equivalence.verdict == "as accurate":
+            gap = stated(best.equivalence.difference, 90)
+        sentences.append(f"{verdict}: the difference is {gap}.")
+    sentences += _single_answers(group, best)
     if best.humans is not None:
         sentences.append(f"It predicted only {best.responses:,} of {count(group.responses, 'response')}.")
     if group.participants == 1:
@@ -85,7 +110,7 @@ def _ranking(group: GroupReport) -> list[str]:
         return [f"{best} is listed first, but cannot be compared with {listed(apart, 'or')}: {why}."]
     if len(tied := [standing.model for standing in group.ranked if standing.rank == 1]) > 1:
         return [f"{listed(tied)} tie as closest to people.", f"What follows is about {best}."]
-    if ahead := [model for model in rivals if leads[model].sign > 0]:
+    if ahead := [model for model in rivals if (leads[model].value or 0) > 1e-12]:
         return [
             f"{best} ranks first, but {listed(ahead)} came closer to people on the items that both answered."
         ]
@@ -112,6 +137,19 @@ def _closeness(group: GroupReport, best: Standing) -> str:
         f"{sentence}, {place[own['agreement_less_ceiling'].sign]} "
         f"the {stated(ceiling)} with which other people predict a person."
     )
+
+
+def _single_answers(group: GroupReport, best: Standing) -> list[str]:
+    """Log loss is harsh on a model that gives no probabilities, however often it agrees."""
+    gaps = {
+        pair.second: pair.measures.get("agreement") for pair in group.differences if pair.first == best.model
+    }
+    return [
+        f"{other.model} agrees with people more often, at {stated(group.models[other.model]['agreement'])}, but "
+        "gives single answers, which log loss punishes. Judge it by agreement."
+        for other in group.ranked[1:]
+        if not other.gives_probabilities and (gap := gaps.get(other.model)) and (gap.value or 0) < -1e-12
+    ][:1]
 
 
 def _worse_than_guessing(group: GroupReport, best: Standing) -> list[str]:

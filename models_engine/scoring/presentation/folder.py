@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from markupsafe import Markup
@@ -19,6 +20,7 @@ def write_report(report: Report, folder: Path, progress: Callable[[int, int], No
     """Writes report.html, which stands alone, with report.json, scores.csv and figures/. Returns the first."""
     try:
         (folder / "figures").mkdir(parents=True, exist_ok=True)
+        _remove_earlier_figures(folder)
         document = json.dumps(report.to_json(), indent=1, allow_nan=False)
         (folder / "report.json").write_text(document + "\n", encoding="utf-8")
         _write_scores(report, folder / "scores.csv")
@@ -45,6 +47,15 @@ def _page(report: Report, svgs: dict[str, bytes], figure_url: Callable[[str, str
         image_url=lambda name: "data:image/svg+xml;base64," + base64.b64encode(svgs[name]).decode(),
     )
     return template("standalone.html").render(report=report, css=Markup(report_css()), body=Markup(body))
+
+
+def _remove_earlier_figures(folder: Path) -> None:
+    """Only those of the report that is being replaced, which would otherwise pass for the new one's."""
+    with suppress(FileNotFoundError, ValueError, AttributeError, InputError):
+        names = Report.from_json(json.loads((folder / "report.json").read_bytes())).figure_names()
+        for path in (folder / "figures").iterdir():
+            if path.stem in names:
+                path.unlink()
 
 
 def _write_scores(report: Report, path: Path) -> None:

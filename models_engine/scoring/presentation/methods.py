@@ -16,7 +16,7 @@ def _participants(results: Results) -> str:
     who = count(people.counted, "simulated participant" if results.simulated else "participant")
     sentences = [
         f"We scored {count(people.responses, 'response')} from {who}, leaving out "
-        f"{people.unfinished:,} who did not finish and {people.excluded:,} who were excluded."
+        f"{people.unfinished:,} who declined or did not finish and {people.excluded:,} who were excluded."
     ]
     if people.failed_attention is not None:
         sentences.append(f"Of those counted, {people.failed_attention:,} failed an attention check.")
@@ -48,7 +48,8 @@ def _run(run: RunInfo) -> str:
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(run.parameters.items())
     ]
     seed = [] if run.seed is None else [f"seed {run.seed}"]
-    return "; ".join(part for part in (f"model {run.model}", ", ".join(settings), *seed, run.note) if part)
+    model = f"model {run.model} {run.code_version}".strip()
+    return "; ".join(part for part in (model, ", ".join(settings), *seed, run.note) if part)
 
 
 def _intervals(results: Results) -> str:

@@ -18,10 +18,12 @@ export function create(episode, options) {
   if (!episode.actions.length) return { element: board.element };
 
   const from = options.from ?? 0;
+  // A bare "right" would read as "correct".
+  const direction = episode.actions[from].replace(/left|right/, "to the $&");
   const ending = episode.consumed ? `reached the ${OBJECTS[episode.consumed].name}` : "reached no object";
   return {
     element: board.element,
-    outcome: `Its next move was ${episode.actions[from]}. It ${ending}.`,
+    outcome: `Next, it moved ${direction}. It ${ending}.`,
     timeline: {
       start_ms: from * STEP_MS - LEAD_IN_MS,
       end_ms: episode.actions.length * STEP_MS,

@@ -29,7 +29,7 @@ def build(parameters: Parameters, seed: int, progress: Progress) -> Design:
             title="Your task",
             text=f"You will watch **the same agent** in {len(trials.training[0])} different grids. It likes "
             "one of the objects best, though it does not always end up there.\n\n"
-            "1. Each round **pauses halfway**.\n"
+            "1. Each round **pauses partway through**.\n"
             "2. You predict the agent’s **next move**, and **which object** it will reach.\n"
             "3. You then see what it did.\n\n"
             "If you are not sure, give your best guess. An answer cannot be changed once you have confirmed it.",

@@ -26,6 +26,8 @@ class Command(OnlookerCommand):
 
     def handle(self, *, slug: str, table: str, simulated: bool, excel: bool, **options: Any) -> None:
         cohort = Cohort(study_named(slug), simulated)
+        if not (simulated or table == "items" or cohort.visits().exists()):
+            self.note("There are no real visits yet. --simulated exports simulated ones instead.")
         if table in ("predictions", "scores"):
             run_models(cohort.study)
         if table == "scores":

@@ -1,0 +1,82 @@
+"""Data that could make the report say something false."""
+
+import pytest
+
+from models_engine.errors import InputError
+from models_engine.scoring import write_report
+from tests.engine.scoring.building import dataset_from_text, group_of, predictions, report_of, responses
+
+PEOPLE = ["aaaaaaab", "aaaaaaba", "aaaaaabb", "aaaaaaaa"]
+
+
+def leaning(share):
+    return {"a": share, "b": 1 - share}
+
+
+def test_a_model_does_not_rise_by_skipping_the_hard_items():
+    models = predictions(thorough=[leaning(0.9)] * 8, choosy=[leaning(0.85)] * 6 + ["."] * 2)
+    group = group_of(responses(*PEOPLE), models)
+    assert group.models["choosy"]["log_loss"].value < group.models["thorough"]["log_loss"].value
+    assert [(standing.model, standing.rank) for standing in group.standings] == [
+        ("thorough", 1),
+        ("choosy", 2),
+    ]
+    assert "ranked on those that both predicted" in group.notes[0]
+
+
+def test_a_part_of_a_model_ties_with_the_whole():
+    models = predictions(whole=[leaning(0.9)] * 8, part=[leaning(0.9)] * 6 + ["."] * 2)
+    assert [standing.rank for standing in group_of(responses(*PEOPLE), models).standings] == [1, 1]
+
+
+def test_a_model_of_single_answers_is_not_hidden_behind_a_vague_one():
+    models = predictions(sure="aaaaaaaa", vague=[leaning(0.5)] * 8)
+    (finding,) = report_of(responses("aaaaabbb", "bbbaaaaa", "aaabbbaa"), models).findings()
+    assert "vague is closest" in finding
+    assert "sure agrees with people more often" in finding
+
+
+def test_a_model_that_shares_no_item_is_named():
+    models = predictions(good="aaaaaaaa", lost="........a")
+    assert "lost is not scored" in report_of(responses(*PEOPLE), models).findings()[0]
+
+
+@pytest.mark.parametrize(
+    ("truth", "note"),
+    [
+        ("11111122", "No truth, such as '1'"),
+        (["a"] * 4 + ["NA"] * 4, "'NA' counts as a truth"),
+        ("aaaaaaac", ""),
+    ],
+)
+def test_truths_that_nobody_could_give_get_a_note(truth, note):
+    notes = group_of(responses(*PEOPLE, truth=truth)).notes
+    assert [note in found for found in notes] == [True] * bool(note)
+
+
+def test_finished_must_be_the_same_in_all_of_a_person_s_rows():
+    with pytest.raises(InputError, match="'p000' is finished in other rows"):
+        report_of(responses(*PEOPLE, finished="00000001"))
+
+
+def test_single_excluded_rows_are_counted():
+    report = report_of(responses(*PEOPLE, excluded="10000000"))
+    assert (report.participation.responses, report.participation.excluded) == (28, 0)
+    assert "Rows marked excluded (4)" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "columns", "cause"),
+    [("m", {"truht": "gt"}, "Did you mean 'truth'"), ("Humans", None, "row 2: the report keeps the name")],
+)
+def test_a_misleading_name_is_refused(model, columns, cause):
+    with pytest.raises(InputError, match=cause):
+        dataset_from_text("participant,item,answer,gt\np,i,a,a", f"model,item,answer\n{model},i,a", columns)
+
+
+def test_a_report_replaces_the_figures_of_the_last_but_no_other_file(tmp_path):
+    write_report(report_of(responses("a", "b"), predictions(m="a")), tmp_path)
+    (tmp_path / "figures" / "mine.svg").touch()
+    assert len(list((tmp_path / "figures").iterdir())) > 1
+    write_report(report_of(responses("a", finished="0")), tmp_path)
+    assert [path.name for path in (tmp_path / "figures").iterdir()] == ["mine.svg"]
