@@ -120,8 +120,9 @@ def test_a_model_cannot_win_by_skipping_hard_items():
     people = responses(*["a" * 30 + "ab" * 10, "a" * 30 + "ba" * 10] * 15)
     picky, whole = [{"a": 0.9, "b": 0.1}] * 30, [*"a" * 30, *[{"a": 0.5, "b": 0.5}] * 20]
     (finding,) = report_of(people, predictions(picky=picky, whole=whole)).findings()
-    assert "It predicted only 900 of 1,500 responses" in finding
-    assert "clearly" not in finding
+    assert "whole is closest to people" in finding
+    (alone,) = report_of(people, predictions(picky=picky)).findings()
+    assert "It predicted only 900 of 1,500 responses" in alone
 
 
 def test_the_guessing_row_says_that_it_is_exact():
