@@ -9,6 +9,7 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables import source
+from models_engine.usar.card import CARD
 from models_engine.usar.columns import says_simulated
 from models_engine.usar.mission import MAX_MISSION_S, Mission, Player, Utterance
 from models_engine.usar.progress import Progress, stages, unwatched
@@ -45,11 +46,13 @@ def files_in(folder: Path) -> list[Upload]:
     paths = (
         path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix.casefold() in SUFFIXES
     )
-    # Hidden files, and the lock files of open workbooks, are no one's data.
+    models = {card.parent for card in folder.rglob(CARD)}
+    # Hidden files, the lock files of open workbooks, and models kept beside their missions are not data.
     return [
         Upload.at(path)
         for path in paths
         if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        and models.isdisjoint(path.parents)
     ]
 
 

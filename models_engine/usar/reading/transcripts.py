@@ -79,7 +79,9 @@ def with_transcript(reading: Reading, utterances: Sequence[Utterance]) -> Readin
     """The transcript takes the place of the log's own speech, which would otherwise be heard twice."""
     mission, notes = reading.mission, list(reading.notes)
     known = reading.aliases | {callsign.casefold(): callsign for callsign in mission.callsigns}
-    if mission.utterances:
+    if mission.utterances and [said.text for said in mission.utterances] != [
+        said.text for said in utterances
+    ]:
         notes.append(f"The transcript replaces the log's {len(mission.utterances):,} utterances.")
     if strangers := sorted(
         {said.callsign for said in utterances if said.callsign.casefold() not in known} - {""}

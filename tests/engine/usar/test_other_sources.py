@@ -15,6 +15,7 @@ from models_engine.usar import (
     summarize,
 )
 from models_engine.usar.building import DOOR, FLOOR, LOW, OUTSIDE, WALL
+from models_engine.usar.reading.missions import files_in
 from models_engine.usar.reading.sorting import sort_files
 from tests.engine.usar.logs import log, message, read, speech, start, state, stop, table
 
@@ -114,6 +115,13 @@ def test_numbers_with_thousands_are_read_or_refused_but_never_guessed():
         read_mission([table(EVENTS), table('kind,x,z\nregular,"-2,222",5')])
     with pytest.raises(InputError, match="whole numbers"):
         read_mission([table(EVENTS), table("kind;x;z\nregular;-2.222;5")])
+
+
+def test_a_folders_hidden_files_and_models_are_not_taken_for_missions(tmp_path):
+    for name in ("a/log.metadata", "~$beliefs.xlsx", "._log.metadata", "notes.txt", "gru/card.json"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert [file.name for file in files_in(tmp_path)] == ["log.metadata"]
 
 
 def test_a_fourth_rescuer_is_pointed_out():
