@@ -8,8 +8,8 @@ import tempfile
 os.environ["ONLOOKER_HOME"] = tempfile.mkdtemp(prefix="onlooker-test-")
 atexit.register(shutil.rmtree, os.environ["ONLOOKER_HOME"], ignore_errors=True)
 
-from observer_site.settings import *  # noqa: F403
-from observer_site.settings import DATABASES, ONLOOKER_HOME
+from observer_site.settings import *  # noqa: E402, F403
+from observer_site.settings import DATABASES, ONLOOKER_HOME  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 

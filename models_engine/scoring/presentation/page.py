@@ -36,7 +36,7 @@ def report_body(
         glossary=[(glossary.LABELS[key], note) for key, note in glossary.NOTES.items() if key in used],
         methods=methods(report),
         figure_url=figure_url,
-        image_url=image_url or (lambda name: figure_url and figure_url(name, "svg")),
+        image_url=image_url or (lambda name: figure_url(name, "svg") if figure_url else ""),
         item_url=item_url,
     )
 
