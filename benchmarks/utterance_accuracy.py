@@ -22,19 +22,20 @@ from models_engine import usar
 from models_engine.usar.card import CARD
 from models_engine.usar.measures import spell
 from models_engine.usar.simulator.files import simulated_speech, team_seeds
-from models_engine.usar.starter import STARTER_TALK
 from models_engine.usar.utterances.examples import read_examples
 from models_engine.usar.utterances.keywords import Keywords
 from models_engine.usar.utterances.training import talk_scores
 
-SMALL = {"encoder": usar.SMALL_ENCODER}
+SMALL: dict[str, Any] = {"encoder": usar.SMALL_ENCODER}
+# Simulated teams talk about markers far more often than the paper's did, so positives need fewer repeats.
+WITH_SIMULATED = SMALL | {"simulated_teams": 24, "repeats": 4}
 RUNS: dict[str, tuple[dict[str, Any], int]] = {
     # name: (settings, seeds)
     "tiny": ({"encoder": usar.TINY_ENCODER}, 3),
     "small": (SMALL | {"validation": "3-fold", "tune_threshold": True}, 3),
     "paper": ({"encoder": usar.PAPER_ENCODER, "pooling": "first"}, 1),
-    "starter": (STARTER_TALK.essence(), 1),
-    "small-with-simulated": (STARTER_TALK.essence(), 1),
+    "starter": (WITH_SIMULATED, 1),
+    "small-with-simulated": (WITH_SIMULATED, 1),
     "small-map": (SMALL | {"label": "map_related"}, 1),
 }
 LEGEND_TEAMS = 30

@@ -11,8 +11,8 @@ from typing import Any, Literal
 from models_engine.errors import InputError
 from models_engine.questions import Value
 from models_engine.scoring.results import Measure
+from models_engine.text_table import TextTable
 from models_engine.usar.measures import spell
-from models_engine.usar.text_table import TextTable
 
 CARD = "card.json"
 FORMAT_VERSION = 1

@@ -1,19 +1,22 @@
 """The whole chain on one mission: marker talk, intervals, action counts, and each rescuer's legend."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from models_engine.errors import InputError
 from models_engine.questions import Value
+from models_engine.text_table import TextTable
 from models_engine.usar import intervals
 from models_engine.usar.actions import actions, count
 from models_engine.usar.beliefs.count_rule import BeliefModel
 from models_engine.usar.mission import LEGENDS, Belief, Legend, Mission
 from models_engine.usar.progress import Progress, unwatched
-from models_engine.usar.text_table import TextTable
 from models_engine.usar.utterances.keywords import TalkClassifier
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Talk(Value):
@@ -57,6 +60,11 @@ class Timeline(Value):
     def title(self) -> str:
         mission = f"{'simulated mission' if self.simulated else 'mission'} {self.trial}".strip()
         return f"Legends in {mission}, by {self.talk_model} and {self.belief_model}"
+
+    def figure(self) -> "Figure":
+        from models_engine.usar.drawing import timeline_figure
+
+        return timeline_figure(self)
 
     def tables(self) -> list[TextTable]:
         rows = tuple(

@@ -55,7 +55,7 @@ def figure(request: HttpRequest, mission: Mission, name: str) -> HttpResponse:
     timeline = read_timeline(row) if row else None
     if timeline is None:
         raise Http404
-    return figure_response(lambda: usar.timeline_figure(timeline), f"timeline-{name}")
+    return figure_response(timeline.figure, f"timeline-{name}")
 
 
 def remove(request: HttpRequest, mission: Mission, timeline_id: int) -> HttpResponse:

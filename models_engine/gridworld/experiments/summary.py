@@ -1,19 +1,10 @@
-"""Means with intervals, and tables of them for people to read."""
+"""Means with intervals."""
 
 import math
-from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
-
-
-@dataclass(frozen=True)
-class SummaryTable:
-    title: str
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-    note: str
 
 
 class Measure(TypedDict):

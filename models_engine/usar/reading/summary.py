@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Literal, get_args
 
 from models_engine.questions import Value
+from models_engine.text_table import TextTable
 from models_engine.usar.actions import DIMENSIONS, actions, count
 from models_engine.usar.mission import MARKERS, EventKind, Mission, Player
 from models_engine.usar.reading.result import Reading, Skipped
-from models_engine.usar.text_table import TextTable
 
 
 class PlayerSummary(Value):

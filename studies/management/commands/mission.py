@@ -6,9 +6,9 @@ from django.core.management import CommandParser
 from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.plotting import FILE_TYPES, figure_bytes
-from models_engine.usar.text_table import print_tables
+from models_engine.text_table import print_tables
 from studies.management.base import OnlookerCommand, progress_bar
-from studies.management.commands.train import add_options, read_options
+from studies.management.options import add_options, read_options
 
 FILES_HELP = "an ASIST log or a table of events, with any FoV log, transcript, maps and belief table"
 
@@ -89,7 +89,7 @@ class Command(OnlookerCommand):
             timeline = usar.infer_timeline(reading.mission, talk, model, reading.beliefs, progress)
         if figure and file_type:
             figure.parent.mkdir(parents=True, exist_ok=True)
-            figure.write_bytes(figure_bytes(usar.timeline_figure(timeline), file_type))
+            figure.write_bytes(figure_bytes(timeline.figure(), file_type))
             self.note(f"Wrote {figure}")
         return timeline
 

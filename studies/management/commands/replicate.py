@@ -1,14 +1,12 @@
 import json
-from argparse import SUPPRESS, BooleanOptionalAction
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from django.core.management import CommandParser
-from pydantic.fields import FieldInfo
-from rich import box
-from rich.table import Table
 
+from models_engine.text_table import print_tables
 from studies.management.base import OnlookerCommand, progress_bar
+from studies.management.options import add_options, read_options
 from studies.modelling.replications import EXPERIMENTS, experiment_named, result_files
 
 
@@ -22,14 +20,11 @@ class Command(OnlookerCommand):
             own = experiments.add_parser(name, help=title, description=title)
             own.add_argument("--json", action="store_true", help="print the results as one JSON document")
             own.add_argument("--out", type=Path, metavar="DIR", help="also write the tables and figures")
-            for option, field in experiment_named(name).Options.model_fields.items():
-                own.add_argument(f"--{option.replace('_', '-')}", default=SUPPRESS, **_flag(field))
+            add_options(own, experiment_named(name).Options)
 
     def handle(self, *, experiment: str, out: Path | None, **given: Any) -> None:
         module = experiment_named(experiment)
-        options = module.Options.read(
-            {name: given[name] for name in module.Options.model_fields if name in given}
-        )
+        options = read_options(module.Options, given)
         if out:
             out.mkdir(parents=True, exist_ok=True)
         with progress_bar(EXPERIMENTS[experiment]) as progress:
@@ -41,20 +36,4 @@ class Command(OnlookerCommand):
         if given["json"]:
             self.stdout.write(json.dumps(result.to_json(), indent=2))
             return
-        for summary in result.summary():
-            table = Table(*summary.header, box=box.SIMPLE_HEAD)
-            for row in summary.rows:
-                table.add_row(*row)
-            self.console.print(summary.title, style="bold")
-            self.console.print(table)
-            self.console.print(summary.note, end="\n\n")
-
-
-def _flag(field: FieldInfo) -> dict[str, Any]:
-    described = {"help": f"{field.description or field.title} Default: {field.default}.".replace("%", "%%")}
-    if field.annotation is bool:
-        return described | {"action": BooleanOptionalAction}
-    if get_origin(field.annotation) is Literal:
-        choices = get_args(field.annotation)
-        return described | {"choices": choices, "type": type(choices[0])}
-    return described | {"metavar": "N"}
+        print_tables(result.summary(), self.console)

@@ -1,21 +1,17 @@
 import json
-from argparse import SUPPRESS
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.management import CommandParser
 
 from models_engine import usar
 from models_engine.errors import InputError
-from models_engine.questions import Value
+from models_engine.text_table import print_tables
 from models_engine.usar.neural import require_neural
 from models_engine.usar.reading.missions import files_in
-from models_engine.usar.text_table import print_tables
 from studies.management.base import OnlookerCommand, progress_bar
-from studies.management.commands.replicate import _flag
+from studies.management.options import add_options, read_options
 from studies.results.comparisons import read_column_names
-
-Options = TypeVar("Options", bound=Value)
 
 
 class Command(OnlookerCommand):
@@ -88,13 +84,3 @@ def _train_utterances(given: dict[str, Any]) -> usar.Card:
     tables, test = ([usar.Upload.at(path, columns) for path in given[name]] for name in ("tables", "test"))
     with progress_bar(f"Fine-tuning {options.encoder}") as progress:
         return usar.train_utterances(tables, given["out"], options, progress, test=test)
-
-
-def add_options(parser: CommandParser, options: type[Value]) -> None:
-    for name, field in options.model_fields.items():
-        named: dict[str, Any] = {"metavar": "NAME"} if field.annotation is str else {}
-        parser.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, **_flag(field) | named)
-
-
-def read_options(options: type[Options], given: dict[str, Any]) -> Options:
-    return options.read({name: given[name] for name in options.model_fields if name in given})

@@ -12,7 +12,6 @@ from models_engine.usar import (
     infer_timeline,
     load_belief_model,
     load_classifier,
-    timeline_figure,
     train_beliefs,
 )
 from models_engine.usar.beliefs.training import simulated_missions
@@ -78,7 +77,7 @@ def test_the_chain_cuts_at_the_talk_and_the_count_rule_follows_the_markers():
     assert (second.end_s, second.inferred, second.truth, second.probabilities["B"]) == (200, "B", "B", 3 / 6)
     assert timeline.notes == ("Right in 2 of 2 intervals.",)
     assert Timeline.model_validate_json(timeline.model_dump_json()) == timeline
-    assert rb"marker $\cost$" in figure_bytes(timeline_figure(timeline), "svg")
+    assert rb"marker $\cost$" in figure_bytes(timeline.figure(), "svg")
 
 
 def test_with_no_votes_the_count_rule_is_undecided():
@@ -86,7 +85,7 @@ def test_with_no_votes_the_count_rule_is_undecided():
         Mission(players=(Player("Red"),)), load_classifier("keywords"), load_belief_model("count-rule")
     )
     assert timeline.rescuers[0].intervals[0].inferred is None
-    assert figure_bytes(timeline_figure(timeline), "png").startswith(b"\x89PNG")
+    assert figure_bytes(timeline.figure(), "png").startswith(b"\x89PNG")
 
 
 def test_both_missions_of_a_team_stay_on_one_side_and_the_saved_model_gives_the_scores(tmp_path):

@@ -12,8 +12,9 @@ import pandas as pd
 from models_engine.gridworld.experiments.false_belief.options import DISTANCES, Options
 from models_engine.gridworld.experiments.false_belief.protocol import AGENT_TYPES, Case, Outcome, simulate
 from models_engine.gridworld.experiments.false_belief.statistics import jensen_shannon, t_test
-from models_engine.gridworld.experiments.summary import Measure, SummaryTable, mean_of
+from models_engine.gridworld.experiments.summary import Measure, mean_of
 from models_engine.gridworld.progress import Progress, map_with_progress
+from models_engine.text_table import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -125,11 +126,11 @@ class Result:
 
         return {"divergence": figures.divergence(self.to_json(), SCORES)}
 
-    def summary(self) -> list[SummaryTable]:
+    def summary(self) -> list[TextTable]:
         radius = self.options.view_radius
         tests = {(test["agent_type"], test["swap"], test["score"]): test for test in self.t_tests()}
         return [
-            SummaryTable(
+            TextTable(
                 "Experiment 2: how far a swap changes where the agent ends, by distance",
                 ("Agent type", "Score", *(f"{d} ({'seen' if d <= radius else 'unseen'})" for d in DISTANCES)),
                 tuple(
@@ -142,7 +143,7 @@ class Result:
                 "wrong about random agents. The observer has watched the swap episodes that it predicts; "
                 "held out, it has only the other agents' rate of return.",
             ),
-            SummaryTable(
+            TextTable(
                 "Experiment 2: observer against agent",
                 ("Agent type", "Swap", "Paper", SCORES["observer"], SCORES["held_out"]),
                 tuple(

@@ -9,10 +9,11 @@ import pandas as pd
 
 from models_engine.gridworld.experiments.prediction.options import Options
 from models_engine.gridworld.experiments.prediction.protocol import OBSERVERS, Case, Outcome, simulate
-from models_engine.gridworld.experiments.summary import Measure, SummaryTable, mean_of, spell
+from models_engine.gridworld.experiments.summary import Measure, mean_of, spell
 from models_engine.gridworld.generator import LEVELS, delta
 from models_engine.gridworld.progress import Progress, map_with_progress
 from models_engine.gridworld.world import COLOURS
+from models_engine.text_table import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -125,7 +126,7 @@ class Result:
             "past-grids": figures.past_grids(document, QUESTIONS),
         }
 
-    def summary(self) -> list[SummaryTable]:
+    def summary(self) -> list[TextTable]:
         full, limited = [], []
         most = self.options.max_past_grids
         for (question, label), level in product(QUESTIONS.items(), LEVELS):
@@ -141,7 +142,7 @@ class Result:
         after = [f"{name}, {grids} past" for name, grids in product(OBSERVERS[:2], sorted({1, most}))]
         reached = ", ".join(f"{self.agent_success(level, 'goal')['value']:.2f}" for level in LEVELS)
         return [
-            SummaryTable(
+            TextTable(
                 "Experiment 1: accuracy with full information",
                 (
                     "Question",
@@ -158,7 +159,7 @@ class Result:
                 "level and the default utility were chosen to fit the paper. The agent itself reached its "
                 f"preferred object in {reached} of simple, random and complex grids.",
             ),
-            SummaryTable(
+            TextTable(
                 "Experiment 1: accuracy with partial information, by number of past grids",
                 ("Question", "Level", *after),
                 tuple(limited),
