@@ -35,7 +35,7 @@ def actions(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> list
     sightings = [sighting for sighting in mission.sightings if sighting.callsign == callsign]
     placed = [event for event in events if event.kind == "place_marker"]
     victims = [sighting for sighting in sightings if sighting.thing in ("regular", "critical")]
-    rescues = [event for event in mission.events if event.kind == "rescue" and event.cell]
+    rescues = [event for event in mission.events if event.kind == "rescue"]
     starts_s, ends_s = np.array([victim[:2] for victim in victims]).reshape(-1, 2).T
     found = []
     for event in placed:
@@ -74,10 +74,16 @@ def _placing(placed: Event, victims: Sequence[Sighting], rescues: Sequence[Event
     candidates = [
         (min(victim.end_s, now), victim.thing == "critical")
         for victim in victims
-        if all(rescue.cell != victim.cell for rescue in _between(rescues, victim.start_s, now))
+        if not any(_rescues(rescue, victim) for rescue in _between(rescues, victim.start_s, now))
     ]
     kind = "other" if not candidates else "critical" if max(candidates)[1] else "regular"
     return Action(now, now, OFFSETS[kind] + int(placed.value))
+
+
+def _rescues(rescue: Event, victim: Sighting) -> bool:
+    if rescue.cell and victim.cell:
+        return rescue.cell == victim.cell
+    return (rescue.callsign, rescue.value) == (victim.callsign, victim.thing)
 
 
 def _first_looks(sightings: Iterable[Sighting], window_s: float) -> Iterator[Sighting]:

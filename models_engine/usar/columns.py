@@ -21,6 +21,7 @@ OTHER_NAMES = {
     "trial": ("trial_id",),
 }
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.ASCII)
+_WHOLE_MINUTES = re.compile(r"\d+:\d\d:00")
 
 
 def read_frame(table: Upload, names: Iterable[str]) -> pd.DataFrame:
@@ -62,6 +63,13 @@ def seconds(frame: pd.DataFrame, column: str, *, required: bool = True) -> np.nd
             values[position] = time_s
         elif cell or required:
             raise fault(frame, position, f"{column} must be seconds (95.5) or a time (1:35), not {cell!r}.")
+    clocks = [cell for cell in frame[column] if ":" in cell]
+    if clocks and all(_WHOLE_MINUTES.fullmatch(cell) for cell in clocks) and (values >= 3600).any():
+        cause = (
+            f"{column} is {frame[column].iloc[(values >= 3600).argmax()]}, and no time has seconds. A spreadsheet "
+            "takes a typed 1:35 for 1 hour 35. Type seconds (95), or 0:01:35."
+        )
+        raise fault(frame, (values >= 3600).argmax(), cause)
     if (values < 0).any():
         raise fault(
             frame, (values < 0).argmax(), f"{column} is negative. Times count from the mission's start."

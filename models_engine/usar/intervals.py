@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from models_engine.usar.mission import LEGENDS, Belief, Legend
+from models_engine.usar.mission import LEGENDS, Belief, Legend, Mission
 
 GAP_S = 20.0
 
@@ -18,13 +18,33 @@ def boundaries(times_s: Iterable[float], gap_s: float = GAP_S) -> list[float]:
 def coded_times(beliefs: Sequence[Belief], duration_s: float) -> list[float]:
     """Where a belief table cuts the mission. Its coder may have rounded the mission's end."""
     edges = {edge for belief in beliefs for edge in (belief.start_s, belief.end_s)}
-    return sorted(edge for edge in edges if 0 < edge < min(duration_s, max(edges)))
+    return sorted(edge for edge in edges if 0 < edge < duration_s - (GAP_S if edge == max(edges) else 0))
+
+
+def changes(beliefs: Sequence[Belief]) -> set[float]:
+    """Where a rescuer's legend, or the coding of it, begins or ends. No interval may run across one."""
+    starts = {(belief.callsign, belief.legend, belief.start_s) for belief in beliefs}
+    ends = {(belief.callsign, belief.legend, belief.end_s) for belief in beliefs}
+    return {time_s for _, _, time_s in starts ^ ends}
+
+
+def coverage_notes(beliefs: Sequence[Belief], mission: Mission) -> list[str]:
+    coded_s = dict.fromkeys(mission.callsigns, 0.0)
+    for belief in beliefs:
+        coded_s[belief.callsign] += belief.end_s - belief.start_s
+    sparse = [
+        f"{own_s / mission.duration_s:.0%} for {callsign}"
+        for callsign, own_s in coded_s.items()
+        if beliefs and own_s < 0.9 * mission.duration_s
+    ]
+    note = f"The beliefs cover only part of the mission: {', '.join(sparse)}. Are their times in seconds?"
+    return [note] if sparse else []
 
 
 def labels(beliefs: Sequence[Belief], callsign: str, edges_s: Sequence[float]) -> list[Legend | None]:
     """For each interval between edges, the legend that overlaps it most.
 
-    An interval of no length takes the legend in force at that moment, and one that is not coded takes None.
+    An interval of no length takes the legend in force at that moment, and one that is mostly uncoded takes None.
     """
     own = [belief for belief in beliefs if belief.callsign == callsign]
     found: list[Legend | None] = []
@@ -32,7 +52,7 @@ def labels(beliefs: Sequence[Belief], callsign: str, edges_s: Sequence[float]) -
         overlap_s = dict.fromkeys(LEGENDS, 0.0)
         for belief in own:
             overlap_s[belief.legend] += max(0.0, min(end_s, belief.end_s) - max(start_s, belief.start_s))
-        if any(overlap_s.values()):
+        if sum(overlap_s.values()) > (end_s - start_s) / 2:
             found.append(max(LEGENDS, key=overlap_s.__getitem__))
         else:
             in_force = (

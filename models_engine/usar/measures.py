@@ -10,18 +10,24 @@ from models_engine.scoring.results import Counts, Measure
 
 RESAMPLES = 2000
 MAX_UNITS = 500
+BY_ROWS = "rows were resampled, not teams"
 
 
 def share(hits: ArrayLike, cases: ArrayLike, teams: Sequence[str], if_no_cases: str) -> Measure:
     """sum(hits) / sum(cases) over rows, with a 95% interval.
 
-    A team's rows are alike, so whole teams are resampled. With one team, runs of rows stand in for teams.
+    A team's rows are alike, so whole teams are resampled. One team gives no interval. Where no
+    team is named, runs of rows stand in for teams.
     """
     hits, cases = np.asarray(hits, float), np.asarray(cases, float)
     if not cases.sum():
         return Measure(reason=if_no_cases)
     units = np.unique(np.asarray(teams, dtype=str), return_inverse=True)[1]
     one_team = units.max() == 0
+    if one_team and teams[0]:
+        return Measure(
+            value=float(hits.sum() / cases.sum()), reason="no interval from one team", items=len(cases)
+        )
     if one_team:
         units = np.arange(len(cases)) * min(len(cases), MAX_UNITS) // len(cases)
     units = units % MAX_UNITS
@@ -32,7 +38,7 @@ def share(hits: ArrayLike, cases: ArrayLike, teams: Sequence[str], if_no_cases: 
         resampled = (draws @ unit_hits) / (draws @ unit_cases)
     informative = int((unit_cases > 0).sum())
     counts = Counts(participants=informative, items=informative, responses=len(cases))
-    note = "rows were resampled, not teams" if one_team else ""
+    note = BY_ROWS if one_team else ""
     measure = Estimate(float(hits.sum() / cases.sum()), resampled, counts, SHARE, note=note).measure()
     return measure.model_copy(update={"participants": None, "items": len(cases), "responses": None})
 
@@ -50,5 +56,6 @@ def spell(measure: Measure) -> str:
     if measure.value is None:
         return f"none: {measure.reason}"
     if measure.low is None or measure.high is None:
-        return f"{measure.value:.2f}"
-    return f"{measure.value:.2f} [{measure.low:.2f}, {measure.high:.2f}]"
+        return f"{measure.value:.2f} ({measure.reason})" if measure.reason else f"{measure.value:.2f}"
+    remark = f" ({BY_ROWS})" if BY_ROWS in (measure.note or "") else ""
+    return f"{measure.value:.2f} [{measure.low:.2f}, {measure.high:.2f}]{remark}"

@@ -119,4 +119,5 @@ class Mission(Value):
     @property
     def fingerprint(self) -> str:
         """Of what the rescuers did, so that a new name, map or transcript does not make it another mission."""
-        return hashlib.sha256(self.model_dump_json(include={"events"}).encode()).hexdigest()
+        parts = {"events"} if self.events else {"tracks", "sightings", "utterances"}
+        return hashlib.sha256(self.model_dump_json(include=parts).encode()).hexdigest()

@@ -138,7 +138,7 @@ def infer_timeline(
         talk=heard,
         rescuers=rescuers,
         beliefs=tuple(beliefs),
-        notes=_notes(mission, rescuers, talk, model),
+        notes=(*_notes(mission, rescuers, talk, model), *intervals.coverage_notes(beliefs, mission)),
     )
 
 

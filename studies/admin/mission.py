@@ -35,7 +35,7 @@ class BeliefsForm(forms.Form):
 
 
 class MissionAdmin(AssetAdmin):
-    list_display = ("trial", "team", "origin", "has_beliefs", "created_at")
+    list_display = ("__str__", "team", "has_beliefs", "created_at")
     search_fields = ("trial", "team")
 
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
@@ -48,7 +48,7 @@ class MissionAdmin(AssetAdmin):
         )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).defer("data", "document")
+        return super().get_queryset(request).defer("data", "summary")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         recent = Job.objects.filter(owner=researcher(request), name__in=missions.JOB_NAMES)[:RECENT_JOBS]
@@ -61,9 +61,6 @@ class MissionAdmin(AssetAdmin):
         if source is None:
             return choice_page(request, "Add missions", Mission, SOURCES)
         return upload_page(request) if source == "upload" else simulation_page(request)
-
-    def origin(self, mission: Mission) -> str:
-        return "Simulated" if mission.simulated else "Uploaded"
 
     @admin.display(boolean=True, description="true beliefs")
     def has_beliefs(self, mission: Mission) -> bool:
@@ -94,7 +91,13 @@ def simulation_page(request: HttpRequest) -> HttpResponse:
 
 def mission_page(request: HttpRequest, mission: Mission) -> HttpResponse:
     return render_page(
-        request, "mission", str(mission), mission, mission=mission, timelines=timelines.shown(mission)
+        request,
+        "mission",
+        str(mission),
+        mission,
+        mission=mission,
+        tables=missions.summary_of(mission).tables(),
+        timelines=timelines.shown(mission),
     )
 
 
@@ -102,7 +105,8 @@ def beliefs_page(request: HttpRequest, mission: Mission) -> HttpResponse:
     form = BeliefsForm(*posted(request))
 
     def store() -> None:
-        missions.set_beliefs(mission, usar.Upload(*read_upload(form.cleaned_data["beliefs"])))
+        for note in missions.set_beliefs(mission, usar.Upload(*read_upload(form.cleaned_data["beliefs"]))):
+            messages.warning(request, note)
         messages.success(request, "The beliefs are stored. New timelines and training will use them.")
 
     intro = "Which legend each rescuer was using, and when. They replace any that this mission has."

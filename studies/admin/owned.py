@@ -130,6 +130,10 @@ class AssetAdmin(OwnedAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
 
+    def response_delete(self, request: HttpRequest, obj_display: str, obj_id: Any) -> HttpResponse:
+        messages.success(request, f"{obj_display} was deleted.")
+        return redirect(list_url(self.model))
+
 
 class StartedAdmin(AssetAdmin):
     """For rows that a job fills in."""

@@ -35,6 +35,7 @@ class TrainedModelAdmin(StartedAdmin):
             return choice_page(request, "Train a model", TrainedModel, KINDS)
         owner = researcher(request)
         form = (UtterancesForm if kind == "utterances" else BeliefsForm)(owner, *posted(request))
+        form.initial["tables"] = request.GET.getlist("table")
         return form_page(
             request,
             form,

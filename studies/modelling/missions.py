@@ -4,7 +4,6 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from django.db import transaction
 
 from models_engine import usar
 from models_engine.errors import InputError
+from models_engine.usar.intervals import coverage_notes
 from studies import jobs
 from studies.models import Job, Mission, User
 
@@ -61,9 +61,19 @@ def simulate(progress: jobs.Progress, owner_id: int, options: dict[str, Any]) ->
     _store(owner_id, [usar.read_mission([usar.Upload(data, name) for name, data in files.items()])])
 
 
-def set_beliefs(row: Mission, table: usar.Upload) -> None:
-    row.beliefs = _beliefs_document(usar.read_beliefs(table, opened(row).mission))
+def set_beliefs(row: Mission, table: usar.Upload) -> list[str]:
+    """Returns any warnings."""
+    mission = opened(row).mission
+    beliefs = usar.read_beliefs(table, mission)
+    row.beliefs = _beliefs_document(beliefs)
     row.save(update_fields=["beliefs"])
+    return coverage_notes(beliefs, mission)
+
+
+def summary_of(row: Mission) -> usar.MissionSummary:
+    return usar.MissionSummary.read(
+        row.summary | {"belief_rows": len(row.beliefs["rows"]) if row.beliefs else 0}
+    )
 
 
 def opened(row: Mission) -> usar.LabelledMission:
@@ -76,17 +86,33 @@ def _store(owner_id: int, readings: Iterable[usar.Reading]) -> None:
     """A mission that is already there stays one row, and takes the beliefs if there are any."""
     for reading in readings:
         mission = reading.mission
-        tables = [asdict(table) for table in usar.summarize(reading).tables()]
+        if known := Mission.objects.filter(owner_id=owner_id, fingerprint=mission.fingerprint).first():
+            _refuse_a_poorer_copy(known, mission)
         fields = {
             "trial": mission.trial,
             "team": mission.team,
             "simulated": mission.simulated,
             "data": usar.mission_bytes(mission),
-            "document": {"format_version": 1, "tables": tables},
+            "summary": usar.summarize(reading).model_dump(mode="json"),
         }
         if reading.beliefs:
             fields["beliefs"] = _beliefs_document(reading.beliefs)
         Mission.objects.update_or_create(fields, owner_id=owner_id, fingerprint=mission.fingerprint)
+
+
+def _refuse_a_poorer_copy(known: Mission, copy: usar.Mission) -> None:
+    stored = opened(known).mission
+    parts = {
+        "sightings": "fields of view",
+        "utterances": "speech",
+        "building": "map",
+        "simulated": "mark as simulated",
+    }
+    if lost := [name for part, name in parts.items() if getattr(stored, part) and not getattr(copy, part)]:
+        raise InputError(
+            f"{known} is already here, with its {' and '.join(lost)}, which these files lack. "
+            "Upload all its files together, or delete it first."
+        )
 
 
 def _beliefs_document(beliefs: Iterable[usar.Belief]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ class Mission(models.Model):
     simulated = models.BooleanField()
     fingerprint = models.CharField(max_length=64, help_text="Of its events, so that none is added twice.")
     data = models.BinaryField(help_text="The engine's stored form, which has its own format version.")
-    document = models.JSONField(help_text="`format_version`, and the `tables` that sum it up.")
+    summary = models.JSONField(help_text="What `mission inspect` prints, with its `format_version`.")
     beliefs = models.JSONField(null=True, help_text="`format_version` and `rows`, once they are known.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -20,4 +20,5 @@ class Mission(models.Model):
         constraints = [models.UniqueConstraint(fields=["owner", "fingerprint"], name="one_row_per_mission")]
 
     def __str__(self) -> str:
-        return f"{self.trial} (simulated)" if self.simulated else self.trial
+        name = self.trial or f"Unnamed mission {self.pk}"
+        return f"{name} (simulated)" if self.simulated else name

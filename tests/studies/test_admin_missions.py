@@ -63,6 +63,14 @@ def test_a_mission_uploaded_twice_is_kept_once_and_gains_its_beliefs(researcher,
     assert not any((settings.ONLOOKER_HOME / "incoming").iterdir())
 
 
+def test_a_poorer_copy_of_a_mission_does_not_replace_it(researcher):
+    name, log = simulated_files(0)[0]
+    upload(researcher, (name, log))
+    blind = b"\n".join(line for line in log.splitlines() if b'"blocks"' not in line)
+    assert "with its fields of view, which these files lack" in upload(researcher, (name, blind)).text
+    assert missions.opened(Mission.objects.get()).mission.sightings
+
+
 def test_one_bad_file_refuses_the_whole_upload_and_is_named(researcher):
     page = upload(researcher, simulated_files(0)[0], ("<b>notes.metadata", b'{"shopping": "eggs"}\n'))
     assert "Failed: &lt;b&gt;notes.metadata" in page.text

@@ -66,8 +66,10 @@ class Example:
     def sequences(self, detected: bool, cut_s: float | None = None) -> Sequences:
         """As they would be computed from the evidence up to the cut."""
         end_s = self.mission.duration_s if cut_s is None else cut_s
-        times_s = (time_s for time_s in (self.detected_s if detected else self.coded_s) if time_s <= end_s)
+        times_s = [time_s for time_s in (self.detected_s if detected else self.coded_s) if time_s <= end_s]
         inner_s = intervals.boundaries(times_s, self.gap_s)
+        if not detected:
+            inner_s = sorted({*inner_s, *intervals.changes(self.beliefs).intersection(times_s)})
         counts = [
             count((action for action in own if action.known_s <= end_s), inner_s) for own in self.actions
         ]

@@ -13,6 +13,7 @@ from models_engine.usar.beliefs.count_rule import CountRule
 from models_engine.usar.beliefs.examples import UNLABELLED, Example, LabelledMission
 from models_engine.usar.beliefs.options import BeliefOptions
 from models_engine.usar.card import Card, Scores, Source, Split, model_folder, write_card
+from models_engine.usar.intervals import coverage_notes
 from models_engine.usar.measures import share
 from models_engine.usar.mission import LEGENDS, Mission
 from models_engine.usar.neural import require_neural
@@ -38,6 +39,7 @@ def train_beliefs(
     options, talk = options or BeliefOptions(), talk or Keywords()
     require_neural()
     _check(missions)
+    unused = {"seed", "simulated_teams"} if missions else {"seed"}
     with model_folder(Path(out), "beliefs") as folder:
         from models_engine.usar.beliefs.network import fit
 
@@ -75,12 +77,12 @@ def train_beliefs(
                 train_size=len(_labels(training)),
                 test_size=len(_labels(testing)),
             ),
-            parameters=options.model_dump(exclude={"seed"}) | {"talk": talk.name},
+            parameters=options.model_dump(exclude=unused) | {"talk": talk.name},
             seed=options.seed,
             scores=scores,
             device="cpu",
             versions={package: version(package) for package in ("onlooker", "torch")},
-            notes=_notes(missions, options, talk, bool(testing)),
+            notes=_notes(missions, options, talk, tested),
         )
         write_card(card, folder)
     return card
@@ -169,11 +171,16 @@ def _source(example: Example, tested: bool) -> Source:
 
 
 def _notes(
-    missions: Sequence[LabelledMission], options: BeliefOptions, talk: TalkClassifier, tested: bool
+    missions: Sequence[LabelledMission], options: BeliefOptions, talk: TalkClassifier, tested: set[str]
 ) -> tuple[str, ...]:
     notes = {
         f"Accuracy is the mean of {options.restarts} restarts; in use they are pooled.": True,
         f"Marker talk was detected by {talk.name}.": True,
+        f"It learnt from the speech of test teams ({', '.join(sorted(tested & talk.teams))}), which flatters "
+        "the scores with detected talk.": tested & talk.teams,
+        "Some missions' beliefs cover only part of them. Uncoded intervals were left out.": any(
+            coverage_notes(beliefs, mission) for mission, beliefs in missions
+        ),
         "The training labels were shuffled, as a control.": options.shuffle_labels,
         "No team was held out, so there are no test scores.": not tested,
         "A mission that names no team was taken for a team of its own.": any(not m.team for m, _ in missions),

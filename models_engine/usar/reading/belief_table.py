@@ -6,7 +6,7 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables import fault
-from models_engine.usar.columns import find_column, read_frame, seconds, with_columns
+from models_engine.usar.columns import find_column, read_frame, says_simulated, seconds, with_columns
 from models_engine.usar.mission import Belief, Legend, Mission
 from models_engine.usar.reading.result import trial_name
 from models_engine.usar.upload import Upload
@@ -20,6 +20,10 @@ def read_beliefs(table: Upload, mission: Mission) -> tuple[Belief, ...]:
     frame = with_columns(read_frame(table, [*COLUMNS, "trial"]), COLUMNS)
     if (rows := rows_of_trial(frame, mission.trial)).empty:
         raise InputError(f"{table.name} has no row for the trial {mission.trial or '(not named)'}.")
+    if says_simulated(rows) and not mission.simulated:
+        raise InputError(
+            f"{table.name} is marked simulated, and the mission is not. Give their files together."
+        )
     return beliefs_in(rows, mission)
 
 

@@ -88,6 +88,17 @@ def _problem(row: Any) -> str | None:
 
 
 def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
+    teams = rows["team"].str.casefold()
+    if (other := (teams != "") & (teams != next(filter(None, teams), ""))).any():
+        raise fault(
+            rows,
+            other.argmax(),
+            "a second team in one trial. Give each mission its own name, in a trial column.",
+        )
+    end_s = rows["time_s"][rows["event"] == "end"].min()
+    if (late := rows["time_s"] > end_s).any():
+        raise fault(rows, late.argmax(), f"it comes after the mission's end, at {end_s:g} s.")
+    duration_s = np.nanmax(rows[["time_s", "end_s"]].to_numpy()) if np.isnan(end_s) else end_s
     players: dict[str, Player] = {}
     positions: dict[str, list[tuple[float, ...]]] = defaultdict(list)
     sightings, events, scores = [], [], []
@@ -106,7 +117,7 @@ def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
             )
         elif row.event.startswith("see_"):
             thing: Any = value if row.event == "see_victim" else row.event.removeprefix("see_")
-            end_s = row.time_s if np.isnan(row.end_s) else row.end_s
+            end_s = row.time_s if np.isnan(row.end_s) else min(row.end_s, duration_s)
             marker = value if thing == "marker" else ""
             sightings.append(Sighting(row.time_s, end_s, callsign, thing, cell, marker, row.owner.casefold()))
         elif row.event == "legend":
@@ -117,7 +128,7 @@ def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
         trial=rows["trial"].iloc[0],
         team=next(filter(None, rows["team"]), ""),
         simulated=simulated,
-        duration_s=np.nanmax(rows[["time_s", "end_s"]].to_numpy()),
+        duration_s=duration_s,
         players=tuple(players.values()),
         tracks={
             callsign: Track(**dict(zip(Track.model_fields, zip(*own, strict=True), strict=True)))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ from models_engine.errors import InputError
 from models_engine.tables import source
 from models_engine.usar.card import CARD
 from models_engine.usar.columns import says_simulated
+from models_engine.usar.intervals import coverage_notes
 from models_engine.usar.mission import MAX_MISSION_S, Mission, Player, Utterance
 from models_engine.usar.progress import Progress, stages, unwatched
 from models_engine.usar.reading.asist.trials import by_trial, read_trial
@@ -73,7 +75,18 @@ def _read(found: SortedFiles, progress: Progress, together: bool) -> list[Readin
     for name in found.captions if len(readings) > 1 else ():
         if sum(trial in name.casefold() for trial in names if trial) != 1:
             raise InputError(f"{name} could be of any mission. Put its trial's name in the file's name.")
-    return [_completed(reading, found, alone=len(readings) == 1) for reading in readings]
+    first, *others = (_completed(reading, found, alone=len(readings) == 1) for reading in readings)
+    unused = [note for frame in (*found.speech, *found.beliefs) for note in _unused_rows(frame, list(names))]
+    return [replace(first, notes=(*first.notes, *unused)), *others]
+
+
+def _unused_rows(frame: pd.DataFrame, trials: Sequence[str]) -> list[str]:
+    used = {row for trial in trials for row in rows_of_trial(frame, trial).index}
+    others = trials_in(frame).drop(list(used)).str.upper().unique()
+    named = ", ".join(others[:5]) + ", …" * (len(others) > 5)
+    return [f"Rows of {source(frame)} were left out, as no log is of their trial: {named}."] * bool(
+        len(others)
+    )
 
 
 def _check_that_it_fits(frame: pd.DataFrame, trials: Sequence[str]) -> None:
@@ -104,15 +117,29 @@ def _completed(reading: Reading, found: SortedFiles, alone: bool) -> Reading:
     }
     mission = reading.mission.model_copy(update=changes)
     reading = replace(reading, mission=mission, beliefs=beliefs_in(beliefs[0], mission) if beliefs else ())
+    reading = replace(reading, notes=(*reading.notes, *coverage_notes(reading.beliefs, mission)))
     if len(mission.players) > TEAM_SIZE:
         crowd = (
             f"There are {len(mission.players)} rescuers, not {TEAM_SIZE}. Check how their names are spelt."
         )
         reading = replace(reading, notes=(*reading.notes, crowd))
-    spoken = [said for rows in speech for said in read_utterances(rows)]
+    transcripts = [(source(rows), list(read_utterances(rows))) for rows in speech]
     for name, cues in found.captions.items():
-        spoken += cues if alone or (trial and trial.casefold() in name.casefold()) else []
+        if alone or (trial and trial.casefold() in name.casefold()):
+            transcripts.append((name, list(cues)))
+    _refuse_copies(transcripts)
+    spoken = [said for _, own in transcripts for said in own]
     return with_transcript(reading, spoken) if spoken else reading
+
+
+def _refuse_copies(transcripts: Sequence[tuple[str, list[Utterance]]]) -> None:
+    """A file for each speaker is fine, but the same speech twice would double it."""
+    lines = [
+        (name, {(round(said.start_s), said.text.casefold()) for said in own}) for name, own in transcripts
+    ]
+    for (name, own), (other, theirs) in combinations(lines, 2):
+        if len(own & theirs) > min(len(own), len(theirs)) / 2:
+            raise InputError(f"{name} and {other} hold the same speech. Keep one.")
 
 
 def _speech_alone(found: SortedFiles) -> Reading:

@@ -27,6 +27,7 @@ def load_classifier(model: Path | str, topic: Topic | None = None) -> TalkClassi
 
     network = load(Path(model), options)
     network.simulated = card.simulated
+    network.teams = frozenset(map(str.upper, card.split.train_teams))
     return network
 
 

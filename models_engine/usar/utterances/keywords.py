@@ -20,6 +20,8 @@ class TalkClassifier:
     threshold = 0.5
     simulated = False
     """Whether simulated speech went into it."""
+    teams: frozenset[str] = frozenset()
+    """Those whose speech it learnt from, in capitals."""
 
     def probabilities(self, texts: Sequence[str], progress: Progress = unwatched) -> np.ndarray:
         raise NotImplementedError

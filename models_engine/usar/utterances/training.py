@@ -128,8 +128,21 @@ def _split(
             raise InputError(f"Team {min(both)} is in both the training and the test tables. Keep it in one.")
         if set(training.fingerprint) & set(testing.fingerprint):
             raise InputError("The same table is given for training and for testing.")
+        # Short utterances, such as "okay", recur in any two teams.
+        sentences = testing.text[testing.text.str.count(" ") >= 3]
+        if (training.team == "").any() or (testing.team == "").any():
+            if sentences.isin(training.text).mean() > 0.5:
+                raise InputError(
+                    "Most of the test utterances are in the training tables too. Keep them in one."
+                )
+            notes.append("A table names no teams, so a team may be in both training and test.")
     else:
         units = _units(examples)
+        if (teamless := (units == "") & ~examples.simulated).any():
+            raise InputError(
+                f"{examples.source[teamless].iloc[0]} names no teams, so it may hold a test team's speech. "
+                "Name the teams in every table, or in none."
+            )
         tested = units.isin(held_out(units[units != ""], options.test_share, options.seed))
         training, testing = examples[~tested], examples[tested]
         if testing.empty:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from operator import itemgetter
 
+from models_engine.usar.actions import FRAME_SLACK_S
 from models_engine.usar.mission import MAX_MISSION_S, Event, Mission, Score, Sighting, Track, Utterance
 from models_engine.usar.reading.asist.clock import TIMER_START_S, Clock
 from models_engine.usar.reading.asist.messages import Messages, Seen, Stamp, Who
@@ -11,6 +12,7 @@ from models_engine.usar.reading.asist.roster import Roster
 from models_engine.usar.reading.result import SkipLog
 
 OUTSIDE, STRANGER, REPEAT = "before or after the mission", "a player who is not on the roster", "a repeat"
+NO_STATE = "a field of view with no state of the same observation number"
 # The last rescue and its points can be stamped just after the stop.
 STOP_SLACK_S = 1.0
 REPEAT_WITHIN_S = 0.25
@@ -26,15 +28,17 @@ class Assembly:
         self.clock = Clock(timed or started)
         self.duration_s = self._duration_s(max((time_s for _, time_s in timed), default=0.0))
         self._frame_times_s: dict[int, dict[str, float | None]] = defaultdict(dict)
+        self.unnumbered = 0
+        """Sightings of markers that were left out for want of a number."""
 
     def mission(self) -> Mission:
-        messages = self.messages
+        messages, tracks, events = self.messages, self._tracks(), self._events()
         return Mission(
             duration_s=self.duration_s,
             players=self.roster.players,
-            tracks=self._tracks(),
-            sightings=self._sightings(),
-            events=self._events(),
+            tracks=tracks,
+            sightings=self._numbered(self._sightings(), events),
+            events=events,
             scores=self._scores(),
             utterances=self._utterances(),
             building=messages.buildings[0] if messages.buildings else None,
@@ -96,12 +100,30 @@ class Assembly:
             if callsign is None:
                 self._skip(stamp, STRANGER if any(who) else "a field of view that names no player")
             elif callsign not in times_s:
-                self._skip(stamp, "a field of view with no state of the same observation number")
+                self._skip(stamp, NO_STATE)
             elif (time_s := times_s[callsign]) is None:
                 self._skip(stamp, OUTSIDE)
             else:
                 frames[callsign].append((time_s, seen))
         return tuple(sorted(found for callsign, own in frames.items() for found in self._runs(callsign, own)))
+
+    def _numbered(self, sightings: tuple[Sighting, ...], events: tuple[Event, ...]) -> tuple[Sighting, ...]:
+        """A marker that a frame does not number is the one that was last placed there."""
+        placed = defaultdict(list)
+        for event in events:
+            if event.kind == "place_marker":
+                placed[event.cell].append(event)
+        kept = []
+        for seen in sightings:
+            if seen.thing != "marker" or seen.marker:
+                kept.append(seen)
+            elif earlier := [
+                each for each in placed[seen.cell] if each.time_s <= seen.start_s + FRAME_SLACK_S
+            ]:
+                kept.append(seen._replace(marker=earlier[-1].value, owner=earlier[-1].callsign))
+            else:
+                self.unnumbered += 1
+        return tuple(kept)
 
     def _runs(self, callsign: str, frames: list[tuple[float, frozenset[Seen]]]) -> list[Sighting]:
         runs, last_s = [], 0.0

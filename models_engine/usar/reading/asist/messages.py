@@ -15,7 +15,7 @@ Data = dict[str, Any]
 Who = tuple[str, str]
 """A participant id and a player name. Either may be empty, or hold the other."""
 Seen = tuple[Thing, Cell, str, str]
-"""What, where, and a marker's number and owner."""
+"""What, where, and a marker's number and owner, which may be missing."""
 
 THINGS: dict[str, Thing] = {
     **VICTIM_BLOCKS,
@@ -106,8 +106,9 @@ def _seen(blocks: tuple[tuple[Any, ...], ...]) -> frozenset[Seen]:
     for name, x, _, z, marker_type, owner in blocks:
         if THINGS[name] != "marker":
             seen.add((THINGS[name], cell_at(x, z), "", ""))
-        elif number := _NUMBERED_MARKER.fullmatch(str(marker_type)):
-            seen.add(("marker", cell_at(x, z), number[1], str(owner or "")))
+        else:
+            number = _NUMBERED_MARKER.fullmatch(str(marker_type))
+            seen.add(("marker", cell_at(x, z), number[1] if number else "", str(owner or "")))
     return frozenset(seen)
 
 

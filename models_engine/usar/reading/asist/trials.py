@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from models_engine.errors import InputError
 from models_engine.usar.progress import Progress, stages
-from models_engine.usar.reading.asist.assembling import STRANGER, Assembly
+from models_engine.usar.reading.asist.assembling import NO_STATE, STRANGER, Assembly
 from models_engine.usar.reading.asist.messages import Messages
 from models_engine.usar.reading.asist.scanning import DAMAGED, scan
 from models_engine.usar.reading.result import Reading, SkipLog, Skipped, trial_name
@@ -40,9 +40,16 @@ def by_trial(logs: Sequence[Upload], together: bool) -> list[tuple[list[Upload],
     groups: dict[object, list[Upload]] = defaultdict(list)
     names = [FileName.of(log) for log in logs]
     named = {name[:2] for name in names if name.trial}
+    mains = {_stem(log): place for place, log in enumerate(logs) if not names[place].views_only}
     for place, (log, name) in enumerate(zip(logs, names, strict=True)):
-        groups[name[:2] if name.trial else min(named, default="") if together else place].append(log)
+        own = mains.get(_stem(log), place) if name.views_only else place
+        groups[name[:2] if name.trial else min(named, default="") if together else own].append(log)
     return [_newest(group) for group in groups.values()]
+
+
+def _stem(log: Upload) -> str:
+    """The same for t1.metadata and t1_FoV.metadata.gz."""
+    return re.sub(r"fov|[\W_]", "", log.name.casefold().partition(".")[0])
 
 
 def _newest(logs: list[Upload]) -> tuple[list[Upload], list[str]]:
@@ -91,7 +98,9 @@ def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> 
             )
         messages.extend(other.messages)
     if len(messages.views) == len(messages.used) > 0:
-        raise InputError(f"{log.name} holds only fields of view. Give the trial's main log with it.")
+        raise InputError(
+            f"{log.name} holds only fields of view. Give the trial's main log with it, named alike."
+        )
     assembly = Assembly(messages, skips)
     _refuse_study_3(messages, assembly, log.name)
     start = messages.starts[0] if messages.starts else {}
@@ -107,6 +116,10 @@ def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> 
     assembling(1, 1)
     skipped = skips.entries()
     notes = [*_warnings(messages, skipped), *notes]
+    if assembly.unnumbered:
+        notes.append(
+            f"Sightings of markers with no number and no placement were left out: {assembly.unnumbered:,}."
+        )
     return Reading(mission, skipped=skipped, notes=tuple(notes), aliases=assembly.roster.aliases)
 
 
@@ -118,6 +131,10 @@ def _warnings(messages: Messages, skipped: Sequence[Skipped]) -> Iterator[str]:
             yield f"Skipped {entry.file}, line {entry.lines[0]}: {entry.reason}{more}."
     if messages.states and not messages.views:
         yield "There is no field of view, so nothing counts as seen. Add the trial's FoV file."
+    if (untimed := sum(entry.count for entry in skipped if entry.reason == NO_STATE)) > len(
+        messages.views
+    ) / 10:
+        yield f"{untimed:,} of {len(messages.views):,} fields of view match no state. Are they of this trial?"
     marks = {state for _, state in messages.mission_marks}
     if "start" in marks and "stop" not in marks:
         yield "The mission starts and never stops, so the log may be cut short, and its score not final."
