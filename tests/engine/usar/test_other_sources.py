@@ -110,7 +110,7 @@ def test_a_bad_event_is_named_by_row(row, cause):
 
 
 def test_numbers_with_thousands_are_read_or_refused_but_never_guessed():
-    assert read_mission([table(EVENTS + '"1,200.5",,end,,,,')]).mission.duration_s == 1200.5
+    assert read_mission([table('time_s,callsign,event\n"1,200.5",,end')]).mission.duration_s == 1200.5
     with pytest.raises(InputError, match=r"could mean -2222 or -2\.222"):
         read_mission([table(EVENTS), table('kind,x,z\nregular,"-2,222",5')])
     with pytest.raises(InputError, match="whole numbers"):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from operator import itemgetter
 
 from models_engine.usar.actions import FRAME_SLACK_S
+from models_engine.usar.building import Cell
 from models_engine.usar.mission import MAX_MISSION_S, Event, Mission, Score, Sighting, Track, Utterance
 from models_engine.usar.reading.asist.clock import TIMER_START_S, Clock
 from models_engine.usar.reading.asist.messages import Messages, Seen, Stamp, Who
@@ -19,6 +20,8 @@ REPEAT_WITHIN_S = 0.25
 # Where frames are missing, a thing is not taken to have stayed in view for longer than this.
 MAX_FRAME_S = 1.0
 
+Placements = dict[Cell | None, list[Event]]
+
 
 class Assembly:
     def __init__(self, messages: Messages, skips: SkipLog) -> None:
@@ -28,8 +31,8 @@ class Assembly:
         self.clock = Clock(timed or started)
         self.duration_s = self._duration_s(max((time_s for _, time_s in timed), default=0.0))
         self._frame_times_s: dict[int, dict[str, float | None]] = defaultdict(dict)
-        self.unnumbered = 0
-        """Sightings of markers that were left out for want of a number."""
+        self.unnumbered: set[Cell] = set()
+        """Where markers were seen, but left out for want of a number."""
 
     def mission(self) -> Mission:
         messages, tracks, events = self.messages, self._tracks(), self._events()
@@ -37,7 +40,7 @@ class Assembly:
             duration_s=self.duration_s,
             players=self.roster.players,
             tracks=tracks,
-            sightings=self._numbered(self._sightings(), events),
+            sightings=self._sightings(events),
             events=events,
             scores=self._scores(),
             utterances=self._utterances(),
@@ -91,7 +94,11 @@ class Assembly:
             if own
         }
 
-    def _sightings(self) -> tuple[Sighting, ...]:
+    def _sightings(self, events: tuple[Event, ...]) -> tuple[Sighting, ...]:
+        placed: Placements = defaultdict(list)
+        for event in events:
+            if event.kind == "place_marker":
+                placed[event.cell].append(event)
         frames: dict[str, list[tuple[float, frozenset[Seen]]]] = defaultdict(list)
         for stamp, who, observation, seen in self.messages.views:
             times_s, callsign = self._frame_times_s.get(observation, {}), self.roster.callsign(who)
@@ -104,26 +111,24 @@ class Assembly:
             elif (time_s := times_s[callsign]) is None:
                 self._skip(stamp, OUTSIDE)
             else:
-                frames[callsign].append((time_s, seen))
+                frames[callsign].append((time_s, self._numbered(seen, time_s, placed)))
         return tuple(sorted(found for callsign, own in frames.items() for found in self._runs(callsign, own)))
 
-    def _numbered(self, sightings: tuple[Sighting, ...], events: tuple[Event, ...]) -> tuple[Sighting, ...]:
+    def _numbered(self, seen: frozenset[Seen], time_s: float, placed: Placements) -> frozenset[Seen]:
         """A marker that a frame does not number is the one that was last placed there."""
-        placed = defaultdict(list)
-        for event in events:
-            if event.kind == "place_marker":
-                placed[event.cell].append(event)
-        kept = []
-        for seen in sightings:
-            if seen.thing != "marker" or seen.marker:
-                kept.append(seen)
-            elif earlier := [
-                each for each in placed[seen.cell] if each.time_s <= seen.start_s + FRAME_SLACK_S
-            ]:
-                kept.append(seen._replace(marker=earlier[-1].value, owner=earlier[-1].callsign))
+        blank = [each for each in seen if each[0] == "marker" and not each[2]]
+        if not blank:
+            return seen
+        found = set(seen).difference(blank)
+        for _, cell, _, _ in blank:
+            earlier = [event for event in placed[cell] if event.time_s <= time_s]
+            # A frame can be stamped just before the event.
+            about_to = [event for event in placed[cell][:1] if event.time_s <= time_s + FRAME_SLACK_S]
+            if known := earlier or about_to:
+                found.add(("marker", cell, known[-1].value, known[-1].callsign))
             else:
-                self.unnumbered += 1
-        return tuple(kept)
+                self.unnumbered.add(cell)
+        return frozenset(found)
 
     def _runs(self, callsign: str, frames: list[tuple[float, frozenset[Seen]]]) -> list[Sighting]:
         runs, last_s = [], 0.0

@@ -118,7 +118,7 @@ def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> 
     notes = [*_warnings(messages, skipped), *notes]
     if assembly.unnumbered:
         notes.append(
-            f"Sightings of markers with no number and no placement were left out: {assembly.unnumbered:,}."
+            f"Seen markers with no number and no placement were left out: {len(assembly.unnumbered):,}."
         )
     return Reading(mission, skipped=skipped, notes=tuple(notes), aliases=assembly.roster.aliases)
 
