@@ -13,6 +13,9 @@ run: install
 
 install: .venv/installed-app-$(EXTRAS)
 
+# Two test processes that each spread over all cores only hold each other up.
+test test-slow: export OMP_NUM_THREADS = 1
+
 test: .venv/installed-test-$(EXTRAS)
 	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow"
 

@@ -19,6 +19,7 @@ def log_in(browser, password):
     return browser.post("/admin/login/", data=form)
 
 
+@pytest.mark.slow
 def test_the_demo_prints_a_working_login_has_a_report_and_stops_whole_on_control_c(tmp_path):
     with new_site(tmp_path) as site, site.serving("demo"):
         with httpx.Client(base_url=site.url, trust_env=False, follow_redirects=True, timeout=60) as browser:
