@@ -20,7 +20,7 @@ test: .venv/installed-test-$(EXTRAS)
 	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow"
 
 test-slow: .venv/installed-test-$(EXTRAS)
-	$(BIN)/pytest -n 2 -m slow
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 lint: .venv/installed-test-$(EXTRAS) node_modules/.package-lock.json
 	$(BIN)/ruff check

@@ -7,10 +7,12 @@ from tests.site import new_site
 
 expect.set_options(timeout=30_000)
 
-# Runs the page's clock fast, so that the real animations play through in a tenth of the time.
+# Runs the page's clock and frames fast, so that the real animations play through in a fraction of the time.
 FAST_CLOCK = """{
   const now = performance.now.bind(performance);
-  performance.now = () => now() * 10;
+  performance.now = () => now() * 25;
+  window.requestAnimationFrame = (draw) => setTimeout(draw);
+  window.cancelAnimationFrame = (frame) => clearTimeout(frame);
 }"""
 
 

@@ -1,4 +1,4 @@
-"""The command line, in processes of its own."""
+"""The command line on a study of full size, in processes of its own."""
 
 import json
 from collections import Counter
@@ -7,7 +7,7 @@ import pytest
 
 from tests.site import new_site
 
-pytestmark = pytest.mark.xdist_group("commands")
+pytestmark = [pytest.mark.xdist_group("commands"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
