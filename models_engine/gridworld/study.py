@@ -96,20 +96,12 @@ def gridworld_trials(
     parameters: GridworldStudyParameters, seed: int, progress: Progress | None = None
 ) -> StudyTrials:
     """One Q-learning agent, with one preferred object throughout, in a fresh grid for every trial."""
-    preferred = draw_colour(stream(seed, "preferred"))
+    preferred = preferred_colour(seed)
 
     def trial(slot: tuple[int | None, Level, int]) -> Trial:
         condition, level, _ = slot
-        episode = _draw_episode(parameters, stream(seed, "trial", slot), level, preferred)
-        cut = 0 if condition is None else len(episode.actions) // 2
-        return Trial(
-            stimulus=episode,
-            cut=cut,
-            questions=(NEXT_ACTION, GOAL),
-            reveal=condition is not None,
-            truths={NEXT_ACTION.key: episode.actions[cut], GOAL.key: str(episode.consumed)},
-            factors={"complexity": level, "preferred_object": preferred},
-        )
+        rng = stream(seed, "trial", slot)
+        return draw_trial(parameters, rng, level, preferred, is_training=condition is not None)
 
     slots: list[tuple[int | None, Level, int]] = [
         (condition, "random", number)
@@ -123,6 +115,31 @@ def gridworld_trials(
     rng = stream(seed, "example")
     example = Trial(stimulus=_draw_episode(parameters, rng, "random", draw_colour(rng)))
     return StudyTrials.split(trials, parameters.conditions, parameters.training_trials, example)
+
+
+def preferred_colour(seed: int) -> Colour:
+    return draw_colour(stream(seed, "preferred"))
+
+
+def draw_trial(
+    parameters: GridworldStudyParameters,
+    rng: np.random.Generator,
+    level: Level,
+    preferred: Colour,
+    *,
+    is_training: bool,
+) -> Trial:
+    """A training trial pauses halfway and then shows the rest. A test trial shows only the start."""
+    episode = _draw_episode(parameters, rng, level, preferred)
+    cut = len(episode.actions) // 2 if is_training else 0
+    return Trial(
+        stimulus=episode,
+        cut=cut,
+        questions=(NEXT_ACTION, GOAL),
+        reveal=is_training,
+        truths={NEXT_ACTION.key: episode.actions[cut], GOAL.key: str(episode.consumed)},
+        factors={"complexity": level, "preferred_object": preferred},
+    )
 
 
 def draw_colour(rng: np.random.Generator) -> Colour:

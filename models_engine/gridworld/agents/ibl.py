@@ -51,6 +51,18 @@ class IBLAgent(Agent):
         offered = _options(task)[row * world.size + column]
         return trace_decision(store, ACTIONS, offered, time, subkey(task.seed, decision))
 
+    def tally(
+        self, world: World, rewards: Iterable[float], *, plays: int, episodes: int, seed: int = 0
+    ) -> np.ndarray:
+        """[play, 4 first actions then 4 objects]: episode counts of `play` with seed, seed + 1 and so on."""
+        task, record = self._prepare(world, rewards, episodes, 0, seed)
+        play = Play(world, *record)
+        counts = np.empty((plays, len(ACTIONS) + len(COLOURS)), np.int64)
+        for number, row in enumerate(counts):
+            self._fill(task._replace(seed=(seed + number) % 2**63), record)
+            row[: len(ACTIONS)], row[len(ACTIONS) :] = play.first_action_counts(), play.place_counts()[:-1]
+        return counts
+
     def _fill(self, task: Task, record: Record) -> None:
         self._learn(task, record, stop_before=_NEVER)
 

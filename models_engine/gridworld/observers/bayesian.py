@@ -55,15 +55,19 @@ class BayesianObserver(GridworldObserver):
         if reveal.place_reached is not None:
             self._times_sought[_believed_places(reveal).index(reveal.place_reached)] += 1
 
-    def forecast(self, evidence: Walk) -> Forecast:
+    def times_sought(self, evidence: Walk) -> np.ndarray:
+        """[place]: how often the agent has gone for the object that it believes to be there."""
         counts = np.zeros(len(COLOURS))
         counts[_believed_places(evidence)] = self._times_sought
+        return counts
+
+    def forecast(self, evidence: Walk) -> Forecast:
         # The way to a star says nothing of the goal.
         begun = 0
         if isinstance(evidence, SwapEpisode):
             begun = len(evidence.actions) if evidence.star_step is None else evidence.star_step
         world = evidence.world.starting_at(evidence.path[begun])
-        return infer_goal(world, evidence.actions[begun:], counts, self.parameters)
+        return infer_goal(world, evidence.actions[begun:], self.times_sought(evidence), self.parameters)
 
 
 def infer_goal(
@@ -74,12 +78,12 @@ def infer_goal(
     steps = np.array(world.steps_to_objects(world.start))
     log_posterior = np.log1p(times_sought) - parameters.distance_weight * steps
     for cell, action in zip(before, actions, strict=True):
-        log_posterior += _log_policies(world, cell, parameters.beta)[:, ACTIONS.index(action)]
+        log_posterior += log_policies(world, cell, parameters.beta)[:, ACTIONS.index(action)]
     posterior = np.exp(log_posterior - np.logaddexp.reduce(log_posterior))
-    return Forecast(posterior @ np.exp(_log_policies(world, position, parameters.beta)), posterior)
+    return Forecast(posterior @ np.exp(log_policies(world, position, parameters.beta)), posterior)
 
 
-def _log_policies(world: World, cell: Cell, beta: float) -> np.ndarray:
+def log_policies(world: World, cell: Cell, beta: float) -> np.ndarray:
     """[goal, action]. A step onto another object would end the episode, so it is never taken."""
     scores = np.full((len(COLOURS), len(ACTIONS)), -np.inf)
     cells_after = [world.step(cell, action) for action in ACTIONS]

@@ -26,9 +26,8 @@ class GridworldObserver(Observer):
         raise NotImplementedError
 
     def predict(self, evidence: Walk, question: Question) -> Prediction | None:
-        answers = {NEXT_ACTION.key: ACTIONS, GOAL.key: evidence.place_names}.get(question.key)
-        offered = question.format.values if isinstance(question.format, Choice) else ()
-        if answers is None or set(answers) != set(offered):
+        answers = answer_names(evidence, question)
+        if answers is None:
             return None
         if evidence.place_reached is not None:
             return {answers[evidence.place_reached]: 1.0} if question.key == GOAL.key else None
@@ -37,7 +36,14 @@ class GridworldObserver(Observer):
         return dict(zip(answers, shares.tolist(), strict=True))
 
 
+def answer_names(evidence: Walk, question: Question) -> tuple[str, ...] | None:
+    """The question's options in a forecast's order, or None if a forecast does not answer it."""
+    answers = {NEXT_ACTION.key: ACTIONS, GOAL.key: evidence.place_names}.get(question.key)
+    offered = question.format.values if isinstance(question.format, Choice) else ()
+    return answers if answers is not None and set(answers) == set(offered) else None
+
+
 def normalised(weights: np.ndarray) -> np.ndarray:
-    """Shares that sum to 1: even ones, where there is no weight at all."""
-    total = weights.sum()
-    return weights / total if total > 0 else np.full(len(weights), 1 / len(weights))
+    """Shares that sum to 1 along the last axis: even ones, where there is no weight at all."""
+    total = weights.sum(-1, keepdims=True)
+    return np.divide(weights, total, out=np.full(weights.shape, 1 / weights.shape[-1]), where=total > 0)

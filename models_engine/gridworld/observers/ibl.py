@@ -82,15 +82,24 @@ class IBLObserver(GridworldObserver):
         memory = _preference_memory(self.parameters, self.seed, self._consumed)
         return memory.trace(COLOURS, len(self._consumed) + 1)
 
-    def _place_sought(self, evidence: Walk, colour: int) -> int:
-        """Where an agent that prefers the colour is expected to look for it."""
-        if not isinstance(evidence, SwapEpisode) or evidence.place_now(colour) == colour:
-            return colour
-        returns = [
+    @property
+    def consumed(self) -> tuple[Colour | None, ...]:
+        """The endings from which it infers the preference, oldest first."""
+        return self._consumed
+
+    def returns_seen(self, evidence: SwapEpisode, colour: int) -> list[bool]:
+        """For each earlier swap of this kind that moved the colour: did the agent go to its old place?"""
+        return [
             reveal.place_reached == colour
             for reveal in self._swaps
             if reveal.swap == evidence.swap and reveal.place_now(colour) != colour
         ]
+
+    def _place_sought(self, evidence: Walk, colour: int) -> int:
+        """Where an agent that prefers the colour is expected to look for it."""
+        if not isinstance(evidence, SwapEpisode) or evidence.place_now(colour) == colour:
+            return colour
+        returns = self.returns_seen(evidence, colour)
         seed = subseed(self.seed, "return", returns)
         blended = blend_returns(returns, decay=self.parameters.decay, noise=self.parameters.noise, seed=seed)
         return colour if blended >= self.parameters.return_threshold else evidence.place_now(colour)
@@ -134,8 +143,4 @@ def _play_batch(
     Nothing here depends on the script, so all scripts that share a trial share its plays.
     """
     first_seed = subseed(seed, "play", world.essence(), place, batch)
-    plays = (
-        agent.play(world, reward_only(place), episodes=episodes, seed=first_seed + number)
-        for number in range(_PLAYS_PER_BATCH)
-    )
-    return np.array([[*play.first_action_counts(), *play.place_counts()[:-1]] for play in plays])
+    return agent.tally(world, reward_only(place), plays=_PLAYS_PER_BATCH, episodes=episodes, seed=first_seed)

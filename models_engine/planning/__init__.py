@@ -1,0 +1,1 @@
+"""Before paying for a study, and after: choosing stimuli, computing power, and fitting the models."""

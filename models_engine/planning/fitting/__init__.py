@@ -1,0 +1,1 @@
+"""Estimating the gridworld observers' parameters from people's answers, by simulated likelihood."""

@@ -1,0 +1,34 @@
+"""The Bayesian observer's predictions at any rationality. They are exact at the nodes."""
+
+import numpy as np
+
+from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.observers.bayesian import BayesianObserver, log_policies
+from models_engine.planning.fitting.cells import OPTIONS, Cells
+from models_engine.planning.fitting.surface import Axis, Polynomial, Surface, grid
+
+BETA = Axis("beta", 0.1, 10.0)
+AXES = (BETA,)
+NODES = 19
+
+
+def bayesian_surfaces(cells: Cells) -> list[Surface]:
+    numbers: dict[Walk, int] = {}
+    situations = [
+        (numbers.setdefault(evidence, len(numbers)), 1 + observer.times_sought(evidence))
+        for observer, evidence in cells.situations(BayesianObserver())
+    ]
+    evidence_of, priors = map(np.array, zip(*situations, strict=True))
+    polynomial, nodes = Polynomial([NODES - 1], total=NODES - 1), grid([NODES])
+    predicted = []
+    for beta in map(BETA.value, nodes[:, 0]):
+        conduct = np.array([_conduct(evidence, beta) for evidence in numbers])
+        predicted.append(cells.probabilities(priors, conduct[evidence_of]))
+    return [Surface(AXES, polynomial, np.tensordot(polynomial.least_squares(nodes), np.array(predicted), 1))]
+
+
+def _conduct(evidence: Walk, beta: float) -> np.ndarray:
+    """[place sought, 4 actions then 4 places], each row weighted as by an observer with no history."""
+    posterior = BayesianObserver(beta=beta).forecast(evidence).places
+    policies = np.exp(log_policies(evidence.world, evidence.position, beta))
+    return posterior[:, None] * np.hstack([policies, np.eye(OPTIONS)])

@@ -1,0 +1,105 @@
+"""The IBL observer's predictions at any decay, noise and default utility.
+
+Playing the grids is nearly all the cost. It is done once, on a coarse grid of parameters with the same
+seeds at every node, and smoothed by regression. Preferences are cheap and bend more, so they get a finer grid.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models_engine.gridworld.agents import IBLAgent
+from models_engine.gridworld.generator import reward_only
+from models_engine.gridworld.observers.ibl import IBLObserver, IBLParameters
+from models_engine.gridworld.progress import Progress, map_with_progress
+from models_engine.gridworld.seeding import stream, subseed
+from models_engine.gridworld.world import World
+from models_engine.planning.fitting.cells import OPTIONS, Cells
+from models_engine.planning.fitting.intentions import Intentions
+from models_engine.planning.fitting.surface import Axis, Polynomial, Surface, grid, values_at
+
+DECAY = Axis("decay", 0.0, 1.2, is_log=False)
+NOISE = Axis("noise", 0.05, 1.0)
+AXES = (DECAY, NOISE, Axis("default_utility", 0.25, 4.0))
+EPISODES = IBLParameters().episodes
+COMMON = True
+
+
+@dataclass(frozen=True)
+class Regime:
+    """The model jumps where the default utility passes the reward, 1, so each side has its own surface.
+
+    Below 1, a play keeps to the first route that pays. Above it, every untried move looks better.
+    """
+
+    utility: Axis
+    coarse_nodes: int
+    fine_nodes: int
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return DECAY, NOISE, self.utility
+
+    @property
+    def coarse(self) -> np.ndarray:
+        return grid((3, 6, self.coarse_nodes))
+
+
+REGIMES = (
+    Regime(Axis("default_utility", 0.25, 0.99), coarse_nodes=2, fine_nodes=3),
+    Regime(Axis("default_utility", 1.0, 1.0), coarse_nodes=1, fine_nodes=1),
+    Regime(Axis("default_utility", 1.01, 4.0), coarse_nodes=3, fine_nodes=5),
+)
+
+
+def ibl_surfaces(cells: Cells, plays: int, seed: int, progress: Progress, threads: int = 0) -> list[Surface]:
+    """`plays` is about how many each grid gets in each regime."""
+    numbers: dict[World, int] = {}
+    starts = (
+        evidence.world.model_copy(update={"start": evidence.position})
+        for _, evidence in cells.situations(IBLObserver())
+    )
+    world_of = np.array([numbers.setdefault(world, len(numbers)) for world in starts])
+    intentions = Intentions(cells, stream(seed, "intentions"))
+
+    work = []
+    for regime in REGIMES:
+        sought = np.mean([intentions.at(**values_at(regime.axes, node)) for node in regime.coarse], axis=0)
+        for world, number in numbers.items():
+            # Plays go where the predictions need them: mostly to the object that the agent prefers.
+            pairs = sought[world_of == number].mean(0) * plays / len(regime.coarse) / 2
+            work.append((regime, world, np.maximum(pairs.round(), 1).astype(int)))
+    played = map_with_progress(lambda own: _play(*own, seed), work, progress, threads)
+    return [
+        _surface(regime, cells, intentions, np.stack(played[start : start + len(numbers)], 2), world_of)
+        for regime, start in zip(REGIMES, range(0, len(work), len(numbers)), strict=True)
+    ]
+
+
+def _play(regime: Regime, world: World, pairs: np.ndarray, seed: int) -> np.ndarray:
+    """[node, half of the plays, place sought, 4 first actions then 4 places]: shares of episodes."""
+    seeds = [subseed(seed, "fit", world.essence(), place) for place in range(OPTIONS)]
+    shares = np.empty((len(regime.coarse), 2, OPTIONS, 2 * OPTIONS))
+    for number, node in enumerate(regime.coarse):
+        agent = IBLAgent(**values_at(regime.axes, node))
+        for place, own in enumerate(pairs.tolist()):
+            first = seeds[place] + (0 if COMMON else number * 2 * own + int(regime.utility.low * 1e7))
+            counts = agent.tally(world, reward_only(place), plays=2 * own, episodes=EPISODES, seed=first)
+            shares[number, :, place] = counts.reshape(2, own, -1).mean(1) / EPISODES
+    return shares
+
+
+def _surface(
+    regime: Regime, cells: Cells, intentions: Intentions, played: np.ndarray, world_of: np.ndarray
+) -> Surface:
+    """`played` is [coarse node, half, world, place, 8]."""
+    smooth = Polynomial((1, 3, regime.coarse_nodes - 1), total=3)
+    conduct = np.tensordot(smooth.least_squares(regime.coarse), played, 1)
+    polynomial, nodes = Polynomial((4, 6, regime.fine_nodes - 1), total=6), grid((5, 8, regime.fine_nodes))
+    halves = np.empty((len(nodes), 2, len(cells), OPTIONS), np.float32)
+    for node, predicted in zip(nodes, halves, strict=True):
+        sought = intentions.at(**values_at(regime.axes, node))
+        for half, own in enumerate(np.tensordot(smooth.terms(node), conduct, 1)):
+            predicted[half] = cells.probabilities(sought, own[world_of])
+    first, second = (np.tensordot(polynomial.least_squares(nodes), halves[:, half], 1) for half in (0, 1))
+    return Surface(regime.axes, polynomial, (first + second) / 2, (first - second) / 2)

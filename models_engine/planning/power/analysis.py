@@ -1,0 +1,78 @@
+"""Power by number of participants and of trials."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from models_engine.gridworld.progress import Progress
+from models_engine.gridworld.seeding import stream
+from models_engine.planning.contenders import Contender
+from models_engine.planning.power.crowd import Crowd, gather
+from models_engine.planning.power.layout import Script, lay_out
+from models_engine.planning.power.options import PowerOptions
+from models_engine.planning.power.rehearsal import Judge, rehearse
+from models_engine.planning.power.result import Curve, Point, Power
+from models_engine.planning.stages import Stages
+
+MAX_TRIALS = 200
+
+
+def analyse_power(
+    scripts: Sequence[Script],
+    first: Contender,
+    second: Contender,
+    options: PowerOptions,
+    progress: Progress | None = None,
+    *,
+    other_lengths: bool = True,
+    threads: int = 0,
+) -> Power:
+    """`other_lengths` adds curves for half, twice and four times the block's trials."""
+    stages = Stages(progress, [1, 1, 8])
+    is_null = (first.model, first.settings) == (second.model, second.settings)
+    if is_null and first.seed == second.seed:
+        second = second.model_copy(update={"seed": second.seed + 1})
+    if first.label == second.label:
+        second = second.model_copy(update={"label": f"{second.label} (seed {second.seed})"})
+    layout = lay_out(scripts, (first, second), options.block)
+    crowds = [
+        gather(
+            truth,
+            layout,
+            lapse=options.lapse,
+            spread=options.spread,
+            rng=stream(options.seed, "crowd", side),
+            progress=stages.next(),
+            threads=threads,
+        )
+        for side, truth in enumerate((first, second))
+    ]
+    others = [int(layout.trials * factor) for factor in (0.5, 2, 4) if other_lengths]
+    lengths = sorted({layout.trials, *(length for length in others if 0 < length <= MAX_TRIALS)})
+    judge, report, curves = Judge(), stages.next(), []
+    for done, trials in enumerate(lengths):
+        points = []
+        for number, participants in enumerate(options.participants):
+            report(done * len(options.participants) + number, len(lengths) * len(options.participants))
+            rng = stream(options.seed, "studies", trials, participants)
+            signs = [_signs(crowd, judge, participants, trials, options.studies, rng) for crowd in crowds]
+            right, wrong = (signs[0][-1], signs[1][1]), (signs[0][1], signs[1][-1])
+            points.append(Point.of(participants, right, wrong, options.studies, is_null=is_null))
+        curves.append(Curve(trials=trials, power=points))
+    return Power(
+        models=(first, second),
+        is_null=is_null,
+        block=layout.block,
+        trials=layout.trials,
+        options=options,
+        curves=curves,
+    )
+
+
+def _signs(
+    crowd: Crowd, judge: Judge, participants: int, trials: int, studies: int, rng: np.random.Generator
+) -> Counter[int]:
+    """How often the interval lay below 0 (-1), above it (1) or across it (0)."""
+    rehearsals = (rehearse(crowd, participants, trials, rng) for _ in range(studies))
+    return Counter(judge.difference(arms).sign if arms else 0 for arms in rehearsals)

@@ -1,0 +1,97 @@
+"""One block of a design as arrays, with two models' predictions for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from models_engine.errors import InputError
+from models_engine.planning.contenders import Contender
+from models_engine.questions import Choice, Observer, Trial, walk
+
+Script = Sequence[tuple[str, Trial]]
+"""The trials in the order shown, each with its block's key."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A script's choice questions in the block that both models answer."""
+
+    script: Script
+    places: list[tuple[int, int]]
+    """Each question's trial in the script, and its place in that trial. Sorted by trial, whatever the order shown."""
+    slot: np.ndarray
+    """[question] its trial, numbered from 0."""
+    trials: list[str]
+    """For each slot, a name that is the same in every script."""
+    options: np.ndarray
+    """[question] how many it has."""
+    models: np.ndarray
+    """[model, question, option], padded with zeros."""
+
+    def predicted_by(self, observer: Observer, block: str) -> np.ndarray:
+        """[question, option]. Where the observer abstains, it guesses."""
+        answers = _predict(observer, self.script, block)
+        guess = (np.arange(self.models.shape[-1]) < self.options[:, None]) / self.options[:, None]
+        for row, place in zip(guess, self.places, strict=True):
+            if place in answers:
+                row[: len(answers[place])] = answers[place]
+        return guess
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    block: str
+    scripts: list[Rows]
+
+    @property
+    def trials(self) -> int:
+        """The most that a participant is asked about."""
+        return max(len(rows.trials) for rows in self.scripts)
+
+
+def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: str = "") -> Layout:
+    blocks = list(dict.fromkeys(key for script in scripts for key, _ in script))
+    if not blocks:
+        raise InputError("There is nothing to plan: the study has no trial that a model could be shown.")
+    if block and block not in blocks:
+        raise InputError(f"The study has no block of trials named {block}. Choose from {', '.join(blocks)}.")
+    observers = [contender.observer() for contender in contenders]
+    for key in [block] if block else reversed(blocks):
+        laid = [_rows(script, observers, key) for script in scripts]
+        if any(rows.places for rows in laid):
+            return Layout(key, laid)
+    names = " and ".join(contender.label for contender in contenders)
+    where = f"block {block}" if block else "the study"
+    raise InputError(
+        f"There is nothing to plan: {where} has no question with options that both {names} answer."
+    )
+
+
+def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
+    first, second = (_predict(observer, script, block) for observer in observers)
+    names = {
+        step: min(map(trial.item_id, trial.questions))
+        for step, (_, trial) in enumerate(script)
+        if trial.questions
+    }
+    places = sorted(first.keys() & second.keys(), key=lambda place: (names[place[0]], place))
+    trials, slot = np.unique([names[step] for step, _ in places], return_inverse=True)
+    options = np.array([len(first[place]) for place in places], int)
+    models = np.zeros((2, len(places), options.max(initial=1)))
+    for row, place in enumerate(places):
+        models[:, row, : options[row]] = first[place], second[place]
+    return Rows(script, places, slot, trials.tolist(), options, models)
+
+
+def _predict(observer: Observer, script: Script, block: str) -> dict[tuple[int, int], list[float]]:
+    """Other blocks' trials are watched but not answered, which saves most of the time."""
+    showings = [
+        trial.showing() if key == block else replace(trial.showing(), questions=()) for key, trial in script
+    ]
+    return {
+        (step, number): [prediction[value] for value in question.format.values]
+        for step, (showing, predictions) in enumerate(zip(showings, walk(observer, showings), strict=True))
+        for number, (question, prediction) in enumerate(zip(showing.questions, predictions, strict=True))
+        if isinstance(question.format, Choice) and isinstance(prediction, dict)
+    }

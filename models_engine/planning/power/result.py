@@ -1,0 +1,63 @@
+"""A power analysis as plain data. It is stored and printed as JSON, so a field's name is public."""
+
+from typing import Literal, Self
+
+from scipy.special import betaincinv
+
+from models_engine.planning.contenders import Contender
+from models_engine.planning.power.options import TARGET, PowerOptions
+from models_engine.questions import Value
+
+
+class Point(Value):
+    participants: int
+    power: float
+    """The lower of `right`. With one model on both sides, the share of studies that named any winner."""
+    low: float
+    high: float
+    """Clopper and Pearson's 95% interval, for the number of studies simulated."""
+    right: tuple[float, float]
+    """With each model as the truth, the share of studies that named it."""
+    wrong: tuple[float, float]
+    """And the share that named the other."""
+
+    @classmethod
+    def of(
+        cls, participants: int, right: tuple[int, int], wrong: tuple[int, int], studies: int, *, is_null: bool
+    ) -> Self:
+        hits, tries = (sum(right + wrong), 2 * studies) if is_null else (min(right), studies)
+        return cls(
+            participants=participants,
+            power=hits / tries,
+            low=betaincinv(hits, tries - hits + 1, 0.025) if hits else 0,
+            high=betaincinv(hits + 1, tries - hits, 0.975) if hits < tries else 1,
+            right=(right[0] / studies, right[1] / studies),
+            wrong=(wrong[0] / studies, wrong[1] / studies),
+        )
+
+
+class Curve(Value):
+    trials: int
+    power: list[Point]
+
+    @property
+    def needed(self) -> int | None:
+        """The fewest participants from which on the power stays at the target or above."""
+        short = max((point.participants for point in self.power if point.power < TARGET), default=0)
+        return min((point.participants for point in self.power if point.participants > short), default=None)
+
+
+class Power(Value):
+    format_version: Literal[1] = 1
+    models: tuple[Contender, Contender]
+    is_null: bool
+    """Whether the two differ only in their seeds, so that any winner is a false one."""
+    block: str
+    trials: int
+    """A participant's, in the design as it is."""
+    options: PowerOptions
+    curves: list[Curve]
+
+    @property
+    def designed(self) -> Curve:
+        return next(curve for curve in self.curves if curve.trials == self.trials)
