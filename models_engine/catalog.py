@@ -16,6 +16,14 @@ OBSERVERS = {
     "ibl": "models_engine.gridworld.observers.ibl:IBLObserver",
     "bayesian": "models_engine.gridworld.observers.bayesian:BayesianObserver",
     "nearest": "models_engine.gridworld.observers.nearest:NearestObserver",
+    "gru": "models_engine.usar.observers.beliefs:GruObserver",
+    "team-gru": "models_engine.usar.observers.beliefs:TeamGruObserver",
+    "count-rule": "models_engine.usar.observers.beliefs:CountRuleObserver",
+    "bert": "models_engine.usar.observers.talk:BertObserver",
+    "keywords": "models_engine.usar.observers.talk:KeywordsObserver",
+    "pace-baseline": "models_engine.usar.observers.baselines:PaceBaseline",
+    "region-baseline": "models_engine.usar.observers.baselines:RegionBaseline",
+    "habit-baseline": "models_engine.usar.observers.baselines:HabitBaseline",
     "chance": "models_engine.chance:ChanceObserver",
 }
 
@@ -25,6 +33,10 @@ STIMULUS_KINDS = {
     "story": "models_engine.questionnaires.stories:Story",
     "scene": "models_engine.questionnaires.scenes:Scene",
     "ring": "models_engine.questionnaires.perspective:Ring",
+    "video": "models_engine.video.clip:Clip",
+    "mission-video": "models_engine.usar.watching.stimuli:MissionClip",
+    "utterance": "models_engine.usar.watching.stimuli:Said",
+    "rescue-guide": "models_engine.usar.watching.stimuli:Guide",
 }
 
 ENTRY_POINT_GROUP = "onlooker.observers"

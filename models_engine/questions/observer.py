@@ -19,6 +19,9 @@ class Observer:
     kinds: ClassVar[frozenset[str] | None] = None
     """The stimulus kinds that it understands, or None for all. It is shown no others."""
 
+    questions: ClassVar[frozenset[str] | None] = None
+    """The question keys that it answers, or None for any. It abstains from the rest."""
+
     Parameters: ClassVar[type[Value]] = Value
     """Its settings. Keyword arguments are checked against them, and kept as `parameters`."""
 
@@ -41,6 +44,10 @@ class Observer:
     def understands(cls, stimulus: Stimulus) -> bool:
         return cls.kinds is None or stimulus.kind in cls.kinds
 
+    @classmethod
+    def answers(cls, question: Question) -> bool:
+        return cls.questions is None or question.key in cls.questions
+
 
 def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction | None]]:
     """Reset, then for each trial predict on the evidence and observe the reveal. [trial][question]"""
@@ -51,7 +58,12 @@ def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction 
             predictions.append([None] * len(showing.questions))
             continue
         predictions.append(
-            [_checked(observer.predict(showing.evidence, asked), asked) for asked in showing.questions]
+            [
+                _checked(observer.predict(showing.evidence, asked), asked)
+                if observer.answers(asked)
+                else None
+                for asked in showing.questions
+            ]
         )
         if showing.reveal is not None:
             observer.observe(showing.reveal)

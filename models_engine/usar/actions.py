@@ -43,10 +43,8 @@ def actions(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> list
         found.append(_placing(event, [victims[place] for place in recent], rescues))
 
     work = [event for event in events if event.kind in ("rescue", "clear_rubble")]
-    for sighting in _first_looks(sightings, window_s):
+    for sighting in markers_met(mission, callsign, window_s):
         start, number = sighting.start_s, int(sighting.marker)
-        if any(_is_of(sighting, own) for own in _between(placed, start - window_s, start + FRAME_SLACK_S)):
-            continue
         shown_until = max((end for begin, end in mission.spans if begin <= start <= end), default=start)
         if answers := _between(work, start, min(start + window_s, shown_until)):
             kind = answers[0].value if answers[0].kind == "rescue" else "rubble"
@@ -54,6 +52,15 @@ def actions(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> list
         elif start + window_s <= shown_until:
             found.append(Action(start, start + window_s, number))
     return sorted(found)
+
+
+def markers_met(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> Iterator[Sighting]:
+    """Each time that a rescuer comes upon a marker, other than one that they have just placed."""
+    placed = [event for event in mission.events if (event.callsign, event.kind) == (callsign, "place_marker")]
+    for sighting in _first_looks((each for each in mission.sightings if each.callsign == callsign), window_s):
+        recent = _between(placed, sighting.start_s - window_s, sighting.start_s + FRAME_SLACK_S)
+        if not any(_is_of(sighting, own) for own in recent):
+            yield sighting
 
 
 def count(found: Iterable[Action], boundaries_s: Sequence[float] = ()) -> np.ndarray:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from models_engine.errors import InputError
-from models_engine.usar.building import DOOR, FLOOR, Building, Cell
+from models_engine.usar.building import DOOR, Building, Cell
+from models_engine.usar.regions import connected_floor, regions_round, without_outliers
 
 MAX_FLOOR_CELLS = 50_000
 IMPASSABLE = 1e4
@@ -51,9 +51,7 @@ class Routes:
 class Site:
     def __init__(self, building: Building) -> None:
         self.building = building
-        parts, count = ndimage.label(np.isin(building.grid(), (FLOOR, DOOR)))
-        largest = 1 + np.bincount(parts.ravel())[1:].argmax() if count else -1
-        self._points = np.argwhere(parts == largest)[:, ::-1] + building.origin
+        self._points = connected_floor(building)
         self.cells: list[Cell] = [(x, z) for x, z in self._points.tolist()]
         self.nodes = {cell: node for node, cell in enumerate(self.cells)}
         rooms = [room for room in building.rooms if not room.hallway]
@@ -65,14 +63,11 @@ class Site:
         if sum(bool(cells) for _, cells in floors) < 2:
             raise InputError("The simulator needs a semantic map with at least two rooms that are connected.")
         self._link()
-        indoors = np.array([cell for _, cells in floors for cell in cells])
-        # Saturn's staging room lies far outside the building. It is not searched, and is in no region.
-        low, high = np.percentile(indoors, (25, 75), axis=0)
-        near = indoors[(np.abs(indoors - (low + high) / 2) <= 2 * (high - low) + 1).all(axis=1)]
-        self._corner, self._extent = near.min(axis=0), np.ptp(near, axis=0) + 1
+        near = without_outliers(np.array([cell for _, cells in floors for cell in cells]))
+        self._regions = regions_round(near)
         searched = set(map(tuple, near.tolist()))
         # Rescuers come in at the middle of the south side, as they do on Saturn.
-        self.entrance = self.nearest(tuple(self._corner + self._extent * (0.5, 1.0)))
+        self.entrance = self.nearest(tuple(self._regions.corner + self._regions.extent * (0.5, 1.0)))
         routes = self.routes(self.entrance, np.zeros(len(self.cells), bool), 0)
         self.places = [
             self._place(name, cells, routes) for name, cells in floors if not searched.isdisjoint(cells)
@@ -113,9 +108,7 @@ class Site:
         return [other for other in around if other in self.nodes] or [self.nearest(cell)]
 
     def region(self, cell: Cell) -> int:
-        """1 and 2 are west, 3 and 4 the middle, 5 and 6 east. Odd numbers are north."""
-        column, row = np.clip((cell - self._corner) * (3, 2) // self._extent, 0, (2, 1))
-        return int(2 * column + row + 1)
+        return self._regions.at(cell)
 
     def _place(self, name: str, cells: list[Cell], routes: Routes) -> Place:
         middle = np.mean(cells, axis=0).tolist()

@@ -5,6 +5,7 @@ from random import Random
 
 from models_engine.usar.building import Cell
 from models_engine.usar.mission import MARKERS, Legend
+from models_engine.usar.regions import MAP_REGIONS
 from models_engine.usar.simulator import legends
 from models_engine.usar.simulator.legends import Code
 from models_engine.usar.simulator.options import SimulationOptions
@@ -15,7 +16,6 @@ from models_engine.usar.simulator.speech import AREAS
 from models_engine.usar.simulator.world import Block, World
 
 CALLSIGNS = ("Red", "Green", "Blue")
-MAP_REGIONS = ("24", "34", "64")
 SETTLE_ON = {"the majority's": 0.45, "the odd one's": 0.25, "their own": 0.3}
 ADOPTION = 0.9
 # Mean seconds between remarks that nothing in the building prompts.

@@ -1,0 +1,1 @@
+"""A mission drawn from above, frame by frame."""

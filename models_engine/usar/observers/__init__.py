@@ -1,0 +1,1 @@
+"""The search-and-rescue models as observers. Each imports torch only when it first predicts."""

@@ -1,0 +1,63 @@
+"""A simple rule for each question that the paper's models do not answer."""
+
+from collections import Counter
+
+from models_engine.questions import Number, Observer, Prediction, Question
+from models_engine.usar.actions import WINDOW_S, markers_met
+from models_engine.usar.mission import Track
+from models_engine.usar.observers.talk import offered
+from models_engine.usar.regions import MAP_REGIONS, regions_of
+from models_engine.usar.watching.asking import REACTION_LABELS, reaction
+from models_engine.usar.watching.points import GLIMPSE_S
+from models_engine.usar.watching.stimuli import MissionSoFar
+
+
+class PaceBaseline(Observer):
+    """Baseline: the team goes on scoring at its average rate so far."""
+
+    kinds = frozenset({"mission-video"})
+    questions = frozenset({"final_score"})
+
+    def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:
+        if not isinstance(question.format, Number):
+            return None
+        projected = (evidence.mission.final_score or 0) * evidence.length_s / evidence.mission.duration_s
+        return min(projected, question.format.maximum)
+
+
+class RegionBaseline(Observer):
+    """Baseline: a map is as likely as the time that the rescuer has spent in the region that only it shows."""
+
+    kinds = frozenset({"mission-video"})
+    questions = frozenset({"map_assigned"})
+
+    def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:
+        regions, track = (
+            regions_of(evidence.mission.building),
+            evidence.mission.tracks.get(question.subject, Track()),
+        )
+        if regions is None or not track.time_s:
+            return None
+        by_second = {
+            int(time_s): (int(x // 1), int(z // 1))
+            for time_s, x, z in zip(track.time_s, track.x, track.z, strict=True)
+        }
+        spent_s = Counter(map(regions.at, by_second.values()))
+        # Ten seconds for each, so that no map is ruled out.
+        return offered({own: spent_s[int(own[0])] + 10 for own in MAP_REGIONS}, question)
+
+
+class HabitBaseline(Observer):
+    """Baseline: the rescuer reacts as they did on seeing this number before, with p ∝ times + 1."""
+
+    kinds = frozenset({"mission-video"})
+    questions = frozenset({"reaction"})
+
+    def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:
+        mission, name = evidence.mission, question.subject
+        before = Counter(
+            reaction(mission, name, seen.start_s + GLIMPSE_S, WINDOW_S)
+            for seen in markers_met(mission, name)
+            if seen.marker == evidence.marker
+        )
+        return offered({deed: before[deed] + 1 for deed in REACTION_LABELS}, question)

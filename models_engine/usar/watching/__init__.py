@@ -1,0 +1,1 @@
+"""Missions as people watch them: decision points, segments, questions and truths."""

@@ -1,0 +1,108 @@
+"""A clip as a design holds it: what to cut from which recordings. It ends at its cut."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from models_engine.questions import Stimulus, Value, fingerprint
+from models_engine.video.times import MAX_TIME_S
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+"""The SHA-256 of a file's content."""
+
+
+class Mask(Value):
+    """A rectangle that is blacked out, in per cent of the picture."""
+
+    left: float = Field(ge=0, lt=100)
+    top: float = Field(ge=0, lt=100)
+    width: float = Field(gt=0, le=100)
+    height: float = Field(gt=0, le=100)
+
+
+class Source(Value):
+    recording: Digest
+    offset_s: float = Field(0.0, ge=-MAX_TIME_S, le=MAX_TIME_S)
+    """The recording's own time when the clip's clock reads 0."""
+    masks: tuple[Mask, ...] = Field((), max_length=20)
+    label: str = Field("", max_length=100)
+
+
+class Stretch(Value):
+    start_s: float = Field(ge=0)
+    end_s: float = Field(le=MAX_TIME_S)
+    speed: float = Field(1.0, ge=1, le=20)
+
+    @property
+    def plays_s(self) -> float:
+        return (self.end_s - self.start_s) / self.speed
+
+
+class Cue(Value):
+    start_s: float
+    end_s: float
+    speaker: str = ""
+    text: str
+
+
+class Clip(Stimulus):
+    kind: Literal["video"] = "video"
+    sources: tuple[Source, ...] = Field((), max_length=8)
+    stretches: tuple[Stretch, ...] = Field(min_length=1, max_length=20)
+    height_px: int = Field(576, ge=72, le=1080)
+    continues: bool = False
+    """Whether it opens with what followed the previous clip's cut."""
+    cues: tuple[Cue, ...] = ()
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if any(each.start_s >= each.end_s for each in self.stretches) or any(
+            first.end_s > second.start_s for first, second in pairwise(self.stretches)
+        ):
+            raise ValueError("a clip's stretches must run forward in time")
+        if not self.footage:
+            raise ValueError("a clip needs a recording")
+        return self
+
+    @property
+    def footage(self) -> str:
+        """The same for clips that are on one clock."""
+        return self.sources[0].recording if self.sources else ""
+
+    @property
+    def start_s(self) -> float:
+        return self.stretches[0].start_s
+
+    @property
+    def cut_s(self) -> float:
+        return self.stretches[-1].end_s
+
+    @property
+    def plays_s(self) -> float:
+        return sum(each.plays_s for each in self.stretches)
+
+    @property
+    def name(self) -> str:
+        """Of its files. An edit that leaves a clip as it was leaves its name."""
+        return fingerprint([self.kind, self.essence()])
+
+    def playing_time(self, time_s: float) -> float | None:
+        """When a moment is on the screen, or None if it is not shown."""
+        before_s = 0.0
+        for each in self.stretches:
+            if each.start_s <= time_s <= each.end_s:
+                return before_s + (time_s - each.start_s) / each.speed
+            before_s += each.plays_s
+        return None
+
+    def for_player(self) -> dict[str, Any]:
+        """No hash, since a hash depends on what follows the cut."""
+        parts, before_s, last_s = [], 0.0, self.start_s
+        for each in self.stretches:
+            label = "What happened next" if self.continues and not parts else ""
+            label = "Skipped ahead" if each.start_s > last_s else label
+            label = f"Fast forward, {each.speed:g}×" if each.speed > 1 else label
+            parts.append({"from_s": round(before_s, 3), "label": label})
+            before_s, last_s = before_s + each.plays_s, each.end_s
+        return {"kind": self.kind, "parts": parts}
