@@ -65,6 +65,9 @@ TEMPLATES = [
     }
 ]
 
+# The system's own temporary folder is often memory, and recordings run to gigabytes.
+FILE_UPLOAD_TEMP_DIR = prepare_home(str(ONLOOKER_HOME / "uploading"))
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

@@ -1,6 +1,5 @@
 """A study's design as one validated document: conditions, and blocks of steps."""
 
-from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
@@ -9,9 +8,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from models_engine.catalog import read_stimulus
-from models_engine.questions import Trial, Value
+from models_engine.questions import Trial, Value, fingerprint
 
 Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=50)]
+
+MAX_CONDITIONS = 100
+MAX_BLOCKS = 500
+MAX_STEPS = 5000
+QUIZ_TRIES = 2
 
 Place = tuple[int, int]
 """A step's indices: its block in the design, and itself in the block."""
@@ -22,6 +26,8 @@ class Role(StrEnum):
 
     CONSENT = "consent"
     PAGES = "pages"
+    QUIZ = "quiz"
+    """Each step must be answered rightly within two tries, or the visit ends."""
     TASK = "task"
     """Put to the models too, and scored for agreement."""
     ATTENTION = "attention"
@@ -52,40 +58,44 @@ class Step(Trial):
     def item_ids(self) -> tuple[str, ...]:
         return tuple(self.item_id(question) for question in self.questions)
 
+    @property
+    def wording_version(self) -> str:
+        """Names all that the step says, as a record of what someone consented to."""
+        return "t" + fingerprint([self.title, self.text, self.item_ids])[:11]
+
 
 class Block(Value):
     key: Key
     """Blocks of different conditions may share a key, and are then scored together."""
     title: str
     role: Role
-    steps: tuple[Step, ...] = Field(min_length=1)
+    steps: tuple[Step, ...] = ()
     condition: Key | None = None
     """None shows the block to everyone."""
     shuffle: bool = False
-    """Gives each visit its own order of the steps that have a stimulus. Pages keep their places."""
+    """Gives each visit its own order of the steps that ask something. Pages keep their places."""
 
 
 class Design(Value):
+    """It may be unfinished. The checklist says whether it can be taken."""
+
     format_version: Literal[1] = 1
     title: str = Field(min_length=1)
     minutes: int = Field(ge=1)
-    conditions: tuple[Key, ...] = Field(min_length=1)
-    blocks: tuple[Block, ...] = Field(min_length=1)
+    conditions: tuple[Key, ...] = Field(min_length=1, max_length=MAX_CONDITIONS)
+    blocks: tuple[Block, ...] = Field((), max_length=MAX_BLOCKS)
+    notes: tuple[str, ...] = ()
+    """Sentences that a reader of the report must know, such as how the items were chosen."""
 
     @model_validator(mode="after")
-    def _every_condition_can_be_taken(self) -> Self:
+    def _parts_fit(self) -> Self:
         if len(set(self.conditions)) < len(self.conditions):
             raise ValueError("two conditions have the same key")
         for block in self.blocks:
             if block.condition not in (None, *self.conditions):
                 raise ValueError(f"block {block.key} belongs to an unknown condition, {block.condition}")
-        for condition in self.conditions:
-            blocks = [block for _, block in self.blocks_of(condition)]
-            if not blocks:
-                raise ValueError(f"condition {condition} has no block")
-            items = Counter(item for block in blocks for step in block.steps for item in step.item_ids)
-            if any(count > 1 for count in items.values()):
-                raise ValueError(f"condition {condition} asks the same question of the same stimulus twice")
+        if sum(len(block.steps) for block in self.blocks) > MAX_STEPS:
+            raise ValueError(f"a study may have {MAX_STEPS:,} steps")
         return self
 
     def blocks_of(self, condition: str) -> Iterator[tuple[int, Block]]:

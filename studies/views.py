@@ -1,9 +1,11 @@
 """The page that holds the player, and the health check."""
 
+from csp.decorators import csp_replace
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models import Study
@@ -18,7 +20,13 @@ def player(request: HttpRequest, slug: str) -> HttpResponse:
     if study is None:
         return render(request, "404.html", status=404)
     design = load_design(study.live.content_id) if study.live else None
-    return render(request, "participant/player.html", {"study": study, "design": design})
+
+    def page(request: HttpRequest) -> HttpResponse:
+        return render(request, "participant/player.html", {"study": study, "design": design})
+
+    if origins := study.recruiting.origins:
+        return xframe_options_exempt(csp_replace({"frame-ancestors": list(origins)})(page))(request)
+    return page(request)
 
 
 @require_safe

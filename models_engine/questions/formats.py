@@ -11,6 +11,7 @@ from models_engine.errors import InputError
 from models_engine.questions.value import Value
 
 MAX_TEXT_LENGTH = 10_000
+MAX_OPTIONS = 500
 
 
 class Option(Value):
@@ -27,9 +28,10 @@ class Option(Value):
         return value
 
 
-class Choice(Value):
-    kind: Literal["choice"] = "choice"
-    options: tuple[Option, ...] = Field(min_length=2)
+class Options(Value):
+    options: tuple[Option, ...] = Field(min_length=2, max_length=MAX_OPTIONS)
+    shuffle: bool = False
+    """Gives each participant their own order."""
 
     @model_validator(mode="after")
     def _options_differ(self) -> Self:
@@ -41,6 +43,12 @@ class Choice(Value):
     def values(self) -> tuple[str, ...]:
         return tuple(option.value for option in self.options)
 
+
+class Choice(Options):
+    kind: Literal["choice"] = "choice"
+    scale: bool = False
+    """The options are the ordered points of a Likert scale, and are shown in a row."""
+
     def clean(self, answer: str) -> str:
         if answer not in self.values:
             raise InputError(f"the answer must be one of {', '.join(self.values)}")
@@ -51,6 +59,31 @@ class Choice(Value):
 
     def guess(self, rng: np.random.Generator) -> str:
         return self.values[rng.integers(len(self.options))]
+
+
+class MultipleChoice(Options):
+    """An answer is the chosen values in the options' order, with | between them."""
+
+    kind: Literal["multiple"] = "multiple"
+
+    @model_validator(mode="after")
+    def _values_can_be_joined(self) -> Self:
+        if any("|" in value for value in self.values):
+            raise ValueError("an option's value cannot hold a |")
+        return self
+
+    def clean(self, answer: str) -> str:
+        chosen = set(answer.split("|"))
+        if not chosen <= set(self.values):
+            raise InputError(f"the answers must be among {', '.join(self.values)}")
+        return "|".join(value for value in self.values if value in chosen)
+
+    def is_correct(self, answer: str, truth: str) -> bool:
+        return answer == truth
+
+    def guess(self, rng: np.random.Generator) -> str:
+        count = rng.integers(1, len(self.options), endpoint=True)
+        return self.clean("|".join(rng.choice(self.values, count, replace=False)))
 
 
 class Number(Value):
@@ -65,6 +98,8 @@ class Number(Value):
     def _range_is_not_empty(self) -> Self:
         if self.minimum > self.maximum:
             raise ValueError("the minimum is above the maximum")
+        if self.whole and math.ceil(self.minimum) > self.maximum:
+            raise ValueError("no whole number lies between the minimum and the maximum")
         return self
 
     def clean(self, answer: str) -> str:
@@ -126,7 +161,7 @@ class Text(Value):
         return "simulated"[: self.max_length]
 
 
-AnswerFormat = Annotated[Choice | Number | Angle | Text, Field(discriminator="kind")]
+AnswerFormat = Annotated[Choice | MultipleChoice | Number | Angle | Text, Field(discriminator="kind")]
 
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 

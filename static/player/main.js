@@ -4,7 +4,7 @@
  */
 
 import { button } from "./drawing/dom.js";
-import { showMessage } from "./host/endings.js";
+import { showEnd, showMessage } from "./host/endings.js";
 import { recall, remember } from "./host/memory.js";
 import { prefersReducedMotion } from "./host/playback.js";
 import { logEvent, Refusal, request } from "./host/server.js";
@@ -13,7 +13,18 @@ import { takeVisit } from "./host/visit.js";
 const slug = document.body.dataset.study;
 const fragment = new URLSearchParams(location.hash.slice(1));
 const entryPass = fragment.get("pass") ?? "";
-const [KEY, TOKEN] = [`key:${slug}`, `token:${slug}`];
+const parameters = Object.fromEntries(new URLSearchParams(location.search));
+// One key for every study, so that a study can bar those who took another.
+const KEY = "key";
+
+/** @type {Record<string, string>} */
+const TITLES = {
+  not_open: "This study is not open",
+  paused: "This study is paused",
+  study_full: "This study is full",
+  unsuitable_device: "This screen is too small",
+  not_accepted: document.title,
+};
 
 const randomKey = () => crypto.getRandomValues(new Uint32Array(6)).join("-");
 
@@ -23,19 +34,30 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(6)).join("-");
  */
 async function open(token, isNew) {
   const screen = await request("visit/", { token });
-  history.replaceState(null, "", `#visit=${token}`);
-  if (screen.pool === "real") remember(TOKEN, token);
+  // Without the query, so that a copied address gives away no platform id.
+  history.replaceState(null, "", `${location.pathname}#visit=${token}`);
   if (!isNew && !screen.end) logEvent(token, "resumed");
   if (isNew && prefersReducedMotion()) logEvent(token, "reduced_motion");
   await takeVisit(token, screen);
 }
 
-async function begin() {
+/**
+ * @param {boolean} begin False only asks whether this person has a visit, or could have one.
+ * @returns {Promise<string | null>} The visit's token.
+ */
+async function enter(begin) {
   // The key is kept before it is sent, so a lost reply or a second tab finds the same visit.
   if (!entryPass) remember(KEY, recall(KEY) ?? randomKey());
-  const body = { entry_key: entryPass ? randomKey() : recall(KEY), entry_pass: entryPass };
-  const { token } = await request(`studies/${slug}/visits/`, { body });
-  await open(token, true);
+  const body = {
+    entry_key: entryPass ? randomKey() : recall(KEY),
+    entry_pass: entryPass,
+    parameters,
+    screen_width: screen.width,
+    screen_height: screen.height,
+    automated: navigator.webdriver,
+    begin,
+  };
+  return (await request(`studies/${slug}/visits/`, { body })).token;
 }
 
 /**
@@ -62,20 +84,22 @@ async function tokenToResume() {
       await new Promise(() => undefined);
     }
   }
-  return linked ?? (entryPass ? null : recall(TOKEN));
+  return linked ?? (entryPass ? null : enter(false));
 }
 
 async function start() {
   const token = await tokenToResume();
   if (token) return open(token, false);
-  if (entryPass) return begin();
-  const welcome = /** @type {HTMLElement} */ (document.getElementById("welcome"));
-  const beginButton = /** @type {HTMLButtonElement | null} */ (document.getElementById("begin"));
-  welcome.hidden = false;
-  if (!beginButton) return;
+  if (!entryPass) await welcome();
+  return open(/** @type {string} */ (await enter(true)), true);
+}
+
+async function welcome() {
+  const card = /** @type {HTMLElement} */ (document.getElementById("welcome"));
+  const beginButton = /** @type {HTMLButtonElement} */ (document.getElementById("begin"));
+  card.hidden = false;
   await new Promise((resolve) => beginButton.addEventListener("click", resolve));
   beginButton.disabled = true;
-  return begin();
 }
 
 /** @param {unknown} error */
@@ -85,11 +109,12 @@ async function explain(error) {
     await ask("This page could not be loaded", "Your answers so far are saved. Check your connection.", "Try again");
     location.reload();
   } else if (error.code === "no_such_visit") {
-    if (!fragment.has("visit") || fragment.get("visit") === recall(TOKEN)) remember(TOKEN, null);
     await ask("We could not find your visit", error.message, "Go to the study");
     location.replace(location.pathname);
   } else {
-    showMessage("This study cannot be started", error.message);
+    const title = TITLES[error.code] ?? "This study cannot be started";
+    if (error.end) showEnd(error.end, [title, error.message]);
+    else showMessage(title, error.message);
   }
 }
 

@@ -17,13 +17,28 @@ interface Heading {
   position: number;
   section: string;
   title: string;
+  /** Opens this step's pictures and video, and nothing else. */
+  media_key: string;
   round: { number: number; of: number } | null;
 }
 
-export interface Step extends Heading {
+export interface Page extends Heading {
   html: string;
   stimulus: { kind: string } | null;
+}
+
+export interface Step extends Page {
   questions: Question[];
+  attempt: number;
+  quiz: { tries: number; instructions: Page[] } | null;
+}
+
+export interface End {
+  outcome: string;
+  completion_code: string;
+  /** The way back to the platform: an address to go to, or to post the form to. */
+  exit: { url: string; form: Record<string, string> | null } | null;
+  withdrawn: boolean;
 }
 
 export interface Reveal extends Heading {
@@ -38,7 +53,7 @@ export interface Screen {
   steps_total: number;
   reveal: Reveal | null;
   step: Step | null;
-  end: { outcome: string; completion_code: string } | null;
+  end: End | null;
 }
 
 export interface Submission {
@@ -46,6 +61,9 @@ export interface Submission {
   submit_ms: number | null;
   replays: number;
   focus_lost: number;
+  stalls: number;
+  pastes: number;
+  attempt: number;
 }
 
 /** A step in progress, kept in the browser so that a reload loses none of it. */

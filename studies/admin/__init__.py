@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 
+from studies.admin import study_video
 from studies.admin.comparison import ComparisonAdmin
 from studies.admin.job import JobAdmin
 from studies.admin.label_table import LabelTableAdmin
@@ -28,6 +29,7 @@ admin.site.register(LabelTable, LabelTableAdmin)
 admin.site.register(TrainedModel, TrainedModelAdmin)
 admin.site.register(Job, JobAdmin)
 admin.site.register(User, UserAdmin)
+study_video.register(admin.site)
 admin.site.unregister(Group)
 
 site = admin.site

@@ -1,12 +1,14 @@
 from collections.abc import Iterable
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from studies import jobs
+from studies.access import Right, right_to, visible_studies
 from studies.admin.owned import GET, POST, OwnedAdmin, Page, admin_url, render_page
-from studies.models import Job
+from studies.models import Job, User
 
 
 class JobAdmin(OwnedAdmin):
@@ -21,6 +23,12 @@ class JobAdmin(OwnedAdmin):
             ("cancel", "cancel/", cancel, POST),
             ("retry", "retry/", retry, POST),
         )
+
+    def visible_to(self, user: User) -> Q:
+        return Q(owner=user) | Q(study__in=visible_studies(user))
+
+    def right_to(self, row: Job, user: User) -> Right:
+        return right_to(row.study, user) if row.study else Right.OWN
 
     def progress(self, job: Job) -> str:
         return f"{job.percent}%"

@@ -1,11 +1,12 @@
-"""What all the researcher's pages share: each row has an owner, and nobody else but a superuser sees it."""
+"""What all the researcher's pages share: each row has an owner, who alone may share it."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -15,10 +16,21 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_http_methods
 
 from models_engine.errors import InputError
+from studies.access import Right
 from studies.models import User
 
 Page = Callable[..., HttpResponseBase]
 GET, POST, FORM = ["GET", "HEAD"], ["POST"], ["GET", "POST"]
+
+
+def needs(right: Right) -> Callable[[Page], Page]:
+    """By default a page that takes only GET needs the right to view, and any other the right to edit."""
+
+    def mark(view: Page) -> Page:
+        view.right = right  # type: ignore[attr-defined]
+        return view
+
+    return mark
 
 
 def researcher(request: HttpRequest) -> User:
@@ -43,16 +55,25 @@ def render_page(request: HttpRequest, template: str, title: str, trail: Any, **c
 
 
 def form_page(
-    request: HttpRequest, form: forms.BaseForm, act: Callable[[], Any], *, title: str, trail: Any, **text: str
+    request: HttpRequest,
+    form: forms.BaseForm,
+    act: Callable[[], Any],
+    *,
+    title: str,
+    trail: Any,
+    template: str = "form_page",
+    **text: Any,
 ) -> HttpResponse:
-    """Shows the form until `act` takes it, and then goes to the row that `act` returns, or to `trail`."""
+    """Shows the form until `act` takes it, and then goes to the row or URL that `act` returns, or to `trail`."""
     if request.method == "POST" and form.is_valid():
         try:
             target = act() or trail
+            if isinstance(target, str):
+                return redirect(target)
             return redirect(list_url(target) if isinstance(target, type) else admin_url(target))
         except InputError as error:
             form.add_error(None, str(error))
-    return render_page(request, "form_page", title, trail, form=form, **text)
+    return render_page(request, template, title, trail, form=form, **text)
 
 
 def posted(request: HttpRequest) -> tuple[Any, Any]:
@@ -63,7 +84,6 @@ def posted(request: HttpRequest) -> tuple[Any, Any]:
 class OwnedAdmin(admin.ModelAdmin):
     """Rows are changed only through pages of their own, never by Django's generic form."""
 
-    owner_path = "owner"
     show_facets = admin.ShowFacets.NEVER
 
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
@@ -74,7 +94,7 @@ class OwnedAdmin(admin.ModelAdmin):
         own = [
             path(
                 f"<int:pk>/{route}",
-                self.admin_site.admin_view(require_http_methods(methods)(self._for_row(view))),
+                self.admin_site.admin_view(require_http_methods(methods)(self._for_row(view, methods))),
                 name=f"studies_{self.opts.model_name}_{name}",
             )
             for name, route, view, methods in self.pages()
@@ -83,9 +103,16 @@ class OwnedAdmin(admin.ModelAdmin):
         names = {None, *(pattern.name for pattern in own)}
         return [*own, *(pattern for pattern in super().get_urls() if pattern.name not in names)]
 
-    def _for_row(self, view: Page) -> Page:
+    def _for_row(self, view: Page, methods: list[str]) -> Page:
+        needed = getattr(view, "right", Right.VIEW if methods == GET else Right.EDIT)
+
         def page(request: HttpRequest, pk: int, **parts: Any) -> HttpResponseBase:
             row = get_object_or_404(self.get_queryset(request), pk=pk)
+            right = self.right_to(row, researcher(request))
+            if right < needed:
+                raise PermissionDenied
+            # For the templates, which offer only what would be allowed.
+            vars(request).update(can_edit=right >= Right.EDIT, can_own=right >= Right.OWN)
             try:
                 return view(request, row, **parts)
             except InputError as error:
@@ -95,8 +122,15 @@ class OwnedAdmin(admin.ModelAdmin):
         return page
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        rows = super().get_queryset(request)
-        return rows if researcher(request).is_superuser else rows.filter(**{self.owner_path: request.user})
+        rows, user = super().get_queryset(request), researcher(request)
+        return rows if user.is_superuser else rows.filter(self.visible_to(user))
+
+    def visible_to(self, user: User) -> Q:
+        return Q(owner=user)
+
+    def right_to(self, row: Any, user: User) -> Right:
+        """Asked only of a row that is visible."""
+        return Right.OWN
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         raise Http404

@@ -5,9 +5,18 @@ from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from studies.admin import study_design, study_models, study_overview, study_results
+from studies.access import Right, right_to, visible_studies
+from studies.admin import (
+    study_design,
+    study_models,
+    study_overview,
+    study_planning,
+    study_presets,
+    study_results,
+    study_video,
+)
 from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
-from studies.models import Outcome, Pool, Study
+from studies.models import Outcome, Pool, Study, User
 
 
 class StudyAdmin(OwnedAdmin):
@@ -19,8 +28,7 @@ class StudyAdmin(OwnedAdmin):
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
         return (
             ("change", "", study_overview.overview, GET),
-            ("parameters", "parameters/", study_design.parameters, FORM),
-            ("settings", "settings/", study_design.settings, FORM),
+            ("parameters", "parameters/", study_presets.parameters, FORM),
             ("preview", "preview/", study_design.preview, GET),
             ("publish", "publish/", study_design.publish, POST),
             ("close", "close/", study_design.close, POST),
@@ -36,11 +44,19 @@ class StudyAdmin(OwnedAdmin):
             ("report_file", "report/<str:name>", study_results.report_file, GET),
             ("item", "items/<str:item>/", study_results.item_evidence, GET),
             ("export", "export/<slug:table>.csv", study_results.export, GET),
+            *study_video.PAGES,
+            *study_planning.PAGES,
         )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         counted = Q(visits__pool=Pool.REAL, visits__outcome=Outcome.COMPLETE)
         return super().get_queryset(request).annotate(finished_count=Count("visits", filter=counted))
+
+    def visible_to(self, user: User) -> Q:
+        return Q(pk__in=visible_studies(user))
+
+    def right_to(self, row: Study, user: User) -> Right:
+        return right_to(row, user)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return True

@@ -6,8 +6,9 @@ from typing import Any
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
+from studies.admin import study_planning, study_video
 from studies.admin.owned import render_page
-from studies.modelling.runs import is_blind, is_outdated
+from studies.modelling.runs import is_blind, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.content import load_design
 from studies.results.exports import EXPORTS
@@ -38,6 +39,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         jobs=_jobs_to_show(study),
         # As pairs, since a template would take `exports.items` for the table of that name.
         exports=EXPORTS.items(),
+        **study_video.context(study),
+        **study_planning.context(study),
     )
 
 
@@ -63,6 +66,7 @@ def _runs(study: Study) -> list[dict[str, Any]]:
         entry["parameters"] = run.parameters.items()
         # An uploaded pass that names no script answers them all.
         entry["done"] += scripts[run.version_id] if run.passed > run.yoked else run.passed
+        entry["note"] = note_for(run)
         entry["total"] = sum(scripts.values())
         entry["outdated"] = entry.get("outdated") or is_outdated(run)
         entry["error"] = entry.get("error") or run.error
@@ -79,6 +83,6 @@ def _jobs_to_show(study: Study) -> list[Job]:
         job
         for job in reversed(latest.values())
         if job.is_active
-        or (job.status != Job.Status.DONE and job.name == "build")
-        or (job.status == Job.Status.FAILED and job.name != "predict")
+        or (job.status != Job.Status.DONE and job.name.startswith("build"))
+        or (job.status == Job.Status.FAILED and not job.name.startswith("predict"))
     ]

@@ -3,12 +3,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from studies.access import Right, right_to, visible_studies
 from studies.admin.owned import FORM, GET, OwnedAdmin, Page, form_page, posted, render_page, researcher
-from studies.models import Pool, Visit
-from studies.participation.events import set_excluded
+from studies.models import Pool, User, Visit
+from studies.participation.quality import set_excluded
 
 
 class PoolFilter(admin.SimpleListFilter):
@@ -34,7 +35,6 @@ class ReasonForm(forms.Form):
 
 
 class VisitAdmin(OwnedAdmin):
-    owner_path = "study__owner"
     list_display = (
         *("pseudonym", "study", "pool", "condition", "outcome", "progress"),
         *("flags", "completion_code", "started_at"),
@@ -51,6 +51,12 @@ class VisitAdmin(OwnedAdmin):
             ("exclude", "exclude/", lambda request, visit: exclusion_page(request, visit, True), FORM),
             ("include", "include/", lambda request, visit: exclusion_page(request, visit, False), FORM),
         )
+
+    def visible_to(self, user: User) -> Q:
+        return Q(study__in=visible_studies(user))
+
+    def right_to(self, row: Visit, user: User) -> Right:
+        return right_to(row.study, user)
 
     def progress(self, visit: Visit) -> str:
         return f"{visit.steps_done} of {len(visit.plan)}"

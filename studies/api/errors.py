@@ -12,9 +12,17 @@ from studies.participation.refusals import RefusalError
 
 STATUSES = {
     "invalid_answer": 400,
+    "bad_link": 400,
     "no_such_visit": 401,
     "bad_pass": 403,
     "not_open": 403,
+    "paused": 403,
+    "not_accepted": 403,
+    "already_taken": 403,
+    "ineligible": 403,
+    "unsuitable_device": 403,
+    "study_full": 403,
+    "no_such_media": 404,
     "no_such_study": 404,
     "already_answered": 409,
     "answers_missing": 409,
@@ -25,7 +33,9 @@ STATUSES = {
 
 def as_response(error: Exception, context: Any) -> Response | None:
     if isinstance(error, RefusalError):
-        return _refusal(error.code, str(error), STATUSES[error.code])
+        refusal = _refusal(error.code, str(error), STATUSES[error.code])
+        refusal.data |= {"end": error.end} if error.end else {}
+        return refusal
     if isinstance(error, RequestDataTooBig):
         return _refusal(
             "too_large", f"A request may be {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes at most.", 413

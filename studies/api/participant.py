@@ -10,7 +10,8 @@ from studies.api.serializers import EntrySerializer, EventSerializer, Submission
 from studies.participation.enrolment import enrol
 from studies.participation.events import log_from_browser
 from studies.participation.responses import find_visit, submit
-from studies.participation.screens import screen_after
+from studies.participation.screens import current_screen
+from studies.participation.withdrawal import withdraw
 
 
 class ParticipantView(APIView):
@@ -35,19 +36,23 @@ class ParticipantView(APIView):
 
 class Entry(ParticipantView):
     def post(self, request: Request, slug: str) -> Response:
-        visit, is_new = enrol(slug, **self.body(EntrySerializer))
-        return Response({"token": visit.token}, status=201 if is_new else 200)
+        visit, is_new = enrol(slug, self.body(EntrySerializer))
+        return Response({"token": visit and visit.token}, status=201 if is_new else 200)
 
 
 class CurrentScreen(ParticipantView):
     def get(self, request: Request) -> Response:
-        visit = find_visit(self.token)
-        return Response(screen_after(visit, visit.steps_done))
+        return Response(current_screen(find_visit(self.token)))
 
 
 class StepAnswers(ParticipantView):
     def post(self, request: Request, position: int) -> Response:
         return Response(submit(self.token, position, self.body(SubmissionSerializer)))
+
+
+class Withdrawal(ParticipantView):
+    def post(self, request: Request) -> Response:
+        return Response(current_screen(withdraw(self.token)))
 
 
 class Events(ParticipantView):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from studies.api import participant
+from studies.api import clips, participant, pictures
 
 app_name = "api"
 urlpatterns = [
@@ -8,4 +8,7 @@ urlpatterns = [
     path("visit/", participant.CurrentScreen.as_view()),
     path("visit/steps/<int:position>/", participant.StepAnswers.as_view()),
     path("visit/events/", participant.Events.as_view()),
+    path("visit/withdrawal/", participant.Withdrawal.as_view()),
+    path("media/<str:key>/pictures/<slug:name>", pictures.picture),
+    *clips.urlpatterns,
 ]

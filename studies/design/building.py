@@ -7,6 +7,7 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from studies import jobs
+from studies.design.drafts import replace_draft
 from studies.design.presets import preset_named
 from studies.models import Content, Job, Pool, Study, User
 
@@ -23,11 +24,16 @@ def make_recipe(preset: str, parameters: dict[str, Any], seed: int) -> dict[str,
 @transaction.atomic
 def create_study(slug: str, owner: User, preset: str, parameters: dict[str, Any], seed: int) -> Study:
     """The study has no draft until the job of `queue_build` has run."""
-    study = Study(slug=slug, owner=owner, preset=preset, recipe=make_recipe(preset, parameters, seed))
-    if Study.objects.filter(slug=slug).exists():
-        raise InputError(f"There is already a study named {slug}.")
+    return save_new(
+        Study(slug=slug, owner=owner, preset=preset, recipe=make_recipe(preset, parameters, seed))
+    )
+
+
+def save_new(study: Study) -> Study:
+    if Study.objects.filter(slug=study.slug).exists():
+        raise InputError(f"There is already a study named {study.slug}.")
     try:
-        study.clean_fields(exclude=["draft", "live"])
+        Study._meta.get_field("slug").clean(study.slug, study)
     except ValidationError as error:
         raise InputError("A study's name is 1 to 50 letters, digits, hyphens or underscores.") from error
     study.save()
@@ -36,8 +42,9 @@ def create_study(slug: str, owner: User, preset: str, parameters: dict[str, Any]
 
 def change_recipe(study: Study, parameters: dict[str, Any], seed: int) -> None:
     """The old draft goes at once, so that nobody publishes it in the belief that it has the change."""
-    study.recipe, study.draft = make_recipe(study.preset, parameters, seed), None
-    study.save(update_fields=["recipe", "draft"])
+    study.recipe = make_recipe(study.preset, parameters, seed)
+    replace_draft(study, None, "Generate the study anew")
+    study.save(update_fields=["recipe"])
 
 
 @transaction.atomic
@@ -45,6 +52,10 @@ def delete_study(study: Study) -> None:
     Study.objects.select_for_update().get(pk=study.pk)
     if study.visits.filter(pool=Pool.REAL).exists():
         raise InputError(f"People have taken {study}, so it cannot be deleted. Close it instead.")
+    if study.batches.exists():
+        raise InputError(
+            f"The ledger of {study} records payments, so it cannot be deleted. Close it instead."
+        )
     study.visits.all().delete()
     study.delete()
 
@@ -62,6 +73,5 @@ def build_draft(progress: jobs.Progress, study_id: int) -> None:
     with transaction.atomic():
         current = Study.objects.select_for_update(no_key=True).get(pk=study_id)
         # If the recipe was changed meanwhile, a later job is building that one.
-        if current.recipe == study.recipe:
-            current.draft = Content.store(design)
-            current.save(update_fields=["draft"])
+        if current.recipe == study.recipe and current.draft_id is None:
+            replace_draft(current, Content.store(design), "Generate the study")

@@ -11,21 +11,29 @@ def written_plan(design: Design, condition: str) -> list[Place]:
     return [(index, step) for index, block in design.blocks_of(condition) for step in range(len(block.steps))]
 
 
-def draw_plan(design: Design, condition: str, rng: random.Random) -> list[Place]:
-    """Shuffles the blocks that ask for it, and puts each attention check before a random trial."""
+def draw_plan(design: Design, condition: str, rng: random.Random, first_block: int = 0) -> list[Place]:
+    """Shuffles the blocks that ask for it, and puts each attention check before a random trial.
+
+    With fewer than two trials, the checks stay where they were written.
+    """
     plan: list[Place] = []
     checks: list[Place] = []
+    own = (block for index, block in design.blocks_of(condition) if index >= first_block)
+    trial_count = sum(len(block.steps) for block in own if block.role is Role.TASK)
     for index, block in design.blocks_of(condition):
+        if index < first_block:
+            continue
         order = list(range(len(block.steps)))
         if block.shuffle:
-            trials = [step for step in order if block.steps[step].stimulus and block.steps[step].questions]
+            trials = [step for step in order if block.steps[step].questions]
             for slot, step in zip(trials, rng.sample(trials, len(trials)), strict=True):
                 order[slot] = step
-        (checks if block.role is Role.ATTENTION else plan).extend((index, step) for step in order)
+        is_scattered = block.role is Role.ATTENTION and trial_count > 1 and not index == first_block > 0
+        (checks if is_scattered else plan).extend((index, step) for step in order)
     for check in checks:
         # Never before the first trial, when nobody has had time to tire.
         slots = [slot for slot, place in enumerate(plan) if design.at(place)[0].role is Role.TASK][1:]
-        plan.insert(rng.choice(slots) if slots else len(plan), check)
+        plan.insert(rng.choice(slots), check)
     return plan
 
 

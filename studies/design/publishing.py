@@ -3,9 +3,11 @@
 from django.db import transaction
 
 from models_engine.errors import InputError
+from studies.design.faults import faults_of
 from studies.design.plans import script_for, written_plan
 from studies.modelling.runs import start_runs
-from studies.models import Study, Version
+from studies.models import Intake, Study, Version
+from studies.models.content import load_design
 
 
 @transaction.atomic
@@ -15,6 +17,8 @@ def publish(study: Study) -> Version:
     draft_id = _draft_id(locked)
     previous = version = locked.live
     if version is None or version.content_id != draft_id:
+        if faults := faults_of(locked, load_design(draft_id)):
+            raise InputError(f"{study} cannot be published yet. {' '.join(faults[:5])}")
         number = locked.published_versions().count() + 1
         version = Version.objects.create(
             study=locked, number=number, content_id=draft_id, recipe=locked.recipe
@@ -22,13 +26,13 @@ def publish(study: Study) -> Version:
         for condition in version.design.conditions:
             script_for(version, written_plan(version.design, condition))
         start_runs(version, previous)
-    Study.objects.filter(pk=study.pk).update(live=version, is_open=True)
+    Study.objects.filter(pk=study.pk).update(live=version, intake=Intake.OPEN)
     study.refresh_from_db()
     return version
 
 
-def set_open(study: Study, is_open: bool) -> None:
-    if not Study.objects.filter(pk=study.pk, live__isnull=False).update(is_open=is_open):
+def set_intake(study: Study, intake: Intake) -> None:
+    if not Study.objects.filter(pk=study.pk, live__isnull=False).update(intake=intake):
         raise InputError(f"{study} has not been published.")
 
 

@@ -34,6 +34,13 @@ HANDLERS = {
     "simulate_mission": Handler("studies.modelling.missions:simulate", "short"),
     "timeline": Handler("studies.modelling.timelines:make_timeline", "short"),
     "train": Handler("studies.modelling.training:train", "long"),
+    "build_long": Handler("studies.design.building:build_draft", "long"),
+    "predict_long": Handler("studies.modelling.predicting:predict_run", "long"),
+    "video_demo": Handler("studies.management.video_demo:prepare", "long"),
+    "add_gridworlds": Handler("studies.design.gridworlds:add_generated", "short"),
+    "clips": Handler("studies.design.clips:render_clips", "long"),
+    "fit": Handler("studies.results.fitting:run_fit", "long"),
+    "plan": Handler("studies.results.planning:run_plan", "long"),
 }
 
 # Ringing happens on this thread, so that a broker that is down never holds up a request.

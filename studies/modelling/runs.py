@@ -22,11 +22,9 @@ def models_for(version: Version) -> list[str]:
 
 
 def start_runs(version: Version, previous: Version | None) -> None:
-    """Give a new version the runs of the one before it or, if it is the first, the built-in models."""
-    if previous is None:
-        for slug in models_for(version):
-            _start(version, slug, slug, {}, seed=0)
-    else:
+    """Give a new version the runs of the one before it, and the built-in models that that had no use for."""
+    offered = models_for(previous) if previous else []
+    if previous is not None:
         for run in previous.runs.exclude(model="").order_by("pk"):
             copy = Run.objects.create(
                 version=version,
@@ -37,6 +35,9 @@ def start_runs(version: Version, previous: Version | None) -> None:
                 code_version=installed_version(run) or run.code_version,
             )
             queue_run(copy)
+    for slug in models_for(version):
+        if slug not in offered and not Run.objects.filter(version__study=version.study, label=slug).exists():
+            _start(version, slug, slug, {}, seed=0)
 
 
 @transaction.atomic
@@ -108,6 +109,11 @@ def queue_runs(version: Version) -> None:
 def is_blind(run: Run) -> bool:
     """Only a built-in model is known to have had nothing but the evidence and the reveals."""
     return run.model in catalog.OBSERVERS
+
+
+def note_for(run: Run) -> str:
+    """What a reader of the report must know about this model."""
+    return ""
 
 
 def _start(version: Version, label: str, model: str, parameters: dict[str, Any], seed: int) -> None:

@@ -1,3 +1,4 @@
+import json
 from functools import lru_cache
 
 from django.db import models
@@ -19,10 +20,13 @@ class Content(Frozen):
 
     @classmethod
     def store(cls, design: Design) -> "Content":
-        content_hash = fingerprint(design.model_dump(mode="json"))
-        return cls.objects.get_or_create(hash=content_hash, defaults={"document": design.model_dump_json()})[
-            0
-        ]
+        return cls.store_text(design.model_dump_json())
+
+    @classmethod
+    def store_text(cls, document: str) -> "Content":
+        """Hashed as it was written, so that a release which adds a field changes no archive's hash."""
+        content_hash = fingerprint(json.loads(document))
+        return cls.objects.get_or_create(hash=content_hash, defaults={"document": document})[0]
 
 
 @lru_cache(maxsize=32)

@@ -16,6 +16,7 @@ class Response(Frozen):
     submit_ms = models.PositiveIntegerField(null=True)
     replays = models.PositiveIntegerField()
     focus_lost = models.PositiveIntegerField()
+    stalls = models.PositiveIntegerField(default=0)
     answered_at = models.DateTimeField()
 
     class Meta:

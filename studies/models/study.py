@@ -1,11 +1,37 @@
-from typing import TYPE_CHECKING
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 
+from studies.recruiting import Recruiting
+from studies.rules import StoredRules
+
 if TYPE_CHECKING:
     from studies.models.version import Version
+
+
+def _money(name: str, help_text: str) -> "models.DecimalField[Decimal, Decimal]":
+    return models.DecimalField(
+        name,
+        max_digits=9,
+        decimal_places=2,
+        default=Decimal(0),
+        validators=[MinValueValidator(0)],
+        help_text=help_text,
+    )
+
+
+def new_document() -> dict[str, Any]:
+    return {"format_version": 1}
+
+
+class Intake(models.TextChoices):
+    OPEN = "open"
+    PAUSED = "paused"
+    CLOSED = "closed"
 
 
 class Study(models.Model):
@@ -15,17 +41,44 @@ class Study(models.Model):
         "name", unique=True, help_text="Letters, digits and hyphens. Participants see it in the link."
     )
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="studies")
-    preset = models.SlugField()
+    preset = models.SlugField(blank=True, help_text="Empty if it was built by hand.")
     recipe = models.JSONField(help_text="The preset's seed and parameters.")
     draft = models.ForeignKey("Content", models.PROTECT, null=True, related_name="+")
     live = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
-    is_open = models.BooleanField(
-        "open to new participants", default=False, help_text="People who have begun can always finish."
+    intake = models.CharField(max_length=10, choices=Intake, default=Intake.CLOSED)
+
+    recruiting_document = models.JSONField(default=new_document)
+    rules_document = models.JSONField(default=new_document)
+    quotas = models.JSONField(default=dict, help_text="Places by condition. One that is absent has no limit.")
+    place_held_minutes = models.PositiveIntegerField(
+        "minutes that a place is held",
+        default=30,
+        validators=[MinValueValidator(1), MaxValueValidator(10_080)],
+        help_text="Since the person’s last step. The place is then given out again, though they may still finish.",
     )
-    completion_code = models.SlugField(
+    barred_studies = models.ManyToManyField(
+        "self",
+        symmetrical=False,
         blank=True,
-        help_text="One code for everyone, if your platform wants that. Left empty, each person gets their own.",
+        related_name="+",
+        verbose_name="bar people who took",
+        help_text="Anyone who got past the consent of one of these is turned away.",
     )
+    min_screen_width = models.PositiveSmallIntegerField(
+        "smallest screen width", default=0, help_text="In CSS pixels. 1000 turns away phones, and 0 nobody."
+    )
+    min_screen_height = models.PositiveSmallIntegerField("smallest screen height", default=0)
+
+    currency = models.CharField(
+        max_length=3,
+        default="GBP",
+        validators=[RegexValidator("^[A-Z]{3}$", "Write three capital letters.")],
+        help_text="Such as GBP, USD or EUR.",
+    )
+    base_pay = _money("base pay", "For each person who finishes.")
+    bonus_per_correct = _money("bonus for each right answer", "Counted in the task’s blocks.")
+    bonus_cap = _money("largest bonus", "Nobody’s bonus is more than this.")
+
     equivalence_margin = models.FloatField(
         default=0.1,
         help_text="A model is called as accurate as people only if it is surely within this of their accuracy.",
@@ -48,6 +101,18 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("player", args=[self.slug])
+
+    @property
+    def is_open(self) -> bool:
+        return self.intake == Intake.OPEN
+
+    @property
+    def recruiting(self) -> Recruiting:
+        return Recruiting.model_validate(self.recruiting_document)
+
+    @property
+    def rules(self) -> StoredRules:
+        return StoredRules.model_validate(self.rules_document)
 
     @property
     def has_unpublished_draft(self) -> bool:

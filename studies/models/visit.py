@@ -31,6 +31,9 @@ class Outcome(models.TextChoices):
     UNDER_WAY = "under_way", "Under way"
     COMPLETE = "complete", "Complete"
     NO_CONSENT = "no_consent", "Declined consent"
+    FAILED_QUIZ = "failed_quiz", "Failed the quiz"
+    FAILED_ATTENTION = "failed_attention", "Failed the attention checks"
+    WITHDRAWN = "withdrawn", "Withdrew"
 
 
 class Visit(models.Model):
@@ -45,10 +48,25 @@ class Visit(models.Model):
     condition = models.CharField(max_length=50)
     plan = models.JSONField(help_text="Every step, in order, as indices into the version's design.")
     steps_done = models.PositiveIntegerField(default=0)
+    failed_tries = models.PositiveSmallIntegerField(default=0, help_text="At the quiz step that is next.")
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.UNDER_WAY)
     completion_code = models.CharField(max_length=50, blank=True)
     failed_checks = models.PositiveIntegerField("failed attention checks", default=0)
+    focus_lost = models.PositiveIntegerField(default=0)
+    replays = models.PositiveIntegerField(default=0)
+    stalls = models.PositiveIntegerField(default=0)
+    pastes = models.PositiveIntegerField(default=0)
+    median_rt_ms = models.PositiveIntegerField(null=True, help_text="Of the task, once it is finished.")
+    automated = models.BooleanField(default=False, help_text="By the browser's own word.")
+    over_quota = models.BooleanField(
+        default=False, help_text="It went on after its place had been given out."
+    )
     excluded = models.BooleanField(default=False)
+    judged_by_hand = models.BooleanField(default=False, help_text="Rules then leave `excluded` alone.")
+    pay_withheld = models.BooleanField(default=False)
+    consent_version = models.CharField(max_length=12, blank=True)
+    consented_at = models.DateTimeField(null=True)
+    withdrawn_at = models.DateTimeField(null=True)
     started_at = models.DateTimeField(auto_now_add=True)
     last_active_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
@@ -62,6 +80,10 @@ class Visit(models.Model):
     @property
     def finished(self) -> bool:
         return self.outcome == Outcome.COMPLETE
+
+    @property
+    def duration_s(self) -> int | None:
+        return round((self.ended_at - self.started_at).total_seconds()) if self.ended_at else None
 
     def step_at(self, position: int) -> tuple[Block, Step]:
         """Positions count from 1."""

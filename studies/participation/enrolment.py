@@ -1,8 +1,11 @@
 """Starting a visit, or finding the one that this person already has."""
 
 import random
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -10,41 +13,96 @@ from models_engine.errors import InputError
 from studies.design.plans import draw_plan, script_for
 from studies.design.publishing import preview_version
 from studies.modelling.runs import queue_runs
-from studies.models import Identity, Pool, Study, Version, Visit
+from studies.models import Identity, Intake, Outcome, Pool, Study, Version, Visit
 from studies.participation.assignment import emptiest_condition
-from studies.participation.passes import pool_for
+from studies.participation.endings import ending
+from studies.participation.passes import EntryPass, read_pass
 from studies.participation.refusals import RefusalError
+from studies.recruiting import EXITS, MTURK_PREVIEW
+
+TURNED_AWAY = {
+    "not_open": "This study is not taking new participants.",
+    "paused": "This study is paused. Please try again later.",
+    "ineligible": "You have taken part in a related study, so you cannot take this one.",
+    "unsuitable_device": "This study needs a screen of at least {width} × {height} pixels. "
+    "Please open it on a larger one.",
+    "study_full": "All the places in this study are taken.",
+}
 
 
-@transaction.atomic
-def enrol(slug: str, entry_key: str, entry_pass: str = "") -> tuple[Visit, bool]:
-    """The visit for this key, and whether it is new. The lock makes people who arrive together take turns."""
-    study = Study.objects.select_for_update(no_key=True).filter(slug=slug).first()
-    if study is None:
-        raise RefusalError("no_such_study", "There is no study at this link.")
-    pool = pool_for(study, entry_pass)
-    keyed_hash = salted_hmac("onlooker.identity", f"{pool}:{entry_key}", algorithm="sha256").hexdigest()
-    if known := Visit.objects.filter(identity__study=study, identity__keyed_hash=keyed_hash).first():
-        return known, False
+@dataclass(frozen=True)
+class Arrival:
+    entry_key: str
+    entry_pass: str = ""
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    """Of the link that they came by."""
+    screen_width: int | None = None
+    screen_height: int | None = None
+    automated: bool = False
+    begin: bool = True
+    """False only asks whether they could, and takes no place."""
 
-    version = _version_for(study, pool)
-    rng = random.SystemRandom()
-    condition = emptiest_condition(study, pool, version.design.conditions, rng)
-    plan = draw_plan(version.design, condition, rng)
-    script, is_new_script = script_for(version, plan)
-    visit = Visit.objects.create(
-        study=study,
-        version=version,
-        script=script,
-        pool=pool,
-        condition=condition,
-        plan=plan,
-        last_active_at=timezone.now(),
-    )
-    Identity.objects.create(visit=visit, study=study, keyed_hash=keyed_hash)
-    if is_new_script:
-        queue_runs(version)
-    return visit, True
+
+def keyed_hash(pool: Pool, *, platform_id: str = "", entry_key: str = "") -> str:
+    """The same in every study, so that one study can bar another's participants."""
+    who = f"platform:{platform_id.strip().casefold()}" if platform_id else f"browser:{entry_key}"
+    return salted_hmac("onlooker.identity", f"{pool}:{who}", algorithm="sha256").hexdigest()
+
+
+def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
+    """This person's visit, and whether it is new. The lock makes people who arrive together take turns."""
+    with transaction.atomic():
+        study = Study.objects.select_for_update(no_key=True).filter(slug=slug).first()
+        if study is None:
+            raise RefusalError("no_such_study", "There is no study at this link.")
+        entry = read_pass(study, arrival.entry_pass)
+        platform_id, fields = _read_link(study, arrival) if entry.pool is Pool.REAL else ("", {})
+        person = keyed_hash(entry.pool, platform_id=platform_id, entry_key=arrival.entry_key)
+        identity = study.identities.select_related("visit").filter(keyed_hash=person).first()
+        if identity and (identity.visit or identity.erased):
+            return _returning(identity, fields), False
+
+        identity = identity or Identity(study=study, keyed_hash=person)
+        version = _version_for(study, entry.pool)
+        rng = random.SystemRandom()
+        conditions = version.design.conditions
+        condition = emptiest_condition(
+            study, entry.pool, [entry.condition] if entry.condition in conditions else conditions, rng
+        )
+        if entry.pool is Pool.REAL:
+            identity.turned_away = _obstacle(study, person, arrival) or ("" if condition else "study_full")
+        if arrival.begin and condition and not identity.turned_away:
+            identity.visit = _begin(version, entry, condition, arrival, rng)
+            identity.platform_id, identity.platform_fields = platform_id, fields
+        if identity.visit or entry.pool is Pool.REAL:
+            identity.save()
+    # After the commit, so that the arrival is counted.
+    if reason := identity.turned_away:
+        message = TURNED_AWAY[reason].format(width=study.min_screen_width, height=study.min_screen_height)
+        code = study.recruiting.code_for(reason)
+        end = ending(study, reason, code, platform_id, fields) if reason in EXITS else None
+        raise RefusalError(reason, message, end)
+    return identity.visit, identity.visit is not None
+
+
+def _read_link(study: Study, arrival: Arrival) -> tuple[str, dict[str, str]]:
+    recruiting = study.recruiting
+    if recruiting.recruiter == "mturk" and arrival.parameters.get("assignmentId") == MTURK_PREVIEW:
+        raise RefusalError("not_accepted", "This is a preview. Accept the task to take part.")
+    try:
+        return recruiting.read_link(arrival.parameters)
+    except InputError as error:
+        raise RefusalError("bad_link", str(error)) from error
+
+
+def _returning(identity: Identity, fields: dict[str, str]) -> Visit:
+    if identity.visit is None:
+        raise RefusalError("already_taken", "You have already taken part in this study.")
+    # Someone who returns a task and accepts it again has a new submission, and that is the one to pay.
+    if fields and fields != identity.platform_fields and identity.visit.outcome == Outcome.UNDER_WAY:
+        identity.platform_fields |= fields
+        identity.save(update_fields=["platform_fields"])
+    return identity.visit
 
 
 def _version_for(study: Study, pool: Pool) -> Version:
@@ -53,6 +111,35 @@ def _version_for(study: Study, pool: Pool) -> Version:
             return preview_version(study)
         except InputError as error:
             raise RefusalError("not_open", str(error)) from error
-    if study.live is None or (pool is Pool.REAL and not study.is_open):
-        raise RefusalError("not_open", "This study is not taking new participants.")
+    if study.live is None:
+        raise RefusalError("not_open", TURNED_AWAY["not_open"])
     return study.live
+
+
+def _obstacle(study: Study, person: str, arrival: Arrival) -> str:
+    if not study.is_open:
+        return "paused" if study.intake == Intake.PAUSED else "not_open"
+    took_part = Q(erased=True) | Q(visit__steps_done__gt=0) & ~Q(visit__outcome=Outcome.NO_CONSENT)
+    if Identity.objects.filter(took_part, keyed_hash=person, study__in=study.barred_studies.all()).exists():
+        return "ineligible"
+    width, height = arrival.screen_width or 0, arrival.screen_height or 0
+    return "unsuitable_device" if width < study.min_screen_width or height < study.min_screen_height else ""
+
+
+def _begin(version: Version, entry: EntryPass, condition: str, arrival: Arrival, rng: random.Random) -> Visit:
+    plan = draw_plan(version.design, condition, rng, entry.first_block)
+    if not plan:
+        raise RefusalError("not_open", f"Condition {condition} has no steps from this block on.")
+    script, is_new_script = script_for(version, plan)
+    if is_new_script:
+        queue_runs(version)
+    return Visit.objects.create(
+        study_id=version.study_id,
+        version=version,
+        script=script,
+        pool=entry.pool,
+        condition=condition,
+        plan=plan,
+        automated=arrival.automated,
+        last_active_at=timezone.now(),
+    )

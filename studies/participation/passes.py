@@ -1,26 +1,52 @@
-"""Signed passes, the only way into the preview and simulated pools."""
+"""Signed passes: the only way into the preview and simulated pools, and to a step's pictures and video."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.core import signing
 
-from studies.models import Pool, Study
+from studies.models import Pool, Study, Visit
 from studies.participation.refusals import RefusalError
 
 VALID_FOR = timedelta(days=7)
+_MEDIA_SALT = "onlooker.media"
 
 
-def issue_pass(study: Study, pool: Pool) -> str:
-    return _signer(study).sign(pool.value)
+class EntryPass(NamedTuple):
+    pool: Pool
+    condition: str = ""
+    first_block: int = 0
 
 
-def pool_for(study: Study, entry_pass: str) -> Pool:
+def issue_pass(study: Study, pool: Pool, condition: str = "", first_block: int = 0) -> str:
+    return _signer(study).sign(f"{pool.value}.{condition}.{first_block}")
+
+
+def read_pass(study: Study, entry_pass: str) -> EntryPass:
     if not entry_pass:
-        return Pool.REAL
+        return EntryPass(Pool.REAL)
     try:
-        return Pool(_signer(study).unsign(entry_pass, max_age=VALID_FOR))
+        pool, condition, first_block = _signer(study).unsign(entry_pass, max_age=VALID_FOR).split(".")
     except signing.BadSignature as error:
         raise RefusalError("bad_pass", "This preview link has expired or is incomplete.") from error
+    return EntryPass(Pool(pool), condition, int(first_block))
+
+
+def media_key(visit: Visit, position: int) -> str:
+    """An image or a video cannot send the token's header. This may go in a URL, since it cannot answer."""
+    return signing.Signer(salt=_MEDIA_SALT, sep=".").sign(f"{visit.pseudonym}-{position}")
+
+
+def visit_for_media_key(key: str) -> tuple[Visit, int]:
+    """The visit, and a position that it has reached."""
+    try:
+        pseudonym, position = signing.Signer(salt=_MEDIA_SALT, sep=".").unsign(key).split("-")
+        visit = Visit.objects.select_related("version").get(pseudonym=pseudonym, withdrawn_at=None)
+    except (signing.BadSignature, Visit.DoesNotExist) as error:
+        raise RefusalError("no_such_media", "There is nothing at this address.") from error
+    if not 1 <= int(position) <= min(visit.steps_done + 1, len(visit.plan)):
+        raise RefusalError("no_such_media", "There is nothing at this address.")
+    return visit, int(position)
 
 
 def _signer(study: Study) -> signing.TimestampSigner:

@@ -1,6 +1,8 @@
 """Storing a step's answers: all of them or none, once, and in order."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+from statistics import median
 from typing import Any
 
 from django.db import transaction
@@ -8,11 +10,17 @@ from django.utils import timezone
 
 from models_engine.errors import InputError
 from studies import jobs
-from studies.document import Role, Step
+from studies.document import QUIZ_TRIES, Role, Step
 from studies.models import Outcome, Pool, Response, Visit
-from studies.models.visit import new_completion_code
+from studies.participation.assignment import has_lost_its_place
+from studies.participation.endings import code_at_the_end
+from studies.participation.quality import judge_by_rules
 from studies.participation.refusals import RefusalError
 from studies.participation.screens import screen_after
+
+MAX_COUNT = 2**31 - 1
+SHORTEST_HOLD = timedelta(minutes=1)
+COUNTERS = ("replays", "focus_lost", "stalls", "pastes")
 
 
 @dataclass(frozen=True)
@@ -24,9 +32,12 @@ class Answer:
 @dataclass(frozen=True)
 class Submission:
     answers: tuple[Answer, ...]
+    attempt: int = 1
     submit_ms: int | None = None
     replays: int = 0
     focus_lost: int = 0
+    stalls: int = 0
+    pastes: int = 0
 
 
 def find_visit(token: str, *, lock: bool = False) -> Visit:
@@ -41,14 +52,18 @@ def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
     """Returns the screen that follows the step. A repeat of a stored step gets the same screen again."""
     with transaction.atomic():
         visit = find_visit(token, lock=True)
-        if 1 <= position <= visit.steps_done:
-            _check_is_a_repeat(visit, position, submission)
+        sent, due = (position, submission.attempt), (visit.steps_done + 1, visit.failed_tries + 1)
+        if visit.withdrawn_at is None and position >= 1 and sent < due:
+            values = _repeated(visit, position, submission)
         elif visit.outcome != Outcome.UNDER_WAY:
             raise RefusalError("visit_ended", "This visit has ended.")
-        elif position != visit.steps_done + 1:
-            raise RefusalError("out_of_order", f"The next step is {visit.steps_done + 1}, not {position}.")
+        elif sent != due:
+            what, index = ("step", 0) if position != due[0] else ("attempt", 1)
+            raise RefusalError("out_of_order", f"The next {what} is {due[index]}, not {sent[index]}.")
         else:
-            _store(visit, position, submission)
+            values = _store(visit, position, submission)
+    if _must_try_again(visit, position, submission.attempt, values):
+        return screen_after(visit, position - 1, failed_tries=submission.attempt)
     return screen_after(visit, position)
 
 
@@ -71,63 +86,98 @@ def _cleaned(step: Step, submission: Submission) -> list[str]:
     return values
 
 
-def _check_is_a_repeat(visit: Visit, position: int, submission: Submission) -> None:
-    stored = visit.responses.filter(position=position).order_by("slot").values_list("answer", flat=True)
-    if list(stored) != _cleaned(visit.step_at(position)[1], submission):
+def _repeated(visit: Visit, position: int, submission: Submission) -> list[str]:
+    stored = visit.responses.filter(position=position, attempt=submission.attempt).order_by("slot")
+    values = _cleaned(visit.step_at(position)[1], submission)
+    if list(stored.values_list("answer", flat=True)) != values:
         raise RefusalError("already_answered", f"Step {position} has been answered, and answers are final.")
+    return values
 
 
-def _store(visit: Visit, position: int, submission: Submission) -> None:
+def _has_a_wrong_answer(step: Step, values: list[str]) -> bool:
+    answered = zip(step.questions, values, strict=True)
+    return any(step.is_correct(question, value) is False for question, value in answered)
+
+
+def _must_try_again(visit: Visit, position: int, attempt: int, values: list[str]) -> bool:
     block, step = visit.step_at(position)
+    return block.role is Role.QUIZ and attempt < QUIZ_TRIES and _has_a_wrong_answer(step, values)
+
+
+def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
+    step = visit.step_at(position)[1]
     values = _cleaned(step, submission)
+    before = vars(visit).copy()
     now = timezone.now()
     Response.objects.bulk_create(
         Response(
             visit=visit,
             position=position,
             slot=slot,
+            attempt=submission.attempt,
             item=step.item_ids[slot],
             answer=value,
             rt_ms=submission.answers[slot].rt_ms,
             submit_ms=submission.submit_ms,
             replays=submission.replays,
             focus_lost=submission.focus_lost,
+            stalls=submission.stalls,
             answered_at=now,
         )
         for slot, value in enumerate(values)
     )
-    visit.steps_done, visit.last_active_at = position, now
-    if block.role is Role.ATTENTION:
-        visit.failed_checks += any(
-            step.is_correct(question, value) is False
-            for question, value in zip(step.questions, values, strict=True)
-        )
-    if exits := [step.ends_visit[value] for value in values if value in step.ends_visit]:
-        visit.outcome, visit.ended_at = exits[0], now
-    elif position == len(visit.plan):
-        _complete(visit)
-    visit.save(
-        update_fields=[
-            "steps_done",
-            "last_active_at",
-            "failed_checks",
-            "outcome",
-            "ended_at",
-            "completion_code",
-        ]
+    # The first test spares most steps a query for the study.
+    if now - visit.last_active_at >= SHORTEST_HOLD and has_lost_its_place(visit):
+        visit.over_quota = True
+    visit.last_active_at = now
+    for counter in COUNTERS:
+        setattr(visit, counter, min(getattr(visit, counter) + getattr(submission, counter), MAX_COUNT))
+    if _must_try_again(visit, position, submission.attempt, values):
+        visit.failed_tries = submission.attempt
+    else:
+        visit.steps_done, visit.failed_tries = position, 0
+        if outcome := _take_note(visit, position, values):
+            _end(visit, outcome)
+    columns = (column.attname for column in Visit._meta.fields)
+    Visit.objects.filter(pk=visit.pk).update(
+        **{name: getattr(visit, name) for name in columns if getattr(visit, name) != before[name]}
     )
+    return values
+
+
+def _take_note(visit: Visit, position: int, values: list[str]) -> str | None:
+    """Of consent and of failed checks. Returns the outcome, if this step ends the visit."""
+    block, step = visit.step_at(position)
+    if exits := [step.ends_visit[value] for value in values if value in step.ends_visit]:
+        return exits[0]
+    if block.role is Role.CONSENT and step.questions and visit.consented_at is None:
+        visit.consented_at, visit.consent_version = visit.last_active_at, step.wording_version
+    if block.role is Role.QUIZ and _has_a_wrong_answer(step, values):
+        return Outcome.FAILED_QUIZ
+    if block.role is Role.ATTENTION and _has_a_wrong_answer(step, values):
+        visit.failed_checks += 1
+        if visit.failed_checks >= (visit.study.rules.end_at_failed_checks or MAX_COUNT):
+            return Outcome.FAILED_ATTENTION
+    return Outcome.COMPLETE if position == len(visit.plan) else None
+
+
+def _end(visit: Visit, outcome: str) -> None:
+    visit.outcome, visit.ended_at = outcome, visit.last_active_at
+    if outcome == Outcome.COMPLETE:
+        _complete(visit)
+    visit.completion_code = code_at_the_end(visit)
 
 
 def _complete(visit: Visit) -> None:
-    asked = sum(len(visit.version.design.at(place)[1].questions) for place in visit.plan)
-    if visit.responses.filter(attempt=1).count() != asked:
+    stored = list(visit.responses.filter(attempt=1).values_list("position", "rt_ms"))
+    if len(stored) != sum(len(visit.version.design.at(place)[1].questions) for place in visit.plan):
         raise RefusalError("answers_missing", "Some answers are not stored. Please contact the researcher.")
-    visit.outcome, visit.ended_at = Outcome.COMPLETE, visit.last_active_at
+    times_ms = [
+        ms for position, ms in stored if ms is not None and visit.step_at(position)[0].role is Role.TASK
+    ]
+    visit.median_rt_ms = round(median(times_ms)) if times_ms else None
     if visit.pool == Pool.REAL:
-        visit.completion_code = visit.study.completion_code or new_completion_code()
+        judge_by_rules(visit, visit.study.rules)
         jobs.enqueue(
             "report", "Refresh the report", study=visit.study, study_id=visit.study_id, simulated=False
         )
-    else:
-        # Never the real code: a preview link is often passed around.
-        visit.completion_code = visit.pool.upper()

@@ -1,17 +1,22 @@
 """All that the browser is ever sent about a visit. Truths, factors, ids and conditions are never in it."""
 
-from functools import lru_cache
+import hashlib
 from typing import Any
 
-from markdown_it import MarkdownIt
-
-from studies.document import Role
+from models_engine.questions import Question
+from models_engine.questions.formats import Options
+from studies.design.markdown import as_html
+from studies.document import QUIZ_TRIES, Role
 from studies.models import Outcome, Visit
+from studies.participation.endings import ending_of
+from studies.participation.passes import media_key
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+def current_screen(visit: Visit) -> dict[str, Any]:
+    return screen_after(visit, visit.steps_done, failed_tries=visit.failed_tries)
 
 
-def screen_after(visit: Visit, steps_done: int) -> dict[str, Any]:
+def screen_after(visit: Visit, steps_done: int, *, failed_tries: int = 0) -> dict[str, Any]:
     """What follows the first `steps_done` steps, which must be stored: the last one's reveal, then the next.
 
     The reveal comes with every reply until the next step is done, so a reload cannot make a person miss
@@ -24,52 +29,72 @@ def screen_after(visit: Visit, steps_done: int) -> dict[str, Any]:
         "pool": visit.pool,
         "steps_done": steps_done,
         "steps_total": len(visit.plan),
-        "reveal": _reveal(visit, steps_done),
-        "step": None if has_ended else _step(visit, steps_done + 1),
-        "end": {"outcome": visit.outcome, "completion_code": visit.completion_code} if has_ended else None,
+        "reveal": None if visit.withdrawn_at else _reveal(visit, steps_done),
+        "step": None if has_ended else _step(visit, steps_done + 1, failed_tries + 1),
+        "end": ending_of(visit) if has_ended else None,
     }
 
 
-def _step(visit: Visit, position: int) -> dict[str, Any]:
+def option_order(visit: Visit, position: int, question: Question) -> list[str] | None:
+    """None unless the options are shuffled. A hash decides, so that it never differs and needs no storing."""
+    if not (isinstance(question.format, Options) and question.format.shuffle):
+        return None
+    where = f"{visit.pseudonym}:{position}:{question.name}:"
+    return sorted(question.format.values, key=lambda value: hashlib.sha256((where + value).encode()).digest())
+
+
+def _step(visit: Visit, position: int, attempt: int) -> dict[str, Any]:
     block, step = visit.step_at(position)
+    quiz = None
+    if block.role is Role.QUIZ and step.truths:
+        earlier = (before for before in range(1, position) if visit.step_at(before)[0].role is Role.PAGES)
+        quiz = {"tries": QUIZ_TRIES, "instructions": [_page(visit, before) for before in earlier]}
     return {
-        "position": position,
-        **_heading(visit, position),
-        "html": _html(step.text),
-        "stimulus": step.showing().evidence.for_player() if step.stimulus else None,
-        "questions": [
-            question.model_dump(mode="json", include={"key", "prompt", "format", "required"})
-            for question in step.questions
-        ],
-        "section": block.title,
+        **_page(visit, position),
+        "questions": [_question(visit, position, question) for question in step.questions],
+        "attempt": attempt,
+        "quiz": quiz,
     }
+
+
+def _page(visit: Visit, position: int) -> dict[str, Any]:
+    step = visit.step_at(position)[1]
+    heading = _heading(visit, position)
+    return {
+        **heading,
+        "html": as_html(step.text, f"/api/v1/media/{heading['media_key']}/pictures/"),
+        "stimulus": step.showing().evidence.for_player() if step.stimulus else None,
+    }
+
+
+def _question(visit: Visit, position: int, question: Question) -> dict[str, Any]:
+    shown = question.model_dump(mode="json", include={"key", "prompt", "format", "required"})
+    if order := option_order(visit, position, question):
+        shown["format"]["options"].sort(key=lambda option: order.index(option["value"]))
+    return shown
 
 
 def _reveal(visit: Visit, position: int) -> dict[str, Any] | None:
     if position == 0:
         return None
-    block, step = visit.step_at(position)
+    step = visit.step_at(position)[1]
     whole = step.showing().reveal if step.reveal else None
     if whole is None:
         return None
-    return {
-        "position": position,
-        **_heading(visit, position),
-        "stimulus": whole.for_player(),
-        "from": step.cut or 0,
-        "section": block.title,
-    }
+    return {**_heading(visit, position), "stimulus": whole.for_player(), "from": step.cut or 0}
 
 
 def _heading(visit: Visit, position: int) -> dict[str, Any]:
     block, step = visit.step_at(position)
-    if block.role is not Role.TASK:
-        return {"title": step.title, "round": None}
-    block_index = visit.plan[position - 1][0]
-    number = sum(place[0] == block_index for place in visit.plan[:position])
-    return {"title": step.title, "round": {"number": number, "of": len(block.steps)}}
-
-
-@lru_cache(maxsize=256)
-def _html(text: str) -> str:
-    return _MARKDOWN.render(text)
+    heading = {
+        "position": position,
+        "title": step.title,
+        "section": block.title,
+        "media_key": media_key(visit, position),
+        "round": None,
+    }
+    if block.role is Role.TASK and step.questions:
+        own = visit.plan[position - 1][0]
+        number = sum(index == own and bool(block.steps[at].questions) for index, at in visit.plan[:position])
+        heading["round"] = {"number": number, "of": sum(bool(other.questions) for other in block.steps)}
+    return heading

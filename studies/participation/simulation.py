@@ -15,9 +15,9 @@ from models_engine.errors import InputError
 from models_engine.questions import Number, Question, fingerprint
 from studies import jobs
 from studies.document import Block, Role, Step
-from studies.modelling.predicting import Predictions, make_pass
+from studies.modelling.predicting import Predictions, complete_run, make_pass
 from studies.modelling.runs import live_runs
-from studies.models import Pool, Run, Study, Visit
+from studies.models import Pool, Study, Visit
 from studies.participation.passes import issue_pass
 
 MAX_PARTICIPANTS = 100_000
@@ -48,7 +48,10 @@ def simulate(
         raise InputError(f"The number of participants must be from 1 to {MAX_PARTICIPANTS}.")
     if not 1 <= concurrency <= MAX_CONCURRENCY:
         raise InputError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}.")
-    label = _run_to_follow(study, observer).label
+    label = _label_to_follow(study, observer)
+    if label and study.live:
+        # Here, so that a model that must first be trained is trained once, and with progress.
+        complete_run(study.live.runs.get(label=label), progress)
     entry_pass = issue_pass(study, Pool.SIMULATED)
 
     def take_part(number: int) -> int:
@@ -94,13 +97,12 @@ def simulate_cohort(progress: jobs.Progress, study_id: int, participants: int, *
     jobs.enqueue("report", "Refresh the report", study=study, study_id=study_id, simulated=True)
 
 
-def _run_to_follow(study: Study, label: str | None) -> Run:
-    runs = live_runs(study)
-    for run in runs:
-        if label in (None, run.label):
-            return run
-    choices = ", ".join(run.label for run in runs) or "none"
-    raise InputError(f"{study} has no model {label or 'to follow'}. Its models are: {choices}.")
+def _label_to_follow(study: Study, label: str | None) -> str | None:
+    """None if the study has no model, so that every answer is a guess."""
+    labels = [run.label for run in live_runs(study)]
+    if label and label not in labels:
+        raise InputError(f"{study} has no model {label}. Its models are: {', '.join(labels) or 'none'}.")
+    return label or next(iter(labels), None)
 
 
 def _client(url: str | None, concurrency: int) -> httpx.Client:
@@ -117,13 +119,13 @@ def _client(url: str | None, concurrency: int) -> httpx.Client:
 
 
 def _take_study(
-    client: httpx.Client, study: Study, entry: dict[str, str], label: str, seed: list[int]
+    client: httpx.Client, study: Study, entry: dict[str, str], label: str | None, seed: list[int]
 ) -> int:
     token = _post(client, f"/api/v1/studies/{study.slug}/visits/", entry)["token"]
     visit = Visit.objects.select_related("version", "script").filter(token=token).first()
     if visit is None:
         raise InputError(f"The server at {client.base_url} uses another database than this command does.")
-    predictions = make_pass(visit.version.runs.get(label=label), visit.script)
+    predictions = make_pass(visit.version.runs.get(label=label), visit.script) if label else {}
     design = visit.version.design
     # From here only the API is used, and a large crowd must not hold all the database's connections.
     connection.close()
@@ -146,7 +148,7 @@ def _take_study(
 
 def _answer(block: Block, step: Step, slot: int, predictions: Predictions, rng: np.random.Generator) -> str:
     question = step.questions[slot]
-    if block.role is Role.ATTENTION and question.name in step.truths:
+    if block.role in (Role.ATTENTION, Role.QUIZ) and question.name in step.truths:
         return step.truths[question.name]
     if (prediction := predictions.get(step.item_ids[slot])) is not None:
         return _sample(question, prediction, rng)

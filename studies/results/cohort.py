@@ -14,14 +14,14 @@ BATCH = 200
 
 @dataclass(frozen=True)
 class Cohort:
-    """A study's real visits or its simulated ones: never both, and never previews."""
+    """A study's real visits or its simulated ones: never both, never previews, and nobody who withdrew."""
 
     study: Study
     simulated: bool
 
     def visits(self) -> QuerySet[Visit]:
         pool = Pool.SIMULATED if self.simulated else Pool.REAL
-        return self.study.visits.filter(pool=pool).order_by("pk")
+        return self.study.visits.filter(pool=pool, withdrawn_at=None).order_by("pk")
 
     def batches(self) -> Iterator[list[Visit]]:
         """Memory stays flat, and no cursor is held open while a slow download goes on."""

@@ -10,7 +10,7 @@ from models_engine.questions import fingerprint
 from models_engine.scoring import Dataset, Provenance, Report, RunInfo, score
 from studies import jobs
 from studies.modelling.predicting import catch_up
-from studies.modelling.runs import is_blind
+from studies.modelling.runs import is_blind, note_for
 from studies.models import CachedReport, Job, Run, Script, Study
 from studies.results import predictions
 from studies.results.cohort import Cohort
@@ -86,6 +86,8 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool) -> N
         provenance=_provenance(cohort.study, runs),
         progress=progress,
     )
+    notes = (note for version in cohort.study.published_versions() for note in version.design.notes)
+    report = report.model_copy(update={"notes": [*dict.fromkeys(notes), *report.notes]})
     made = {"key": _key(cohort, visit_states, runs), "document": json.dumps(report.to_json())}
     CachedReport.objects.update_or_create(study=cohort.study, simulated=simulated, defaults=made)
 
@@ -118,7 +120,9 @@ def _provenance(study: Study, runs: Sequence[Run]) -> Provenance:
                 seed=run.seed,
                 code_version=run.code_version,
                 blind=is_blind(run),
-                note=f"It failed, and is not scored: {errors[run.label]}" if run.label in errors else "",
+                note=f"It failed, and is not scored: {errors[run.label]}"
+                if run.label in errors
+                else note_for(run),
             )
             for run in runs
         },

@@ -76,7 +76,7 @@ def test_settings_apply_at_once(researcher, study):
     assert (
         "above 0 and below 1" in submit(researcher, admin_url(study, "settings"), equivalence_margin=2).text
     )
-    submit(researcher, admin_url(study, "settings"), completion_code="SAME1")
+    submit(researcher, admin_url(study, "recruiting") + "?from=open", complete_code="SAME1")
     assert Taker(study).finish()["completion_code"] == "SAME1"
 
 

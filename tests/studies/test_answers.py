@@ -7,7 +7,7 @@ from django.db import IntegrityError, connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from studies.design.publishing import set_open
+from studies.design.publishing import set_intake
 from studies.models import Event, Outcome, Response
 from studies.participation import events
 from tests.studies.taking import Taker
@@ -122,7 +122,12 @@ def test_the_database_refuses_a_second_row_for_a_question(study):
 def test_declining_consent_ends_the_visit_without_a_code(study):
     taker = Taker(study)
 
-    assert taker.send(1, "no").json()["end"] == {"outcome": "no_consent", "completion_code": ""}
+    assert taker.send(1, "no").json()["end"] == {
+        "outcome": "no_consent",
+        "completion_code": "",
+        "exit": None,
+        "withdrawn": False,
+    }
     assert taker.send(2).json()["code"] == "visit_ended"
 
 
@@ -138,7 +143,7 @@ def test_there_is_no_code_unless_every_answer_is_stored(study):
 
 def test_someone_who_has_begun_can_finish_a_closed_study(study):
     taker = Taker(study)
-    set_open(study, False)
+    set_intake(study, "closed")
 
     assert taker.finish()["outcome"] == "complete"
 

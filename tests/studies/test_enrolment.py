@@ -5,16 +5,15 @@ from threading import Barrier
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 
 from studies.design.building import create_study
 from studies.design.plans import draw_plan, written_plan
-from studies.design.publishing import set_open
+from studies.design.publishing import set_intake
 from studies.document import Role
 from studies.models import Identity, Pool, Response, Visit
-from studies.participation.assignment import PLACE_HELD_FOR
-from studies.participation.events import set_excluded
+from studies.participation.assignment import held_since
 from studies.participation.passes import issue_pass
+from studies.participation.quality import set_excluded
 from tests.studies.building import published, small_design
 from tests.studies.taking import Taker, enter
 
@@ -50,7 +49,7 @@ def test_the_same_key_finds_the_same_visit_and_is_not_stored(study):
 
 def test_a_closed_study_takes_nobody_new_but_knows_those_who_have_begun(study):
     token = enter(study, key=KEY).json()["token"]
-    set_open(study, False)
+    set_intake(study, "closed")
 
     assert enter(study).json()["code"] == "not_open"
     assert enter(study, key=KEY).json() == {"token": token}
@@ -107,7 +106,7 @@ def test_a_place_that_is_given_up_goes_to_the_next_person(owner, leaves_by):
         elif leaves_by == "exclusion":
             set_excluded(taker.visit, True, by=owner, reason="a bot")
         else:
-            Visit.objects.filter(token=taker.token).update(last_active_at=timezone.now() - PLACE_HELD_FOR)
+            Visit.objects.filter(token=taker.token).update(last_active_at=held_since(study))
 
         assert Taker(study).visit.condition == taker.visit.condition
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from models_engine.questions import Number, Question, Text
 from studies.admin.owned import admin_url
 from studies.document import Role, Step
-from studies.participation.events import set_excluded
+from studies.participation.quality import set_excluded
 from studies.results.table import Table, as_csv
 from tests.studies.building import design_of, export, published, work
 from tests.studies.taking import Taker, finishers

@@ -7,7 +7,7 @@ from models_engine.gridworld.asking import GOAL, NEXT_ACTION
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.world import World
 from studies.document import Step
-from studies.models import Response, ScriptPass
+from studies.models import Response, ScriptPass, Visit
 from tests.studies.building import design_of, published, work
 from tests.studies.taking import Taker
 
@@ -42,7 +42,14 @@ def twins(request, owner):
 
 
 def test_the_bytes_sent_before_an_answer_do_not_depend_on_what_follows_the_cut(twins):
-    first, second = (Taker(study).look() for study in twins)
+    def look(study):
+        # The media key is made from the pseudonym, so each visit in turn gets the same one.
+        Visit.objects.update(pseudonym="pother")
+        taker = Taker(study)
+        Visit.objects.filter(token=taker.token).update(pseudonym="psame")
+        return taker.look()
+
+    first, second = map(look, twins)
 
     assert first.json()["step"]["stimulus"]["path"] == [[5, 5], [5, 6]]
     assert first.content == second.content

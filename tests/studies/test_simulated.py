@@ -48,7 +48,7 @@ def test_other_pools_take_no_place_from_real_people(owner):
 
 
 def test_only_real_people_are_given_the_study_s_code(study):
-    Study.objects.update(completion_code="PAYME")
+    Study.objects.update(recruiting_document={"exits": {"complete": {"code": "PAYME"}}})
 
     codes = {pool: Taker(study, pool).finish()["completion_code"] for pool in Pool}
 

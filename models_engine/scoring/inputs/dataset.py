@@ -21,6 +21,7 @@ from models_engine.tables import fault, numbers, source
 MAX_PARTICIPANTS = 20_000
 MAX_ITEMS_IN_GROUP = 20_000
 MAX_GROUPS = 200
+UNSCORED = {"text": "its answers are free text", "multiple": "each answer is a set of options"}
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,12 @@ class Dataset:
             block, question, kind = key
             own = {model: number[parts[key]] for model, number in beside.items()}
             build = choice_group if kind == "choice" else number_group
-            if kind != "text" and (group := build(tasks.iloc[parts[key]], own, models, people.other_columns)):
+            if kind not in UNSCORED and (
+                group := build(tasks.iloc[parts[key]], own, models, people.other_columns)
+            ):
                 groups.append(group)
             else:
-                why = "its answers are free text" if kind == "text" else "no answer is a number"
+                why = UNSCORED.get(kind, "no answer is a number")
                 notes.append(f"{group_title(block, question)} is not scored: {why}.")
         scales = _scale_answers(people.scales)
         return cls(tuple(groups), models.models, scales, people.participation, people.simulated, tuple(notes))
@@ -88,7 +91,7 @@ def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.
     tasks, rows = people.tasks, models.rows
     if tasks.empty or rows.empty:
         return
-    asked = tasks[tasks["format"] != "text"].drop_duplicates(["item", "question"])
+    asked = tasks[~tasks["format"].isin(UNSCORED)].drop_duplicates(["item", "question"])
     vague = rows[(rows["question"] == "") & (rows["block"] == "")]
     asked = asked[asked["item"].isin(vague["item"].unique())]
     if repeat := first_repeat(key_numbers(asked, ["item"])):

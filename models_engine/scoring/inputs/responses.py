@@ -23,7 +23,7 @@ OPTIONAL = (
     *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
 )
 UNUSED = ("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "version", "answered_at")
-FORMATS = ("choice", "number", "angle", "text")
+FORMATS = ("choice", "number", "angle", "text", "multiple")
 ONE_ANSWER = ("participant", "block", "question", "item")
 
 

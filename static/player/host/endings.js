@@ -3,34 +3,60 @@
 import { button, html } from "../drawing/dom.js";
 import { showCard } from "./page.js";
 
-/** @param {{outcome: string, completion_code: string}} end */
-export function showEnd({ outcome, completion_code }) {
-  if (outcome !== "complete") {
-    const advice = "If you came from a recruiting platform, please return the study there. You can close this page.";
-    showMessage("You have chosen not to take part", `Thank you for considering it. ${advice}`);
-    return;
-  }
-  const code = html("code", { id: "completion-code" }, completion_code);
-  const copy = button("Copy the code", "primary", async () => {
+/** @import {End} from "../types.js" */
+
+/** @type {Record<string, [string, string]>} */
+const ENDINGS = {
+  complete: ["Thank you!", "All your answers are saved."],
+  no_consent: ["You have chosen not to take part", "Thank you for considering it."],
+  failed_quiz: ["The study ends here", "It needs every quiz question answered correctly. Thank you for trying."],
+  failed_attention: ["The study ends here", "Too many of the attention checks were missed."],
+  withdrawn: ["You have withdrawn", "Your answers will not be used."],
+};
+
+/**
+ * @param {End} end
+ * @param {[string, string]} [wording] A title and a message.
+ */
+export function showEnd({ outcome, completion_code, exit, withdrawn }, wording) {
+  const [title, message] = wording ?? ENDINGS[withdrawn ? "withdrawn" : outcome];
+  const advice = exit
+    ? `Press the button to let the platform know.${completion_code && " If it does not work, enter the code there."}`
+    : completion_code
+      ? "Enter it where you found this study. You can come back to this page to see it again."
+      : "If you came from a recruiting platform, please return the study there. You can close this page.";
+  showCard(
+    { title },
+    "single ending",
+    html("p", {}, message, completion_code && " Your completion code is:"),
+    ...(completion_code ? codeToCopy(completion_code, exit ? "quiet" : "primary") : []),
+    exit && wayBack(exit),
+    html("p", { class: "hint" }, advice),
+  );
+}
+
+/**
+ * @param {string} text
+ * @param {string} look
+ */
+function codeToCopy(text, look) {
+  const code = html("code", { id: "completion-code" }, text);
+  const copy = button("Copy the code", look, async () => {
     // Selected as well, since a page that is not served over HTTPS has no clipboard.
     getSelection()?.selectAllChildren(code);
-    await navigator.clipboard?.writeText(completion_code).then(
+    await navigator.clipboard?.writeText(text).then(
       () => (copy.textContent = "Copied"),
       () => undefined,
     );
   });
-  showCard(
-    { title: "Thank you!" },
-    "single ending",
-    html("p", {}, "All your answers are saved. Your completion code is:"),
-    code,
-    copy,
-    html(
-      "p",
-      { class: "hint" },
-      "Enter it where you found this study. You can come back to this page to see it again.",
-    ),
-  );
+  return [code, copy];
+}
+
+/** @param {NonNullable<End["exit"]>} exit */
+function wayBack({ url, form }) {
+  if (!form) return html("a", { class: "button primary", href: url, rel: "noreferrer" }, "Return to the platform");
+  const fields = Object.entries(form).map(([name, value]) => html("input", { type: "hidden", name, value }));
+  return html("form", { method: "post", action: url }, ...fields, html("button", { class: "primary" }, "Submit"));
 }
 
 /**

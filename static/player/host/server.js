@@ -6,10 +6,11 @@ const TIMEOUT_MS = 15_000;
 const LONGEST_WAIT_MS = 8000;
 
 export class Refusal extends Error {
-  /** @param {{code: string, detail: string}} body */
-  constructor({ code, detail }) {
+  /** @param {{code: string, detail: string, end?: import("../types.js").End}} body */
+  constructor({ code, detail, end }) {
     super(detail);
     this.code = code;
+    this.end = end;
   }
 }
 

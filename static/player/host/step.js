@@ -3,7 +3,9 @@
 import { html } from "../drawing/dom.js";
 import { showCard } from "./page.js";
 import { render, stage } from "./playback.js";
+import { prose } from "./prose.js";
 import { createQuestionnaire } from "./questionnaire.js";
+import { quizHelp } from "./quiz.js";
 
 /** @import {Draft, Step} from "../types.js" */
 
@@ -14,9 +16,10 @@ const TOO_SOON_MS = 300;
  * @param {Step} step
  * @returns {Draft}
  */
-export function newDraft({ position, questions }) {
+export function newDraft({ position, attempt, questions }) {
   const answers = questions.map(() => ({ value: "", rt_ms: null }));
-  return { position, answers, submit_ms: null, replays: 0, focus_lost: 0, watched: false, confirmed: false };
+  const counters = { replays: 0, focus_lost: 0, stalls: 0, pastes: 0 };
+  return { position, attempt, answers, submit_ms: null, ...counters, watched: attempt > 1, confirmed: false };
 }
 
 /**
@@ -28,9 +31,10 @@ export function newDraft({ position, questions }) {
  */
 export async function takeStep(step, draft, { save, signal }) {
   const confirm = html("button", { class: "primary" }, step.questions.length ? "Confirm" : "Continue");
-  const [questionnaire, rendering] = await Promise.all([
+  const [questionnaire, rendering, help] = await Promise.all([
     createQuestionnaire(step.questions, draft, { changed: keep, last: confirm }),
     step.stimulus && render(step.stimulus),
+    quizHelp(step),
   ]);
 
   function keep() {
@@ -39,17 +43,13 @@ export async function takeStep(step, draft, { save, signal }) {
     save();
   }
 
-  /** @param {"replays" | "focus_lost"} counter */
+  /** @param {"replays" | "focus_lost" | "stalls" | "pastes"} counter */
   function count(counter) {
     if (!draft.confirmed) draft[counter] += 1;
     keep();
   }
 
   const staged = rendering && stage(rendering, { alreadyWatched: draft.watched, replayed: () => count("replays") });
-  const text = html("div", { class: "prose" });
-  // The server renders the Markdown, with raw HTML switched off.
-  text.innerHTML = step.html;
-  for (const link of text.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
   const isStepped = Boolean(rendering?.timeline?.stops_ms);
   const waiting = html(
     "p",
@@ -57,12 +57,13 @@ export async function takeStep(step, draft, { save, signal }) {
     isStepped ? "Step through to the end of the scene." : "Watch closely…",
   );
   const form = html("form", { novalidate: true }, ...questionnaire.fieldsets, confirm);
-  const panel = html("div", { class: "panel" }, step.html && text, waiting);
+  const panel = html("div", { class: "panel" }, step.html && prose(step.html), help, waiting);
   const card = showCard(step, staged ? "split" : "single", staged?.element, panel);
   card.dataset.position = String(step.position);
   const shown = performance.now();
 
   watchFocus(() => count("focus_lost"), signal);
+  form.addEventListener("paste", () => count("pastes"));
   addEventListener("pagehide", keep, { signal });
   await staged?.watched;
   waiting.replaceWith(form);

@@ -6,6 +6,7 @@ import { showNotice, showProgress } from "./page.js";
 import { showReveal } from "./reveal.js";
 import { Refusal, request } from "./server.js";
 import { newDraft, takeStep } from "./step.js";
+import { offerWithdrawal } from "./withdrawal.js";
 
 /** @import {Draft, Screen, Step} from "../types.js" */
 
@@ -31,7 +32,7 @@ export async function takeVisit(token, first) {
   async function answer(step) {
     /** @type {Draft | null} */
     const kept = recall(DRAFT);
-    const draft = kept?.position === step.position ? kept : newDraft(step);
+    const draft = kept?.position === step.position && kept.attempt === step.attempt ? kept : newDraft(step);
     const save = () => recall(DONE) < step.position && remember(DRAFT, draft);
     const leaving = new AbortController();
     // Answers that were confirmed before a reload are sent as they were.
@@ -39,9 +40,8 @@ export async function takeVisit(token, first) {
     leaving.abort();
     showNotice("");
     try {
-      const { answers, submit_ms, replays, focus_lost } = draft;
-      const body = { answers, submit_ms, replays, focus_lost };
-      return await request(`visit/steps/${step.position}/`, { token, body });
+      const { position, watched, confirmed, ...body } = draft;
+      return await request(`visit/steps/${position}/`, { token, body });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       predicted = [];
@@ -57,6 +57,7 @@ export async function takeVisit(token, first) {
     // A repeated request is answered with the screen that followed it, which may be an old one.
     if (recall(DONE) > screen.steps_done) screen = await request("visit/", { token });
     remember(DONE, screen.steps_done);
+    offerWithdrawal(token, screen);
     if (recall(DRAFT)?.position <= screen.steps_done) remember(DRAFT, null);
     if (screen.reveal && recall(REVEALED) !== screen.reveal.position) {
       showProgress(screen, screen.reveal.section);
@@ -67,5 +68,6 @@ export async function takeVisit(token, first) {
     if (!screen.step) break;
     screen = await answer(screen.step);
   }
+  remember(DRAFT, null);
   if (screen.end) showEnd(screen.end);
 }

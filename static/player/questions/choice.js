@@ -6,16 +6,16 @@ import { icon, symbol } from "../drawing/symbols.js";
 const SHORT_LABEL = 16;
 
 /**
- * @param {Question<{options: Option[]}>} question
+ * @param {Question<{options: Option[], scale: boolean}>} question
  * @param {WidgetOptions} host
  * @returns {Widget}
  */
-export function create({ format: { options } }, { id, changed, advance }) {
+export function create({ format: { options, scale } }, { id, changed, advance }) {
   const radios = options.map(({ value }) => html("input", { type: "radio", name: id, value }));
   const isCompact = options.length % 2 === 0 && options.every(({ label }) => label.length <= SHORT_LABEL);
   const element = html(
     "div",
-    { class: isCompact ? "options compact" : "options" },
+    { class: scale ? "options scale" : isCompact ? "options compact" : "options" },
     ...options.map((option, index) =>
       html(
         "label",

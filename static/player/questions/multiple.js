@@ -1,0 +1,36 @@
+import { html } from "../drawing/dom.js";
+
+/** @import {Option, Question, Widget, WidgetOptions} from "../types.js" */
+
+/**
+ * @param {Question<{options: Option[]}>} question
+ * @param {WidgetOptions} host
+ * @returns {Widget}
+ */
+export function create({ format: { options } }, { changed }) {
+  const boxes = options.map(({ value }) => html("input", { type: "checkbox", value }));
+  const element = html(
+    "div",
+    { class: "options" },
+    html("span", { class: "hint" }, "Choose all that apply."),
+    ...options.map(({ label }, index) => html("label", { class: "option" }, boxes[index], html("span", {}, label))),
+  );
+  element.addEventListener("change", changed);
+
+  const chosen = () => options.filter((_, index) => boxes[index].checked);
+  return {
+    element,
+    value: () =>
+      chosen()
+        .map(({ value }) => value)
+        .join("|"),
+    restore(value) {
+      for (const box of boxes) box.checked = value.split("|").includes(box.value);
+    },
+    focus: () => boxes[0].focus({ preventScroll: true }),
+    describe: () =>
+      chosen()
+        .map(({ label }) => label)
+        .join(", "),
+  };
+}

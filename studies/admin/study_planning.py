@@ -1,0 +1,12 @@
+"""A study's fits and power plans."""
+
+from typing import Any
+
+from studies.admin.owned import Page
+from studies.models import Study
+
+PAGES: tuple[tuple[str, str, Page, list[str]], ...] = ()
+
+
+def context(study: Study) -> dict[str, Any]:
+    return {}

@@ -1,0 +1,58 @@
+"""Changing a study's draft. Each change can be undone, and none overwrites another unseen."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import ProtectedError
+
+from models_engine.errors import InputError
+from studies.document import Design
+from studies.models import Content, Edit, Study
+from studies.models.content import load_design
+
+UNDO_DEPTH = 30
+
+
+def draft_of(study: Study) -> Design:
+    if study.draft_id is None:
+        raise InputError(f"The trials of {study} have not been generated yet.")
+    return load_design(study.draft_id)
+
+
+@transaction.atomic
+def change_draft(study: Study, summary: str, change: Callable[[Design], Design]) -> None:
+    """`change` gets the draft as it is under the lock."""
+    replace_draft(study, Content.store(change(draft_of(_locked(study)))), summary)
+
+
+@transaction.atomic
+def replace_draft(study: Study, content: Content | None, summary: str) -> None:
+    stored = _locked(study)
+    if stored.draft_id and stored.draft_id != (content and content.pk):
+        Edit.objects.create(
+            study=study, summary=summary[:200], before_id=stored.draft_id, recipe=stored.recipe
+        )
+    study.draft = content
+    study.save(update_fields=["draft"])
+    for forgotten in list(study.edits.all()[UNDO_DEPTH:]):
+        forgotten.delete()
+        with suppress(ProtectedError):
+            Content.objects.filter(pk=forgotten.before_id).delete()
+
+
+@transaction.atomic
+def undo(study: Study, edit_id: int) -> str:
+    """Returns what was undone."""
+    _locked(study)
+    last = study.edits.first()
+    if last is None or last.pk != edit_id:
+        raise InputError("The draft has changed since this page was shown, so nothing was undone.")
+    study.draft_id, study.recipe = last.before_id, last.recipe
+    study.save(update_fields=["draft", "recipe"])
+    last.delete()
+    return last.summary
+
+
+def _locked(study: Study) -> Study:
+    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)

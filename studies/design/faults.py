@@ -1,0 +1,62 @@
+"""What would stop a design from being taken, or its answers from being analysed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from studies.design.markdown import pictures_in
+from studies.document import Block, Design, Role, Step
+from studies.models import Study
+
+
+def faults_of(study: Study, design: Design) -> list[str]:
+    """A design with any of these cannot be published."""
+    stored = set(study.pictures.values_list("hash", flat=True))
+    faults = [f"The block “{block.title}” has no steps." for block in design.blocks if not block.steps]
+    for block, step in design.steps():
+        faults += [f"“{step.title}” in “{block.title}” {fault}." for fault in _of_step(block, step, stored)]
+    for block in design.blocks:
+        if block.steps and block.role is Role.CONSENT and not any(step.ends_visit for step in block.steps):
+            faults.append(f"The consent block “{block.title}” gives no way to decline.")
+        if (
+            block.steps
+            and block.role in (Role.QUIZ, Role.ATTENTION)
+            and not any(s.truths for s in block.steps)
+        ):
+            faults.append(f"No question of “{block.title}” has a right answer, so nobody can fail it.")
+    for condition in design.conditions:
+        faults += _of_condition(design, condition)
+    return list(dict.fromkeys([*faults, *_across_conditions(design)]))
+
+
+def _of_step(block: Block, step: Step, stored_pictures: set[str]) -> Iterator[str]:
+    if not (step.text.strip() or step.stimulus or step.questions):
+        yield "is empty"
+    if pictures_in(step.text) - stored_pictures:
+        yield "shows a picture that this study does not have"
+    if step.reveal and block.role is Role.QUIZ:
+        yield "cannot reveal its ending in a quiz"
+
+
+def _of_condition(design: Design, condition: str) -> Iterator[str]:
+    blocks = [block for _, block in design.blocks_of(condition)]
+    if not blocks:
+        yield f"Condition {condition} has no block."
+    asked: Counter[str] = Counter()
+    for step in (step for block in blocks for step in block.steps):
+        for item, question in zip(step.item_ids, step.questions, strict=True):
+            asked[item] += 1
+            if asked[item] == 2:
+                yield f"“{step.title}” repeats “{question.prompt}”, with the same text and stimulus as before."
+    surveyed = (step for block in blocks if block.role is Role.SURVEY for step in block.steps)
+    for name, count in Counter(asked.name for step in surveyed for asked in step.questions).items():
+        if count > 1:
+            yield f"Two survey questions are named {name}, and would share a column."
+
+
+def _across_conditions(design: Design) -> Iterator[str]:
+    truths = defaultdict(set)
+    for _, step in design.steps():
+        for item, question in zip(step.item_ids, step.questions, strict=True):
+            truths[item].add(step.truths.get(question.name))
+            if len(truths[item]) > 1:
+                yield f"“{question.prompt}” in “{step.title}” has another right answer in another block."

@@ -1,0 +1,1 @@
+"""Fits and power plans."""

@@ -1,0 +1,37 @@
+from django.conf import settings
+from django.db import models
+
+from studies.models.frozen import Frozen
+
+
+class PaymentKind(models.TextChoices):
+    BASE = "base", "Approval"
+    BONUS = "bonus", "Bonus"
+
+
+class PaymentBatch(Frozen):
+    """One file that was made to hand to a platform."""
+
+    study = models.ForeignKey("Study", models.PROTECT, related_name="batches")
+    kind = models.CharField(max_length=10, choices=PaymentKind)
+    currency = models.CharField(max_length=3)
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind}-{self.pk}"
+
+
+class Payment(Frozen):
+    """It points at the identity, which outlives an erased visit."""
+
+    batch = models.ForeignKey(PaymentBatch, models.CASCADE, related_name="payments")
+    identity = models.ForeignKey("Identity", models.PROTECT, related_name="payments")
+    kind = models.CharField(max_length=10, choices=PaymentKind)
+    amount = models.DecimalField(max_digits=9, decimal_places=2)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["identity", "kind"], name="nobody_is_paid_twice")]
+
+    def __str__(self) -> str:
+        return f"payment {self.pk}"

@@ -1,0 +1,31 @@
+"""The last screen's code, and the way back to the platform."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from studies.models import Outcome, Pool, Study, Visit
+from studies.models.visit import new_completion_code
+
+
+def code_at_the_end(visit: Visit) -> str:
+    is_complete = visit.outcome == Outcome.COMPLETE
+    if visit.pool != Pool.REAL:
+        # Never the real code: a preview link is often passed around.
+        return visit.pool.upper() if is_complete else ""
+    return visit.study.recruiting.code_for(visit.outcome) or (new_completion_code() if is_complete else "")
+
+
+def ending_of(visit: Visit) -> dict[str, Any]:
+    if visit.pool != Pool.REAL:
+        end = {"outcome": visit.outcome, "completion_code": visit.completion_code, "exit": None}
+    else:
+        platform_id, fields = visit.identity.platform_id, visit.identity.platform_fields
+        end = ending(visit.study, visit.outcome, visit.completion_code, platform_id, fields)
+    return end | {"withdrawn": visit.withdrawn_at is not None}
+
+
+def ending(
+    study: Study, outcome: str, code: str, platform_id: str, fields: Mapping[str, str]
+) -> dict[str, Any]:
+    way_back = study.recruiting.way_back(outcome, code, platform_id, fields)
+    return {"outcome": outcome, "completion_code": code, "exit": way_back, "withdrawn": False}

@@ -1,0 +1,160 @@
+"""How people arrive from a platform, and how they go back to it. One mechanism, which presets fill in."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import quote, urlsplit
+
+from pydantic import AfterValidator, Field
+
+from models_engine.errors import InputError
+from models_engine.questions import Value
+
+EXITS = {
+    "complete": "Finished",
+    "no_consent": "Declined consent",
+    "failed_quiz": "Failed the quiz",
+    "failed_attention": "Failed the attention checks",
+    "unsuitable_device": "Screen too small",
+    "study_full": "Study full",
+    "ineligible": "Took a barred study",
+    "withdrawn": "Withdrew",
+}
+MTURK_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
+
+# Narrow enough that an id is never a formula, or two cells of a payment file.
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,199}")
+_PLACEHOLDER = re.compile(r"[{}%$<>\[\]]")
+_ORIGIN = re.compile(r"https?://[a-z0-9][a-z0-9.-]*(:\d{1,5})?")
+
+
+class Recruiter(NamedTuple):
+    name: str
+    summary: str
+    id_parameter: str = ""
+    """Empty if people arrive with no id."""
+    kept: tuple[str, ...] = ()
+    """Stored beside the id. None of them ever identifies a person."""
+    placeholders: Mapping[str, str] = {}
+    """What the researcher's link must hold, for the platform to fill in."""
+    exit_url: str = ""
+    needs_code: bool = False
+    needs_url: bool = False
+
+
+RECRUITERS = {
+    "open": Recruiter("Open link", "Anyone with the link can take part, and gets a code at the end."),
+    "prolific": Recruiter(
+        "Prolific",
+        "Enter the completion codes that you made in Prolific. People are sent back there with them.",
+        "PROLIFIC_PID",
+        ("STUDY_ID", "SESSION_ID"),
+        {name: "{{%" + name + "%}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")},
+        "https://app.prolific.com/submissions/complete?cc={code}",
+        needs_code=True,
+    ),
+    "mturk": Recruiter(
+        "MTurk-style",
+        "The platform adds workerId and assignmentId to the link. People get a code, or submit from its frame.",
+        "workerId",
+        ("assignmentId", "hitId", "turkSubmitTo"),
+    ),
+    "connect": Recruiter(
+        "CloudResearch Connect",
+        "Connect adds participantId to the link. Enter the code or the redirect that it gives for each outcome.",
+        "participantId",
+        ("assignmentId", "projectId"),
+    ),
+    "sona": Recruiter(
+        "SONA",
+        "Paste SONA’s client-side completion URL as the address for Finished. It grants the credit.",
+        "survey_code",
+        placeholders={"survey_code": "%SURVEY_CODE%"},
+        needs_url=True,
+    ),
+}
+
+
+def _web_address(url: str) -> str:
+    """SONA shows XXXX where the id goes."""
+    url = re.sub(r"(?<=survey_code=)(X+|%SURVEY_CODE%|)(?=&|$)", "{id}", url)
+    if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname):
+        raise ValueError("an address must start with https://")
+    if re.search(r"[{}\s]", url.replace("{code}", "").replace("{id}", "")):
+        raise ValueError("an address may hold {code} and {id}, but no other braces and no spaces")
+    return url
+
+
+def _origin(text: str) -> str:
+    origin = text.lower().rstrip("/")
+    if not _ORIGIN.fullmatch(origin):
+        raise ValueError(f"write an origin as https://HOST with no path, unlike {text}")
+    return origin
+
+
+Address = Annotated[str, Field(max_length=1000), AfterValidator(_web_address)]
+
+
+class Exit(Value):
+    code: str = Field("", pattern=r"^([A-Za-z0-9][A-Za-z0-9_-]*)?$", max_length=50)
+    url: Address = ""
+
+
+class Recruiting(Value):
+    """A study's settings. Codes and addresses grant pay or credit, so they are secrets."""
+
+    format_version: Literal[1] = 1
+    recruiter: str = "open"
+    id_parameter: str = Field("", pattern=r"^[A-Za-z0-9_-]*$", max_length=50)
+    """Empty for the recruiter's own."""
+    exit_url: Address = ""
+    """For every outcome that has a code and no address of its own."""
+    exits: dict[str, Exit] = {}
+    origins: tuple[Annotated[str, AfterValidator(_origin)], ...] = Field((), max_length=20)
+    """Sites that may frame the study, and receive its form."""
+
+    @property
+    def platform(self) -> Recruiter:
+        return RECRUITERS[self.recruiter]
+
+    @property
+    def id_name(self) -> str:
+        return self.platform.id_parameter and (self.id_parameter or self.platform.id_parameter)
+
+    def link(self, base: str) -> str:
+        own = {self.platform.id_parameter: self.id_name}
+        query = "&".join(f"{own.get(name, name)}={text}" for name, text in self.platform.placeholders.items())
+        return f"{base}?{query}" if query else base
+
+    def read_link(self, parameters: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+        """The person's id, and the other values that are kept."""
+        if not self.id_name:
+            return "", {}
+        platform_id = parameters.get(self.id_name, "").strip()
+        if not platform_id:
+            raise InputError(
+                f"This link lacks your {self.id_name}. Please open the study from the site where you found it."
+            )
+        if _PLACEHOLDER.search(platform_id) or platform_id in self.platform.placeholders:
+            raise InputError(
+                f"This link holds a placeholder where your {self.id_name} should be. Please open the study "
+                "from the site where you found it, and tell the researcher if this happens again."
+            )
+        if not _ID.fullmatch(platform_id):
+            raise InputError(f"The {self.id_name} in this link is not valid. Please check that it is whole.")
+        return platform_id, {name: parameters[name] for name in self.platform.kept if parameters.get(name)}
+
+    def code_for(self, outcome: str) -> str:
+        return self.exits.get(outcome, Exit()).code
+
+    def way_back(
+        self, outcome: str, code: str, platform_id: str, fields: Mapping[str, str]
+    ) -> dict[str, Any] | None:
+        """A `url` to go to, or to post `form` to."""
+        target = fields.get("turkSubmitTo", "").lower().rstrip("/")
+        if target in self.origins and code and "assignmentId" in fields:
+            form = {"assignmentId": fields["assignmentId"], "code": code}
+            return {"url": f"{target}/mturk/externalSubmit", "form": form}
+        url = self.exits.get(outcome, Exit()).url or (code and self.exit_url)
+        url = url.replace("{code}", quote(code, safe="")).replace("{id}", quote(platform_id, safe=""))
+        return {"url": url, "form": None} if url else None
