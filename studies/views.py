@@ -2,7 +2,7 @@
 
 from csp.decorators import csp_replace
 from django.db import DatabaseError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -14,7 +14,7 @@ from studies.models.content import load_design
 
 @require_safe
 @never_cache
-def player(request: HttpRequest, slug: str) -> HttpResponse:
+def player(request: HttpRequest, slug: str) -> HttpResponseBase:
     """Creates nothing, so a link scanner takes no place. A draft's title stays private."""
     study = Study.objects.select_related("live").filter(slug=slug).first()
     if study is None:
