@@ -206,6 +206,20 @@ class GroupReport(Counts):
         return [standing for standing in self.standings if standing.responses]
 
 
+class BlockReport(Value):
+    """Log loss, summed over the questions of each trial. In its counts, an item is a trial."""
+
+    block: str
+    questions: list[str]
+    models: list[str]
+    """Closest to people first."""
+    differences: list[Difference]
+
+    @property
+    def title(self) -> str:
+        return group_title(self.block, "all questions")
+
+
 class Scale(Value):
     name: str
     questions: int
@@ -224,6 +238,7 @@ class Results(Value):
     participation: Participation
     models: list[str]
     groups: list[GroupReport]
+    blocks: list[BlockReport] = []
     scales: list[Scale]
     notes: list[str]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from models_engine.code_version import code_version
 from models_engine.errors import InputError
+from models_engine.scoring.block_report import block_reports
 from models_engine.scoring.group_report import GroupScorer
 from models_engine.scoring.inputs.dataset import Dataset
 from models_engine.scoring.measures.bootstrap import Bootstrap
@@ -50,6 +51,7 @@ def score(
         participation=dataset.participation,
         models=models,
         groups=groups,
+        blocks=block_reports(dataset.groups, bootstrap),
         scales=describe_scales(dataset.scale_answers),
         notes=list(dataset.notes),
     )

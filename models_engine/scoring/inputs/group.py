@@ -33,6 +33,8 @@ class Group:
     """[n] index into `item_ids`."""
     turn: np.ndarray
     """[n] from 0, in the order in which that participant answered; -1 without positions."""
+    position: np.ndarray
+    """[n] the step of the visit, which the questions of one trial share; NaN where it is not given."""
     factors: dict[str, Factor]
     answered: dict[str, np.ndarray]
     """[n] for each model, whether it has a prediction beside the response."""

@@ -126,7 +126,8 @@ def _layout(
 ) -> dict[str, Any]:
     items = rows["item"].cat.remove_unused_categories()
     person = codes(rows["participant"])
-    turn = pd.Series(numbers(rows, "position", thousands=False)).groupby(person).rank(method="dense")
+    position = numbers(rows, "position", thousands=False)
+    turn = pd.Series(position).groupby(person).rank(method="dense")
     factors = list(find_factors(rows, other_columns).items())
     dropped = ", ".join(name for name, _ in factors[MAX_FACTORS:])
     return {
@@ -135,6 +136,7 @@ def _layout(
         "person": person,
         "item": codes(items),
         "turn": turn.fillna(0).to_numpy(dtype=int) - 1,
+        "position": position,
         "factors": dict(factors[:MAX_FACTORS]),
         "answered": {model: number >= 0 for model, number in beside.items()},
         "notes": (f"Only {MAX_FACTORS} factors are broken down; not {dropped}.",) if dropped else (),

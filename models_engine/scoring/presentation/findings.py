@@ -29,7 +29,25 @@ def overall_findings(results: Results) -> list[str]:
         return [f"There is nothing to score yet: no participant has finished and been counted{detail}."]
     if not results.groups:
         return ["There is nothing to score: no counted response is a choice or a number with the role task."]
-    return [*_tally(results), *_unscored(results)]
+    return [*_tally(results), *_by_block(results), *_unscored(results)]
+
+
+def _by_block(results: Results) -> list[str]:
+    sentences = []
+    for block in results.blocks:
+        best = block.models[0]
+        leads = {pair.second: pair.measures["log_loss"] for pair in block.differences if pair.first == best}
+        if leads:
+            rivals = [model for model in block.models[1:] if model not in leads or leads[model].sign >= 0]
+            sureness = (
+                f"but these data cannot tell it from {listed(rivals, 'or')}" if rivals else "and clearly so"
+            )
+            next_best = max(leads, key=lambda model: (model in rivals, leads[model].value))
+            sentences.append(
+                f"{block.title}: {best} ranks first, {sureness}. Its log loss, summed over a trial's "
+                f"questions, differs from that of {next_best} by {stated(leads[next_best])}."
+            )
+    return sentences
 
 
 def _unscored(results: Results) -> list[str]:

@@ -21,6 +21,10 @@ def long_table(results: Results) -> pd.DataFrame:
         for group in results.groups
         for row in _group(group)
     ]
+    for block in results.blocks:
+        for pair in block.differences:
+            summed = {"summed_log_loss_difference": pair.measures["log_loss"]}
+            rows += _rows(summed, block=block.block, observer=pair.first, versus=pair.second)
     for scale in results.scales:
         found = {"scale_mean": scale.mean, "scale_sd": Measure(value=scale.sd), "error_deg": scale.error_deg}
         known = {key: measure for key, measure in found.items() if measure and measure.value is not None}

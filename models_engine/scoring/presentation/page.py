@@ -32,6 +32,7 @@ def report_body(
         simulated=findings.SIMULATED,
         overall=findings.overall_findings(report),
         sections=[_section(report, index) for index in range(len(report.groups))],
+        blocks=score_tables.block_differences(report),
         scales=classical_tables.scales(report),
         glossary=[(glossary.LABELS[key], note) for key, note in glossary.NOTES.items() if key in used],
         methods=methods(report),

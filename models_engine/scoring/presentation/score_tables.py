@@ -91,6 +91,18 @@ def differences(group: GroupReport) -> Table:
     return table
 
 
+def block_differences(results: Results) -> Table:
+    caption = (
+        "Paired differences in log loss, summed over each trial's questions. Below 0, the first is closer"
+    )
+    table = Table(caption, ["Models", "Block", "Difference"])
+    for block in results.blocks:
+        for pair in block.differences:
+            name = Cell(f"{pair.first} − {pair.second}", count(pair.items, "trial"))
+            table.add(name, block.title, pair.measures["log_loss"])
+    return table
+
+
 def by_level(group: GroupReport, breakdown: Breakdown) -> Table:
     levels = breakdown.levels
     table = Table(f"Scores by {spaced(breakdown.factor)}", ["Observer", *(level.level for level in levels)])
