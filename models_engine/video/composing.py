@@ -19,7 +19,7 @@ from models_engine.video.probing import Probe
 from models_engine.video.sound import RATE_HZ, Sound, silence
 from models_engine.video.times import spell_time
 
-DRAWN_FPS = 10
+DRAWN_FPS = 8
 MAX_COLUMN_PX = 1920
 
 
@@ -85,7 +85,7 @@ def write_clip(
                     done += 1
                     progress(done, total)
 
-        write_mp4(out, moments(), picture.size, fps, has_sound=heard is not None)
+        write_mp4(out, moments(), picture.size, fps, has_sound=heard is not None, is_drawn=not clip.sources)
 
 
 @contextmanager

@@ -37,8 +37,8 @@ def read_cuts(
     )
     cuts_s, starts_s = seconds(frame, "cut").round(3), seconds(frame, "start", required=False).round(3)
     if (late := cuts_s > probe.duration_s + 1 / probe.clip_fps).any():
-        cause = f"the cut at {frame['cut'].iloc[late.argmax()]} is past the video's end, at {spell_time(probe.duration_s)}."
-        raise fault(frame, late.argmax(), cause)
+        cut, end = frame["cut"].iloc[late.argmax()], spell_time(probe.duration_s)
+        raise fault(frame, late.argmax(), f"the cut at {cut} is past the video's end, at {end}.")
     if (early := cuts_s <= np.nan_to_num(starts_s)).any():
         raise fault(frame, early.argmax(), "the cut is not after the clip's start.")
     asked = _questions(frame)

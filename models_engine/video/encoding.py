@@ -13,7 +13,9 @@ from models_engine.video.sound import RATE_HZ
 
 # The conversion from RGB uses BT.601. Left unsaid, browsers would take large frames for BT.709.
 BT601 = 6
-X264 = {"preset": "veryfast", "crf": "24", "profile": "high"}
+FOR_RECORDINGS = {"preset": "veryfast", "crf": "24"}
+# Flat colours leave the slower searches little to find.
+FOR_DRAWINGS = {"preset": "ultrafast", "crf": "26", "x264-params": "cabac=1:me=hex:deblock=1"}
 KEY_FRAME_EVERY_S = 10
 
 
@@ -22,11 +24,13 @@ def write_mp4(
     moments: Iterable[tuple[Image.Image, np.ndarray | None]],
     size: tuple[int, int],
     fps: Fraction,
+    *,
     has_sound: bool,
+    is_drawn: bool,
 ) -> None:
     """A moment is a frame and the sound [2, samples] that goes with it."""
     with av.open(str(out), "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
-        video = container.add_stream("libx264", fps, X264)
+        video = container.add_stream("libx264", fps, dict(FOR_DRAWINGS if is_drawn else FOR_RECORDINGS))
         assert isinstance(video, av.VideoStream)
         video.width, video.height = size
         video.pix_fmt, video.thread_type = "yuv420p", "FRAME"
@@ -34,8 +38,11 @@ def write_mp4(
         audio = container.add_stream("aac", RATE_HZ, layout="stereo") if has_sound else None
         converter, samples = VideoReformatter(), 0
         for number, (picture, sound) in enumerate(moments):
-            packed = av.VideoFrame.from_numpy_buffer(np.asarray(picture), "rgb24")
-            frame = converter.reformat(packed, format="yuv420p")
+            # The converter's quick path starts from BGR.
+            pixels = np.frombuffer(picture.tobytes("raw", "BGR"), np.uint8).reshape(size[1], size[0], 3)
+            frame = converter.reformat(
+                av.VideoFrame.from_numpy_buffer(pixels, "bgr24"), format="yuv420p", threads=1
+            )
             frame.pts, frame.time_base = number, 1 / fps
             container.mux(video.encode(frame))
             if audio and sound is not None:

@@ -31,8 +31,8 @@ class Floor:
     def __init__(self, evidence: Mission) -> None:
         building = evidence.building
         self.regions = regions_of(building)
-        self.names: list[tuple[str, float, float]] = []
-        """Each room's, with the middle of its top edge."""
+        self.names: list[tuple[str, float, float, int]] = []
+        """Each room's, with the middle of its top edge and its width."""
         if building is None:
             self._origin, self._plan, self._beyond = (0, 0), Image.new("RGB", (0, 0)), COLOURS[FLOOR]
             cells = np.array(
@@ -52,7 +52,7 @@ class Floor:
                 pixels[part][grid[part] == FLOOR] = ImageColor.getrgb(HALLWAY)
             if room.boxes and not room.hallway:
                 x0, z0, x1, _ = max(room.boxes, key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
-                self.names.append((room.name[:24], (x0 + x1) / 2, z0))
+                self.names.append((room.name[:60], (x0 + x1) / 2, z0, x1 - x0))
         self._origin, self._plan, self._beyond = building.origin, Image.fromarray(pixels), COLOURS[OUTSIDE]
         low, high = np.array(building.origin), np.add(building.origin, self._plan.size)
         if self.regions:

@@ -8,17 +8,16 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw
 
 from models_engine.usar.building import Cell
-from models_engine.usar.minimap import symbols
+from models_engine.usar.minimap import sheets, symbols
 from models_engine.usar.minimap.floor import Floor, Window, centred
-from models_engine.usar.minimap.scene import Item, Scene
-from models_engine.usar.minimap.symbols import INK
+from models_engine.usar.minimap.scene import Item, Pose, Scene
+from models_engine.usar.minimap.symbols import INK, stamp
 from models_engine.usar.mission import Mission
-from models_engine.usar.regions import REGION_NAMES
 from models_engine.usar.timeline import clock
 from models_engine.video.lettering import lettering
 
 # Lengths are for a frame of this height, and scale with it.
-HEIGHT, BAR = 576, 36
+HEIGHT, BAR, ROAMING = 576, 36, 80
 MAX_CLOSE_UPS = 4
 KEY = (
     (Item("regular"), "victim"),
@@ -55,6 +54,13 @@ def _layout(callsigns: list[str], view: str, compact: bool) -> list[Pane]:
     ]
 
 
+class _Still(NamedTuple):
+    revision: int
+    window: Window
+    picture: Image.Image
+    markers: dict[Cell, sheets.Spot]
+
+
 class Minimap:
     def __init__(
         self,
@@ -77,18 +83,14 @@ class Minimap:
         width = max(pane.left + pane.width for pane in self._panes)
         self.size = self._px(width / 2) * 2, self._px(HEIGHT / 2) * 2
         self._backdrop = self._with_key(Image.new("RGB", self.size, INK))
-        self._whole: tuple[int, Window, Image.Image] | None = None
+        self._stills: dict[Pane, _Still] = {}
 
     def at(self, time_s: float) -> Image.Image:
         self._scene.go_to(time_s)
+        poses = {name: pose for name in self._callsigns if (pose := self._scene.pose(name, time_s))}
         frame = self._backdrop.copy()
         for pane in self._panes:
-            window, picture = self._close_up(pane, time_s) if pane.follows else self._building(pane)
-            self._draw_rescuers(picture, window, pane, time_s)
-            if self._ringed and time_s >= self._cut_s:
-                ring = symbols.ring_symbol(2.3 * pane.symbol_px * self._scale)
-                _stamp(picture, ring, *window.to_screen(self._ringed[0] + 0.5, self._ringed[1] + 0.5))
-            frame.paste(picture, (self._px(pane.left), self._px(pane.top)))
+            frame.paste(self._pane(pane, poses, time_s), (self._px(pane.left), self._px(pane.top)))
         status = lettering(
             f"{clock(time_s)}    Score {self._scene.score(time_s) or 0}", self._px(22), "white", INK
         )
@@ -101,108 +103,94 @@ class Minimap:
     def _with_key(self, frame: Image.Image) -> Image.Image:
         right = frame.width - self._px(6)
         for item, name in reversed(KEY):
-            words, symbol = lettering(name, self._px(16), "white"), self._symbol(item, 16, 16)
-            _stamp(frame, words, right - words.width / 2, self._px(BAR / 2))
+            words, symbol = lettering(name, self._px(16), "white"), self._symbol(item, 16, 16 * self._scale)
+            stamp(frame, words, right - words.width / 2, self._px(BAR / 2))
             right -= words.width + self._px(14)
-            _stamp(frame, symbol, right, self._px(BAR / 2))
+            stamp(frame, symbol, right, self._px(BAR / 2))
             right -= self._px(22)
         return frame
 
-    def _building(self, pane: Pane) -> tuple[Window, Image.Image]:
-        if self._whole is None or self._whole[0] != self._scene.applied:
-            window = self._floor.whole((self._px(pane.width), self._px(pane.height)))
-            picture = self._floor.picture(window)
-            if not self._view:
-                self._draw_regions(picture, window)
-            self._draw_items(picture, window, pane)
-            self._whole = self._scene.applied, window, picture
-        return self._whole[1], self._whole[2].copy()
+    def _pane(self, pane: Pane, poses: dict[str, Pose], time_s: float) -> Image.Image:
+        size, followed = (self._px(pane.width), self._px(pane.height)), poses.get(pane.follows)
+        block_px = pane.block_px * self._scale
+        window = centred(*followed[:2], block_px=block_px, size=size) if followed else self._floor.whole(size)
+        still = self._still(pane, window, self._px(ROAMING) if followed else 0)
+        left, top = map(round, still.window.to_screen(window.west, window.north))
+        picture = still.picture.crop((left, top, left + size[0], top + size[1]))
 
-    def _close_up(self, pane: Pane, time_s: float) -> tuple[Window, Image.Image]:
-        size, pose = (self._px(pane.width), self._px(pane.height)), self._scene.pose(pane.follows, time_s)
-        window = (
-            centred(*pose[:2], block_px=pane.block_px * self._scale, size=size)
-            if pose
-            else self._floor.whole(size)
-        )
-        picture = self._floor.picture(window)
-        for name, x, z in self._floor.names if pose else ():
-            left, top = window.to_screen(x, z + 0.7)
-            if -size[0] / 2 < left < 1.5 * size[0] and -20 < top < size[1] + 20:
-                _stamp(picture, lettering(name, self._px(0.62 * pane.symbol_px), "#667085"), left, top)
-        self._draw_items(picture, window, pane)
-        role = self._scene.roles.get(pane.follows)
-        title = f" {pane.follows} ({self._initials[pane.follows]}){f', {role}' if role else ''} "
-        picture.paste(
-            lettering(title, self._px(0.9 * pane.symbol_px), "white", self._colours[pane.follows]), (0, 0)
-        )
-        return window, picture
+        for name in sorted(poses, key=lambda name: name == pane.follows):
+            x, z, yaw = poses[name]
+            if not pane.follows and (trail := self._scene.trail(name, time_s)):
+                line = [window.to_screen(*spot) for spot in (*trail, (x, z))]
+                ImageDraw.Draw(picture).line(line, self._colours[name], max(1, self._px(2)))
+            look = round(yaw / 15) % 24 * 15, (pane.symbol_px + 3) * self._scale
+            stamp(
+                picture,
+                symbols.rescuer_symbol(self._initials[name], self._colours[name], *look),
+                *window.to_screen(x, z),
+            )
+        # A rescuer stands on the marker that they place, and must not hide its number.
+        reach = 1.3 * pane.symbol_px * self._scale / window.block_px
+        for x, z, _ in poses.values():
+            for cell, spot in still.markers.items():
+                if abs(spot[0] - x) < reach and abs(spot[1] - z) < reach:
+                    stamp(
+                        picture,
+                        self._symbol(self._scene.items[cell], pane.symbol_px, 0),
+                        *window.to_screen(*spot),
+                    )
+        if self._ringed in still.markers and time_s >= self._cut_s:
+            ring = symbols.ring_symbol(2.3 * pane.symbol_px * self._scale)
+            stamp(picture, ring, *window.to_screen(*still.markers[self._ringed]))
+        if name := pane.follows:
+            title = ", ".join(filter(None, [f"{name} ({self._initials[name]})", self._scene.roles.get(name)]))
+            picture.paste(
+                lettering(f" {title} ", self._px(0.9 * pane.symbol_px), "white", self._colours[name])
+            )
+        return picture
 
-    def _draw_regions(self, picture: Image.Image, window: Window) -> None:
-        if (regions := self._floor.regions) is None:
-            return
-        left, top = window.to_screen(*regions.corner)
-        right, bottom = window.to_screen(*(regions.corner + regions.extent))
-        pen, step, reach = ImageDraw.Draw(picture), max(4, self._px(12)), self._px(24)
-        for x in (left + (right - left) * third / 3 for third in (1, 2)):
-            for y in range(int(top) - reach, int(bottom) + reach, step):
-                pen.line((x, y, x, y + step / 2), "#e08a00", 2)
-        for x in range(int(left) - reach, int(right) + reach, step):
-            pen.line((x, (top + bottom) / 2, x + step / 2, (top + bottom) / 2), "#e08a00", 2)
-        for place, name in enumerate(REGION_NAMES):
-            y = min(bottom + reach, picture.height - reach / 2) if place % 2 else max(top - reach, reach / 2)
-            words = lettering(f" {name} ", self._px(15), INK, "#ffe9c2")
-            _stamp(picture, words, left + (right - left) * (place // 2 + 0.5) / 3, y)
-
-    def _draw_items(self, picture: Image.Image, window: Window, pane: Pane) -> None:
-        east, south = (
-            window.west + picture.width / window.block_px,
-            window.north + picture.height / window.block_px,
+    def _still(self, pane: Pane, window: Window, margin_px: int) -> _Still:
+        """It reaches beyond the window, so that it serves while a rescuer walks on a little."""
+        scene, kept = self._scene, self._stills.get(pane)
+        is_current = kept and (kept.revision, kept.window.block_px) == (scene.revision, window.block_px)
+        if kept and is_current:
+            if all(
+                0 <= round(side) <= 2 * margin_px for side in kept.window.to_screen(window.west, window.north)
+            ):
+                return kept
+            markers = kept.markers
+        else:
+            width_px, height_px = self._symbol(
+                Item("marker", "1", *self._callsigns[:1]), pane.symbol_px, 0
+            ).size
+            markers = sheets.spread_markers(
+                scene.items, width_px / window.block_px, height_px / window.block_px
+            )
+        margin, size = (
+            margin_px / window.block_px,
+            (window.size[0] + 2 * margin_px, window.size[1] + 2 * margin_px),
         )
-        near = [
-            (cell, item)
-            for cell, item in self._scene.items.items()
-            if window.west - 2 < cell[0] < east + 1 and window.north - 2 < cell[1] < south + 1
-        ]
-        # Rubble lies under victims, and markers over both.
-        for (x, z), item in sorted(
-            near, key=lambda each: (each[1].thing != "rubble", each[1].thing == "marker")
-        ):
-            symbol = self._symbol(item, pane.symbol_px, window.block_px / self._scale)
-            _stamp(picture, symbol, *window.to_screen(x + 0.5, z + 0.5))
+        wider = Window(window.west - margin, window.north - margin, window.block_px, size)
+        picture = self._floor.picture(wider)
+        if pane.follows:
+            sheets.draw_names(picture, wider, self._floor, self._px(0.62 * pane.symbol_px))
+        elif self._floor.regions and not self._view:
+            sheets.draw_regions(picture, wider, self._floor.regions, self._px(15))
+        sheets.draw_things(
+            picture,
+            wider,
+            scene.items,
+            markers,
+            lambda item: self._symbol(item, pane.symbol_px, window.block_px),
+        )
+        self._stills[pane] = _Still(scene.revision, wider, picture, markers)
+        return self._stills[pane]
 
     def _symbol(self, item: Item, symbol_px: float, block_px: float) -> Image.Image:
+        size_px = symbol_px * self._scale
         if item.thing == "marker":
             text = self._initials.get(item.owner, "") + item.marker
-            return symbols.marker_symbol(text, self._colours.get(item.owner, INK), symbol_px * self._scale)
-        size_px = {"rubble": block_px, "critical": symbol_px}.get(item.thing, 0.78 * symbol_px)
-        return symbols.thing_symbol(item.thing, size_px * self._scale)
-
-    def _draw_rescuers(self, picture: Image.Image, window: Window, pane: Pane, time_s: float) -> None:
-        for name in sorted(self._callsigns, key=lambda name: name == pane.follows):
-            if (pose := self._scene.pose(name, time_s)) is None:
-                continue
-            if not pane.follows and (trail := self._scene.trail(name, time_s)):
-                line = [window.to_screen(x, z) for x, z in (*trail, pose[:2])]
-                ImageDraw.Draw(picture).line(line, self._colours[name], max(1, self._px(2)))
-            yaw, size_px = round(pose.yaw / 15) % 24 * 15, (pane.symbol_px + 3) * self._scale
-            symbol = symbols.rescuer_symbol(self._initials[name], self._colours[name], yaw, size_px)
-            _stamp(picture, symbol, *window.to_screen(pose.x, pose.z))
-        # A rescuer stands on the marker that they place, and must not hide its number.
-        poses = [pose for name in self._callsigns if (pose := self._scene.pose(name, time_s))]
-        reach = 1.2 * pane.symbol_px * self._scale / window.block_px
-        for (x, z), item in self._scene.items.items():
-            if item.thing == "marker" and any(
-                max(abs(x + 0.5 - at.x), abs(z + 0.5 - at.z)) < reach for at in poses
-            ):
-                _stamp(picture, self._symbol(item, pane.symbol_px, 0), *window.to_screen(x + 0.5, z + 0.5))
-
-
-def _stamp(picture: Image.Image, symbol: Image.Image, x: float, y: float) -> None:
-    if (
-        -symbol.width < x < picture.width + symbol.width
-        and -symbol.height < y < picture.height + symbol.height
-    ):
-        picture.paste(
-            symbol, (round(x - symbol.width / 2 + 0.01), round(y - symbol.height / 2 + 0.01)), symbol
+            return symbols.marker_symbol(text, self._colours.get(item.owner, INK), size_px)
+        return symbols.thing_symbol(
+            item.thing, {"rubble": block_px, "critical": size_px}.get(item.thing, 0.78 * size_px)
         )

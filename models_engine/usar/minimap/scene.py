@@ -38,19 +38,23 @@ class Scene:
         if view or not evidence.victims:
             changes += [(seen.start_s, seen) for seen in evidence.sightings]
         self._changes = sorted(changes, key=lambda change: change[0])
+        self.revision = 0
+        """Counts the changes to `items`, so that they need not be drawn for every frame."""
         self._rewind()
 
     def _rewind(self) -> None:
         self.items, self.roles = dict(self._at_start), dict[str, str]()
-        self.applied = 0
-        """How many changes have happened, so that an unchanged scene need not be drawn again."""
+        self._applied, self.revision = 0, self.revision + 1
 
     def go_to(self, time_s: float) -> None:
-        if self.applied and time_s < self._changes[self.applied - 1][0]:
+        if self._applied and time_s < self._changes[self._applied - 1][0]:
             self._rewind()
-        while self.applied < len(self._changes) and self._changes[self.applied][0] <= time_s:
-            self._apply(self._changes[self.applied][1])
-            self.applied += 1
+        while self._applied < len(self._changes) and self._changes[self._applied][0] <= time_s:
+            change = self._changes[self._applied][1]
+            before = change.cell and self.items.get(change.cell)
+            self._apply(change)
+            self.revision += before != (change.cell and self.items.get(change.cell))
+            self._applied += 1
 
     def _apply(self, change: Event | Sighting) -> None:
         if isinstance(change, Event) and change.kind == "role":

@@ -102,3 +102,14 @@ def ring_symbol(size_px: float) -> Image.Image:
         size_px,
         lambda pen, side, _: pen.ellipse((0, 0, side, side), None, "#ff6d00", side // 12 + 1),
     )
+
+
+def stamp(picture: Image.Image, symbol: Image.Image, x: float, y: float) -> None:
+    """Centred on x and y."""
+    if (
+        -symbol.width < x < picture.width + symbol.width
+        and -symbol.height < y < picture.height + symbol.height
+    ):
+        picture.paste(
+            symbol, (round(x - symbol.width / 2 + 0.01), round(y - symbol.height / 2 + 0.01)), symbol
+        )
