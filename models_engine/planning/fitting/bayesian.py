@@ -24,7 +24,8 @@ def bayesian_surfaces(cells: Cells) -> list[Surface]:
     for beta in map(BETA.value, nodes[:, 0]):
         conduct = np.array([_conduct(evidence, beta) for evidence in numbers])
         predicted.append(cells.probabilities(priors, conduct[evidence_of]))
-    return [Surface(AXES, polynomial, np.tensordot(polynomial.least_squares(nodes), np.array(predicted), 1))]
+    exact = np.tensordot(polynomial.least_squares(nodes), np.array(predicted), 1)
+    return [Surface(AXES, polynomial, np.stack([exact, np.zeros_like(exact)], axis=1))]
 
 
 def _conduct(evidence: Walk, beta: float) -> np.ndarray:

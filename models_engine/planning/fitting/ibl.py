@@ -1,7 +1,7 @@
 """The IBL observer's predictions at any decay, noise and default utility.
 
-Playing the grids is nearly all the cost. It is done once, on a coarse grid of parameters with the same
-seeds at every node, and smoothed by regression. Preferences are cheap and bend more, so they get a finer grid.
+Playing the grids is nearly all the cost. It is done once, on a coarse grid of parameters, and smoothed by
+regression. Preferences are cheap and bend more, so they get a finer grid.
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ DECAY = Axis("decay", 0.0, 1.2, is_log=False)
 NOISE = Axis("noise", 0.05, 1.0)
 AXES = (DECAY, NOISE, Axis("default_utility", 0.25, 4.0))
 EPISODES = IBLParameters().episodes
-COMMON = True
+_RATHER_UNSURE = np.array([0.3, 0.3, 0.0])
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Regime:
 
     @property
     def coarse(self) -> np.ndarray:
-        return grid((3, 6, self.coarse_nodes))
+        return grid((3, 6, self.coarse_nodes), even=True)
 
 
 REGIMES = (
@@ -64,7 +64,7 @@ def ibl_surfaces(cells: Cells, plays: int, seed: int, progress: Progress, thread
 
     work = []
     for regime in REGIMES:
-        sought = np.mean([intentions.at(**values_at(regime.axes, node)) for node in regime.coarse], axis=0)
+        sought = intentions.at(**values_at(regime.axes, _RATHER_UNSURE))
         for world, number in numbers.items():
             # Plays go where the predictions need them: mostly to the object that the agent prefers.
             pairs = sought[world_of == number].mean(0) * plays / len(regime.coarse) / 2
@@ -77,13 +77,17 @@ def ibl_surfaces(cells: Cells, plays: int, seed: int, progress: Progress, thread
 
 
 def _play(regime: Regime, world: World, pairs: np.ndarray, seed: int) -> np.ndarray:
-    """[node, half of the plays, place sought, 4 first actions then 4 places]: shares of episodes."""
-    seeds = [subseed(seed, "fit", world.essence(), place) for place in range(OPTIONS)]
+    """[node, half of the plays, place sought, 4 first actions then 4 places]: shares of episodes.
+
+    Seeds are common along the default utility, where plays stay alike and their noise cancels. With another
+    decay or noise a play soon goes its own way, so fresh seeds there give the regression more to average.
+    """
+    own_seed = subseed(seed, "fit", world.essence())
     shares = np.empty((len(regime.coarse), 2, OPTIONS, 2 * OPTIONS))
     for number, node in enumerate(regime.coarse):
         agent = IBLAgent(**values_at(regime.axes, node))
         for place, own in enumerate(pairs.tolist()):
-            first = seeds[place] + (0 if COMMON else number * 2 * own + int(regime.utility.low * 1e7))
+            first = subseed(own_seed, place, *node[:2])
             counts = agent.tally(world, reward_only(place), plays=2 * own, episodes=EPISODES, seed=first)
             shares[number, :, place] = counts.reshape(2, own, -1).mean(1) / EPISODES
     return shares
@@ -93,7 +97,7 @@ def _surface(
     regime: Regime, cells: Cells, intentions: Intentions, played: np.ndarray, world_of: np.ndarray
 ) -> Surface:
     """`played` is [coarse node, half, world, place, 8]."""
-    smooth = Polynomial((1, 3, regime.coarse_nodes - 1), total=3)
+    smooth = Polynomial((2, 4, regime.coarse_nodes - 1), total=4)
     conduct = np.tensordot(smooth.least_squares(regime.coarse), played, 1)
     polynomial, nodes = Polynomial((4, 6, regime.fine_nodes - 1), total=6), grid((5, 8, regime.fine_nodes))
     halves = np.empty((len(nodes), 2, len(cells), OPTIONS), np.float32)
@@ -102,4 +106,4 @@ def _surface(
         for half, own in enumerate(np.tensordot(smooth.terms(node), conduct, 1)):
             predicted[half] = cells.probabilities(sought, own[world_of])
     first, second = (np.tensordot(polynomial.least_squares(nodes), halves[:, half], 1) for half in (0, 1))
-    return Surface(regime.axes, polynomial, (first + second) / 2, (first - second) / 2)
+    return Surface(regime.axes, polynomial, np.stack([first + second, first - second], axis=1) / 2)

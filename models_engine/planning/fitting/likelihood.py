@@ -1,6 +1,10 @@
-"""The likelihood of counted answers, and its maximum.
+"""The simulated likelihood of counted answers, and its maximum.
 
-log L = sum over cells and options of count * ln((1 - lapse) * p + lapse / 4)
+    q     = (1 - lapse) * p + lapse / 4
+    log L = sum over cells and options of count * ln sqrt(q^2 + e^2)
+
+Here p is the model's probability, and e is the simulation error of q. On average, noise in q lowers ln q by
+e^2 / 2 q^2, which would pull a fit to wherever the simulations are most precise. The root gives that back.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,6 +20,7 @@ from models_engine.planning.fitting.surface import Axis, Surface, grid, values_a
 # A simulated probability of 0 may be a small one in truth, so the lapse stays just above 0.
 LAPSE = Axis("lapse", 0.001, 1.0, is_log=False)
 _FIRST_LAPSE = 0.05
+_NODES_PER_AXIS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,16 +35,14 @@ class Peak:
         return {**values_at(self.surface.axes, self.position), LAPSE.name: self.lapse}
 
     def probabilities(self) -> np.ndarray:
-        return probabilities(self.surface, self.position, self.lapse)
+        """[cell, option]"""
+        return _with_lapses(self.surface.at(self.position)[0], self.lapse)
 
 
-def probabilities(surface: Surface, position: np.ndarray, lapse: float) -> np.ndarray:
-    """[cell, option]"""
-    return (1 - lapse) * normalised(np.maximum(surface.weights(position), 0)) + lapse / OPTIONS
-
-
-def log_likelihood(surface: Surface, position: np.ndarray, lapse: float, counts: np.ndarray) -> float:
-    return float(np.vdot(counts, np.log(probabilities(surface, position, lapse))))
+def log_chances(surface: Surface, position: np.ndarray, lapse: float) -> np.ndarray:
+    """[cell, option]: what one answer adds to log L."""
+    weights, errors = surface.at(position)
+    return np.log(np.hypot(_with_lapses(weights, lapse), (1 - lapse) * errors))
 
 
 class Search:
@@ -47,9 +50,11 @@ class Search:
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         self.surfaces = surfaces
-        self._nodes = [grid([4 if axis.high > axis.low else 1 for axis in own.axes]) for own in surfaces]
+        self._nodes = [
+            grid([_NODES_PER_AXIS if axis.high > axis.low else 1 for axis in own.axes]) for own in surfaces
+        ]
         self._logs = [
-            np.array([np.log(probabilities(own, node, _FIRST_LAPSE)).ravel() for node in nodes], np.float32)
+            np.array([log_chances(own, node, _FIRST_LAPSE).ravel() for node in nodes], np.float32)
             for own, nodes in zip(surfaces, self._nodes, strict=True)
         ]
 
@@ -71,28 +76,40 @@ class Search:
         return max(peaks, key=lambda peak: peak.log_likelihood)
 
 
+def descent(point: np.ndarray, surface: Surface, counts: np.ndarray) -> tuple[float, np.ndarray]:
+    """-log L and its gradient, at a position followed by the root of the lapse.
+
+    Along that root the likelihood bends about as it does along the other coordinates.
+    """
+    position, kept = point[:-1], 1 - point[-1] ** 2
+    weights, errors = surface.at(position)
+    ones, is_positive = np.ones((OPTIONS, 1)), weights > 0
+    totals = (weights * is_positive) @ ones
+    shares = weights * is_positive / totals
+    chances = kept * shares + (1 - kept) / OPTIONS
+    squares = chances**2 + (kept * errors) ** 2
+    by_chance, by_error = counts * chances / squares, counts * kept * errors / squares
+    by_weight = (by_chance - (by_chance * shares) @ ones) / totals * is_positive
+    by_position = kept * surface.gradient(position, np.stack([by_weight, by_error]))
+    by_kept = np.vdot(by_chance, shares - 1 / OPTIONS) + np.vdot(by_error, errors)
+    return -np.vdot(counts, np.log(squares)) / 2, -np.append(by_position, -2 * point[-1] * by_kept)
+
+
 def _climb(surface: Surface, counts: np.ndarray, start: np.ndarray, fixed: Mapping[str, float]) -> Peak:
-    """The last coordinate is the root of the lapse, along which the likelihood bends as along the others."""
-    flat = surface.coefficients.reshape(len(surface.coefficients), -1)
-    scale, ones = max(float(counts.sum()), 1.0) ** 0.5, np.ones((OPTIONS, 1))
-
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        position, lapse = point[:-1], point[-1] ** 2
-        weights = np.maximum(surface.weights(position), 0)
-        totals = weights @ ones
-        shares = weights / totals
-        chances = (1 - lapse) * shares + lapse / OPTIONS
-        pulls = counts / chances
-        by_weight = (1 - lapse) * (pulls - (pulls * shares) @ ones) / totals * (weights > 0)
-        by_position = surface.polynomial.slopes(position) @ (flat @ by_weight.ravel())
-        by_lapse = 2 * point[-1] * np.vdot(pulls, 1 / OPTIONS - shares)
-        return -np.vdot(counts, np.log(chances)) / scale, -np.append(by_position, by_lapse) / scale
-
     bounds = [
         (axis.position(fixed[axis.name]),) * 2 if axis.name in fixed else (-1.0, 1.0) for axis in surface.axes
     ]
     lapses = (fixed[LAPSE.name],) * 2 if LAPSE.name in fixed else (LAPSE.low, LAPSE.high)
     limits = np.array([*bounds, np.sqrt(lapses)])
     first = np.clip([*start, _FIRST_LAPSE**0.5], *limits.T)
-    found = minimize(loss, first, jac=True, method="L-BFGS-B", bounds=limits, options={"ftol": 1e-8})
+    # The optimiser's first step is as long as the gradient, which grows with the number of answers.
+    scale = max(float(counts.sum()), 1.0)
+    tolerances = {"ftol": 1e-3 / scale, "gtol": 1e-2 / scale}
+    found = minimize(
+        descent, first, (surface, counts / scale), "L-BFGS-B", jac=True, bounds=limits, options=tolerances
+    )
     return Peak(surface, found.x[:-1], float(found.x[-1] ** 2), float(-found.fun * scale))
+
+
+def _with_lapses(weights: np.ndarray, lapse: float) -> np.ndarray:
+    return (1 - lapse) * normalised(np.maximum(weights, 0)) + lapse / OPTIONS

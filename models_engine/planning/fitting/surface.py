@@ -37,10 +37,10 @@ def values_at(axes: Sequence[Axis], position: np.ndarray) -> dict[str, float]:
     return {axis.name: axis.value(at) for axis, at in zip(axes, position, strict=True)}
 
 
-def grid(sizes: Sequence[int]) -> np.ndarray:
-    """[node, k]. Chebyshev's spacing, which keeps a polynomial from swinging near the ends."""
-    lines = [-np.cos(np.linspace(0, np.pi, size)) if size > 1 else [0.0] for size in sizes]
-    return np.array(list(product(*lines)))
+def grid(sizes: Sequence[int], *, even: bool = False) -> np.ndarray:
+    """[node, k]. Unless `even`, in Chebyshev's spacing, which keeps a polynomial from swinging near the ends."""
+    nodes = np.array(list(product(*(np.linspace(-1, 1, size) if size > 1 else [0.0] for size in sizes))))
+    return nodes if even else np.sin(nodes * np.pi / 2)
 
 
 class Polynomial:
@@ -71,18 +71,23 @@ class Surface:
     axes: tuple[Axis, ...]
     polynomial: Polynomial
     coefficients: np.ndarray
-    """[term, cell, option]"""
-    simulation_error: np.ndarray | None = None
-    """Like the coefficients: half the difference between those of two halves of the simulations, which
-    has the same spread as the error of their mean. None for a model that is computed exactly."""
+    """[term, 2, cell, option]: of the probabilities, and of their simulation errors. An error is half the
+    difference between two halves of the simulations, which varies just as the mean of the halves does."""
 
-    def weights(self, position: np.ndarray) -> np.ndarray:
-        """[cell, option]: probabilities, but that a polynomial can dip just below 0."""
-        flat = self.coefficients.reshape(len(self.coefficients), -1)
-        return (self.polynomial.terms(position) @ flat).reshape(self.coefficients.shape[1:])
+    def at(self, position: np.ndarray) -> np.ndarray:
+        """[2, cell, option]. As polynomials, the probabilities can dip just below 0."""
+        return (self.polynomial.terms(position) @ self._flat).reshape(self.coefficients.shape[1:])
+
+    def gradient(self, position: np.ndarray, by_value: np.ndarray) -> np.ndarray:
+        """[k]: the chain rule, from a function's derivatives by the values of `at`."""
+        return self.polynomial.slopes(position) @ (self._flat @ by_value.ravel())
 
     def reseeded(self, shocks: np.ndarray) -> "Surface":
-        """What another seed might have given. `shocks` is [cell]: standard normal, one for each stimulus."""
-        if self.simulation_error is None:
-            return self
-        return replace(self, coefficients=self.coefficients + self.simulation_error * shocks[:, None])
+        """With as much simulation noise again. `shocks` is [cell]: standard normal, one for each stimulus."""
+        weights, errors = self.coefficients.swapaxes(0, 1)
+        shaken = weights + errors * shocks[:, None], errors * np.hypot(1, shocks[:, None])
+        return replace(self, coefficients=np.stack(shaken, axis=1))
+
+    @property
+    def _flat(self) -> np.ndarray:
+        return self.coefficients.reshape(len(self.coefficients), -1)
