@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from models_engine.questions import Choice
 from studies.modelling.predicting import stored_predictions
 from studies.models import Run, Script
+from studies.results import fitting
 from studies.results.cohort import Cohort
+from studies.results.fitted_models import held_out_rows
 from studies.results.table import Table, cell
 
-COLUMNS = ("model", "item", "answer", "probability", "script")
+COLUMNS = ("model", "item", "answer", "probability", "script", "participant")
 
 
 def script_rows(script: Script, runs: Sequence[Run]) -> Iterator[tuple[str, ...]]:
+    """All the columns but the participant."""
     steps = script.steps()
     for label, predictions in stored_predictions(script, runs).items():
         for step in steps:
@@ -26,17 +30,19 @@ def script_rows(script: Script, runs: Sequence[Run]) -> Iterator[tuple[str, ...]
 
 
 def predictions_table(cohort: Cohort) -> Table:
-    """Each participant has the predictions of the script that they were shown."""
+    """Each participant has the predictions of the script that they were shown, and those of a current fit."""
     runs = list(Run.objects.filter(version__study=cohort.study))
 
     @lru_cache(maxsize=64)
     def rows_of(script: Script) -> list[tuple[str, ...]]:
         return list(script_rows(script, runs))
 
-    rows = (
-        (*row, visit.pseudonym, cell(cohort.simulated))
+    yoked = (
+        (*row, visit.pseudonym)
         for batch in cohort.batches()
         for visit in batch
         for row in rows_of(visit.script)
     )
-    return Table((*COLUMNS, "participant", "simulated"), rows)
+    fit = fitting.stored_fit(cohort)
+    rows = chain(yoked, held_out_rows(fit) if fit and fitting.is_current(fit) else ())
+    return Table((*COLUMNS, "simulated"), ((*row, cell(cohort.simulated)) for row in rows))

@@ -12,8 +12,11 @@ from studies import jobs
 from studies.modelling.predicting import catch_up
 from studies.modelling.runs import is_blind, note_for
 from studies.models import CachedReport, Job, Run, Script, Study
+from studies.models.analysis import StoredFit
 from studies.results import predictions
 from studies.results.cohort import Cohort
+from studies.results.fitted_models import OUTGROWN, fitted_runs, held_out_rows
+from studies.results.fitting import key_of, stored_fit
 from studies.results.responses import responses_table
 
 
@@ -22,7 +25,7 @@ def cached_report(cohort: Cohort) -> CachedReport | None:
 
 
 def is_current(cached: CachedReport, cohort: Cohort) -> bool:
-    return cached.key == _key(cohort, _visit_states(cohort), _runs(cohort.study))
+    return cached.key == _key(cohort, _visit_states(cohort), _runs(cohort.study), stored_fit(cohort))
 
 
 def current_report(cohort: Cohort) -> Report | None:
@@ -76,19 +79,28 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool) -> N
 
     shown = set(responses["script"])
     scripts = Script.objects.filter(version__study=cohort.study).select_related("version")
-    rows = (
-        row for script in scripts if script.name in shown for row in predictions.script_rows(script, runs)
-    )
+    rows = [
+        (*row, "")
+        for script in scripts
+        if script.name in shown
+        for row in predictions.script_rows(script, runs)
+    ]
+    fit, fitted = stored_fit(cohort), {}
+    counted = responses["participant"][(responses["finished"] == "1") & (responses["excluded"] == "0")]
+    if fit and fit.key == key_of(counted):
+        fitted = fitted_runs(fit)
+        rows += held_out_rows(fit)
     dataset = Dataset.from_frames(responses, pd.DataFrame(rows, columns=predictions.COLUMNS, dtype=object))
     report = score(
         dataset,
         margin=cohort.study.equivalence_margin,
-        provenance=_provenance(cohort.study, runs),
+        provenance=_provenance(cohort.study, runs, fitted),
         progress=progress,
     )
     notes = (note for version in cohort.study.published_versions() for note in version.design.notes)
-    report = report.model_copy(update={"notes": [*dict.fromkeys(notes), *report.notes]})
-    made = {"key": _key(cohort, visit_states, runs), "document": json.dumps(report.to_json())}
+    outgrown = [OUTGROWN] if fit and not fitted else []
+    report = report.model_copy(update={"notes": [*dict.fromkeys(notes), *outgrown, *report.notes]})
+    made = {"key": _key(cohort, visit_states, runs, fit), "document": json.dumps(report.to_json())}
     CachedReport.objects.update_or_create(study=cohort.study, simulated=simulated, defaults=made)
 
 
@@ -101,13 +113,17 @@ def _visit_states(cohort: Cohort) -> list[tuple[int, str, bool]]:
     return list(cohort.visits().filter(steps_done__gt=0).values_list("pk", "outcome", "excluded"))
 
 
-def _key(cohort: Cohort, visit_states: list[tuple[int, str, bool]], runs: Sequence[Run]) -> str:
+def _key(
+    cohort: Cohort, visit_states: list[tuple[int, str, bool]], runs: Sequence[Run], fit: StoredFit | None
+) -> str:
     study = cohort.study
     models = [(run.pk, run.error, run.code_version) for run in runs]
-    return fingerprint([code_version(), study.live_id, study.equivalence_margin, visit_states, models])
+    return fingerprint(
+        [code_version(), study.live_id, study.equivalence_margin, visit_states, models, fit and fit.pk]
+    )
 
 
-def _provenance(study: Study, runs: Sequence[Run]) -> Provenance:
+def _provenance(study: Study, runs: Sequence[Run], fitted: dict[str, RunInfo]) -> Provenance:
     errors = {run.label: run.error for run in runs if run.error}
     return Provenance(
         title=study.slug,
@@ -125,5 +141,6 @@ def _provenance(study: Study, runs: Sequence[Run]) -> Provenance:
                 else note_for(run),
             )
             for run in runs
-        },
+        }
+        | fitted,
     )

@@ -9,9 +9,9 @@ from models_engine.gridworld.progress import Progress
 from models_engine.gridworld.seeding import stream
 from models_engine.planning.fitting import bayesian, ibl, uncertainty
 from models_engine.planning.fitting.cells import OPTIONS, Answers, Cells, Participant
-from models_engine.planning.fitting.held_out import FOLDS, HeldOut
+from models_engine.planning.fitting.held_out import HeldOut
 from models_engine.planning.fitting.likelihood import LAPSE, Search
-from models_engine.planning.fitting.options import FitOptions
+from models_engine.planning.fitting.options import FOLDS, FitOptions
 from models_engine.planning.fitting.result import Fit, ModelFit
 from models_engine.planning.fitting.surface import Axis
 from models_engine.planning.stages import Stages

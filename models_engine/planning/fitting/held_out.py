@@ -9,9 +9,8 @@ import numpy as np
 
 from models_engine.planning.fitting.cells import OPTIONS, Answers, Participant
 from models_engine.planning.fitting.likelihood import Search
+from models_engine.planning.fitting.options import FOLDS
 from models_engine.scoring.measures.paired import log_loss
-
-FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)

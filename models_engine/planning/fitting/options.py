@@ -4,6 +4,8 @@ from pydantic import Field
 
 from models_engine.questions import Value
 
+FOLDS = 5
+
 
 class FitOptions(Value):
     plays: int = Field(

@@ -13,6 +13,7 @@ from models_engine.planning.power.layout import Script, lay_out
 from models_engine.planning.power.options import PowerOptions
 from models_engine.planning.power.rehearsal import Judge, rehearse
 from models_engine.planning.power.result import Curve, Point, Power
+from models_engine.planning.power.telling import trial_leads
 from models_engine.planning.stages import Stages
 
 MAX_TRIALS = 200
@@ -28,7 +29,7 @@ def analyse_power(
     other_lengths: bool = True,
     threads: int = 0,
 ) -> Power:
-    """`other_lengths` adds curves for half, twice and four times the block's trials."""
+    """`other_lengths` adds curves for half, twice and four times the block's trials, from a quarter as many studies."""
     stages = Stages(progress, [1, 1, 8])
     is_null = (first.model, first.settings) == (second.model, second.settings)
     if is_null and first.seed == second.seed:
@@ -52,13 +53,13 @@ def analyse_power(
     lengths = sorted({layout.trials, *(length for length in others if 0 < length <= MAX_TRIALS)})
     judge, report, curves = Judge(), stages.next(), []
     for done, trials in enumerate(lengths):
-        points = []
+        points, studies = [], options.studies if trials == layout.trials else options.studies // 4
         for number, participants in enumerate(options.participants):
             report(done * len(options.participants) + number, len(lengths) * len(options.participants))
             rng = stream(options.seed, "studies", trials, participants)
-            signs = [_signs(crowd, judge, participants, trials, options.studies, rng) for crowd in crowds]
+            signs = [_signs(crowd, judge, participants, trials, studies, rng) for crowd in crowds]
             right, wrong = (signs[0][-1], signs[1][1]), (signs[0][1], signs[1][-1])
-            points.append(Point.of(participants, right, wrong, options.studies, is_null=is_null))
+            points.append(Point.of(participants, right, wrong, studies, is_null=is_null))
         curves.append(Curve(trials=trials, power=points))
     return Power(
         models=(first, second),
@@ -67,6 +68,7 @@ def analyse_power(
         trials=layout.trials,
         options=options,
         curves=curves,
+        by_trial=trial_leads(layout, options.lapse),
     )
 
 

@@ -9,6 +9,8 @@ from models_engine.errors import InputError
 from models_engine.planning.contenders import Contender
 from models_engine.questions import Choice, Observer, Trial, walk
 
+NO_TRIALS = "There is nothing to plan: the study has no trial that a model could be shown."
+
 Script = Sequence[tuple[str, Trial]]
 """The trials in the order shown, each with its block's key."""
 
@@ -53,7 +55,7 @@ class Layout:
 def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: str = "") -> Layout:
     blocks = list(dict.fromkeys(key for script in scripts for key, _ in script))
     if not blocks:
-        raise InputError("There is nothing to plan: the study has no trial that a model could be shown.")
+        raise InputError(NO_TRIALS)
     if block and block not in blocks:
         raise InputError(f"The study has no block of trials named {block}. Choose from {', '.join(blocks)}.")
     observers = [contender.observer() for contender in contenders]

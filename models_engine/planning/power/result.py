@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from scipy.special import betaincinv
 
+from models_engine.gridworld.episode import Episode
 from models_engine.planning.contenders import Contender
 from models_engine.planning.power.options import TARGET, PowerOptions
 from models_engine.questions import Value
@@ -47,6 +48,17 @@ class Curve(Value):
         return min((point.participants for point in self.power if point.participants > short), default=None)
 
 
+class TrialLead(Value):
+    number: int
+    """In its block, from 1."""
+    leads: tuple[float, float]
+    """With each model as the truth, its expected lead in log loss, summed over the trial's questions."""
+    predictions: dict[str, tuple[dict[str, float], dict[str, float]]]
+    """By question, each model's."""
+    episode: Episode | None
+    """The evidence, if it is a gridworld."""
+
+
 class Power(Value):
     format_version: Literal[1] = 1
     models: tuple[Contender, Contender]
@@ -57,6 +69,7 @@ class Power(Value):
     """A participant's, in the design as it is."""
     options: PowerOptions
     curves: list[Curve]
+    by_trial: list[TrialLead]
 
     @property
     def designed(self) -> Curve:

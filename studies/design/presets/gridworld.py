@@ -1,6 +1,6 @@
 """The human-observer study of Nguyen & Gonzalez (2021)."""
 
-from models_engine.gridworld.study import GridworldStudyParameters, gridworld_trials
+from models_engine.planning.choosing import ChoiceParameters, selection_note, study_trials
 from studies.design.presets.frame import FrameParameters
 from studies.design.presets.observation import observation_design
 from studies.document import Design, Step
@@ -9,12 +9,12 @@ from studies.jobs import Progress
 SUMMARY = "People watch an agent in a gridworld, and predict its next move and its goal."
 
 
-class Parameters(GridworldStudyParameters, FrameParameters):
+class Parameters(ChoiceParameters, FrameParameters):
     pass
 
 
 def build(parameters: Parameters, seed: int, progress: Progress) -> Design:
-    trials = gridworld_trials(parameters, seed, progress)
+    trials = study_trials(parameters, seed, progress)
     instructions = [
         Step(
             key="the-agent",
@@ -41,4 +41,5 @@ def build(parameters: Parameters, seed: int, progress: Progress) -> Design:
         text=f"You will see the same agent in {len(trials.test)} new grids, **before it has moved**.\n\n"
         "Predict its first move, and which object it will reach. This time you will not see what it did.",
     )
-    return observation_design(parameters, trials, instructions, before_test)
+    notes = (selection_note(parameters),) if parameters.test_grids == "chosen" else ()
+    return observation_design(parameters, trials, instructions, before_test, notes)

@@ -16,7 +16,11 @@ READING_MINUTES = 3
 
 
 def observation_design(
-    parameters: FrameParameters, trials: "StudyTrials", instructions: Sequence[Step], before_test: Step
+    parameters: FrameParameters,
+    trials: "StudyTrials",
+    instructions: Sequence[Step],
+    before_test: Step,
+    notes: tuple[str, ...] = (),
 ) -> Design:
     def task(key: str, title: str, of: Sequence[Trial], condition: str | None = None) -> Block:
         steps = tuple(
@@ -44,4 +48,5 @@ def observation_design(
         minutes=READING_MINUTES + task_minutes + QUESTIONNAIRE_MINUTES * parameters.questionnaires,
         conditions=tuple(training),
         blocks=framed(blocks, parameters),
+        notes=notes,
     )

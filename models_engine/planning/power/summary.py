@@ -1,0 +1,124 @@
+"""A power analysis in words and tables, with its costs."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from models_engine.planning.power.options import TARGET
+from models_engine.planning.power.result import Curve, Power
+from models_engine.scoring.presentation.wording import count
+from models_engine.text_table import TextTable
+
+OPTIMISTIC = (
+    "These people are simulated, and answer as one of the two models does. Real people follow neither so "
+    "closely, so the figures are optimistic."
+)
+
+
+@dataclass(frozen=True)
+class Pay:
+    base: Decimal
+    bonus_cap: Decimal
+    currency: str
+
+    def cost(self, participants: int) -> tuple[Decimal, Decimal]:
+        """With no bonuses, and with the largest for everyone."""
+        return participants * self.base, participants * (self.base + self.bonus_cap)
+
+    def spelt(self, participants: int) -> str:
+        least, most = self.cost(participants)
+        if not most:
+            return "no pay is set"
+        return (
+            f"{least:,.2f} {self.currency}"
+            if least == most
+            else f"{least:,.2f} to {most:,.2f} {self.currency}"
+        )
+
+
+def findings(power: Power, pay: Pay) -> list[str]:
+    first, second = (model.label for model in power.models)
+    design, points = f"block {power.block} ({count(power.trials, 'trial')})", power.designed.power
+    if power.is_null:
+        worst = max(points, key=lambda point: point.power)
+        return [
+            f"{first} and {second} are one model on two seeds, so any winner is a false one.",
+            f"On {design}, the report names one in at most {worst.power:.1%} of simulated studies, with "
+            f"{worst.participants} participants.",
+        ]
+    if needed := power.designed.needed:
+        return [
+            f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}. "
+            f"The cost: {pay.spelt(needed)}.",
+            OPTIMISTIC,
+        ]
+    longer = next((curve for curve in power.curves if curve.trials > power.trials and curve.needed), None)
+    advice = "Trials on which the models disagree more would help."
+    if longer:
+        advice = f"With {longer.trials} such trials, {longer.needed} participants would do."
+    return [
+        f"{TARGET:.0%} power to tell {first} from {second} on {design} is not reached: "
+        f"{points[-1].participants} participants give {points[-1].power:.0%}. {advice}",
+        OPTIMISTIC,
+    ]
+
+
+def tables(power: Power, pay: Pay) -> list[TextTable]:
+    names = [model.label for model in power.models]
+    by_size = TextTable(
+        f"By participants, with the design's {count(power.trials, 'trial')}",
+        (
+            *("Participants", "False winner" if power.is_null else "Power", "95% interval"),
+            *(f"Names {name}, if true" for name in names),
+            *("Names the other", "Cost"),
+        ),
+        tuple(
+            (
+                *(str(point.participants), f"{point.power:.0%}", f"{point.low:.0%} to {point.high:.0%}"),
+                *(f"{share:.0%}" for share in (*point.right, max(point.wrong))),
+                pay.spelt(point.participants),
+            )
+            for point in power.designed.power
+        ),
+        f"Each row is {power.options.studies} simulated studies with each model as the truth. "
+        + "Power is the lower of the two chances. " * (not power.is_null)
+        + "Costs leave out a platform's fees.",
+    )
+    if power.is_null:
+        return [by_size]
+    by_length = TextTable(
+        "By trials",
+        ("Trials", f"Participants for {TARGET:.0%} power", "Cost"),
+        tuple((_length(curve, power), *_needed(curve, pay)) for curve in power.curves),
+        "Fewer trials are a random part of the design's. More are copies, which stand for new trials like "
+        "them. The costs are at today's pay, though a longer study should pay more.",
+    )
+    return [by_length, by_size]
+
+
+def as_json(power: Power, pay: Pay) -> dict[str, Any]:
+    def curve_json(curve: Curve) -> dict[str, Any]:
+        points = [
+            {**point.model_dump(mode="json"), "cost": list(map(float, pay.cost(point.participants)))}
+            for point in curve.power
+        ]
+        return {"trials": curve.trials, "needed": None if power.is_null else curve.needed, "power": points}
+
+    return {
+        "findings": findings(power, pay),
+        "simulated": True,
+        "currency": pay.currency,
+        **curve_json(power.designed),
+        **power.model_dump(mode="json"),
+        "curves": [curve_json(curve) for curve in power.curves],
+    }
+
+
+def _length(curve: Curve, power: Power) -> str:
+    return f"{curve.trials}{', as designed' * (curve.trials == power.trials)}"
+
+
+def _needed(curve: Curve, pay: Pay) -> tuple[str, str]:
+    if curve.needed is None:
+        return f"not reached ({curve.power[-1].power:.0%} with {curve.power[-1].participants})", ""
+    return str(curve.needed), pay.spelt(curve.needed)

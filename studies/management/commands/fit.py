@@ -1,0 +1,31 @@
+from functools import partial
+from typing import Any
+
+from django.core.management import CommandParser
+
+from models_engine.planning.fitting import summary
+from models_engine.planning.fitting.figures import FIGURES
+from models_engine.planning.fitting.options import FitOptions
+from studies.management.analyses import AnalysisCommand
+from studies.management.base import progress_bar, study_named
+from studies.management.options import add_options, read_options
+from studies.results.cohort import Cohort
+from studies.results.fitting import fit_now
+
+
+class Command(AnalysisCommand):
+    help = "Estimate the parameters of the IBL and Bayesian observers from a study's answers."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--simulated", action="store_true", help="use the simulated visits, not the real ones"
+        )
+        add_options(parser, FitOptions)
+
+    def handle(self, *, slug: str, simulated: bool, **given: Any) -> None:
+        cohort, options = Cohort(study_named(slug), simulated), read_options(FitOptions, given)
+        with progress_bar("Fitting") as progress:
+            fit = fit_now(cohort, options, progress)
+        figures = {name: partial(draw, fit) for name, draw in FIGURES.items()}
+        self.present("fit", summary.as_json(fit), summary.tables(fit), figures, given)

@@ -1,0 +1,58 @@
+"""How a fit enters the report and the exports: by its held-out predictions, and only while it is current."""
+
+import json
+from collections.abc import Iterator
+
+from models_engine.scoring import RunInfo
+from studies.models import Run
+from studies.models.analysis import StoredFit
+from studies.results.cohort import BATCH
+from studies.results.fitting import read_fit
+
+OUTGROWN = (
+    "The fitted models are not scored, as the participants who count have changed since the fit. Fit again."
+)
+
+
+def held_out_rows(stored: StoredFit) -> Iterator[tuple[str, ...]]:
+    """Model, item, answer, probability, script and participant."""
+    labels, last = _labels(stored), 0
+    passes = stored.passes.order_by("pk").values_list(
+        "pk", "document", "visit__script__name", "visit__pseudonym"
+    )
+    while batch := list(passes.filter(pk__gt=last)[:BATCH]):
+        for _, document, script, participant in batch:
+            for model, by_item in json.loads(document)["predictions"].items():
+                for item, shares in by_item.items():
+                    for option, share in shares.items():
+                        yield labels[model], item, option, repr(share), script, participant
+        last = batch[-1][0]
+
+
+def fitted_runs(stored: StoredFit) -> dict[str, RunInfo]:
+    fit, labels = read_fit(stored), _labels(stored)
+    who = "simulated participants" if fit.simulated else "participants"
+    return {
+        labels[model]: RunInfo(
+            model=model,
+            parameters={
+                name: round(found.value, 3) if found.identified else "not identified"
+                for name, found in own.parameters.items()
+            },
+            seed=fit.options.seed,
+            code_version=stored.code_version,
+            blind=True,
+            note=f"Fitted to these {who}, and scored with both the person and the trial held out",
+        )
+        for model, own in fit.models.items()
+    }
+
+
+def _labels(stored: StoredFit) -> dict[str, str]:
+    """A run that has the label already keeps it."""
+    taken = set(Run.objects.filter(version__study=stored.study_id).values_list("label", flat=True))
+    labels = {model: f"{model}-fitted" for model in read_fit(stored).models}
+    for model in labels:
+        while labels[model] in taken:
+            labels[model] += "-again"
+    return labels
