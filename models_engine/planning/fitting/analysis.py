@@ -29,7 +29,7 @@ def fit_models(
     threads: int = 0,
 ) -> tuple[Fit, dict[str, HeldOut]]:
     """The fit, and by model the predictions that may be scored."""
-    stages = Stages(progress, [20, 3, 1])
+    stages = Stages(progress, [20, 4, 1])
     cells = Cells(scripts)
     answers = Answers.of(cells, participants)
     people, stimuli = _units(answers)
@@ -59,22 +59,15 @@ def fit_model(
     best = search.peak(counts)
     profiles = {axis.name: uncertainty.profile(search, counts, best, axis) for axis in (*axes, LAPSE)}
     rng = stream(options.seed, "resamples")
-    resampled, reseeded = uncertainty.refit(search, answers, options.resamples, rng, progress)
+    refits, units = uncertainty.refit(search, answers, options.resamples, rng, progress), min(_units(answers))
     parameters = {
-        axis.name: uncertainty.describe(
-            axis,
-            best.values[axis.name],
-            [refit.values[axis.name] for refit in resampled],
-            [refit.values[axis.name] for refit in reseeded],
-            profiles[axis.name],
-            min(_units(answers)),
-        )
+        axis.name: uncertainty.describe(axis, best.values[axis.name], refits, profiles[axis.name], units)
         for axis in (*axes, LAPSE)
     }
     return ModelFit(
         parameters=parameters,
         log_likelihood=best.log_likelihood,
-        log_likelihood_sd=round(float(np.std([refit.log_likelihood for refit in reseeded], ddof=1)), 6),
+        log_likelihood_sd=round(float(np.std(refits.seeds["log_likelihood"], ddof=1)), 6),
         log_loss=float(log_loss(best.probabilities()[answers.cell, answers.option], OPTIONS).mean()),
         held_out_log_loss=held_out.log_loss(),
         profiles=profiles,

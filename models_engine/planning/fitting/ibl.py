@@ -5,6 +5,7 @@ regression. Preferences are cheap and bend more, so they get a finer grid.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from models_engine.gridworld.seeding import stream, subseed
 from models_engine.gridworld.world import World
 from models_engine.planning.fitting.cells import OPTIONS, Cells
 from models_engine.planning.fitting.intentions import Intentions
+from models_engine.planning.fitting.smoothing import shared_patterns
 from models_engine.planning.fitting.surface import Axis, Polynomial, Surface, grid, values_at
+from models_engine.planning.stages import Stages
 
 DECAY = Axis("decay", 0.0, 1.2, is_log=False)
 NOISE = Axis("noise", 0.05, 1.0)
@@ -60,28 +63,26 @@ def ibl_surfaces(cells: Cells, plays: int, seed: int, progress: Progress, thread
         for _, evidence in cells.situations(IBLObserver())
     )
     world_of = np.array([numbers.setdefault(world, len(numbers)) for world in starts])
-    intentions = Intentions(cells, stream(seed, "intentions"))
-
-    work = []
+    intentions = [Intentions(cells, stream(seed, "intentions", half)) for half in range(2)]
+    stages, surfaces = Stages(progress, [1] * len(REGIMES)), []
     for regime in REGIMES:
-        sought = intentions.at(**values_at(regime.axes, _RATHER_UNSURE))
-        for world, number in numbers.items():
-            # Plays go where the predictions need them: mostly to the object that the agent prefers.
-            pairs = sought[world_of == number].mean(0) * plays / len(regime.coarse) / 2
-            work.append((regime, world, np.maximum(pairs.round(), 1).astype(int)))
-    played = map_with_progress(lambda own: _play(*own, seed), work, progress, threads)
-    return [
-        _surface(regime, cells, intentions, np.stack(played[start : start + len(numbers)], 2), world_of)
-        for regime, start in zip(REGIMES, range(0, len(work), len(numbers)), strict=True)
-    ]
+        # Plays go where the predictions need them: mostly to the object that the agent prefers.
+        sought = intentions[0].at(**values_at(regime.axes, _RATHER_UNSURE))
+        needs = np.array([sought[world_of == number].mean(0) for number in numbers.values()])
+        pairs = np.maximum(needs * plays / len(regime.coarse) / 2, 1).round().astype(int)
+        work = list(zip(numbers, pairs, strict=True))
+        played = map_with_progress(partial(_play, regime, seed), work, stages.next(), threads)
+        surfaces.append(_surface(regime, cells, intentions, np.stack(played, 2), pairs, world_of))
+    return surfaces
 
 
-def _play(regime: Regime, world: World, pairs: np.ndarray, seed: int) -> np.ndarray:
+def _play(regime: Regime, seed: int, work: tuple[World, np.ndarray]) -> np.ndarray:
     """[node, half of the plays, place sought, 4 first actions then 4 places]: shares of episodes.
 
     Seeds are common along the default utility, where plays stay alike and their noise cancels. With another
     decay or noise a play soon goes its own way, so fresh seeds there give the regression more to average.
     """
+    world, pairs = work
     own_seed = subseed(seed, "fit", world.essence())
     shares = np.empty((len(regime.coarse), 2, OPTIONS, 2 * OPTIONS))
     for number, node in enumerate(regime.coarse):
@@ -94,16 +95,22 @@ def _play(regime: Regime, world: World, pairs: np.ndarray, seed: int) -> np.ndar
 
 
 def _surface(
-    regime: Regime, cells: Cells, intentions: Intentions, played: np.ndarray, world_of: np.ndarray
+    regime: Regime,
+    cells: Cells,
+    intentions: list[Intentions],
+    played: np.ndarray,
+    pairs: np.ndarray,
+    world_of: np.ndarray,
 ) -> Surface:
-    """`played` is [coarse node, half, world, place, 8]."""
+    """`played` is [coarse node, half, world, place, 8], and `pairs` [world, place] the plays in a half."""
     smooth = Polynomial((2, 4, regime.coarse_nodes - 1), total=4)
-    conduct = np.tensordot(smooth.least_squares(regime.coarse), played, 1)
+    conduct = shared_patterns(np.tensordot(smooth.least_squares(regime.coarse), played, 1), pairs)
     polynomial, nodes = Polynomial((4, 6, regime.fine_nodes - 1), total=6), grid((5, 8, regime.fine_nodes))
-    halves = np.empty((len(nodes), 2, len(cells), OPTIONS), np.float32)
-    for node, predicted in zip(nodes, halves, strict=True):
-        sought = intentions.at(**values_at(regime.axes, node))
-        for half, own in enumerate(np.tensordot(smooth.terms(node), conduct, 1)):
-            predicted[half] = cells.probabilities(sought, own[world_of])
-    first, second = (np.tensordot(polynomial.least_squares(nodes), halves[:, half], 1) for half in (0, 1))
+    predicted, halves = np.empty((len(nodes), len(cells), OPTIONS), np.float32), []
+    for half, own in enumerate(intentions):
+        for number, node in enumerate(nodes):
+            shares = np.tensordot(smooth.terms(node), conduct[:, half], 1)[world_of]
+            predicted[number] = cells.probabilities(own.at(**values_at(regime.axes, node)), shares)
+        halves.append(np.tensordot(polynomial.least_squares(nodes), predicted, 1))
+    first, second = halves
     return Surface(regime.axes, polynomial, np.stack([first + second, first - second], axis=1) / 2)

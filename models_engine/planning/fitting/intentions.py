@@ -18,8 +18,8 @@ from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import COLOURS
 from models_engine.planning.fitting.cells import Cells
 
-DRAWS_IN_ALL, MIN_DRAWS, MAX_DRAWS = 150_000, 100, 2000
-RETURN_DRAWS = 200
+DRAWS_IN_ALL, MIN_DRAWS, MAX_DRAWS = 100_000, 50, 1500
+RETURN_DRAWS = 100
 _MEMORIES_PER_CHUNK = 32
 _INSTANCES = 3
 """The default utility, outcome 0 and outcome 1."""

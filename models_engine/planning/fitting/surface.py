@@ -83,7 +83,7 @@ class Surface:
         return self.polynomial.slopes(position) @ (self._flat @ by_value.ravel())
 
     def reseeded(self, shocks: np.ndarray) -> "Surface":
-        """With as much simulation noise again. `shocks` is [cell]: standard normal, one for each stimulus."""
+        """With simulation noise added, as another seed might have. `shocks` is [cell], in units of its error."""
         weights, errors = self.coefficients.swapaxes(0, 1)
         shaken = weights + errors * shocks[:, None], errors * np.hypot(1, shocks[:, None])
         return replace(self, coefficients=np.stack(shaken, axis=1))

@@ -1,8 +1,7 @@
 """How sure a fit is: refits on resampled data and simulations, and the likelihood around the peak."""
 
-from collections.abc import Sequence
-from itertools import combinations, product
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import combinations, count, product
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -21,28 +20,43 @@ PROFILE_POINTS = 17
 RESEEDS = 40
 
 
-class Refit(NamedTuple):
-    values: dict[str, float]
-    log_likelihood: float
+@dataclass(frozen=True)
+class Refits:
+    """Each has, by name, every parameter and the log-likelihood in a series of refits."""
+
+    stimuli: dict[str, np.ndarray]
+    """With the stimuli resampled, which takes in whatever noise differs from one to the next."""
+    people: dict[str, np.ndarray]
+    """With the people resampled, and fresh simulation noise."""
+    answers: dict[str, np.ndarray]
+    """With single answers resampled, and fresh simulation noise: the part that the two above share."""
+    seeds: dict[str, np.ndarray]
+    """With fresh simulation noise alone."""
 
 
 def refit(
     search: Search, answers: Answers, resamples: int, rng: np.random.Generator, progress: Progress
-) -> tuple[list[Refit], list[Refit]]:
-    """Peaks with people, stimuli and simulation noise all drawn again, and with the noise alone."""
-    cells = answers.cells
+) -> Refits:
+    cells, steps = answers.cells, count()
 
-    def drawn(unit: np.ndarray) -> np.ndarray:
+    def series(unit: np.ndarray, size: int, *, reseed: bool) -> dict[str, np.ndarray]:
         units, own = np.unique(unit, return_inverse=True)
-        return rng.multinomial(len(units), np.full(len(units), 1 / len(units)))[own]
+        rows = []
+        for _ in range(size):
+            progress(next(steps), 3 * resamples + RESEEDS)
+            weights = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))[own]
+            # Part of the noise is each stimulus's own, and part is shared through the smoothing.
+            shocks = rng.standard_normal(cells.stimuli)[cells.stimulus] + rng.standard_normal()
+            peak = search.peak(answers.counts(weights), shocks=shocks if reseed else None)
+            rows.append(peak.values | {"log_likelihood": peak.log_likelihood})
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
-    peaks = []
-    for number in range(resamples + RESEEDS):
-        progress(number, resamples + RESEEDS)
-        weights = drawn(answers.person) * drawn(answers.stimulus) if number < resamples else None
-        peak = search.peak(answers.counts(weights), shocks=rng.standard_normal(cells.stimuli)[cells.stimulus])
-        peaks.append(Refit(peak.values, peak.log_likelihood))
-    return peaks[:resamples], peaks[resamples:]
+    return Refits(
+        stimuli=series(answers.stimulus, resamples, reseed=False),
+        people=series(answers.person, resamples, reseed=True),
+        answers=series(np.arange(len(answers.cell)), resamples, reseed=True),
+        seeds=series(np.zeros(len(answers.cell)), RESEEDS, reseed=True),
+    )
 
 
 def profile(search: Search, counts: np.ndarray, best: Peak, axis: Axis) -> Profile:
@@ -90,18 +104,26 @@ def slices(search: Search, counts: np.ndarray, best: Peak, profiles: dict[str, P
     ]
 
 
-def describe(
-    axis: Axis, value: float, resampled: Sequence[float], reseeded: Sequence[float], own: Profile, units: int
-) -> Parameter:
+def describe(axis: Axis, value: float, refits: Refits, own: Profile, units: int) -> Parameter:
     """The interval holds the middle of the refits, and every value that is nearly as likely as the best.
 
-    Where the likelihood is flat, refits alone can look sure: the optimiser never leaves its start.
+    The refits on stimuli are stretched to the two-way variance, stimuli + people - answers. Resampling
+    both at once would count the answers' own noise three times. Where the likelihood is flat, refits alone
+    can look sure, as the optimiser never leaves its start.
+
     `units` is the smaller of the numbers of people and stimuli. Few make a bootstrap too sure of itself,
-    so its tails are cut further out (Hesterberg's expanded percentile interval).
+    so its tails are cut further out.
     """
     tail = ndtr(np.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.025))
+    stimuli, people, answers = (
+        np.array([axis.position(found) for found in series[axis.name]])
+        for series in (refits.stimuli, refits.people, refits.answers)
+    )
+    stretch = np.sqrt(1 + max(people.var() - answers.var(), 0) / max(stimuli.var(), 1e-12))
+    stretched = stimuli.mean() + stretch * (stimuli - stimuli.mean())
+    ends = np.quantile([stretched, people], [tail, 1 - tail], axis=1).clip(-1, 1).ravel()
     plausible = [at for at, drop in zip(own.values, own.drops, strict=True) if drop >= -PLAUSIBLE_DROP]
-    held = [value, *np.quantile(resampled, [tail, 1 - tail]), *plausible]
+    held = [value, *map(axis.value, ends), *plausible]
     low, high = min(held), max(held)
     identified = (axis.position(high) - axis.position(low)) / 2 <= WIDEST_IDENTIFIED
     note = ""
@@ -113,7 +135,7 @@ def describe(
         value=value,
         low=low,
         high=high,
-        simulation_sd=float(np.std(reseeded, ddof=1)),
+        simulation_sd=float(np.std(refits.seeds[axis.name], ddof=1)),
         searched=(axis.low, axis.high),
         identified=identified,
         note=note,
