@@ -1,4 +1,4 @@
-from studies.models import analysis, video  # noqa: F401
+from studies.models.analysis import HeldOutPass, PowerPlan, StoredFit
 from studies.models.api_token import ApiToken
 from studies.models.audit import AuditEntry
 from studies.models.collaborator import Collaborator
@@ -22,6 +22,7 @@ from studies.models.timeline import Timeline
 from studies.models.trained_model import TrainedModel
 from studies.models.user import User
 from studies.models.version import Version
+from studies.models.video import Proposal, Recording
 from studies.models.visit import Outcome, Pool, Visit
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Content",
     "Edit",
     "Event",
+    "HeldOutPass",
     "Identity",
     "Intake",
     "Job",
@@ -44,12 +46,16 @@ __all__ = [
     "PaymentKind",
     "Picture",
     "Pool",
+    "PowerPlan",
+    "Proposal",
+    "Recording",
     "Replication",
     "ReplicationFile",
     "Response",
     "Run",
     "Script",
     "ScriptPass",
+    "StoredFit",
     "Study",
     "Timeline",
     "TrainedModel",
