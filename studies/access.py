@@ -1,10 +1,13 @@
-"""Who may do what with a study."""
+"""Who may do what with a study, and the tokens by which scripts act for them."""
 
+import hashlib
+import secrets
 from enum import IntEnum
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
-from studies.models import Collaborator, Study, User
+from studies.models import ApiToken, Collaborator, Study, User
 
 
 class Right(IntEnum):
@@ -30,3 +33,20 @@ def right_to(study: Study, user: User) -> Right:
     if collaborator is None:
         return Right.NONE
     return Right.EDIT if collaborator.can_edit else Right.VIEW
+
+
+def issue_token(owner: User, name: str) -> tuple[ApiToken, str]:
+    """The row, and the secret, which cannot be had again."""
+    secret = f"onl_{secrets.token_urlsafe(32)}"
+    return ApiToken.objects.create(owner=owner, name=name, digest=_digest(secret)), secret
+
+
+def owner_of_token(secret: str) -> User | None:
+    tokens = ApiToken.objects.filter(digest=_digest(secret), owner__is_active=True, owner__is_staff=True)
+    token = tokens.select_related("owner").first()
+    tokens.update(last_used_at=timezone.now())
+    return token.owner if token else None
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

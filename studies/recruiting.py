@@ -121,6 +121,18 @@ class Recruiting(Value):
     def id_name(self) -> str:
         return self.platform.id_parameter and (self.id_parameter or self.platform.id_parameter)
 
+    def check_finishers_can_be_paid(self) -> None:
+        finished = self.exits.get("complete", Exit())
+        if self.platform.needs_code and not finished.code:
+            raise InputError(f"{self.platform.name} needs its completion code for Finished.")
+        if self.platform.needs_url and "{id}" not in finished.url:
+            raise InputError(
+                f"{self.platform.name} needs its address for Finished, ending in survey_code=XXXX."
+            )
+        for outcome, own in self.exits.items():
+            if "{code}" in own.url and not own.code and outcome != "complete":
+                raise InputError(f"The address for “{EXITS[outcome]}” holds {{code}}, but it has no code.")
+
     def link(self, base: str) -> str:
         own = {self.platform.id_parameter: self.id_name}
         query = "&".join(f"{own.get(name, name)}={text}" for name, text in self.platform.placeholders.items())

@@ -1,8 +1,9 @@
-/** The admin's copy buttons and live progress bars. */
+/** The admin's copy buttons, progress bars and live monitor. */
 
 import { button } from "../player/drawing/dom.js";
 
 const POLL_MS = 1000;
+const MONITOR_MS = 5000;
 
 for (const copy of document.querySelectorAll("[data-copy]")) {
   copy.addEventListener("click", async () => {
@@ -26,6 +27,25 @@ async function follow(job) {
     if (!state.active) return job.querySelector("form")?.remove();
   }
 }
+
+/** @param {HTMLElement} live */
+async function keepUpToDate(live) {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, MONITOR_MS));
+    if (document.hidden) continue;
+    const fresh = await fetch(location.href)
+      .then((reply) => reply.text())
+      .then((text) => new DOMParser().parseFromString(text, "text/html").getElementById("live"))
+      .catch(() => null);
+    if (fresh && !fresh.isEqualNode(live)) live.replaceChildren(...fresh.childNodes);
+    const status = fresh ? "This page keeps itself up to date." : "No connection: these figures may be old.";
+    const shown = /** @type {HTMLElement} */ (document.getElementById("live-status"));
+    if (shown.textContent !== status) shown.textContent = status;
+  }
+}
+
+const live = document.getElementById("live");
+if (live) keepUpToDate(live);
 
 const jobs = [...document.querySelectorAll("[data-progress]")];
 if (jobs.length) {

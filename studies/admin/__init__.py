@@ -5,6 +5,7 @@ from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 
 from studies.admin import study_video
+from studies.admin.api_token import ApiTokenAdmin
 from studies.admin.comparison import ComparisonAdmin
 from studies.admin.job import JobAdmin
 from studies.admin.label_table import LabelTableAdmin
@@ -13,7 +14,18 @@ from studies.admin.replication import ReplicationAdmin
 from studies.admin.study import StudyAdmin
 from studies.admin.trained_model import TrainedModelAdmin
 from studies.admin.visit import VisitAdmin
-from studies.models import Comparison, Job, LabelTable, Mission, Replication, Study, TrainedModel, User, Visit
+from studies.models import (
+    ApiToken,
+    Comparison,
+    Job,
+    LabelTable,
+    Mission,
+    Replication,
+    Study,
+    TrainedModel,
+    User,
+    Visit,
+)
 
 admin.site.site_header = admin.site.site_title = "Onlooker"
 admin.site.index_title = "Home"
@@ -28,6 +40,7 @@ admin.site.register(Mission, MissionAdmin)
 admin.site.register(LabelTable, LabelTableAdmin)
 admin.site.register(TrainedModel, TrainedModelAdmin)
 admin.site.register(Job, JobAdmin)
+admin.site.register(ApiToken, ApiTokenAdmin)
 admin.site.register(User, UserAdmin)
 study_video.register(admin.site)
 admin.site.unregister(Group)

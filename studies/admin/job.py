@@ -14,6 +14,7 @@ from studies.models import Job, User
 class JobAdmin(OwnedAdmin):
     list_display = ("title", "study", "status", "progress", "attempts", "created_at", "error")
     list_filter = ("status",)
+    lookups = ("status__exact",)
     list_select_related = ("study",)
 
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:

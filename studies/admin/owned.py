@@ -17,10 +17,14 @@ from django.views.decorators.http import require_http_methods
 
 from models_engine.errors import InputError
 from studies.access import Right
-from studies.models import User
+from studies.models import Study, User
 
 Page = Callable[..., HttpResponseBase]
 GET, POST, FORM = ["GET", "HEAD"], ["POST"], ["GET", "POST"]
+STUDY_TABS = {
+    **{"change": "Overview", "design": "Design", "recruiting": "Recruiting", "monitor": "Monitor"},
+    **{"pay": "Pay", "report": "Report", "sharing": "Sharing and log"},
+}
 
 
 def needs(right: Right) -> Callable[[Page], Page]:
@@ -50,8 +54,17 @@ def render_page(request: HttpRequest, template: str, title: str, trail: Any, **c
     crumbs = [(capfirst(trail._meta.verbose_name_plural), list_url(trail))]
     if not isinstance(trail, type) and admin_url(trail) != request.path:
         crumbs.append((str(trail), admin_url(trail)))
+    crumbs += context.pop("more_crumbs", ())
     context |= {**admin.site.each_context(request), "title": title, "crumbs": crumbs}
+    context["tabs"] = _tabs(trail, request.path) if isinstance(trail, Study) else ()
     return TemplateResponse(request, f"admin/{template}.html", context)
+
+
+def _tabs(study: Study, path: str) -> list[tuple[str, str, bool]]:
+    """Each with whether the page lies under it."""
+    urls = {name: admin_url(study, page) for page, name in STUDY_TABS.items()}
+    current = max((url for url in urls.values() if path.startswith(url)), key=len, default="")
+    return [(name, url, url == current) for name, url in urls.items()]
 
 
 def form_page(
@@ -85,6 +98,8 @@ class OwnedAdmin(admin.ModelAdmin):
     """Rows are changed only through pages of their own, never by Django's generic form."""
 
     show_facets = admin.ShowFacets.NEVER
+    lookups: tuple[str, ...] = ()
+    """The filters that a list takes."""
 
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
         """Each page of a row: its name, its path below the row's, its view, and its HTTP methods."""
@@ -131,6 +146,10 @@ class OwnedAdmin(admin.ModelAdmin):
     def right_to(self, row: Any, user: User) -> Right:
         """Asked only of a row that is visible."""
         return Right.OWN
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django would filter by any column, and so let a secret be guessed letter by letter."""
+        return lookup in self.lookups
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         raise Http404

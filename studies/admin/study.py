@@ -6,7 +6,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from studies.access import Right, right_to, visible_studies
-from studies.admin import (
+from studies.admin import editor, (
     study_design,
     study_models,
     study_overview,
@@ -15,6 +15,7 @@ from studies.admin import (
     study_results,
     study_video,
 )
+from studies.admin import study_monitor, study_new, study_pay, study_recruiting, study_sharing
 from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
 from studies.models import Outcome, Pool, Study, User
 
@@ -30,10 +31,25 @@ class StudyAdmin(OwnedAdmin):
             ("change", "", study_overview.overview, GET),
             ("parameters", "parameters/", study_presets.parameters, FORM),
             ("preview", "preview/", study_design.preview, GET),
-            ("publish", "publish/", study_design.publish, POST),
-            ("close", "close/", study_design.close, POST),
-            ("reopen", "reopen/", study_design.reopen, POST),
+            ("publish", "publish/", study_design.publish, FORM),
+            ("intake", "intake/<slug:intake>/", study_design.set_intake, POST),
             ("delete", "delete/", study_design.delete, FORM),
+            ("recruiting", "recruiting/", study_recruiting.summary, GET),
+            ("platform", "recruiting/platform/", study_recruiting.platform, FORM),
+            ("places", "recruiting/places/", study_recruiting.places, FORM),
+            ("rules", "recruiting/rules/", study_recruiting.rules, FORM),
+            ("monitor", "monitor/", study_monitor.live_page, GET),
+            ("find", "monitor/find/", study_monitor.find, FORM),
+            ("pay", "pay/", study_pay.ledger, GET),
+            ("rates", "pay/rates/", study_pay.rates, FORM),
+            ("new_batch", "pay/batches/add/<slug:kind>/", study_pay.new_batch, POST),
+            ("batch", "pay/batches/<int:batch_id>/", study_pay.download, GET),
+            ("sharing", "sharing/", study_sharing.sharing, GET),
+            ("share", "sharing/add/", study_sharing.share, FORM),
+            ("unshare", "sharing/<int:collaborator_id>/remove/", study_sharing.unshare, POST),
+            ("settings", "settings/", study_results.margin, FORM),
+            ("zip", "export/all.zip", study_results.everything, GET),
+            ("ids", "platform-ids/", study_results.platform_ids, POST),
             ("simulate", "simulate/", study_models.simulate, FORM),
             ("add_model", "models/add/", study_models.add_model, FORM),
             ("upload", "models/upload/", study_models.upload, FORM),
@@ -44,6 +60,7 @@ class StudyAdmin(OwnedAdmin):
             ("report_file", "report/<str:name>", study_results.report_file, GET),
             ("item", "items/<str:item>/", study_results.item_evidence, GET),
             ("export", "export/<slug:table>.csv", study_results.export, GET),
+            *editor.PAGES,
             *study_video.PAGES,
             *study_planning.PAGES,
         )
@@ -62,7 +79,7 @@ class StudyAdmin(OwnedAdmin):
         return True
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        return study_design.new_study(request)
+        return study_new.new_study(request)
 
     def status(self, study: Study) -> str:
         return study_overview.status_of(study)

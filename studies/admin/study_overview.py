@@ -1,6 +1,5 @@
 """A study's own page: its link, its participants, its models and its data."""
 
-from collections import Counter
 from typing import Any
 
 from django.db.models import Count
@@ -8,20 +7,23 @@ from django.http import HttpRequest, HttpResponse
 
 from studies.admin import study_planning, study_video
 from studies.admin.owned import render_page
+from studies.admin.study_recruiting import participant_link
 from studies.modelling.runs import is_blind, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.content import load_design
+from studies.participation.assignment import places_taken
 from studies.results.exports import EXPORTS
 
 RECENT_JOBS = 50
 
 
 def status_of(study: Study) -> str:
-    return "Draft" if study.live_id is None else "Open" if study.is_open else "Closed"
+    return "Draft" if study.live_id is None else study.get_intake_display()
 
 
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     content_id = study.draft_id or (study.live and study.live.content_id)
+    taken = places_taken(study, Pool.REAL)
     pools = dict(study.visits.values_list("pool").annotate(Count("pk")))
     return render_page(
         request,
@@ -31,8 +33,12 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         study=study,
         status=status_of(study),
         design=load_design(content_id) if content_id else None,
-        link=request.build_absolute_uri(study.get_absolute_url()),
-        conditions=_conditions(study).items(),
+        link=participant_link(request, study),
+        places=[
+            (key, taken[key], study.quotas.get(key))
+            for key in (study.live.design.conditions if study.live else ())
+        ],
+        finished_count=study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE).count(),
         real_count=pools.get(Pool.REAL, 0),
         simulated_count=pools.get(Pool.SIMULATED, 0),
         runs=_runs(study),
@@ -42,18 +48,6 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         **study_video.context(study),
         **study_planning.context(study),
     )
-
-
-def _conditions(study: Study) -> dict[str, Counter[str]]:
-    conditions: dict[str, Counter[str]] = {}
-    if study.live:
-        conditions = {key: Counter() for key in study.live.design.conditions}
-    visits = study.visits.filter(pool=Pool.REAL).values_list("condition", "outcome", "excluded")
-    for condition, outcome, excluded, count in visits.annotate(Count("pk")):
-        conditions.setdefault(condition, Counter())["excluded" if excluded else Outcome(outcome).value] += (
-            count
-        )
-    return conditions
 
 
 def _runs(study: Study) -> list[dict[str, Any]]:

@@ -1,16 +1,25 @@
 """A study's report and exports."""
 
+from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 
+from models_engine.questionnaires.stories import Story
 from models_engine.scoring import report_body
 from studies.admin.downloads import attachment
-from studies.admin.owned import admin_url, render_page
+from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.report_files import report_file_response
 from studies.models import Study
 from studies.results.cohort import Cohort
-from studies.results.exports import EXPORTS
+from studies.results.exports import EXPORTS, file_prefix, zipped
+from studies.results.platform_ids import ids_table
 from studies.results.report import cached_report, is_current, read_report, refresh_if_stale
 from studies.results.table import as_csv
+
+
+class MarginForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = ("equivalence_margin",)
 
 
 def report(request: HttpRequest, study: Study) -> HttpResponse:
@@ -51,14 +60,17 @@ def report_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     if name == "report.html" and not is_current(cached, cohort):
         note = f"This report is from {cached.made_at:%Y-%m-%d %H:%M} UTC, and the data have changed since."
         shown = shown.model_copy(update={"notes": [note, *shown.notes]})
-    return report_file_response(shown, name, _prefix(cohort))
+    return report_file_response(shown, name, file_prefix(cohort))
 
 
 def item_evidence(request: HttpRequest, study: Study, item: str) -> HttpResponse:
     for version in study.published_versions():
         for _, step in version.design.steps():
-            if step.stimulus and item in step.item_ids:
-                return JsonResponse(step.showing().evidence.for_player())
+            if item in step.item_ids:
+                words = Story(
+                    paragraphs=(step.title, step.text, step.questions[step.item_ids.index(item)].prompt)
+                )
+                return JsonResponse((step.showing().evidence if step.stimulus else words).for_player())
     raise Http404
 
 
@@ -67,12 +79,27 @@ def export(request: HttpRequest, study: Study, table: str) -> StreamingHttpRespo
         raise Http404
     cohort = _cohort(request, study)
     chunks = as_csv(EXPORTS[table].make(cohort), excel="excel" in request.GET)
-    return attachment(chunks, f"{_prefix(cohort)}-{table}.csv")
+    return attachment(chunks, f"{file_prefix(cohort)}-{table}.csv")
+
+
+def everything(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+    cohort = _cohort(request, study)
+    return attachment(zipped(cohort, excel="excel" in request.GET), f"{file_prefix(cohort)}.zip")
+
+
+def platform_ids(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+    return attachment(as_csv(ids_table(study, by=researcher(request))), f"{study.slug}-platform-ids.csv")
+
+
+def margin(request: HttpRequest, study: Study) -> HttpResponse:
+    form = MarginForm(*posted(request), instance=study)
+
+    def save() -> str:
+        study.save(update_fields=MarginForm.Meta.fields)
+        return admin_url(study, "report")
+
+    return form_page(request, form, save, title="Report settings", trail=study, verb="Save")
 
 
 def _cohort(request: HttpRequest, study: Study) -> Cohort:
     return Cohort(study, simulated="simulated" in request.GET)
-
-
-def _prefix(cohort: Cohort) -> str:
-    return f"{cohort.study.slug}-simulated" if cohort.simulated else cohort.study.slug

@@ -1,15 +1,33 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from studies.access import Right, right_to, visible_studies
-from studies.admin.owned import FORM, GET, OwnedAdmin, Page, form_page, posted, render_page, researcher
+from studies.admin.owned import (
+    FORM,
+    GET,
+    OwnedAdmin,
+    Page,
+    admin_url,
+    form_page,
+    posted,
+    render_page,
+    researcher,
+)
+from studies.design.truths import Truths, is_correct
 from studies.models import Pool, User, Visit
-from studies.participation.quality import set_excluded
+from studies.participation.payments import set_pay_withheld
+from studies.participation.quality import flags_of, set_excluded
+from studies.results.erasure import erase, same_person_elsewhere
+
+EXCLUSION = (
+    "An excluded visit keeps its answers, its code and its pay, but leaves the report and frees its place."
+)
+WITHHOLDING = "Someone whose pay is withheld is left out of new batches. It has no bearing on the report."
 
 
 class PoolFilter(admin.SimpleListFilter):
@@ -30,6 +48,21 @@ class PoolFilter(admin.SimpleListFilter):
         return queryset.filter(pool=self.value())
 
 
+class ReviewFilter(admin.SimpleListFilter):
+    title = parameter_name = "review"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("flagged", "Flagged"), ("withdrawn", "Withdrew"), ("withheld", "Pay withheld")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if self.value() == "flagged":
+            return queryset.filter(
+                pk__in=[visit.pk for visit in queryset.select_related("version") if _flags(visit)]
+            )
+        chosen = {"withdrawn": Q(withdrawn_at__isnull=False), "withheld": Q(pay_withheld=True)}
+        return queryset.filter(chosen.get(self.value() or "", Q()))
+
+
 class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=500, help_text="Kept in the visit’s log, with your name.")
 
@@ -39,17 +72,27 @@ class VisitAdmin(OwnedAdmin):
         *("pseudonym", "study", "pool", "condition", "outcome", "progress"),
         *("flags", "completion_code", "started_at"),
     )
-    list_filter = (PoolFilter, ("study", admin.RelatedOnlyFieldListFilter), "outcome", "excluded")
-    list_select_related = ("study",)
+    list_filter = (
+        PoolFilter,
+        ("study", admin.RelatedOnlyFieldListFilter),
+        "outcome",
+        "excluded",
+        ReviewFilter,
+    )
+    list_select_related = ("study", "version")
     search_fields = ("pseudonym", "completion_code")
     search_help_text = "By participant or completion code."
     ordering = ("-pk",)
+    lookups = ("study__id__exact", "outcome__exact", "excluded__exact", "pool", "review")
 
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
         return (
             ("change", "", visit_page, GET),
-            ("exclude", "exclude/", lambda request, visit: exclusion_page(request, visit, True), FORM),
-            ("include", "include/", lambda request, visit: exclusion_page(request, visit, False), FORM),
+            ("exclude", "exclude/", _decision("Exclude", EXCLUSION, set_excluded, True), FORM),
+            ("include", "include/", _decision("Include", EXCLUSION, set_excluded, False), FORM),
+            ("withhold", "withhold/", _decision("Withhold pay", WITHHOLDING, set_pay_withheld, True), FORM),
+            ("restore", "restore/", _decision("Restore pay", WITHHOLDING, set_pay_withheld, False), FORM),
+            ("erase", "erase/", erasure_page, FORM),
         )
 
     def visible_to(self, user: User) -> Q:
@@ -61,41 +104,85 @@ class VisitAdmin(OwnedAdmin):
     def progress(self, visit: Visit) -> str:
         return f"{visit.steps_done} of {len(visit.plan)}"
 
-    @admin.display(ordering="failed_checks")
     def flags(self, visit: Visit) -> str:
-        raised = {"excluded": visit.excluded, "failed a check": visit.failed_checks}
-        return ", ".join(flag for flag, is_raised in raised.items() if is_raised)
+        return ", ".join([*_standing(visit), *_flags(visit)])
 
 
 def visit_page(request: HttpRequest, visit: Visit) -> HttpResponse:
-    answers = []
-    for response in visit.responses.order_by("position", "slot", "attempt"):
+    truths, answers = Truths(visit.study), []
+    for response in visit.responses.order_by("position", "attempt", "slot") if not visit.withdrawn_at else ():
         block, step = visit.step_at(response.position)
-        question = step.questions[response.slot]
+        question, truth = step.questions[response.slot], truths.of(block, step, response.slot)
+        correct = is_correct(question, response.answer, truth)
         answers.append(
             {
                 "response": response,
                 "block": block.key,
-                "question": question.name,
-                "truth": step.truths.get(question.name, ""),
-                "correct": step.is_correct(question, response.answer),
+                "question": question,
+                "truth": truth,
+                "correct": correct,
             }
         )
-    events = visit.events.select_related("actor").order_by("pk")
     return render_page(
-        request, "visit", f"Participant {visit}", visit, visit=visit, answers=answers, events=events
-    )
-
-
-def exclusion_page(request: HttpRequest, visit: Visit, excluded: bool) -> HttpResponse:
-    form = ReasonForm(*posted(request))
-    verb = "Exclude" if excluded else "Include"
-    return form_page(
         request,
-        form,
-        lambda: set_excluded(visit, excluded, by=researcher(request), reason=form.cleaned_data["reason"]),
-        title=f"{verb} {visit}",
-        trail=visit,
-        intro="An excluded visit keeps its answers and its code, but leaves the report and frees its place.",
-        verb=verb,
+        "visit",
+        f"Participant {visit}",
+        visit,
+        visit=visit,
+        standing=_standing(visit),
+        flags=_flags(visit),
+        answers=answers,
+        events=visit.events.select_related("actor").order_by("pk"),
+        payments=visit.identity.payments.select_related("batch"),
     )
+
+
+def erasure_page(request: HttpRequest, visit: Visit) -> HttpResponse:
+    user, form = researcher(request), forms.Form(*posted(request))
+    if others := same_person_elsewhere(visit, user):
+        studies = ", ".join(other.study.slug for other in others)
+        form.fields["everywhere"] = forms.BooleanField(
+            label=f"Also from {studies}", required=False, initial=True
+        )
+    form.fields["sure"] = forms.BooleanField(label="I know that this cannot be undone")
+
+    def act() -> str:
+        for own in (visit, *(others if form.cleaned_data.get("everywhere") else ())):
+            erase(own, by=user)
+        messages.success(
+            request, "The participant is erased. Files that you downloaded, and backups, are not changed."
+        )
+        return admin_url(visit.study, "monitor")
+
+    intro = (
+        "Their answers, log and platform id are deleted, with every report and fit that rested on them. Only a "
+        "keyed hash stays, so that they cannot take part or be paid twice."
+    )
+    if visit.finished and not visit.identity.payments.exists():
+        intro += " They are in no payment batch yet, and cannot be put in one afterwards."
+    return form_page(request, form, act, title=f"Erase {visit}?", trail=visit, intro=intro, verb="Erase")
+
+
+def _decision(verb: str, intro: str, decide: Callable[..., None], value: bool) -> Page:
+    def page(request: HttpRequest, visit: Visit) -> HttpResponse:
+        form = ReasonForm(*posted(request))
+        return form_page(
+            request,
+            form,
+            lambda: decide(visit, value, by=researcher(request), reason=form.cleaned_data["reason"]),
+            title=f"{verb}: {visit}",
+            trail=visit,
+            intro=intro,
+            verb=verb,
+        )
+
+    return page
+
+
+def _flags(visit: Visit) -> list[str]:
+    return flags_of(visit, visit.version.design.minutes)
+
+
+def _standing(visit: Visit) -> list[str]:
+    marks = {"excluded": visit.excluded, "withdrew": visit.withdrawn_at, "pay withheld": visit.pay_withheld}
+    return [mark for mark, holds in marks.items() if holds]

@@ -14,6 +14,7 @@ STATUSES = {
     "invalid_answer": 400,
     "bad_link": 400,
     "no_such_visit": 401,
+    "bad_token": 401,
     "bad_pass": 403,
     "not_open": 403,
     "paused": 403,
@@ -24,6 +25,8 @@ STATUSES = {
     "study_full": 403,
     "no_such_media": 404,
     "no_such_study": 404,
+    "no_such_table": 404,
+    "not_ready": 409,
     "already_answered": 409,
     "answers_missing": 409,
     "out_of_order": 409,
@@ -48,7 +51,7 @@ def as_response(error: Exception, context: Any) -> Response | None:
 
 
 def _refusal(code: str, detail: str, status: int) -> Response:
-    headers = {"WWW-Authenticate": "Visit"} if status == 401 else None
+    headers = {"WWW-Authenticate": "Bearer" if code == "bad_token" else "Visit"} if status == 401 else None
     return Response({"code": code, "detail": detail}, status=status, headers=headers)
 
 

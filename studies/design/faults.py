@@ -15,7 +15,7 @@ def faults_of(study: Study, design: Design) -> list[str]:
     for block, step in design.steps():
         faults += [f"“{step.title}” in “{block.title}” {fault}." for fault in _of_step(block, step, stored)]
     for block in design.blocks:
-        if block.steps and block.role is Role.CONSENT and not any(step.ends_visit for step in block.steps):
+        if block.steps and block.role is Role.CONSENT and not any(step.declines for step in block.steps):
             faults.append(f"The consent block “{block.title}” gives no way to decline.")
         if (
             block.steps

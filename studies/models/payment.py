@@ -5,8 +5,8 @@ from studies.models.frozen import Frozen
 
 
 class PaymentKind(models.TextChoices):
-    BASE = "base", "Approval"
-    BONUS = "bonus", "Bonus"
+    APPROVAL = "approval"
+    BONUS = "bonus"
 
 
 class PaymentBatch(Frozen):

@@ -148,8 +148,9 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
 def _take_note(visit: Visit, position: int, values: list[str]) -> str | None:
     """Of consent and of failed checks. Returns the outcome, if this step ends the visit."""
     block, step = visit.step_at(position)
-    if exits := [step.ends_visit[value] for value in values if value in step.ends_visit]:
-        return exits[0]
+    answered = zip(step.questions, values, strict=True)
+    if any(step.declines.get(question.name) == value for question, value in answered):
+        return Outcome.NO_CONSENT
     if block.role is Role.CONSENT and step.questions and visit.consented_at is None:
         visit.consented_at, visit.consent_version = visit.last_active_at, step.wording_version
     if block.role is Role.QUIZ and _has_a_wrong_answer(step, values):

@@ -152,7 +152,7 @@ def _answer(block: Block, step: Step, slot: int, predictions: Predictions, rng: 
         return step.truths[question.name]
     if (prediction := predictions.get(step.item_ids[slot])) is not None:
         return _sample(question, prediction, rng)
-    while (guess := question.format.guess(rng)) in step.ends_visit:
+    while (guess := question.format.guess(rng)) == step.declines.get(question.name):
         pass
     return guess
 

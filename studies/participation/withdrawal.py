@@ -3,25 +3,24 @@
 from django.db import transaction
 from django.utils import timezone
 
-from studies.models import Event, Outcome, Pool, Visit
+from studies.models import Event, Outcome, Visit
 from studies.participation.endings import code_at_the_end
 from studies.participation.responses import find_visit
 
 
 @transaction.atomic
-def withdraw(token: str) -> Visit:
-    """The answers leave every report and export at once. A finisher keeps their code and their pay.
+def mark_withdrawn(token: str) -> tuple[Visit, bool]:
+    """Returns the visit, and whether that is news.
 
+    The answers leave every report and export at once. A finisher keeps their code and their pay.
     Only a researcher can erase them, since a platform id in a link is all that it takes to get here.
     """
     visit = find_visit(token, lock=True)
-    if visit.withdrawn_at is None:
+    if is_new := visit.withdrawn_at is None:
         visit.withdrawn_at = timezone.now()
         if visit.outcome == Outcome.UNDER_WAY:
             visit.outcome, visit.ended_at = Outcome.WITHDRAWN, visit.withdrawn_at
             visit.completion_code = code_at_the_end(visit)
         visit.save(update_fields=["withdrawn_at", "outcome", "ended_at", "completion_code"])
         Event.objects.create(visit=visit, kind="withdrew")
-        if visit.pool == Pool.REAL:
-            visit.study.reports.filter(simulated=False).delete()
-    return visit
+    return visit, is_new

@@ -1,39 +1,25 @@
 """The tables that a researcher can download."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+from zipstream import ZIP_DEFLATED, ZipStream
 
 from models_engine.errors import InputError
 from studies.modelling.predicting import is_caught_up
 from studies.results import responses
+from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
 from studies.results.participants import events_table, participants_table
 from studies.results.predictions import predictions_table
 from studies.results.report import current_report
-from studies.results.table import Table, cell
+from studies.results.table import Table, as_csv, cell
+from studies.results.wide import wide_table
 
 
 class Export(NamedTuple):
     summary: str
     make: Callable[[Cohort], Table]
-
-
-def _items(cohort: Cohort) -> Table:
-    factors = responses.factor_names(cohort.study)
-    rows = {
-        item: (
-            item,
-            step.truths.get(question.name, ""),
-            question.prompt,
-            *responses.question_cells(block, step, question),
-            *(step.factors.get(name, "") for name in factors),
-        )
-        for version in cohort.study.published_versions()
-        for block, step in version.design.steps()
-        for item, question in zip(step.item_ids, step.questions, strict=True)
-    }
-    columns = ("item", "truth", "prompt", *responses.QUESTION_COLUMNS, *responses.factor_columns(factors))
-    return Table(columns, rows.values())
 
 
 def _whole_predictions(cohort: Cohort) -> Table:
@@ -56,8 +42,25 @@ def _scores(cohort: Cohort) -> Table:
 EXPORTS = {
     "responses": Export("Every stored answer, one to a row", responses.responses_table),
     "participants": Export("One row for each visit, with scores and demographics", participants_table),
+    "wide": Export("The same, with a column for every item", wide_table),
     "predictions": Export("What each model predicted for each participant’s trials", _whole_predictions),
-    "items": Export("Each question, with its truth and factors", _items),
+    "items": Export("Each question, with its truth and factors", responses.items_table),
     "scores": Export("The report’s measures, with their intervals", _scores),
     "events": Export("Reloads, reconnections and exclusions", events_table),
+    "codebook": Export("What each column of these tables means", codebook_table),
 }
+
+
+def file_prefix(cohort: Cohort) -> str:
+    return f"{cohort.study.slug}-simulated" if cohort.simulated else cohort.study.slug
+
+
+def zipped(cohort: Cohort, *, excel: bool = False) -> Iterator[bytes]:
+    """Every table, streamed. One that is not ready is replaced by a note that says why."""
+    archive = ZipStream(compress_type=ZIP_DEFLATED)
+    for name, export in EXPORTS.items():
+        try:
+            archive.add(as_csv(export.make(cohort), excel=excel), f"{file_prefix(cohort)}-{name}.csv")
+        except InputError as error:
+            archive.add(f"{error}\n", f"{file_prefix(cohort)}-{name}-MISSING.txt")
+    return iter(archive)

@@ -1,23 +1,19 @@
 """The long table: one row for each stored answer. The export and the report both come from it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from models_engine.questions import Angle, Choice, Question
+from models_engine.questions import Angle, Question
+from models_engine.questions.formats import Options
+from studies.design.truths import Truths, is_correct
 from studies.document import Block, Step
 from studies.models import Study, Visit
+from studies.participation.screens import option_order
 from studies.results.cohort import Cohort
+from studies.results.columns import QUESTION_COLUMNS, RESPONSE_COLUMNS
 from studies.results.table import Table, cell
-
-COLUMNS = (
-    *("participant", "item", "answer", "truth", "correct", "error_deg"),
-    *("question", "subject", "block", "role", "trial", "format", "options"),
-    *("position", "attempt", "rt_ms", "submit_ms", "replays", "focus_lost", "answered_at"),
-    *("condition", "script", "finished", "excluded", "simulated", "version"),
-)
-QUESTION_COLUMNS = COLUMNS[6:13]
 
 
 def factor_names(study: Study) -> list[str]:
@@ -26,11 +22,12 @@ def factor_names(study: Study) -> list[str]:
 
 
 def factor_columns(names: list[str]) -> list[str]:
-    return [f"factor_{name}" if name in (*COLUMNS, "prompt") else name for name in names]
+    reserved = (*RESPONSE_COLUMNS, "prompt", "model", "probability")
+    return [f"factor_{name}" if name in reserved or name.startswith("factor_") else name for name in names]
 
 
 def question_cells(block: Block, step: Step, question: Question) -> tuple[str, ...]:
-    options = _as_json(question.format.values) if isinstance(question.format, Choice) else ""
+    options = _as_json(question.format.values) if isinstance(question.format, Options) else ""
     return (
         question.key,
         question.subject,
@@ -43,31 +40,57 @@ def question_cells(block: Block, step: Step, question: Question) -> tuple[str, .
 
 
 def responses_table(cohort: Cohort) -> Table:
-    factors = factor_names(cohort.study)
-    rows = (row for visit, stored in cohort.with_responses() for row in _rows(visit, stored, factors, cohort))
-    return Table((*COLUMNS, *factor_columns(factors)), rows)
+    factors, truths = factor_names(cohort.study), Truths(cohort.study)
+    described: dict[tuple[int, ...], tuple[Question, str, tuple[str, ...], list[str]]] = {}
+
+    def describe(visit: Visit, position: int, slot: int) -> tuple[Question, str, tuple[str, ...], list[str]]:
+        key = (visit.version_id, *visit.plan[position - 1], slot)
+        if key not in described:
+            block, step = visit.step_at(position)
+            question, levels = step.questions[slot], [step.factors.get(name, "") for name in factors]
+            described[key] = (
+                question,
+                truths.of(block, step, slot),
+                question_cells(block, step, question),
+                levels,
+            )
+        return described[key]
+
+    def rows_of(visit: Visit, stored: list[Any]) -> Iterator[tuple[str, ...]]:
+        about = (visit.condition, visit.script.name, visit.finished, visit.excluded, cohort.simulated)
+        visit_cells = tuple(map(cell, (*about, visit.version.number)))
+        for response in stored:
+            question, truth, cells, levels = describe(visit, response.position, response.slot)
+            order = option_order(visit, response.position, question)
+            yield (
+                *(visit.pseudonym, response.item, response.answer, truth),
+                cell(is_correct(question, response.answer, truth)),
+                _error_deg(question, response.answer, truth),
+                *cells,
+                _as_json(tuple(order)) if order else "",
+                *map(cell, (response.position, response.attempt, response.rt_ms, response.submit_ms)),
+                *map(cell, (response.replays, response.focus_lost, response.stalls, response.answered_at)),
+                *visit_cells,
+                *levels,
+            )
+
+    rows = (row for visit, stored in cohort.with_responses() for row in rows_of(visit, stored))
+    return Table((*RESPONSE_COLUMNS, *factor_columns(factors)), rows)
 
 
-def _rows(visit: Visit, stored: list[Any], factors: list[str], cohort: Cohort) -> Iterator[tuple[str, ...]]:
-    about_visit = (visit.condition, visit.script.name, visit.finished, visit.excluded, cohort.simulated)
-    visit_cells = tuple(map(cell, (*about_visit, visit.version.number)))
-    for response in stored:
-        block, step = visit.step_at(response.position)
-        question = step.questions[response.slot]
-        truth = step.truths.get(question.name, "")
-        yield (
-            visit.pseudonym,
-            response.item,
-            response.answer,
-            truth,
-            cell(step.is_correct(question, response.answer)),
-            _error_deg(question, response.answer, truth),
+def items_table(cohort: Cohort) -> Table:
+    factors, truths = factor_names(cohort.study), Truths(cohort.study)
+    rows = {
+        step.item_ids[slot]: (
+            *(step.item_ids[slot], truths.of(block, step, slot), question.prompt),
             *question_cells(block, step, question),
-            *map(cell, (response.position, response.attempt, response.rt_ms, response.submit_ms)),
-            *map(cell, (response.replays, response.focus_lost, response.answered_at)),
-            *visit_cells,
             *(step.factors.get(name, "") for name in factors),
         )
+        for version in cohort.study.published_versions()
+        for block, step in version.design.steps()
+        for slot, question in enumerate(step.questions)
+    }
+    return Table(("item", "truth", "prompt", *QUESTION_COLUMNS, *factor_columns(factors)), rows.values())
 
 
 def _error_deg(question: Question, answer: str, truth: str) -> str:
@@ -77,5 +100,5 @@ def _error_deg(question: Question, answer: str, truth: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _as_json(values: tuple[str, ...]) -> str:
+def _as_json(values: Sequence[str]) -> str:
     return json.dumps(values, ensure_ascii=False, separators=(",", ":"))

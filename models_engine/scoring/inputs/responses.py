@@ -22,7 +22,10 @@ OPTIONAL = (
     *("truth", "question", "block", "role", "format", "options", "condition", "script", "position"),
     *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
 )
-UNUSED = ("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "version", "answered_at")
+UNUSED = (
+    *("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "stalls"),
+    *("option_order", "version", "answered_at"),
+)
 FORMATS = ("choice", "number", "angle", "text", "multiple")
 ONE_ANSWER = ("participant", "block", "question", "item")
 

@@ -3,10 +3,12 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from models_engine.errors import InputError
 from studies.management.base import OnlookerCommand, progress_bar, study_named
 from studies.management.reporting import run_models
 from studies.results.cohort import Cohort
-from studies.results.exports import EXPORTS
+from studies.results.exports import EXPORTS, zipped
+from studies.results.platform_ids import ids_table
 from studies.results.report import report_now
 from studies.results.table import as_csv
 
@@ -16,7 +18,9 @@ class Command(OnlookerCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("table", choices=list(EXPORTS))
+        parser.add_argument(
+            "table", choices=[*EXPORTS, "zip", "platform-ids"], help="zip holds all the tables but the last"
+        )
         parser.add_argument(
             "--simulated", action="store_true", help="use the simulated visits, not the real ones"
         )
@@ -26,13 +30,22 @@ class Command(OnlookerCommand):
 
     def handle(self, *, slug: str, table: str, simulated: bool, excel: bool, **options: Any) -> None:
         cohort = Cohort(study_named(slug), simulated)
-        if not (simulated or table == "items" or cohort.visits().exists()):
+        if table == "zip" and sys.stdout.isatty():
+            raise InputError(f"A zip is no text. Send it to a file: onlooker export {slug} zip > {slug}.zip")
+        if not (simulated or table in ("items", "codebook") or cohort.visits().exists()):
             self.note("There are no real visits yet. --simulated exports simulated ones instead.")
-        if table in ("predictions", "scores"):
+        if table in ("predictions", "scores", "zip"):
             run_models(cohort.study)
-        if table == "scores":
+        if table in ("scores", "zip"):
             with progress_bar("Scoring") as progress:
                 report_now(cohort, progress)
+        if table == "zip":
+            chunks = zipped(cohort, excel=excel)
+        else:
+            made = (
+                ids_table(cohort.study, by=None) if table == "platform-ids" else EXPORTS[table].make(cohort)
+            )
+            chunks = as_csv(made, excel=excel)
         # As bytes, so that the file is UTF-8 whatever the terminal's encoding.
-        sys.stdout.buffer.writelines(as_csv(EXPORTS[table].make(cohort), excel=excel))
+        sys.stdout.buffer.writelines(chunks)
         sys.stdout.flush()

@@ -1,0 +1,45 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+
+from studies.access import issue_token
+from studies.admin.owned import GET, AssetAdmin, Page, admin_url, posted, render_page, researcher
+from studies.models import ApiToken
+
+INTRO = "A script with this token can download the pseudonymous data of every study that you can see."
+
+
+class TokenForm(forms.Form):
+    name = ApiToken._meta.get_field("name").formfield()
+
+
+class ApiTokenAdmin(AssetAdmin):
+    list_display = ("name", "owner", "created_at", "last_used_at")
+    list_select_related = ("owner",)
+
+    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+        return (("change", "", token_page, GET),)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        form = TokenForm(*posted(request))
+        if form.is_valid():
+            return token_page(request, *issue_token(researcher(request), form.cleaned_data["name"]))
+        return render_page(
+            request, "form_page", "New API token", ApiToken, form=form, intro=INTRO, verb="Create"
+        )
+
+
+def token_page(request: HttpRequest, token: ApiToken, secret: str = "") -> HttpResponse:
+    revoke_url = admin_url(token, "delete")
+    return render_page(
+        request,
+        "api_token",
+        token.name,
+        ApiToken,
+        token=token,
+        secret=secret,
+        intro=INTRO,
+        revoke_url=revoke_url,
+    )

@@ -1,0 +1,29 @@
+"""The pages that edit a study's draft."""
+
+from django.urls import register_converter
+
+from studies.admin.editor import blocks, grids, outline, questions, steps
+from studies.admin.editor.editing import AddressConverter
+from studies.admin.owned import FORM, GET, POST, Page
+
+register_converter(AddressConverter, "address")
+
+PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
+    ("design", "design/", outline.outline, GET),
+    ("basics", "design/basics/", outline.basics, FORM),
+    ("arrange", "design/arrange/<address:address>/", outline.arrange, POST),
+    ("undo", "design/undo/<int:edit_id>/", outline.undo, POST),
+    ("picture", "design/pictures/<slug:name>", steps.picture, GET),
+    ("add_block", "design/blocks/add/", blocks.add, FORM),
+    ("block", "design/blocks/<int:block>/", blocks.show, GET),
+    ("edit_block", "design/blocks/<int:block>/edit/", blocks.edit, FORM),
+    ("import_questions", "design/blocks/<int:block>/import/", questions.import_table, FORM),
+    ("generate", "design/blocks/<int:block>/generate/", grids.generate, FORM),
+    ("draw", "design/blocks/<int:block>/draw/", grids.draw, FORM),
+    ("add_step", "design/blocks/<int:block>/steps/add/", steps.edit, FORM),
+    ("step", "design/blocks/<int:block>/steps/<int:step>/", steps.show, GET),
+    ("edit_step", "design/blocks/<int:block>/steps/<int:step>/edit/", steps.edit, FORM),
+    ("redraw", "design/blocks/<int:block>/steps/<int:step>/draw/", grids.draw, FORM),
+    ("add_question", "design/blocks/<int:block>/steps/<int:step>/questions/add/", questions.edit, FORM),
+    ("question", "design/blocks/<int:block>/steps/<int:step>/questions/<int:slot>/", questions.edit, FORM),
+)

@@ -1,0 +1,101 @@
+"""The whole draft on one page."""
+
+import re
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from models_engine.errors import InputError
+from studies.admin.editor.editing import as_key, change_as_seen, editor_form, rows_under, url_of
+from studies.admin.owned import posted, render_page
+from studies.design import drafts
+from studies.design.checklist import checklist
+from studies.design.parts import Address, changed, name_of, part_at, rearranged
+from studies.design.starting import BLOCK_KINDS
+from studies.document import Design
+from studies.models import Study
+
+ACTIONS = {"up": "Move up", "down": "Move down", "copy": "Copy", "delete": "Delete"}
+ROLE_NAMES = {kind.role: name for name, kind in reversed(BLOCK_KINDS.items())}
+
+
+class BasicsForm(forms.Form):
+    title = forms.CharField(max_length=100, help_text="Shown to participants.")
+    minutes = forms.IntegerField(
+        min_value=1, max_value=1000, help_text="How long they are told that it takes."
+    )
+    conditions = forms.CharField(
+        max_length=5000,
+        help_text="Their names, with commas between. Each person gets one, and sees the blocks that belong to "
+        "it or to everyone. Participants never see the names.",
+    )
+
+    def clean_conditions(self) -> list[str]:
+        names = [as_key(name) for name in re.split("[,;]", self.cleaned_data["conditions"]) if name.strip()]
+        if not names:
+            raise forms.ValidationError("Name at least one.")
+        return names
+
+
+def outline(request: HttpRequest, study: Study) -> HttpResponse:
+    design = drafts.draft_of(study)
+    rows = rows_under(study, design, (), design.blocks)
+    return render_page(
+        request,
+        "editor/outline",
+        "Design",
+        study,
+        study=study,
+        design=design,
+        rows=[row | {"role": ROLE_NAMES[row["part"].role]} for row in rows],
+        checklist=checklist(study, design),
+        last_edit=study.edits.first(),
+    )
+
+
+def basics(request: HttpRequest, study: Study) -> HttpResponse:
+    design = drafts.draft_of(study)
+    initial = {"title": design.title, "minutes": design.minutes, "conditions": ", ".join(design.conditions)}
+    form = BasicsForm(*posted(request), initial=initial)
+
+    def change(design: Design) -> Design:
+        conditions = form.cleaned_data["conditions"]
+        gone = [name for name in design.conditions if name not in conditions]
+        new = [name for name in conditions if name not in design.conditions]
+        renamed = dict(zip(gone, new, strict=True)) if len(gone) == len(new) else {}
+        blocks = [
+            changed(block, condition=renamed.get(block.condition or "", block.condition))
+            for block in design.blocks
+        ]
+        if orphans := [block for block in blocks if block.condition not in (None, *conditions)]:
+            raise InputError(
+                f"“{orphans[0].title}” belongs to {orphans[0].condition}. Move or delete it first."
+            )
+        own = {name: form.cleaned_data[name] for name in ("title", "minutes", "conditions")}
+        return changed(design, blocks=blocks, **own)
+
+    intro = "Quotas and counts go by a condition’s name, so a renamed one starts empty." if study.live else ""
+    return editor_form(
+        request, study, (), form, change, title="Title and conditions", then=lambda _: (), intro=intro
+    )
+
+
+def arrange(request: HttpRequest, study: Study, address: Address) -> HttpResponse:
+    action = request.POST.get("action", "")
+    if action not in ACTIONS:
+        raise BadRequest
+    try:
+        summary = f"{ACTIONS[action]} “{name_of(part_at(drafts.draft_of(study), address))[:60]}”"
+        change_as_seen(request, study, address, summary, lambda design: rearranged(design, address, action))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(url_of(study, ()))
+    return redirect(f"{url_of(study, address[:-1])}#row-{max(address[-1] - 1, 0)}")
+
+
+def undo(request: HttpRequest, study: Study, edit_id: int) -> HttpResponse:
+    messages.success(request, f"Undone: {drafts.undo(study, edit_id)}.")
+    return redirect(url_of(study, ()))

@@ -1,0 +1,171 @@
+"""Adding and editing questions, one at a time or from a table."""
+
+from dataclasses import fields
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+
+from models_engine.errors import InputError
+from models_engine.questions import Question
+from models_engine.questions.formats import MAX_TEXT_LENGTH, Options
+from studies.admin.choosing import choice_page, chosen
+from studies.admin.downloads import read_upload
+from studies.admin.editor.editing import KeyField, TextField, editor_form
+from studies.admin.owned import posted
+from studies.design import questions
+from studies.design.drafts import draft_of
+from studies.design.parts import appended, free_key, key_from, part_at, with_part, with_questions
+from studies.design.question_table import read_questions
+from studies.document import Design, Role, Step
+from studies.models import Study
+
+OWN_FIELDS = {
+    "choice": ("options", "shuffle"),
+    "multiple choice": ("options", "shuffle"),
+    "Likert": ("options",),
+    "number": ("minimum", "maximum", "whole"),
+    "text": ("max_length",),
+    "angle": ("tolerance_deg",),
+}
+
+
+class QuestionForm(forms.Form):
+    prompt = forms.CharField(label="Question", max_length=questions.MAX_PROMPT)
+    options = TextField(
+        max_length=50_000,
+        help_text="One to a line. To store a code in place of the words, write it first: 3 = Often.",
+    )
+    shuffle = forms.BooleanField(label="Shuffle the options", required=False)
+    minimum = forms.FloatField(initial=0)
+    maximum = forms.FloatField(initial=100)
+    whole = forms.BooleanField(label="Whole numbers only", required=False)
+    max_length = forms.IntegerField(
+        label="Most characters", min_value=1, max_value=MAX_TEXT_LENGTH, initial=2000
+    )
+    tolerance_deg = forms.FloatField(label="Right within (degrees)", min_value=0, max_value=180, initial=22.5)
+    right = forms.CharField(
+        label="Right answer",
+        required=False,
+        max_length=MAX_TEXT_LENGTH,
+        help_text="If it has one. It is never sent to a participant.",
+    )
+    declines = forms.CharField(
+        label="Answer that declines", required=False, max_length=500, help_text="Giving it ends the visit."
+    )
+    required = forms.BooleanField(label="An answer is required", required=False, initial=True)
+    key = KeyField(
+        "Made from the question if left empty. The report pools a block’s questions that share a name.",
+        hyphens=False,
+    )
+
+    def __init__(self, type_name: str, role: Role, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.type_name = type_name
+        unused = {name for names in OWN_FIELDS.values() for name in names} - set(OWN_FIELDS[type_name])
+        unused.add("right" if role is Role.CONSENT else "declines")
+        for name in unused:
+            del self.fields[name]
+        if type_name == "Likert":
+            self.fields["options"].initial = "\n".join(questions.AGREEMENT)
+            self.fields[
+                "options"
+            ].help_text = "One to a line, from lowest to highest. They are stored as 1, 2, 3…"
+        if type_name == "multiple choice" and "right" in self.fields:
+            self.fields["right"].help_text += " Put a | between several."
+
+    def applied_to(self, step: Step, slot: int, taken: list[str]) -> Step:
+        given = self.cleaned_data
+        old = step.questions[slot] if slot < len(step.questions) else None
+        typed = {own.name: given[own.name] for own in fields(questions.TypedQuestion) if own.name in given}
+        typed["key"] = given["key"] or free_key(key_from(given["prompt"], "question"), taken)
+        typed["options"] = given.get("options", "").splitlines()
+        new = questions.TypedQuestion(type=self.type_name, **typed).build(old)
+        keyed = {}
+        for field, name in (("truths", "right"), ("declines", "declines")):
+            keyed[field] = {
+                key: own for key, own in getattr(step, field).items() if not old or key != old.name
+            }
+            if given.get(name):
+                keyed[field][new.name] = questions.read_answer(new, given[name])
+        return with_questions(step, [*step.questions[:slot], new, *step.questions[slot + 1 :]], **keyed)
+
+
+class TableForm(forms.Form):
+    table = forms.FileField(
+        help_text="CSV or xlsx, one question to a row. Only the column question is needed. The others: type "
+        "(choice, multiple choice, Likert, number, text, angle), options (with | between), right answer, "
+        "required, shuffle, minimum, maximum, whole, name, and page (rows with the same page share a screen)."
+    )
+
+
+def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | None = None) -> HttpResponse:
+    design = draft_of(study)
+    address = (block, step) if slot is None else (block, step, slot)
+    shown = part_at(design, address)
+    type_name = chosen(request, questions.TYPES) if slot is None else questions.type_of(shown)
+    if type_name is None:
+        return choice_page(request, "Add a question", study, questions.TYPES)
+    initial = {} if slot is None else _as_typed(shown, part_at(design, (block, step)))
+    role = design.blocks[block].role
+    form = QuestionForm(type_name, role, *posted(request), initial=initial)
+
+    def change(design: Design) -> Design:
+        own: Step = part_at(design, (block, step))
+        # In a task the same words on another trial are the same question; in a survey each is a column.
+        rivals = (
+            [other for of, other in design.steps() if of.role is Role.SURVEY]
+            if role is Role.SURVEY
+            else [own]
+        )
+        taken = [asked.key for other in rivals for asked in other.questions if asked != shown]
+        at = len(own.questions) if slot is None else slot
+        return with_part(design, (block, step), lambda _: form.applied_to(own, at, taken))
+
+    title = f"Add a question: {type_name}" if slot is None else "Edit the question"
+    return editor_form(
+        request,
+        study,
+        address,
+        form,
+        change,
+        title=title,
+        then=lambda _: (block, step),
+        intro=questions.TYPES[type_name],
+    )
+
+
+def import_table(request: HttpRequest, study: Study, block: int) -> HttpResponse:
+    form = TableForm(*posted(request))
+
+    def change(design: Design) -> Design:
+        own = design.blocks[block]
+        if own.role is Role.CONSENT:
+            raise InputError(
+                "Add a consent block’s questions one at a time, each with the answer that declines."
+            )
+        steps, unused = read_questions(*read_upload(form.cleaned_data["table"]), own.title)
+        design = appended(design, block, steps)
+        messages.success(request, f"Added {sum(len(step.questions) for step in steps)} questions.")
+        if unused:
+            messages.warning(request, f"These columns were not used: {', '.join(unused)}.")
+        return design
+
+    return editor_form(
+        request,
+        study,
+        (block,),
+        form,
+        change,
+        title="Import questions",
+        then=lambda _: (block,),
+        verb="Import",
+    )
+
+
+def _as_typed(question: Question, step: Step) -> dict[str, Any]:
+    initial = dict(question) | dict(question.format)
+    if isinstance(question.format, Options):
+        initial["options"] = "\n".join(questions.spell_options(question.format.options))
+    return initial | {"right": step.truths.get(question.name), "declines": step.declines.get(question.name)}

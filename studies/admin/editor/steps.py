@@ -1,0 +1,176 @@
+"""A step's page, and its text, pictures and factors."""
+
+import json
+import re
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from models_engine.errors import InputError
+from models_engine.gridworld.episode import Episode, Walk
+from models_engine.questions.formats import Options
+from studies.admin.editor.editing import KeyField, TextField, as_key, crumbs_to, editor_form, rows_under
+from studies.admin.owned import admin_url, posted, render_page
+from studies.design import pictures
+from studies.design.drafts import draft_of
+from studies.design.markdown import as_html
+from studies.design.parts import appended, changed, key_from, part_at, with_children, with_part
+from studies.design.questions import type_of
+from studies.document import Design, Step
+from studies.models import Study
+
+MAX_TEXT = 50_000
+MAX_FACTORS = 30
+
+
+class StepForm(forms.Form):
+    title = forms.CharField(max_length=200, help_text="The heading of the screen.")
+    text = TextField(
+        required=False,
+        max_length=MAX_TEXT,
+        widget=forms.Textarea({"rows": 12}),
+        help_text="Markdown: **bold**, a blank line between paragraphs, - for a list, [words](https://…) for a link.",
+    )
+    picture = forms.FileField(
+        label="Add a picture",
+        required=False,
+        widget=forms.FileInput({"accept": ",".join(pictures.MEDIA_TYPES.values())}),
+        help_text="PNG, JPEG, GIF or WebP. A line for it is added at the end of the text, which you can move.",
+    )
+    picture_words = forms.CharField(
+        label="What the picture shows",
+        required=False,
+        max_length=500,
+        help_text="For people who cannot see it.",
+    )
+    factors = TextField(
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="One to a line, such as difficulty = hard. Each is a column in the data, and the report "
+        "breaks accuracy down by it.",
+    )
+    key = KeyField("The data’s trial column. Made from the title if left empty.")
+
+    def clean_factors(self) -> dict[str, str]:
+        factors: dict[str, str] = {}
+        for line in filter(str.strip, self.cleaned_data["factors"].splitlines()):
+            pair = re.fullmatch(r"([^=:]*[^=:\s][^=:]*)[=:]\s*(\S.*)", line.strip())
+            if pair is None:
+                raise forms.ValidationError(f"Write “{line}” as name = level.")
+            if factors.setdefault(as_key(pair[1]), pair[2]) != pair[2]:
+                raise forms.ValidationError(f"{pair[1].strip()} has two levels.")
+        if len(factors) > MAX_FACTORS:
+            raise forms.ValidationError(f"A step may have {MAX_FACTORS} factors.")
+        return factors
+
+    def applied_to(self, step: Step, study: Study, others: list[Step]) -> Step:
+        own = {name: self.cleaned_data[name] for name in ("title", "text", "factors")}
+        if own["text"] == step.text.strip():
+            own["text"] = step.text
+        if file := self.cleaned_data["picture"]:
+            stored = pictures.add_picture(study, file.read(pictures.MAX_BYTES + 1), file.name)
+            words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
+            own["text"] = f"{own['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
+        key = self.cleaned_data["key"]
+        if key in (other.key for other in others):
+            raise InputError(f"This block already has a step named {key}.")
+        return changed(step, key=key or step.key, **own)
+
+
+def thumbnail(step: Step) -> dict[str, Any]:
+    """The whole walk, for the researcher's eyes."""
+    if not isinstance(step.stimulus, Walk):
+        return {}
+    return {
+        "thumbnail": json.dumps(step.stimulus.for_player()),
+        "drawable": isinstance(step.stimulus, Episode),
+    }
+
+
+def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpResponse:
+    design = draft_of(study)
+    shown: Step = part_at(design, (block, step))
+    rows = rows_under(study, design, (block, step), shown.questions)
+    for row in rows:
+        question = row["part"]
+        row["type"], row["right"] = type_of(question), shown.truths.get(question.name)
+        row["options"] = question.format.options if isinstance(question.format, Options) else ()
+    return render_page(
+        request,
+        "editor/step",
+        shown.title,
+        study,
+        more_crumbs=crumbs_to(study, design, (block,)),
+        study=study,
+        block_index=block,
+        block_title=design.blocks[block].title,
+        index=step,
+        shown=shown,
+        factors=shown.factors.items(),
+        text=as_html(shown.text, admin_url(study, "picture", "-").removesuffix("-")),
+        rows=rows,
+        last_edit=study.edits.first(),
+        **thumbnail(shown),
+    )
+
+
+def edit(request: HttpRequest, study: Study, block: int, step: int | None = None) -> HttpResponse:
+    design = draft_of(study)
+    if step is None:
+        form = StepForm(*posted(request), initial={"title": part_at(design, (block,)).title})
+
+        def add(design: Design) -> Design:
+            blank = Step(key=key_from(form.cleaned_data["title"], "step"), title="")
+            return appended(design, block, [form.applied_to(blank, study, list(design.blocks[block].steps))])
+
+        return editor_form(
+            request,
+            study,
+            (block,),
+            form,
+            add,
+            title="Add a step",
+            then=lambda design: (block, len(design.blocks[block].steps) - 1),
+            intro="A step is one screen. You can add its questions next.",
+            verb="Add",
+        )
+
+    shown: Step = part_at(design, (block, step))
+    factors = "\n".join(f"{name} = {level}" for name, level in shown.factors.items())
+    form = StepForm(
+        *posted(request),
+        initial={"title": shown.title, "text": shown.text, "key": shown.key, "factors": factors},
+    )
+    form.fields["block"] = forms.TypedChoiceField(
+        choices=[
+            (index, f"{own.title} ({own.condition or 'everyone'})") for index, own in enumerate(design.blocks)
+        ],
+        coerce=int,
+        initial=block,
+        help_text="Choose another to move the step to its end.",
+    )
+
+    def change(design: Design) -> Design:
+        target = form.cleaned_data["block"]
+        others = [
+            own for at, own in enumerate(part_at(design, (target,)).steps) if (target, at) != (block, step)
+        ]
+        new = form.applied_to(part_at(design, (block, step)), study, others if target == block else [])
+        if target == block:
+            return with_part(design, (block, step), lambda _: new)
+        return appended(
+            with_children(design, (block,), lambda old: old[:step] + old[step + 1 :]), target, [new]
+        )
+
+    def then(design: Design) -> tuple[int, ...]:
+        return (block, step) if form.cleaned_data["block"] == block else (form.cleaned_data["block"],)
+
+    return editor_form(request, study, (block, step), form, change, title="Edit the step", then=then)
+
+
+def picture(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    found = get_object_or_404(study.pictures.all(), hash=name)
+    return HttpResponse(bytes(found.data), content_type=found.media_type)

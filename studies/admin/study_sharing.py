@@ -1,0 +1,64 @@
+"""Who else may see a study, and the log of what they did."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from models_engine.errors import InputError
+from studies.access import Right
+from studies.admin.owned import admin_url, form_page, needs, posted, render_page, researcher
+from studies.models import Study, User
+
+LOG_LENGTH = 500
+ROLES = {
+    "view": "View: the design, the monitor, the report and the pseudonymous data",
+    "edit": "Edit: all but sharing and deleting, with platform ids and pay",
+}
+
+
+class ShareForm(forms.Form):
+    # Typed, since a list would show every researcher's name to every other.
+    username = forms.CharField(
+        max_length=150, help_text="Their login on this site. Adding them again changes their role."
+    )
+    role = forms.ChoiceField(choices=list(ROLES.items()))
+
+
+def sharing(request: HttpRequest, study: Study) -> HttpResponse:
+    return render_page(
+        request,
+        "sharing",
+        "Sharing and log",
+        study,
+        study=study,
+        collaborators=study.collaborators.select_related("user").order_by("pk"),
+        log=study.audit.select_related("actor")[:LOG_LENGTH],
+    )
+
+
+@needs(Right.OWN)
+def share(request: HttpRequest, study: Study) -> HttpResponse:
+    form = ShareForm(*posted(request))
+
+    def add() -> str:
+        name, role = form.cleaned_data["username"], form.cleaned_data["role"]
+        user = (
+            User.objects.filter(username=name, is_staff=True, is_active=True)
+            .exclude(pk=study.owner_id)
+            .first()
+        )
+        if user is None:
+            raise InputError(f"No other researcher logs in as {name}. A superuser can add them under Users.")
+        study.collaborators.update_or_create(user=user, defaults={"can_edit": role == "edit"})
+        study.audit.create(actor=researcher(request), action=f"Let {user} {role}")
+        return admin_url(study, "sharing")
+
+    return form_page(request, form, add, title="Add a collaborator", trail=study, verb="Add")
+
+
+@needs(Right.OWN)
+def unshare(request: HttpRequest, study: Study, collaborator_id: int) -> HttpResponse:
+    collaborator = get_object_or_404(study.collaborators.all(), pk=collaborator_id)
+    study.audit.create(actor=researcher(request), action=f"Removed {collaborator}")
+    collaborator.delete()
+    return redirect(admin_url(study, "sharing"))

@@ -1,0 +1,142 @@
+"""A researcher's scripts read what the researcher can see."""
+
+from typing import Any, cast
+
+from django.http import HttpResponseBase, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from models_engine.errors import InputError
+from studies.access import owner_of_token, visible_studies
+from studies.api.schema import REFUSAL
+from studies.models import User
+from studies.participation.refusals import RefusalError
+from studies.results.cohort import Cohort
+from studies.results.exports import EXPORTS, file_prefix, zipped
+from studies.results.report import cached_report, read_report, refresh_if_stale
+from studies.results.table import as_csv
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None]:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        owner = owner_of_token(secret.strip()) if scheme.lower() == "bearer" else None
+        if owner is None:
+            raise RefusalError(
+                "bad_token", "Send a token from the admin’s API tokens, as Authorization: Bearer TOKEN."
+            )
+        return owner, None
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class, name = BearerAuthentication, "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class AnyAccept(BaseContentNegotiation):
+    """A client that asks for text/csv gets it, though refusals are JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class StudySerializer(serializers.Serializer):
+    slug = serializers.CharField()
+    intake = serializers.CharField()
+    version = serializers.IntegerField(source="live.number", default=None, allow_null=True)
+    hash = serializers.CharField(source="live.content_id", default=None, allow_null=True)
+
+
+class PoolQuery(serializers.Serializer):
+    simulated = serializers.BooleanField(
+        default=False, help_text="The simulated visits in place of the real ones."
+    )
+
+
+class ExportQuery(PoolQuery):
+    excel = serializers.BooleanField(default=False, help_text="With the byte-order mark that Excel needs.")
+
+
+class ResearcherView(APIView):
+    authentication_classes = (BearerAuthentication,)
+    content_negotiation_class = AnyAccept  # type: ignore[assignment]
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return {**super().default_response_headers, "Cache-Control": "no-store"}
+
+    def read(self, slug: str, query_class: type[PoolQuery]) -> tuple[Cohort, dict[str, bool]]:
+        study = visible_studies(cast(User, self.request.user)).filter(slug=slug).first()
+        if study is None:
+            raise RefusalError("no_such_study", f"You have no study named {slug}.")
+        # As in the admin, a bare ?simulated means yes.
+        query = query_class(data={name: value or "1" for name, value in self.request.query_params.items()})
+        query.is_valid(raise_exception=True)
+        return Cohort(study, query.validated_data["simulated"]), query.validated_data
+
+
+class Studies(ResearcherView):
+    @extend_schema(responses={200: StudySerializer(many=True), 401: REFUSAL})
+    def get(self, request: Request) -> Response:
+        """The studies that you own or that are shared with you."""
+        studies: Any = visible_studies(cast(User, request.user)).select_related("live")
+        return Response(StudySerializer(studies, many=True).data)
+
+
+class ExportedTable(ResearcherView):
+    @extend_schema(
+        parameters=[ExportQuery, OpenApiParameter("table", location="path", enum=list(EXPORTS))],
+        responses={(200, "text/csv"): OpenApiTypes.STR, "4XX": REFUSAL},
+    )
+    def get(self, request: Request, slug: str, table: str) -> HttpResponseBase:
+        """One table, streamed. 409 means that a worker is still making it: ask again shortly."""
+        cohort, query = self.read(slug, ExportQuery)
+        if table not in EXPORTS:
+            raise RefusalError("no_such_table", f"The tables are {', '.join(EXPORTS)}.")
+        if table == "scores":
+            refresh_if_stale(cohort, cached_report(cohort))
+        try:
+            chunks = as_csv(EXPORTS[table].make(cohort), excel=query["excel"])
+        except InputError as error:
+            raise RefusalError("not_ready", str(error)) from error
+        return _download(chunks, f"{file_prefix(cohort)}-{table}.csv", "text/csv; charset=utf-8")
+
+
+class AllTables(ResearcherView):
+    @extend_schema(
+        parameters=[ExportQuery], responses={(200, "application/zip"): OpenApiTypes.BINARY, "4XX": REFUSAL}
+    )
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
+        """Every table, with the codebook."""
+        cohort, query = self.read(slug, ExportQuery)
+        return _download(
+            zipped(cohort, excel=query["excel"]), f"{file_prefix(cohort)}.zip", "application/zip"
+        )
+
+
+class AgreementReport(ResearcherView):
+    @extend_schema(parameters=[PoolQuery], responses={200: OpenApiTypes.OBJECT, "4XX": REFUSAL})
+    def get(self, request: Request, slug: str) -> Response:
+        """What `score --json` prints. 409 means that a worker is bringing it up to date: ask again shortly."""
+        cohort, _ = self.read(slug, PoolQuery)
+        cached = cached_report(cohort)
+        if (job := refresh_if_stale(cohort, cached)) or cached is None:
+            raise RefusalError("not_ready", (job and job.error) or "The report is being brought up to date.")
+        return Response(read_report(cached.document).to_json())
+
+
+def _download(chunks: Any, name: str, content_type: str) -> StreamingHttpResponse:
+    disposition = str(content_disposition_header(True, name))
+    return StreamingHttpResponse(
+        chunks, content_type=content_type, headers={"Content-Disposition": disposition}
+    )

@@ -1,0 +1,48 @@
+"""The shapes of replies, for the OpenAPI schema. Nothing is serialized through them."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiResponse
+
+
+def _object(optional: Any = (), nullable: Any = False, **properties: Any) -> dict[str, Any]:
+    required = [name for name in properties if name not in optional]
+    return {"type": "object", "properties": properties, "required": required, "nullable": nullable}
+
+
+_TEXT, _COUNT, _FLAG = {"type": "string"}, {"type": "integer", "minimum": 0}, {"type": "boolean"}
+_STIMULUS = _object(nullable=True, kind=_TEXT)
+_HEADING = {
+    "position": _COUNT,
+    "title": _TEXT,
+    "section": _TEXT,
+    "media_key": _TEXT,
+    "round": _object(nullable=True, number=_COUNT, of=_COUNT),
+}
+_PAGE = {**_HEADING, "html": _TEXT, "stimulus": _STIMULUS}
+_QUESTION = _object(key=_TEXT, prompt=_TEXT, required=_FLAG, format=_object(kind=_TEXT))
+_QUIZ = _object(nullable=True, tries=_COUNT, instructions={"type": "array", "items": _object(**_PAGE)})
+_EXIT = _object(nullable=True, url=_TEXT, form={"type": "object", "nullable": True})
+_END = _object(nullable=True, outcome=_TEXT, completion_code=_TEXT, exit=_EXIT, withdrawn=_FLAG)
+
+TOKEN = OpenApiResponse(
+    _object(token=_TEXT | {"nullable": True}), "Null if `begin` was false and there is no visit."
+)
+SCREEN = OpenApiResponse(
+    _object(
+        pool={"type": "string", "enum": ["real", "preview", "simulated"]},
+        steps_done=_COUNT,
+        steps_total=_COUNT,
+        reveal=_object(nullable=True, **_HEADING, stimulus=_STIMULUS, **{"from": {"type": "number"}}),
+        step=_object(
+            nullable=True,
+            **_PAGE,
+            questions={"type": "array", "items": _QUESTION},
+            attempt=_COUNT,
+            quiz=_QUIZ,
+        ),
+        end=_END,
+    ),
+    "What to show next.",
+)
+REFUSAL = OpenApiResponse(_object(("end",), code=_TEXT, detail=_TEXT, end=_END), "No answer was stored.")

@@ -1,0 +1,116 @@
+"""What to know before publishing: what is missing, how long it takes, and what it pays."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from studies.design import clips
+from studies.design.faults import faults_of
+from studies.design.markdown import image_sources
+from studies.design.starting import CONSENT_TO_REPLACE
+from studies.document import Design, Role, Step
+from studies.models import Study
+
+WORDS_PER_MINUTE = 220
+SECONDS_PER_STEP = 2
+SECONDS_PER_STIMULUS = 8
+SECONDS_TO_ANSWER = {"text": 30, "angle": 15, "number": 6, "multiple": 6, "choice": 3}
+
+
+@dataclass(frozen=True)
+class Checklist:
+    faults: list[str]
+    """These stop it from being published."""
+    advice: list[str]
+    minutes: int
+    """Of the longest condition."""
+    hourly_pay: Decimal
+    most_cost: Decimal | None
+    """None unless every condition has a quota. A platform's fees come on top."""
+    changes: str
+
+
+def checklist(study: Study, design: Design) -> Checklist:
+    minutes = max(estimated_minutes(design, condition) for condition in design.conditions)
+    quotas = [study.quotas.get(condition) for condition in design.conditions]
+    return Checklist(
+        faults=[*faults_of(study, design), *clips.problems(design)],
+        advice=list(dict.fromkeys([*_on_design(design, minutes), *_on_settings(study, design)])),
+        minutes=minutes,
+        hourly_pay=round(study.base_pay * 60 / minutes, 2),
+        most_cost=None if None in quotas else sum(quotas) * (study.base_pay + study.bonus_cap),
+        changes=_changes(study, design),
+    )
+
+
+def estimated_minutes(design: Design, condition: str) -> int:
+    seconds = sum(_seconds(step) for _, block in design.blocks_of(condition) for step in block.steps)
+    return max(math.ceil(seconds / 60), 1)
+
+
+def _seconds(step: Step) -> float:
+    words = len(step.text.split()) + sum(len(question.prompt.split()) for question in step.questions)
+    answering = sum(SECONDS_TO_ANSWER[question.format.kind] for question in step.questions)
+    watching = 0.0
+    if step.stimulus:
+        words += sum(len(paragraph.split()) for paragraph in getattr(step.stimulus, "paragraphs", ()))
+        viewing_s = getattr(
+            step.stimulus, "viewing_s", lambda cut: SECONDS_PER_STIMULUS * (1 + step.reveal) / 2
+        )
+        watching = viewing_s(None if step.reveal else step.cut)
+    return SECONDS_PER_STEP + 60 * words / WORDS_PER_MINUTE + answering + watching
+
+
+def _on_design(design: Design, minutes: int) -> Iterator[str]:
+    for condition in design.conditions:
+        roles = [block.role for _, block in design.blocks_of(condition)]
+        if Role.CONSENT not in roles:
+            yield "There is no consent block."
+        elif set(roles[: roles.index(Role.CONSENT)]) - {Role.PAGES}:
+            yield "Questions are asked before consent."
+        if Role.TASK not in roles:
+            yield "There is no task block, so the report will have nothing to score."
+        if Role.QUIZ in roles and Role.PAGES not in roles[: roles.index(Role.QUIZ)]:
+            yield "The quiz has no instructions before it."
+        if roles and roles[-1] is not Role.PAGES:
+            yield "The study does not end with a debrief page."
+    if len(design.conditions) > 1 and not any(block.condition for block in design.blocks):
+        yield "No block belongs to a condition, so everyone sees the same."
+    for _, step in design.steps():
+        if CONSENT_TO_REPLACE in step.text:
+            yield "The consent text is still the placeholder."
+        if any(not source.startswith("picture:") for source in image_sources(step.text)):
+            yield f"“{step.title}” links to a picture elsewhere, which will not be shown. Upload it instead."
+    if not minutes / 1.5 <= design.minutes <= minutes * 2 + 2:
+        yield f"Participants are told {design.minutes} minutes, but the estimate is {minutes}."
+
+
+def _on_settings(study: Study, design: Design) -> Iterator[str]:
+    if unlimited := [condition for condition in design.conditions if condition not in study.quotas]:
+        yield f"There is no quota for {', '.join(unlimited)}, so the study stays open until you close it."
+    if not study.base_pay and study.recruiting.recruiter != "sona":
+        yield "No pay is set."
+
+
+def _changes(study: Study, design: Design) -> str:
+    if study.live is None:
+        return ""
+    old, new = (_task_truths(one) for one in (study.live.design, design))
+    shared = old.keys() & new.keys()
+    sentence = (
+        f"Of the task’s {len(new)} items, {len(shared)} are unchanged from {study.live}, and the report "
+        "pools them. People under way finish on the version that they began."
+    )
+    if amended := sum(old[item] != new[item] for item in shared):
+        sentence += f" The right answer of {amended} has changed, and will apply to past answers too."
+    return sentence
+
+
+def _task_truths(design: Design) -> dict[str, str | None]:
+    return {
+        item: step.truths.get(question.name)
+        for block, step in design.steps()
+        if block.role is Role.TASK
+        for item, question in zip(step.item_ids, step.questions, strict=True)
+    }

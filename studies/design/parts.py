@@ -1,0 +1,129 @@
+"""A design as a tree of blocks, steps and questions, and the edits that work alike at every level."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeVar
+
+from django.utils.text import slugify
+
+from models_engine.errors import InputError
+from models_engine.questions import Question, Value, fingerprint
+from studies.document import Block, Design, Step
+
+Address = tuple[int, ...]
+"""Indices from the top: () is the design, (1,) a block, (1, 0) a step and (1, 0, 2) a question."""
+
+Part = TypeVar("Part", bound=Value)
+
+CHILDREN = ("blocks", "steps", "questions")
+MAX_QUESTIONS = 200
+MOVED = "That part of the draft has been changed or moved since this page was opened. Open it again."
+
+
+def part_at(design: Design, address: Address) -> Any:
+    part: Any = design
+    for name, index in zip(CHILDREN, address, strict=False):
+        if index >= len(getattr(part, name)):
+            raise InputError(MOVED)
+        part = getattr(part, name)[index]
+    return part
+
+
+def stamp(design: Design, address: Address) -> str:
+    """Differs once the part is edited or another takes its place, but not when its children change."""
+    above = [part_at(design, address[:depth]) for depth in range(1, len(address))]
+    names = [(parent.key, getattr(parent, "condition", None)) for parent in above]
+    part = part_at(design, address)
+    own = part.model_dump(mode="json", exclude={*CHILDREN, "truths", "declines"})
+    right = above[-1].truths.get(part.name) if isinstance(part, Question) else None
+    return fingerprint([names, own, right])[:16]
+
+
+def changed(part: Part, **fields: Any) -> Part:
+    """A validated copy."""
+    return type(part).read({name: getattr(part, name) for name in type(part).model_fields} | fields)
+
+
+def with_part(design: Design, address: Address, change: Callable[[Any], Any]) -> Design:
+    new = change(part_at(design, address))
+    if not address:
+        return new
+    index = address[-1]
+    return with_children(design, address[:-1], lambda old: [*old[:index], new, *old[index + 1 :]])
+
+
+def with_children(design: Design, address: Address, change: Callable[[list[Any]], Sequence[Any]]) -> Design:
+    name = CHILDREN[len(address)]
+
+    def with_new_children(parent: Any) -> Any:
+        children = tuple(change(list(getattr(parent, name))))
+        return (
+            with_questions(parent, children) if name == "questions" else changed(parent, **{name: children})
+        )
+
+    return with_part(design, address, with_new_children)
+
+
+def with_questions(step: Step, questions: Sequence[Question], **keyed: dict[str, str]) -> Step:
+    """`keyed` replaces `truths` or `declines`. Entries for questions that are gone are dropped."""
+    names = [question.name for question in questions]
+    if len(names) > MAX_QUESTIONS:
+        raise InputError(f"A step may have {MAX_QUESTIONS} questions. Spread them over several.")
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"This step already has a question named {twice[0]}.")
+    kept = {
+        field: {
+            name: answer for name, answer in keyed.get(field, getattr(step, field)).items() if name in names
+        }
+        for field in ("truths", "declines")
+    }
+    return changed(step, questions=tuple(questions), **kept)
+
+
+def rearranged(design: Design, address: Address, action: str) -> Design:
+    index = address[-1]
+    part = part_at(design, address)
+
+    def arrange(siblings: list[Any]) -> list[Any]:
+        if action == "copy":
+            key = free_key(part.key, [sibling.key for sibling in siblings])
+            siblings.insert(index + 1, changed(part, key=key))
+        elif action == "delete":
+            del siblings[index]
+        else:
+            siblings.insert(max(index + {"up": -1, "down": 1}[action], 0), siblings.pop(index))
+        return siblings
+
+    return with_children(design, address[:-1], arrange)
+
+
+def appended(design: Design, block_index: int, steps: Sequence[Step]) -> Design:
+    """Each new step gets a key of its own within the block."""
+
+    def extend(existing: list[Step]) -> list[Step]:
+        taken = {step.key for step in existing}
+        for step in steps:
+            key = free_key(step.key, taken)
+            taken.add(key)
+            existing.append(step if key == step.key else changed(step, key=key))
+        return existing
+
+    return with_children(design, (block_index,), extend)
+
+
+def key_from(words: str, fallback: str) -> str:
+    """A key that suits a block, a step or a question."""
+    key = "_".join(slugify(words).replace("-", "_").split("_")[:5])[:40].strip("_")
+    return key if key[:1].isalpha() else f"{fallback}_{key}".rstrip("_")
+
+
+def free_key(key: str, taken: Collection[str]) -> str:
+    stem, number = re.sub(r"_\d+$", "", key)[:44], 1
+    while key in taken:
+        number += 1
+        key = f"{stem}_{number}"
+    return key
+
+
+def name_of(part: Block | Step | Question) -> str:
+    return part.prompt if isinstance(part, Question) else part.title

@@ -1,0 +1,35 @@
+"""Pictures for a study's Markdown."""
+
+import hashlib
+import io
+
+from PIL import Image
+
+from models_engine.errors import InputError
+from studies.models import Picture, Study
+
+MAX_BYTES = 10 * 2**20
+MAX_PIXELS = 50_000_000
+# No SVG, which can hold scripts.
+MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
+
+
+def add_picture(study: Study, data: bytes, name: str) -> Picture:
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{name} is too large: a picture may be {MAX_BYTES // 2**20} MB.")
+    try:
+        with Image.open(io.BytesIO(data), formats=list(MEDIA_TYPES)) as image:
+            is_too_large = image.width * image.height > MAX_PIXELS
+            if not is_too_large:
+                image.load()
+            # Phones save JPEGs with a second frame, which Pillow calls MPO.
+            media_type = MEDIA_TYPES.get(str(image.format), "image/jpeg")
+    except Image.DecompressionBombError:
+        is_too_large = True
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{name} is not a whole PNG, JPEG, GIF or WebP picture.") from error
+    if is_too_large:
+        raise InputError(f"{name} is too large: a picture may have {MAX_PIXELS // 10**6} million pixels.")
+    return study.pictures.get_or_create(
+        hash=hashlib.sha256(data).hexdigest()[:16], defaults={"data": data, "media_type": media_type}
+    )[0]

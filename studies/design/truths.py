@@ -1,0 +1,31 @@
+"""Which right answer counts, when versions differ."""
+
+from models_engine.questions import Question
+from studies.document import Block, Role, Step
+from studies.models import Study
+
+AMENDABLE = (Role.TASK, Role.SCALE)
+"""Not quizzes and attention checks, which had their effect at the time."""
+
+
+class Truths:
+    """An item has one truth: that of the latest version to hold it. So a slip can be put right afterwards."""
+
+    def __init__(self, study: Study) -> None:
+        self._latest = {
+            item: step.truths.get(question.name, "")
+            for version in study.published_versions()
+            for block, step in version.design.steps()
+            if block.role in AMENDABLE
+            for item, question in zip(step.item_ids, step.questions, strict=True)
+        }
+
+    def of(self, block: Block, step: Step, slot: int) -> str:
+        """Empty if it has none."""
+        own = step.truths.get(step.questions[slot].name, "")
+        return self._latest.get(step.item_ids[slot], own) if block.role in AMENDABLE else own
+
+
+def is_correct(question: Question, answer: str, truth: str) -> bool | None:
+    """None if there is no truth. A skipped question is not correct."""
+    return bool(answer) and question.format.is_correct(answer, truth) if truth else None

@@ -1,0 +1,65 @@
+"""What every column of every table means."""
+
+from collections.abc import Iterator
+
+from models_engine.questions import Number, Question
+from models_engine.questions.formats import Options
+from studies.document import Role
+from studies.models import Study
+from studies.results import columns
+from studies.results.cohort import Cohort
+from studies.results.participants import extra_columns, survey_column
+from studies.results.responses import factor_columns, factor_names
+from studies.results.table import Table
+from studies.results.wide import wide_items
+
+
+def codebook_table(cohort: Cohort) -> Table:
+    return Table(("table", "column", "meaning", "values"), _rows(cohort.study))
+
+
+def _rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
+    steps = [pair for version in study.published_versions() for pair in version.design.steps()]
+    names = factor_names(study)
+    factors = dict.fromkeys(factor_columns(names), "A factor of the trial")
+    levels = {
+        column: "; ".join(sorted({step.factors[name] for _, step in steps if name in step.factors}))
+        for name, column in zip(names, factors, strict=True)
+    }
+    items = wide_items(study).values()
+    values: dict[str, str] = {item.column: _values(item.question) for item in items}
+    surveyed = (question for block, step in steps if block.role is Role.SURVEY for question in step.questions)
+    for question in surveyed:
+        earlier = values.setdefault(survey_column(question.name), _values(question))
+        if _values(question) not in earlier:
+            values[survey_column(question.name)] += f"\nIn another version or condition: {_values(question)}"
+    consents = {
+        step.wording_version: "\n".join([step.title, step.text, *(asked.prompt for asked in step.questions)])
+        for block, step in steps
+        if block.role is Role.CONSENT and step.questions
+    }
+    values["consent_version"] = "\n\n".join(f"{version} = {text}" for version, text in consents.items())
+
+    of_people = columns.PARTICIPANT_COLUMNS | extra_columns(study)
+    tables = {
+        "responses": (columns.RESPONSE_COLUMNS | factors, levels),
+        "participants": (of_people, values),
+        "wide": (of_people | {name: text for item in items for name, text in item.columns.items()}, values),
+        "items": (columns.ITEM_COLUMNS | factors, levels),
+        "predictions": (columns.PREDICTION_COLUMNS, {}),
+        "scores": (columns.SCORE_COLUMNS, {}),
+        "events": (columns.EVENT_COLUMNS, {}),
+    }
+    for table, (meanings, listed) in tables.items():
+        for column, meaning in meanings.items():
+            yield table, column, meaning, listed.get(column, "")
+
+
+def _values(question: Question) -> str:
+    if isinstance(question.format, Options):
+        return "; ".join(f"{option.value} = {option.label}" for option in question.format.options)
+    if isinstance(question.format, Number):
+        declined = question.format.decline
+        span = f"From {question.format.minimum:g} to {question.format.maximum:g}"
+        return f"{span}; {declined.value} = {declined.label}" if declined else span
+    return "Degrees clockwise from straight ahead" if question.format.kind == "angle" else "Free text"

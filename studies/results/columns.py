@@ -1,0 +1,111 @@
+"""Each table's fixed columns, in order, with the meanings that the codebook gives."""
+
+_PARTICIPANT = {"participant": "The visit’s random pseudonym"}
+_ITEM = {
+    "item": "A fingerprint of the stimulus, the cut, the text and the question. It holds across versions"
+}
+_TRUTH = {"truth": "The right answer, if there is one. For a task or a scale, as the latest version has it"}
+_SCRIPT = {"script": "The same for visits that saw the same trials in the same order"}
+_SIMULATED = {"simulated": "1 if the participant is simulated"}
+_STANDING = {
+    "finished": "1 if the visit was completed",
+    "excluded": "1 if it is excluded from the report",
+    **_SIMULATED,
+}
+_VERSION = {"version": "The published version that the visit took"}
+_CONDITION = {"condition": "The visit’s condition"}
+
+QUESTION_COLUMNS = {
+    "question": "The question’s name",
+    "subject": "Whom it is about, where a trial asks it of several",
+    "block": "The block’s name",
+    "role": "What the block is for: task, consent, pages, quiz, attention, scale or survey",
+    "trial": "The step’s name",
+    "format": "choice, multiple, number, angle or text",
+    "options": "The values that could be chosen, as a JSON list",
+}
+RESPONSE_COLUMNS = {
+    **_PARTICIPANT,
+    **_ITEM,
+    "answer": "Empty if an optional question was skipped. Several choices have a | between them",
+    **_TRUTH,
+    "correct": "1 or 0; empty if there is no right answer",
+    "error_deg": "For an angle, its distance from the truth",
+    **QUESTION_COLUMNS,
+    "option_order": "The order in which this person saw the options, if they were shuffled",
+    "position": "The step’s number in this visit, from 1, counting pages",
+    "attempt": "1, or 2 for the second try at a quiz",
+    "rt_ms": "From the question’s appearing, after any animation, to the last change of its answer",
+    "submit_ms": "From the same moment to Confirm",
+    "replays": "Replays of the step’s stimulus. Repeated on each of the step’s rows",
+    "focus_lost": "Times that the person left the page during the step. Repeated likewise",
+    "stalls": "Times that the step’s video had to wait for data. Repeated likewise",
+    "answered_at": "When the server stored it, in UTC",
+    **_CONDITION,
+    **_SCRIPT,
+    **_STANDING,
+    **_VERSION,
+}
+PARTICIPANT_COLUMNS = {
+    **_PARTICIPANT,
+    **_CONDITION,
+    **_SCRIPT,
+    **_VERSION,
+    "outcome": "under_way, complete, no_consent, failed_quiz or failed_attention",
+    **_STANDING,
+    "completion_code": "The code that was shown at the end",
+    "started_at": "When the person pressed Begin, in UTC",
+    "consented_at": "When they consented",
+    "consent_version": "The wording that they consented to",
+    "ended_at": "When the visit ended",
+    "duration_s": "From started_at to ended_at",
+    "steps_done": "Steps completed",
+    "steps_total": "Steps in the visit",
+    "failed_checks": "Attention checks failed",
+    "task_answers": "Answers in the task’s blocks",
+    "task_correct": "How many of those were right",
+    "median_rt_ms": "Of the task’s answers",
+    "replays": "Over all steps",
+    "focus_lost": "Times that they left the page, over all steps",
+    "stalls": "Times that video had to wait for data",
+    "pastes": "Times that they pasted into an answer",
+    "automated": "1 if the browser said that it was automated",
+    "over_quota": "1 if they went on after their place had been given to someone else",
+    "flags": "Quality flags, for review, with a | between them",
+}
+ITEM_COLUMNS = {**_ITEM, **_TRUTH, "prompt": "The question as it was worded", **QUESTION_COLUMNS}
+PREDICTION_COLUMNS = {
+    "model": "The run’s label",
+    **_ITEM,
+    "answer": "One option, or the number predicted",
+    "probability": "Of that option; 1 for a number",
+    **_SCRIPT,
+    **_PARTICIPANT,
+    **_SIMULATED,
+}
+EVENT_COLUMNS = {
+    **_PARTICIPANT,
+    "event": "Such as resumed, reconnected, excluded or included",
+    "position": "The step that was next, for an event from the browser",
+    "detail": "The reason for an exclusion or its reversal",
+    "by": "The researcher who did it",
+    "at": "When, in UTC",
+    **_SIMULATED,
+}
+SCORE_COLUMNS = {
+    "block": "The block that the figure is about",
+    "question": "The question that it is about",
+    "observer": "humans, or a model’s label",
+    "versus": "The other side of a comparison",
+    "factor": "If it is about part of the items, the factor that picks them",
+    "level": "That factor’s level",
+    "measure": "As the manual’s page on measures defines it",
+    "value": "The estimate",
+    "low": "The lower end of its 95% interval",
+    "high": "The upper end",
+    "reason": "Why there is no value, or no interval",
+    "participants": "How many people it rests on",
+    "items": "How many items",
+    "responses": "How many answers",
+    **_SIMULATED,
+}

@@ -1,0 +1,44 @@
+"""Taking a participant out of everything that was made from their answers."""
+
+from django.db import transaction
+
+from studies.access import Right, right_to, visible_studies
+from studies.models import Identity, Pool, Study, User, Visit
+from studies.participation.withdrawal import mark_withdrawn
+
+
+@transaction.atomic
+def withdraw(token: str) -> Visit:
+    visit, is_new = mark_withdrawn(token)
+    if is_new and visit.pool == Pool.REAL:
+        _forget_what_was_derived(visit.study)
+    return visit
+
+
+def same_person_elsewhere(visit: Visit, user: User) -> list[Visit]:
+    """In the other studies that this researcher may edit."""
+    others = Visit.objects.filter(
+        identity__keyed_hash=visit.identity.keyed_hash, study__in=visible_studies(user)
+    )
+    found = others.exclude(pk=visit.pk).select_related("study")
+    return [other for other in found if right_to(other.study, user) >= Right.EDIT]
+
+
+@transaction.atomic
+def erase(visit: Visit, *, by: User) -> None:
+    """A keyed hash stays, with any amounts paid, so that the person is neither let in nor paid again."""
+    study = Study.objects.select_for_update(no_key=True).get(pk=visit.study_id)
+    locked = Visit.objects.select_for_update().filter(pk=visit.pk).first()
+    if locked is None:
+        return
+    if locked.pool == Pool.REAL:
+        Identity.objects.filter(visit=locked).update(
+            visit=None, platform_id="", platform_fields={}, erased=True
+        )
+    locked.delete()
+    study.audit.create(actor=by, action=f"Erased a {visit.pool} participant")
+    _forget_what_was_derived(study)
+
+
+def _forget_what_was_derived(study: Study) -> None:
+    study.reports.all().delete()

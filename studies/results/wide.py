@@ -1,0 +1,75 @@
+"""One row for each participant, with a column for each item."""
+
+from typing import Any, NamedTuple
+
+from models_engine.questions import Question
+from studies.design.truths import Truths, is_correct
+from studies.document import Block, Role, Step
+from studies.models import Study, Visit
+from studies.results.cohort import Cohort
+from studies.results.columns import PARTICIPANT_COLUMNS
+from studies.results.participants import extra_columns, summary_of
+from studies.results.table import Table, cell
+
+
+class WideItem(NamedTuple):
+    column: str
+    item: str
+    question: Question
+    has_truth: bool
+    is_timed: bool
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """With their meanings."""
+        columns = {self.column: f"{self.question.prompt} (item {self.item})"}
+        if self.has_truth:
+            columns[f"{self.column}.correct"] = "1 if that answer was right"
+        if self.is_timed:
+            columns[f"{self.column}.rt_ms"] = "Its response time"
+        return columns
+
+
+def wide_items(study: Study) -> dict[tuple[str, str], WideItem]:
+    """By block and item. Surveys are left out, since the participants' columns have them."""
+    truths = Truths(study)
+    items: dict[tuple[str, str], WideItem] = {}
+    names: set[str] = set()
+    for version in study.published_versions():
+        for block, step in version.design.steps():
+            for slot, item in enumerate(step.item_ids):
+                if block.role is not Role.SURVEY and (block.key, item) not in items:
+                    name = _name(block, step, slot, names)
+                    names.add(name)
+                    has_truth = bool(truths.of(block, step, slot))
+                    items[block.key, item] = WideItem(
+                        name, item, step.questions[slot], has_truth, block.role is Role.TASK
+                    )
+    return items
+
+
+def wide_table(cohort: Cohort) -> Table:
+    items, truths = wide_items(cohort.study), Truths(cohort.study)
+    own = (column for item in items.values() for column in item.columns)
+    columns = (*PARTICIPANT_COLUMNS, *extra_columns(cohort.study), *own)
+
+    def row(visit: Visit, stored: list[Any]) -> list[str]:
+        cells = summary_of(visit, stored, truths)
+        # In order of attempt, so that a quiz's last try is the one that stays.
+        for response in stored:
+            block, step = visit.step_at(response.position)
+            if item := items.get((block.key, response.item)):
+                truth = truths.of(block, step, response.slot)
+                cells[item.column] = response.answer
+                cells[f"{item.column}.correct"] = is_correct(item.question, response.answer, truth)
+                cells[f"{item.column}.rt_ms"] = response.rt_ms
+        return [cell(cells.get(column)) for column in columns]
+
+    return Table(columns, (row(visit, stored) for visit, stored in cohort.with_responses()))
+
+
+def _name(block: Block, step: Step, slot: int, taken: set[str]) -> str:
+    """In letters, digits, dots and _, which statistics programs take as they are."""
+    parts = (block.key, step.key, step.questions[slot].name)
+    name = ".".join("".join(char if char.isalnum() else "_" for char in part) for part in parts)
+    return f"{name}.{step.item_ids[slot]}" if name in taken else name
