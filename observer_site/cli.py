@@ -13,7 +13,9 @@ USAGE = """usage: onlooker COMMAND [options]
   study publish    Freeze a version of a study and open it
   simulate         Send simulated participants through a study
   score            Report how far the models agree with people
-  export           Print one of a study's tables as CSV
+  plan             Find how many participants and trials tell two models apart
+  fit              Estimate the models' parameters from a study's answers
+  export           Print one of a study's tables as CSV, or all as a zip
   compare          Report on responses and predictions from files
   replicate        Rerun an experiment of Nguyen & Gonzalez (2021)
   mission          Inspect or simulate a rescue mission, or draw its timeline of beliefs

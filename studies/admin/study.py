@@ -6,16 +6,21 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from studies.access import Right, right_to, visible_studies
-from studies.admin import editor, (
+from studies.admin import (
+    editor,
     study_design,
     study_models,
+    study_monitor,
+    study_new,
     study_overview,
+    study_pay,
     study_planning,
     study_presets,
+    study_recruiting,
     study_results,
+    study_sharing,
     study_video,
 )
-from studies.admin import study_monitor, study_new, study_pay, study_recruiting, study_sharing
 from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
 from studies.models import Outcome, Pool, Study, User
 
