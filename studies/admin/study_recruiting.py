@@ -42,7 +42,7 @@ class PlatformForm(forms.Form):
         "to these. With none, people get a code.",
     )
 
-    def __init__(self, slug: str, current: Recruiting, *args: Any) -> None:
+    def __init__(self, slug: str, current: Recruiting, data: Any) -> None:
         recruiter = RECRUITERS[slug]
         shown = (
             current if current.recruiter == slug else Recruiting(recruiter=slug, exit_url=recruiter.exit_url)
@@ -52,7 +52,7 @@ class PlatformForm(forms.Form):
             "exit_url": shown.exit_url,
             "origins": ", ".join(shown.origins),
         }
-        super().__init__(*args, initial=initial)
+        super().__init__(data, initial=initial)
         self.slug = slug
         if not recruiter.id_parameter:
             del self.fields["id_parameter"]
@@ -102,8 +102,8 @@ class PlacesForm(forms.ModelForm):
         fields = ("place_held_minutes", "barred_studies", "min_screen_width", "min_screen_height")
         widgets = {"barred_studies": forms.CheckboxSelectMultiple}
 
-    def __init__(self, user: User, *args: Any, instance: Study) -> None:
-        super().__init__(*args, instance=instance)
+    def __init__(self, user: User, data: Any, instance: Study) -> None:
+        super().__init__(data, instance=instance)
         self.conditions = conditions_of(instance)
         for condition in self.conditions:
             self.fields[f"quota_{condition}"] = forms.IntegerField(
@@ -164,7 +164,7 @@ def platform(request: HttpRequest, study: Study) -> HttpResponse:
     if name is None:
         summaries = {recruiter.name: recruiter.summary for recruiter in RECRUITERS.values()}
         return choice_page(request, "Where will people come from?", study, summaries)
-    form = PlatformForm(BY_NAME[name], study.recruiting, *posted(request))
+    form = PlatformForm(BY_NAME[name], study.recruiting, posted(request)[0])
 
     def save() -> str:
         form.recruiting.check_finishers_can_be_paid()
@@ -179,7 +179,7 @@ def platform(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def places(request: HttpRequest, study: Study) -> HttpResponse:
-    form = PlacesForm(researcher(request), *posted(request), instance=study)
+    form = PlacesForm(researcher(request), posted(request)[0], instance=study)
 
     def save() -> str:
         form.store()

@@ -69,7 +69,7 @@ class ExportQuery(PoolQuery):
 
 class ResearcherView(APIView):
     authentication_classes = (BearerAuthentication,)
-    content_negotiation_class = AnyAccept  # type: ignore[assignment]
+    content_negotiation_class = AnyAccept
 
     @property
     def default_response_headers(self) -> dict[str, str]:

@@ -1,13 +1,13 @@
 """Adding gridworld trials to a block. Generating them trains agents, so it is a job."""
 
-from typing import Any, cast
+from typing import Any
 
 from models_engine.errors import InputError
 from models_engine.gridworld.asking import GOAL, NEXT_ACTION
 from models_engine.gridworld.custom import GenerationOptions, generate_trials, truths_of
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.generator import COMPLEX_DELTA, SIMPLE_DELTA, delta
-from models_engine.gridworld.world import COLOURS, Colour
+from models_engine.gridworld.world import COLOURS
 from studies import jobs
 from studies.design.drafts import change_draft
 from studies.design.parts import appended, changed
@@ -18,7 +18,7 @@ TITLE = "Watch and predict"
 
 
 def queue_generation(study: Study, block: Block, options: dict[str, Any], seed: int) -> Job:
-    where = {"study_id": study.pk, "block_key": block.key, "condition": block.condition}
+    where: dict[str, Any] = {"study_id": study.pk, "block_key": block.key, "condition": block.condition}
     title = f"Generate gridworlds for “{block.title}”"
     return jobs.enqueue("add_gridworlds", title, study=study, options=options, seed=seed, **where)
 
@@ -67,7 +67,7 @@ def _factors(step: Step, episode: Episode) -> dict[str, str]:
     preferred = step.factors.get("preferred_object")
     if preferred not in COLOURS:
         return step.factors
-    gap = delta(episode.world, cast(Colour, preferred))
+    gap = delta(episode.world, preferred)
     holds = {"simple": gap <= SIMPLE_DELTA, "complex": gap >= COMPLEX_DELTA}
     return {
         name: level for name, level in step.factors.items() if name != "complexity" or holds.get(level, True)
