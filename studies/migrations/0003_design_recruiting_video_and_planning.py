@@ -244,7 +244,7 @@ class Migration(migrations.Migration):
             name='PaymentBatch',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('base', 'Approval'), ('bonus', 'Bonus')], max_length=10)),
+                ('kind', models.CharField(choices=[('approval', 'Approval'), ('bonus', 'Bonus')], max_length=10)),
                 ('currency', models.CharField(max_length=3)),
                 ('made_at', models.DateTimeField(auto_now_add=True)),
                 ('made_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
@@ -314,7 +314,7 @@ class Migration(migrations.Migration):
             name='Payment',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('base', 'Approval'), ('bonus', 'Bonus')], max_length=10)),
+                ('kind', models.CharField(choices=[('approval', 'Approval'), ('bonus', 'Bonus')], max_length=10)),
                 ('amount', models.DecimalField(decimal_places=2, max_digits=9)),
                 ('identity', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='payments', to='studies.identity')),
                 ('batch', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='payments', to='studies.paymentbatch')),
