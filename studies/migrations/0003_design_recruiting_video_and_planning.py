@@ -110,6 +110,11 @@ class Migration(migrations.Migration):
             field=models.JSONField(default=studies.models.study.new_document),
         ),
         migrations.AddField(
+            model_name='trainedmodel',
+            name='digest',
+            field=models.CharField(blank=True, default='', help_text='Of its files. Runs name it by this.', max_length=64),
+        ),
+        migrations.AddField(
             model_name='visit',
             name='automated',
             field=models.BooleanField(default=False, help_text="By the browser's own word."),
