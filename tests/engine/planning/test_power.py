@@ -1,0 +1,154 @@
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from models_engine.errors import InputError
+from models_engine.planning.contenders import Contender
+from models_engine.planning.power import crowd as crowds
+from models_engine.planning.power import summary
+from models_engine.planning.power.analysis import analyse_power
+from models_engine.planning.power.layout import lay_out
+from models_engine.planning.power.options import PowerOptions
+from models_engine.planning.power.rehearsal import Judge, rehearse
+from models_engine.planning.power.result import Curve, Point
+from models_engine.questionnaires.stories import STORIES
+from models_engine.scoring import Dataset, score
+from tests.engine.planning.building import walks
+
+BAYESIAN, NEAREST, CHANCE = (Contender(label=slug, model=slug) for slug in ("bayesian", "nearest", "chance"))
+PAY = summary.Pay(Decimal("2.50"), Decimal(1), "EUR")
+
+
+@pytest.fixture(autouse=True)
+def few_kinds_of_people(monkeypatch):
+    monkeypatch.setattr(crowds, "KINDS_OF_PEOPLE", 8)
+
+
+def scripts():
+    trials = walks()
+    return [
+        [*(("training", trial) for trial in training), *(("test", trial) for trial in trials.test)]
+        for training in trials.training
+    ]
+
+
+def crowd_like(truth, block, lapse=0.1):
+    layout = lay_out(scripts(), (BAYESIAN, NEAREST), block)
+    return crowds.gather(truth, layout, lapse=lapse, spread=0.3, rng=np.random.default_rng(0), threads=1)
+
+
+def report_on(arms):
+    """Items are named in the order met, so that each draws the same resamples here and there."""
+    responses, predictions, numbers = [], [], {}
+    for script, arm in enumerate(arms):
+        trial_of = np.searchsorted(arm.starts, np.arange(len(arm.questions)), "right") - 1
+        for column, (row, trial) in enumerate(zip(arm.questions, trial_of, strict=True)):
+            step, number = arm.rows.places[row]
+            item = f"{numbers.setdefault(arm.trials[trial], len(numbers)):03}-{number}"
+            question = arm.rows.script[step][1].questions[number]
+            values = question.format.values
+            responses += [
+                (f"{script}-{person:03}", item, values[answer], question.key, trial, "|".join(values), script)
+                for person, answer in enumerate(arm.answers[:, column])
+            ]
+            for model, shares in zip("ab", arm.rows.models[:, row], strict=True):
+                predictions += [(model, item, *pair, script) for pair in zip(values, shares, strict=True)]
+    columns = ["participant", "item", "answer", "question", "position", "options", "script"]
+    return score(
+        Dataset.from_frames(
+            pd.DataFrame(responses, columns=columns).astype(str),
+            pd.DataFrame(predictions, columns=["model", "item", "answer", "probability", "script"]).astype(
+                str
+            ),
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("truth", "block", "people", "trials", "method"),
+    [
+        (BAYESIAN, "test", 3, 3, "widened"),
+        (NEAREST, "training", 12, 5, "widened"),
+        pytest.param(BAYESIAN, "test", 40, 33, "percentile", marks=pytest.mark.slow),
+    ],
+)
+def test_the_verdict_is_the_report_s_on_the_same_answers(truth, block, people, trials, method):
+    arms = rehearse(crowd_like(truth, block), people, trials, np.random.default_rng(0))
+    ours, report = Judge().difference(arms), report_on(arms)
+
+    (theirs,) = report.blocks[0].differences
+    measure, way = theirs.measures["log_loss"], 1 if theirs.first == "a" else -1
+    assert sorted([way * ours.low, way * ours.high]) == pytest.approx([measure.low, measure.high], abs=1e-9)
+    assert (way * ours.sign, ours.method, ours.participants) == (measure.sign, method, people)
+    (sentence,) = (finding for finding in report.findings() if finding.startswith("All questions"))
+    assert ("clearly so" in sentence) == bool(ours.sign)
+
+
+def test_people_answer_like_their_model_but_for_their_lapses():
+    crowd = crowd_like(NEAREST, "test", lapse=0.3)
+    rows = crowd.layout.scripts[0]
+    answers = crowd.answers(0, 4000, np.arange(len(rows.places)), np.random.default_rng(0))
+    assert np.eye(4)[answers].mean(0) == pytest.approx(0.7 * rows.models[1] + 0.3 / 4, abs=0.035)
+    impossible = (rows.models[1][np.arange(len(rows.places)), answers] == 0).mean(1)
+    assert impossible.var() > 1.2 * impossible.mean() * (1 - impossible.mean()) / len(rows.places)
+
+
+def test_power_grows_with_people_and_trials_and_has_a_price():
+    options = PowerOptions(studies=20, max_participants=6)
+    power = analyse_power(scripts(), NEAREST, CHANCE, options.model_copy(update={"lapse": 0}), threads=1)
+    assert (power.block, [curve.trials for curve in power.curves]) == ("test", [3, 6, 12, 24])
+    assert (
+        power.designed.power[0].power
+        < 0.5
+        < power.designed.power[-1].power
+        <= power.curves[-1].power[-1].power
+    )
+    assert all(min(trial.leads) > 0 for trial in power.by_trial)
+    document = summary.as_json(power, PAY)
+    assert [(row["participants"], row["cost"]) for row in document["power"]][:2] == [
+        (2, [5, 7]),
+        (3, [7.5, 10.5]),
+    ]
+    assert summary.OPTIMISTIC in document["findings"]
+
+
+def test_models_that_hardly_differ_do_not_reach_the_target():
+    alike = Contender(label="alike", model="bayesian", parameters={"beta": 2.01})
+    options = PowerOptions(studies=20, max_participants=3)
+    power = analyse_power(scripts(), BAYESIAN, alike, options, other_lengths=False, threads=1)
+    assert "not reached" in summary.findings(power, PAY)[0]
+
+
+@pytest.mark.slow
+def test_one_model_on_two_seeds_seldom_has_a_winner(monkeypatch):
+    monkeypatch.setattr(crowds, "KINDS_OF_PEOPLE", 24)
+    monkeypatch.setattr(PowerOptions, "participants", [10, 200])
+    ibl = Contender(label="ibl", model="ibl")
+    power = analyse_power(scripts(), ibl, ibl, PowerOptions(studies=200), other_lengths=False, threads=1)
+    assert power.is_null
+    assert [model.seed for model in power.models] == [0, 1]
+    assert any(lead for trial in power.by_trial for lead in trial.leads)
+    assert max(point.power for point in power.designed.power) <= 0.05
+
+
+def test_a_size_is_enough_only_if_every_larger_one_is():
+    def needed(*hits):
+        points = [Point.of(size, (own, 100), (0, 0), 100, is_null=False) for size, own in enumerate(hits, 2)]
+        return Curve(trials=6, power=points).needed
+
+    assert [needed(10, 80, 90), needed(81, 79, 90), needed(10, 85, 79)] == [3, 4, None]
+
+
+@pytest.mark.parametrize(
+    ("script", "block", "cause"),
+    [
+        ([], "", "no trial that a model could be shown"),
+        ([("only", STORIES[0].trial())], "", "no question with options that both bayesian and chance answer"),
+        ([("only", STORIES[0].trial())], "test", "no block of trials named test. Choose from only"),
+    ],
+)
+def test_a_design_with_nothing_to_plan_says_why(script, block, cause):
+    with pytest.raises(InputError, match=cause):
+        lay_out([script], (BAYESIAN, CHANCE), block)
