@@ -87,6 +87,9 @@ class Clip(Stimulus):
         """Of its files. An edit that leaves a clip as it was leaves its name."""
         return fingerprint([self.kind, self.essence()])
 
+    def viewing_s(self, cut: float | None) -> float:
+        return self.plays_s
+
     def playing_time(self, time_s: float) -> float | None:
         """When a moment is on the screen, or None if it is not shown."""
         before_s = 0.0

@@ -78,6 +78,8 @@ export interface RenderOptions {
   reducedMotion: boolean;
   /** For a reveal: the cut that it continues from. */
   from?: number;
+  /** The folder of the step's clip.mp4 and captions.vtt. Absent for a thumbnail. */
+  mediaUrl?: string;
 }
 
 /** What `create` returns in stimuli/KIND.js. It keeps no time: the host asks it to draw each moment. */
@@ -90,6 +92,15 @@ export interface Rendering {
     draw(time_ms: number): void;
     /** Moments to wait at, for a stimulus that is stepped through and not played. */
     stops_ms?: number[];
+  };
+  /** Played by the host, in place of a timeline. */
+  video?: {
+    element: HTMLVideoElement;
+    url: string;
+    /** Brings what is shown around the picture up to this moment. */
+    draw(time_s: number): void;
+    /** Fetches what it needs besides the picture. It is tried again if it fails. */
+    prepare(): Promise<void>;
   };
   /** What happened after the cut, in words. */
   outcome?: string;

@@ -3,9 +3,10 @@
 import { render, stage } from "../player/host/playback.js";
 
 for (const holder of document.querySelectorAll(".report-stimulus[data-url]")) {
-  fetch(holder.getAttribute("data-url") ?? "")
+  const url = holder.getAttribute("data-url") ?? "";
+  fetch(url)
     .then((reply) => reply.json())
-    .then((evidence) => render(evidence))
+    .then((evidence) => render(evidence, { mediaUrl: url }))
     .then((rendering) => holder.replaceChildren(stage(rendering, { alreadyWatched: true }).element))
     .catch(() => holder.replaceChildren("The stimulus could not be loaded."));
 }

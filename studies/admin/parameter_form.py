@@ -7,6 +7,8 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from models_engine.questions import Value
+from studies.admin.picker import Picker
+from studies.modelling.picks import picks_of
 
 LONG_TEXT = 1000
 # Keeps a model's parameters apart from the form's own fields, such as `seed`.
@@ -17,19 +19,33 @@ class ParameterForm(forms.Form):
     """Subclasses add their own fields, which come first. `parameters` is set once the form is valid."""
 
     def __init__(
-        self, schema: type[Value], *args: Any, values: dict[str, Any] | None = None, **kwargs: Any
+        self,
+        schema: type[Value],
+        *args: Any,
+        values: dict[str, Any] | None = None,
+        picker: Picker | None = None,
+        **kwargs: Any,
     ) -> None:
+        """`picker` offers a researcher's own things to the parameters that pick them."""
         super().__init__(*args, **kwargs)
         self.schema = schema
         self.parameters: dict[str, Any] = {}
+        self._kept: dict[str, Any] = {}
+        picks = picks_of(schema)
         for name, field in schema.model_fields.items():
             default = None if field.is_required() else field.get_default(call_default_factory=True)
-            self.fields[PREFIX + name] = _form_field(name, field, (values or {}).get(name, default))
+            initial = (values or {}).get(name, default)
+            if name not in picks:
+                self.fields[PREFIX + name] = _form_field(name, field, initial)
+            elif picker and picks[name] != "nothing":
+                self.fields[PREFIX + name] = picker.field(picks[name], field, initial)
+            else:
+                self._kept[name] = initial
 
     def clean(self) -> None:
         if any(name.startswith(PREFIX) for name in self.errors):
             return
-        given = {name: self.cleaned_data[PREFIX + name] for name in self.schema.model_fields}
+        given = {name: self.cleaned_data.get(PREFIX + name) for name in self.schema.model_fields} | self._kept
         # Browsers send line ends as CRLF, which would make an untouched text a new version.
         self.parameters = {
             name: value.replace("\r\n", "\n") if isinstance(value, str) else value
@@ -40,7 +56,9 @@ class ParameterForm(forms.Form):
         except ValidationError as error:
             for finding in error.errors():
                 field = PREFIX + str(finding["loc"][0]) if finding["loc"] else None
-                self.add_error(field, finding["msg"].removeprefix("Value error, "))
+                self.add_error(
+                    field if field in self.fields else None, finding["msg"].removeprefix("Value error, ")
+                )
 
 
 def _form_field(name: str, field: FieldInfo, initial: Any) -> forms.Field:

@@ -11,8 +11,9 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from studies.admin.choosing import choice_page, chosen
 from studies.admin.downloads import attachment, read_upload
-from studies.admin.owned import admin_url, form_page, posted
+from studies.admin.owned import admin_url, form_page, posted, researcher
 from studies.admin.parameter_form import ParameterForm
+from studies.admin.picker import Picker
 from studies.design.building import MAX_SEED
 from studies.modelling import runs
 from studies.modelling.outside import scripts_as_json, upload_predictions
@@ -47,7 +48,8 @@ def add_model(request: HttpRequest, study: Study) -> HttpResponse:
         return choice_page(request, "Choose a model", study, summaries)
     is_taken = Run.objects.filter(version__study=study, label=model).exists()
     initial = {"label": "" if is_taken else model}
-    form = RunForm(catalog.observer_class(model).Parameters, *posted(request), initial=initial)
+    picker = Picker.of_study(study, researcher(request))
+    form = RunForm(catalog.observer_class(model).Parameters, *posted(request), initial=initial, picker=picker)
     return form_page(
         request,
         form,

@@ -7,10 +7,26 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
 from studies.admin.owned import form_page, posted, researcher
-from studies.admin.parameter_form import ParameterForm
+from studies.admin.parameter_form import PREFIX, ParameterForm
+from studies.admin.picker import Picker
 from studies.design.building import MAX_SEED, change_recipe, create_study, queue_build
 from studies.design.presets import PRESETS, preset_named
 from studies.models import Study
+
+# What is shown comes before how.
+FIRST = [
+    PREFIX + name
+    for name in (
+        "recording",
+        "table",
+        "captions",
+        "missions",
+        "simulated_missions",
+        "simulated_length_s",
+        "rescuers",
+        "picture",
+    )
+]
 
 
 class RecipeForm(ParameterForm):
@@ -28,7 +44,9 @@ class NewStudyForm(RecipeForm):
 
 
 def new_from_preset(request: HttpRequest, preset: str) -> HttpResponse:
-    form = NewStudyForm(PRESETS[preset].Parameters, *posted(request))
+    picker = Picker(researcher(request).pk, may_browse=True)
+    form = NewStudyForm(PRESETS[preset].Parameters, *posted(request), picker=picker)
+    form.order_fields([*form.field_order, *FIRST])
 
     @transaction.atomic
     def create() -> Study:
@@ -45,7 +63,11 @@ def new_from_preset(request: HttpRequest, preset: str) -> HttpResponse:
 
 def parameters(request: HttpRequest, study: Study) -> HttpResponse:
     schema, recipe = preset_named(study.preset).Parameters, study.recipe
-    form = RecipeForm(schema, *posted(request), values=recipe["parameters"], initial={"seed": recipe["seed"]})
+    picker = Picker.of_study(study, researcher(request))
+    form = RecipeForm(
+        schema, *posted(request), values=recipe["parameters"], initial={"seed": recipe["seed"]}, picker=picker
+    )
+    form.order_fields(["seed", *FIRST])
 
     @transaction.atomic
     def change() -> None:

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from models_engine import usar
 from models_engine.errors import InputError
 from studies.admin.choosing import choice_page, chosen
-from studies.admin.owned import GET, Page, StartedAdmin, form_page, posted, render_page, researcher
+from studies.admin.owned import GET, Page, StartedAdmin, form_page, list_url, posted, render_page, researcher
 from studies.admin.training_forms import BeliefsForm, UtterancesForm
 from studies.modelling.training import delete_trained_model, start_training
 from studies.models import TrainedModel
@@ -45,6 +47,13 @@ class TrainedModelAdmin(StartedAdmin):
             intro=KINDS[kind],
             verb="Train",
         )
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        try:
+            return super().delete_view(request, object_id, extra_context)
+        except InputError as error:
+            messages.error(request, str(error))
+            return redirect(list_url(TrainedModel))
 
     def delete_model(self, request: HttpRequest, obj: TrainedModel) -> None:
         delete_trained_model(obj)

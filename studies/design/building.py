@@ -7,25 +7,33 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from studies import jobs
+from studies.design.clips import queue_clips
 from studies.design.drafts import replace_draft
 from studies.design.presets import preset_named
+from studies.design.storage import clips_of
+from studies.document import Design
 from studies.models import Content, Job, Pool, Study, User
 
 MAX_SEED = 2**31 - 1
 
 
-def make_recipe(preset: str, parameters: dict[str, Any], seed: int) -> dict[str, Any]:
+def make_recipe(
+    preset: str, parameters: dict[str, Any], seed: int, owner_id: int | None = None
+) -> dict[str, Any]:
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be from 0 to {MAX_SEED}.")
-    complete = preset_named(preset).Parameters.read(parameters).model_dump(mode="json")
-    return {"format_version": 1, "seed": seed, "parameters": complete}
+    chosen = preset_named(preset)
+    complete = chosen.Parameters.read(parameters)
+    if chosen.check and owner_id is not None:
+        chosen.check(complete, owner_id)
+    return {"format_version": 1, "seed": seed, "parameters": complete.model_dump(mode="json")}
 
 
 @transaction.atomic
 def create_study(slug: str, owner: User, preset: str, parameters: dict[str, Any], seed: int) -> Study:
     """The study has no draft until the job of `queue_build` has run."""
     return save_new(
-        Study(slug=slug, owner=owner, preset=preset, recipe=make_recipe(preset, parameters, seed))
+        Study(slug=slug, owner=owner, preset=preset, recipe=make_recipe(preset, parameters, seed, owner.pk))
     )
 
 
@@ -42,7 +50,7 @@ def save_new(study: Study) -> Study:
 
 def change_recipe(study: Study, parameters: dict[str, Any], seed: int) -> None:
     """The old draft goes at once, so that nobody publishes it in the belief that it has the change."""
-    study.recipe = make_recipe(study.preset, parameters, seed)
+    study.recipe = make_recipe(study.preset, parameters, seed, study.owner_id)
     replace_draft(study, None, "Generate the study anew")
     study.save(update_fields=["recipe"])
 
@@ -61,17 +69,26 @@ def delete_study(study: Study) -> None:
 
 
 def queue_build(study: Study, *, wake_worker: bool = True) -> Job:
-    return jobs.enqueue(
-        "build", "Generate the trials", study=study, wake_worker=wake_worker, study_id=study.pk
-    )
+    """A preset that reads missions may have to simulate them and to train a model, which is long work."""
+    name = "build_long" if preset_named(study.preset).uses_files else "build"
+    return jobs.enqueue(name, "Generate the trials", study=study, wake_worker=wake_worker, study_id=study.pk)
 
 
 def build_draft(progress: jobs.Progress, study_id: int) -> None:
+    if (design := generate(progress, study_id)) and clips_of(design):
+        queue_clips(Study.objects.get(pk=study_id))
+
+
+def generate(progress: jobs.Progress, study_id: int) -> Design | None:
+    """Returns the design if it became the draft."""
     study = Study.objects.get(pk=study_id)
     preset = preset_named(study.preset)
-    design = preset.build(preset.Parameters.read(study.recipe["parameters"]), study.recipe["seed"], progress)
+    parameters = preset.Parameters.read(study.recipe["parameters"])
+    design = preset.build(parameters, study.recipe["seed"], progress, *[study] * preset.uses_files)
     with transaction.atomic():
         current = Study.objects.select_for_update(no_key=True).get(pk=study_id)
         # If the recipe was changed meanwhile, a later job is building that one.
-        if current.recipe == study.recipe and current.draft_id is None:
-            replace_draft(current, Content.store(design), "Generate the study")
+        if current.recipe != study.recipe or current.draft_id is not None:
+            return None
+        replace_draft(current, Content.store(design), "Generate the study")
+    return design

@@ -1,7 +1,129 @@
-"""The clips that a design's video steps need."""
+"""The clips that a design's video steps need. A clip's name is a hash of what it shows, so none is made twice."""
 
-from studies.document import Design
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from models_engine.errors import InputError
+from models_engine.usar.progress import stages
+from models_engine.usar.watching.stimuli import MissionClip
+from models_engine.video.clip import Clip
+from models_engine.video.times import spell_time
+from studies import jobs
+from studies.design.storage import clips_of, tidy
+from studies.document import Design, Step
+from studies.modelling import media
+from studies.models import Job, Study
+from studies.models.content import load_design
+
+FILES = {"clip.mp4": ("mp4", "video/mp4"), "captions.vtt": ("vtt", "text/vtt; charset=utf-8")}
+
+
+def clip_file(owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
+    """The path and the media type of a step's clip.mp4 or captions.vtt."""
+    if name not in FILES or not isinstance(step.stimulus, Clip):
+        return None
+    suffix, media_type = FILES[name]
+    return media.path_of(owner_id, "clips", f"{step.stimulus.name}.{suffix}"), media_type
+
+
+def missing_clips(owner_id: int, design: Design) -> list[Clip]:
+    return [clip for name, clip in clips_of(design).items() if not _is_made(owner_id, name)]
+
+
+def check_made(study: Study, design: Design) -> None:
+    if missing := missing_clips(study.owner_id, design):
+        raise InputError(
+            f"{len(missing)} of the {len(clips_of(design))} clips of {study} have not been made yet. "
+            "The study's page shows how far they have got."
+        )
 
 
 def problems(design: Design) -> list[str]:
-    return []
+    """For the checklist: the spoilers, which also stop publishing, and feedback that an edit has lost."""
+    return [*spoilers(design), *dict.fromkeys(_lost_feedback(design))]
+
+
+def spoilers(design: Design) -> list[str]:
+    """Where someone would see what follows a mission's cut before they are asked about it."""
+    found = [
+        f"“{block.title}” is shuffled, but a mission's clips must stay in time order: each shows how the last ended."
+        for block in design.blocks
+        if block.shuffle and len(own := [c.mission for c in _clips_in(block.steps)]) > len(set(own))
+    ]
+    for condition in design.conditions:
+        furthest_s: dict[str, float] = {}
+        for step, clip in _mission_steps(design, condition):
+            seen_s = furthest_s.get(clip.mission, 0.0)
+            if step.questions and seen_s > clip.cut_s:
+                found.append(
+                    f"In condition {condition}, the clip that stops at {spell_time(clip.cut_s)} comes after one that "
+                    f"runs to {spell_time(seen_s)}, which gives its outcome away. Put them back in time order."
+                )
+            furthest_s[clip.mission] = max(seen_s, clip.cut_s)
+    return list(dict.fromkeys(found))
+
+
+def queue_clips(study: Study, *, wake_worker: bool = True) -> Job:
+    return jobs.enqueue("clips", "Make the clips", study=study, wake_worker=wake_worker, study_id=study.pk)
+
+
+def render_clips(progress: jobs.Progress, study_id: int) -> None:
+    """Those of the draft and of every version. It starts over, on what is still missing, if the draft changes."""
+    while study := Study.objects.filter(pk=study_id).first():
+        hashes = filter(
+            None, [study.draft_id, *study.published_versions().values_list("content_id", flat=True)]
+        )
+        clips = {name: clip for each in hashes for name, clip in clips_of(load_design(each)).items()}
+        reports = stages(progress, *(clip.plays_s for clip in clips.values()))
+        is_unchanged = Study.objects.filter(pk=study_id, draft_id=study.draft_id).exists
+        for (name, clip), report in zip(clips.items(), reports, strict=True):
+            if not _is_made(study.owner_id, name):
+                _render(study.owner_id, clip, report)
+                if not is_unchanged():
+                    break
+        else:
+            tidy(study.owner_id)
+            return
+
+
+def _is_made(owner_id: int, name: str) -> bool:
+    return all(media.path_of(owner_id, "clips", f"{name}.{suffix}").is_file() for suffix, _ in FILES.values())
+
+
+def _render(owner_id: int, clip: Clip, progress: jobs.Progress) -> None:
+    # Here, so that a process that only enrols people does not load the codecs.
+    from models_engine.usar.watching.rendering import render_clip
+    from studies.modelling.recordings import footage_of
+
+    with media.scratch_file(owner_id, "clips") as video, media.scratch_file(owner_id, "clips") as captions:
+        recordings = footage_of(owner_id, clip.sources)
+        captions.write_bytes(
+            render_clip(clip, recordings, partial(media.kept_mission, owner_id), video, progress).encode()
+        )
+        media.settle(captions, f"{clip.name}.vtt")
+        media.settle(video, f"{clip.name}.mp4")
+
+
+def _clips_in(steps: tuple[Step, ...]) -> list[MissionClip]:
+    return [step.stimulus for step in steps if isinstance(step.stimulus, MissionClip)]
+
+
+def _mission_steps(design: Design, condition: str) -> Iterator[tuple[Step, MissionClip]]:
+    for _, block in design.blocks_of(condition):
+        yield from ((step, step.stimulus) for step in block.steps if isinstance(step.stimulus, MissionClip))
+
+
+def _lost_feedback(design: Design) -> Iterator[str]:
+    for condition in design.conditions:
+        last_cut_s: dict[str, float] = {}
+        for _, clip in _mission_steps(design, condition):
+            previous_s = last_cut_s.get(clip.mission, 0.0)
+            if clip.continues and clip.start_s > previous_s and not math.isclose(clip.start_s, previous_s):
+                yield (
+                    f"In condition {condition}, the clip that stops at {spell_time(clip.cut_s)} opens as “what "
+                    f"happened next”, but {spell_time(previous_s)} to {spell_time(clip.start_s)} is never shown. "
+                    "To have the clips cut anew, drop the point under Decision points instead."
+                )
+            last_cut_s[clip.mission] = clip.cut_s

@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from models_engine.errors import InputError
+from studies.design.clips import check_made, spoilers
 from studies.design.faults import faults_of
 from studies.design.plans import script_for, written_plan
 from studies.modelling.runs import start_runs
@@ -17,8 +18,10 @@ def publish(study: Study) -> Version:
     draft_id = _draft_id(locked)
     previous = version = locked.live
     if version is None or version.content_id != draft_id:
-        if faults := faults_of(locked, load_design(draft_id)):
+        design = load_design(draft_id)
+        if faults := [*faults_of(locked, design), *spoilers(design)]:
             raise InputError(f"{study} cannot be published yet. {' '.join(faults[:5])}")
+        check_made(locked, design)
         number = locked.published_versions().count() + 1
         version = Version.objects.create(
             study=locked, number=number, content_id=draft_id, recipe=locked.recipe
@@ -38,6 +41,7 @@ def set_intake(study: Study, intake: Intake) -> None:
 
 def preview_version(study: Study) -> Version:
     """The draft, frozen without a number. Call it with the study locked."""
+    check_made(study, load_design(_draft_id(study)))
     return Version.objects.get_or_create(
         study=study, number=None, content_id=_draft_id(study), defaults={"recipe": study.recipe}
     )[0]

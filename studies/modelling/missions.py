@@ -14,6 +14,8 @@ from django.db import transaction
 from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.usar.intervals import coverage_notes
+from models_engine.usar.progress import stages
+from models_engine.usar.simulator.files import simulated_reading, team_seeds
 from studies import jobs
 from studies.models import Job, Mission, User
 
@@ -44,7 +46,7 @@ def read_uploaded(progress: jobs.Progress, owner_id: int, folder: str, names: li
         raise InputError("The files are no longer here. Upload them again.")
     uploads = [usar.Upload(path / str(index), name) for index, name in enumerate(names)]
     try:
-        _store(owner_id, usar.read_missions(uploads, progress))
+        store(owner_id, usar.read_missions(uploads, progress))
     except InputError:
         shutil.rmtree(path, ignore_errors=True)
         raise
@@ -58,7 +60,20 @@ def queue_simulation(owner: User, options: dict[str, Any]) -> Job:
 
 def simulate(progress: jobs.Progress, owner_id: int, options: dict[str, Any]) -> None:
     files = usar.simulate_mission(usar.SimulationOptions.read(options), progress=progress)
-    _store(owner_id, [usar.read_mission([usar.Upload(data, name) for name, data in files.items()])])
+    store(owner_id, [usar.read_mission([usar.Upload(data, name) for name, data in files.items()])])
+
+
+def simulated_for_study(
+    owner_id: int, seed: int, count: int, duration_s: int, progress: jobs.Progress
+) -> list[Mission]:
+    """Teams that no starter model has met, and that speak in phrasings that it has not heard. They are kept."""
+    rows = []
+    seeds = team_seeds(f"study of {duration_s} s", seed, count)
+    for own_seed, report in zip(seeds, stages(progress, *[1] * count), strict=True):
+        options = usar.SimulationOptions(seed=own_seed, duration_s=duration_s, phrasings="test")
+        kept = Mission.objects.filter(owner_id=owner_id, simulated=True, trial=options.trial)
+        rows.append(kept.first() or store(owner_id, [simulated_reading(options, report)])[0])
+    return rows
 
 
 def set_beliefs(row: Mission, table: usar.Upload) -> list[str]:
@@ -82,8 +97,9 @@ def opened(row: Mission) -> usar.LabelledMission:
 
 
 @transaction.atomic
-def _store(owner_id: int, readings: Iterable[usar.Reading]) -> None:
+def store(owner_id: int, readings: Iterable[usar.Reading]) -> list[Mission]:
     """A mission that is already there stays one row, and takes the beliefs if there are any."""
+    rows = []
     for reading in readings:
         mission = reading.mission
         if known := Mission.objects.filter(owner_id=owner_id, fingerprint=mission.fingerprint).first():
@@ -97,7 +113,10 @@ def _store(owner_id: int, readings: Iterable[usar.Reading]) -> None:
         }
         if reading.beliefs:
             fields["beliefs"] = _beliefs_document(reading.beliefs)
-        Mission.objects.update_or_create(fields, owner_id=owner_id, fingerprint=mission.fingerprint)
+        rows.append(
+            Mission.objects.update_or_create(fields, owner_id=owner_id, fingerprint=mission.fingerprint)[0]
+        )
+    return rows
 
 
 def _refuse_a_poorer_copy(known: Mission, copy: usar.Mission) -> None:

@@ -9,11 +9,11 @@ import pandas as pd
 from django.db import transaction
 
 from models_engine.errors import InputError
-from models_engine.questions import Choice, Number, Question
+from models_engine.questions import Choice, Number, Question, Showing
 from models_engine.scoring import read_predictions
 from models_engine.tables import fault, numbers
 from studies.document import Step
-from studies.modelling.predicting import Predictions
+from studies.modelling.predicting import Predictions, showings_for_models
 from studies.modelling.runs import check_label_is_free
 from studies.models import Run, Script, ScriptPass, Study
 
@@ -29,14 +29,13 @@ def scripts_as_json(study: Study) -> Iterator[str]:
     """In pieces, as a study that shuffles its trials has a script for each participant."""
     yield f'{{"format_version": 1, "study": {json.dumps(study.slug)}, "scripts": ['
     for index, script in enumerate(published_scripts(study)):
-        trials = [_trial(step) for step in script.steps()]
+        trials = list(map(_trial, script.steps(), showings_for_models(script)))
         document = {"script": script.name, "version": script.version.number, "trials": trials}
         yield ("," if index else "") + "\n" + json.dumps(document)
     yield "\n]}\n"
 
 
-def _trial(step: Step) -> dict[str, Any]:
-    showing = step.showing()
+def _trial(step: Step, showing: Showing) -> dict[str, Any]:
     return {
         "evidence": showing.evidence.for_player(),
         "questions": [

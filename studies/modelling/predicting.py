@@ -1,16 +1,21 @@
 """Taking a run's model through each script, and reading the predictions back."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from django.db.models import Q
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.questions import walk
-from studies.jobs import Progress
-from studies.modelling.runs import is_blind, is_outdated, renew
+from models_engine.questions import Showing, walk
+from models_engine.usar.progress import stages, unwatched
+from models_engine.usar.watching.stimuli import as_logs
+from studies.jobs import JobStoppedError, Progress
+from studies.modelling.media import kept_mission
+from studies.modelling.networks import engine_parameters, lacks_starter, name_starters
+from studies.modelling.runs import is_blind, is_outdated, is_waiting, renew
 from studies.models import Run, Script, ScriptPass, Study
 
 logger = logging.getLogger(__name__)
@@ -25,31 +30,49 @@ def predict_run(progress: Progress, run_id: int) -> None:
 
 
 def complete_run(run: Run, progress: Progress) -> None:
-    """Make the passes that are missing."""
+    """Make the passes that are missing, after any starter model that is."""
+    training, progress = stages(progress, 20 * lacks_starter(run), 1)
+    with _failure_kept(run):
+        name_starters(run, training)
     scripts = list(run.version.scripts.exclude(passes__run=run).order_by("pk"))
     for done, script in enumerate(scripts):
         progress(done, len(scripts))
         make_pass(run, script)
-    if run.error:
-        run.error = ""
-        Run.objects.filter(pk=run.pk).update(error="")
+    if run.error or is_waiting(run):
+        run.error, run.code_version = "", run.code_version or catalog.observer_version(run.model)
+        Run.objects.filter(pk=run.pk).update(error="", code_version=run.code_version)
 
 
-def make_pass(run: Run, script: Script) -> Predictions:
-    if stored := run.passes.filter(script=script).first():
-        return stored.predictions
-    steps = script.steps()
+def showings_for_models(script: Script) -> Iterator[Showing]:
+    """What people were shown, with the mission's log so far in place of each of its clips."""
+    showings = (step.showing() for step in script.steps())
+    return as_logs(showings, partial(kept_mission, script.version.study.owner_id))
+
+
+@contextmanager
+def _failure_kept(run: Run) -> Iterator[None]:
     try:
-        if not is_blind(run) and is_outdated(run):
-            raise InputError("Its code has changed, and one label must not mix two programs. Run it again.")
-        observer = catalog.observer_class(run.model)(seed=run.seed or 0, **run.parameters)
-        answers = walk(observer, [step.showing() for step in steps])
+        yield
+    except JobStoppedError:
+        raise
     except Exception as error:  # A lab's own model can raise anything, and must not stop the others.
         if not isinstance(error, InputError):
             logger.exception("The model %s failed", run.label)
         run.error = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         Run.objects.filter(pk=run.pk).update(error=run.error)
         raise InputError(f"The model {run.label} failed. {run.error}") from error
+
+
+def make_pass(run: Run, script: Script) -> Predictions:
+    if stored := run.passes.filter(script=script).first():
+        return stored.predictions
+    steps = script.steps()
+    with _failure_kept(run):
+        if not is_blind(run) and is_outdated(run):
+            raise InputError("Its code has changed, and one label must not mix two programs. Run it again.")
+        name_starters(run, unwatched)
+        observer = catalog.observer_class(run.model)(seed=run.seed or 0, **engine_parameters(run))
+        answers = walk(observer, showings_for_models(script))
     predictions = {
         item: prediction
         for step, step_answers in zip(steps, answers, strict=True)
@@ -62,9 +85,14 @@ def make_pass(run: Run, script: Script) -> Predictions:
 
 
 def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) -> None:
-    """Complete every run of the study. One that fails keeps its error, and the others go on."""
+    """Complete every run of the study. One that fails keeps its error, and the others go on.
+
+    Only a command, which retries, waits for a starter model. A report on the short queue goes ahead without it.
+    """
     runs = Run.objects.filter(version__study=study).exclude(model="").order_by("pk")
     for run in runs if retry_failed else runs.filter(error=""):
+        if is_waiting(run) and not retry_failed:
+            continue
         if retry_failed and not is_blind(run) and is_outdated(run):
             renew(run)
         with suppress(InputError):

@@ -4,20 +4,35 @@ from typing import Any
 
 from django.db import transaction
 
-from models_engine import catalog
+from models_engine import catalog, usar
 from models_engine.errors import InputError
 from studies import jobs
 from studies.document import Role
+from studies.modelling.networks import (
+    chosen_in_recipe,
+    engine_parameters,
+    is_neural,
+    lacks_starter,
+    name_starters,
+    trained_models,
+)
 from studies.models import Run, Study, Version
+
+BASELINES = ("count-rule", "keywords", "pace-baseline", "region-baseline", "habit-baseline")
 
 
 def models_for(version: Version) -> list[str]:
-    """The built-in models that understand a stimulus of the version's task."""
-    stimuli = [step.stimulus for block, step in version.design.steps() if block.role is Role.TASK]
+    """The built-in models that can answer a question of the version's task. Networks need the neural extra."""
+    steps = [step for block, step in version.design.steps() if block.role is Role.TASK]
+    models = {slug: catalog.observer_class(slug) for slug in catalog.OBSERVERS}
     return [
         slug
-        for slug in catalog.OBSERVERS
-        if any(stimulus and catalog.observer_class(slug).understands(stimulus) for stimulus in stimuli)
+        for slug, model in models.items()
+        if any(
+            step.stimulus and model.understands(step.stimulus) and any(map(model.answers, step.questions))
+            for step in steps
+        )
+        and (usar.neural_installed() or not is_neural(slug))
     ]
 
 
@@ -34,17 +49,17 @@ def start_runs(version: Version, previous: Version | None) -> None:
                 seed=run.seed,
                 code_version=installed_version(run) or run.code_version,
             )
-            queue_run(copy)
+            _set_going(copy)
     for slug in models_for(version):
         if slug not in offered and not Run.objects.filter(version__study=version.study, label=slug).exists():
-            _start(version, slug, slug, {}, seed=0)
+            _start(version, slug, slug, chosen_in_recipe(slug, version), seed=0)
 
 
 @transaction.atomic
 def add_run(study: Study, label: str, model: str, parameters: dict[str, Any], seed: int = 0) -> None:
     check_label_is_free(study, label)
     for version in study.published_versions():
-        _start(version, label, model, parameters, seed)
+        engine_parameters(_start(version, label, model, parameters, seed))
 
 
 def check_label_is_free(study: Study, label: str) -> None:
@@ -86,7 +101,12 @@ def installed_version(run: Run) -> str | None:
 
 
 def is_outdated(run: Run) -> bool:
-    return installed_version(run) not in (None, run.code_version)
+    return not is_waiting(run) and installed_version(run) not in (None, run.code_version)
+
+
+def is_waiting(run: Run) -> bool:
+    """For a starter model. Its code version stays empty until it has answered, so no report is cached as final."""
+    return is_blind(run) and not run.code_version
 
 
 def live_runs(study: Study) -> list[Run]:
@@ -98,7 +118,9 @@ def live_runs(study: Study) -> list[Run]:
 
 def queue_run(run: Run) -> None:
     title = f"Run {run.label} on {run.version}"
-    jobs.enqueue("predict", title, study=run.version.study, run_id=run.pk)
+    jobs.enqueue(
+        "predict_long" if is_waiting(run) else "predict", title, study=run.version.study, run_id=run.pk
+    )
 
 
 def queue_runs(version: Version) -> None:
@@ -113,14 +135,33 @@ def is_blind(run: Run) -> bool:
 
 def note_for(run: Run) -> str:
     """What a reader of the report must know about this model."""
-    return ""
+    if is_waiting(run) and not run.error:
+        return "waiting for the starter models to be trained"
+    try:
+        simulated = [name for name, row in trained_models(run).items() if row.card and row.card["simulated"]]
+    except InputError:
+        return "its trained model is not here, so it may have been trained on simulated missions"
+    notes = ["a simple baseline"] * (is_blind(run) and run.model in BASELINES)
+    if simulated:
+        is_only_talk = simulated == ["talk"] and run.model != "bert"
+        notes.append(f"{'its talk classifier was ' * is_only_talk}trained on simulated missions")
+    return "; ".join(notes)
 
 
-def _start(version: Version, label: str, model: str, parameters: dict[str, Any], seed: int) -> None:
+def _start(version: Version, label: str, model: str, parameters: dict[str, Any], seed: int) -> Run:
     # Defaults are written out, so that the run means the same if a default ever changes.
     complete = catalog.observer_class(model).Parameters.read(parameters).model_dump(mode="json")
     code = catalog.observer_version(model)
     run = Run.objects.create(
         version=version, label=label, model=model, parameters=complete, seed=seed, code_version=code
     )
+    _set_going(run)
+    return run
+
+
+def _set_going(run: Run) -> None:
+    name_starters(run)
+    if lacks_starter(run):
+        run.code_version = ""
+        run.save(update_fields=["code_version"])
     queue_run(run)

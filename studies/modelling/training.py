@@ -14,7 +14,7 @@ from models_engine.errors import InputError
 from studies import jobs
 from studies.modelling.label_tables import as_upload
 from studies.modelling.missions import opened
-from studies.models import LabelTable, Mission, TrainedModel, User
+from studies.models import LabelTable, Mission, Run, TrainedModel, User
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -50,6 +50,11 @@ def train(progress: jobs.Progress, model_id: int) -> None:
 
 
 def delete_trained_model(model: TrainedModel) -> None:
+    for run in Run.objects.filter(version__study__owner_id=model.owner_id) if model.digest else ():
+        if model.digest in run.parameters.values():
+            raise InputError(
+                f"{run.label} in the study {run.version.study} uses {model.name}. Remove it there first."
+            )
     if model.job:
         jobs.cancel(model.job)
     if model.folder:

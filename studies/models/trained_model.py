@@ -13,6 +13,9 @@ class TrainedModel(models.Model):
     settings = models.JSONField(help_text="`format_version`, the `options`, and the ids of the `inputs`.")
     card = models.JSONField(null=True, help_text="A copy of the folder's card, once it is trained.")
     folder = models.CharField(max_length=100, blank=True, help_text="Within the data folder.")
+    digest = models.CharField(
+        max_length=64, blank=True, default="", help_text="Of its files. Runs name it by this."
+    )
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

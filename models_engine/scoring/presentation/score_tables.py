@@ -18,6 +18,11 @@ CHOICE_COLUMNS = (
     "expected_accuracy",
 )
 NUMBER_COLUMNS = ("rmse_to_people", "rmse")
+PARTIAL = "on the items that it answered; the question's own table gives people's accuracy on those"
+LI_QUESTIONS = (
+    *("final_score", "map_assigned", "legend_assigned", "legend_current"),
+    *("marker_meaning", "reaction", "marker_related"),
+)
 
 
 def leaderboard(results: Results, group: GroupReport) -> Table:
@@ -70,6 +75,43 @@ def people(group: GroupReport) -> Table:
     table = Table("People", ["Observer", *(LABELS[key] for key in keys)])
     table.add("People", *(group.humans[key] for key in keys))
     return table
+
+
+def beside_the_crowd(results: Results) -> Table:
+    """Li et al.'s (2021) Table 4, with the models beside it. It has rows only for their questions."""
+    groups = [group for group in results.groups if group.question in LI_QUESTIONS and _has_truths(group)]
+    groups.sort(key=lambda group: LI_QUESTIONS.index(group.question))
+    answering = {standing.model for group in groups for standing in group.answering}
+    models = [model for model in results.models if model in answering]
+    header = [
+        "Prediction",
+        "Mean observer",
+        LABELS["majority_accuracy"],
+        LABELS["top_decile_accuracy"],
+        *models,
+    ]
+    table = Table("People and models against the truth, as in Table 4 of Li et al. (2021)", header)
+    for group in groups:
+        key = "accuracy" if group.is_choice else "rmse"
+        standings = {standing.model: standing for standing in group.answering}
+        cells = [table.cell(group.humans.get(own)) for own in (key, "majority_accuracy", f"top_decile_{key}")]
+        for model in models:
+            cell = table.cell(group.models[model][key] if model in standings else None)
+            run = results.provenance.runs.get(model)
+            is_partial = model in standings and standings[model].humans is not None
+            notes = (
+                [run and run.note and f"{model}: {run.note}", PARTIAL if is_partial else None]
+                if cell.text
+                else []
+            )
+            marks = ",".join(filter(None, [cell.mark, *map(table.mark, notes)]))
+            cells.append(Cell(cell.text or NOTHING, cell.detail, marks))
+        table.add(Cell(group.title, "accuracy" if group.is_choice else "RMSE; lower is better"), *cells)
+    return table
+
+
+def _has_truths(group: GroupReport) -> bool:
+    return group.humans["accuracy" if group.is_choice else "rmse"].value is not None
 
 
 def against_people(group: GroupReport, margin: float) -> Table:

@@ -2,8 +2,10 @@
 
 import { button, html, set } from "../drawing/dom.js";
 import { load } from "./modules.js";
+import { playVideo } from "./video.js";
 
 /** @import {Rendering} from "../types.js" */
+/** @import {Trouble} from "./video.js" */
 
 // A frame counts for no more than this, so a hidden tab or a stall pauses playback and skips nothing.
 const LONGEST_FRAME_MS = 100;
@@ -12,21 +14,26 @@ export const prefersReducedMotion = () => matchMedia("(prefers-reduced-motion: r
 
 /**
  * @param {{kind: string}} stimulus
- * @param {number} [from]
+ * @param {{from?: number, mediaUrl?: string}} [options]
  * @returns {Promise<Rendering>}
  */
-export async function render(stimulus, from) {
+export async function render(stimulus, options = {}) {
   const renderer = await load("stimuli", stimulus.kind);
-  return renderer.create(stimulus, { reducedMotion: prefersReducedMotion(), from });
+  return renderer.create(stimulus, { reducedMotion: prefersReducedMotion(), ...options });
 }
+
+/** @param {{media_key: string}} step */
+export const mediaOf = ({ media_key }) => ({ mediaUrl: `/api/v1/media/${media_key}/` });
 
 /**
  * A rendering with its controls. `watched` settles once it has been seen to its end.
  * @param {Rendering} rendering
- * @param {{alreadyWatched?: boolean, replayed?: () => void}} options
+ * @param {{alreadyWatched?: boolean, replayed?: () => void, troubled?: (kind: Trouble) => void}} options
  */
-export function stage({ element, timeline }, { alreadyWatched = false, replayed = () => undefined } = {}) {
+export function stage({ element, timeline, video }, options = {}) {
+  const { alreadyWatched = false, replayed = () => undefined, troubled = () => undefined } = options;
   const staged = html("div", { class: "stage" }, element);
+  if (video) return { element: staged, watched: playVideo(video, staged, { alreadyWatched, replayed, troubled }) };
   if (!timeline) return { element: staged, watched: Promise.resolve() };
 
   const { start_ms, end_ms, stops_ms, draw } = timeline;

@@ -1,14 +1,14 @@
 /** What a quiz shows beside its questions: the tries that are left, and the instructions again. */
 
 import { html } from "../drawing/dom.js";
-import { render, stage } from "./playback.js";
+import { mediaOf, render, stage } from "./playback.js";
 import { prose } from "./prose.js";
 
 /** @import {Page, Step} from "../types.js" */
 
 /** @param {Page} page */
 async function reread(page) {
-  const staged = page.stimulus && stage(await render(page.stimulus), { alreadyWatched: true });
+  const staged = page.stimulus && stage(await render(page.stimulus, mediaOf(page)), { alreadyWatched: true });
   return html("section", {}, html("h2", {}, page.title), staged?.element, prose(page.html));
 }
 

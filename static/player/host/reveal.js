@@ -2,7 +2,7 @@
 
 import { button, html } from "../drawing/dom.js";
 import { showCard } from "./page.js";
-import { render, stage } from "./playback.js";
+import { mediaOf, render, stage } from "./playback.js";
 
 /**
  * Settles when the participant has watched it and moves on.
@@ -11,7 +11,7 @@ import { render, stage } from "./playback.js";
  * @returns {Promise<void>}
  */
 export async function showReveal(reveal, predicted) {
-  const rendering = await render(reveal.stimulus, reveal.from);
+  const rendering = await render(reveal.stimulus, { from: reveal.from, ...mediaOf(reveal) });
   const staged = stage(rendering);
   const waiting = html("p", { class: "waiting" }, "Now see what it did…");
   /** @type {(label: string, text: string) => HTMLElement} */

@@ -2,7 +2,7 @@
 
 import { html } from "../drawing/dom.js";
 import { showCard } from "./page.js";
-import { render, stage } from "./playback.js";
+import { mediaOf, render, stage } from "./playback.js";
 import { prose } from "./prose.js";
 import { createQuestionnaire } from "./questionnaire.js";
 import { quizHelp } from "./quiz.js";
@@ -26,14 +26,14 @@ export function newDraft({ position, attempt, questions }) {
  * Settles, with the answers in words, when the participant confirms them. They are then in the draft.
  * @param {Step} step
  * @param {Draft} draft
- * @param {{save(): void, signal: AbortSignal}} host
+ * @param {{save(): void, log(kind: string): void, signal: AbortSignal}} host
  * @returns {Promise<string[]>}
  */
-export async function takeStep(step, draft, { save, signal }) {
+export async function takeStep(step, draft, { save, log, signal }) {
   const confirm = html("button", { class: "primary" }, step.questions.length ? "Confirm" : "Continue");
   const [questionnaire, rendering, help] = await Promise.all([
     createQuestionnaire(step.questions, draft, { changed: keep, last: confirm }),
-    step.stimulus && render(step.stimulus),
+    step.stimulus && render(step.stimulus, mediaOf(step)),
     quizHelp(step),
   ]);
 
@@ -49,7 +49,13 @@ export async function takeStep(step, draft, { save, signal }) {
     keep();
   }
 
-  const staged = rendering && stage(rendering, { alreadyWatched: draft.watched, replayed: () => count("replays") });
+  const staged =
+    rendering &&
+    stage(rendering, {
+      alreadyWatched: draft.watched,
+      replayed: () => count("replays"),
+      troubled: (kind) => (kind === "stall" ? count("stalls") : log(kind)),
+    });
   const isStepped = Boolean(rendering?.timeline?.stops_ms);
   const waiting = html(
     "p",
@@ -58,7 +64,7 @@ export async function takeStep(step, draft, { save, signal }) {
   );
   const form = html("form", { novalidate: true }, ...questionnaire.fieldsets, confirm);
   const panel = html("div", { class: "panel" }, step.html && prose(step.html), help, waiting);
-  const card = showCard(step, staged ? "split" : "single", staged?.element, panel);
+  const card = showCard(step, rendering?.video ? "wide" : staged ? "split" : "single", staged?.element, panel);
   card.dataset.position = String(step.position);
   const shown = performance.now();
 

@@ -4,7 +4,7 @@ import { showEnd } from "./endings.js";
 import { recall, remember } from "./memory.js";
 import { showNotice, showProgress } from "./page.js";
 import { showReveal } from "./reveal.js";
-import { Refusal, request } from "./server.js";
+import { logEvent, Refusal, request } from "./server.js";
 import { newDraft, takeStep } from "./step.js";
 import { offerWithdrawal } from "./withdrawal.js";
 
@@ -34,9 +34,10 @@ export async function takeVisit(token, first) {
     const kept = recall(DRAFT);
     const draft = kept?.position === step.position && kept.attempt === step.attempt ? kept : newDraft(step);
     const save = () => recall(DONE) < step.position && remember(DRAFT, draft);
+    const log = (/** @type {string} */ kind) => logEvent(token, kind);
     const leaving = new AbortController();
     // Answers that were confirmed before a reload are sent as they were.
-    predicted = draft.confirmed ? [] : await takeStep(step, draft, { save, signal: leaving.signal });
+    predicted = draft.confirmed ? [] : await takeStep(step, draft, { save, log, signal: leaving.signal });
     leaving.abort();
     showNotice("");
     try {

@@ -4,21 +4,29 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from models_engine.errors import InputError
-from studies.design.presets import false_belief, gridworld
+from studies.design.presets import false_belief, gridworld, rescue, utterances, video
 from studies.design.presets.frame import FrameParameters
 from studies.document import Design
-from studies.jobs import Progress
 
 
 class Preset(NamedTuple):
     summary: str
     Parameters: type[FrameParameters]
-    build: Callable[[Any, int, Progress], Design]
+    build: Callable[..., Design]
+    """Of the parameters, the seed and a progress callback."""
+    uses_files: bool = False
+    """Then `build` also gets the study, whose owner's missions, recordings and models it may take."""
+    check: Callable[[Any, int], None] | None = None
+    """Of the parameters and the owner's id: what can be refused at once, before any job."""
 
 
 PRESETS = {
     "gridworld": Preset(gridworld.SUMMARY, gridworld.Parameters, gridworld.build),
     "false-belief": Preset(false_belief.SUMMARY, false_belief.Parameters, false_belief.build),
+    "usar-team": Preset(rescue.TEAM_SUMMARY, rescue.TeamParameters, rescue.build_team, True),
+    "usar-individual": Preset(rescue.RESCUER_SUMMARY, rescue.RescuerParameters, rescue.build_rescuer, True),
+    "utterances": Preset(utterances.SUMMARY, utterances.Parameters, utterances.build, True, utterances.check),
+    "video": Preset(video.SUMMARY, video.Parameters, video.build, True, video.check),
 }
 
 

@@ -1,5 +1,8 @@
 """What surrounds a preset's task: consent, an attention check, questionnaires and a debrief."""
 
+from copy import copy
+from typing import Any
+
 from pydantic import Field
 
 from models_engine.questionnaires.perspective import POINTINGS, RING, pointing_trial
@@ -18,6 +21,13 @@ We do not ask for your name, and your network address is not stored with your an
 published in a form that does not identify you.
 
 **Your choice.** Taking part is voluntary. You can stop at any time by closing this page."""
+
+VIDEO_CONSENT = CONSENT.replace("an animation", "a video").replace("animations", "videos")
+READING_CONSENT = (
+    CONSENT.replace("predict what others will do", "understand what others say")
+    .replace("watch short animations", "read short sentences")
+    .replace("replay an animation or ", "")
+)
 
 DEBRIEF = """\
 This study compares people with computer models. The models are shown the same animations as you, in the same \
@@ -65,6 +75,14 @@ class FrameParameters(Value):
         description="Recursive thinking, false belief and perspective taking. The items are our own and "
         "have not been validated.",
     )
+
+
+def reworded(name: str, default: Any) -> Any:
+    """One of the frame's fields, with a preset's own default."""
+    field = FrameParameters.model_fields[name]
+    own = Field(default, title=field.title, description=field.description)
+    own.metadata = copy(field.metadata)
+    return own
 
 
 def framed(task: list[Block], parameters: FrameParameters) -> tuple[Block, ...]:
@@ -131,7 +149,7 @@ def _questionnaires() -> tuple[Block, ...]:
         Step(
             key="stories",
             title="Two short stories",
-            text="That was the last of the grids. Next come two short stories about who knows what.\n\n"
+            text="That was the last round. Next come two short stories about who knows what.\n\n"
             "The people in them know only what the story says that they saw or heard. Each story stays "
             "on the screen while you answer.",
         ),

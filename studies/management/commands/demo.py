@@ -5,6 +5,7 @@ from studies.management.accounts import demo_login
 from studies.management.base import progress_bar
 from studies.management.commands import serve
 from studies.management.supervisor import Address
+from studies.management.video_demo import video_demo
 from studies.models import Outcome, Pool, Study, User
 from studies.participation.simulation import queue_cohort, simulate
 from studies.results.cohort import Cohort
@@ -26,9 +27,12 @@ class Command(serve.Command):
         false_belief, is_new = _demo_study("false-belief", user)
         if is_new:
             queue_cohort(false_belief, COHORT_SIZE)
+        rescue = video_demo(user)
         return [
             f"  Take part    {address.url}{gridworld.get_absolute_url()}",
             f"               {address.url}{false_belief.get_absolute_url()}",
+            f"               {address.url}{rescue.get_absolute_url()}"
+            + ("" if rescue.live else "  (once a worker has made its video; the admin shows how far it is)"),
             f"  Admin        {address.url}/admin/",
             f"  Username     {user.username}",
             f"  Password     {password or '(the one that you set)'}",

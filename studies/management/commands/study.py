@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
@@ -5,10 +6,13 @@ from django.core.management import CommandParser
 from models_engine.errors import InputError
 from studies import jobs
 from studies.design.building import create_study, queue_build
+from studies.design.clips import missing_clips, queue_clips
+from studies.design.drafts import draft_of
 from studies.design.presets import PRESETS
 from studies.design.publishing import publish
 from studies.management.accounts import owner_named
 from studies.management.base import OnlookerCommand, progress_bar, study_named
+from studies.management.picking import by_hash, from_files
 from studies.models import Study
 
 
@@ -29,15 +33,23 @@ class Command(OnlookerCommand):
         new.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="one of the preset's parameters"
         )
+        new.add_argument(
+            "--files",
+            nargs="+",
+            default=[],
+            type=Path,
+            metavar="FILE",
+            help="missions' files; or a table of utterances; or a video, its table of cuts and perhaps its captions",
+        )
         new.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
         actions.add_parser("publish", help="freeze a version, and open it").add_argument("slug")
 
     def handle(self, *, action: str, slug: str, **options: Any) -> None:
         if action == "new":
-            parameters = _parameters(options["set"], options["preset"])
-            study = create_study(
-                slug, owner_named(options["owner"]), options["preset"], parameters, options["seed"]
-            )
+            owner, schema = owner_named(options["owner"]), PRESETS[options["preset"]].Parameters
+            parameters = by_hash(_parameters(options["set"], options["preset"]), schema, owner)
+            parameters |= from_files(options["files"], schema, owner)
+            study = create_study(slug, owner, options["preset"], parameters, options["seed"])
             try:
                 _build(study)
             except (InputError, KeyboardInterrupt):
@@ -48,6 +60,9 @@ class Command(OnlookerCommand):
             study = study_named(slug)
             if study.draft_id is None:
                 _build(study)
+            if missing_clips(study.owner_id, draft_of(study)):
+                with progress_bar("Making the clips") as progress:
+                    jobs.finish(queue_clips(study, wake_worker=False), progress)
             version = publish(study)
             self.stdout.write(
                 f"{slug} is open at {study.get_absolute_url()} ({version}, {version.content_id[:12]})."
@@ -57,6 +72,7 @@ class Command(OnlookerCommand):
 def _build(study: Study) -> None:
     with progress_bar("Generating the trials") as progress:
         jobs.finish(queue_build(study, wake_worker=False), progress)
+    study.refresh_from_db()
 
 
 def _parameters(settings: list[str], preset: str) -> dict[str, str]:

@@ -1,0 +1,162 @@
+/** Playing a clip: once through before any question, with no way to skip, whatever the network does. */
+
+import { button, html } from "../drawing/dom.js";
+
+/** @typedef {"stall" | "autoplay_refused" | "video_failed"} Trouble */
+
+const TICK_MS = 250;
+const STALL_MS = 750;
+const GIVE_UP_MS = 20_000;
+const LONGEST_WAIT_MS = 8000;
+// Browsers start and stop a little off the mark.
+const SLACK_S = 0.35;
+
+/**
+ * Adds the controls to `staged`. Settles once every part of the clip has really been played.
+ * @param {NonNullable<import("../types.js").Rendering["video"]>} clip
+ * @param {HTMLElement} staged
+ * @param {{alreadyWatched: boolean, replayed(): void, troubled(kind: Trouble): void}} host
+ * @returns {Promise<void>}
+ */
+export function playVideo({ element: video, url, draw, prepare }, staged, { alreadyWatched, replayed, troubled }) {
+  let isWatched = alreadyWatched;
+  let shouldPlay = !alreadyWatched;
+  /** How far it has been played without a gap, over all loads. */
+  let furthest_s = 0;
+  let position_s = alreadyWatched ? Infinity : 0;
+  let [stuck_ms, failures] = [0, 0];
+  let [isLoading, hasMoved] = [false, false];
+  /** @type {() => void} */
+  let reachedEnd = () => undefined;
+  /** @type {Promise<void>} */
+  const watched = alreadyWatched ? Promise.resolve() : new Promise((resolve) => (reachedEnd = resolve));
+
+  const status = html("span", { class: "hint", role: "status" });
+  const bar = html("progress", { "aria-label": "How far the clip has played", max: 1, value: 0 });
+  const toggle = button("Pause", "quiet", () => {
+    if (isAtEnd()) {
+      replayed();
+      video.currentTime = position_s = 0;
+    }
+    want(!shouldPlay);
+  });
+  const enlarge = button("Full screen", "quiet", () =>
+    document.fullscreenElement ? document.exitFullscreen() : staged.requestFullscreen(),
+  );
+  staged.append(html("div", { class: "controls" }, toggle, bar, document.fullscreenEnabled && enlarge, status));
+
+  const isAtEnd = () => !shouldPlay && isWatched && (position_s === Infinity || video.ended);
+
+  /** @param {string} message */
+  function say(message) {
+    if (status.textContent !== message) status.textContent = message;
+  }
+
+  /** @param {boolean} playing */
+  function want(playing) {
+    shouldPlay = playing;
+    stuck_ms = 0;
+    toggle.textContent = playing ? "Pause" : isAtEnd() ? "Replay" : "Play";
+    toggle.classList.toggle("urgent", !playing && !isWatched);
+    if (!playing || document.hidden) video.pause();
+    else if (!isLoading) {
+      video.play().catch((error) => {
+        if (error.name !== "NotAllowedError") return;
+        troubled("autoplay_refused");
+        want(false);
+        say("Press Play to start the clip.");
+      });
+    }
+  }
+
+  async function load() {
+    isLoading = true;
+    try {
+      await prepare();
+    } catch {
+      return retry();
+    }
+    video.src = url;
+    isLoading = false;
+    want(shouldPlay);
+  }
+
+  function retry() {
+    if (failures === 0) troubled("video_failed");
+    say("The clip is not loading. Please keep this page open while we retry.");
+    isLoading = true;
+    setTimeout(() => staged.isConnected && load(), Math.min(500 * 2 ** failures++, LONGEST_WAIT_MS));
+  }
+
+  /** Only what the browser says that it played counts, so a jump of the playhead gains nothing. */
+  function follow() {
+    if (!video.readyState || video.seeking) return;
+    for (let range = 0; range < video.played.length; range += 1) {
+      if (video.played.start(range) <= furthest_s + SLACK_S) furthest_s = Math.max(furthest_s, video.played.end(range));
+    }
+    if (video.currentTime !== position_s && !video.paused) {
+      [stuck_ms, failures, hasMoved] = [0, 0, true];
+      say("");
+    }
+    position_s = video.currentTime;
+    bar.value = position_s / video.duration;
+    draw(video.ended ? Infinity : position_s);
+  }
+
+  const ticking = setInterval(() => {
+    if (!staged.isConnected) return stop();
+    follow();
+    if (!shouldPlay || document.hidden || isLoading) return;
+    stuck_ms += TICK_MS;
+    if (stuck_ms === STALL_MS + TICK_MS) {
+      if (hasMoved) troubled("stall");
+      if (!failures) say("Loading…");
+    }
+    if (stuck_ms >= GIVE_UP_MS) retry();
+  }, TICK_MS);
+
+  const leaving = new AbortController();
+  function stop() {
+    clearInterval(ticking);
+    leaving.abort();
+    video.removeAttribute("src");
+    video.load();
+  }
+
+  /** @type {Record<string, () => void>} */
+  const handlers = {
+    loadedmetadata() {
+      if (position_s) video.currentTime = Math.min(position_s, video.duration);
+    },
+    seeking() {
+      if (!isWatched && video.currentTime > furthest_s + SLACK_S) video.currentTime = furthest_s;
+    },
+    ratechange() {
+      if (video.playbackRate !== 1) video.playbackRate = 1;
+    },
+    // A headset's button, or a phone call.
+    pause() {
+      if (shouldPlay && video.paused && !video.ended && !document.hidden && !isLoading && video.readyState) want(false);
+    },
+    ended() {
+      follow();
+      if (!isWatched && furthest_s < video.duration - SLACK_S) {
+        video.currentTime = furthest_s;
+        return want(true);
+      }
+      isWatched = true;
+      want(false);
+      say("");
+      if (document.fullscreenElement) document.exitFullscreen();
+      reachedEnd();
+    },
+    error: () => isLoading || retry(),
+    timeupdate: follow,
+  };
+  for (const [event, handle] of Object.entries(handlers)) video.addEventListener(event, handle, leaving);
+  document.addEventListener("visibilitychange", () => want(shouldPlay), leaving);
+
+  load();
+  want(shouldPlay);
+  return watched;
+}

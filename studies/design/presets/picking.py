@@ -1,0 +1,33 @@
+"""Preset parameters that pick the researcher's own missions, models and files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from models_engine.errors import InputError
+from models_engine.usar.observers.talk import STARTER
+from studies.models import Mission
+
+
+def picks(what: str, default: Any, title: str = "", description: str = "") -> Any:
+    return Field(default, title=title, description=description, json_schema_extra={"picks": what})
+
+
+def talk_model() -> Any:
+    return picks(
+        "marker-model",
+        STARTER,
+        "Talk classifier",
+        "For the models that the study is first published with. Others can be added afterwards.",
+    )
+
+
+def missions_named(owner_id: int, fingerprints: Sequence[str]) -> list[Mission]:
+    rows = {
+        row.fingerprint: row
+        for row in Mission.objects.filter(owner_id=owner_id, fingerprint__in=fingerprints)
+    }
+    if absent := [name for name in fingerprints if name not in rows]:
+        raise InputError(f"The mission {absent[0][:12]} is not among those of this study's owner. Upload it.")
+    return [rows[name] for name in dict.fromkeys(fingerprints)]

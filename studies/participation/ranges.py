@@ -1,0 +1,43 @@
+"""Sending a file, or the part that a Range header asks for. Browsers cannot play video well without it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+
+PIECE_BYTES = 2 * 2**20
+_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.ASCII)
+
+
+def ranged_response(request: HttpRequest, path: Path, content_type: str) -> HttpResponseBase:
+    """ "From here on" gets one piece, and the browser asks for the next, so a slow line holds no thread."""
+    if not path.is_file():
+        raise Http404
+    size, headers = path.stat().st_size, {"Content-Type": content_type, "Accept-Ranges": "bytes"}
+    asked = _RANGE.fullmatch(request.headers.get("Range", "").strip())
+    start, stop, status = 0, size, 200
+    if asked and any(asked.groups()):
+        first, last = asked.groups()
+        start = int(first) if first else max(size - int(last), 0)
+        stop, status = (
+            min(size, int(last) + 1 if first and last else start + PIECE_BYTES if first else size),
+            206,
+        )
+        if start >= stop:
+            return HttpResponse(status=416, headers=headers | {"Content-Range": f"bytes */{size}"})
+        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
+    headers["Content-Length"] = str(stop - start)
+    if request.method == "HEAD":
+        return HttpResponse(status=status, headers=headers)
+    if stop - start <= PIECE_BYTES:
+        return HttpResponse(b"".join(_pieces(path, start, stop)), status=status, headers=headers)
+    return StreamingHttpResponse(_pieces(path, start, stop), status=status, headers=headers)
+
+
+def _pieces(path: Path, start: int, stop: int) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        file.seek(start)
+        for place in range(start, stop, PIECE_BYTES):
+            yield file.read(min(PIECE_BYTES, stop - place))
