@@ -4,11 +4,15 @@ from django.db import transaction
 
 from studies.access import Right, right_to, visible_studies
 from studies.models import Identity, Pool, Study, User, Visit
+from studies.participation.responses import find_visit
 from studies.participation.withdrawal import mark_withdrawn
+from studies.results import fitting
 
 
 @transaction.atomic
 def withdraw(token: str) -> Visit:
+    # The study before the visit, as in `erase`, so that the two cannot wait for each other.
+    Study.objects.select_for_update(no_key=True).get(pk=find_visit(token).study_id)
     visit, is_new = mark_withdrawn(token)
     if is_new and visit.pool == Pool.REAL:
         _forget_what_was_derived(visit.study)
@@ -41,4 +45,5 @@ def erase(visit: Visit, *, by: User) -> None:
 
 
 def _forget_what_was_derived(study: Study) -> None:
+    fitting.forget(study)
     study.reports.all().delete()

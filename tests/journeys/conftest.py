@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.site import new_site
+from tests.site import PASSWORD, new_site
 
 expect.set_options(timeout=30_000)
 
@@ -53,3 +53,13 @@ def new_context(browser):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture
+def admin(site, new_context):
+    page = new_context().new_page()
+    page.goto(f"{site.url}/admin/")
+    page.get_by_label("Username").fill("ada")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+    return page

@@ -6,21 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.participant import Participant
-from tests.site import PASSWORD
 
 pytestmark = pytest.mark.xdist_group("journeys")
 
 WORKER_MS = 150_000
-
-
-@pytest.fixture
-def admin(site, new_context):
-    page = new_context().new_page()
-    page.goto(f"{site.url}/admin/")
-    page.get_by_label("Username").fill("ada")
-    page.get_by_label("Password").fill(PASSWORD)
-    page.get_by_role("button", name="Log in").click()
-    return page
 
 
 def expect_figures_to_load(page):
@@ -44,6 +33,7 @@ def test_from_a_preset_to_the_report_and_the_csv(admin, new_context):
     Participant(opened.value).take_step()
     opened.value.close()
 
+    admin.get_by_role("link", name="Check and publish").click()
     admin.get_by_role("button", name="Publish").click()
     link, study_page = admin.locator("#link").input_value(), admin.url
     for seed in range(2):

@@ -9,16 +9,16 @@ from studies.models import Pool, Visit
 from studies.participation.passes import issue_pass
 
 
-def enter(study, pool=Pool.REAL, key=None):
-    body = {"entry_key": key or secrets.token_hex(8)}
+def enter(study, pool=Pool.REAL, key=None, **more):
+    body = {"entry_key": key or secrets.token_hex(8), **more}
     if pool != Pool.REAL:
         body["entry_pass"] = issue_pass(study, pool)
     return Client().post(f"/api/v1/studies/{study.slug}/visits/", body, "application/json")
 
 
 class Taker:
-    def __init__(self, study, pool=Pool.REAL, seed=0):
-        self.token = enter(study, pool).json()["token"]
+    def __init__(self, study, pool=Pool.REAL, seed=0, **entry):
+        self.token = enter(study, pool, **entry).json()["token"]
         self.client = Client(headers={"Authorization": f"Visit {self.token}"})
         self.rng = random.Random(seed)
         self.given = {}

@@ -66,9 +66,9 @@ def test_a_preview_shows_the_draft_and_participants_the_live_version(researcher,
 
 
 def test_closing_and_reopening(researcher, study):
-    researcher.post(admin_url(study, "close"))
+    researcher.post(admin_url(study, "intake", "closed"))
     assert enter(study).status_code == 403
-    researcher.post(admin_url(study, "reopen"))
+    researcher.post(admin_url(study, "intake", "open"))
     assert enter(study).status_code == 201
 
 
@@ -76,7 +76,7 @@ def test_settings_apply_at_once(researcher, study):
     assert (
         "above 0 and below 1" in submit(researcher, admin_url(study, "settings"), equivalence_margin=2).text
     )
-    submit(researcher, admin_url(study, "recruiting") + "?from=open", complete_code="SAME1")
+    submit(researcher, admin_url(study, "platform") + "?from=Open link", complete_code="SAME1")
     assert Taker(study).finish()["completion_code"] == "SAME1"
 
 
