@@ -15,6 +15,7 @@ from rich.console import Console
 from models_engine.planning.choosing import ChoiceParameters, study_trials
 from models_engine.planning.contenders import Contender
 from models_engine.planning.power.analysis import analyse_power
+from models_engine.planning.power.layout import script_of
 from models_engine.planning.power.options import PowerOptions
 from models_engine.planning.power.result import Curve
 from models_engine.text_table import TextTable, print_tables
@@ -27,10 +28,7 @@ log = Console(stderr=True)
 def curve(grids: int, kind: str, rival: str, seed: int, arguments: argparse.Namespace) -> Curve:
     parameters = ChoiceParameters.read({"test_grids_per_level": grids // 3, "test_grids": kind})
     trials = study_trials(parameters, seed, threads=arguments.threads)
-    scripts = [
-        [*(("training", trial) for trial in training), *(("test", trial) for trial in trials.test)]
-        for training in trials.training
-    ]
+    scripts = [script_of(training=training, test=trials.test) for training in trials.training]
     first, second = (Contender(label=model, model=model, seed=seed) for model in ("ibl", rival))
     options = PowerOptions(seed=seed, studies=arguments.studies)
     power = analyse_power(scripts, first, second, options, other_lengths=False, threads=arguments.threads)

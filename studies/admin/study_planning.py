@@ -28,13 +28,13 @@ class PowerForm(ParameterForm):
 
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(PowerOptions, *args)
-        labels = list(planning.contenders(study))
+        design, labels = draft_of(study), list(planning.contenders(study))
         for name, initial in zip(("first", "second"), [*labels, None, None], strict=False):
             self.fields[name].choices, self.fields[name].initial = (
                 [(label, label) for label in labels],
                 initial,
             )  # type: ignore[attr-defined]
-        blocks = [(key, key) for key in planning.task_blocks(draft_of(study))]
+        blocks = [(key, key) for key in planning.task_blocks(design)]
         self.fields[PREFIX + "block"] = forms.ChoiceField(
             label="Block", required=False, choices=[("", "The last that both can answer"), *blocks]
         )

@@ -2,41 +2,42 @@
 
 import math
 import random
+from functools import partial
 
 from django.db import transaction
 
 from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.planning.contenders import Contender
-from models_engine.planning.power.layout import NO_TRIALS, Script
+from models_engine.planning.power.layout import NO_TRIALS, Script, Shown
 from models_engine.planning.power.options import PowerOptions
 from models_engine.planning.power.result import Power
 from models_engine.planning.power.summary import Pay
+from models_engine.usar.watching.stimuli import as_logs
 from studies import jobs
 from studies.design.drafts import draft_of
 from studies.design.plans import draw_plan, written_plan
 from studies.document import Design, Role
-from studies.models import Study
+from studies.modelling.media import kept_mission
+from studies.modelling.networks import chosen_in_recipe, engine_parameters, name_starters
+from studies.modelling.runs import models_for
+from studies.models import Run, Study, Version
 from studies.models.analysis import PowerPlan
-from studies.models.content import load_design
 
 PLANS_KEPT = 20
 SHUFFLED_ORDERS = 12
 
 
 def contenders(study: Study) -> dict[str, Contender]:
-    """The study's runs, and the models that understand a stimulus of its draft."""
+    """The study's runs, and the models that can answer its draft, which must exist."""
     runs = study.live.runs.exclude(model="").order_by("pk") if study.live else []
     found = {
         run.label: Contender(label=run.label, model=run.model, parameters=run.parameters, seed=run.seed or 0)
         for run in runs
     }
-    stimuli = [
-        step.stimulus for block, step in draft_of(study).steps() if block.role is Role.TASK and step.stimulus
-    ]
-    for slug in catalog.observer_slugs():
-        if slug not in catalog.OBSERVERS or any(map(catalog.observer_class(slug).understands, stimuli)):
-            found.setdefault(slug, Contender(label=slug, model=slug))
+    draft = Version(study=study, content_id=study.draft_id, recipe=study.recipe)
+    for slug in (*models_for(draft), *catalog.outside_observers()):
+        found.setdefault(slug, Contender(label=slug, model=slug, parameters=chosen_in_recipe(slug, draft)))
     return found
 
 
@@ -92,19 +93,42 @@ def plan_now(study: Study, labels: list[str], options: PowerOptions, watch: jobs
 def run_plan(progress: jobs.Progress, plan_id: int) -> None:
     from models_engine.planning.power.analysis import analyse_power
 
-    if plan := PowerPlan.objects.filter(pk=plan_id, document="").first():
-        options = PowerOptions.read(plan.settings["options"])
-        first, second = map(Contender.read, plan.settings["models"])
-        power = analyse_power(
-            scripts_of(load_design(plan.content_id), options.seed), first, second, options, progress
-        )
-        PowerPlan.objects.filter(pk=plan_id).update(document=power.model_dump_json())
+    plan = PowerPlan.objects.filter(pk=plan_id, document="").first()
+    if plan is None:
+        return
+    options = PowerOptions.read(plan.settings["options"])
+    asked = [Contender.read(model) for model in plan.settings["models"]]
+    version = Version(study=plan.study, content_id=plan.content_id, recipe=plan.study.recipe)
+    first, second = (_ready_to_run(contender, version, progress) for contender in asked)
+    scripts = scripts_of(version.design, plan.study.owner_id, options.seed)
+    power = analyse_power(scripts, first, second, options, progress)
+    # The result names trained models as they were asked for, and not by their folders on this machine.
+    models = (
+        own.model_copy(update={"parameters": given.parameters})
+        for own, given in zip(power.models, asked, strict=True)
+    )
+    document = power.model_copy(update={"models": tuple(models)}).model_dump_json()
+    PowerPlan.objects.filter(pk=plan_id).update(document=document)
 
 
-def scripts_of(design: Design, seed: int) -> list[Script]:
+def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
     """Each condition as it is written and, if trials are shuffled, in a few other orders."""
     plans = [written_plan(design, condition) for condition in design.conditions]
     if any(block.shuffle and block.role is Role.TASK for block in design.blocks):
         rng, rounds = random.Random(seed), math.ceil(SHUFFLED_ORDERS / len(plans)) - 1
         plans += [draw_plan(design, condition, rng) for condition in design.conditions * rounds]
-    return [[(block.key, step) for block, step in map(design.at, design.script_in(plan))] for plan in plans]
+    scripts: list[Script] = []
+    for plan in plans:
+        located = [design.at(place) for place in design.script_in(plan)]
+        showings = as_logs((step.showing() for _, step in located), partial(kept_mission, owner_id))
+        scripts.append(
+            [Shown(block.key, step, own) for (block, step), own in zip(located, showings, strict=True)]
+        )
+    return scripts
+
+
+def _ready_to_run(contender: Contender, version: Version, progress: jobs.Progress) -> Contender:
+    """With its trained models found, or trained, as they would be for a run."""
+    run = Run(version=version, model=contender.model, parameters=contender.settings)
+    name_starters(run, progress)
+    return contender.model_copy(update={"parameters": engine_parameters(run)})

@@ -15,7 +15,7 @@ from studies.admin.owned import admin_url
 from studies.document import Step
 from studies.models import CachedReport, Pool, Run, Visit
 from studies.models.analysis import HeldOutPass, StoredFit
-from studies.participation.withdrawal import withdraw
+from studies.participation.withdrawal import mark_withdrawn
 from studies.results import fitting
 from studies.results.cohort import Cohort
 from studies.results.fitted_models import OUTGROWN
@@ -111,7 +111,9 @@ def test_nothing_fitted_outlives_a_participant_s_leaving(study, monkeypatch):
     fitting.forget(study)
     assert not any(table.objects.exists() for table in (StoredFit, HeldOutPass, CachedReport))
 
-    monkeypatch.setattr(analysis, "fit_model", lambda *given: withdraw(takers[0].token) and estimates(*given))
+    monkeypatch.setattr(
+        analysis, "fit_model", lambda *given: mark_withdrawn(takers[0].token) and estimates(*given)
+    )
     with pytest.raises(InputError, match="withdrew or was erased during the fit"):
         fit(study)
     assert not StoredFit.objects.exists()

@@ -83,9 +83,9 @@ def test_a_run_is_planned_with_its_own_parameters(study):
 
 
 def test_shuffled_trials_are_planned_in_many_orders():
-    plain, shuffled = (scripts_of(small_design(shuffle=flag), seed=0) for flag in (False, True))
+    plain, shuffled = (scripts_of(small_design(shuffle=flag), owner_id=0, seed=0) for flag in (False, True))
     assert (len(plain), len(shuffled), shuffled[:2]) == (2, 12, plain)
-    assert len({tuple(step.key for _, step in script) for script in shuffled}) > 6
+    assert len({tuple(shown.trial.key for shown in script) for script in shuffled}) > 6
 
 
 def test_the_report_says_that_chosen_grids_were_selected(owner):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from models_engine.errors import InputError
 from models_engine.gridworld.progress import Progress
@@ -19,6 +20,8 @@ from models_engine.questions import Trial
 from models_engine.scoring.measures.paired import log_loss
 
 
+# The matrices are small, and threads that wait for each other on a busy machine only slow them down.
+@threadpool_limits.wrap(1)
 def fit_models(
     scripts: Sequence[Sequence[Trial]],
     participants: Sequence[Participant],

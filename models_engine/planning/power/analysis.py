@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from models_engine.gridworld.progress import Progress
 from models_engine.gridworld.seeding import stream
@@ -19,6 +20,8 @@ from models_engine.planning.stages import Stages
 MAX_TRIALS = 200
 
 
+# The matrices are small, and threads that wait for each other on a busy machine only slow them down.
+@threadpool_limits.wrap(1)
 def analyse_power(
     scripts: Sequence[Script],
     first: Contender,

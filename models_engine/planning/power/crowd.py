@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models_engine.catalog import OBSERVERS
 from models_engine.gridworld.progress import Progress, map_with_progress
 from models_engine.gridworld.seeding import next_seed
 from models_engine.planning.contenders import Contender
@@ -54,7 +55,9 @@ def gather(
     threads: int = 0,
 ) -> Crowd:
     """Nobody shares the contender's seed, or its simulation noise would pass for likeness to people."""
-    each, settings = math.ceil(KINDS_OF_PEOPLE / len(layout.scripts)), truth.settings
+    # The other built-in models have nothing to vary, and give every seed the same answers.
+    kinds = KINDS_OF_PEOPLE if truth.model in VARIED or truth.model not in OBSERVERS else 1
+    each, settings = math.ceil(kinds / len(layout.scripts)), truth.settings
 
     def person() -> dict[str, float]:
         varied = VARIED.get(truth.model, {}).items()
@@ -64,7 +67,7 @@ def gather(
         return {**own, "seed": next_seed(rng) % 2**31, "draws": DRAWS}
 
     people = [(rows, truth.observer(**person())) for rows in layout.scripts for _ in range(each)]  # type: ignore[arg-type]
-    # Only the built-in models are known to be safe on threads.
+    # Only the gridworld observers are known to be safe on threads.
     threads = threads if truth.model in VARIED else 1
     shares = map_with_progress(
         lambda own: own[0].predicted_by(own[1], layout.block), people, progress, threads

@@ -2,17 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from models_engine.errors import InputError
 from models_engine.planning.contenders import Contender
-from models_engine.questions import Choice, Observer, Trial, walk
+from models_engine.questions import Choice, Observer, Showing, Trial, walk
 
 NO_TRIALS = "There is nothing to plan: the study has no trial that a model could be shown."
 
-Script = Sequence[tuple[str, Trial]]
-"""The trials in the order shown, each with its block's key."""
+
+class Shown(NamedTuple):
+    block: str
+    trial: Trial
+    showing: Showing
+    """What a model gets of the trial."""
+
+
+Script = Sequence[Shown]
+
+
+def script_of(**blocks: Sequence[Trial]) -> Script:
+    """As in `script_of(training=..., test=...)`."""
+    return [Shown(key, trial, trial.showing()) for key, trials in blocks.items() for trial in trials]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +66,7 @@ class Layout:
 
 
 def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: str = "") -> Layout:
-    blocks = list(dict.fromkeys(key for script in scripts for key, _ in script))
+    blocks = list(dict.fromkeys(key for script in scripts for key, _, _ in script))
     if not blocks:
         raise InputError(NO_TRIALS)
     if block and block not in blocks:
@@ -74,7 +87,7 @@ def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
     first, second = (_predict(observer, script, block) for observer in observers)
     names = {
         step: min(map(trial.item_id, trial.questions))
-        for step, (_, trial) in enumerate(script)
+        for step, (_, trial, _) in enumerate(script)
         if trial.questions
     }
     places = sorted(first.keys() & second.keys(), key=lambda place: (names[place[0]], place))
@@ -88,9 +101,7 @@ def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
 
 def _predict(observer: Observer, script: Script, block: str) -> dict[tuple[int, int], list[float]]:
     """Other blocks' trials are watched but not answered, which saves most of the time."""
-    showings = [
-        trial.showing() if key == block else replace(trial.showing(), questions=()) for key, trial in script
-    ]
+    showings = [own if key == block else replace(own, questions=()) for key, _, own in script]
     return {
         (step, number): [prediction[value] for value in question.format.values]
         for step, (showing, predictions) in enumerate(zip(showings, walk(observer, showings), strict=True))

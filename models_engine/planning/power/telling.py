@@ -16,10 +16,10 @@ def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
     people = (1 - lapse) * rows.models + lapse * (np.arange(rows.models.shape[-1]) < options) / options
     losses = log_loss(rows.models, options)
     leads = (people * (losses[::-1] - losses)).sum(-1)  # [true model, question]
-    in_block = [step for step, (block, _) in enumerate(rows.script) if block == layout.block]
+    in_block = [step for step, shown in enumerate(rows.script) if shown.block == layout.block]
     found = []
     for step in sorted({step for step, _ in rows.places}):
-        trial = rows.script[step][1]
+        _, trial, showing = rows.script[step]
         own = {row: trial.questions[number] for row, (at, number) in enumerate(rows.places) if at == step}
         predictions = {
             question.name: [
@@ -28,7 +28,7 @@ def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
             for row, question in own.items()
             if isinstance(question.format, Choice)
         }
-        evidence = trial.showing().evidence
+        evidence = showing.evidence
         found.append(
             TrialLead(
                 number=in_block.index(step) + 1,

@@ -51,10 +51,11 @@ def test_a_choice_that_is_none_is_refused(changes, cause):
 
 
 @pytest.mark.slow
-def test_chosen_grids_are_balanced_and_more_telling_on_a_fresh_seed():
+def test_chosen_grids_are_balanced_and_more_telling_on_a_fresh_seed(monkeypatch):
+    monkeypatch.setattr("models_engine.planning.choosing.ROUNDS", ((5, 45), (20, 18), (50, 0)))
     design = {"conditions": 1, "training_trials": 5}
     random = study_trials(ChoiceParameters(**design), 0)
-    chosen = study_trials(ChoiceParameters(**design, test_grids="chosen", candidates=90), 0, threads=1)
+    chosen = study_trials(ChoiceParameters(**design, test_grids="chosen", candidates=300), 0, threads=1)
 
     assert chosen.training == random.training
     assert Counter(trial.factors["complexity"] for trial in chosen.test) == dict.fromkeys(LEVELS, 2)

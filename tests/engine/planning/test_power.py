@@ -9,7 +9,7 @@ from models_engine.planning.contenders import Contender
 from models_engine.planning.power import crowd as crowds
 from models_engine.planning.power import summary
 from models_engine.planning.power.analysis import analyse_power
-from models_engine.planning.power.layout import lay_out
+from models_engine.planning.power.layout import lay_out, script_of
 from models_engine.planning.power.options import PowerOptions
 from models_engine.planning.power.rehearsal import Judge, rehearse
 from models_engine.planning.power.result import Curve, Point
@@ -28,10 +28,7 @@ def few_kinds_of_people(monkeypatch):
 
 def scripts():
     trials = walks()
-    return [
-        [*(("training", trial) for trial in training), *(("test", trial) for trial in trials.test)]
-        for training in trials.training
-    ]
+    return [script_of(training=training, test=trials.test) for training in trials.training]
 
 
 def crowd_like(truth, block, lapse=0.1):
@@ -47,7 +44,7 @@ def report_on(arms):
         for column, (row, trial) in enumerate(zip(arm.questions, trial_of, strict=True)):
             step, number = arm.rows.places[row]
             item = f"{numbers.setdefault(arm.trials[trial], len(numbers)):03}-{number}"
-            question = arm.rows.script[step][1].questions[number]
+            question = arm.rows.script[step].trial.questions[number]
             values = question.format.values
             responses += [
                 (f"{script}-{person:03}", item, values[answer], question.key, trial, "|".join(values), script)
@@ -145,8 +142,12 @@ def test_a_size_is_enough_only_if_every_larger_one_is():
     ("script", "block", "cause"),
     [
         ([], "", "no trial that a model could be shown"),
-        ([("only", STORIES[0].trial())], "", "no question with options that both bayesian and chance answer"),
-        ([("only", STORIES[0].trial())], "test", "no block of trials named test. Choose from only"),
+        (
+            script_of(only=[STORIES[0].trial()]),
+            "",
+            "no question with options that both bayesian and chance answer",
+        ),
+        (script_of(only=[STORIES[0].trial()]), "test", "no block of trials named test. Choose from only"),
     ],
 )
 def test_a_design_with_nothing_to_plan_says_why(script, block, cause):
