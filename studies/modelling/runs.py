@@ -24,6 +24,7 @@ BASELINES = ("count-rule", "keywords", "pace-baseline", "region-baseline", "habi
 def models_for(version: Version) -> list[str]:
     """The built-in models that can answer a question of the version's task. Networks need the neural extra."""
     steps = [step for block, step in version.design.steps() if block.role is Role.TASK]
+    with_networks = usar.neural_installed() and version.recipe.get("parameters", {}).get("networks", True)
     models = {slug: catalog.observer_class(slug) for slug in catalog.OBSERVERS}
     return [
         slug
@@ -32,7 +33,7 @@ def models_for(version: Version) -> list[str]:
             step.stimulus and model.understands(step.stimulus) and any(map(model.answers, step.questions))
             for step in steps
         )
-        and (usar.neural_installed() or not is_neural(slug))
+        and (with_networks or not is_neural(slug))
     ]
 
 

@@ -2,33 +2,61 @@
 
 from functools import cache
 
+import numpy as np
 import pytest
 from django.contrib.staticfiles import finders
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.questions import walk
+from models_engine.questions import Trial, walk
+from models_engine.usar import LabelledMission
+from models_engine.usar.watching.points import TEAM_KINDS, Point, rescuer_candidates
+from models_engine.usar.watching.segments import Pacing, segment_trials
+from models_engine.usar.watching.speech import lines_of, utterance_trials
+from models_engine.usar.watching.stimuli import as_logs
+from models_engine.video.clip import Clip
 from studies.design.presets import PRESETS
+from studies.design.presets.rescue_pages import legends_page
 from studies.document import Design
+from studies.modelling.networks import is_neural
 from tests.studies.building import unwatched
+from tests.studies.video_building import short_reading
 
 
 @cache
 def designs():
+    """Those of the presets that need no files. The others' steps are made here without a database."""
+    plain = (preset for preset in PRESETS.values() if not preset.uses_files)
+    return [preset.build(preset.Parameters(conditions=1), 0, unwatched) for preset in plain]
 
-    return [preset.build(preset.Parameters(conditions=1), 0, unwatched) for preset in PRESETS.values()]
 
-
+@cache
 def steps():
-    return [step for design in designs() for _, step in design.steps()]
+    labelled = LabelledMission(short_reading().mission, ())
+    clips = {"digest": "a" * 64, "length_s": 60}
+    team = [Point(time_s=20 + turn, kind=kind) for turn, kind in enumerate(TEAM_KINDS)]
+    seen = next(
+        each for each in rescuer_candidates(labelled.mission, "Red", 10) if each.kind == "marker_seen"
+    )
+    trials = [
+        *segment_trials(labelled, team, Pacing(), **clips),
+        *segment_trials(labelled, [seen.point], Pacing(), view="Red", **clips),
+        *utterance_trials(lines_of(labelled.mission), 1, 3, True, np.random.default_rng(0))[0],
+        Trial(stimulus=Clip(sources=[{"recording": "a" * 64}], stretches=[{"start_s": 0, "end_s": 1}])),
+        legends_page(),
+    ]
+    return [*(step for design in designs() for _, step in design.steps()), *trials]
 
 
-@pytest.mark.parametrize("slug", catalog.OBSERVERS)
+# The networks need training, so test_video_models.py tries them.
+@pytest.mark.parametrize("slug", [slug for slug in catalog.OBSERVERS if not is_neural(slug)])
 def test_an_observer_answers_and_a_reset_makes_it_new(slug):
-    script = [step.showing() for step in steps() if step.stimulus]
+    script = list(
+        as_logs((step.showing() for step in steps() if step.stimulus), lambda _: short_reading().mission)
+    )
     observer = catalog.observer_class(slug)(seed=5)
     first = walk(observer, script)
-    assert any(prediction for trial in first for prediction in trial)
+    assert any(prediction is not None for trial in first for prediction in trial)
     assert walk(observer, script) == first == walk(catalog.observer_class(slug)(seed=5), script)
 
 

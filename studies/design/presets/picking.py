@@ -14,6 +14,10 @@ def picks(what: str, default: Any, title: str = "", description: str = "") -> An
     return Field(default, title=title, description=description, json_schema_extra={"picks": what})
 
 
+def networks() -> Any:
+    return Field(True, title="Run the networks", description="Without them, only the baselines answer.")
+
+
 def talk_model() -> Any:
     return picks(
         "marker-model",

@@ -22,7 +22,7 @@ from studies.design.presets.frame import (
     framed,
     reworded,
 )
-from studies.design.presets.picking import missions_named, picks, talk_model
+from studies.design.presets.picking import missions_named, networks, picks, talk_model
 from studies.design.presets.rescue_pages import briefing
 from studies.design.trajectories import Trajectory, condition_key, store_proposal
 from studies.document import MAX_CONDITIONS, MAX_STEPS, Block, Design, Role, Step
@@ -74,6 +74,7 @@ class MissionParameters(Pacing, FrameParameters):
         title="Picture",
         description="“both” is the mini-map, beside any recordings that are lined up with the mission.",
     )
+    networks: bool = networks()
     talk_model: str = talk_model()
     belief_model: str = picks("belief-model", STARTER, "Belief model", "Likewise, for gru and team-gru.")
     points: dict[str, tuple[Point, ...]] = picks("nothing", {})

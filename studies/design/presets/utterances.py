@@ -14,7 +14,7 @@ from studies.design.presets.frame import (
     pages,
     reworded,
 )
-from studies.design.presets.picking import missions_named, picks, talk_model
+from studies.design.presets.picking import missions_named, networks, picks, talk_model
 from studies.design.presets.rescue import task_minutes
 from studies.design.presets.rescue_pages import legends_page
 from studies.document import Block, Design, Role, Step
@@ -77,6 +77,7 @@ class Parameters(FrameParameters):
     enrich: bool = Field(
         True, title="Enrich", description="Draw up to half from marker talk, which is rare in a mission."
     )
+    networks: bool = networks()
     talk_model: str = talk_model()
 
 

@@ -1,0 +1,61 @@
+import pytest
+
+from models_engine.errors import InputError
+from models_engine.video.clip import Cue, Source
+from models_engine.video.cut_table import read_cuts
+from models_engine.video.probing import Probe
+from models_engine.video.times import spell_time, typed_seconds
+
+PROBE = Probe(duration_s=200, width_px=96, height_px=32, fps=25, codec="h264", has_sound=False)
+
+
+def read(text, **more):
+    return read_cuts(text.encode(), "cuts.csv", Source(recording="a" * 64), PROBE, height_px=144, **more)
+
+
+@pytest.mark.parametrize("typed", ["95.5", "95,5", "1:35.5", " 00:01:35.5 ", "01:35,500"])
+def test_a_time_may_be_typed_in_several_ways(typed):
+    assert typed_seconds(typed) == typed_seconds(spell_time(95.5)) == 95.5
+    assert read(f'cut,prompt\n"{typed}",Why?')[0].stimulus.cut_s == 95.5
+
+
+@pytest.mark.parametrize("typed", ["", "soon", "-3", "1:75", "nan", "1e3", "7:00:00"])
+def test_what_is_no_time_is_refused(typed):
+    with pytest.raises(InputError):
+        typed_seconds(typed)
+
+
+def test_rows_with_one_cut_share_a_clip_that_starts_at_the_last_cut():
+    first, second, third = read(
+        "My cuts\n\nCut;Question;Options;Truth;Min;Max;Start\n"
+        "1:35;Where next?;Left | Right;right;;;\n"
+        "20;Where next?;Left|Right;;;;\n"
+        "95;How many?;;2,50;0;10;\n"
+        "3:00;Why?;;;;;2:50\n",
+        cues=[Cue(start_s=1, end_s=2, text="early"), Cue(start_s=19, end_s=21, text="across the cut")],
+    )
+    clips = [trial.stimulus for trial in (first, second, third)]
+    assert [(clip.start_s, clip.cut_s) for clip in clips] == [(0, 20), (20, 95), (170, 180)]
+    assert [[cue.text for cue in clip.cues] for clip in clips] == [["early"], ["across the cut"], []]
+    assert first.questions[0] == second.questions[0]
+    assert second.truths == {"question_1": "Right", "question_2": "2.5"}
+    assert third.questions[0].format.kind == "text"
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("3:21,Why?,,,", "row 2: the cut at 3:21 is past the video's end, at 3:20"),
+        ("0,Why?,,,", "row 2: the cut is not after the clip's start"),
+        ("soon,Why?,,,", "row 2: cut must be seconds"),
+        ("5,,,,", "row 2: the prompt is empty"),
+        ("5,Why?,left/right,,", r"row 2: put \| between"),
+        ("5,Why?,a|b,c,", "row 2: the truth 'c' does not fit"),
+        ("5,Why?,,,\n5,Why?,,,", "row 3: the same question is asked twice"),
+        ("5,Why?,,,1\n5,How?,,,2", "row 3: rows with the same cut have different starts"),
+        ("", "has 0 questions"),
+    ],
+)
+def test_a_fault_names_its_row(rows, message):
+    with pytest.raises(InputError, match=message):
+        read(f"cut,prompt,options,truth,start\n{rows}\n")

@@ -1,0 +1,115 @@
+"""The three search-and-rescue presets through the commands, with networks that are really trained, but tiny."""
+
+import io
+import json
+
+import pytest
+from django.core.management import call_command
+
+from models_engine import catalog, usar
+from models_engine.errors import InputError
+from models_engine.questions import walk
+from models_engine.usar.beliefs import training as belief_training
+from studies import jobs
+from studies.design.publishing import publish
+from studies.modelling import missions, starters
+from studies.modelling.networks import engine_parameters
+from studies.modelling.picks import digest_of
+from studies.modelling.predicting import showings_for_models
+from studies.modelling.runs import add_run, note_for
+from studies.modelling.training import delete_trained_model, start_training
+from studies.models import Job, Study, TrainedModel, User
+from studies.results.cohort import Cohort
+from studies.results.report import current_report, report_now
+from tests.engine.usar.conftest import one_thread, toy_encoder  # noqa: F401
+from tests.studies.building import unwatched, work
+from tests.studies.video_building import SMALL, Viewer, built, opened, short_reading
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("tiny_starters", "one_thread")]
+QUICK_GRU = {"epochs": 1, "restarts": 1, "test_share": 0}
+
+
+@pytest.fixture
+def tiny_starters(monkeypatch, settings, tmp_path, toy_encoder):  # noqa: F811
+    settings.ONLOOKER_HOME = tmp_path
+    talk = {"encoder": toy_encoder, "simulated_teams": 2, "repeats": 1}
+    monkeypatch.setattr(starters, "OPTIONS", {"utterances": talk, "beliefs": QUICK_GRU})
+    short = belief_training.simulated_reading(usar.SimulationOptions(seed=77, duration_s=90, rate_hz=2))
+    labelled = [usar.LabelledMission(short.mission, short.beliefs)]
+    monkeypatch.setattr(belief_training, "simulated_missions", lambda options, progress: labelled)
+
+
+def command(*arguments):
+    call_command(*arguments, stdout=(out := io.StringIO()))
+    return out.getvalue()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_each_preset_gives_agreement_for_its_neural_model():
+    User.objects.create_superuser("root")
+    clips = SMALL | {"simulated_missions": 1, "simulated_length_s": 120, "segments": 6}
+    for preset, parameters, question, models in (
+        ("usar-team", clips, "legend_current", ("gru", "team-gru")),
+        ("usar-individual", clips | {"rescuers": "Red"}, "marker_meaning", ("gru", "team-gru")),
+        ("utterances", {"sets": 1, "utterances": 6}, "marker_related", ("bert",)),
+    ):
+        command(
+            "study",
+            "new",
+            preset,
+            "--preset",
+            preset,
+            *(f"--set={name}={value}" for name, value in parameters.items()),
+        )
+        command("study", "publish", preset)
+        assert json.loads(command("simulate", preset, "--participants", "4", "--json"))["completed"] == 4
+        report = json.loads(command("score", preset, "--simulated", "--json"))
+        scores = next(group for group in report["groups"] if group["question"] == question)["models"]
+        for model in models:
+            assert 0 <= scores[model]["agreement"]["value"] <= 1
+            assert report["provenance"]["runs"][model]["note"] == "trained on simulated missions"
+        live = Study.objects.get(slug=preset).live
+        run = live.runs.order_by("pk").first()
+        assert (run.label, {len(value) for value in run.parameters.values()}) == (models[0], {64})
+        observer = catalog.observer_class(run.model)(**engine_parameters(run))
+        script = list(showings_for_models(live.scripts.first()))
+        assert walk(observer, script) == walk(observer, script)
+    assert TrainedModel.objects.count() == 2
+
+
+def test_a_report_does_not_wait_for_the_starters_and_a_model_is_never_scored_on_what_it_learnt(owner):
+    study = built(owner, marker_talk="keywords", segments=5)
+    publish(study)
+    Viewer(study).finish()
+    cohort = Cohort(study, simulated=False)
+    assert "waiting for the starter" in report_now(cohort, unwatched).provenance.runs["gru"].note
+    assert not TrainedModel.objects.exists()
+    waiting = study.jobs.filter(name="predict_long", status=Job.Status.QUEUED)
+    assert [jobs.run(job.pk) for job in waiting] == [True, True]
+    assert current_report(cohort) is None
+    assert "gru" in report_now(cohort, unwatched).models
+    with pytest.raises(InputError, match="gru in the study v uses starter-beliefs"):
+        delete_trained_model(TrainedModel.objects.get(kind="beliefs"))
+
+    own = start_training(
+        owner, "own", "beliefs", QUICK_GRU, missions=missions.store(owner.pk, [short_reading()]), talk=[]
+    )
+    work()
+    own.refresh_from_db()
+    chosen = {"beliefs": digest_of(own), "talk": "keywords"}
+    with pytest.raises(InputError, match="own was trained on the mission SIM000004, which this study shows"):
+        add_run(study, "own", "gru", chosen)
+    for number, picked in enumerate((digest_of(own), str(own.path))):
+        theirs = opened(
+            built(
+                User.objects.create_user(f"u{number}"),
+                slug=f"s{number}",
+                belief_model=picked,
+                marker_talk="keywords",
+                talk_model="keywords",
+                segments=5,
+            )
+        )
+        run = theirs.live.runs.get(label="gru")
+        assert "is not among those of this study's owner" in run.error
+        assert "may have been trained on simulated" in note_for(run)
