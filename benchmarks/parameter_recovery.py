@@ -80,7 +80,7 @@ def row(name: str, truth: float, found: list[Parameter]) -> tuple[str, ...]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--designs", type=int, default=5)
+    parser.add_argument("--designs", type=int, default=3)
     parser.add_argument("--cohorts", type=int, default=1, help="for each design and setting")
     parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--threads", type=int, default=0, help="default: one a core")

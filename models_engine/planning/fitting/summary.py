@@ -61,5 +61,5 @@ def as_json(fit: Fit) -> dict[str, Any]:
 
 
 def _cells(found: Parameter) -> tuple[str, ...]:
-    value = f"{found.value:.2f}" if found.identified else "not identified"
+    value = f"{found.value:.2f}" + ", not identified" * (not found.identified)
     return value, f"{found.low:.2f} to {found.high:.2f}", f"{found.simulation_sd:.3f}", found.note
