@@ -26,6 +26,13 @@ def visible_studies(user: User) -> QuerySet[Study]:
     return Study.objects.filter(Q(owner=user) | Q(pk__in=shared))
 
 
+def editable_studies(user: User) -> QuerySet[Study]:
+    if user.is_superuser:
+        return Study.objects.all()
+    shared = Collaborator.objects.filter(user=user, can_edit=True).values("study")
+    return Study.objects.filter(Q(owner=user) | Q(pk__in=shared))
+
+
 def right_to(study: Study, user: User) -> Right:
     if user.is_superuser or study.owner_id == user.pk:
         return Right.OWN

@@ -52,6 +52,7 @@ class StudyAdmin(OwnedAdmin):
             ("sharing", "sharing/", study_sharing.sharing, GET),
             ("share", "sharing/add/", study_sharing.share, FORM),
             ("unshare", "sharing/<int:collaborator_id>/remove/", study_sharing.unshare, POST),
+            ("archive", "archive.zip", study_new.archive, GET),
             ("settings", "settings/", study_results.margin, FORM),
             ("zip", "export/all.zip", study_results.everything, GET),
             ("ids", "platform-ids/", study_results.platform_ids, POST),

@@ -1,19 +1,22 @@
-"""The ways to start a study."""
+"""The ways to start a study, and its archive."""
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 
-from studies.access import visible_studies
+from studies.access import Right, editable_studies
 from studies.admin.choosing import choice_page, chosen
-from studies.admin.owned import admin_url, form_page, posted, researcher
+from studies.admin.downloads import attachment
+from studies.admin.owned import admin_url, form_page, needs, posted, researcher
 from studies.admin.study_presets import new_from_preset
+from studies.design.archive import copy_study, import_study, packed
 from studies.design.presets import PRESETS
-from studies.design.starting import blank_study, copy_study
+from studies.design.starting import blank_study
 from studies.models import Study
 
 OTHER_STARTS = {
     "nothing": "An empty study, which you build block by block.",
-    "a copy": "The draft and settings of one of your studies, without its participants or its exit codes.",
+    "a copy": "The draft and settings of a study that you may edit, without its participants or exit codes.",
+    "an archive": "A study that was exported from this Onlooker or another.",
 }
 
 
@@ -31,19 +34,26 @@ def new_study(request: HttpRequest) -> HttpResponse:
     user, form = researcher(request), NameForm(*posted(request))
     if start == "nothing":
         form.fields["title"] = forms.CharField(max_length=100, help_text="Shown to participants.")
+    elif start == "a copy":
+        form.fields["original"] = forms.ModelChoiceField(editable_studies(user), label="Copy of")
     else:
-        form.fields["original"] = forms.ModelChoiceField(visible_studies(user), label="Copy of")
+        form.fields["archive"] = forms.FileField(help_text="The zip, as it was downloaded.")
 
-    def create() -> str:
-        make = blank_study if start == "nothing" else copy_study
-        return admin_url(make(owner=user, **form.cleaned_data), "design")
+    def create() -> Study | str:
+        given = form.cleaned_data
+        if start == "nothing":
+            return admin_url(blank_study(owner=user, **given), "design")
+        if start == "a copy":
+            return copy_study(owner=user, **given)
+        return import_study(
+            given["archive"], given["archive"].name, given["slug"], user, lambda done, total: None
+        )
 
-    return form_page(
-        request,
-        form,
-        create,
-        title=f"New study from {start}",
-        trail=Study,
-        intro=starts[start],
-        verb="Create",
-    )
+    title = f"New study from {start}"
+    return form_page(request, form, create, title=title, trail=Study, intro=starts[start], verb="Create")
+
+
+@needs(Right.EDIT)
+def archive(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+    """Not for viewers, since it holds the owner's recordings and models."""
+    return attachment(packed(study, published="published" in request.GET), f"{study.slug}-archive.zip")

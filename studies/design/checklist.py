@@ -34,9 +34,11 @@ class Checklist:
 def checklist(study: Study, design: Design) -> Checklist:
     minutes = max(estimated_minutes(design, condition) for condition in design.conditions)
     quotas = [study.quotas.get(condition) for condition in design.conditions]
+    spoilers = clips.spoilers(design)
+    of_clips = (problem for problem in clips.problems(design) if problem not in spoilers)
     return Checklist(
-        faults=[*faults_of(study, design), *clips.problems(design)],
-        advice=list(dict.fromkeys([*_on_design(design, minutes), *_on_settings(study, design)])),
+        faults=[*faults_of(study, design), *spoilers, *_unmade_clips(study, design)],
+        advice=list(dict.fromkeys([*_on_design(design, minutes), *of_clips, *_on_settings(study, design)])),
         minutes=minutes,
         hourly_pay=round(study.base_pay * 60 / minutes, 2),
         most_cost=None if None in quotas else sum(quotas) * (study.base_pay + study.bonus_cap),
@@ -47,6 +49,11 @@ def checklist(study: Study, design: Design) -> Checklist:
 def estimated_minutes(design: Design, condition: str) -> int:
     seconds = sum(_seconds(step) for _, block in design.blocks_of(condition) for step in block.steps)
     return max(math.ceil(seconds / 60), 1)
+
+
+def _unmade_clips(study: Study, design: Design) -> Iterator[str]:
+    if missing := clips.missing_clips(study.owner_id, design):
+        yield f"{len(missing)} of its clips have not been made yet. The overview shows how far they have got."
 
 
 def _seconds(step: Step) -> float:

@@ -1,12 +1,10 @@
-"""Studies that start from nothing or from a copy, and what a new block starts with."""
+"""Studies that start from nothing, and what a new block starts with."""
 
 from typing import NamedTuple
 
 from django.db import transaction
 
 from studies.design.building import save_new
-from studies.design.drafts import draft_of
-from studies.design.markdown import pictures_in
 from studies.design.presets.frame import FrameParameters, framed
 from studies.document import Block, Design, Role
 from studies.models import Content, Study, User
@@ -62,13 +60,3 @@ def ready_made(kind: BlockKind) -> Block | None:
 def blank_study(slug: str, owner: User, title: str) -> Study:
     draft = Content.store(Design(title=title, minutes=5, conditions=("all",)))
     return save_new(Study(slug=slug, owner=owner, recipe=NO_RECIPE, draft=draft))
-
-
-@transaction.atomic
-def copy_study(original: Study, slug: str, owner: User) -> Study:
-    used = {name for _, step in draft_of(original).steps() for name in pictures_in(step.text)}
-    kept = {name: getattr(original, name) for name in ("preset", "recipe", "draft_id", *PORTABLE_SETTINGS)}
-    study = save_new(Study(slug=slug, owner=owner, **kept))
-    for picture in original.pictures.filter(hash__in=used).iterator(1):
-        study.pictures.create(hash=picture.hash, media_type=picture.media_type, data=picture.data)
-    return study

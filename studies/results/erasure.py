@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from studies.access import Right, right_to, visible_studies
+from studies.access import editable_studies
 from studies.models import Identity, Pool, Study, User, Visit
 from studies.participation.responses import find_visit
 from studies.participation.withdrawal import mark_withdrawn
@@ -22,10 +22,9 @@ def withdraw(token: str) -> Visit:
 def same_person_elsewhere(visit: Visit, user: User) -> list[Visit]:
     """In the other studies that this researcher may edit."""
     others = Visit.objects.filter(
-        identity__keyed_hash=visit.identity.keyed_hash, study__in=visible_studies(user)
+        identity__keyed_hash=visit.identity.keyed_hash, study__in=editable_studies(user)
     )
-    found = others.exclude(pk=visit.pk).select_related("study")
-    return [other for other in found if right_to(other.study, user) >= Right.EDIT]
+    return list(others.exclude(pk=visit.pk).select_related("study"))
 
 
 @transaction.atomic

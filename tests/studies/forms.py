@@ -1,3 +1,15 @@
+import io
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import Image
+
+
+def picture(colour="red", kind="PNG"):
+    file = io.BytesIO()
+    Image.new("RGB", (4, 4), colour).save(file, kind)
+    return SimpleUploadedFile("picture.png", file.getvalue())
+
+
 def _shown(field):
     if field.value() is None and field.widget_type == "select":
         return next(iter(field.field.choices))[0]

@@ -1,29 +1,82 @@
-"""Every page of every row, as its owner, an outsider and a stranger."""
+"""Every page of every row, as its owner, its collaborators, an outsider and a stranger."""
+
+import re
+from copy import copy
 
 import pytest
+from django.core.files import File
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from models_engine.usar import Upload
 from studies import admin
-from studies.admin.owned import OwnedAdmin, admin_url
+from studies.access import issue_token
+from studies.admin.owned import OwnedAdmin, admin_url, list_url
+from studies.admin.study_new import OTHER_STARTS
+from studies.admin.trained_model import KINDS
+from studies.design.drafts import change_draft
+from studies.design.parts import changed
+from studies.design.pictures import add_picture
+from studies.design.presets import PRESETS
 from studies.modelling.label_tables import add_label_table
 from studies.modelling.missions import queue_simulation
+from studies.modelling.recordings import add_recording
 from studies.modelling.replications import start_replication
 from studies.modelling.timelines import start_timeline
-from studies.models import Mission, TrainedModel, User
+from studies.models import Job, Mission, PaymentKind, Study, TrainedModel, User, Visit
+from studies.participation.payments import make_batch
 from studies.results.comparisons import TableFile, start_comparison
+from tests.filming import filmed
 from tests.studies.building import export, work
+from tests.studies.by_hand import open_study
+from tests.studies.forms import picture
 from tests.studies.taking import finishers
 
 OWNED = {model: pages for model, pages in admin.site._registry.items() if isinstance(pages, OwnedAdmin)}
+# These have nothing to show for a gridworld study, and are opened by the tests of video studies.
+OF_VIDEO = {"points", "still", "clip", "item_clip"}
+# Written out, so that a new page is closed to viewers until somebody decides otherwise.
+FOR_VIEWERS = {
+    Study: {
+        *(
+            "change",
+            "design",
+            "block",
+            "step",
+            "picture",
+            "preview",
+            "recruiting",
+            "monitor",
+            "pay",
+            "sharing",
+        ),
+        *(
+            "report",
+            "report_file",
+            "item",
+            "export",
+            "zip",
+            "scripts",
+            "power",
+            "fit",
+            "clip",
+            "item_clip",
+            "still",
+        ),
+    },
+    Visit: {"change"},
+    Job: {"change", "progress"},
+}
+FOR_THE_OWNER = {"delete", "share", "unshare"}
 
 
 @pytest.fixture
-def rows(study, owner):
-    """One of each kind, each with the last part of its longer paths."""
+def rows(study, owner, tmp_path):
+    """One of each kind, each with the last parts of its longer paths."""
     (taker,) = finishers(study, 1)
-    responses = TableFile(b"participant,item,answer\np,i,a", "r.csv", {})
+    responses = TableFile(b"participant,item,answer\np,i,a", "mine.csv", {})
     comparison = start_comparison(owner, responses, TableFile(b"model,item,answer\nm,i,a", "p.csv", {}), 0.1)
     queue_simulation(owner, {"seed": 0, "duration_s": 30})
     work()
@@ -33,23 +86,41 @@ def rows(study, owner):
     timeline = mission.timelines.get().pk
     replication = start_replication(owner, "prediction", {})
     replication.files.create(name="results.json", data=b"{}")
+    with filmed(tmp_path / "mine.mp4", seconds=1).open("rb") as video:
+        recording = add_recording(owner, File(video, "mine.mp4"))
     item = next(row["item"] for row in export(study, "items") if row["question"] == "goal")
     run = study.live.runs.first().pk
+    change_draft(study, "An edit", lambda design: changed(design, minutes=9))
+    colleague = study.collaborators.create(user=User.objects.create_user("colleague"), can_edit=False)
     found = {
         study: {
-            "rerun": run,
-            "remove_model": run,
-            "item": item,
-            "export": "responses",
-            "report_file": "report.css",
+            **dict.fromkeys(("rerun", "remove_model"), (run,)),
+            **dict.fromkeys(
+                ("block", "edit_block", "import_questions", "generate", "draw", "add_step"), (2,)
+            ),
+            **dict.fromkeys(("step", "edit_step", "redraw", "add_question"), (2, 0)),
+            "question": (2, 0, 0),
+            "arrange": ((2, 0),),
+            "undo": (study.edits.get().pk,),
+            "picture": (add_picture(study, picture().read(), "p.png").hash,),
+            "intake": ("paused",),
+            "new_batch": ("bonus",),
+            "batch": (make_batch(study, PaymentKind.APPROVAL, by=owner).pk,),
+            "unshare": (colleague.pk,),
+            "item": (item,),
+            "item_clip": (item, "clip.mp4"),
+            "export": ("responses",),
+            "report_file": ("report.css",),
         },
         taker.visit: {},
         study.jobs.first(): {},
-        comparison: {"report_file": "report.css"},
-        replication: {"file": "results.json"},
-        mission: {"figure": f"{timeline}.svg", "remove_timeline": timeline},
-        add_label_table(owner, Upload(b"text,team,label\nhello,a,1\nbye,b,0", "talk.csv")): {},
-        TrainedModel.objects.create(owner=owner, name="untrained", kind="beliefs", settings={}): {},
+        comparison: {"report_file": ("report.css",)},
+        replication: {"file": ("results.json",)},
+        mission: {"figure": (f"{timeline}.svg",), "remove_timeline": (timeline,)},
+        recording: {},
+        add_label_table(owner, Upload(b"text,team,label\nhello,a,1\nbye,b,0", "mine.csv")): {},
+        TrainedModel.objects.create(owner=owner, name="mine", kind="beliefs", settings={}): {},
+        issue_token(owner, "mine")[0]: {},
     }
     assert {type(row) for row in found} == set(OWNED)
     return found
@@ -58,8 +129,8 @@ def rows(study, owner):
 def requests_for(rows):
     for row, parts in rows.items():
         for name, _, _, methods in OWNED[type(row)].pages():
-            url = admin_url(row, name, *([parts[name]] if name in parts else []))
-            yield from ((method, url) for method in methods)
+            for method in set(methods) - {"HEAD"}:
+                yield row, name, method, admin_url(row, name, *parts.get(name, ()))
 
 
 def client_of(username, **powers):
@@ -68,39 +139,142 @@ def client_of(username, **powers):
     return client
 
 
-def test_the_owner_and_a_superuser_can_open_every_page(rows, researcher):
-    for client in (researcher, client_of("root", is_superuser=True)):
-        for method, url in requests_for(rows):
-            if method == "GET":
-                is_redirected = url.endswith(("preview/", "model.zip"))
-                assert client.get(url).status_code == (302 if is_redirected else 200), url
+def collaborator_of(study, can_edit):
+    client = client_of(f"can-edit-{can_edit}")
+    study.collaborators.create(user=User.objects.latest("pk"), can_edit=can_edit)
+    return client
 
 
-def test_another_researcher_finds_nothing(rows):
+def check_opens(client, name, url):
+    if name not in OF_VIDEO:
+        assert client.get(url).status_code == (302 if name in ("preview", "download") else 200), url
+
+
+def check_the_owner_and_a_superuser_open_every_page(rows, researcher):
+    root = client_of("root", is_superuser=True)
+    for _, name, method, url in requests_for(rows):
+        if method == "GET":
+            check_opens(root if name == "change" else researcher, name, url)
+
+
+def check_an_outsider_finds_nothing(rows, study):
     outsider = client_of("outsider")
-    for method, url in requests_for(rows):
+    for _, _, method, url in requests_for(rows):
         assert outsider.generic(method, url).status_code == 404, url
     for row in rows:
-        listing = outsider.get(reverse(f"admin:studies_{row._meta.model_name}_changelist"))
-        assert listing.context["cl"].result_count == 0
+        assert outsider.get(list_url(row)).context["cl"].result_count == 0
         outsider.post(admin_url(row, "delete"), {"post": "yes"})
+        outsider.post(list_url(row), {"action": "delete_selected", "_selected_action": row.pk, "post": "yes"})
         row.refresh_from_db()
     assert outsider.get(reverse("admin:studies_user_changelist")).status_code == 403
 
+    own = open_study(User.objects.get(username="outsider"))
+    forms = [
+        *(f"{reverse('admin:studies_study_add')}?from={start}" for start in (*PRESETS, *OTHER_STARTS)),
+        *(f"{reverse('admin:studies_trainedmodel_add')}?from={kind}" for kind in KINDS),
+        *(admin_url(own, page) for page in ("places", "share")),
+        admin_url(own, "add_model") + "?from=gru",
+        list_url(Visit),
+    ]
+    theirs = rf"\bmine\b|{Mission.objects.get().trial}|colleague|>\s*{study.slug}\s*<"
+    for url in forms:
+        page = outsider.get(url)
+        assert page.status_code == 200, url
+        assert not re.search(theirs, page.text), url
 
-def test_a_mistyped_address_is_not_found(study, researcher):
+
+def check_a_viewer_changes_nothing_and_an_editor_does_not_own(rows, study):
+    viewer, editor = collaborator_of(study, False), collaborator_of(study, True)
+    for row, name, method, url in requests_for(rows):
+        if type(row) not in FOR_VIEWERS:
+            assert {client.generic(method, url).status_code for client in (viewer, editor)} == {404}, url
+        elif name in FOR_VIEWERS[type(row)]:
+            check_opens(viewer, name, url)
+        else:
+            assert viewer.generic(method, url).status_code == 403, url
+            if name in FOR_THE_OWNER:
+                assert editor.generic(method, url).status_code == 403, url
+            elif method == "GET":
+                check_opens(editor, name, url)
+    closed = [url for row, name, _, url in requests_for(rows) if name not in FOR_VIEWERS.get(type(row), ())]
+    for row, name, _, url in requests_for({study: rows[study]}):
+        if name in (
+            "change",
+            "design",
+            "block",
+            "step",
+            "recruiting",
+            "monitor",
+            "pay",
+            "sharing",
+            "power",
+            "fit",
+        ):
+            page = viewer.get(url).text
+            assert not [link for link in closed if f'"{link}"' in page], (row, url)
+
+
+def check_a_stranger_is_sent_to_log_in(rows):
+    for _, _, method, url in requests_for(rows):
+        assert Client().generic(method, url).url.startswith(reverse("admin:login")), url
+
+
+def check_nothing_changes_without_the_csrf_token(rows, owner):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(owner)
+    for _, _, method, url in requests_for(rows):
+        if method == "POST":
+            assert client.post(url).status_code == 403, url
+
+
+def check_lists_take_as_many_queries_at_300_rows_as_at_3(rows, researcher):
+    def grow(row, count):
+        unique = ("slug", "pseudonym", "token", "name", "digest", "fingerprint")
+        twins = [copy(row) for _ in range(count - type(row).objects.count())]
+        for number, twin in enumerate(twins):
+            twin.pk = None
+            for field in set(unique) & set(vars(twin)):
+                setattr(twin, field, f"x{count}-{number}")
+        type(row).objects.bulk_create(twins)
+
+    def queries(row, count):
+        grow(row, count)
+        with CaptureQueriesContext(connection) as made:
+            assert researcher.get(list_url(row)).context["cl"].result_count >= count
+        return len(made)
+
+    for row in rows:
+        assert queries(row, 3) == queries(row, 300), type(row)
+
+
+def test_every_page_keeps_to_its_rights_and_every_list_to_its_queries(rows, study, owner, researcher):
+    """In one test, since the rows take seconds to make."""
+    check_the_owner_and_a_superuser_open_every_page(rows, researcher)
+    check_an_outsider_finds_nothing(rows, study)
+    check_a_viewer_changes_nothing_and_an_editor_does_not_own(rows, study)
+    check_a_stranger_is_sent_to_log_in(rows)
+    check_nothing_changes_without_the_csrf_token(rows, owner)
+    check_lists_take_as_many_queries_at_300_rows_as_at_3(rows, researcher)
+
+
+def test_a_mistyped_address_is_not_found(owner, researcher):
+    study = open_study(owner)
     for tail in ("study/s/", f"study/{study.pk}/change/", f"study/{study.pk}/reports/", "job/x/"):
         assert researcher.get(f"/admin/studies/{tail}").status_code == 404
 
 
-def test_a_stranger_is_sent_to_log_in(rows, client):
-    for method, url in requests_for(rows):
-        assert client.generic(method, url).url.startswith(reverse("admin:login")), url
+def test_a_list_cannot_be_filtered_by_a_secret(researcher):
+    for query in ("visit/?token__startswith=a", "study/?recruiting_document__icontains=a"):
+        assert researcher.get(f"/admin/studies/{query}").status_code == 400
 
 
-def test_nothing_is_changed_without_the_csrf_token(rows, owner):
-    client = Client(enforce_csrf_checks=True)
-    client.force_login(owner)
-    for method, url in requests_for(rows):
-        if method == "POST":
-            assert client.post(url).status_code == 403, url
+def test_a_study_is_shared_by_username_and_taken_back(owner, researcher):
+    study, guest = open_study(owner), client_of("guest")
+    assert (
+        "No other researcher"
+        in researcher.post(admin_url(study, "share"), {"username": "gest", "role": "view"}).text
+    )
+    researcher.post(admin_url(study, "share"), {"username": "guest", "role": "view"})
+    assert guest.get(admin_url(study)).status_code == 200
+    researcher.post(admin_url(study, "unshare", study.collaborators.get().pk))
+    assert guest.get(admin_url(study)).status_code == 404

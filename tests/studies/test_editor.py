@@ -1,6 +1,5 @@
 """Building a design through the editor's forms."""
 
-import io
 import json
 from decimal import Decimal
 
@@ -8,7 +7,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
-from PIL import Image
 
 from models_engine.gridworld.custom import as_drawing
 from models_engine.gridworld.generator import COMPLEX_DELTA, delta
@@ -33,7 +31,7 @@ from tests.studies.by_hand import (
     design_with,
     open_study,
 )
-from tests.studies.forms import submit
+from tests.studies.forms import picture, submit
 from tests.studies.taking import Taker
 
 
@@ -68,12 +66,6 @@ def editor(researcher, owner):
     study = blank_study("draft", owner, "A draft")
     set_draft(study, design_with(CONSENT, PAGES, TASK, SURVEY))
     return Editor(researcher, study)
-
-
-def picture(colour="red", kind="PNG"):
-    file = io.BytesIO()
-    Image.new("RGB", (4, 4), colour).save(file, kind)
-    return SimpleUploadedFile("picture.png", file.getvalue())
 
 
 def test_every_kind_of_block_can_be_added_and_its_pages_open(editor):

@@ -8,6 +8,7 @@ from studies.management.base import OnlookerCommand, progress_bar, study_named
 from studies.management.reporting import run_models
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS, zipped
+from studies.results.labels import labels_table
 from studies.results.platform_ids import ids_table
 from studies.results.report import report_now
 from studies.results.table import as_csv
@@ -19,7 +20,9 @@ class Command(OnlookerCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument(
-            "table", choices=[*EXPORTS, "zip", "platform-ids"], help="zip holds all the tables but the last"
+            "table",
+            choices=[*EXPORTS, "zip", "labels", "platform-ids"],
+            help="zip holds all the tables before it",
         )
         parser.add_argument(
             "--simulated", action="store_true", help="use the simulated visits, not the real ones"
@@ -41,6 +44,8 @@ class Command(OnlookerCommand):
                 report_now(cohort, progress)
         if table == "zip":
             chunks = zipped(cohort, excel=excel)
+        elif table == "labels":
+            chunks = as_csv(labels_table(cohort), excel=excel)
         else:
             made = (
                 ids_table(cohort.study, by=None) if table == "platform-ids" else EXPORTS[table].make(cohort)
