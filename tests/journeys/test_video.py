@@ -113,4 +113,4 @@ def test_a_clip_cannot_be_skipped_and_survives_refused_autoplay_a_failed_load_an
     viewer.finish()
     (row,) = (row for row in site.export("walk", "responses") if row["question"] == "question_1")
     assert (row["replays"], row["stalls"]) == ("1", "1")
-    assert {"autoplay_refused", "video_failed"} <= {event["kind"] for event in site.export("walk", "events")}
+    assert {"autoplay_refused", "video_failed"} <= {event["event"] for event in site.export("walk", "events")}

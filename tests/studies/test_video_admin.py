@@ -18,6 +18,7 @@ from studies.modelling import media, missions, recordings
 from studies.models import Collaborator, Study, User
 from studies.models.video import Recording
 from tests.filming import filmed, number_in, numbers_of
+from tests.studies import video_building
 from tests.studies.forms import submit
 from tests.studies.video_building import (
     built,
@@ -28,6 +29,7 @@ from tests.studies.video_building import (
     worked,
 )
 
+without_networks = video_building.without_networks
 pytestmark = pytest.mark.usefixtures("without_networks")
 CUTS = b"cut,prompt,options,truth\n1,Which way?,left|right,left\n0:02.52,Which way?,left|right,right\n"
 

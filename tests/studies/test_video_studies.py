@@ -35,6 +35,7 @@ from studies.results.labels import labels_table
 from studies.results.report import report_now
 from studies.results.table import as_csv
 from tests.filming import number_in, pictures_of
+from tests.studies import video_building
 from tests.studies.building import set_draft, unwatched
 from tests.studies.taking import enter
 from tests.studies.video_building import (
@@ -47,6 +48,7 @@ from tests.studies.video_building import (
     worked,
 )
 
+without_networks = video_building.without_networks
 pytestmark = pytest.mark.usefixtures("without_networks")
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from models_engine.errors import InputError
@@ -59,3 +61,12 @@ def test_rows_with_one_cut_share_a_clip_that_starts_at_the_last_cut():
 def test_a_fault_names_its_row(rows, message):
     with pytest.raises(InputError, match=message):
         read(f"cut,prompt,options,truth,start\n{rows}\n")
+
+
+def test_the_table_in_the_docs_is_read():
+    page = (Path(__file__).parents[3] / "docs/video-studies.md").read_text(encoding="utf-8")
+    trials = read(page.partition("```csv\n")[2].partition("```")[0])
+    assert [[asked.format.kind for asked in trial.questions] for trial in trials] == [
+        ["choice", "number"],
+        ["text"],
+    ]
