@@ -101,7 +101,8 @@ class Clip(Stimulus):
 
     def for_player(self) -> dict[str, Any]:
         """No hash, since a hash depends on what follows the cut."""
-        parts, before_s, last_s = [], 0.0, self.start_s
+        parts: list[dict[str, Any]] = []
+        before_s, last_s = 0.0, self.start_s
         for each in self.stretches:
             label = "What happened next" if self.continues and not parts else ""
             label = "Skipped ahead" if each.start_s > last_s else label

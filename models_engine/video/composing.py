@@ -77,7 +77,13 @@ def write_clip(
                 frames, sound = _frames(stretch, fps), None
                 if heard and track and stretch.speed == 1:
                     from_s, until_s = stretch.start_s + heard.offset_s, stretch.end_s + heard.offset_s
-                    sound = Sound(track, until_s - float(frames / fps), from_s, until_s)
+                    sound = Sound(
+                        track,
+                        recordings[heard.recording].name,
+                        until_s - float(frames / fps),
+                        from_s,
+                        until_s,
+                    )
                 for left in reversed(range(frames)):
                     samples = round((done + 1) * RATE_HZ / fps) - round(done * RATE_HZ / fps)
                     noise = sound.read(samples) if sound else silence(samples) if heard else None

@@ -37,10 +37,15 @@ def opened(path: Path, name: str) -> Iterator[InputContainer]:
                 f"{name} is not an MP4, MOV, MKV or WebM video, or its recording was not finished."
             ) from error
         with container:
-            try:
-                yield container
-            except av.FFmpegError as error:
-                raise InputError(f"{name} is damaged, and cannot be decoded: {error.strerror}.") from error
+            yield container
+
+
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise InputError(f"{name} is damaged, and cannot be decoded: {error.strerror}.") from error
 
 
 def picture_stream(container: InputContainer, name: str) -> av.VideoStream:

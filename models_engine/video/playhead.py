@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from models_engine.video.clip import Source
 from models_engine.video.lettering import lettering
-from models_engine.video.opening import origin_s, picture_stream
+from models_engine.video.opening import decoding, origin_s, picture_stream
 
 # Matroska rounds timestamps to the millisecond.
 SLACK_S = 0.00075
@@ -21,7 +21,7 @@ MASK_MARGIN_PX = 2
 
 class Playhead:
     def __init__(self, container: InputContainer, name: str, source: Source, size: tuple[int, int]) -> None:
-        self.size, self._container, self._source = size, container, source
+        self.size, self._container, self._name, self._source = size, container, name, source
         self._stream, self._origin_s = picture_stream(container, name), origin_s(container)
         self._stream.thread_type = "AUTO"
         self._scaler = VideoReformatter()
@@ -33,11 +33,12 @@ class Playhead:
     def at(self, time_s: float) -> Image.Image:
         """The last frame that begins before this time on the clip's clock. Black if there is none."""
         stamp_s = time_s + self._source.offset_s + self._origin_s - SLACK_S
-        if not 0 <= stamp_s - self._time_s <= SEEK_BEYOND_S:
-            self._seek(stamp_s)
-        self._time_s, latest = stamp_s, None
-        while self._ahead is not None and self._ahead.time < stamp_s:
-            latest, self._ahead = self._ahead, next(self._frames, None)
+        with decoding(self._name):
+            if not 0 <= stamp_s - self._time_s <= SEEK_BEYOND_S:
+                self._seek(stamp_s)
+            self._time_s, latest = stamp_s, None
+            while self._ahead is not None and self._ahead.time < stamp_s:
+                latest, self._ahead = self._ahead, next(self._frames, None)
         if latest is not None:
             self._picture = self._drawn(latest)
         return self._picture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models_engine.errors import InputError
 from models_engine.questions import Value
-from models_engine.video.opening import opened, origin_s, picture_stream
+from models_engine.video.opening import decoding, opened, origin_s, picture_stream
 from models_engine.video.times import MAX_TIME_S
 
 MAX_SIDE_PX = 8192
@@ -33,7 +33,7 @@ class Probe(Value):
 
 
 def probe(path: Path, name: str) -> Probe:
-    with opened(path, name) as container:
+    with opened(path, name) as container, decoding(name):
         stream = picture_stream(container, name)
         if max(stream.width, stream.height) > MAX_SIDE_PX:
             raise InputError(

@@ -6,7 +6,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from models_engine.video.opening import origin_s
+from models_engine.video.opening import decoding, origin_s
 
 RATE_HZ = 48_000
 # A codec needs some sound before a point to decode it cleanly.
@@ -22,12 +22,14 @@ def silence(samples: int) -> np.ndarray:
 class Sound:
     """Reads on from `start_s`. All outside `from_s` to `until_s` is silent, as is a gap in the recording."""
 
-    def __init__(self, container: InputContainer, start_s: float, from_s: float, until_s: float) -> None:
+    def __init__(
+        self, container: InputContainer, name: str, start_s: float, from_s: float, until_s: float
+    ) -> None:
         zero_s = origin_s(container)
         self._next, self._from, self._until = (
             round((zero_s + each) * RATE_HZ) for each in (start_s, from_s, until_s)
         )
-        self._pieces = _pieces(container, zero_s + start_s - RUN_UP_S)
+        self._pieces = _pieces(container, name, zero_s + start_s - RUN_UP_S)
         self._piece = next(self._pieces, None)
 
     def read(self, samples: int) -> np.ndarray:
@@ -45,15 +47,16 @@ class Sound:
         return heard
 
 
-def _pieces(container: InputContainer, from_s: float) -> Iterator[tuple[int, np.ndarray]]:
+def _pieces(container: InputContainer, name: str, from_s: float) -> Iterator[tuple[int, np.ndarray]]:
     """Each with the number of its first sample."""
     stream = next(each for each in container.streams.audio if each.codec_context)
-    container.seek(int(max(from_s, 0) * av.time_base))
     resampler, place = av.AudioResampler("fltp", "stereo", RATE_HZ), None
-    for decoded in container.decode(stream):
-        for frame in resampler.resample(decoded):
-            stamped = place or 0 if frame.time is None else round(frame.time * RATE_HZ)
-            if place is None or abs(stamped - place) > JITTER_SAMPLES:
-                place = stamped
-            yield place, frame.to_ndarray()
-            place += frame.samples
+    with decoding(name):
+        container.seek(int(max(from_s, 0) * av.time_base))
+        for decoded in container.decode(stream):
+            for frame in resampler.resample(decoded):
+                stamped = (place or 0) if frame.time is None else round(frame.time * RATE_HZ)
+                if place is None or abs(stamped - place) > JITTER_SAMPLES:
+                    place = stamped
+                yield place, frame.to_ndarray()
+                place += frame.samples

@@ -277,7 +277,7 @@ def test_observers_are_balanced_over_trajectories_and_the_report_has_the_papers_
     )
     assert [meaning[2], meaning[3], meaning[5]] == [f"{figure.value:.2f}" for figure in figures]
     assert (meaning[6], reaction[5]) == ("–", "–")
-    assert "Habit-baseline: a simple baseline." in table.marks
+    assert table.rows[1].cells[6].mark.endswith(table.marks["A simple baseline."])
 
 
 def test_the_majority_of_an_utterances_study_is_a_training_table(owner):

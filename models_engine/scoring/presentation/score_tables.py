@@ -96,16 +96,18 @@ def beside_the_crowd(results: Results) -> Table:
         standings = {standing.model: standing for standing in group.answering}
         cells = [table.cell(group.humans.get(own)) for own in (key, "majority_accuracy", f"top_decile_{key}")]
         for model in models:
-            cell = table.cell(group.models[model][key] if model in standings else None)
-            run = results.provenance.runs.get(model)
-            is_partial = model in standings and standings[model].humans is not None
-            notes = (
-                [run and run.note and f"{model}: {run.note}", PARTIAL if is_partial else None]
-                if cell.text
-                else []
+            if model not in standings:
+                cells.append(Cell(NOTHING))
+                continue
+            cell, run = table.cell(group.models[model][key]), results.provenance.runs.get(model)
+            notes = [
+                run.note if run else None,
+                None if results.is_blind(model) else NOT_BLIND,
+                None if standings[model].humans is None else PARTIAL,
+            ]
+            cells.append(
+                Cell(cell.text, cell.detail, ",".join(filter(None, [cell.mark, *map(table.mark, notes)])))
             )
-            marks = ",".join(filter(None, [cell.mark, *map(table.mark, notes)]))
-            cells.append(Cell(cell.text or NOTHING, cell.detail, marks))
         table.add(Cell(group.title, "accuracy" if group.is_choice else "RMSE; lower is better"), *cells)
     return table
 

@@ -28,6 +28,10 @@ class Window(NamedTuple):
 
 
 class Floor:
+    _low: np.ndarray
+    _high: np.ndarray
+    """The corners of the part that is worth showing."""
+
     def __init__(self, evidence: Mission) -> None:
         building = evidence.building
         self.regions = regions_of(building)
@@ -38,9 +42,8 @@ class Floor:
             cells = np.array(
                 [place for track in evidence.tracks.values() for place in zip(track.x, track.z, strict=True)]
             )
-            self._low, self._high = (
-                (cells.min(axis=0) - 10, cells.max(axis=0) + 10) if len(cells) else ((0, 0), (1, 1))
-            )
+            cells = cells if len(cells) else np.zeros((1, 2))
+            self._low, self._high = cells.min(axis=0) - 10, cells.max(axis=0) + 10
             return
         grid, (west, north) = building.grid(), building.origin
         pixels = np.zeros((*grid.shape, 3), dtype=np.uint8)

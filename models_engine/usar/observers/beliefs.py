@@ -94,7 +94,7 @@ class GruObserver(CountRuleObserver):
 
     of_team = False
 
-    class Parameters(Value):  # type: ignore[override]
+    class Parameters(Value):
         beliefs: str = beliefs_field()
         talk: str = talk_field()
 

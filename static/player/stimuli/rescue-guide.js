@@ -26,7 +26,7 @@ const letters = (text, fill, x = 20) =>
 const marker = (text, fill) =>
   symbol(svg("rect", { x: 4, y: 3, width: 32, height: 24, rx: 4, fill }), letters(text, "#fff"));
 
-/** @param {keyof COLOURS} initial */
+/** @param {keyof typeof COLOURS} initial */
 const rescuer = (initial) =>
   symbol(
     svg("path", { d: "M13 15 38 2a28 28 0 0 1 0 26z", fill: COLOURS[initial], opacity: 0.33 }),

@@ -122,7 +122,7 @@ def _consent(text: str) -> Block:
         title="Before you begin",
         text=text,
         questions=(question,),
-        ends_visit={"no": "no_consent"},
+        declines={"consent": "no"},
     )
     return Block(key="consent", title="Consent", role=Role.CONSENT, steps=(step,))
 
