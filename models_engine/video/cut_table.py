@@ -80,7 +80,9 @@ def _questions(frame: pd.DataFrame) -> list[tuple[Question, str]]:
     unnamed: dict[tuple[str, str], str] = {}
     kinds: dict[str, str] = {}
     asked = []
-    for row, cells in enumerate(frame[list(NAMES)].to_dict("records")):
+    for row, typed in enumerate(frame[list(NAMES)].to_dict("records")):
+        # Text that was pasted brings other kinds of space, and the same words must be the same option.
+        cells = {column: re.sub(r"[^\S\n]+", " ", cell) for column, cell in typed.items()}
         try:
             if not cells["prompt"]:
                 raise InputError("the prompt is empty")

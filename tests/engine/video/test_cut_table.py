@@ -31,7 +31,7 @@ def test_rows_with_one_cut_share_a_clip_that_starts_at_the_last_cut():
     first, second, third = read(
         "My cuts\n\nCut;Question;Options;Truth;Min;Max;Start\n"
         "1:35;Where next?;Left | Right;right;;;\n"
-        "20;Where next?;Left|Right;;;;\n"
+        "20;Where\u00a0next?;Left|Right;;;;\n"
         "95;How many?;;2,50;0;10;\n"
         "3:00;Why?;;;;;2:50\n",
         cues=[Cue(start_s=1, end_s=2, text="early"), Cue(start_s=19, end_s=21, text="across the cut")],
