@@ -15,9 +15,9 @@ from studies.admin.owned import admin_url
 from studies.document import Step
 from studies.models import CachedReport, Pool, Run, Visit
 from studies.models.analysis import HeldOutPass, StoredFit
-from studies.participation.withdrawal import mark_withdrawn
 from studies.results import fitting
 from studies.results.cohort import Cohort
+from studies.results.erasure import erase, withdraw
 from studies.results.fitted_models import OUTGROWN
 from studies.results.report import current_report, report_now
 from tests.studies.building import design_of, export, export_bytes, published, small_design, unwatched, work
@@ -104,16 +104,14 @@ def test_a_simulated_fit_is_labelled_stays_in_its_pool_and_is_outgrown_by_one_mo
     assert "out of date" in researcher.get(admin_url(study)).text
 
 
-def test_nothing_fitted_outlives_a_participant_s_leaving(study, monkeypatch):
-    takers = finishers(study, 5)
+def test_nothing_fitted_outlives_a_participant_s_leaving(study, owner, monkeypatch):
+    takers = finishers(study, 6)
     fit(study)
     CachedReport.objects.create(study=study, simulated=False, key="", document="quotes the fit")
-    fitting.forget(study)
+    erase(takers[-1].visit, by=owner)
     assert not any(table.objects.exists() for table in (StoredFit, HeldOutPass, CachedReport))
 
-    monkeypatch.setattr(
-        analysis, "fit_model", lambda *given: mark_withdrawn(takers[0].token) and estimates(*given)
-    )
+    monkeypatch.setattr(analysis, "fit_model", lambda *given: withdraw(takers[0].token) and estimates(*given))
     with pytest.raises(InputError, match="withdrew or was erased during the fit"):
         fit(study)
     assert not StoredFit.objects.exists()

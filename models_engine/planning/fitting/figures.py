@@ -1,7 +1,6 @@
 """The likelihood around a fit, one parameter at a time and two at a time."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
@@ -25,9 +24,11 @@ def profiles(fit: Fit) -> Figure:
         panel.axhline(-PLAUSIBLE_DROP, color=MUTED, linestyle=":", linewidth=1)
         panel.plot(profile.values, profile.drops, color=colour, marker=".", markersize=4)
         panel.plot(found.value, 0, "o", color=colour, markerfacecolor=colour if found.identified else "white")
-        estimate = f"{found.value:.2f}" if found.identified else "not identified"
+        estimate = f"{found.value:.2f}" + ", not identified" * (not found.identified)
         panel.set_title(f"{model}, {spaced(name)}: {estimate}", fontsize=10)
-        _scale(panel, "x", profile)
+        panel.set_xscale("log" if profile.is_log else "linear")
+        panel.set_xticks(_ticks(profile), [f"{tick:g}" for tick in _ticks(profile)])
+        panel.minorticks_off()
     deepest = min(min(profile.drops) for own in fit.models.values() for profile in own.profiles.values())
     panels[0].set_yscale("symlog", linthresh=10)
     panels[0].set_ylim(min(deepest * 1.3, -10), 2)
@@ -42,20 +43,20 @@ def surface(fit: Fit) -> Figure:
     figure, panels = new_figure(1, len(own.slices), width_in=9.5, height_in=3.4)
     for panel, part in zip(panels, own.slices, strict=True):
         across, up = own.profiles[part.across], own.profiles[part.up]
-        mesh = panel.pcolormesh(
-            _edges(across),
-            _edges(up),
-            -np.array(part.drops),
-            cmap="Blues_r",
-            norm=BoundaryNorm(_LEVELS, 256, extend="max"),
-            rasterized=True,
+        norm = BoundaryNorm(_LEVELS, 256, extend="max")
+        mesh = panel.imshow(
+            -np.array(part.drops), "Blues_r", norm, aspect="auto", origin="lower", interpolation="none"
         )
-        best = own.parameters[part.across].value, own.parameters[part.up].value
-        panel.plot(*best, "o", markerfacecolor="white", markeredgecolor=INK, markersize=5, clip_on=False)
+        best = (
+            _cell_of(own.parameters[part.across].value, across),
+            _cell_of(own.parameters[part.up].value, up),
+        )
+        panel.plot(*best, "o", markerfacecolor="white", markeredgecolor=INK, markersize=5)
         panel.set(xlabel=spaced(part.across).capitalize(), ylabel=spaced(part.up).capitalize())
         panel.grid(False)
-        _scale(panel, "x", across)
-        _scale(panel, "y", up)
+        for axis, profile in ((panel.xaxis, across), (panel.yaxis, up)):
+            ticks = _ticks(profile)
+            axis.set_ticks([_cell_of(tick, profile) for tick in ticks], [f"{tick:g}" for tick in ticks])
     figure.colorbar(mesh, ax=panels, label=_DROP)
     figure.suptitle(
         _title("The likelihood surface of ibl, with the third parameter at its best", fit), fontsize=11
@@ -63,17 +64,16 @@ def surface(fit: Fit) -> Figure:
     return figure
 
 
-def _edges(profile: Profile) -> np.ndarray:
-    values = np.array(profile.values)
-    return np.concatenate([values[:1], (values[1:] + values[:-1]) / 2, values[-1:]])
+def _cell_of(value: float, profile: Profile) -> float:
+    """Each value tried gets a cell of the same size, or a default utility of exactly 1 would be a hairline."""
+    return float(np.interp(value, profile.values, range(len(profile.values))))
 
 
-def _scale(panel: Axes, side: str, profile: Profile) -> None:
+def _ticks(profile: Profile) -> list[float]:
+    low, high = profile.values[0], profile.values[-1]
     if profile.is_log:
-        ticks = [tick for tick in _LOG_TICKS if profile.values[0] <= tick <= profile.values[-1]]
-        panel.set(**{f"{side}scale": "log"})
-        getattr(panel, f"{side}axis").set_ticks(ticks, [f"{tick:g}" for tick in ticks])
-        panel.minorticks_off()
+        return [tick for tick in _LOG_TICKS if low <= tick <= high]
+    return np.linspace(low, high, 5).round(2).tolist()
 
 
 def _title(title: str, fit: Fit) -> str:

@@ -20,7 +20,7 @@ from models_engine.planning.fitting.surface import Axis, Surface, grid, values_a
 # A simulated probability of 0 may be a small one in truth, so the lapse stays just above 0.
 LAPSE = Axis("lapse", 0.001, 1.0, is_log=False)
 _FIRST_LAPSE = 0.05
-_NODES_PER_AXIS = 4
+_NODES_PER_AXIS, _NODES_ON_A_LINE = 4, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +50,9 @@ class Search:
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         self.surfaces = surfaces
-        self._nodes = [
-            grid([_NODES_PER_AXIS if axis.high > axis.low else 1 for axis in own.axes]) for own in surfaces
-        ]
+        self._nodes = [_coarse_grid(own) for own in surfaces]
         self._logs = [
-            np.array([log_chances(own, node, _FIRST_LAPSE).ravel() for node in nodes], np.float32)
-            for own, nodes in zip(surfaces, self._nodes, strict=True)
+            _logs_at(own, nodes, _FIRST_LAPSE) for own, nodes in zip(surfaces, self._nodes, strict=True)
         ]
 
     def peak(
@@ -69,6 +66,8 @@ class Search:
         fixed, peaks = fixed or {}, []
         for surface, nodes, logs in zip(self.surfaces, self._nodes, self._logs, strict=True):
             if all(axis.holds(fixed[axis.name]) for axis in surface.axes if axis.name in fixed):
+                if LAPSE.name in fixed:
+                    logs = _logs_at(surface, nodes, fixed[LAPSE.name])
                 start = nodes[np.argmax(logs @ counts.ravel().astype(np.float32))]
                 peaks.append(
                     _climb(surface if shocks is None else surface.reseeded(shocks), counts, start, fixed)
@@ -93,6 +92,15 @@ def descent(point: np.ndarray, surface: Surface, counts: np.ndarray) -> tuple[fl
     by_position = kept * surface.gradient(position, np.stack([by_weight, by_error]))
     by_kept = np.vdot(by_chance, shares - 1 / OPTIONS) + np.vdot(by_error, errors)
     return -np.vdot(counts, np.log(squares)) / 2, -np.append(by_position, -2 * point[-1] * by_kept)
+
+
+def _coarse_grid(surface: Surface) -> np.ndarray:
+    size = _NODES_PER_AXIS if len(surface.axes) > 1 else _NODES_ON_A_LINE
+    return grid([size if axis.high > axis.low else 1 for axis in surface.axes])
+
+
+def _logs_at(surface: Surface, nodes: np.ndarray, lapse: float) -> np.ndarray:
+    return np.array([log_chances(surface, node, lapse).ravel() for node in nodes], np.float32)
 
 
 def _climb(surface: Surface, counts: np.ndarray, start: np.ndarray, fixed: Mapping[str, float]) -> Peak:
