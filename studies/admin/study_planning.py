@@ -21,19 +21,20 @@ from studies.results.cohort import Cohort
 
 
 class PowerForm(ParameterForm):
-    first = forms.ChoiceField(label="First model")
-    second = forms.ChoiceField(
-        label="Second model", help_text="The same one twice gives the rate of false winners."
-    )
-
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(PowerOptions, *args)
         design, labels = draft_of(study), list(planning.contenders(study))
-        for name, initial in zip(("first", "second"), [*labels, None, None], strict=False):
-            self.fields[name].choices, self.fields[name].initial = (
-                [(label, label) for label in labels],
-                initial,
-            )  # type: ignore[attr-defined]
+        choices, initial = [(label, label) for label in labels], iter(labels)
+        self.fields["first"] = forms.ChoiceField(
+            label="First model", choices=choices, initial=next(initial, None)
+        )
+        self.fields["second"] = forms.ChoiceField(
+            label="Second model",
+            choices=choices,
+            initial=next(initial, None),
+            help_text="The same one twice gives the rate of false winners.",
+        )
+        self.order_fields(["first", "second"])
         blocks = [(key, key) for key in planning.task_blocks(design)]
         self.fields[PREFIX + "block"] = forms.ChoiceField(
             label="Block", required=False, choices=[("", "The last that both can answer"), *blocks]

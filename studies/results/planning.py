@@ -65,6 +65,7 @@ def start_plan(
         if label not in known:
             raise InputError(f"{study} has no model {label} that can be run. Choose from {', '.join(known)}.")
     models = [known[label].model_dump() for label in labels]
+    assert study.draft_id is not None
     plan = study.power_plans.create(
         content_id=study.draft_id,
         settings={"format_version": 1, "models": models, "options": options.model_dump()},

@@ -107,6 +107,7 @@ def test_a_simulated_fit_is_labelled_stays_in_its_pool_and_is_outgrown_by_one_mo
 def test_nothing_fitted_outlives_a_participant_s_leaving(study, owner, monkeypatch):
     takers = finishers(study, 6)
     fit(study)
+    assert [bool(fitting.latest_job(Cohort(study, flag))) for flag in (False, True)] == [True, False]
     CachedReport.objects.create(study=study, simulated=False, key="", document="quotes the fit")
     erase(takers[-1].visit, by=owner)
     assert not any(table.objects.exists() for table in (StoredFit, HeldOutPass, CachedReport))

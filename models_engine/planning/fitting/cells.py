@@ -49,12 +49,13 @@ class Cells:
         self.names: list[tuple[str, ...]] = []
         """Each cell's options, in the order of its probabilities."""
         stimuli: dict[object, int] = {}
-        rows, situation = [], 0
+        rows: list[tuple[int, int, int]] = []
+        situation = 0
         for by_item, script in zip(self.by_item, self._scripts, strict=True):
             for trial in (trial for trial in script if self._asked[id(trial)]):
                 stimulus = stimuli.setdefault(trial.stimulus, len(stimuli))
                 for item, question, names in self._asked[id(trial)]:
-                    by_item[item] = len(rows)
+                    by_item.setdefault(item, len(rows))
                     self.names.append(names)
                     rows.append((situation, int(question.key == GOAL.key), stimulus))
                 situation += 1

@@ -33,7 +33,8 @@ class Memories:
 
     def __init__(self, memories: Sequence[Sequence[Outcomes]], draws: int, rng: np.random.Generator) -> None:
         self._shape = (len(memories), len(memories[0]), _INSTANCES)
-        rows, lags = [], []
+        rows: list[int] = []
+        lags: list[int] = []
         for option, outcomes in enumerate(own for memory in memories for own in memory):
             rows += [_INSTANCES * option, *(_INSTANCES * option + 1 + outcome for outcome in outcomes)]
             lags += range(len(outcomes), -1, -1)

@@ -15,7 +15,7 @@ KINDS_OF_PEOPLE = 48
 DRAWS = 15
 LAPSE_CONCENTRATION = 10
 # The default utility stays fixed: the IBL observer jumps as it passes 1, and would be another model.
-VARIED = {
+VARIED: dict[str, dict[str, tuple[float, float]]] = {
     "ibl": {"decay": (0, 10), "noise": (0.001, 10)},
     "bayesian": {"beta": (0, 50), "distance_weight": (0, 10)},
 }
