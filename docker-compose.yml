@@ -1,25 +1,97 @@
-# PostgreSQL and Redis for an Onlooker that runs on this host. See docs/configuration.md.
+# Onlooker with PostgreSQL and Redis. docs/deployment.md says what to put in .env.
+name: onlooker
+
+x-onlooker: &onlooker
+  image: onlooker
+  pull_policy: never
+  init: true
+  restart: unless-stopped
+  environment:
+    DATABASE_URL: postgres://onlooker:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}@postgres/onlooker
+    REDIS_URL: redis://redis/0
+    ONLOOKER_SECRET_KEY: ${ONLOOKER_SECRET_KEY:?Set ONLOOKER_SECRET_KEY}
+    ONLOOKER_HOSTS: ${ONLOOKER_DOMAIN:-}
+    ONLOOKER_BEHIND_HTTPS_PROXY: ${ONLOOKER_DOMAIN:+1}
+  volumes: ["media:/data"]
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    redis: { condition: service_healthy }
+
+x-worker-health: &worker-health
+  test: ["CMD-SHELL", "find /tmp/healthy -mmin -1 | grep -q ."]
+  interval: 20s
+  start_period: 60s
+
 services:
+  # It builds the image that the others use.
+  migrate:
+    <<: *onlooker
+    build:
+      context: .
+      args:
+        EXTRAS: ${EXTRAS-neural}
+    pull_policy: build
+    command: onlooker migrate --no-input
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  web:
+    <<: *onlooker
+    command: onlooker serve --no-workers --host 0.0.0.0 --port 8000 --web-processes ${WEB_PROCESSES:-2}
+    ports: ["127.0.0.1:${PORT:-8000}:8000"]
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      start_period: 60s
+
+  # Models and reports.
+  short-worker:
+    <<: *onlooker
+    command: onlooker worker short --health-file /tmp/healthy
+    healthcheck: *worker-health
+
+  # Training, video and simulation.
+  long-worker:
+    <<: *onlooker
+    command: onlooker worker long --health-file /tmp/healthy
+    healthcheck: *worker-health
+
   postgres:
     image: postgres:17
     restart: unless-stopped
+    # Its log would otherwise quote a statement that failed, with any token or platform id in it.
+    command: postgres -c log_min_error_statement=panic -c log_error_verbosity=terse
     environment:
       POSTGRES_USER: onlooker
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
-    ports: ["127.0.0.1:5432:5432"]
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:
-      test: ["CMD", "pg_isready", "--username", "onlooker"]
+      # Over TCP, which is closed while a new database is being set up.
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "onlooker"]
       interval: 5s
 
-  # Needs no volume: jobs are kept in the database, and Redis only wakes the workers.
+  # Keeps nothing: jobs are in the database, and Redis only wakes the workers.
   redis:
     image: redis:7
     restart: unless-stopped
-    ports: ["127.0.0.1:6379:6379"]
+    command: ["redis-server", "--save", ""]
     healthcheck:
       test: ["CMD", "redis-cli", "ping"]
       interval: 5s
 
+  https:
+    image: caddy:2
+    profiles: [https]
+    restart: unless-stopped
+    environment:
+      ONLOOKER_DOMAIN: ${ONLOOKER_DOMAIN:-}
+    ports: ["80:80", "443:443"]
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
+    depends_on:
+      web: { condition: service_healthy }
+
 volumes:
+  media:
   database:
+  certificates:

@@ -9,8 +9,11 @@ USAGE = """usage: onlooker COMMAND [options]
 
   demo             Add demo studies and a login, then serve
   serve            Run the web server, the workers and the sweeper
+  worker           Run one more worker
   study new        Create a study from a preset
   study publish    Freeze a version of a study and open it
+  study export     Write a study's design and media as an archive
+  study import     Create a study from an archive
   simulate         Send simulated participants through a study
   score            Report how far the models agree with people
   plan             Find how many participants and trials tell two models apart
@@ -21,6 +24,7 @@ USAGE = """usage: onlooker COMMAND [options]
   mission          Inspect or simulate a rescue mission, or draw its timeline of beliefs
   train            Train a model of Li et al. (2021): utterances or beliefs
   classify         Find marker talk or map talk in a table of utterances
+  backup, restore  Save or bring back the database and all files
   createsuperuser  Add a login
 
 `onlooker COMMAND --help` lists a command's options, and `onlooker help` adds Django's commands."""

@@ -12,13 +12,16 @@ from observer_site.home import prepare_home, stored_secret_key
 env = environ.Env()
 
 ONLOOKER_HOME = prepare_home(env.str("ONLOOKER_HOME", "") or user_data_dir("onlooker"))
-SECRET_KEY = env.str("ONLOOKER_SECRET_KEY", "") or stored_secret_key(ONLOOKER_HOME)
+SECRET_KEY_IS_GIVEN = bool(env.str("ONLOOKER_SECRET_KEY", ""))
+SECRET_KEY = env.str("ONLOOKER_SECRET_KEY") if SECRET_KEY_IS_GIVEN else stored_secret_key(ONLOOKER_HOME)
 DEBUG = env.bool("ONLOOKER_DEBUG", False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ONLOOKER_HOSTS", default=[])]
 
 if env.bool("ONLOOKER_BEHIND_HTTPS_PROXY", False):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 
 INSTALLED_APPS = [
     "studies",
@@ -41,6 +44,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "observer_site.guards.limit_request_size",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -70,6 +74,9 @@ TEMPLATES = [
 
 # The system's own temporary folder is often memory, and recordings run to gigabytes.
 FILE_UPLOAD_TEMP_DIR = prepare_home(str(ONLOOKER_HOME / "uploading"))
+
+# Ticking every decision point of a long mission, or every quota of 100 conditions, is a lot of fields.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
@@ -110,7 +117,9 @@ AXES_DISABLE_ACCESS_LOG = True
 # By username alone: no address is stored, and behind a proxy everyone would share one.
 AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_CLIENT_IP_CALLABLE = lambda request: None  # noqa: E731
-SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+
+# The second asks for HSTS preloading, which binds a whole domain for years and is not an app's to choose.
+SILENCED_SYSTEM_CHECKS = ["axes.W006", "security.W021"]
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
@@ -122,12 +131,14 @@ CONTENT_SECURITY_POLICY = {
         "img-src": [SELF, "data:"],
         "object-src": [NONE],
         "base-uri": [NONE],
+        "form-action": [SELF],
         "frame-ancestors": [NONE],
     }
 }
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "studies.api.negotiation.AnyAccept",
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -138,6 +149,7 @@ _VISIT_HEADER = {"type": "apiKey", "in": "header", "name": "Authorization", "des
 SPECTACULAR_SETTINGS = {
     "TITLE": "Onlooker",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "APPEND_COMPONENTS": {"securitySchemes": {"visit": _VISIT_HEADER}},
 }
@@ -156,7 +168,13 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {
+        "plain": {
+            "class": "observer_site.guards.WithoutSecrets",
+            "format": "{asctime} {levelname} {name}: {message}",
+            "style": "{",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "WARNING"}},

@@ -25,7 +25,9 @@ def player(request: HttpRequest, slug: str) -> HttpResponseBase:
         return render(request, "participant/player.html", {"study": study, "design": design})
 
     if origins := study.recruiting.origins:
-        return xframe_options_exempt(csp_replace({"frame-ancestors": list(origins)})(page))(request)
+        # Any address for the form, since the policy also binds wherever the platform then redirects.
+        policy = {"frame-ancestors": list(origins), "form-action": ["'self'", "https:", *origins]}
+        return xframe_options_exempt(csp_replace(policy)(page))(request)
     return page(request)
 
 

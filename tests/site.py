@@ -58,10 +58,10 @@ class Site:
         return (self.home / "server.log").read_text()
 
     @contextmanager
-    def serving(self, command="serve"):
+    def serving(self, command="serve", *options):
         with (self.home / "server.log").open("w") as log:
             self.server = subprocess.Popen(
-                [sys.executable, MANAGE, command, "--port", "0"],
+                [sys.executable, MANAGE, command, "--port", "0", *options],
                 env=self.environment,
                 stdout=log,
                 stderr=log,
@@ -75,6 +75,10 @@ class Site:
         finally:
             if self.server.poll() is None:
                 self.press_control_c()
+
+    @property
+    def port(self):
+        return urlsplit(self.url).port
 
     def press_control_c(self):
         os.killpg(self.server.pid, signal.SIGINT)
@@ -100,9 +104,9 @@ def new_site(home, **environment):
             server.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def wait_for(condition, within_s=60):
+def wait_for(condition, within_s=60, poll_s=0.2):
     deadline = time.monotonic() + within_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still waiting after {within_s} s"
-        time.sleep(0.2)
+        time.sleep(poll_s)
     return result

@@ -1,16 +1,20 @@
 """Every refusal has one shape: {"code": ..., "detail": ...}."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.db import InterfaceError, OperationalError
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
 from studies.participation.refusals import RefusalError
 
+logger = logging.getLogger(__name__)
+
 STATUSES = {
+    "parse_error": 400,
+    "invalid_request": 400,
     "invalid_answer": 400,
     "bad_link": 400,
     "no_such_visit": 401,
@@ -31,6 +35,7 @@ STATUSES = {
     "answers_missing": 409,
     "out_of_order": 409,
     "visit_ended": 409,
+    "too_many_arrivals": 429,
 }
 
 
@@ -39,10 +44,9 @@ def as_response(error: Exception, context: Any) -> Response | None:
         refusal = _refusal(error.code, str(error), STATUSES[error.code])
         refusal.data |= {"end": error.end} if error.end else {}
         return refusal
-    if isinstance(error, RequestDataTooBig):
-        return _refusal(
-            "too_large", f"A request may be {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes at most.", 413
-        )
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database failed: %s", error)
+        return _refusal("unavailable", "The database cannot be used just now. Send this again.", 503)
     if isinstance(error, ValidationError):
         return _refusal("invalid_request", " ".join(_findings(error.detail, "")), 400)
     if isinstance(error, APIException):

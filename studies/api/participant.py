@@ -1,19 +1,23 @@
-from typing import Any
+from typing import Any, TypeVar
 
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import ParseError
+from pydantic import BaseModel, ValidationError
+from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from models_engine.errors import describe
 from studies.api.schema import REFUSAL, SCREEN, TOKEN
-from studies.api.serializers import EntrySerializer, EventSerializer, SubmissionSerializer
 from studies.participation.enrolment import enrol
 from studies.participation.events import log_from_browser
+from studies.participation.refusals import RefusalError
+from studies.participation.requests import Arrival, BrowserEvent, Submission
 from studies.participation.responses import find_visit, submit
 from studies.participation.screens import current_screen
 from studies.results.erasure import withdraw
+
+Body = TypeVar("Body", bound=BaseModel)
 
 BY_VISIT: Any = [{"visit": []}]
 
@@ -29,20 +33,21 @@ class ParticipantView(APIView):
     def token(self) -> str:
         return self.request.headers.get("Authorization", "").removeprefix("Visit ").replace("\0", "")
 
-    def body(self, serializer_class: type[Serializer]) -> Any:
+    def body(self, shape: type[Body]) -> Body:
+        if self.request.content_type.partition(";")[0].strip() != "application/json":
+            raise UnsupportedMediaType(self.request.content_type)
         try:
-            serializer = serializer_class(data=self.request.data)
-        except RecursionError as error:
-            raise ParseError("The JSON is nested too deeply.") from error
-        serializer.is_valid(raise_exception=True)
-        return serializer.validated_data
+            return shape.model_validate_json(self.request.body)
+        except ValidationError as error:
+            code = "parse_error" if error.errors()[0]["type"] == "json_invalid" else "invalid_request"
+            raise RefusalError(code, describe(error)[:1000]) from error
 
 
 class Entry(ParticipantView):
-    @extend_schema(auth=[], request=EntrySerializer, responses={200: TOKEN, 201: TOKEN, "4XX": REFUSAL})
+    @extend_schema(auth=[], request=Arrival, responses={200: TOKEN, 201: TOKEN, "4XX": REFUSAL})
     def post(self, request: Request, slug: str) -> Response:
         """Begin a visit, or find the one that this person has."""
-        visit, is_new = enrol(slug, self.body(EntrySerializer))
+        visit, is_new = enrol(slug, self.body(Arrival))
         return Response({"token": visit and visit.token}, status=201 if is_new else 200)
 
 
@@ -54,10 +59,10 @@ class CurrentScreen(ParticipantView):
 
 
 class StepAnswers(ParticipantView):
-    @extend_schema(auth=BY_VISIT, request=SubmissionSerializer, responses={200: SCREEN, "4XX": REFUSAL})
+    @extend_schema(auth=BY_VISIT, request=Submission, responses={200: SCREEN, "4XX": REFUSAL})
     def post(self, request: Request, position: int) -> Response:
         """Store a step's answers. The reply comes once they are committed, and a repeat gets it again."""
-        return Response(submit(self.token, position, self.body(SubmissionSerializer)))
+        return Response(submit(self.token, position, self.body(Submission)))
 
 
 class Withdrawal(ParticipantView):
@@ -68,8 +73,8 @@ class Withdrawal(ParticipantView):
 
 
 class Events(ParticipantView):
-    @extend_schema(auth=BY_VISIT, request=EventSerializer, responses={204: None, "4XX": REFUSAL})
+    @extend_schema(auth=BY_VISIT, request=BrowserEvent, responses={204: None, "4XX": REFUSAL})
     def post(self, request: Request) -> Response:
         """Add to the visit's log."""
-        log_from_browser(find_visit(self.token), self.body(EventSerializer)["kind"])
+        log_from_browser(find_visit(self.token), self.body(BrowserEvent).kind)
         return Response(status=204)

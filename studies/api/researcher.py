@@ -9,7 +9,6 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -43,13 +42,6 @@ class BearerScheme(OpenApiAuthenticationExtension):
         return {"type": "http", "scheme": "bearer"}
 
 
-class AnyAccept(BaseContentNegotiation):
-    """A client that asks for text/csv gets it, though refusals are JSON."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class StudySerializer(serializers.Serializer):
     slug = serializers.CharField()
     intake = serializers.CharField()
@@ -69,7 +61,6 @@ class ExportQuery(PoolQuery):
 
 class ResearcherView(APIView):
     authentication_classes = (BearerAuthentication,)
-    content_negotiation_class = AnyAccept
 
     @property
     def default_response_headers(self) -> dict[str, str]:

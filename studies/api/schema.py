@@ -7,7 +7,11 @@ from drf_spectacular.utils import OpenApiResponse
 
 def _object(optional: Any = (), nullable: Any = False, **properties: Any) -> dict[str, Any]:
     required = [name for name in properties if name not in optional]
-    return {"type": "object", "properties": properties, "required": required, "nullable": nullable}
+    return {
+        "type": ["object", "null"] if nullable else "object",
+        "properties": properties,
+        "required": required,
+    }
 
 
 _TEXT, _COUNT, _FLAG = {"type": "string"}, {"type": "integer", "minimum": 0}, {"type": "boolean"}
@@ -22,11 +26,11 @@ _HEADING = {
 _PAGE = {**_HEADING, "html": _TEXT, "stimulus": _STIMULUS}
 _QUESTION = _object(key=_TEXT, prompt=_TEXT, required=_FLAG, format=_object(kind=_TEXT))
 _QUIZ = _object(nullable=True, tries=_COUNT, instructions={"type": "array", "items": _object(**_PAGE)})
-_EXIT = _object(nullable=True, url=_TEXT, form={"type": "object", "nullable": True})
+_EXIT = _object(nullable=True, url=_TEXT, form={"type": ["object", "null"]})
 _END = _object(nullable=True, outcome=_TEXT, completion_code=_TEXT, exit=_EXIT, withdrawn=_FLAG)
 
 TOKEN = OpenApiResponse(
-    _object(token=_TEXT | {"nullable": True}), "Null if `begin` was false and there is no visit."
+    _object(token={"type": ["string", "null"]}), "Null if `begin` was false and there is no visit."
 )
 SCREEN = OpenApiResponse(
     _object(

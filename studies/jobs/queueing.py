@@ -25,7 +25,8 @@ class Handler(NamedTuple):
 
 HANDLERS = {
     "build": Handler("studies.design.building:build_draft", "short"),
-    "predict": Handler("studies.modelling.predicting:predict_run", "short"),
+    "predict": Handler("studies.modelling.spreading:spread_run", "short"),
+    "predict_part": Handler("studies.modelling.spreading:predict_part", "short"),
     "report": Handler("studies.results.report:refresh_report", "short"),
     "simulate": Handler("studies.participation.simulation:simulate_cohort", "long"),
     "compare": Handler("studies.results.comparisons:make_comparison", "long"),

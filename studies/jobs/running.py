@@ -1,6 +1,8 @@
 """Claiming a job and running it, in a worker or in a command."""
 
 import logging
+import os
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -35,7 +37,10 @@ def run(job_id: int, watch: Progress | None = None) -> bool:
         return False
     attempt = job.attempts + 1
     unclaimed = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED, attempts=job.attempts)
-    if not unclaimed.update(status=Job.Status.RUNNING, attempts=attempt, signalled_at=timezone.now()):
+    worker = f"{os.getpid()}@{socket.gethostname()}"[:100]
+    if not unclaimed.update(
+        status=Job.Status.RUNNING, attempts=attempt, worker=worker, signalled_at=timezone.now()
+    ):
         return False
 
     # Every later write goes through this filter, so an attempt that was given up on changes nothing.

@@ -50,11 +50,11 @@ def free_address(host: str, port: int) -> Address:
         ) from error
 
 
-def supervise(address: Address, web_processes: int, on_ready: Callable[[], None]) -> None:
+def supervise(address: Address, web_processes: int, workers: bool, on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C or SIGTERM. A child that dies is started again."""
-    commands = {"web server": _web(address, web_processes)} | {
-        f"{name} worker": _worker(name) for name in jobs.QUEUES
-    }
+    commands = {"web server": _web(address, web_processes)}
+    if workers:
+        commands |= {f"{queue} worker": ["observer_site", "worker", queue] for queue in jobs.QUEUES}
     stop = threading.Event()
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
@@ -87,18 +87,9 @@ def _web(address: Address, processes: int) -> list[str]:
     ]
 
 
-def _worker(queue: str) -> list[str]:
-    # The solo pool forks nothing, which numba's and torch's threads would not survive.
-    return [
-        *("celery", "--app", "observer_site", "--quiet", "worker", "--pool", "solo", "--queues", queue),
-        *("--hostname", f"{queue}@%h", "--without-gossip", "--without-mingle", "--without-heartbeat"),
-    ]
-
-
 def _start(command: list[str]) -> subprocess.Popen[bytes]:
-    quiet = ["-W", "ignore:You're running the worker with superuser privileges"]
     return subprocess.Popen(
-        [sys.executable, *quiet, "-m", *command], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+        [sys.executable, "-m", *command], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
     )
 
 

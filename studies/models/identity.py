@@ -17,6 +17,7 @@ class Identity(models.Model):
     arrived_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        indexes = [models.Index(fields=["study", "arrived_at"])]
         constraints = [models.UniqueConstraint(fields=["study", "keyed_hash"], name="one_visit_per_person")]
 
     def __str__(self) -> str:

@@ -1,8 +1,7 @@
 """Starting a visit, or finding the one that this person already has."""
 
 import random
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q
@@ -18,7 +17,11 @@ from studies.participation.assignment import emptiest_condition
 from studies.participation.endings import ending
 from studies.participation.passes import EntryPass, read_pass
 from studies.participation.refusals import RefusalError
+from studies.participation.requests import Arrival
 from studies.recruiting import EXITS, MTURK_PREVIEW
+
+MAX_ARRIVALS_A_MINUTE = 3000
+"""For each study, and not for each address: none is kept, and a classroom shares one."""
 
 TURNED_AWAY = {
     "not_open": "This study is not taking new participants.",
@@ -28,19 +31,6 @@ TURNED_AWAY = {
     "Please open it on a larger one.",
     "study_full": "All the places in this study are taken.",
 }
-
-
-@dataclass(frozen=True)
-class Arrival:
-    entry_key: str
-    entry_pass: str = ""
-    parameters: Mapping[str, str] = field(default_factory=dict)
-    """Of the link that they came by."""
-    screen_width: int | None = None
-    screen_height: int | None = None
-    automated: bool = False
-    begin: bool = True
-    """False only asks whether they could, and takes no place."""
 
 
 def keyed_hash(pool: Pool, *, platform_id: str = "", entry_key: str = "") -> str:
@@ -62,6 +52,8 @@ def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
         if identity and (identity.visit or identity.erased):
             return _returning(identity, fields), False
 
+        if identity is None and entry.pool is Pool.REAL:
+            _check_the_rate(study)
         identity = identity or Identity(study=study, keyed_hash=person)
         version = _version_for(study, entry.pool)
         rng = random.SystemRandom()
@@ -83,6 +75,12 @@ def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
         end = ending(study, reason, code, platform_id, fields) if reason in EXITS else None
         raise RefusalError(reason, message, end)
     return identity.visit, identity.visit is not None
+
+
+def _check_the_rate(study: Study) -> None:
+    recent = study.identities.filter(arrived_at__gt=timezone.now() - timedelta(minutes=1))
+    if recent.count() >= MAX_ARRIVALS_A_MINUTE:
+        raise RefusalError("too_many_arrivals", "Too many people have arrived at once. Please wait a minute.")
 
 
 def _read_link(study: Study, arrival: Arrival) -> tuple[str, dict[str, str]]:

@@ -2,7 +2,6 @@
 
 from studies.models import Event, Visit
 
-BROWSER_EVENTS = ("resumed", "reconnected", "reduced_motion", "autoplay_refused", "video_failed")
 MAX_BROWSER_EVENTS = 1000
 
 

@@ -1,6 +1,5 @@
 """Storing a step's answers: all of them or none, once, and in order."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
 from typing import Any
@@ -11,41 +10,25 @@ from django.utils import timezone
 from models_engine.errors import InputError
 from studies import jobs
 from studies.document import QUIZ_TRIES, Role, Step
-from studies.models import Outcome, Pool, Response, Visit
+from studies.models import Outcome, Pool, Visit
 from studies.participation.assignment import has_lost_its_place
 from studies.participation.endings import code_at_the_end
 from studies.participation.quality import judge_by_rules
 from studies.participation.refusals import RefusalError
+from studies.participation.requests import MAX_COUNT, Submission
 from studies.participation.screens import screen_after
+from studies.participation.statements import insert_responses, select_visit, update_visit
 
-MAX_COUNT = 2**31 - 1
 SHORTEST_HOLD = timedelta(minutes=1)
 COUNTERS = ("replays", "focus_lost", "stalls", "pastes")
-
-
-@dataclass(frozen=True)
-class Answer:
-    value: str
-    rt_ms: int | None = None
-
-
-@dataclass(frozen=True)
-class Submission:
-    answers: tuple[Answer, ...]
-    attempt: int = 1
-    submit_ms: int | None = None
-    replays: int = 0
-    focus_lost: int = 0
-    stalls: int = 0
-    pastes: int = 0
+OF_THE_STEP = ("attempt", "submit_ms", "replays", "focus_lost", "stalls")
 
 
 def find_visit(token: str, *, lock: bool = False) -> Visit:
-    visits = Visit.objects.select_related("version")
-    try:
-        return (visits.select_for_update(of=["self"], no_key=True) if lock else visits).get(token=token)
-    except Visit.DoesNotExist as error:
-        raise RefusalError("no_such_visit", "This link does not belong to a visit.") from error
+    visit = select_visit(token, lock=lock)
+    if visit is None:
+        raise RefusalError("no_such_visit", "This link does not belong to a visit.")
+    return visit
 
 
 def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
@@ -109,22 +92,19 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
     values = _cleaned(step, submission)
     before = vars(visit).copy()
     now = timezone.now()
-    Response.objects.bulk_create(
-        Response(
-            visit=visit,
-            position=position,
-            slot=slot,
-            attempt=submission.attempt,
-            item=step.item_ids[slot],
-            answer=value,
-            rt_ms=submission.answers[slot].rt_ms,
-            submit_ms=submission.submit_ms,
-            replays=submission.replays,
-            focus_lost=submission.focus_lost,
-            stalls=submission.stalls,
-            answered_at=now,
-        )
-        for slot, value in enumerate(values)
+    shared: dict[str, Any] = {"visit_id": visit.pk, "position": position, "answered_at": now}
+    shared |= {name: getattr(submission, name) for name in OF_THE_STEP}
+    insert_responses(
+        [
+            shared
+            | {
+                "slot": slot,
+                "item": step.item_ids[slot],
+                "answer": value,
+                "rt_ms": submission.answers[slot].rt_ms,
+            }
+            for slot, value in enumerate(values)
+        ]
     )
     # The first test spares most steps a query for the study.
     if now - visit.last_active_at >= SHORTEST_HOLD and has_lost_its_place(visit):
@@ -138,10 +118,7 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
         visit.steps_done, visit.failed_tries = position, 0
         if outcome := _take_note(visit, position, values):
             _end(visit, outcome)
-    columns = (column.attname for column in Visit._meta.fields)
-    Visit.objects.filter(pk=visit.pk).update(
-        **{name: getattr(visit, name) for name in columns if getattr(visit, name) != before[name]}
-    )
+    update_visit(visit.pk, {name: own for name, own in vars(visit).items() if own != before[name]})
     return values
 
 

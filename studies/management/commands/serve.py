@@ -20,6 +20,9 @@ class Command(OnlookerCommand):
             "--host", default="127.0.0.1", help="the address to listen on; default: 127.0.0.1"
         )
         parser.add_argument("--web-processes", type=int, default=1, metavar="N", help="default: 1")
+        parser.add_argument(
+            "--no-workers", action="store_true", help="leave the jobs to `onlooker worker`, here or elsewhere"
+        )
 
     def handle(self, *, host: str, port: int, web_processes: int, **options: Any) -> None:
         if not 1 <= web_processes <= MAX_WEB_PROCESSES:
@@ -32,7 +35,7 @@ class Command(OnlookerCommand):
             self.stdout.write(f"  Data folder  {settings.ONLOOKER_HOME}\n\n")
             self.stdout.flush()
 
-        supervise(address, web_processes, announce)
+        supervise(address, web_processes, not options["no_workers"], announce)
 
     def prepare(self, address: Address) -> list[str]:
         """What to tell the user once the server answers."""

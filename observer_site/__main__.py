@@ -1,0 +1,3 @@
+from observer_site.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""What holds for every request and every line of the log."""
+
+import logging
+import re
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+
+MAX_UPLOAD_BYTES = 64 * 2**30
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+def limit_request_size(get_response: Handler) -> Handler:
+    """Django's own limit leaves files out, so a stranger could fill the disk through the login form."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        stated = request.META.get("CONTENT_LENGTH") or "0"
+        size, limit = int(stated) if stated.isdecimal() else 0, settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if size > limit and request.content_type == "multipart/form-data" and request.user.is_staff:  # type: ignore[union-attr]
+            limit = MAX_UPLOAD_BYTES
+        if size <= limit:
+            return get_response(request)
+        detail = f"A request may be {limit} bytes at most."
+        if request.path.startswith("/api/"):
+            return JsonResponse({"code": "too_large", "detail": detail}, status=413)
+        return HttpResponse(
+            f"{detail} To upload more, log in first.\n", content_type="text/plain", status=413
+        )
+
+    return middleware
+
+
+class WithoutSecrets(logging.Formatter):
+    """A media key opens a participant's video, and PostgreSQL's errors quote the row that failed."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = re.sub(r"(?<=/api/v1/media/)[^/\s]+", "KEY", super().format(record))
+        return re.sub(r"(?m)^(DETAIL|LINE \d+):.*$", r"\1: (left out)", line)

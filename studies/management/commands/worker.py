@@ -1,0 +1,66 @@
+import logging
+import os
+import threading
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+from celery import current_app
+from django.core.management import CommandParser
+from django.db import connection
+
+from studies import jobs
+from studies.management.base import OnlookerCommand
+
+logger = logging.getLogger(__name__)
+
+NICENESS = 10
+HEALTH_EVERY_S = 10
+
+
+class Command(OnlookerCommand):
+    help = "Run one job at a time from a queue, until Ctrl-C. Start as many as you like, on any machine."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "queue",
+            choices=jobs.QUEUES,
+            help="short: models and reports; long: training, video and simulation",
+        )
+        parser.add_argument(
+            "--health-file",
+            type=Path,
+            metavar="FILE",
+            help=f"touched every {HEALTH_EVERY_S} s while the database and the broker answer",
+        )
+
+    def handle(self, *, queue: str, health_file: Path | None, **options: Any) -> None:
+        if hasattr(os, "nice"):
+            # Where it shares cores with the web server, participants come first.
+            os.nice(NICENESS)
+        if health_file:
+            threading.Thread(target=_report_health, args=(health_file,), daemon=True).start()
+        warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+        # The solo pool forks nothing, which numba's and torch's threads would not survive.
+        current_app.worker_main(
+            [
+                *("--quiet", "worker", "--pool", "solo", "--queues", queue),
+                *("--hostname", f"{queue}-{os.getpid()}@%h"),
+                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+            ]
+        )
+
+
+def _report_health(path: Path) -> None:
+    while True:
+        try:
+            connection.ensure_connection()
+            with current_app.connection_for_read() as broker:
+                broker.ensure_connection(max_retries=0)
+            path.touch()
+        except Exception as error:  # The database and each transport have their own.
+            logger.warning("This worker is not healthy: %s", error)
+        finally:
+            connection.close()
+        time.sleep(HEALTH_EVERY_S)
