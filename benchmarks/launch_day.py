@@ -90,10 +90,12 @@ def main() -> None:
         )
         print(f"{name}: median {median_ms:.0f} ms, p95 {p95_ms:.0f} ms, longest {longest_ms:.0f} ms")
     print(
-        f"Meanwhile: exports by status {dict(exports)}, {passes} model passes, {failed_jobs} failed jobs, {logged} errors logged"
+        f"Meanwhile: exports by status {dict(exports)}, {passes} model passes, "
+        f"{failed_jobs} failed jobs, {logged} errors logged"
     )
     print(
-        f"{acknowledged.total():,} answers were acknowledged, and {'just those' if stored == acknowledged else 'OTHERS'} stored"
+        f"{acknowledged.total():,} answers were acknowledged, "
+        f"and {'just those' if stored == acknowledged else 'OTHERS'} stored"
     )
 
 

@@ -138,7 +138,8 @@ def main() -> None:
         )
         ratios = sorted(own[name].trials_per_s / own["oTree, pages"].trials_per_s for own in rounds)
         print(
-            f"{name:24}{speed:9.0f}{p95_ms:9.0f}{cpu_ms:9.1f}  {median(ratios):.1f} ({ratios[0]:.1f} to {ratios[-1]:.1f})"
+            f"{name:24}{speed:9.0f}{p95_ms:9.0f}{cpu_ms:9.1f}  "
+            f"{median(ratios):.1f} ({ratios[0]:.1f} to {ratios[-1]:.1f})"
         )
 
 

@@ -61,7 +61,7 @@ def test_a_repeat_gets_the_same_reply_and_stores_nothing_even_much_later(study):
         (0, ["up"], 400, "invalid_answer", "takes 2 answers, not 1"),
         (0, ["up", "blue", "blue"], 400, "invalid_answer", "takes 2 answers, not 3"),
         (0, ["up", None], 400, "invalid_request", "value"),
-        (0, ["up", "blue\0"], 400, "invalid_request", "Null characters"),
+        (0, ["up", "blue\0"], 400, "invalid_request", "null character"),
         (0, ["up", "x" * 10_001], 400, "invalid_request", "10000 characters"),
         (1, ["up", "blue"], 409, "out_of_order", "The next step is 4, not 5"),
         (-4, [], 409, "out_of_order", "The next step is 4, not 0"),
