@@ -50,6 +50,7 @@ def test_the_admin_shows_progress_then_the_result_then_that_the_draft_has_moved_
     assert b"nearest against chance" in researcher.get(f"{page}&file=power.svg").content
     for tail in ("0", "&file=other.svg", "&file=power.exe"):
         assert researcher.get(page + tail).status_code == 404
+    assert "for these trials only" in researcher.get(page).text
     assert "has changed" not in researcher.get(page).text
     set_draft(draft, small_design(shuffle=True))
     assert "has changed" in researcher.get(page).text

@@ -16,6 +16,7 @@ from models_engine.planning.power.rehearsal import Judge, rehearse
 from models_engine.planning.power.result import Curve, Point, Power
 from models_engine.planning.power.telling import trial_leads
 from models_engine.planning.stages import Stages
+from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
 
 MAX_TRIALS = 200
 
@@ -53,7 +54,8 @@ def analyse_power(
         for side, truth in enumerate((first, second))
     ]
     others = [int(layout.trials * factor) for factor in (0.5, 2, 4) if other_lengths]
-    lengths = sorted({layout.trials, *(length for length in others if 0 < length <= MAX_TRIALS)})
+    # With very few trials the report speaks of those alone. That is easier, and no reason to drop trials.
+    lengths = sorted({layout.trials, *(own for own in others if MIN_ITEMS_TO_RESAMPLE <= own <= MAX_TRIALS)})
     judge, report, curves = Judge(), stages.next(), []
     for done, trials in enumerate(lengths):
         points, studies = [], options.studies if trials == layout.trials else options.studies // 4
@@ -69,6 +71,7 @@ def analyse_power(
         is_null=is_null,
         block=layout.block,
         trials=layout.trials,
+        trials_fixed=len({name for rows in layout.scripts for name in rows.trials}) < MIN_ITEMS_TO_RESAMPLE,
         options=options,
         curves=curves,
         by_trial=trial_leads(layout, options.lapse),

@@ -67,6 +67,8 @@ class Power(Value):
     block: str
     trials: int
     """A participant's, in the design as it is."""
+    trials_fixed: bool = False
+    """Whether they are too few for the report to resample, so that its verdict holds for them alone."""
     options: PowerOptions
     curves: list[Curve]
     by_trial: list[TrialLead]

@@ -13,6 +13,10 @@ OPTIMISTIC = (
     "These people are simulated, and answer as one of the two models does. Real people follow neither so "
     "closely, so the figures are optimistic."
 )
+FEW_TRIALS = (
+    "With so few trials, the report's verdict holds for these trials only. A verdict on trials like them "
+    "takes at least five, and can take more people."
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,10 @@ class Pay:
 
 
 def findings(power: Power, pay: Pay) -> list[str]:
+    return [*_verdict(power, pay), *[FEW_TRIALS] * power.trials_fixed]
+
+
+def _verdict(power: Power, pay: Pay) -> list[str]:
     first, second = (model.label for model in power.models)
     design, points = f"block {power.block} ({count(power.trials, 'trial')})", power.designed.power
     if power.is_null:
@@ -49,7 +57,11 @@ def findings(power: Power, pay: Pay) -> list[str]:
     if needed := power.designed.needed:
         return [
             f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}. "
-            f"The cost: {pay.spelt(needed)}.",
+            + (
+                f"They cost {pay.spelt(needed)}."
+                if pay.cost(needed)[1]
+                else "Set the study's pay to see their cost."
+            ),
             OPTIMISTIC,
         ]
     longer = next((curve for curve in power.curves if curve.trials > power.trials and curve.needed), None)

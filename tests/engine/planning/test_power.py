@@ -95,7 +95,7 @@ def test_people_answer_like_their_model_but_for_their_lapses():
 def test_power_grows_with_people_and_trials_and_has_a_price():
     options = PowerOptions(studies=20, max_participants=6)
     power = analyse_power(scripts(), NEAREST, CHANCE, options.model_copy(update={"lapse": 0}), threads=1)
-    assert (power.block, [curve.trials for curve in power.curves]) == ("test", [3, 6, 12, 24])
+    assert (power.block, [curve.trials for curve in power.curves]) == ("test", [6, 12, 24])
     assert (
         power.designed.power[0].power
         < 0.5
