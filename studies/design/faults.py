@@ -7,6 +7,9 @@ from studies.design.markdown import pictures_in
 from studies.document import Block, Design, Role, Step
 from studies.models import Study
 
+MAX_SCORED_QUESTIONS = 200
+"""The scorer's limit, which is not imported since that would load all its libraries."""
+
 
 def faults_of(study: Study, design: Design) -> list[str]:
     """A design with any of these cannot be published."""
@@ -54,6 +57,17 @@ def _of_condition(design: Design, condition: str) -> Iterator[str]:
 
 
 def _across_conditions(design: Design) -> Iterator[str]:
+    scored = {
+        (block.key, asked.key)
+        for block, step in design.steps()
+        if block.role is Role.TASK
+        for asked in step.questions
+    }
+    if len(scored) > MAX_SCORED_QUESTIONS:
+        yield (
+            f"The task has {len(scored)} differently named questions, and the report takes {MAX_SCORED_QUESTIONS}. "
+            "Give those that are to be scored together the same name."
+        )
     truths = defaultdict(set)
     for _, step in design.steps():
         for item, question in zip(step.item_ids, step.questions, strict=True):

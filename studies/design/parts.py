@@ -17,6 +17,7 @@ Part = TypeVar("Part", bound=Value)
 
 CHILDREN = ("blocks", "steps", "questions")
 MAX_QUESTIONS = 200
+MAX_TEXT = 50_000
 MOVED = "That part of the draft has been changed or moved since this page was opened. Open it again."
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, flags, numbers, read_table
-from studies.design.parts import free_key, key_from, with_questions
+from studies.design.parts import MAX_TEXT, changed, free_key, key_from, with_questions
 from studies.design.questions import TYPES, TypedQuestion, read_answer
 from studies.document import Step
 
 COLUMNS = (
     *("question", "type", "options", "right_answer", "required", "shuffle"),
-    *("minimum", "maximum", "whole", "name", "page"),
+    *("minimum", "maximum", "whole", "name", "page", "text"),
 )
 OTHER_NAMES = {
     **{"prompt": "question", "format": "type", "choices": "options", "key": "name"},
@@ -24,8 +24,11 @@ MAX_ROWS = 1000
 _TYPES = {name.casefold(): name for name in TYPES} | {"multiple": "multiple choice", "scale": "Likert"}
 
 
-def read_questions(data: bytes, name: str, title: str) -> tuple[list[Step], list[str]]:
-    """The steps, and the columns that were not used. Rows with the same `page` share a step."""
+def read_questions(data: bytes, name: str, title: str, *, pooled: bool) -> tuple[list[Step], list[str]]:
+    """The steps, and the columns that were not used. Rows with the same `page` share a step.
+
+    If `pooled`, the same words on another page get the same name, and so are scored together.
+    """
     table = read_table(data, name, expected=[*COLUMNS, *OTHER_NAMES])
     for theirs, ours in OTHER_NAMES.items():
         if theirs in table and ours not in table:
@@ -44,16 +47,16 @@ def read_questions(data: bytes, name: str, title: str) -> tuple[list[Step], list
     for position, row in enumerate(table.to_dict("records")):
         try:
             typed = _typed(row, {column: values[position] for column, values in parsed.items()})
-            if not row["name"]:
-                typed = replace(typed, key=free_key(typed.key, taken))
-            taken.add(typed.key)
             page = row["page"]
             if page.casefold() not in steps:
                 heading = title if not page or page.isdigit() else page
                 steps[page.casefold()] = Step(key=key_from(page or title, "page"), title=heading)
-            steps[page.casefold()] = _with_question(
-                steps[page.casefold()], typed, row["right_answer"], table, position
-            )
+            step = _with_text(steps[page.casefold()], row["text"])
+            if not row["name"]:
+                rivals = [asked.key for asked in step.questions] if pooled else taken
+                typed = replace(typed, key=free_key(typed.key, rivals))
+            taken.add(typed.key)
+            steps[page.casefold()] = _with_question(step, typed, row["right_answer"], table, position)
         except InputError as error:
             raise fault(table, position, str(error)) from error
     return list(steps.values()), unused
@@ -98,6 +101,15 @@ def _typed(row: dict[str, str], parsed: dict[str, float]) -> TypedQuestion:
         maximum=high,
         whole=bool(parsed["whole"] == 1),
     )
+
+
+def _with_text(step: Step, text: str) -> Step:
+    text = text.replace("\r\n", "\n")
+    if len(text) > MAX_TEXT:
+        raise InputError(f"a page's text may be {MAX_TEXT:,} characters long.")
+    if text and step.text not in ("", text):
+        raise InputError("its page already has another text. Give it a page of its own.")
+    return changed(step, text=text) if text else step
 
 
 def _with_question(step: Step, typed: TypedQuestion, right: str, table: pd.DataFrame, position: int) -> Step:

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from models_engine.gridworld.custom import as_drawing
 from models_engine.gridworld.generator import COMPLEX_DELTA, delta
+from models_engine.scoring.inputs.dataset import MAX_GROUPS
 from studies import jobs
 from studies.admin.owned import admin_url
 from studies.design.checklist import checklist
@@ -403,3 +404,19 @@ def test_a_copy_has_the_design_and_pictures_but_no_codes(editor):
         1,
         {},
     )
+
+
+def test_a_table_of_trials_pools_their_questions_and_a_survey_s_does_not(editor):
+    table = b"page,text,question,options\n1,Ann left.,Why?,a|b\n2,Bo left.,Why?,a|b"
+    for index, names in ((2, ["why", "why"]), (3, ["why", "why_2"])):
+        editor.save("import_questions", index, table=SimpleUploadedFile("q.csv", table))
+        added = editor.design.blocks[index].steps[-2:]
+        assert [(step.text, step.questions[0].key) for step in added] == list(
+            zip(["Ann left.", "Bo left."], names, strict=True)
+        )
+
+
+def test_a_task_that_the_report_could_not_take_is_not_published(editor):
+    steps = (asks(f"s{n}", choice(f"q{n}", "a", "b")) for n in range(MAX_GROUPS + 1))
+    set_draft(editor.study, design_with(block(Role.TASK, *steps)))
+    assert f"the report takes {MAX_GROUPS}" in editor.post("publish").text

@@ -96,7 +96,8 @@ class TableForm(forms.Form):
     table = forms.FileField(
         help_text="CSV or xlsx, one question to a row. Only the column question is needed. The others: type "
         "(choice, multiple choice, Likert, number, text, angle), options (with | between), right answer, "
-        "required, shuffle, minimum, maximum, whole, name, and page (rows with the same page share a screen)."
+        "required, shuffle, minimum, maximum, whole, name, page (rows with the same page share a screen) and "
+        "text (shown above the page’s questions)."
     )
 
 
@@ -145,7 +146,9 @@ def import_table(request: HttpRequest, study: Study, block: int) -> HttpResponse
             raise InputError(
                 "Add a consent block’s questions one at a time, each with the answer that declines."
             )
-        steps, unused = read_questions(*read_upload(form.cleaned_data["table"]), own.title)
+        steps, unused = read_questions(
+            *read_upload(form.cleaned_data["table"]), own.title, pooled=own.role is Role.TASK
+        )
         design = appended(design, block, steps)
         messages.success(request, f"Added {sum(len(step.questions) for step in steps)} questions.")
         if unused:

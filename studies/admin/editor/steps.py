@@ -16,12 +16,11 @@ from studies.admin.owned import admin_url, posted, render_page
 from studies.design import pictures
 from studies.design.drafts import draft_of
 from studies.design.markdown import as_html
-from studies.design.parts import appended, changed, key_from, part_at, with_children, with_part
+from studies.design.parts import MAX_TEXT, appended, changed, key_from, part_at, with_children, with_part
 from studies.design.questions import type_of
 from studies.document import Design, Step
 from studies.models import Study
 
-MAX_TEXT = 50_000
 MAX_FACTORS = 30
 
 
