@@ -118,7 +118,7 @@ def live_runs(study: Study) -> list[Run]:
 
 
 def queue_run(run: Run) -> None:
-    title = f"Run {run.label} on {run.version}"
+    title = f"Run {run.label} on {run.version}" + ", training the starter models first" * is_waiting(run)
     jobs.enqueue(
         "predict_long" if is_waiting(run) else "predict", title, study=run.version.study, run_id=run.pk
     )

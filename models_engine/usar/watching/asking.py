@@ -38,7 +38,11 @@ MARKER_RELATED = choice(
 
 def about_the_score(mission: Mission, most_points: int) -> Asked:
     points = Number(minimum=0, maximum=most_points, whole=True)
-    question = Question(key="final_score", prompt="What will the team’s score be at the end?", format=points)
+    question = Question(
+        key="final_score",
+        prompt=f"What will the team’s score be at the end? The most possible is {most_points:,}.",
+        format=points,
+    )
     return [(question, None if mission.final_score is None else str(mission.final_score))]
 
 

@@ -31,7 +31,7 @@ def lines_in(table: Upload) -> list[Line]:
     frame = with_columns(frame, ["text"], ["team", MARKER_RELATED.key])
     labels, simulated = flags(frame, MARKER_RELATED.key), says_simulated(frame)
     return [
-        Line(text, team, simulated, None if np.isnan(label) else bool(label))
+        Line(" ".join(text.split()), team, simulated, None if np.isnan(label) else bool(label))
         for text, team, label in zip(frame["text"], frame["team"], labels, strict=True)
     ]
 
