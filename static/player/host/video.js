@@ -26,6 +26,8 @@ export function playVideo({ element: video, url, draw, prepare }, staged, { alre
   let position_s = alreadyWatched ? Infinity : 0;
   let [stuck_ms, failures] = [0, 0];
   let [isLoading, hasMoved] = [false, false];
+  /** A file that has just loaded stands at 0 until it is put where the last one was. */
+  let isInPlace = false;
   /** @type {() => void} */
   let reachedEnd = () => undefined;
   /** @type {Promise<void>} */
@@ -70,7 +72,7 @@ export function playVideo({ element: video, url, draw, prepare }, staged, { alre
   }
 
   async function load() {
-    isLoading = true;
+    [isLoading, isInPlace] = [true, false];
     try {
       await prepare();
     } catch {
@@ -83,14 +85,18 @@ export function playVideo({ element: video, url, draw, prepare }, staged, { alre
 
   function retry() {
     if (failures === 0) troubled("video_failed");
-    say("The clip is not loading. Please keep this page open while we retry.");
+    say(
+      video.canPlayType('video/mp4; codecs="avc1.4d401f"')
+        ? "The clip is not loading. Please keep this page open while we retry."
+        : "This browser cannot play the clip. Please copy this page’s address into another browser.",
+    );
     isLoading = true;
     setTimeout(() => staged.isConnected && load(), Math.min(500 * 2 ** failures++, LONGEST_WAIT_MS));
   }
 
   /** Only what the browser says that it played counts, so a jump of the playhead gains nothing. */
   function follow() {
-    if (!video.readyState || video.seeking) return;
+    if (!isInPlace || video.seeking) return;
     for (let range = 0; range < video.played.length; range += 1) {
       if (video.played.start(range) <= furthest_s + SLACK_S) furthest_s = Math.max(furthest_s, video.played.end(range));
     }
@@ -127,6 +133,7 @@ export function playVideo({ element: video, url, draw, prepare }, staged, { alre
   const handlers = {
     loadedmetadata() {
       if (position_s) video.currentTime = Math.min(position_s, video.duration);
+      isInPlace = true;
     },
     seeking() {
       if (!isWatched && video.currentTime > furthest_s + SLACK_S) video.currentTime = furthest_s;
