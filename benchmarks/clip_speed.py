@@ -20,6 +20,7 @@ from models_engine import usar
 from models_engine.usar.minimap.frames import Minimap
 from models_engine.usar.simulator.files import simulated_reading
 from models_engine.usar.watching.rendering import render_clip
+from models_engine.usar.watching.segments import Pacing
 from models_engine.usar.watching.stimuli import MissionClip
 from models_engine.video.clip import Source, Stretch
 from models_engine.video.composing import Recording
@@ -27,13 +28,13 @@ from models_engine.video.encoding import write_mp4
 from models_engine.video.probing import probe
 
 LEAST_SPEED, MOST_GROWTH = 10, 1.2
-CUT_S, FILM_S, FILM_FPS = 840, 40, 30
-NAME = "0" * 64
+CUT_S, FILM_S, FILM_FPS = 840, 16, 30
+NAME, HEIGHT_PX = "0" * 64, Pacing().height_px
 CASES = {
     # name: (view, whether it is cut from the recording, the shorter clip's seconds)
-    "mini-map, team": ("", False, 30),
-    "mini-map, one rescuer": ("Red", False, 30),
-    "recording, 1152x576 at 30 fps": ("", True, FILM_S // 8),
+    "mini-map, team": ("", False, 24),
+    "mini-map, one rescuer": ("Red", False, 24),
+    "recording, 1024x512 at 30 fps": ("", True, FILM_S // 8),
 }
 
 
@@ -41,7 +42,7 @@ def prepare(folder: Path) -> None:
     """A simulated mission, and its mini-map at a screen recording's frame rate."""
     mission = simulated_reading(usar.SimulationOptions(seed=0)).mission
     (folder / "mission").write_bytes(usar.mission_bytes(mission))
-    minimap = Minimap(usar.evidence(mission, CUT_S), "")
+    minimap = Minimap(usar.evidence(mission, CUT_S), "", HEIGHT_PX)
     moments = ((minimap.at(CUT_S - FILM_S + frame / FILM_FPS), None) for frame in range(FILM_S * FILM_FPS))
     write_mp4(folder / "film.mp4", moments, minimap.size, Fraction(FILM_FPS), has_sound=False, is_drawn=True)
 
@@ -52,6 +53,7 @@ def measure(folder: Path, view: str, is_filmed: bool, length_s: float) -> tuple[
     clip = MissionClip(
         mission=NAME,
         view=view,
+        height_px=HEIGHT_PX,
         length_s=mission.duration_s,
         stretches=(Stretch(start_s=CUT_S - length_s, end_s=CUT_S),),
         sources=(Source(recording=NAME, offset_s=FILM_S - CUT_S),) * is_filmed,

@@ -43,7 +43,7 @@ class Picker:
             return forms.MultipleChoiceField(
                 choices=offered, required=False, widget=widget, initial=held, **common
             )
-        return forms.ChoiceField(choices=offered, initial=initial or None, **common)
+        return forms.ChoiceField(choices=offered or {"": "None yet"}, initial=initial or None, **common)
 
 
 class TableField(forms.FileField):

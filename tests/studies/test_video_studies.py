@@ -14,6 +14,7 @@ from models_engine.errors import InputError
 from models_engine.scoring.presentation.score_tables import beside_the_crowd
 from models_engine.usar.mission import Player, Track
 from models_engine.usar.utterances.examples import read_examples
+from models_engine.usar.watching.points import rescuer_candidates
 from models_engine.video.clip import Mask
 from studies import jobs
 from studies.design import clips
@@ -22,6 +23,8 @@ from studies.design.publishing import publish
 from studies.design.storage import tidy
 from studies.design.trajectories import condition_key
 from studies.document import Role
+from studies.jobs.queueing import HANDLERS
+from studies.management import video_demo
 from studies.modelling import media, missions
 from studies.modelling.outside import scripts_as_json
 from studies.modelling.predicting import stored_predictions
@@ -39,6 +42,7 @@ from tests.studies import video_building
 from tests.studies.building import set_draft, unwatched
 from tests.studies.taking import enter
 from tests.studies.video_building import (
+    SMALL,
     Viewer,
     built,
     opened,
@@ -115,8 +119,6 @@ def another_future(reading, cut_s):
 def test_another_future_changes_no_frame_no_caption_no_screen_and_no_prediction(owner, preset, view, points):
     real = short_reading()
     if points is None:
-        from models_engine.usar.watching.points import rescuer_candidates
-
         seen = next(each for each in rescuer_candidates(real.mission, view, 10) if each.kind == "marker_seen")
         points = [(seen.time_s, seen.kind)]
     shown, truths = [], []
@@ -309,3 +311,15 @@ def test_only_old_files_that_no_study_needs_are_cleared_away(owner):
     tidy(owner.pk)
     assert {path for path in files if not path.exists()} == {stray}
     assert not study.jobs.exclude(status=Job.Status.DONE).exists()
+
+
+def test_the_demo_only_queues_its_video_study_which_a_long_job_then_opens(owner, monkeypatch):
+    monkeypatch.setattr(video_demo, "PARAMETERS", video_demo.PARAMETERS | SMALL | {"simulated_length_s": 30})
+    study = video_demo.video_demo(owner)
+    assert video_demo.video_demo(owner) == study
+    (job,) = study.jobs.all()
+    assert (study.draft_id, HANDLERS[job.name].queue) == (None, "long")
+    jobs.finish(job)
+    study.refresh_from_db()
+    assert study.is_open
+    assert study.jobs.filter(name="simulate").count() == 1

@@ -82,19 +82,24 @@ class Minimap:
         self._panes = _layout(self._callsigns, view, compact)
         width = max(pane.left + pane.width for pane in self._panes)
         self.size = self._px(width / 2) * 2, self._px(HEIGHT / 2) * 2
-        self._backdrop = self._with_key(Image.new("RGB", self.size, INK))
+        self._frame = self._with_key(Image.new("RGB", self.size, INK))
+        self._status_box = (0, 0, 0, 0)
         self._stills: dict[Pane, _Still] = {}
 
     def at(self, time_s: float) -> Image.Image:
+        """The next call draws over it."""
         self._scene.go_to(time_s)
         poses = {name: pose for name in self._callsigns if (pose := self._scene.pose(name, time_s))}
-        frame = self._backdrop.copy()
+        frame = self._frame
         for pane in self._panes:
             frame.paste(self._pane(pane, poses, time_s), (self._px(pane.left), self._px(pane.top)))
         status = lettering(
             f"{clock(time_s)}    Score {self._scene.score(time_s) or 0}", self._px(22), "white", INK
         )
-        frame.paste(status, (self._px(10), self._px(4)))
+        frame.paste(INK, self._status_box)
+        left, top = self._px(10), self._px(4)
+        self._status_box = (left, top, left + status.width, top + status.height)
+        frame.paste(status, self._status_box)
         return frame
 
     def _px(self, length: float) -> int:

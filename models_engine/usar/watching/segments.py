@@ -42,7 +42,7 @@ class Pacing(Value):
     speed: float = Field(
         4, gt=1, le=20, title="Speed", description="Of a stretch that is sped up. It has no sound."
     )
-    height_px: int = Field(576, ge=144, le=1080, title="Picture height", description="In pixels.")
+    height_px: int = Field(512, ge=144, le=1080, title="Picture height", description="In pixels.")
     most_points: int = Field(
         750, ge=1, le=1_000_000, title="Highest possible score", description="The limit on a predicted score."
     )
