@@ -105,6 +105,9 @@ def _replace_database(archive: ZipFile, manifest: Manifest, progress: Progress) 
                 )
             ]
         )
+        if connection.vendor == "postgresql":
+            # A migration may have made some immediate, and the tables come in any order.
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         models, done = models_after(manifest.migrations), 0
         for table, model in models.items():
             with archive.open(f"tables/{table}.jsonl") as lines:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 import pandas as pd
+from django.db import transaction
 
 from models_engine.code_version import code_version
 from models_engine.questions import fingerprint
@@ -101,7 +102,13 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool) -> N
     outgrown = [OUTGROWN] if fit and not fitted else []
     report = report.model_copy(update={"notes": [*dict.fromkeys(notes), *outgrown, *report.notes]})
     made = {"key": _key(cohort, visit_states, runs, fit), "document": json.dumps(report.to_json())}
-    CachedReport.objects.update_or_create(study=cohort.study, simulated=simulated, defaults=made)
+    with transaction.atomic():
+        # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
+        Study.objects.select_for_update(no_key=True).get(pk=study_id)
+        if set(responses["participant"].unique()) <= set(cohort.visits().values_list("pseudonym", flat=True)):
+            CachedReport.objects.update_or_create(study=cohort.study, simulated=simulated, defaults=made)
+            return
+    refresh_report(progress, study_id, simulated)
 
 
 def _runs(study: Study) -> list[Run]:

@@ -163,7 +163,7 @@ def test_a_backup_of_the_live_site_is_whole_and_restores_on_either_engine(cluste
     )
     on_sqlite = Site(tmp_path / "lite", DATABASE_URL="", **shared)
     for site in (on_postgresql, on_sqlite):
-        assert "Warning" not in site.attempt("restore", backup).stderr
+        assert site.attempt("restore", backup).stderr == "Restoring…\n"
     assert on_sqlite.run("export", "s", "wide") == on_postgresql.run("export", "s", "wide")
     tokens = [person.token for person in people]
     assert before <= set(cluster.sql(STORED, tokens, database="restored")) <= set(people.answers())
