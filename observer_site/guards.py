@@ -18,7 +18,7 @@ def limit_request_size(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         stated = request.META.get("CONTENT_LENGTH") or "0"
         size, limit = int(stated) if stated.isdecimal() else 0, settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if size > limit and request.content_type == "multipart/form-data" and request.user.is_staff:  # type: ignore[union-attr]
+        if size > limit and request.content_type == "multipart/form-data" and request.user.is_staff:
             limit = MAX_UPLOAD_BYTES
         if size <= limit:
             return get_response(request)

@@ -45,14 +45,6 @@ class Step(Trial):
     declines: dict[str, str] = {}
     """By question name, the answer that refuses consent and so ends the visit."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _TEMPORARY(cls, data: Any) -> Any:
-        if isinstance(data, dict) and "ends_visit" in data:
-            data = {**data, "declines": {"consent": "no"} if data["ends_visit"] else {}}
-            del data["ends_visit"]
-        return data
-
     @field_validator("stimulus", mode="before")
     @classmethod
     def _stimulus_of_its_kind(cls, stimulus: Any) -> Any:

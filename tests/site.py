@@ -34,7 +34,8 @@ class Site:
             "DJANGO_SUPERUSER_PASSWORD": PASSWORD,
             **environment,
         }
-        self.url = self.server = None
+        self.url = None
+        self.server: subprocess.Popen
 
     def attempt(self, *arguments):
         command = [sys.executable, MANAGE, *map(str, arguments)]

@@ -40,6 +40,9 @@ def models_for(version: Version) -> list[str]:
 def start_runs(version: Version, previous: Version | None) -> None:
     """Give a new version the runs of the one before it, and the built-in models that that had no use for."""
     offered = models_for(previous) if previous else []
+    if previous is None and version.recipe.get("runs"):
+        _start_those_it_came_with(version)
+        return
     if previous is not None:
         for run in previous.runs.exclude(model="").order_by("pk"):
             copy = Run.objects.create(
@@ -147,6 +150,14 @@ def note_for(run: Run) -> str:
         is_only_talk = simulated == ["talk"] and run.model != "bert"
         notes.append(f"{'its talk classifier was ' * is_only_talk}trained on simulated missions")
     return "; ".join(notes)
+
+
+def _start_those_it_came_with(version: Version) -> None:
+    """From an archive or a copy. A model that is not installed here is left out."""
+    for run in version.recipe["runs"]:
+        is_here = run["model"] in catalog.observer_slugs()
+        if is_here and (usar.neural_installed() or not is_neural(run["model"])):
+            _start(version, **run)
 
 
 def _start(version: Version, label: str, model: str, parameters: dict[str, Any], seed: int) -> Run:

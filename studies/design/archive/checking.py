@@ -100,7 +100,7 @@ def _check_hashes(archive: ZipFile, manifest: Manifest, names: list[str], progre
     for done, name in enumerate(names):
         progress(done, len(names))
         with archive.open(name) as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         shelf, stated, *inner = name.split("/", 2)
         if shelf == "models":
             models[stated][inner[0]] = digest

@@ -76,6 +76,8 @@ def _described(manifest: Manifest, slug: str, owner: User) -> Study:
         if manifest.preset not in PRESETS:
             raise InputError(f"it was made from the preset {manifest.preset}, which this Onlooker lacks")
         PRESETS[manifest.preset].Parameters.read(manifest.parameters)
+    if len({run.label for run in manifest.runs}) < len(manifest.runs):
+        raise InputError("two of its models have one label")
     for run in manifest.runs:
         if run.model in catalog.OBSERVERS:
             catalog.observer_class(run.model).Parameters.read(run.parameters)

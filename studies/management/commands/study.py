@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from studies import jobs
+from studies.design.archive import import_study, packed
 from studies.design.building import create_study, queue_build
 from studies.design.clips import missing_clips, queue_clips
 from studies.design.drafts import draft_of
@@ -17,7 +18,7 @@ from studies.models import Study
 
 
 class Command(OnlookerCommand):
-    help = "Create or publish a study."
+    help = "Create, publish, export or import a study."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = self.add_actions(parser, "action")
@@ -43,9 +44,30 @@ class Command(OnlookerCommand):
         )
         new.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
         actions.add_parser("publish", help="freeze a version, and open it").add_argument("slug")
+        export = actions.add_parser("export", help="write the design, media and models as one archive")
+        export.add_argument("slug")
+        export.add_argument("file", type=Path)
+        export.add_argument("--published", action="store_true", help="the live version; default: the draft")
+        unpack = actions.add_parser("import", help="create a study from an archive")
+        unpack.add_argument("file", type=Path)
+        unpack.add_argument("--slug", required=True)
+        unpack.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
 
     def handle(self, *, action: str, slug: str, **options: Any) -> None:
-        if action == "new":
+        if action == "export":
+            chunks = packed(study_named(slug), published=options["published"])
+            with options["file"].open("wb") as file:
+                file.writelines(chunks)
+            self.stdout.write(f"Wrote {options['file']}.")
+        elif action == "import":
+            with options["file"].open("rb") as file, progress_bar("Importing") as progress:
+                study = import_study(
+                    file, options["file"].name, slug, owner_named(options["owner"]), progress
+                )
+            self.stdout.write(
+                f"Created {slug} ({str(study.draft_id)[:12]}). Open it with: onlooker study publish {slug}"
+            )
+        elif action == "new":
             owner, schema = owner_named(options["owner"]), PRESETS[options["preset"]].Parameters
             parameters = by_hash(_parameters(options["set"], options["preset"]), schema, owner)
             parameters |= from_files(options["files"], schema, owner)
