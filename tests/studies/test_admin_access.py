@@ -230,7 +230,8 @@ def check_nothing_changes_without_the_csrf_token(rows, owner):
 def check_lists_take_as_many_queries_at_300_rows_as_at_3(rows, researcher):
     def grow(row, count):
         unique = ("slug", "pseudonym", "token", "name", "digest", "fingerprint")
-        twins = [copy(row) for _ in range(count - type(row).objects.count())]
+        listed = researcher.get(list_url(row)).context["cl"].result_count
+        twins = [copy(row) for _ in range(count - listed)]
         for number, twin in enumerate(twins):
             twin.pk = None
             for field in set(unique) & set(vars(twin)):
