@@ -13,7 +13,9 @@ class Recording(models.Model):
     size = models.PositiveBigIntegerField()
     probe = models.JSONField(help_text="Its length, picture and sound, with a `format_version`.")
     mission = models.ForeignKey("Mission", models.SET_NULL, null=True, related_name="recordings")
-    callsign = models.TextField("screen of", blank=True, help_text="Empty if it shows more than one rescuer saw.")
+    callsign = models.TextField(
+        "screen of", blank=True, help_text="Empty if it shows more than one rescuer saw."
+    )
     offset_s = models.FloatField(default=0, help_text="Its own time at the mission's start.")
     masks = models.JSONField(default=list, help_text="Left, top, width and height of each, in per cent.")
     created_at = models.DateTimeField(auto_now_add=True)
