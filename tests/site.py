@@ -25,6 +25,8 @@ _redis_databases = cycle(range(_FIRST, _FIRST + 7))
 
 
 class Site:
+    program = (sys.executable, MANAGE)
+
     def __init__(self, home, **environment):
         self.home = Path(home)
         self.environment = {
@@ -38,7 +40,7 @@ class Site:
         self.server: subprocess.Popen
 
     def attempt(self, *arguments):
-        command = [sys.executable, MANAGE, *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         return subprocess.run(
             command, env=self.environment, capture_output=True, encoding="utf-8", timeout=300
         )
@@ -62,8 +64,9 @@ class Site:
     def serving(self, command="serve", *options):
         with (self.home / "server.log").open("w") as log:
             self.server = subprocess.Popen(
-                [sys.executable, MANAGE, command, "--port", "0", *options],
+                [*self.program, command, "--port", "0", *options],
                 env=self.environment,
+                cwd=self.home,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,

@@ -1,12 +1,17 @@
-"""`demo` and `serve`, with their child processes."""
+"""`demo`, with its child processes, from a wheel that is installed outside the checkout."""
 
 import os
 import re
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.site import new_site, wait_for
+from tests.site import MANAGE, new_site, wait_for
 
 
 def log_in(browser, password):
@@ -19,11 +24,29 @@ def log_in(browser, password):
     return browser.post("/admin/login/", data=form)
 
 
+@pytest.fixture
+def site(tmp_path):
+    """The new environment borrows this one's libraries, which take minutes to install, but not its Onlooker."""
+    venv.create(tmp_path / "environment", symlinks=True)
+    programs = tmp_path / "environment" / "bin"
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", programs / "python"]
+    subprocess.run([*pip, "install", "--no-deps", Path(MANAGE).parent], check=True)
+    (libraries,) = tmp_path.glob("environment/lib/*/site-packages")
+    (libraries / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    where = [programs / "python", "-c", "import studies; print(studies.__file__)"]
+    assert subprocess.check_output(where, cwd=tmp_path, text=True).startswith(str(libraries))
+    (tmp_path / "home").mkdir()
+    with new_site(tmp_path / "home") as site:
+        site.program = (programs / "onlooker",)
+        yield site
+
+
 @pytest.mark.slow
-def test_the_demo_prints_a_working_login_has_a_report_and_stops_whole_on_control_c(tmp_path):
-    with new_site(tmp_path) as site, site.serving("demo"):
+def test_the_demo_prints_a_working_login_has_a_report_and_stops_whole_on_control_c(site):
+    with site.serving("demo"):
         with httpx.Client(base_url=site.url, trust_env=False, follow_redirects=True, timeout=60) as browser:
             assert "Begin" in browser.get(re.search(r"Take part +(\S+)", site.output)[1]).text
+            assert browser.get("/static/player/main.js").headers["Content-Type"].startswith("text/javascript")
             assert "Your studies" in log_in(browser, re.search(r"Password +(\S+)", site.output)[1]).text
             report = "/admin/studies/study/1/report/?simulated"
             wait_for(lambda: "24 simulated participants" in browser.get(report).text, within_s=150)

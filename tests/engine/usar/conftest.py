@@ -35,11 +35,14 @@ def saturn(outside_data):
 
 @pytest.fixture(scope="session")
 def toy_encoder(tmp_path_factory):
+    return write_toy_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+def write_toy_encoder(folder):
     """An untrained BERT of a few thousand weights, so that the quick tests download nothing."""
     transformers = pytest.importorskip("transformers")
     from models_engine.usar.device import seeded
 
-    folder = tmp_path_factory.mktemp("encoder")
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS.split()]
     transformers.BertTokenizer(vocab={word: place for place, word in enumerate(vocabulary)}).save_pretrained(
         folder

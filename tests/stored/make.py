@@ -1,0 +1,99 @@
+"""Writes what this release stores, for every later one to open: `python -m tests.stored.make tests/stored/N`.
+
+Run it for a new folder when a stored format changes, and never replace an old one. Its participants are
+scripted and its mission is simulated.
+"""
+
+import csv
+import gzip
+import io
+import json
+import os
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+KEY = "the key of the stored test site"
+TABLES = ("responses", "participants", "items", "predictions")
+
+
+def predictions_of(study):
+    return {run.label: run.passes.earliest("pk").predictions for run in study.live.runs.all()}
+
+
+def write(out):
+    from django.core.management import call_command
+    from django.db import connection
+
+    from models_engine import usar
+    from models_engine.usar.beliefs import training
+    from studies.design.archive import packed
+    from studies.design.pictures import add_picture
+    from studies.design.publishing import publish
+    from studies.document import Role, Step
+    from studies.keeping import write_backup
+    from studies.modelling import starters
+    from studies.models import Job, PaymentKind, User
+    from studies.participation.payments import make_batch
+    from tests.engine.usar.conftest import write_toy_encoder
+    from tests.studies import by_hand, video_building
+    from tests.studies.building import export_bytes, set_draft, small_design, unwatched, work
+    from tests.studies.forms import picture
+
+    call_command("migrate", verbosity=0)
+    owner = User.objects.create_superuser("researcher")
+    design = small_design(training_trials=8)
+    grids = by_hand.open_study(owner, slug="gridworld", recruiting_document=by_hand.PROLIFIC, base_pay=2)
+    text = f"![A square](picture:{add_picture(grids, picture().read(), 'p.png').hash})"
+    page = by_hand.block(Role.PAGES, Step(key="picture", title="A picture", text=text))
+    set_draft(grids, design.model_copy(update={"blocks": (*design.blocks, page)}))
+    publish(grids)
+    for platform_id in ("first", "second"):
+        by_hand.from_prolific(grids, platform_id).finish()
+    make_batch(grids, PaymentKind.APPROVAL, by=owner)
+    by_hand.from_prolific(grids, "halfway").go_to_trial()
+
+    short = training.simulated_reading(usar.SimulationOptions(seed=77, duration_s=90, rate_hz=2))
+    training.simulated_missions = lambda *_: [usar.LabelledMission(short.mission, short.beliefs)]
+    starters.OPTIONS = {
+        "utterances": {"encoder": write_toy_encoder(Path("toy-encoder")), "simulated_teams": 2, "repeats": 1},
+        "beliefs": {"epochs": 1, "restarts": 1, "test_share": 0},
+    }
+    rescue = video_building.opened(
+        video_building.built(owner, slug="rescue", marker_talk="keywords", segments=5)
+    )
+    video_building.Viewer(rescue).finish()
+    work()
+    assert not Job.objects.exclude(status="done").exists()
+    Job.objects.update(worker="")
+
+    expected = {}
+    for study in (grids, rescue):
+        (out / f"{study.slug}.zip").write_bytes(b"".join(packed(study)))
+        tables = {
+            table: list(csv.DictReader(io.StringIO(export_bytes(study, table).decode()))) for table in TABLES
+        }
+        expected[study.slug] = {
+            "hash": study.live.content_id,
+            "tables": tables,
+            "predictions": predictions_of(study),
+        }
+    (out / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode()))
+    write_backup(out / "backup.zip", unwatched)
+    connection.cursor().execute("VACUUM INTO 'copy.sqlite3'")
+    (out / "onlooker.sqlite3.gz").write_bytes(gzip.compress(Path("copy.sqlite3").read_bytes()))
+
+
+if __name__ == "__main__":
+    import django
+
+    folder = Path(sys.argv[1]).resolve()
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as home, chdir(home):
+        os.environ.update(
+            ONLOOKER_HOME=home, ONLOOKER_SECRET_KEY=KEY, ONLOOKER_HOSTS="testserver", DATABASE_URL=""
+        )
+        os.environ["DJANGO_SETTINGS_MODULE"] = "observer_site.settings"
+        django.setup()
+        write(folder)
