@@ -4,12 +4,12 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 
-from studies.admin import study_video
 from studies.admin.api_token import ApiTokenAdmin
 from studies.admin.comparison import ComparisonAdmin
 from studies.admin.job import JobAdmin
 from studies.admin.label_table import LabelTableAdmin
 from studies.admin.mission import MissionAdmin
+from studies.admin.recording import RecordingAdmin
 from studies.admin.replication import ReplicationAdmin
 from studies.admin.study import StudyAdmin
 from studies.admin.trained_model import TrainedModelAdmin
@@ -20,6 +20,7 @@ from studies.models import (
     Job,
     LabelTable,
     Mission,
+    Recording,
     Replication,
     Study,
     TrainedModel,
@@ -37,12 +38,12 @@ admin.site.register(Visit, VisitAdmin)
 admin.site.register(Comparison, ComparisonAdmin)
 admin.site.register(Replication, ReplicationAdmin)
 admin.site.register(Mission, MissionAdmin)
+admin.site.register(Recording, RecordingAdmin)
 admin.site.register(LabelTable, LabelTableAdmin)
 admin.site.register(TrainedModel, TrainedModelAdmin)
 admin.site.register(Job, JobAdmin)
 admin.site.register(ApiToken, ApiTokenAdmin)
 admin.site.register(User, UserAdmin)
-study_video.register(admin.site)
 admin.site.unregister(Group)
 
 site = admin.site

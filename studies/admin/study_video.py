@@ -9,13 +9,12 @@ from django.shortcuts import redirect
 from studies import jobs
 from studies.admin import decision_points
 from studies.admin.owned import FORM, GET, POST, Page, admin_url
-from studies.admin.recording import RecordingAdmin
 from studies.design import clips
 from studies.design.storage import clips_of
 from studies.modelling import media
 from studies.models import Study
 from studies.models.content import load_design
-from studies.models.video import Proposal, Recording
+from studies.models.video import Proposal
 from studies.participation.ranges import ranged_response
 
 
@@ -72,7 +71,3 @@ def context(study: Study) -> dict[str, Any]:
             "problems": clips.problems(designs[0]) if study.draft_id else [],
         }
     }
-
-
-def register(site: Any) -> None:
-    site.register(Recording, RecordingAdmin)

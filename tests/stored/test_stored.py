@@ -56,14 +56,14 @@ def test_a_backup_restores_and_someone_who_was_halfway_can_finish(stored, settin
 
 
 def test_archives_keep_their_hash_and_their_trained_models_their_predictions(
-    stored, owner, settings, tmp_path
+    stored, admin_user, settings, tmp_path
 ):
     pytest.importorskip("transformers")
     settings.ONLOOKER_HOME = tmp_path
     expected = expected_in(stored)
     for slug in expected:
         with (stored / f"{slug}.zip").open("rb") as file:
-            assert import_study(file, "it", slug, owner, unwatched).draft_id == expected[slug]["hash"]
+            assert import_study(file, "it", slug, admin_user, unwatched).draft_id == expected[slug]["hash"]
     now = predictions_of(opened(worked(Study.objects.get(slug="rescue"))))
     for label in ("gru", "team-gru"):
         then = expected["rescue"]["predictions"][label]
