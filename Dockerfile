@@ -7,8 +7,13 @@ ARG EXTRAS=neural
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 ONLOOKER_HOME=/data HF_HOME=/data/cache/models \
     NUMBA_CACHE_DIR=/data/cache/numba MPLCONFIGDIR=/data/cache/matplotlib
 
+# The libraries first, with an empty Onlooker, so that an upgrade does not download them again.
+COPY pyproject.toml constraints.txt /source/
+RUN cd /source && mkdir observer_site && touch README.md observer_site/__init__.py \
+    && pip install -c constraints.txt ".${EXTRAS:+[$EXTRAS]}"
+
 COPY . /source
-RUN pip install -c /source/constraints.txt "/source${EXTRAS:+[$EXTRAS]}" \
+RUN pip install --no-deps --force-reinstall /source \
     && rm -r /source \
     && useradd --uid 1000 --create-home onlooker \
     && install --directory --owner onlooker --mode 700 /data

@@ -85,7 +85,8 @@ services:
     profiles: [https]
     restart: unless-stopped
     environment:
-      ONLOOKER_DOMAIN: ${ONLOOKER_DOMAIN:-}
+      # Compose checks every service's variables, so this one cannot be made required.
+      ONLOOKER_DOMAIN: ${ONLOOKER_DOMAIN:-localhost}
     ports: ["80:80", "443:443"]
     volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
     depends_on:

@@ -6,10 +6,15 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.urls import resolve
 
 MAX_UPLOAD_BYTES = 64 * 2**30
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+def _is_staff(request: HttpRequest) -> bool:
+    return hasattr(request, "user") and request.user.is_staff
 
 
 def limit_request_size(get_response: Handler) -> Handler:
@@ -18,7 +23,7 @@ def limit_request_size(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         stated = request.META.get("CONTENT_LENGTH") or "0"
         size, limit = int(stated) if stated.isdecimal() else 0, settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if size > limit and request.content_type == "multipart/form-data" and request.user.is_staff:
+        if size > limit and request.content_type == "multipart/form-data" and _is_staff(request):
             limit = MAX_UPLOAD_BYTES
         if size <= limit:
             return get_response(request)
@@ -30,6 +35,21 @@ def limit_request_size(get_response: Handler) -> Handler:
         )
 
     return middleware
+
+
+def straight_to_the_visit(get_response: Handler) -> Handler:
+    """A participant's requests have no use for the sessions and messages of the middleware after this."""
+
+    def answer(request: HttpRequest) -> HttpResponseBase:
+        match = request.resolver_match = resolve(request.path_info)
+        response = match.func(request, *match.args, **match.kwargs).render()
+        response.headers["Content-Length"] = len(response.content)
+        return response
+
+    limited = limit_request_size(answer)
+    return lambda request: (limited if request.path_info.startswith("/api/v1/visit/") else get_response)(
+        request
+    )
 
 
 class WithoutSecrets(logging.Formatter):

@@ -58,11 +58,6 @@ class Step(Trial):
     def item_ids(self) -> tuple[str, ...]:
         return tuple(self.item_id(question) for question in self.questions)
 
-    @property
-    def wording_version(self) -> str:
-        """Names all that the step says, as a record of what someone consented to."""
-        return "t" + fingerprint([self.title, self.text, self.item_ids])[:11]
-
 
 class Block(Value):
     key: Key
@@ -74,6 +69,11 @@ class Block(Value):
     """None shows the block to everyone."""
     shuffle: bool = False
     """Gives each visit its own order of the steps that ask something. Pages keep their places."""
+
+    @property
+    def wording_version(self) -> str:
+        """Names all that the block says, as a record of what someone consented to."""
+        return "t" + fingerprint([(step.title, step.text, step.item_ids) for step in self.steps])[:11]
 
 
 class Design(Value):

@@ -43,7 +43,11 @@ class Recruiter(NamedTuple):
 
 
 RECRUITERS = {
-    "open": Recruiter("Open link", "Anyone with the link can take part, and gets a code at the end."),
+    "open": Recruiter(
+        "Open link",
+        "Anyone with the link can take part, and gets a code at the end. "
+        "Leave the code for Finished empty if you will pay from the ledger, which goes by each person’s own.",
+    ),
     "prolific": Recruiter(
         "Prolific",
         "Enter the completion codes that you made in Prolific. People are sent back there with them.",

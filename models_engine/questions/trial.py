@@ -23,6 +23,10 @@ class Stimulus(Value):
             raise ValueError(f"a stimulus of kind {self.kind} has no cut or view")
         return self
 
+    def cluster(self, subject: str) -> str:
+        """What a question about it shares with others, if they are no fresh evidence beside each other."""
+        return ""
+
     def for_player(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 

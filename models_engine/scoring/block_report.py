@@ -5,8 +5,10 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from models_engine.scoring.group_report import MAX_MODELS_FOR_ALL_PAIRS
+from models_engine.scoring.group_report import MAX_MODELS_FOR_ALL_PAIRS, cluster_notes
 from models_engine.scoring.inputs.group import ChoiceGroup, Group
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.measures.paired import log_loss, summed_difference
@@ -40,7 +42,15 @@ def block_reports(groups: Sequence[Group], bootstrap: Bootstrap) -> list[BlockRe
             if (answered[first] & answered[second]).any()
         ]
         questions = [group.question for group in own]
-        reports.append(BlockReport(block=block, questions=questions, models=order, differences=differences))
+        reports.append(
+            BlockReport(
+                block=block,
+                questions=questions,
+                models=order,
+                differences=differences,
+                notes=cluster_notes(trials.whole, "trial"),
+            )
+        )
     return reports
 
 
@@ -56,7 +66,8 @@ class _Trials:
         # A trial is named by its first item, even for somebody who skipped that question.
         trial = pd.Series(item).groupby(step).transform("min").groupby(item).transform("min").to_numpy()
         keys, self._row = np.unique(person * len(ids) + trial, return_inverse=True)
-        self.whole = Sample(keys // len(ids), keys % len(ids), np.ones(len(keys), bool), bootstrap)
+        cluster = _joined(groups, trial, len(ids)) if any(any(group.clusters) for group in groups) else None
+        self.whole = Sample(keys // len(ids), keys % len(ids), np.ones(len(keys), bool), bootstrap, cluster)
         self._largest = log_loss(
             np.zeros(len(item)), np.concatenate([group.option_count for group in groups])
         )
@@ -69,6 +80,15 @@ class _Trials:
         return Difference(
             first=first, second=second, measures={"log_loss": measure}, **shared.counts.model_dump()
         )
+
+
+def _joined(groups: Sequence[ChoiceGroup], trial: np.ndarray, trials: int) -> np.ndarray:
+    """A cluster for each trial code. Trials are in one if a chain of their items' clusters links them."""
+    names = np.unique(np.concatenate([group.cluster_names for group in groups]))
+    cluster = np.concatenate([np.searchsorted(names, group.cluster_names)[group.item] for group in groups])
+    size = trials + len(names)
+    links = coo_array((np.ones(len(trial)), (trial, trials + cluster)), shape=(size, size))
+    return connected_components(links, directed=False)[1][:trials]
 
 
 def _losses(group: ChoiceGroup, model: str) -> np.ndarray:

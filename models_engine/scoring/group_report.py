@@ -35,11 +35,26 @@ UNEVEN = "The models predicted different responses, so each pair is ranked on th
 MAX_MODELS_FOR_ALL_PAIRS = 8
 
 
+def cluster_notes(sample: Sample, unit: str = "item") -> list[str]:
+    if sample.item_units == sample.items:
+        return []
+    clusters = f"{sample.item_units} cluster{'s' * (sample.item_units > 1)}"
+    if sample.items_fixed:
+        return [
+            f"Its {sample.items} {unit}s form only {clusters}, such as missions, so this says nothing of others."
+        ]
+    return [
+        f"Its {sample.items} {unit}s form {clusters}, such as rescuers, which the intervals resample whole."
+    ]
+
+
 class GroupScorer:
     def __init__(self, group: ChoiceGroup | NumberGroup, bootstrap: Bootstrap) -> None:
         self.group = group
         self.measures = ChoiceMeasures(group) if isinstance(group, ChoiceGroup) else NumberMeasures(group)
-        self.whole = Sample(group.person, group.item, np.ones(len(group.item), dtype=bool), bootstrap)
+        self.whole = Sample(
+            group.person, group.item, np.ones(len(group.item), dtype=bool), bootstrap, group.cluster
+        )
         self.answered = {model: own for model, own in group.answered.items() if own.any()}
         self._outcomes: dict[tuple[str, bytes], dict[str, Outcome]] = {}
         self._people: dict[bytes, Measures] = {}
@@ -79,7 +94,7 @@ class GroupScorer:
             ),
             wilcoxon=self._signed_ranks(self.whole, answering),
             correlations=self._correlations(scales),
-            notes=[*group.notes, *[UNEVEN] * is_uneven],
+            notes=[*group.notes, *cluster_notes(self.whole), *[UNEVEN] * is_uneven],
         )
 
     def _model(self, model: str, mask: np.ndarray) -> dict[str, Outcome]:

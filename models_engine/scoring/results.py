@@ -214,6 +214,7 @@ class BlockReport(Value):
     models: list[str]
     """Closest to people first."""
     differences: list[Difference]
+    notes: list[str] = []
 
     @property
     def title(self) -> str:

@@ -12,6 +12,7 @@ from models_engine.questions import Value
 FLOOR, DOOR, WALL, LOW, OUTSIDE = ".", "+", "#", "o", " "
 """LOW is furniture or glass: it stops feet, and not sight."""
 MAX_SIDE = 1000
+MARKER_REACH_BLOCKS = 3.0
 
 Cell = tuple[int, int]
 """x, z"""
@@ -26,6 +27,12 @@ class Room(NamedTuple):
 
     def cells(self) -> list[Cell]:
         return [(x, z) for x0, z0, x1, z1 in self.boxes for x in range(x0, x1) for z in range(z0, z1)]
+
+    def distance(self, x: float, z: float) -> float:
+        """In blocks; 0 inside it."""
+        return min(
+            math.hypot(max(x0 - x, 0, x - x1), max(z0 - z, 0, z - z1)) for x0, z0, x1, z1 in self.boxes
+        )
 
 
 class Building(Value):
@@ -65,6 +72,13 @@ class Building(Value):
             (room for room in self.rooms for x0, z0, x1, z1 in room.boxes if x0 <= x < x1 and z0 <= z < z1),
             None,
         )
+
+    def rooms_marked_by(self, cell: Cell) -> list[Room]:
+        """The nearest that is no hallway, if it is close; or both, for a marker that lies midway."""
+        rooms = [room for room in self.rooms if room.boxes and not room.hallway]
+        distances = [room.distance(cell[0] + 0.5, cell[1] + 0.5) for room in rooms]
+        reach = min([MARKER_REACH_BLOCKS, *distances])
+        return [room for room, distance in zip(rooms, distances, strict=True) if distance <= reach]
 
 
 @cache

@@ -107,7 +107,11 @@ def beliefs_page(request: HttpRequest, mission: Mission) -> HttpResponse:
     def store() -> None:
         for note in missions.set_beliefs(mission, usar.Upload(*read_upload(form.cleaned_data["beliefs"]))):
             messages.warning(request, note)
-        messages.success(request, "The beliefs are stored. New timelines and training will use them.")
+        messages.success(
+            request,
+            "The beliefs are stored. New timelines and training will use them. "
+            "A study keeps its right answers until you save its preset parameters again, and publish.",
+        )
 
     intro = "Which legend each rescuer was using, and when. They replace any that this mission has."
     return form_page(

@@ -103,7 +103,8 @@ def recording_page(request: HttpRequest, row: Recording) -> HttpResponse:
         offset_s = given["video_time"] - given["mission_time"]
         recordings.line_up(row, given["mission"], given["callsign"], offset_s, given["masks"])
         messages.success(
-            request, "Saved. A study takes this up when it is next generated from its parameters."
+            request,
+            "Saved. A study that shows it takes this up when you press Make the clips on its overview, and publish.",
         )
 
     probe = recordings.probe_of(row)

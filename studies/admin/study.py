@@ -49,6 +49,7 @@ class StudyAdmin(OwnedAdmin):
             ("rates", "pay/rates/", study_pay.rates, FORM),
             ("new_batch", "pay/batches/add/<slug:kind>/", study_pay.new_batch, POST),
             ("batch", "pay/batches/<int:batch_id>/", study_pay.download, GET),
+            ("void", "pay/batches/<int:batch_id>/void/", study_pay.void, FORM),
             ("sharing", "sharing/", study_sharing.sharing, GET),
             ("share", "sharing/add/", study_sharing.share, FORM),
             ("unshare", "sharing/<int:collaborator_id>/remove/", study_sharing.unshare, POST),

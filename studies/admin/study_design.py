@@ -46,12 +46,16 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
     form = forms.Form(*posted(request))
     form.fields["draft"] = forms.CharField(widget=forms.HiddenInput, initial=study.draft_id, required=False)
 
+    if study.live and not study.is_open:
+        label = f"Open it to new participants too (it is {study.intake})"
+        form.fields["open_it"] = forms.BooleanField(label=label, required=False)
+
     def act() -> None:
         if form.cleaned_data["draft"] not in ("", study.draft_id):
             raise InputError("The draft has changed since you opened this checklist. Open it again.")
-        version = publishing.publish(study)
+        version = publishing.publish(study, open_it=form.cleaned_data.get("open_it", True))
         study.audit.create(actor=researcher(request), action=f"Published {version}")
-        messages.success(request, f"{study} is open, on {version}.")
+        messages.success(request, f"{study} is {study.intake}, on {version}.")
 
     return form_page(
         request,

@@ -4,15 +4,16 @@ from decimal import Decimal
 
 from django import forms
 from django.core.exceptions import BadRequest
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from studies.access import Right
+from studies.admin.auditing import log_changes
 from studies.admin.downloads import file_response
 from studies.admin.owned import admin_url, form_page, needs, posted, render_page, researcher
 from studies.models import PaymentKind, Pool, Study
-from studies.participation.payments import batch_file, make_batch, owed
+from studies.participation.payments import batch_file, make_batch, owed, void_batch
 
 
 class PayForm(forms.ModelForm):
@@ -27,7 +28,11 @@ class PayForm(forms.ModelForm):
 
 def ledger(request: HttpRequest, study: Study) -> HttpResponse:
     due = {kind: owed(study, kind).values() for kind in PaymentKind}
-    batches = study.batches.annotate(people=Count("payments"), total=Sum("payments__amount"))
+    batches = study.batches.annotate(
+        people=Count("payments"),
+        total=Sum("payments__amount"),
+        erased=Count("payments", filter=Q(payments__identity__erased=True)),
+    )
     return render_page(
         request,
         "pay",
@@ -45,6 +50,7 @@ def rates(request: HttpRequest, study: Study) -> HttpResponse:
 
     def save() -> str:
         study.save(update_fields=PayForm.Meta.fields)
+        log_changes(request, study, form)
         return admin_url(study, "pay")
 
     intro = "These apply to everyone who is not in a batch yet. Tell participants about a bonus in your instructions."
@@ -56,6 +62,18 @@ def new_batch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
         raise BadRequest
     make_batch(study, PaymentKind(kind), by=researcher(request))
     return redirect(admin_url(study, "pay"))
+
+
+def void(request: HttpRequest, study: Study, batch_id: int) -> HttpResponse:
+    batch, form = get_object_or_404(study.batches.all(), pk=batch_id), forms.Form(*posted(request))
+    form.fields["unpaid"] = forms.BooleanField(label="None of it has been paid")
+
+    def act() -> str:
+        void_batch(batch, by=researcher(request))
+        return admin_url(study, "pay")
+
+    intro = "Its people will be owed again. If you have already pasted its file, the next batch would pay them twice."
+    return form_page(request, form, act, title=f"Void {batch}?", trail=study, intro=intro, verb="Void")
 
 
 @needs(Right.EDIT)

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from pydantic import ValidationError
 
 from studies.access import visible_studies
+from studies.admin.auditing import log_changes
 from studies.admin.choosing import choice_page, chosen
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.parameter_form import ParameterForm
@@ -170,6 +171,7 @@ def platform(request: HttpRequest, study: Study) -> HttpResponse:
         form.recruiting.check_finishers_can_be_paid()
         study.recruiting_document = form.recruiting.model_dump(mode="json")
         study.save(update_fields=["recruiting_document"])
+        study.audit.create(actor=researcher(request), action=f"Set the codes and exits for {name}")
         return admin_url(study, "recruiting")
 
     intro = RECRUITERS[BY_NAME[name]].summary
@@ -183,6 +185,7 @@ def places(request: HttpRequest, study: Study) -> HttpResponse:
 
     def save() -> str:
         form.store()
+        log_changes(request, study, form)
         return admin_url(study, "recruiting")
 
     intro = "A condition whose places are left empty has no limit. These apply at once, with no new version."
@@ -196,6 +199,7 @@ def rules(request: HttpRequest, study: Study) -> HttpResponse:
 
     def save() -> str:
         moved = set_rules(study, Rules.read(form.parameters), by=researcher(request))
+        log_changes(request, study, form)
         messages.success(request, f"The rules are saved. Finishers whose standing they changed: {moved}.")
         return admin_url(study, "recruiting")
 

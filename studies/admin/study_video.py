@@ -10,6 +10,7 @@ from studies import jobs
 from studies.admin import decision_points
 from studies.admin.owned import FORM, GET, POST, Page, admin_url
 from studies.design import clips
+from studies.design.lining_up import bring_into_step, is_out_of_step
 from studies.design.storage import clips_of
 from studies.modelling import media
 from studies.models import Study
@@ -19,6 +20,7 @@ from studies.participation.ranges import ranged_response
 
 
 def make_clips(request: HttpRequest, study: Study) -> HttpResponse:
+    bring_into_step(study)
     clips.queue_clips(study)
     return redirect(admin_url(study))
 
@@ -60,13 +62,16 @@ def context(study: Study) -> dict[str, Any]:
     if not (wanted or has_points):
         return {}
     missing = {clip.name for design in designs for clip in clips.missing_clips(study.owner_id, design)}
+    stale = [is_out_of_step(study, design) for design in designs]
     working = (jobs.latest(name, study_id=study.pk) for name in ("clips", "video_demo"))
     return {
         "video": {
             "count": len(wanted),
             "made": len(wanted) - len(missing),
             "minutes": round(sum(clip.plays_s for clip in wanted.values()) / 60),
-            "needs_making": bool(missing) and not any(job and job.is_active for job in working),
+            "needs_making": stale[:1] == [True]
+            or (bool(missing) and not any(job and job.is_active for job in working)),
+            "is_out_of_step": any(stale),
             "has_points": has_points,
             "problems": clips.problems(designs[0]) if study.draft_id else [],
         }

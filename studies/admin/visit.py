@@ -19,8 +19,8 @@ from studies.admin.owned import (
     researcher,
 )
 from studies.design.truths import Truths, is_correct
-from studies.models import Pool, User, Visit
-from studies.participation.payments import set_pay_withheld
+from studies.models import PaymentKind, Pool, User, Visit
+from studies.participation.payments import owed, set_pay_withheld
 from studies.participation.quality import flags_of, set_excluded
 from studies.results.erasure import erase, same_person_elsewhere
 
@@ -70,7 +70,7 @@ class ReasonForm(forms.Form):
 class VisitAdmin(OwnedAdmin):
     list_display = (
         *("pseudonym", "study", "pool", "condition", "outcome", "progress"),
-        *("flags", "completion_code", "started_at"),
+        *("flags", "own_code", "started_at"),
     )
     list_filter = (
         PoolFilter,
@@ -100,6 +100,14 @@ class VisitAdmin(OwnedAdmin):
 
     def right_to(self, row: Visit, user: User) -> Right:
         return right_to(row.study, user)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet, search_term: str
+    ) -> tuple[QuerySet, bool]:
+        """Not by a study's shared code, which could then be guessed letter by letter."""
+        term = search_term.strip().replace("\0", "")
+        own_code = Q(has_own_code=True, completion_code__icontains=term)
+        return queryset.filter(Q(pseudonym__icontains=term) | own_code), False
 
     def progress(self, visit: Visit) -> str:
         return f"{visit.steps_done} of {len(visit.plan)}"
@@ -158,8 +166,12 @@ def erasure_page(request: HttpRequest, visit: Visit) -> HttpResponse:
         "Their answers, log and platform id are deleted, with every report and fit that rested on them. Only a "
         "keyed hash stays, so that they cannot take part or be paid twice."
     )
-    if visit.finished and not visit.identity.payments.exists():
-        intro += " They are in no payment batch yet, and cannot be put in one afterwards."
+    if any(own.finished and own.pool == Pool.REAL for own in (visit, *others)):
+        intro += " Pay them first: afterwards they are in no batch’s file."
+    for own in (visit, *others):
+        for kind in PaymentKind:
+            if amount := owed(own.study, kind, only=own).get(own):
+                intro += f" In {own.study} they are still owed {amount} {own.study.currency} ({kind})."
     return form_page(request, form, act, title=f"Erase {visit}?", trail=visit, intro=intro, verb="Erase")
 
 

@@ -6,13 +6,16 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from models_engine.errors import InputError
+from models_engine.video.clip import Clip
 from studies import jobs
 from studies.design.clips import queue_clips
 from studies.design.drafts import replace_draft
+from studies.design.parts import changed
 from studies.design.presets import preset_named
 from studies.design.storage import clips_of
-from studies.document import Design
+from studies.document import Block, Design
 from studies.models import Content, Job, Pool, Study, User
+from studies.models.content import load_design
 
 MAX_SEED = 2**31 - 1
 
@@ -48,9 +51,14 @@ def save_new(study: Study) -> Study:
     return study
 
 
-def change_recipe(study: Study, parameters: dict[str, Any], seed: int) -> None:
-    """The old draft goes at once, so that nobody publishes it in the belief that it has the change."""
-    study.recipe = make_recipe(study.preset, parameters, seed, study.owner_id)
+def change_recipe(study: Study, parameters: dict[str, Any], seed: int, around: str | None = None) -> None:
+    """The old draft goes at once, so that nobody publishes it in the belief that it has the change.
+
+    `around` is the hash of a design that is to be kept, but for its blocks of clips.
+    """
+    study.recipe = make_recipe(study.preset, parameters, seed, study.owner_id) | (
+        {"around": around} if around else {}
+    )
     replace_draft(study, None, "Generate the study anew")
     study.save(update_fields=["recipe"])
 
@@ -85,6 +93,8 @@ def generate(progress: jobs.Progress, study_id: int) -> Design | None:
     preset = preset_named(study.preset)
     parameters = preset.Parameters.read(study.recipe["parameters"])
     design = preset.build(parameters, study.recipe["seed"], progress, *[study] * preset.uses_files)
+    if around := study.recipe.get("around"):
+        design = _with_the_clips_of(design, load_design(around))
     with transaction.atomic():
         current = Study.objects.select_for_update(no_key=True).get(pk=study_id)
         # If the recipe was changed meanwhile, a later job is building that one.
@@ -92,3 +102,16 @@ def generate(progress: jobs.Progress, study_id: int) -> Design | None:
             return None
         replace_draft(current, Content.store(design), "Generate the study")
     return design
+
+
+def _with_the_clips_of(new: Design, old: Design) -> Design:
+    """Instructions, quizzes and questionnaires stay as they were edited."""
+
+    def has_clips(block: Block) -> bool:
+        return any(isinstance(step.stimulus, Clip) for step in block.steps)
+
+    first = next((index for index, block in enumerate(old.blocks) if has_clips(block)), len(old.blocks))
+    after = [block for block in old.blocks[first:] if not has_clips(block)]
+    blocks = [*old.blocks[:first], *filter(has_clips, new.blocks), *after]
+    conditions = dict.fromkeys([*new.conditions, *(block.condition for block in blocks if block.condition)])
+    return changed(old, blocks=blocks, conditions=tuple(conditions), notes=new.notes)

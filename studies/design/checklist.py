@@ -7,6 +7,8 @@ from decimal import Decimal
 
 from studies.design import clips
 from studies.design.faults import faults_of
+from studies.design.gridworlds import advice_on_gridworlds
+from studies.design.lining_up import OUT_OF_STEP, is_out_of_step
 from studies.design.markdown import image_sources
 from studies.design.starting import CONSENT_TO_REPLACE
 from studies.document import Design, Role, Step
@@ -38,7 +40,17 @@ def checklist(study: Study, design: Design) -> Checklist:
     of_clips = (problem for problem in clips.problems(design) if problem not in spoilers)
     return Checklist(
         faults=[*faults_of(study, design), *spoilers, *_unmade_clips(study, design)],
-        advice=list(dict.fromkeys([*_on_design(design, minutes), *of_clips, *_on_settings(study, design)])),
+        advice=list(
+            dict.fromkeys(
+                [
+                    *_on_design(design, minutes),
+                    *of_clips,
+                    *advice_on_gridworlds(design),
+                    *_on_names(design),
+                    *_on_settings(study, design),
+                ]
+            )
+        ),
         minutes=minutes,
         hourly_pay=round(study.base_pay * 60 / minutes, 2),
         most_cost=None if None in quotas else sum(quotas) * (study.base_pay + study.bonus_cap),
@@ -52,7 +64,9 @@ def estimated_minutes(design: Design, condition: str) -> int:
 
 
 def _unmade_clips(study: Study, design: Design) -> Iterator[str]:
-    if missing := clips.missing_clips(study.owner_id, design):
+    if is_out_of_step(study, design):
+        yield f"{OUT_OF_STEP} Press Make the clips, on the overview."
+    elif missing := clips.missing_clips(study.owner_id, design):
         yield f"{len(missing)} of its clips have not been made yet. The overview shows how far they have got."
 
 
@@ -93,7 +107,17 @@ def _on_design(design: Design, minutes: int) -> Iterator[str]:
         yield f"Participants are told {design.minutes} minutes, but the estimate is {minutes}."
 
 
+def _on_names(design: Design) -> Iterator[str]:
+    kinds: dict[tuple[str, str], str] = {}
+    for block, step in design.steps():
+        for asked in step.questions if block.role is Role.TASK else ():
+            if kinds.setdefault((block.key, asked.key), asked.format.kind) != asked.format.kind:
+                yield f"Questions of different types in “{block.title}” are named {asked.key}, and cannot be pooled."
+
+
 def _on_settings(study: Study, design: Design) -> Iterator[str]:
+    if study.live and (fresh := set(design.conditions) - set(study.live.design.conditions)):
+        yield f"These conditions are new, so all their places are free: {', '.join(sorted(fresh))}."
     if unlimited := [condition for condition in design.conditions if condition not in study.quotas]:
         yield f"There is no quota for {', '.join(unlimited)}, so the study stays open until you close it."
     if not study.base_pay and study.recruiting.recruiter != "sona":

@@ -1,8 +1,10 @@
 """The clips that a design's video steps need. A clip's name is a hash of what it shows, so none is made twice."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 
 from models_engine.errors import InputError
@@ -46,22 +48,24 @@ def problems(design: Design) -> list[str]:
 
 
 def spoilers(design: Design) -> list[str]:
-    """Where someone would see what follows a mission's cut before they are asked about it."""
+    """Where someone would see what follows a cut before they are asked about it."""
     found = [
-        f"“{block.title}” is shuffled, but a mission's clips must stay in time order: each shows how the last ended."
+        f"“{block.title}” is shuffled, but its clips must stay in time order: each shows how the last ended."
         for block in design.blocks
-        if block.shuffle and len(own := [c.mission for c in _clips_in(block.steps)]) > len(set(own))
+        if block.shuffle and _follow_on(_clips_in(block.steps))
     ]
     for condition in design.conditions:
         furthest_s: dict[str, float] = {}
-        for step, clip in _mission_steps(design, condition):
-            seen_s = furthest_s.get(clip.mission, 0.0)
-            if step.questions and seen_s > clip.cut_s:
+        shown: dict[str, list[Clip]] = defaultdict(list)
+        for step, clip in _clip_steps(design, condition):
+            seen_s = furthest_s.get(clip.footage, 0.0)
+            if step.questions and _shows_the_outcome(shown[clip.footage], clip):
                 found.append(
                     f"In condition {condition}, the clip that stops at {spell_time(clip.cut_s)} comes after one that "
                     f"runs to {spell_time(seen_s)}, which gives its outcome away. Put them back in time order."
                 )
-            furthest_s[clip.mission] = max(seen_s, clip.cut_s)
+            shown[clip.footage].append(clip)
+            furthest_s[clip.footage] = max(seen_s, clip.cut_s)
     return list(dict.fromkeys(found))
 
 
@@ -106,24 +110,40 @@ def _render(owner_id: int, clip: Clip, progress: jobs.Progress) -> None:
         media.settle(video, f"{clip.name}.mp4")
 
 
-def _clips_in(steps: tuple[Step, ...]) -> list[MissionClip]:
-    return [step.stimulus for step in steps if isinstance(step.stimulus, MissionClip)]
+def _clips_in(steps: tuple[Step, ...]) -> list[Clip]:
+    return [step.stimulus for step in steps if isinstance(step.stimulus, Clip)]
 
 
-def _mission_steps(design: Design, condition: str) -> Iterator[tuple[Step, MissionClip]]:
+def _shows_the_outcome(earlier: list[Clip], asked: Clip) -> bool:
+    return any(
+        each.cut_s > asked.cut_s and (isinstance(asked, MissionClip) or each.start_s <= asked.cut_s)
+        for each in earlier
+    )
+
+
+def _follow_on(clips: list[Clip]) -> bool:
+    """Separate excerpts of one video may come in any order. Those of a mission never may."""
+    return any(
+        first.footage == second.footage
+        and (isinstance(first, MissionClip) or first.start_s <= second.start_s <= first.cut_s)
+        for first, second in permutations(clips, 2)
+    )
+
+
+def _clip_steps(design: Design, condition: str) -> Iterator[tuple[Step, Clip]]:
     for _, block in design.blocks_of(condition):
-        yield from ((step, step.stimulus) for step in block.steps if isinstance(step.stimulus, MissionClip))
+        yield from ((step, step.stimulus) for step in block.steps if isinstance(step.stimulus, Clip))
 
 
 def _lost_feedback(design: Design) -> Iterator[str]:
     for condition in design.conditions:
         last_cut_s: dict[str, float] = {}
-        for _, clip in _mission_steps(design, condition):
-            previous_s = last_cut_s.get(clip.mission, 0.0)
+        for _, clip in _clip_steps(design, condition):
+            previous_s = last_cut_s.get(clip.footage, 0.0)
             if clip.continues and clip.start_s > previous_s and not math.isclose(clip.start_s, previous_s):
                 yield (
                     f"In condition {condition}, the clip that stops at {spell_time(clip.cut_s)} opens as “what "
                     f"happened next”, but {spell_time(previous_s)} to {spell_time(clip.start_s)} is never shown. "
                     "To have the clips cut anew, drop the point under Decision points instead."
                 )
-            last_cut_s[clip.mission] = clip.cut_s
+            last_cut_s[clip.footage] = clip.cut_s

@@ -37,5 +37,6 @@ def set_points(study: Study, trajectory: Trajectory, points: Sequence[Point] | N
         labelled = usar.LabelledMission(kept_mission(study.owner_id, trajectory.mission), ())
         trajectory.trials(study.owner_id, labelled, points, parameters)
         by_hand[trajectory.key] = tuple(sorted(points, key=lambda point: point.time_s))
-    change_recipe(study, parameters.model_dump() | {"points": by_hand}, study.recipe["seed"])
+    edited = study.draft_id or study.recipe.get("around")
+    change_recipe(study, parameters.model_dump() | {"points": by_hand}, study.recipe["seed"], around=edited)
     queue_build(study)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from models_engine.questions import Choice
 from studies.design.markdown import pictures_in
 from studies.document import Block, Design, Role, Step
 from studies.models import Study
@@ -22,10 +23,12 @@ def faults_of(study: Study, design: Design) -> list[str]:
             faults.append(f"The consent block “{block.title}” gives no way to decline.")
         if (
             block.steps
-            and block.role in (Role.QUIZ, Role.ATTENTION)
+            and block.role in (Role.QUIZ, Role.ATTENTION, Role.SCALE)
             and not any(s.truths for s in block.steps)
         ):
-            faults.append(f"No question of “{block.title}” has a right answer, so nobody can fail it.")
+            faults.append(
+                f"No question of “{block.title}” has a right answer, so nobody can fail it or score on it."
+            )
     for condition in design.conditions:
         faults += _of_condition(design, condition)
     return list(dict.fromkeys([*faults, *_across_conditions(design)]))
@@ -36,6 +39,9 @@ def _of_step(block: Block, step: Step, stored_pictures: set[str]) -> Iterator[st
         yield "is empty"
     if pictures_in(step.text) - stored_pictures:
         yield "shows a picture that this study does not have"
+    for asked in step.questions:
+        if asked.name in step.declines and not (asked.required and isinstance(asked.format, Choice)):
+            yield "asks for consent, so that question must be a single choice, and required"
     if step.reveal and block.role is Role.QUIZ:
         yield "cannot reveal its ending in a quiz"
 

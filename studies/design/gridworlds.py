@@ -1,5 +1,6 @@
 """Adding gridworld trials to a block. Generating them trains agents, so it is a job."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from models_engine.errors import InputError
@@ -60,6 +61,37 @@ def drawn_step(step: Step | None, episode: Episode, cut: int | None, reveal: boo
     return changed(
         step, stimulus=episode, cut=cut, reveal=reveal, truths=truths, factors=_factors(step, episode)
     )
+
+
+def advice_on_gridworlds(design: Design) -> Iterator[str]:
+    for condition in design.conditions:
+        steps_seen: dict[Episode, int] = {}
+        for _, block in design.blocks_of(condition):
+            walks = [(step, step.stimulus) for step in block.steps if isinstance(step.stimulus, Episode)]
+            for index, (step, episode) in enumerate(walks):
+                where = f"“{step.title}” ({step.key})"
+                later = [
+                    _shown(other, own)
+                    for other, own in walks[index + 1 :]
+                    if block.shuffle and own == episode
+                ]
+                if (
+                    step.questions
+                    and step.cut is not None
+                    and max([steps_seen.get(episode, 0), *later]) > step.cut
+                ):
+                    yield f"{where} asks about a walk that another step can already have shown further."
+                steps_seen[episode] = max(steps_seen.get(episode, 0), _shown(step, episode))
+                walked = truths_of(episode, step.cut)
+                for asked in (own for own in step.questions if own.name in (NEXT_ACTION.key, GOAL.key)):
+                    if asked.name not in step.truths:
+                        yield f"{where} has no right answer for {asked.name}."
+                    elif step.truths[asked.name] != walked.get(asked.name):
+                        yield f"The right answer for {asked.name} in {where} is not what the agent does."
+
+
+def _shown(step: Step, episode: Episode) -> int:
+    return len(episode.actions) if step.reveal or step.cut is None else int(step.cut)
 
 
 def _factors(step: Step, episode: Episode) -> dict[str, str]:

@@ -17,9 +17,11 @@ def draw_plan(design: Design, condition: str, rng: random.Random, first_block: i
     With fewer than two trials, the checks stay where they were written.
     """
     plan: list[Place] = []
-    checks: list[Place] = []
+    checks: list[list[Place]] = []
     own = (block for index, block in design.blocks_of(condition) if index >= first_block)
-    trial_count = sum(len(block.steps) for block in own if block.role is Role.TASK)
+    trial_count = sum(
+        bool(step.questions) for block in own if block.role is Role.TASK for step in block.steps
+    )
     for index, block in design.blocks_of(condition):
         if index < first_block:
             continue
@@ -29,12 +31,25 @@ def draw_plan(design: Design, condition: str, rng: random.Random, first_block: i
             for slot, step in zip(trials, rng.sample(trials, len(trials)), strict=True):
                 order[slot] = step
         is_scattered = block.role is Role.ATTENTION and trial_count > 1 and not index == first_block > 0
-        (checks if is_scattered else plan).extend((index, step) for step in order)
+        places = [(index, step) for step in order]
+        if not is_scattered:
+            plan += places
+        for place in places if is_scattered else ():
+            # A page goes with the question that follows it.
+            if not checks or design.at(checks[-1][-1])[1].questions:
+                checks.append([])
+            checks[-1].append(place)
     for check in checks:
         # Never before the first trial, when nobody has had time to tire.
-        slots = [slot for slot, place in enumerate(plan) if design.at(place)[0].role is Role.TASK][1:]
-        plan.insert(rng.choice(slots), check)
+        slots = [slot for slot, place in enumerate(plan) if _is_a_trial(design, place)][1:]
+        slot = rng.choice(slots)
+        plan[slot:slot] = check
     return plan
+
+
+def _is_a_trial(design: Design, place: Place) -> bool:
+    block, step = design.at(place)
+    return block.role is Role.TASK and bool(step.questions)
 
 
 def script_for(version: Version, plan: list[Place]) -> tuple[Script, bool]:

@@ -5,6 +5,7 @@ from django.db import transaction
 from models_engine.errors import InputError
 from studies.design.clips import check_made, spoilers
 from studies.design.faults import faults_of
+from studies.design.lining_up import OUT_OF_STEP, is_out_of_step
 from studies.design.plans import script_for, written_plan
 from studies.modelling.runs import start_runs
 from studies.models import Intake, Study, Version
@@ -12,8 +13,8 @@ from studies.models.content import load_design
 
 
 @transaction.atomic
-def publish(study: Study) -> Version:
-    """Open the study on its draft, and queue the models. Publishing an unchanged draft only opens it."""
+def publish(study: Study, *, open_it: bool = True) -> Version:
+    """Make the draft the live version, and queue the models. An unchanged draft makes no new version."""
     locked = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
     draft_id = _draft_id(locked)
     previous = version = locked.live
@@ -21,6 +22,8 @@ def publish(study: Study) -> Version:
         design = load_design(draft_id)
         if faults := [*faults_of(locked, design), *spoilers(design)]:
             raise InputError(f"{study} cannot be published yet. {' '.join(faults[:5])}")
+        if is_out_of_step(locked, design):
+            raise InputError(f"{OUT_OF_STEP} Press Make the clips, on the overview.")
         check_made(locked, design)
         number = locked.published_versions().count() + 1
         version = Version.objects.create(
@@ -29,7 +32,7 @@ def publish(study: Study) -> Version:
         for condition in version.design.conditions:
             script_for(version, written_plan(version.design, condition))
         start_runs(version, previous)
-    Study.objects.filter(pk=study.pk).update(live=version, intake=Intake.OPEN)
+    Study.objects.filter(pk=study.pk).update(live=version, intake=Intake.OPEN if open_it else locked.intake)
     study.refresh_from_db()
     return version
 

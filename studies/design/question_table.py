@@ -47,7 +47,7 @@ def read_questions(data: bytes, name: str, title: str, *, pooled: bool) -> tuple
     for position, row in enumerate(table.to_dict("records")):
         try:
             typed = _typed(row, {column: values[position] for column, values in parsed.items()})
-            page = row["page"]
+            page = re.sub(r"^(\d+)[.,]0+$", r"\1", row["page"])
             if page.casefold() not in steps:
                 heading = title if not page or page.isdigit() else page
                 steps[page.casefold()] = Step(key=key_from(page or title, "page"), title=heading)
@@ -58,7 +58,9 @@ def read_questions(data: bytes, name: str, title: str, *, pooled: bool) -> tuple
             taken.add(typed.key)
             steps[page.casefold()] = _with_question(step, typed, row["right_answer"], table, position)
         except InputError as error:
-            raise fault(table, position, str(error)) from error
+            raise (
+                error if str(error).startswith(f"{name}, row") else fault(table, position, str(error))
+            ) from None
     return list(steps.values()), unused
 
 
@@ -74,7 +76,7 @@ def _limits(table: pd.DataFrame, column: str) -> np.ndarray:
 def _typed(row: dict[str, str], parsed: dict[str, float]) -> TypedQuestion:
     if not row["question"]:
         raise InputError("the question is empty.")
-    spelt = re.sub(r"[\s_-]+", " ", row["type"].casefold()) or ("choice" if row["options"] else "text")
+    spelt = re.sub(r"[\s_-]+", " ", row["type"].casefold()) or _implied_type(row)
     if spelt not in _TYPES:
         raise InputError(f"the type must be one of {', '.join(TYPES)}, not {row['type']!r}.")
     options = re.split(r"[|\n]", row["options"])
@@ -83,10 +85,10 @@ def _typed(row: dict[str, str], parsed: dict[str, float]) -> TypedQuestion:
     if row["options"] and _TYPES[spelt] in ("number", "text", "angle"):
         raise InputError(f"a question of type {spelt} has no options.")
     low, high = (None if np.isnan(parsed[end]) else float(parsed[end]) for end in ("minimum", "maximum"))
-    if _TYPES[spelt] == "Likert" and not row["options"] and (low, high) != (None, None):
-        if low is None or high is None or not 0 < high - low <= 20:
-            raise InputError("a scale of numbers needs a minimum and a maximum, at most 20 apart.")
-        options = [str(point) for point in range(round(low), round(high) + 1)]
+    if _TYPES[spelt] == "Likert" and (low, high) != (None, None):
+        options = _scale(low, high, [own.strip() for own in options if own.strip()])
+    elif (low, high) != (None, None) and _TYPES[spelt] != "number":
+        raise InputError(f"a question of type {spelt} has no minimum or maximum.")
     name = re.sub(r"[\s-]+", "_", row["name"].casefold())
     if name and not re.fullmatch(r"[a-z][a-z0-9_]{0,49}", name):
         raise InputError(f"a name is a letter and then letters, digits or _, unlike {row['name']!r}.")
@@ -101,6 +103,23 @@ def _typed(row: dict[str, str], parsed: dict[str, float]) -> TypedQuestion:
         maximum=high,
         whole=bool(parsed["whole"] == 1),
     )
+
+
+def _implied_type(row: dict[str, str]) -> str:
+    return "choice" if row["options"] else "number" if row["minimum"] or row["maximum"] else "text"
+
+
+def _scale(low: float | None, high: float | None, labels: list[str]) -> list[str]:
+    """Its points, with a label for none, for each end or for each."""
+    if low is None or high is None or not (low.is_integer() and high.is_integer() and 0 < high - low <= 20):
+        raise InputError("a scale of numbers needs a whole minimum and maximum, at most 20 apart.")
+    points = [str(point) for point in range(int(low), int(high) + 1)]
+    if len(labels) == len(points):
+        return [f"{point} = {label}" for point, label in zip(points, labels, strict=True)]
+    if len(labels) not in (0, 2):
+        raise InputError(f"a scale of {len(points)} points takes that many options, or one for each end.")
+    ends = dict(zip((points[0], points[-1]), labels, strict=False))
+    return [f"{point} = {point} {ends.get(point, '')}".strip() for point in points]
 
 
 def _with_text(step: Step, text: str) -> Step:

@@ -9,7 +9,7 @@ from django.utils.text import slugify
 
 from models_engine.errors import InputError
 from models_engine.questions import MultipleChoice, Option, Question
-from models_engine.questions.formats import Options, looks_like_a_formula
+from models_engine.questions.formats import MAX_OPTIONS, Options, looks_like_a_formula
 
 TYPES = {
     "choice": "One answer from a list.",
@@ -75,21 +75,29 @@ class TypedQuestion:
             return list(before)
         if not lines and self.type == "Likert":
             lines = list(AGREEMENT)
+        if len(lines) > MAX_OPTIONS:
+            raise InputError(f"A choice may have {MAX_OPTIONS} options.")
         if len(lines) < 2:
             raise InputError("A choice needs at least two options.")
         symbols = {option.value: option.symbol for option in before}
+        are_numbers = all(re.fullmatch(r"-?[0-9]+", line) for line in lines)
         options = []
         for number, line in enumerate(lines, 1):
             pair = _VALUE_AND_LABEL.fullmatch(line)
-            value, label = pair.groups() if pair else (self._value_for(line, number), line)
+            code = str(number) if self.type == "Likert" and not are_numbers else _value_for(line, number)
+            value, label = pair.groups() if pair else (code, line)
             options.append(Option.read({"value": value, "label": label, "symbol": symbols.get(value, "")}))
+        labels = [option.label for option in options]
+        if twice := [label for label in labels if labels.count(label) > 1]:
+            raise InputError(
+                f"Two options would read “{twice[0]}”. For words that hold a =, put a code first: 1 = x = 3."
+            )
         return options
 
-    def _value_for(self, label: str, number: int) -> str:
-        if self.type == "Likert":
-            return label if re.fullmatch(r"-?[0-9]+", label) else str(number)
-        is_plain = len(label) <= 100 and "|" not in label and not looks_like_a_formula(label)
-        return label if is_plain else slugify(label)[:90].strip("-") or f"option_{number}"
+
+def _value_for(label: str, number: int) -> str:
+    is_plain = len(label) <= 100 and "|" not in label and not looks_like_a_formula(label)
+    return label if is_plain else slugify(label)[:90].strip("-") or f"option_{number}"
 
 
 def type_of(question: Question) -> str:

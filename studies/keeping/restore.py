@@ -13,14 +13,17 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DatabaseError, DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
+from django.utils import timezone
 
 from models_engine.errors import InputError
 from studies.jobs import Progress
+from studies.keeping.backup import write_backup
 from studies.keeping.format import FOLDERS, MANIFEST, SECRET_KEY_FILE, Manifest, key_check, models_after
+from studies.keeping.presence import running_processes
 from studies.models import User
 
 ROWS_AT_ONCE = 500
@@ -37,12 +40,16 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
     try:
         with ZipFile(path) as archive, tempfile.TemporaryDirectory(dir=home) as scratch:
             manifest = _manifest(archive, path)
-            if not overwrite and _has_data():
+            if running := running_processes():
+                raise InputError(f"The site is running (process {running[0]}). Stop it first.")
+            has_data = _has_data()
+            if has_data and not overwrite:
                 raise InputError(
                     f"This site already has data, in {home} or its database. --overwrite replaces it all."
                 )
             # The reader keeps every name inside the folder, and checks each file against its checksum.
             archive.extractall(scratch, [name for name in archive.namelist() if name.startswith("files/")])
+            notes = [_set_aside(home, progress)] if has_data else []
             _replace_database(archive, manifest, progress)
             _replace_files(Path(scratch) / "files", home)
     except InputError:
@@ -60,7 +67,7 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
         raise InputError(f"{path} is damaged, or is no backup. Nothing was changed.") from error
     call_command("migrate", verbosity=0, interactive=False)
     secret = settings.SECRET_KEY if settings.SECRET_KEY_IS_GIVEN else (home / SECRET_KEY_FILE).read_text()
-    return manifest, [] if key_check(secret) == manifest.key_check else [OTHER_KEY]
+    return manifest, notes if key_check(secret) == manifest.key_check else [*notes, OTHER_KEY]
 
 
 def _manifest(archive: ZipFile, path: Path) -> Manifest:
@@ -73,6 +80,16 @@ def _manifest(archive: ZipFile, path: Path) -> Manifest:
             f"{path} was written by a later Onlooker ({stated['written_by']}). Upgrade this one."
         )
     return Manifest.model_validate(stated)
+
+
+def _set_aside(home: Path, progress: Progress) -> str:
+    """What is about to be replaced may hold answers that the backup does not."""
+    path = home / f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}.zip"
+    try:
+        write_backup(path, progress)
+    except DatabaseError as error:
+        return f"What was here could not be read, so no copy of it was kept: {error}"
+    return f"What was here is kept in {path}. Delete that when you are sure."
 
 
 def _has_data() -> bool:

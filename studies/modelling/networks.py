@@ -5,12 +5,15 @@ from typing import Any
 from models_engine import catalog, usar
 from models_engine.errors import InputError
 from models_engine.usar.observers.talk import STARTER
+from models_engine.usar.utterances.heard import share_heard
 from models_engine.usar.watching.stimuli import MissionClip, Said
 from studies.jobs import Progress
 from studies.modelling.media import kept_mission
 from studies.modelling.picks import KEYWORDS, MODEL_KINDS, digest_of, model_named, picks_of
 from studies.modelling.starters import starter, trained_starter
 from studies.models import Run, TrainedModel, Version
+
+MOST_HEARD = 0.1
 
 
 def model_picks(model: str) -> dict[str, str]:
@@ -60,14 +63,15 @@ def engine_parameters(run: Run) -> dict[str, Any]:
     """With folders for hashes. Refuses a model that learnt from what it would be scored on."""
     rows = trained_models(run)
     for row in rows.values():
-        if met := _met_in_training(usar.Card.read(row.card), run.version):
+        if met := _met_in_training(row, run.version):
             raise InputError(
                 f"{row.name} was trained on {met}, which this study shows. Choose a model that was not."
             )
     return run.parameters | {name: str(row.path) for name, row in rows.items()}
 
 
-def _met_in_training(card: usar.Card, version: Version) -> str:
+def _met_in_training(model: TrainedModel, version: Version) -> str:
+    card = usar.Card.read(model.card)
     teams = {team.upper() for team in card.split.train_teams}
     sources = {source.fingerprint: source.name for source in card.data if source.use != "test"}
     stimuli = [step.stimulus for _, step in version.design.steps()]
@@ -80,5 +84,9 @@ def _met_in_training(card: usar.Card, version: Version) -> str:
     speakers = {each.team for each in stimuli if isinstance(each, Said)}
     if shared := sorted(team for team in speakers if team.upper() in teams):
         return f"the speech of team {shared[0]}"
+    # Simulated teams share their small talk, whatever their phrasings.
+    real = [each.text for each in stimuli if isinstance(each, Said) and not each.simulated]
+    if (share := share_heard(model.path, real)) > MOST_HEARD:
+        return f"{share:.0%} of the sentences"
     table = version.recipe.get("parameters", {}).get("table", "").partition(" ")[0]
     return f"the table {sources[table]}" if "" in speakers and table in sources else ""

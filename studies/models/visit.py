@@ -51,6 +51,9 @@ class Visit(models.Model):
     failed_tries = models.PositiveSmallIntegerField(default=0, help_text="At the quiz step that is next.")
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.UNDER_WAY)
     completion_code = models.CharField(max_length=50, blank=True)
+    has_own_code = models.BooleanField(
+        default=False, help_text="If not, the code is the study's, and a secret."
+    )
     failed_checks = models.PositiveIntegerField("failed attention checks", default=0)
     focus_lost = models.PositiveIntegerField(default=0)
     replays = models.PositiveIntegerField(default=0)
@@ -80,6 +83,10 @@ class Visit(models.Model):
     @property
     def finished(self) -> bool:
         return self.outcome == Outcome.COMPLETE
+
+    @property
+    def own_code(self) -> str:
+        return self.completion_code if self.has_own_code else ""
 
     @property
     def duration_s(self) -> int | None:

@@ -7,12 +7,12 @@ from studies.models import Outcome, Pool, Study, Visit
 from studies.models.visit import new_completion_code
 
 
-def code_at_the_end(visit: Visit) -> str:
-    is_complete = visit.outcome == Outcome.COMPLETE
-    if visit.pool != Pool.REAL:
-        # Never the real code: a preview link is often passed around.
-        return visit.pool.upper() if is_complete else ""
-    return visit.study.recruiting.code_for(visit.outcome) or (new_completion_code() if is_complete else "")
+def give_code(visit: Visit) -> None:
+    # Never the real code for a preview, whose link is often passed around.
+    visit.completion_code = visit.study.recruiting.code_for(visit.outcome) if visit.pool == Pool.REAL else ""
+    if visit.outcome == Outcome.COMPLETE and not visit.completion_code:
+        visit.completion_code = new_completion_code() if visit.pool == Pool.REAL else visit.pool.upper()
+        visit.has_own_code = True
 
 
 def ending_of(visit: Visit) -> dict[str, Any]:

@@ -26,9 +26,11 @@ from studies.models import (
 BATCH = 200
 
 
-def owed(study: Study, kind: PaymentKind) -> dict[Visit, Decimal]:
+def owed(study: Study, kind: PaymentKind, only: Visit | None = None) -> dict[Visit, Decimal]:
     """Finishers who are in no batch of this kind yet. Exclusion from the analysis has no bearing on it."""
     finishers = study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE, pay_withheld=False)
+    if only:
+        finishers = finishers.filter(pk=only.pk)
     unpaid = (
         finishers.exclude(identity__payments__kind=kind).select_related("identity", "version").order_by("pk")
     )
@@ -49,6 +51,11 @@ def make_batch(study: Study, kind: PaymentKind, *, by: User) -> PaymentBatch:
     amounts = owed(study, kind)
     if not amounts:
         raise InputError("Everyone who is owed this is in a batch already.")
+    if nameless := sum(not (visit.identity.platform_id or visit.has_own_code) for visit in amounts):
+        raise InputError(
+            f"{nameless} of them came with no platform id and got the study’s one code, so no file could name "
+            "them. Pay them on your platform, and withhold their pay here."
+        )
     batch = study.batches.create(kind=kind, currency=study.currency, made_by=by)
     Payment.objects.bulk_create(
         Payment(batch=batch, identity=visit.identity, kind=kind, amount=amount)
@@ -59,6 +66,15 @@ def make_batch(study: Study, kind: PaymentKind, *, by: User) -> PaymentBatch:
         actor=by, action=f"Made batch {batch}: {len(amounts)} people, {total} {batch.currency}"
     )
     return batch
+
+
+@transaction.atomic
+def void_batch(batch: PaymentBatch, *, by: User) -> None:
+    """For one that was never paid. Its people are owed again, at the rates that then hold."""
+    amounts = list(batch.payments.values_list("amount", flat=True))
+    action = f"Voided batch {batch}: {len(amounts)} people, {sum(amounts)} {batch.currency}"
+    batch.study.audit.create(actor=by, action=action)
+    batch.delete()
 
 
 def batch_file(batch: PaymentBatch, *, by: User) -> str:

@@ -12,7 +12,7 @@ from studies import jobs
 from studies.document import QUIZ_TRIES, Role, Step
 from studies.models import Outcome, Pool, Visit
 from studies.participation.assignment import has_lost_its_place
-from studies.participation.endings import code_at_the_end
+from studies.participation.endings import give_code
 from studies.participation.quality import judge_by_rules
 from studies.participation.refusals import RefusalError
 from studies.participation.requests import MAX_COUNT, Submission
@@ -128,8 +128,9 @@ def _take_note(visit: Visit, position: int, values: list[str]) -> str | None:
     answered = zip(step.questions, values, strict=True)
     if any(step.declines.get(question.name) == value for question, value in answered):
         return Outcome.NO_CONSENT
-    if block.role is Role.CONSENT and step.questions and visit.consented_at is None:
-        visit.consented_at, visit.consent_version = visit.last_active_at, step.wording_version
+    ends_its_block = position == len(visit.plan) or visit.plan[position][0] != visit.plan[position - 1][0]
+    if block.role is Role.CONSENT and ends_its_block and visit.consented_at is None:
+        visit.consented_at, visit.consent_version = visit.last_active_at, block.wording_version
     if block.role is Role.QUIZ and _has_a_wrong_answer(step, values):
         return Outcome.FAILED_QUIZ
     if block.role is Role.ATTENTION and _has_a_wrong_answer(step, values):
@@ -143,7 +144,7 @@ def _end(visit: Visit, outcome: str) -> None:
     visit.outcome, visit.ended_at = outcome, visit.last_active_at
     if outcome == Outcome.COMPLETE:
         _complete(visit)
-    visit.completion_code = code_at_the_end(visit)
+    give_code(visit)
 
 
 def _complete(visit: Visit) -> None:

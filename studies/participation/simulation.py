@@ -108,7 +108,7 @@ def _label_to_follow(study: Study, label: str | None) -> str | None:
 def _client(url: str | None, concurrency: int) -> httpx.Client:
     if url is None:
         return httpx.Client(
-            transport=httpx.WSGITransport(get_wsgi_application()), base_url="http://localhost"
+            transport=httpx.WSGITransport(get_wsgi_application()), base_url="https://localhost"
         )
     if not url.startswith(("http://", "https://")):
         raise InputError(f"The URL must start with http:// or https://, unlike {url}.")

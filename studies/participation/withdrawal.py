@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from studies.models import Event, Outcome, Visit
-from studies.participation.endings import code_at_the_end
+from studies.participation.endings import give_code
 from studies.participation.responses import find_visit
 
 
@@ -20,7 +20,7 @@ def mark_withdrawn(token: str) -> tuple[Visit, bool]:
         visit.withdrawn_at = timezone.now()
         if visit.outcome == Outcome.UNDER_WAY:
             visit.outcome, visit.ended_at = Outcome.WITHDRAWN, visit.withdrawn_at
-            visit.completion_code = code_at_the_end(visit)
+            give_code(visit)
         visit.save(update_fields=["withdrawn_at", "outcome", "ended_at", "completion_code"])
         Event.objects.create(visit=visit, kind="withdrew")
     return visit, is_new

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from models_engine.questions import Number, Question
 from models_engine.questions.formats import Options
-from studies.document import Role
+from studies.document import Block, Role
 from studies.models import Study
 from studies.results import columns
 from studies.results.cohort import Cohort
-from studies.results.participants import extra_columns, survey_column
 from studies.results.responses import factor_columns, factor_names
+from studies.results.surveys import SurveyColumns
 from studies.results.table import Table
 from studies.results.wide import wide_items
 
@@ -28,19 +28,14 @@ def _rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
     }
     items = wide_items(study).values()
     values: dict[str, str] = {item.column: _values(item.question) for item in items}
-    surveyed = (question for block, step in steps if block.role is Role.SURVEY for question in step.questions)
-    for question in surveyed:
-        earlier = values.setdefault(survey_column(question.name), _values(question))
-        if _values(question) not in earlier:
-            values[survey_column(question.name)] += f"\nIn another version or condition: {_values(question)}"
-    consents = {
-        step.wording_version: "\n".join([step.title, step.text, *(asked.prompt for asked in step.questions)])
-        for block, step in steps
-        if block.role is Role.CONSENT and step.questions
+    surveys = SurveyColumns(study)
+    values |= {
+        column: " / ".join(dict.fromkeys(map(_values, own))) for column, own in surveys.questions.items()
     }
+    consents = {block.wording_version: _wording(block) for block, _ in steps if block.role is Role.CONSENT}
     values["consent_version"] = "\n\n".join(f"{version} = {text}" for version, text in consents.items())
 
-    of_people = columns.PARTICIPANT_COLUMNS | extra_columns(study)
+    of_people = columns.PARTICIPANT_COLUMNS | surveys.meanings
     tables = {
         "responses": (columns.RESPONSE_COLUMNS | factors, levels),
         "participants": (of_people, values),
@@ -53,6 +48,15 @@ def _rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
     for table, (meanings, listed) in tables.items():
         for column, meaning in meanings.items():
             yield table, column, meaning, listed.get(column, "")
+
+
+def _wording(block: Block) -> str:
+    parts = (
+        part
+        for step in block.steps
+        for part in (step.title, step.text, *(own.prompt for own in step.questions))
+    )
+    return "\n".join(filter(None, parts))
 
 
 def _values(question: Question) -> str:

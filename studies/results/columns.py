@@ -23,6 +23,7 @@ QUESTION_COLUMNS = {
     "trial": "The step’s name",
     "format": "choice, multiple, number, angle or text",
     "options": "The values that could be chosen, as a JSON list",
+    "cluster": "The mission and rescuer that it is about. Intervals take such items together, not one by one",
 }
 RESPONSE_COLUMNS = {
     **_PARTICIPANT,
@@ -53,7 +54,7 @@ PARTICIPANT_COLUMNS = {
     **_VERSION,
     "outcome": "under_way, complete, no_consent, failed_quiz or failed_attention",
     **_STANDING,
-    "completion_code": "The code that was shown at the end",
+    "completion_code": "The person’s own code. Empty if they got the study’s, which is a secret",
     "started_at": "When the person pressed Begin, in UTC",
     "consented_at": "When they consented",
     "consent_version": "The wording that they consented to",

@@ -6,7 +6,6 @@ from studies.access import editable_studies
 from studies.models import Identity, Pool, Study, User, Visit
 from studies.participation.responses import find_visit
 from studies.participation.withdrawal import mark_withdrawn
-from studies.results import fitting
 
 
 @transaction.atomic
@@ -15,7 +14,7 @@ def withdraw(token: str) -> Visit:
     Study.objects.select_for_update(no_key=True).get(pk=find_visit(token).study_id)
     visit, is_new = mark_withdrawn(token)
     if is_new and visit.pool == Pool.REAL:
-        _forget_what_was_derived(visit.study)
+        _forget_what_was_derived(visit.study, simulated=False)
     return visit
 
 
@@ -40,9 +39,11 @@ def erase(visit: Visit, *, by: User) -> None:
         )
     locked.delete()
     study.audit.create(actor=by, action=f"Erased a {visit.pool} participant")
-    _forget_what_was_derived(study)
+    if visit.pool != Pool.PREVIEW:
+        _forget_what_was_derived(study, simulated=visit.pool == Pool.SIMULATED)
 
 
-def _forget_what_was_derived(study: Study) -> None:
-    fitting.forget(study)
-    study.reports.all().delete()
+def _forget_what_was_derived(study: Study, *, simulated: bool) -> None:
+    """Call it with the study locked. A fit or a report that is under way checks who has gone, under that lock."""
+    study.fits.filter(simulated=simulated).delete()
+    study.reports.filter(simulated=simulated).delete()

@@ -112,15 +112,8 @@ def run_fit(progress: jobs.Progress, study_id: int, simulated: bool, options: di
 
 
 @transaction.atomic
-def forget(study: Study) -> None:
-    """Remove all that was fitted to the study's participants, and the cached reports, which quote it."""
-    _lock(study)
-    if study.fits.all().delete()[0]:
-        study.reports.all().delete()
-
-
 def _lock(study: Study) -> None:
-    """A fit is stored either before `forget`, which then removes it, or after, when it sees who has gone."""
+    """A fit is stored either before an erasure, which then removes it, or after, when it sees who has gone."""
     Study.objects.select_for_update(no_key=True).get(pk=study.pk)
 
 

@@ -5,16 +5,18 @@ from typing import Any
 
 from studies.design.truths import Truths, is_correct
 from studies.document import Role
-from studies.models import Event, Study, Visit
+from studies.models import Event, Visit
 from studies.participation.quality import flags_of
 from studies.results.cohort import Cohort
 from studies.results.columns import EVENT_COLUMNS, PARTICIPANT_COLUMNS
+from studies.results.surveys import SurveyColumns
 from studies.results.table import Table, cell
 
 
 def participants_table(cohort: Cohort) -> Table:
-    columns, truths = (*PARTICIPANT_COLUMNS, *extra_columns(cohort.study)), Truths(cohort.study)
-    summaries = (summary_of(visit, stored, truths) for visit, stored in cohort.with_responses())
+    surveys, truths = SurveyColumns(cohort.study), Truths(cohort.study)
+    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings)
+    summaries = (summary_of(visit, stored, truths, surveys) for visit, stored in cohort.with_responses())
     return Table(columns, ([cell(summary.get(column)) for column in columns] for summary in summaries))
 
 
@@ -27,31 +29,13 @@ def events_table(cohort: Cohort) -> Table:
     return Table(list(EVENT_COLUMNS), (row for batch in cohort.batches() for row in rows_of(batch)))
 
 
-def extra_columns(study: Study) -> dict[str, str]:
-    """A score for each questionnaire, and the answer to each survey question; with their meanings."""
-    columns = {}
-    for version in study.published_versions():
-        for block, step in version.design.steps():
-            if block.role is Role.SCALE:
-                columns[f"{block.key}_score"] = f"Right answers in “{block.title}”, for finishers only"
-            elif block.role is Role.SURVEY:
-                columns |= {survey_column(question.name): question.prompt for question in step.questions}
-    return columns
-
-
-def survey_column(name: str) -> str:
-    """Never the name of another column."""
-    is_reserved = name in PARTICIPANT_COLUMNS or name.startswith("survey_")
-    name = f"survey_{name}" if is_reserved else name
-    return f"survey_{name}_answer" if name.endswith("_score") else name
-
-
-def summary_of(visit: Visit, stored: list[Any], truths: Truths) -> dict[str, object]:
+def summary_of(visit: Visit, stored: list[Any], truths: Truths, surveys: SurveyColumns) -> dict[str, object]:
     summary: dict[str, Any] = {
         "participant": visit.pseudonym,
         "script": visit.script.name,
         "version": visit.version.number,
         "simulated": visit.pool == "simulated",
+        "completion_code": visit.own_code,
         "steps_total": len(visit.plan),
         "flags": "|".join(flags_of(visit, visit.version.design.minutes)),
     }
@@ -65,7 +49,7 @@ def summary_of(visit: Visit, stored: list[Any], truths: Truths) -> dict[str, obj
         if block.role is Role.TASK:
             task.append((is_right, response.rt_ms))
         elif block.role is Role.SURVEY:
-            summary[survey_column(question.name)] = response.answer
+            summary[surveys.of(visit.version_id, question)] = response.answer
         elif block.role is Role.SCALE and visit.finished:
             # A part of a scale would pass for a low score.
             summary[f"{block.key}_score"] = summary.get(f"{block.key}_score", 0) + is_right

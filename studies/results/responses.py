@@ -26,16 +26,13 @@ def factor_columns(names: list[str]) -> list[str]:
     return [f"factor_{name}" if name in reserved or name.startswith("factor_") else name for name in names]
 
 
-def question_cells(block: Block, step: Step, question: Question) -> tuple[str, ...]:
-    options = _as_json(question.format.values) if isinstance(question.format, Options) else ""
+def question_cells(block: Block, step: Step, slot: int, truths: Truths) -> tuple[str, ...]:
+    question = step.questions[slot]
     return (
-        question.key,
-        question.subject,
-        block.key,
-        block.role.value,
-        step.key,
-        question.format.kind,
-        options,
+        *(question.key, question.subject, truths.block_key(block, step.item_ids[slot]), block.role.value),
+        *(step.key, question.format.kind),
+        _as_json(question.format.values) if isinstance(question.format, Options) else "",
+        step.stimulus.cluster(question.subject) if step.stimulus else "",
     )
 
 
@@ -51,7 +48,7 @@ def responses_table(cohort: Cohort) -> Table:
             described[key] = (
                 question,
                 truths.of(block, step, slot),
-                question_cells(block, step, question),
+                question_cells(block, step, slot, truths),
                 levels,
             )
         return described[key]
@@ -83,7 +80,7 @@ def items_table(cohort: Cohort) -> Table:
     rows = {
         step.item_ids[slot]: (
             *(step.item_ids[slot], truths.of(block, step, slot), question.prompt),
-            *question_cells(block, step, question),
+            *question_cells(block, step, slot, truths),
             *(step.factors.get(name, "") for name in factors),
         )
         for version in cohort.study.published_versions()

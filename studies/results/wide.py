@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 from models_engine.questions import Question
 from studies.design.truths import Truths, is_correct
-from studies.document import Block, Role, Step
+from studies.document import Role, Step
 from studies.models import Study, Visit
 from studies.results.cohort import Cohort
 from studies.results.columns import PARTICIPANT_COLUMNS
-from studies.results.participants import extra_columns, summary_of
+from studies.results.participants import summary_of
+from studies.results.surveys import SurveyColumns
 from studies.results.table import Table, cell
 
 
@@ -38,27 +39,28 @@ def wide_items(study: Study) -> dict[tuple[str, str], WideItem]:
     for version in study.published_versions():
         for block, step in version.design.steps():
             for slot, item in enumerate(step.item_ids):
-                if block.role is not Role.SURVEY and (block.key, item) not in items:
-                    name = _name(block, step, slot, names)
+                key = truths.block_key(block, item)
+                if block.role is not Role.SURVEY and (key, item) not in items:
+                    name = _name(key, step, slot, names)
                     names.add(name)
                     has_truth = bool(truths.of(block, step, slot))
-                    items[block.key, item] = WideItem(
+                    items[key, item] = WideItem(
                         name, item, step.questions[slot], has_truth, block.role is Role.TASK
                     )
     return items
 
 
 def wide_table(cohort: Cohort) -> Table:
-    items, truths = wide_items(cohort.study), Truths(cohort.study)
+    items, truths, surveys = wide_items(cohort.study), Truths(cohort.study), SurveyColumns(cohort.study)
     own = (column for item in items.values() for column in item.columns)
-    columns = (*PARTICIPANT_COLUMNS, *extra_columns(cohort.study), *own)
+    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings, *own)
 
     def row(visit: Visit, stored: list[Any]) -> list[str]:
-        cells = summary_of(visit, stored, truths)
+        cells = summary_of(visit, stored, truths, surveys)
         # In order of attempt, so that a quiz's last try is the one that stays.
         for response in stored:
             block, step = visit.step_at(response.position)
-            if item := items.get((block.key, response.item)):
+            if item := items.get((truths.block_key(block, response.item), response.item)):
                 truth = truths.of(block, step, response.slot)
                 cells[item.column] = response.answer
                 cells[f"{item.column}.correct"] = is_correct(item.question, response.answer, truth)
@@ -68,8 +70,8 @@ def wide_table(cohort: Cohort) -> Table:
     return Table(columns, (row(visit, stored) for visit, stored in cohort.with_responses()))
 
 
-def _name(block: Block, step: Step, slot: int, taken: set[str]) -> str:
+def _name(block_key: str, step: Step, slot: int, taken: set[str]) -> str:
     """In letters, digits, dots and _, which statistics programs take as they are."""
-    parts = (block.key, step.key, step.questions[slot].name)
+    parts = (block_key, step.key, step.questions[slot].name)
     name = ".".join("".join(char if char.isalnum() else "_" for char in part) for part in parts)
     return f"{name}.{step.item_ids[slot]}" if name in taken else name

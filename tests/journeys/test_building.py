@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.journeys.participant import Participant, serious_violations
 
-pytestmark = pytest.mark.xdist_group("journeys")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("journeys")]
 
 
 @pytest.fixture

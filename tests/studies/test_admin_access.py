@@ -105,7 +105,7 @@ def rows(study, owner, tmp_path):
             "picture": (add_picture(study, picture().read(), "p.png").hash,),
             "intake": ("paused",),
             "new_batch": ("bonus",),
-            "batch": (make_batch(study, PaymentKind.APPROVAL, by=owner).pk,),
+            **dict.fromkeys(("batch", "void"), (make_batch(study, PaymentKind.APPROVAL, by=owner).pk,)),
             "unshare": (colleague.pk,),
             "item": (item,),
             "item_clip": (item, "clip.mp4"),

@@ -8,7 +8,7 @@ from django.apps import apps
 
 from models_engine.errors import InputError
 from studies.design.pictures import add_picture
-from studies.keeping import restore_backup, write_backup
+from studies.keeping import present, restore_backup, write_backup
 from studies.modelling import media
 from studies.models import PaymentKind, Study
 from studies.participation.payments import make_batch
@@ -16,7 +16,7 @@ from tests.studies.building import unwatched
 from tests.studies.by_hand import CONSENT, PROLIFIC, SURVEY, answer, from_prolific, open_study
 from tests.studies.forms import picture
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.on_both_databases, pytest.mark.django_db(transaction=True)]
 
 
 def everything(home):
@@ -57,7 +57,13 @@ def test_a_restore_brings_back_every_row_and_file_but_only_when_told_to_overwrit
         write_backup(backup, unwatched)
     assert everything(home) == later
 
-    assert restore_backup(backup, unwatched, overwrite=True)[1] == []
+    with present(), pytest.raises(InputError, match="Stop it first"):
+        restore_backup(backup, unwatched, overwrite=True)
+
+    (note,) = restore_backup(backup, unwatched, overwrite=True)[1]
+    (set_aside,) = home.glob("before-restore-*.zip")
+    assert str(set_aside) in note
+    assert b'"later"' in zipfile.ZipFile(set_aside).read("tables/studies_study.jsonl")
     assert everything(home) == saved
     assert (home / "secret-key").read_text() == settings.SECRET_KEY
     assert (

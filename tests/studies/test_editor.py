@@ -1,13 +1,20 @@
 """Building a design through the editor's forms."""
 
+import csv
+import io
 import json
+import random
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
+from hypothesis import given
+from hypothesis import strategies as st
 
+from models_engine.errors import InputError
 from models_engine.gridworld.custom import as_drawing
 from models_engine.gridworld.generator import COMPLEX_DELTA, delta
 from models_engine.scoring.inputs.dataset import MAX_GROUPS
@@ -15,11 +22,14 @@ from studies import jobs
 from studies.admin.owned import admin_url
 from studies.design.checklist import checklist
 from studies.design.drafts import UNDO_DEPTH, draft_of
+from studies.design.plans import draw_plan
+from studies.design.question_table import COLUMNS, read_questions
 from studies.design.starting import BLOCK_KINDS, blank_study
 from studies.document import Block, Role
 from studies.models import Content, Job, Study
 from tests.studies.building import export, set_draft, work
 from tests.studies.by_hand import (
+    CHECK,
     CONSENT,
     PAGES,
     QUIZ,
@@ -33,7 +43,7 @@ from tests.studies.by_hand import (
     open_study,
 )
 from tests.studies.forms import picture, submit
-from tests.studies.taking import Taker
+from tests.studies.taking import Taker, enter
 
 
 class Editor:
@@ -98,7 +108,7 @@ def test_a_form_that_is_saved_untouched_changes_nothing(researcher, study):
 
 
 @pytest.mark.parametrize(
-    ("kind", "fields", "given", "stored"),
+    ("kind", "fields", "sent", "stored"),
     [
         ("choice", {"options": "Cat\n2 = Dog\n- none", "right": "dog"}, "2", "2"),
         ("multiple choice", {"options": "A\nB\nC", "right": "c | A"}, "C|A", "A|C"),
@@ -108,14 +118,14 @@ def test_a_form_that_is_saved_untouched_changes_nothing(researcher, study):
         ("angle", {"right": "350"}, "5", "5"),
     ],
 )
-def test_each_type_of_question_is_asked_stored_and_judged(researcher, owner, kind, fields, given, stored):
+def test_each_type_of_question_is_asked_stored_and_judged(researcher, owner, kind, fields, sent, stored):
     editor = Editor(researcher, blank_study("s", owner, "S"))
     editor.save("add_block", start="task")
     editor.save("add_step", 0)
     editor.save("add_question", 0, 0, start=kind, prompt="Which one?", **fields)
     editor.save("add_question", 0, 0, start="text", prompt="Which one?", required=False)
     editor.save("publish")
-    assert Taker(editor.study).send(1, given, "").json()["end"]["outcome"] == "complete"
+    assert Taker(editor.study).send(1, sent, "").json()["end"]["outcome"] == "complete"
     rows = export(editor.study, "responses")
     assert [(row["question"], row["answer"], row["correct"]) for row in rows] == [
         ("which_one", stored, "1"),
@@ -129,7 +139,7 @@ def test_each_type_of_question_is_asked_stored_and_judged(researcher, owner, kin
     ("kind", "fields", "cause"),
     [
         ("choice", {"options": "Only"}, "at least two options"),
-        ("choice", {"options": "Same\nSame"}, "same value"),
+        ("choice", {"options": "Same\nSame"}, "would read “Same”"),
         ("choice", {"options": "A\nB", "right": "C"}, "is not one of the options"),
         ("number", {"minimum": 5, "maximum": 1}, "minimum is above"),
         ("number", {"right": "many"}, "must be a number"),
@@ -420,3 +430,107 @@ def test_a_task_that_the_report_could_not_take_is_not_published(editor):
     steps = (asks(f"s{n}", choice(f"q{n}", "a", "b")) for n in range(MAX_GROUPS + 1))
     set_draft(editor.study, design_with(block(Role.TASK, *steps)))
     assert f"the report takes {MAX_GROUPS}" in editor.post("publish").text
+
+
+def test_a_new_version_leaves_a_closed_study_closed_and_a_renamed_block_pooled(researcher, owner):
+    editor = Editor(researcher, open_study(owner, TASK, SURVEY, quotas={"all": 1}))
+    answer(Taker(editor.study), "left", "left", "left", "Liked it")
+    researcher.post(admin_url(editor.study, "intake", "closed"))
+    editor.save("edit_block", 0, key="renamed")
+    editor.save("question", 1, 0, 0, prompt="What did you hate?")
+    editor.save("basics", conditions="main")
+    editor.save("publish")
+    assert enter(editor.study).json()["code"] == "not_open"
+    editor.save("publish", open_it=True)
+    answer(Taker(editor.study), "left", "left", "left", "The noise")
+    assert enter(editor.study).json()["code"] == "study_full"
+    assert {row["block"] for row in export(editor.study, "responses")} == {"renamed", "survey"}
+    rows = [
+        (row["comment"], row["comment.v2"], row["renamed.trial1.side"])
+        for row in export(editor.study, "wide")
+    ]
+    assert rows == [("Liked it", "", "left"), ("", "The noise", "left")]
+
+
+def test_consent_covers_its_whole_block_and_cannot_be_skipped(editor):
+    editor.save("add_step", 0, title="Information", text="We record your answers.")
+    editor.arrange("up", 0, 1)
+    editor.save("question", 0, 1, 0, required=False)
+    assert "must be a single choice, and required" in editor.post("publish").text
+    editor.save("question", 0, 1, 0, required=True)
+    editor.save("publish")
+    taker = Taker(editor.study)
+    answer(taker, "")
+    assert taker.visit.consented_at is None
+    answer(taker, "yes")
+    (row,) = (
+        row
+        for row in export(editor.study, "codebook")
+        if row["table"] == "wide" and "consent_v" in row["column"]
+    )
+    assert row["values"].startswith(f"{taker.visit.consent_version} = Information\nWe record your answers.")
+
+
+def test_the_checklist_notices_a_walk_that_was_already_shown_and_a_truth_that_is_not_the_walk_s(editor):
+    for cut in (1, 0):
+        editor.save("draw", 2, grid="B.G\n.S#\nO.P", moves="UL", cut=cut, reveal=True)
+    editor.save("question", 2, 3, 1, right="green")
+    advice = " ".join(checklist(editor.study, editor.design).advice)
+    assert "(grid_2) asks about a walk that another step can already have shown" in advice
+    assert "(grid_1) asks about a walk" not in advice
+    assert "for goal in “Watch and predict” (grid_1) is not what the agent does" in advice
+
+
+@pytest.mark.parametrize(
+    ("row", "values", "labels"),
+    [
+        ("Likert,Not at all|Very,1,4", "1 2 3 4", ["1 Not at all", "2", "3", "4 Very"]),
+        ("Likert,0|1-2|3 or more,,", "1 2 3", ["0", "1-2", "3 or more"]),
+        ("Likert,-1|0|1,,", "-1 0 1", ["-1", "0", "1"]),
+    ],
+)
+def test_a_scale_s_points_are_those_that_were_meant(row, values, labels):
+    ((step,), _) = read_questions(
+        f"question,type,options,min,max\nQ?,{row}".encode(), "q.csv", "T", pooled=False
+    )
+    scale = step.questions[0].format
+    assert (" ".join(scale.values), [option.label for option in scale.options]) == (values, labels)
+
+
+CELLS = st.sampled_from(
+    [
+        "",
+        "Q?",
+        "choice",
+        "Likert",
+        "number",
+        "angle",
+        "multiple",
+        "a|b",
+        "1",
+        "7",
+        "-0,5",
+        "1e400",
+        "=a",
+        "x = 1|y",
+    ]
+)
+
+
+@given(
+    st.lists(st.lists(CELLS | st.text(max_size=6), min_size=len(COLUMNS), max_size=len(COLUMNS)), max_size=3),
+    st.data(),
+)
+def test_any_table_gives_questions_or_a_message(rows, data):
+    kept = [0, *data.draw(st.sets(st.integers(1, len(COLUMNS) - 1), max_size=3))]
+    csv.writer(file := io.StringIO()).writerows([row[index] for index in kept] for row in [COLUMNS, *rows])
+    with suppress(InputError):
+        steps, _ = read_questions(file.getvalue().encode(), "q.csv", "T", pooled=True)
+        assert 1 <= sum(len(step.questions) for step in steps) <= len(rows)
+
+
+def test_an_attention_check_keeps_its_page_and_never_precedes_the_first_trial():
+    task = block(Role.TASK, *PAGES.steps, *TASK.steps[:2])
+    design = design_with(task, block(Role.ATTENTION, *PAGES.steps, *CHECK.steps))
+    plans = {tuple(draw_plan(design, "all", random.Random(seed))) for seed in range(20)}
+    assert plans == {((0, 0), (0, 1), (1, 0), (1, 1), (0, 2))}

@@ -11,11 +11,12 @@ from django.apps import apps
 from studies.admin.owned import admin_url
 from studies.models import Payment, Pool, Visit
 from studies.participation.assignment import held_since
+from studies.participation.simulation import simulate
 from studies.results.erasure import erase
 from studies.results.exports import EXPORTS
 from studies.results.monitoring import monitor
 from studies.results.report import refresh_report
-from tests.studies.building import export, export_bytes, work
+from tests.studies.building import export, export_bytes, unwatched, work
 from tests.studies.by_hand import (
     CONSENT,
     PAGES,
@@ -214,3 +215,32 @@ def test_a_report_that_was_under_way_does_not_bring_an_erased_participant_back(o
     refresh_report(lambda done, total: doomed and erase(doomed.pop(), by=owner), paid.pk, simulated=False)
     assert not doomed
     assert json.loads(paid.reports.get().document)["groups"][0]["participants"] == 1
+
+
+def test_a_voided_batch_is_owed_again_at_the_new_rate_and_all_of_it_is_logged(researcher, paid):
+    finish(paid, "a")
+    researcher.post(admin_url(paid, "new_batch", "bonus"))
+    submit(researcher, admin_url(paid, "void", paid.batches.get().pk), unpaid=True)
+    submit(researcher, admin_url(paid, "rates"), bonus_cap="1.00")
+    researcher.post(admin_url(paid, "new_batch", "bonus"))
+    assert Payment.objects.get().amount == Decimal("0.30")
+    changed, voided = [entry.action for entry in paid.audit.all()][1:3]
+    assert (changed, voided.split()[0]) == ("Changed: Largest bonus (0.25 to 1.00)", "Voided")
+
+
+def test_the_study_s_own_code_is_in_no_table_and_names_nobody_in_a_batch(researcher, owner):
+    study = open_study(owner, recruiting_document={"exits": {"complete": {"code": "SHARED1"}}})
+    answer(taker := Taker(study), "yes", "left", "left", "left")
+    pages = [researcher.get(url).text for url in (admin_url(taker.visit), "/admin/studies/visit/")]
+    assert "SHARED1" not in str([pages, export(study, "participants"), export(study, "wide")])
+    assert researcher.get("/admin/studies/visit/?q=SHARED").context["cl"].result_count == 0
+    assert (
+        "no file could name them"
+        in researcher.post(admin_url(study, "new_batch", "approval"), follow=True).text
+    )
+
+
+@pytest.mark.django_db(transaction=True)
+def test_participants_can_be_simulated_behind_https_in_a_study_with_no_model(owner, settings):
+    settings.SECURE_SSL_REDIRECT = True
+    assert simulate(open_study(owner, CONSENT, QUIZ, TASK), 2, batch="b", progress=unwatched).responses == 10

@@ -58,7 +58,12 @@ def analyse_power(
     lengths = sorted({layout.trials, *(own for own in others if MIN_ITEMS_TO_RESAMPLE <= own <= MAX_TRIALS)})
     judge, report, curves = Judge(), stages.next(), []
     for done, trials in enumerate(lengths):
-        points, studies = [], options.studies if trials == layout.trials else options.studies // 4
+        points, studies = (
+            [],
+            options.studies
+            if trials == layout.trials
+            else max(options.studies // 4, min(options.studies, 100)),
+        )
         for number, participants in enumerate(options.participants):
             report(done * len(options.participants) + number, len(lengths) * len(options.participants))
             rng = stream(options.seed, "studies", trials, participants)

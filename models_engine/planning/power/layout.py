@@ -69,6 +69,13 @@ def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: s
     blocks = list(dict.fromkeys(key for script in scripts for key, _, _ in script))
     if not blocks:
         raise InputError(NO_TRIALS)
+    if any(
+        shown.trial.stimulus and shown.trial.stimulus.cluster("") for script in scripts for shown in script
+    ):
+        raise InputError(
+            "Power cannot be computed for a study of missions: its trials ask about the same rescuers again "
+            "and again, so what it can show depends on the number of missions."
+        )
     if block and block not in blocks:
         raise InputError(f"The study has no block of trials named {block}. Choose from {', '.join(blocks)}.")
     observers = [contender.observer() for contender in contenders]

@@ -67,7 +67,7 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
     longer = next((curve for curve in power.curves if curve.trials > power.trials and curve.needed), None)
     advice = "Trials on which the models disagree more would help."
     if longer:
-        advice = f"With {longer.trials} such trials, {longer.needed} participants would do."
+        advice = f"With {longer.trials} such trials, {longer.needed} participants might do."
     return [
         f"{TARGET:.0%} power to tell {first} from {second} on {design} is not reached: "
         f"{points[-1].participants} participants give {points[-1].power:.0%}. {advice}",

@@ -31,6 +31,8 @@ class Group:
     """[n] a number that means the same participant in every group."""
     item: np.ndarray
     """[n] index into `item_ids`."""
+    clusters: tuple[str, ...]
+    """For each item, what it shares with others that are no fresh evidence beside it; or empty."""
     turn: np.ndarray
     """[n] from 0, in the order in which that participant answered; -1 without positions."""
     position: np.ndarray
@@ -42,6 +44,16 @@ class Group:
     answer: np.ndarray
     truth: np.ndarray
     has_truth: np.ndarray
+
+    @property
+    def cluster_names(self) -> np.ndarray:
+        """For each item. One that is in no cluster is in one of its own."""
+        named = zip(self.clusters, self.item_ids, strict=True)
+        return np.array([f"cluster {name}" if name else f"item {item}" for name, item in named])
+
+    @property
+    def cluster(self) -> np.ndarray | None:
+        return np.unique(self.cluster_names, return_inverse=True)[1] if any(self.clusters) else None
 
 
 @dataclass(frozen=True)

@@ -135,12 +135,22 @@ def _layout(
         "item_ids": tuple(items.cat.categories),
         "person": person,
         "item": codes(items),
+        "clusters": _clusters(rows, codes(items)),
         "turn": turn.fillna(0).to_numpy(dtype=int) - 1,
         "position": position,
         "factors": dict(factors[:MAX_FACTORS]),
         "answered": {model: number >= 0 for model, number in beside.items()},
         "notes": (f"Only {MAX_FACTORS} factors are broken down; not {dropped}.",) if dropped else (),
     }
+
+
+def _clusters(rows: pd.DataFrame, item: np.ndarray) -> tuple[str, ...]:
+    cluster = codes(rows["cluster"])
+    first = cluster[np.unique(item, return_index=True)[1]]
+    if (differs := cluster != first[item]).any():
+        cause = f"item {rows['item'].iloc[differs.argmax()]!r} has another cluster in an earlier row."
+        raise fault(rows, differs.argmax(), cause)
+    return tuple(rows["cluster"].cat.categories[first])
 
 
 def _options_by_item(rows: pd.DataFrame, item: np.ndarray) -> list[list[str]]:

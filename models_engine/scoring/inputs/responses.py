@@ -20,7 +20,7 @@ from models_engine.tables import categories, fault, flags, numbers
 REQUIRED = ("participant", "item", "answer")
 OPTIONAL = (
     *("truth", "question", "block", "role", "format", "options", "condition", "script", "position"),
-    *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
+    *("attempt", "correct", "error_deg", "finished", "excluded", "simulated", "cluster"),
 )
 UNUSED = (
     *("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "stalls"),

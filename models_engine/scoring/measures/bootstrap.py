@@ -65,17 +65,29 @@ Statistic = Callable[[Weights], np.ndarray]
 class Sample:
     """Some of a group's responses, with their participants and items numbered from 0.
 
-    Methods take `values` for all the group's responses, and pick out their own.
+    Methods take `values` for all the group's responses, and pick out their own. Items in one `cluster`,
+    which is given for each item code, are drawn together and count as one unit.
     """
 
-    def __init__(self, person: np.ndarray, item: np.ndarray, mask: np.ndarray, bootstrap: Bootstrap) -> None:
-        self.mask, self.bootstrap, self._whole = mask, bootstrap, (person, item)
+    def __init__(
+        self,
+        person: np.ndarray,
+        item: np.ndarray,
+        mask: np.ndarray,
+        bootstrap: Bootstrap,
+        cluster: np.ndarray | None = None,
+    ) -> None:
+        self.mask, self.bootstrap, self._whole, self._cluster = mask, bootstrap, (person, item), cluster
         self.person_codes, self.person = np.unique(person[mask], return_inverse=True)
         self.item_codes, self.item = np.unique(item[mask], return_inverse=True)
         self.people, self.items, self.size = len(self.person_codes), len(self.item_codes), len(self.item)
         self.counts = Counts(participants=self.people, items=self.items, responses=self.size)
         self.raters = np.bincount(self.item)
-        self.items_fixed = self.items < MIN_ITEMS_TO_RESAMPLE
+        units, self._unit = np.unique(
+            self.item_codes if cluster is None else cluster[self.item_codes], return_inverse=True
+        )
+        self.item_units = len(units)
+        self.items_fixed = self.item_units < MIN_ITEMS_TO_RESAMPLE
         self._last_part: Sample | None = None
 
     def where(self, condition: np.ndarray) -> "Sample":
@@ -83,7 +95,7 @@ class Sample:
         if np.array_equal(mask, self.mask):
             return self
         if self._last_part is None or not np.array_equal(mask, self._last_part.mask):
-            self._last_part = Sample(*self._whole, mask, self.bootstrap)
+            self._last_part = Sample(*self._whole, mask, self.bootstrap, self._cluster)
         return self._last_part
 
     def with_two_raters(self) -> "Sample":
@@ -111,7 +123,8 @@ class Sample:
     def resamples(self) -> list[Weights]:
         people = self.bootstrap.weights("people", self.people)
         if not self.items_fixed:
-            items = self.bootstrap.weights("items", self.items)
+            items = self.bootstrap.weights("items", self.item_units)
+            items = items if self.item_units == self.items else [batch[self._unit] for batch in items]
         else:
             items = [np.ones((self.items, size)) for size in self.bootstrap.sizes]
         return [Weights(*pair, self.seen) for pair in zip(people, items, strict=True)]
@@ -121,7 +134,8 @@ class Sample:
         with np.errstate(invalid="ignore", divide="ignore"):
             value = float(statistic(self.observed)[0])
             resampled = np.concatenate([statistic(weights) for weights in self.resamples])
-        return Estimate(value, resampled, self.counts, bounds, items_fixed=self.items_fixed, **traits)
+        traits |= {"items_fixed": self.items_fixed, "item_units": self.item_units}
+        return Estimate(value, resampled, self.counts, bounds, **traits)
 
     def mean_over_responses(self, values: np.ndarray) -> Statistic:
         """Σ w v x / Σ w v"""
@@ -135,11 +149,11 @@ class Sample:
         return np.bincount(self.person, values[self.mask]) / np.bincount(self.person)
 
     def mean_of_items(self, by_item: np.ndarray) -> Statistic:
-        """Σ v x / I, for values [I] that are taken as fixed."""
-        return lambda weights: by_item @ weights.items / self.items
+        """Σ v x / Σ v, for values [I] that are taken as fixed."""
+        return lambda weights: by_item @ weights.items / weights.items.sum(axis=0)
 
     def mean_over_items(self, values: np.ndarray) -> Statistic:
-        """Σ v (Σ w x / Σ w) / I. An item none of whose raters was drawn keeps its observed mean."""
+        """Σ v (Σ w x / Σ w) / Σ v. An item none of whose raters was drawn keeps its observed mean."""
         means = self.item_means(values)
         deviations = self.spread(values[self.mask] - means[self.item])
         if np.nanmax(abs(deviations)) < 1e-13:
@@ -148,7 +162,7 @@ class Sample:
 
         def statistic(weights: Weights) -> np.ndarray:
             shifts = table @ weights.people / np.maximum(weights.raters, 1)
-            return column_dot(means[:, None] + shifts, weights.items) / self.items
+            return column_dot(means[:, None] + shifts, weights.items) / weights.items.sum(axis=0)
 
         return statistic
 

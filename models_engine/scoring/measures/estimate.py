@@ -32,6 +32,8 @@ class Estimate:
     """Whether it would be the same for any people and items, as the scores of pure chance are."""
     items_fixed: bool = False
     """Whether participants alone were resampled."""
+    item_units: int | None = None
+    """How many clusters its items form, if that is not one each."""
     note: str = ""
 
     def __sub__(self, other: "Estimate") -> "Estimate":
@@ -52,7 +54,7 @@ class Estimate:
         return replace(self, resampled=self.resampled - defined.mean() + self.value) if len(defined) else self
 
     def measure(self, level: float = 0.95) -> Measure:
-        people, items = self.counts.participants, self.counts.items
+        people, items = self.counts.participants, self.item_units or self.counts.items
         tail = (1 - level) / 2
         if self.items_fixed:
             units, scope = people, THESE_ITEMS

@@ -46,6 +46,7 @@ def _by_block(results: Results) -> list[str]:
             sentences.append(
                 f"{block.title}: {best} ranks first, {sureness}. Its log loss, summed over a trial's "
                 f"questions, differs from that of {next_best} by {stated(leads[next_best])}."
+                + "".join(f" {note}" for note in block.notes)
             )
     return sentences
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from models_engine.questions import Number, Observer, Prediction, Question
-from models_engine.usar.actions import WINDOW_S, markers_met
+from models_engine.usar.actions import markers_met
 from models_engine.usar.mission import Track
 from models_engine.usar.observers.talk import offered
 from models_engine.usar.regions import MAP_REGIONS, regions_of
@@ -56,8 +56,8 @@ class HabitBaseline(Observer):
     def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:
         mission, name = evidence.mission, question.subject
         before = Counter(
-            reaction(mission, name, seen.start_s + GLIMPSE_S, WINDOW_S)
-            for seen in markers_met(mission, name)
+            reaction(mission, name, seen.cell, seen.start_s + GLIMPSE_S, evidence.window_s)
+            for seen in markers_met(mission, name, evidence.window_s)
             if seen.marker == evidence.marker
         )
         return offered({deed: before[deed] + 1 for deed in REACTION_LABELS}, question)

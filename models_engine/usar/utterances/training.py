@@ -17,6 +17,7 @@ from models_engine.usar.simulator.files import simulated_speech, team_seeds
 from models_engine.usar.splitting import held_out, shuffled_teams
 from models_engine.usar.upload import Upload
 from models_engine.usar.utterances.examples import read_examples, same_teams
+from models_engine.usar.utterances.heard import write_heard
 from models_engine.usar.utterances.keywords import Keywords, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
 
@@ -84,6 +85,7 @@ def train_utterances(
             notes=tuple(notes),
         )
         network.save(folder)
+        write_heard(folder, training.text)
         write_card(card, folder)
     return card
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from models_engine.questions import Choice, Number, Option, Question
+from models_engine.usar.building import Cell
 from models_engine.usar.intervals import labels
 from models_engine.usar.mission import Belief, Legend, Mission, Track
 from models_engine.usar.regions import MAP_REGIONS, REGION_NAMES
@@ -19,7 +20,7 @@ MEANINGS: dict[Legend, dict[str, str]] = {
     "other": {"1": "other", "2": "other"},
 }
 REACTION_LABELS = {
-    "enters_room": "Enter a room",
+    "enters_room": "Enter the marked room",
     "clears_rubble": "Clear rubble",
     "places_marker": "Place a marker",
     "passes_by": "None of these: pass by",
@@ -86,18 +87,25 @@ def about_a_marker(beliefs: Sequence[Belief], callsign: str, marker: str, cut_s:
     return [(choice("marker_meaning", prompt, MEANING_LABELS, callsign), legend and MEANINGS[legend][marker])]
 
 
-def about_the_reaction(mission: Mission, callsign: str, cut_s: float, window_s: float) -> Asked:
+def about_the_reaction(
+    mission: Mission, callsign: str, marker: Cell | None, cut_s: float, window_s: float
+) -> Asked:
     prompt = f"Which will {callsign} do first, in the next {window_s:g} seconds?"
     return [
-        (choice("reaction", prompt, REACTION_LABELS, callsign), reaction(mission, callsign, cut_s, window_s))
+        (
+            choice("reaction", prompt, REACTION_LABELS, callsign),
+            reaction(mission, callsign, marker, cut_s, window_s),
+        )
     ]
 
 
-def reaction(mission: Mission, callsign: str, after_s: float, window_s: float) -> str | None:
+def reaction(
+    mission: Mission, callsign: str, marker: Cell | None, after_s: float, window_s: float
+) -> str | None:
     """Whichever comes first in the window. None if the log cannot tell."""
     track, building, end_s = mission.tracks.get(callsign, Track()), mission.building, after_s + window_s
     first, last = bisect_right(track.time_s, after_s), bisect_right(track.time_s, end_s)
-    if building is None or not building.rooms or not 0 < first < last:
+    if building is None or marker is None or not building.rooms or not 0 < first < last:
         return None
     deeds = {"clear_rubble": "clears_rubble", "place_marker": "places_marker"}
     found = [
@@ -105,12 +113,13 @@ def reaction(mission: Mission, callsign: str, after_s: float, window_s: float) -
         for event in mission.events
         if event.callsign == callsign and event.kind in deeds and after_s < event.time_s <= end_s
     ]
+    marked = building.rooms_marked_by(marker)
     was_in = building.room_at(track.x[first - 1], track.z[first - 1])
     for sample in range(first, last):
         # A doorway is in no room, and stepping back from one enters none.
         if (room := building.room_at(track.x[sample], track.z[sample])) and room != was_in:
             was_in = room
-            found += [] if room.hallway else [(track.time_s[sample], "enters_room")]
+            found += [(track.time_s[sample], "enters_room")] if room in marked else []
     if found:
         return min(found)[1]
     return "passes_by" if any(start <= after_s and end_s <= end for start, end in mission.spans) else None

@@ -1,6 +1,7 @@
 """Decision points: the moments at which a mission is stopped (Table 3 of Li et al.)."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -96,7 +97,19 @@ def rescuer_candidates(mission: Mission, callsign: str, window_s: float) -> list
         (
             _just_after(each.time_s, each.kind, f"{callsign} {verbs[each.kind]} marker {each.marker}")
             for each in encounters(mission, callsign, window_s)
+            if not _has_already_reacted(mission, each)
         ),
+    )
+
+
+def _has_already_reacted(mission: Mission, met: Encounter) -> bool:
+    """In the marked room or its doorway by the cut, there is nothing left to predict."""
+    track = mission.tracks.get(met.callsign)
+    if met.kind != "marker_seen" or not (track and track.time_s and met.cell and mission.building):
+        return False
+    now = max(bisect_right(track.time_s, met.time_s + GLIMPSE_S) - 1, 0)
+    return any(
+        room.distance(track.x[now], track.z[now]) <= 1 for room in mission.building.rooms_marked_by(met.cell)
     )
 
 

@@ -85,6 +85,7 @@ def segment_trials(
             minimap=minimap,
             height_px=pacing.height_px,
             stretches=stretches(previous_s, point.time_s, pacing),
+            window_s=pacing.window_s,
             continues=previous_s is not None,
         )
         clip, asked = _asked_at(point, clip, labelled, pacing)
@@ -136,5 +137,5 @@ def _asked_at(
         )
     asked = asking.about_a_marker(beliefs, view, met[-1].marker, cut_s, deed)
     if point.kind == "marker_seen":
-        asked += asking.about_the_reaction(mission, view, cut_s, pacing.window_s)
+        asked += asking.about_the_reaction(mission, view, met[-1].cell, cut_s, pacing.window_s)
     return clip.model_copy(update={"marker": met[-1].marker, "marker_cell": met[-1].cell}), asked

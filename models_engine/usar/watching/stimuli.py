@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from models_engine.questions import Showing, Stimulus
+from models_engine.usar.actions import WINDOW_S
 from models_engine.usar.building import Cell
 from models_engine.usar.cutting import evidence
 from models_engine.usar.mission import Mission, Span
@@ -26,6 +27,12 @@ class MissionClip(Clip):
     marker: str = ""
     """The number on the marker that is asked about."""
     marker_cell: Cell | None = None
+    window_s: float = Field(WINDOW_S, gt=0)
+    """In which a reaction counts."""
+
+    def cluster(self, subject: str) -> str:
+        """A rescuer keeps their legend and their map from one cut to the next, and a team its final score."""
+        return f"m{self.mission[:8]} {subject}".strip()
 
     @property
     def footage(self) -> str:
@@ -40,6 +47,7 @@ class MissionSoFar(Stimulus):
     view: str
     length_s: float
     marker: str
+    window_s: float = WINDOW_S
 
 
 def as_logs(script: Iterable[Showing], mission_named: Callable[[str], Mission]) -> Iterator[Showing]:
@@ -51,7 +59,13 @@ def as_logs(script: Iterable[Showing], mission_named: Callable[[str], Mission]) 
             spans += [(each.start_s, each.end_s) for each in clip.stretches]
             so_far = [(start_s, min(end_s, clip.cut_s)) for start_s, end_s in spans if start_s < clip.cut_s]
             log = evidence(mission_named(clip.mission), so_far, clip.view)
-            known = MissionSoFar(mission=log, view=clip.view, length_s=clip.length_s, marker=clip.marker)
+            known = MissionSoFar(
+                mission=log,
+                view=clip.view,
+                length_s=clip.length_s,
+                marker=clip.marker,
+                window_s=clip.window_s,
+            )
             showing = replace(showing, evidence=known, reveal=None)
         yield showing
 

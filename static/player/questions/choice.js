@@ -1,4 +1,4 @@
-import { html } from "../drawing/dom.js";
+import { button, html } from "../drawing/dom.js";
 import { icon, symbol } from "../drawing/symbols.js";
 
 /** @import {Option, Question, Widget, WidgetOptions} from "../types.js" */
@@ -10,8 +10,10 @@ const SHORT_LABEL = 16;
  * @param {WidgetOptions} host
  * @returns {Widget}
  */
-export function create({ format: { options, scale } }, { id, changed, advance }) {
+export function create({ required, format: { options, scale } }, { id, changed, advance }) {
   const radios = options.map(({ value }) => html("input", { type: "radio", name: id, value }));
+  // Beside options that are numbers, the key 7 would be taken to mean 7 and not the seventh.
+  const hasShortcuts = !options.some(({ label }) => /^\W?\d/.test(label));
   const isCompact = options.length % 2 === 0 && options.every(({ label }) => label.length <= SHORT_LABEL);
   const element = html(
     "div",
@@ -23,13 +25,13 @@ export function create({ format: { options, scale } }, { id, changed, advance })
         radios[index],
         option.symbol && icon(symbol(option.symbol)),
         html("span", {}, option.label),
-        index < 9 && html("kbd", { "aria-hidden": "true" }, String(index + 1)),
+        hasShortcuts && index < 9 && html("kbd", { "aria-hidden": "true" }, String(index + 1)),
       ),
     ),
   );
   element.addEventListener("change", changed);
   element.addEventListener("keydown", (event) => {
-    const radio = /^[1-9]$/.test(event.key) && radios[Number(event.key) - 1];
+    const radio = hasShortcuts && /^[1-9]$/.test(event.key) && radios[Number(event.key) - 1];
     if (!radio || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     radio.checked = true;
@@ -38,8 +40,12 @@ export function create({ format: { options, scale } }, { id, changed, advance })
   });
 
   const chosen = () => radios.find((radio) => radio.checked);
+  const clear = button("Clear the answer", "link", () => {
+    for (const radio of radios) radio.checked = false;
+    changed();
+  });
   return {
-    element,
+    element: required ? element : html("div", {}, element, clear),
     value: () => chosen()?.value ?? "",
     restore(value) {
       for (const radio of radios) radio.checked = radio.value === value;

@@ -74,10 +74,18 @@ def basics(request: HttpRequest, study: Study) -> HttpResponse:
             raise InputError(
                 f"“{orphans[0].title}” belongs to {orphans[0].condition}. Move or delete it first."
             )
+        # The old names stay too, since the live version has them until this is published.
+        quotas = Study.objects.get(pk=study.pk).quotas
+        carried = {renamed[name]: quota for name, quota in quotas.items() if name in renamed}
+        Study.objects.filter(pk=study.pk).update(quotas=quotas | carried)
         own = {name: form.cleaned_data[name] for name in ("title", "minutes", "conditions")}
         return changed(design, blocks=blocks, **own)
 
-    intro = "Quotas and counts go by a condition’s name, so a renamed one starts empty." if study.live else ""
+    intro = (
+        "People are counted by their condition’s name, so a renamed one has all its places free again."
+        if study.live
+        else ""
+    )
     return editor_form(
         request, study, (), form, change, title="Title and conditions", then=lambda _: (), intro=intro
     )

@@ -1,7 +1,7 @@
 """The two human-observer studies of Li et al. (2021): watching a team, and watching one rescuer."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -184,7 +184,16 @@ def _build(
         raise InputError(
             f"A study may have {MAX_CONDITIONS} trajectories and {MAX_STEPS - 100:,} clips. Choose fewer."
         )
-    return _design(parameters, tasks, length_s, [row.simulated for row in rows])
+    design = _design(parameters, tasks, length_s, [row.simulated for row in rows])
+    return design.model_copy(update={"notes": (*design.notes, *_gaps(trajectories, set(tasks)))})
+
+
+def _gaps(trajectories: Sequence[Trajectory], shown: set[str]) -> Iterator[str]:
+    for each in trajectories:
+        if each.key not in shown:
+            yield f"{each.title} is left out, since no decision point was found in it."
+        elif (late_s := max((-source.offset_s for source in each.sources), default=0)) >= 1:
+            yield f"A recording of {each.title} is black for the first {late_s:.0f} s, which the models do read."
 
 
 def _trajectory(
@@ -206,6 +215,11 @@ def _trajectory(
             "both": "positions or recording",
         }
         raise InputError(f"There is nothing to show of {title}: it has no {lacks[parameters.picture]}.")
+    filmed = {source.label for source in sources}
+    if not (minimap or view or "" in filmed) and (unseen := set(mission.callsigns) - filmed):
+        raise InputError(
+            f"Nothing would show {min(unseen)} in {title}. Add their recording, or the mini-map."
+        )
     return Trajectory.read(
         {
             "key": condition_key(mission, view),

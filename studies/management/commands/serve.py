@@ -4,6 +4,7 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from models_engine.errors import InputError
+from studies.keeping import present
 from studies.management.accounts import anyone_can_log_in
 from studies.management.base import OnlookerCommand
 from studies.management.supervisor import Address, free_address, supervise
@@ -35,7 +36,8 @@ class Command(OnlookerCommand):
             self.stdout.write(f"  Data folder  {settings.ONLOOKER_HOME}\n\n")
             self.stdout.flush()
 
-        supervise(address, web_processes, not options["no_workers"], announce)
+        with present():
+            supervise(address, web_processes, not options["no_workers"], announce)
 
     def prepare(self, address: Address) -> list[str]:
         """What to tell the user once the server answers."""

@@ -9,6 +9,7 @@ from studies.design.archive import import_study, packed
 from studies.design.building import create_study, queue_build
 from studies.design.clips import missing_clips, queue_clips
 from studies.design.drafts import draft_of
+from studies.design.lining_up import bring_into_step
 from studies.design.presets import PRESETS
 from studies.design.publishing import publish
 from studies.management.accounts import owner_named
@@ -82,6 +83,7 @@ class Command(OnlookerCommand):
             study = study_named(slug)
             if study.draft_id is None:
                 _build(study)
+            bring_into_step(study)
             if missing_clips(study.owner_id, draft_of(study)):
                 with progress_bar("Making the clips") as progress:
                     jobs.finish(queue_clips(study, wake_worker=False), progress)

@@ -11,6 +11,7 @@ from django.core.management import CommandParser
 from django.db import connection
 
 from studies import jobs
+from studies.keeping import present
 from studies.management.base import OnlookerCommand
 
 logger = logging.getLogger(__name__)
@@ -43,13 +44,14 @@ class Command(OnlookerCommand):
             threading.Thread(target=_report_health, args=(health_file,), daemon=True).start()
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
         # The solo pool forks nothing, which numba's and torch's threads would not survive.
-        current_app.worker_main(
-            [
-                *("--quiet", "worker", "--pool", "solo", "--queues", queue),
-                *("--hostname", f"{queue}-{os.getpid()}@%h"),
-                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-            ]
-        )
+        with present():
+            current_app.worker_main(
+                [
+                    *("--quiet", "worker", "--pool", "solo", "--queues", queue),
+                    *("--hostname", f"{queue}-{os.getpid()}@%h"),
+                    *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+                ]
+            )
 
 
 def _report_health(path: Path) -> None:

@@ -133,9 +133,11 @@ def test_a_rescuers_truths_follow_their_legend_and_what_they_do_first():
     assert seen.truths == {"marker_meaning:Red": "no_victim", "reaction:Red": "enters_room"}
     assert placed.truths == {"marker_meaning:Red": "other"}
     assert passed.truths["reaction:Red"] == "passes_by"
-    assert asking.reaction(MISSION, "Red", 55, 10) == "places_marker"
-    assert asking.reaction(MISSION, "Red", 95, 10) is None
-    assert asking.reaction(MISSION.model_copy(update={"building": None}), "Red", 55, 10) is None
+    assert asking.reaction(MISSION, "Red", (3, 1), 55, 10) == "places_marker"
+    assert asking.reaction(MISSION, "Red", (3, 1), 95, 10) is None
+    # Red goes into the west room, and this marker is at the east one.
+    assert asking.reaction(MISSION, "Red", (8, 1), 40.3, 10) == "passes_by"
+    assert asking.reaction(MISSION.model_copy(update={"building": None}), "Red", (3, 1), 55, 10) is None
 
 
 def test_another_games_maps_are_offered_by_name_in_an_order_that_tells_nothing():
