@@ -2,6 +2,7 @@ PYTHON ?= python3
 # `make run EXTRAS=` leaves out torch and transformers.
 EXTRAS ?= neural
 PORT ?= 8000
+SLOW ?= slow
 
 BIN := .venv/bin
 comma := ,
@@ -19,8 +20,9 @@ test test-slow: export OMP_NUM_THREADS = 1
 test: .venv/installed-test-$(EXTRAS)
 	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow"
 
+# Three at once, since these spend much of their time waiting for servers and for video.
 test-slow: .venv/installed-test-$(EXTRAS)
-	$(BIN)/pytest -n 2 --dist loadgroup -m slow
+	$(BIN)/pytest -n 3 --dist loadgroup -m "$(SLOW)"
 
 lint: .venv/installed-test-$(EXTRAS) node_modules/.package-lock.json
 	$(BIN)/ruff check

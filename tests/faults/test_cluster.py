@@ -103,7 +103,7 @@ def test_people_go_on_without_redis_and_the_jobs_follow_when_it_is_back_empty(cl
     broker = redis.Redis("127.0.0.1", cluster.redis_port)
     time.sleep(1)
     broker.flushall()
-    # As if the half minute had passed, for any job that the crash of PostgreSQL cut off.
+    # As if the time had passed after which the sweeper sends a waiting job again.
     cluster.sql(
         "UPDATE studies_job SET signalled_at = signalled_at - interval '1 minute' WHERE status = 'queued'"
     )

@@ -7,6 +7,9 @@ from tests.site import PASSWORD, new_site
 
 expect.set_options(timeout=30_000)
 
+# With no graphics card, emulating one takes more of the processor than the tests do.
+LEAN = ["--disable-gpu", "--disable-software-rasterizer"]
+
 # Runs the page's clock and frames fast, so that the real animations play through in a fraction of the time.
 FAST_CLOCK = """{
   const now = performance.now.bind(performance);
@@ -22,7 +25,7 @@ def browser():
     if chromium is None:
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=LEAN)
 
 
 @pytest.fixture(scope="package")

@@ -89,6 +89,7 @@ def test_the_whole_study_survives_a_reload_and_dropped_requests(site, new_contex
     assert {"reveal", "Watch and predict", "Predict"} < inspect.seen
 
 
+@pytest.mark.slow
 def test_the_false_belief_study_works_on_a_phone_with_reduced_motion(site, new_context):
     parameters = {"conditions": 1, "training_trials_per_swap": 1, "test_trials_per_swap": 1}
     url = open_study(site, "swaps", "false-belief", **parameters)

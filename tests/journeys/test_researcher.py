@@ -57,6 +57,7 @@ def test_from_a_preset_to_the_report_and_the_csv(admin, new_context):
     assert (len(goals), len({row["participant"] for row in goals})) == (10, 2)
 
 
+@pytest.mark.slow
 def test_an_experiment_is_rerun_on_the_worker_and_shows_its_figures(admin):
     admin.get_by_role("link", name="Rerun the paper").click()
     admin.get_by_role("link", name="false-belief").click()

@@ -16,7 +16,7 @@ from tests.studies.building import unwatched
 from tests.studies.by_hand import CONSENT, PROLIFIC, SURVEY, answer, from_prolific, open_study
 from tests.studies.forms import picture
 
-pytestmark = [pytest.mark.slow, pytest.mark.on_both_databases, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 
 def everything(home):

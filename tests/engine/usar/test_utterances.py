@@ -134,7 +134,12 @@ def test_cancelling_leaves_an_older_model_as_it_was_and_makes_no_folder(options,
         with pytest.raises(Cancelled):
             train_utterances([speech()], tmp_path / name, options(seed=1), cancel)
     assert read_card(tmp_path / "old") == older
-    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["card.json", "encoder", "head.safetensors"]
+    assert sorted(path.name for path in tmp_path.glob("*/*")) == [
+        "card.json",
+        "encoder",
+        "head.safetensors",
+        "heard.json",
+    ]
     assert not (tmp_path / "new").exists()
 
 
@@ -204,6 +209,7 @@ def test_keywords_score_on_real_speech_as_the_datas_notes_say(outside_data):
 
 
 @pytest.mark.slow
+@pytest.mark.trains
 def test_the_tiny_encoder_finds_marker_talk_in_real_speech_of_unseen_teams(outside_data, tmp_path):
     train, test = ([Upload.at(outside_data / "speech" / name)] for name in ("train.csv", "test.csv"))
     cards = [

@@ -88,9 +88,9 @@ def test_points_are_proposed_from_the_clock_the_talk_and_the_markers_that_tell_l
         540,
         840,
     ]
-    assert [each.cause for each in rescuer_candidates(MISSION, "Red", 10)] == [
-        *("Red sees marker 1", "Red places marker 2", "Red sees marker 1")
-    ]
+    # Red sees the second marker 1 from inside the room that it marks, which leaves nothing to predict.
+    causes = [each.cause for each in rescuer_candidates(MISSION, "Red", 10)]
+    assert causes == ["Red sees marker 1", "Red places marker 2"]
 
 
 def test_the_sample_keeps_the_score_points_covers_the_kinds_and_leaves_a_window_between_cuts(simulated):
