@@ -15,6 +15,8 @@ from models_engine.scoring.measures.paired import log_loss, summed_difference
 from models_engine.scoring.measures.ranking import rank
 from models_engine.scoring.results import BlockReport, Difference
 
+FEW_TRIALS = "With so few trials, this says nothing of others."
+
 
 def block_reports(groups: Sequence[Group], bootstrap: Bootstrap) -> list[BlockReport]:
     """A block with one question to a trial, and one group, would only repeat that group's comparison."""
@@ -48,7 +50,7 @@ def block_reports(groups: Sequence[Group], bootstrap: Bootstrap) -> list[BlockRe
                 questions=questions,
                 models=order,
                 differences=differences,
-                notes=cluster_notes(trials.whole, "trial"),
+                notes=cluster_notes(trials.whole, "trial") or [FEW_TRIALS] * trials.whole.items_fixed,
             )
         )
     return reports

@@ -12,7 +12,7 @@ def log_changes(request: HttpRequest, study: Study, form: forms.BaseForm) -> Non
 
     def described(field: forms.BoundField) -> str:
         if isinstance(field.field, forms.ModelMultipleChoiceField):
-            return field.label
+            return str(field.label)
         old, new = (
             "none" if value is None else value for value in (field.initial, form.cleaned_data[field.name])
         )
