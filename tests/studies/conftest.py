@@ -1,7 +1,10 @@
 import pytest
 
+from studies.design.starting import blank_study
 from studies.models import User
-from tests.studies.building import published, small_design
+from tests.studies.building import published, set_draft, small_design
+from tests.studies.by_hand import CONSENT, PAGES, SURVEY, TASK, design_with
+from tests.studies.editing import Editor
 
 
 @pytest.fixture
@@ -19,3 +22,10 @@ def study(owner):
 def researcher(client, owner):
     client.force_login(owner)
     return client
+
+
+@pytest.fixture
+def editor(researcher, owner):
+    study = blank_study("draft", owner, "A draft")
+    set_draft(study, design_with(CONSENT, PAGES, TASK, SURVEY))
+    return Editor(researcher, study)
