@@ -28,7 +28,7 @@ def points_of(study: Study, trajectory: Trajectory) -> tuple[Point, ...]:
 @transaction.atomic
 def set_points(study: Study, trajectory: Trajectory, points: Sequence[Point] | None) -> None:
     """None goes back to the sample. Points that make no trial are refused here, before the draft goes."""
-    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    study = study.locked()
     parameters = parameters_of(study)
     by_hand = {key: own for key, own in parameters.points.items() if key != trajectory.key}
     if points is not None:

@@ -23,12 +23,12 @@ def draft_of(study: Study) -> Design:
 @transaction.atomic
 def change_draft(study: Study, summary: str, change: Callable[[Design], Design]) -> None:
     """`change` gets the draft as it is under the lock."""
-    replace_draft(study, Content.store(change(draft_of(_locked(study)))), summary)
+    replace_draft(study, Content.store(change(draft_of(study.locked()))), summary)
 
 
 @transaction.atomic
 def replace_draft(study: Study, content: Content | None, summary: str) -> None:
-    stored = _locked(study)
+    stored = study.locked()
     if stored.draft_id and stored.draft_id != (content and content.pk):
         Edit.objects.create(
             study=study, summary=summary[:200], before_id=stored.draft_id, recipe=stored.recipe
@@ -44,7 +44,7 @@ def replace_draft(study: Study, content: Content | None, summary: str) -> None:
 @transaction.atomic
 def undo(study: Study, edit_id: int) -> str:
     """Returns what was undone."""
-    _locked(study)
+    study.locked()
     last = study.edits.first()
     if last is None or last.pk != edit_id:
         raise InputError("The draft has changed since this page was shown, so nothing was undone.")
@@ -52,7 +52,3 @@ def undo(study: Study, edit_id: int) -> str:
     study.save(update_fields=["draft", "recipe"])
     last.delete()
     return last.summary
-
-
-def _locked(study: Study) -> Study:
-    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)

@@ -15,7 +15,7 @@ from studies.models.content import load_design
 @transaction.atomic
 def publish(study: Study, *, open_it: bool = True) -> Version:
     """Make the draft the live version, and queue the models. An unchanged draft makes no new version."""
-    locked = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    locked = study.locked()
     draft_id = _draft_id(locked)
     previous = version = locked.live
     if version is None or version.content_id != draft_id:
@@ -42,8 +42,10 @@ def set_intake(study: Study, intake: Intake) -> None:
         raise InputError(f"{study} has not been published.")
 
 
+@transaction.atomic
 def preview_version(study: Study) -> Version:
-    """The draft, frozen without a number. Call it with the study locked."""
+    """The draft, frozen without a number."""
+    study = study.locked()
     check_made(study, load_design(_draft_id(study)))
     return Version.objects.get_or_create(
         study=study, number=None, content_id=_draft_id(study), defaults={"recipe": study.recipe}

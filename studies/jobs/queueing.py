@@ -26,6 +26,7 @@ class Handler(NamedTuple):
 HANDLERS = {
     "build": Handler("studies.design.building:build_draft", "short"),
     "predict": Handler("studies.modelling.spreading:spread_run", "short"),
+    "predict_new": Handler("studies.modelling.spreading:take_up_new_scripts", "short"),
     "predict_part": Handler("studies.modelling.spreading:predict_part", "short"),
     "report": Handler("studies.results.report:refresh_report", "short"),
     "simulate": Handler("studies.participation.simulation:simulate_cohort", "long"),

@@ -99,11 +99,6 @@ def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) ->
             complete_run(run, progress)
 
 
-def is_caught_up(study: Study) -> bool:
-    runs = Run.objects.filter(version__study=study, error="").exclude(model="")
-    return not any(run.version.scripts.exclude(passes__run=run).exists() for run in runs)
-
-
 def stored_predictions(script: Script, runs: Sequence[Run]) -> dict[str, Predictions]:
     """What these runs predicted for the script, by label.
 

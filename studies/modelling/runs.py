@@ -127,9 +127,15 @@ def queue_run(run: Run) -> None:
     )
 
 
-def queue_runs(version: Version) -> None:
-    for run in version.runs.exclude(model="").filter(error=""):
-        queue_run(run)
+def queue_new_scripts(study: Study, version: Version) -> None:
+    """One job, whatever the number of models, since each newcomer to a shuffled study may bring a script."""
+    jobs.enqueue("predict_new", f"Take up the new scripts of {version}", study=study, version_id=version.pk)
+
+
+def runs_behind(**where: Any) -> list[Run]:
+    """Those that lack a pass, and could make it."""
+    runs = Run.objects.filter(error="", **where).exclude(model="").select_related("version__study__owner")
+    return [run for run in runs.order_by("pk") if run.version.scripts.exclude(passes__run=run).exists()]
 
 
 def is_blind(run: Run) -> bool:

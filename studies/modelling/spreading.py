@@ -2,9 +2,15 @@
 
 from studies import jobs
 from studies.modelling.predicting import complete_run, make_pass
+from studies.modelling.runs import queue_run, runs_behind
 from studies.models import Run
 
 SCRIPTS_PER_PART = 25
+
+
+def take_up_new_scripts(progress: jobs.Progress, version_id: int) -> None:
+    for run in runs_behind(version=version_id):
+        queue_run(run)
 
 
 def spread_run(progress: jobs.Progress, run_id: int) -> None:

@@ -118,5 +118,9 @@ class Study(models.Model):
     def has_unpublished_draft(self) -> bool:
         return self.draft_id is not None and (self.live is None or self.live.content_id != self.draft_id)
 
+    def locked(self) -> "Study":
+        """As it is now. Whoever else asks waits until this transaction ends."""
+        return Study.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def published_versions(self) -> "models.QuerySet[Version]":
         return self.versions.filter(number__isnull=False).order_by("number")

@@ -11,7 +11,7 @@ from django.utils.crypto import salted_hmac
 from models_engine.errors import InputError
 from studies.design.plans import draw_plan, script_for
 from studies.design.publishing import preview_version
-from studies.modelling.runs import queue_runs
+from studies.modelling.runs import queue_new_scripts
 from studies.models import Identity, Intake, Outcome, Pool, Study, Version, Visit
 from studies.participation.assignment import emptiest_condition
 from studies.participation.endings import ending
@@ -22,6 +22,8 @@ from studies.recruiting import EXITS, MTURK_PREVIEW
 
 MAX_ARRIVALS_A_MINUTE = 3000
 """For each study, and not for each address: none is kept, and a classroom shares one."""
+
+_RNG = random.SystemRandom()
 
 TURNED_AWAY = {
     "not_open": "This study is not taking new participants.",
@@ -40,41 +42,38 @@ def keyed_hash(pool: Pool, *, platform_id: str = "", entry_key: str = "") -> str
 
 
 def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
-    """This person's visit, and whether it is new. The lock makes people who arrive together take turns."""
-    with transaction.atomic():
-        study = Study.objects.select_for_update(no_key=True).filter(slug=slug).first()
-        if study is None:
-            raise RefusalError("no_such_study", "There is no study at this link.")
-        entry = read_pass(study, arrival.entry_pass)
-        platform_id, fields = _read_link(study, arrival) if entry.pool is Pool.REAL else ("", {})
-        person = keyed_hash(entry.pool, platform_id=platform_id, entry_key=arrival.entry_key)
-        identity = study.identities.select_related("visit").filter(keyed_hash=person).first()
-        if identity and (identity.visit or identity.erased):
-            return _returning(identity, fields), False
+    """This person's visit, and whether it is new."""
+    study = Study.objects.select_related("live").filter(slug=slug).first()
+    if study is None:
+        raise RefusalError("no_such_study", "There is no study at this link.")
+    entry = read_pass(study, arrival.entry_pass)
+    is_real = entry.pool is Pool.REAL
+    platform_id, fields = _read_link(study, arrival) if is_real else ("", {})
+    person = keyed_hash(entry.pool, platform_id=platform_id, entry_key=arrival.entry_key)
+    known = study.identities.select_related("visit").filter(keyed_hash=person).first()
+    if known and (known.visit or known.erased):
+        return _returning(known, fields), False
 
-        if identity is None and entry.pool is Pool.REAL:
-            _check_the_rate(study)
-        identity = identity or Identity(study=study, keyed_hash=person)
-        version = _version_for(study, entry.pool)
-        rng = random.SystemRandom()
-        conditions = version.design.conditions
-        condition = emptiest_condition(
-            study, entry.pool, [entry.condition] if entry.condition in conditions else conditions, rng
-        )
-        if entry.pool is Pool.REAL:
-            identity.turned_away = _obstacle(study, person, arrival) or ("" if condition else "study_full")
-        if arrival.begin and condition and not identity.turned_away:
-            identity.visit = _begin(version, entry, condition, arrival, rng)
-            identity.platform_id, identity.platform_fields = platform_id, fields
-        if identity.visit or entry.pool is Pool.REAL:
-            identity.save()
-    # After the commit, so that the arrival is counted.
-    if reason := identity.turned_away:
+    if known is None and is_real:
+        _check_the_rate(study)
+    version = _version_for(study, entry.pool)
+    reason = _obstacle(study, person, arrival) if is_real else ""
+    if not reason and arrival.begin:
+        newcomer = Identity(study=study, keyed_hash=person, platform_id=platform_id, platform_fields=fields)
+        if admitted := _admit(newcomer, version, entry, arrival):
+            return admitted
+        reason = "study_full"
+    elif not reason and is_real and study.quotas and _free_condition(study, version, entry) is None:
+        reason = "study_full"
+
+    if is_real:
+        _count_arrival(study, person, known, reason)
+    if reason:
         message = TURNED_AWAY[reason].format(width=study.min_screen_width, height=study.min_screen_height)
         code = study.recruiting.code_for(reason)
         end = ending(study, reason, code, platform_id, fields) if reason in EXITS else None
         raise RefusalError(reason, message, end)
-    return identity.visit, identity.visit is not None
+    return None, False
 
 
 def _check_the_rate(study: Study) -> None:
@@ -124,20 +123,56 @@ def _obstacle(study: Study, person: str, arrival: Arrival) -> str:
     return "unsuitable_device" if width < study.min_screen_width or height < study.min_screen_height else ""
 
 
-def _begin(version: Version, entry: EntryPass, condition: str, arrival: Arrival, rng: random.Random) -> Visit:
-    plan = draw_plan(version.design, condition, rng, entry.first_block)
-    if not plan:
-        raise RefusalError("not_open", f"Condition {condition} has no steps from this block on.")
-    script, is_new_script = script_for(version, plan)
-    if is_new_script:
-        queue_runs(version)
-    return Visit.objects.create(
-        study_id=version.study_id,
-        version=version,
-        script=script,
-        pool=entry.pool,
-        condition=condition,
-        plan=plan,
-        automated=arrival.automated,
-        last_active_at=timezone.now(),
+def _count_arrival(study: Study, person: str, known: Identity | None, turned_away: str) -> None:
+    """With no lock, so neither statement may touch a visit that this person began meanwhile in another tab."""
+    if known is None:
+        arrived = Identity(study=study, keyed_hash=person, turned_away=turned_away)
+        Identity.objects.bulk_create([arrived], ignore_conflicts=True)
+    elif known.turned_away != turned_away:
+        Identity.objects.filter(pk=known.pk, visit=None, erased=False).update(turned_away=turned_away)
+
+
+def _free_condition(study: Study, version: Version, entry: EntryPass) -> str | None:
+    conditions = version.design.conditions
+    return emptiest_condition(
+        study, entry.pool, [entry.condition] if entry.condition in conditions else conditions, _RNG
     )
+
+
+def _admit(
+    newcomer: Identity, version: Version, entry: EntryPass, arrival: Arrival
+) -> tuple[Visit, bool] | None:
+    """None if the study is full. People who arrive together take turns here, so it does as little as it can."""
+    study = newcomer.study
+    with transaction.atomic():
+        study.locked()
+        taken = Q(visit__isnull=False) | Q(erased=True)
+        if meanwhile := study.identities.filter(taken, keyed_hash=newcomer.keyed_hash).first():
+            return _returning(meanwhile, newcomer.platform_fields), False
+        condition = _free_condition(study, version, entry)
+        if condition is None:
+            return None
+        plan = draw_plan(version.design, condition, _RNG, entry.first_block)
+        if not plan:
+            raise RefusalError("not_open", f"Condition {condition} has no steps from this block on.")
+        script, is_new_script = script_for(version, plan)
+        newcomer.visit = Visit.objects.create(
+            study=study,
+            version=version,
+            script=script,
+            pool=entry.pool,
+            condition=condition,
+            plan=plan,
+            automated=arrival.automated,
+            last_active_at=timezone.now(),
+        )
+        Identity.objects.bulk_create(
+            [newcomer],
+            update_conflicts=True,
+            unique_fields=["study", "keyed_hash"],
+            update_fields=["visit", "platform_id", "platform_fields", "turned_away"],
+        )
+    # Should this be lost, the next report or export of predictions makes up for it.
+    if is_new_script:
+        queue_new_scripts(study, version)
+    return newcomer.visit, True

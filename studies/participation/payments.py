@@ -47,7 +47,7 @@ def owed(study: Study, kind: PaymentKind, only: Visit | None = None) -> dict[Vis
 
 @transaction.atomic
 def make_batch(study: Study, kind: PaymentKind, *, by: User) -> PaymentBatch:
-    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    study = study.locked()
     amounts = owed(study, kind)
     if not amounts:
         raise InputError("Everyone who is owed this is in a batch already.")

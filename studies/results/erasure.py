@@ -11,7 +11,7 @@ from studies.participation.withdrawal import mark_withdrawn
 @transaction.atomic
 def withdraw(token: str) -> Visit:
     # The study before the visit, as in `erase`, so that the two cannot wait for each other.
-    Study.objects.select_for_update(no_key=True).get(pk=find_visit(token).study_id)
+    find_visit(token).study.locked()
     visit, is_new = mark_withdrawn(token)
     if is_new and visit.pool == Pool.REAL:
         _forget_what_was_derived(visit.study, simulated=False)
@@ -29,7 +29,7 @@ def same_person_elsewhere(visit: Visit, user: User) -> list[Visit]:
 @transaction.atomic
 def erase(visit: Visit, *, by: User) -> None:
     """A keyed hash stays, with any amounts paid, so that the person is neither let in nor paid again."""
-    study = Study.objects.select_for_update(no_key=True).get(pk=visit.study_id)
+    study = visit.study.locked()
     locked = Visit.objects.select_for_update().filter(pk=visit.pk).first()
     if locked is None:
         return

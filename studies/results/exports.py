@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zipstream import ZIP_DEFLATED, ZipStream
 
 from models_engine.errors import InputError
-from studies.modelling.predicting import is_caught_up
+from studies.modelling.runs import queue_run, runs_behind
 from studies.results import responses
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
@@ -23,7 +23,9 @@ class Export(NamedTuple):
 
 
 def _whole_predictions(cohort: Cohort) -> Table:
-    if not is_caught_up(cohort.study):
+    if behind := runs_behind(version__study=cohort.study):
+        for run in behind:
+            queue_run(run)
         raise InputError("The models are still running, so their predictions are not complete yet.")
     return predictions_table(cohort)
 

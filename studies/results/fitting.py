@@ -114,7 +114,7 @@ def run_fit(progress: jobs.Progress, study_id: int, simulated: bool, options: di
 @transaction.atomic
 def _lock(study: Study) -> None:
     """A fit is stored either before an erasure, which then removes it, or after, when it sees who has gone."""
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    study.locked()
 
 
 def _check_can_fit(cohort: Cohort) -> None:

@@ -6,15 +6,16 @@ from threading import Barrier
 import pytest
 from django.db import connection
 
+from models_engine.errors import InputError
 from studies.design.building import create_study
 from studies.design.plans import draw_plan, written_plan
 from studies.design.publishing import set_intake
 from studies.document import Role
-from studies.models import Identity, Pool, Response, Visit
+from studies.models import Identity, Job, Pool, Response, Script, Visit
 from studies.participation.assignment import held_since
 from studies.participation.passes import issue_pass
 from studies.participation.quality import set_excluded
-from tests.studies.building import published, small_design
+from tests.studies.building import export, published, small_design, work
 from tests.studies.taking import Taker, enter
 
 KEY = "a-key-kept-by-one-browser"
@@ -82,6 +83,31 @@ def test_many_clicks_at_once_make_one_visit(study):
     tokens = together(8, lambda _: enter(study, key=KEY).json()["token"])
 
     assert set(tokens) == {Visit.objects.get().token}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_tab_that_only_looks_never_undoes_one_that_begins(study):
+    for person in range(4):
+        key = f"{KEY}{person}"
+        replies = together(6, lambda number, key=key: enter(study, key=key, begin=bool(number % 2)))
+
+        (token,) = {reply.json()["token"] for reply in replies} - {None}
+        assert Identity.objects.get(visit__token=token).turned_away == ""
+    assert (Identity.objects.count(), Visit.objects.count()) == (4, 4)
+
+
+def test_a_newcomer_s_script_is_predicted_even_if_its_job_is_lost(owner):
+    study = published(small_design(shuffle=True), owner)
+    while Script.objects.count() < 3:
+        work()
+        taker = Taker(study)
+    taker.finish()
+    Job.objects.filter(status="queued").delete()
+
+    with pytest.raises(InputError, match="still running"):
+        export(study, "predictions")
+    work()
+    assert taker.visit.script.name in {row["script"] for row in export(study, "predictions")}
 
 
 @pytest.mark.django_db(transaction=True)
