@@ -33,4 +33,6 @@ def new_figure(
 def figure_bytes(figure: Figure, file_type: FileType) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=file_type, dpi=200)
+    # Finding the layout is most of the cost, and a save in another type can keep this one.
+    figure.set_layout_engine(None)
     return buffer.getvalue()

@@ -51,6 +51,7 @@ class Inspector:
             assert serious_violations(self.page) == [], kind
 
 
+@pytest.mark.slow
 def test_the_whole_study_survives_a_reload_and_dropped_requests(site, new_context):
     url = open_study(site, "whole", "gridworld")
     page = new_context().new_page()

@@ -18,6 +18,7 @@ def expect_figures_to_load(page):
     expect(figure).not_to_have_js_property("naturalWidth", 0)
 
 
+@pytest.mark.slow
 def test_from_a_preset_to_the_report_and_the_csv(admin, new_context):
     admin.get_by_role("link", name="New study").click()
     admin.get_by_role("link", name="gridworld").first.click()

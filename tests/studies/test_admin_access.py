@@ -248,6 +248,7 @@ def check_lists_take_as_many_queries_at_300_rows_as_at_3(rows, researcher):
         assert queries(row, 3) == queries(row, 300), type(row)
 
 
+@pytest.mark.slow
 def test_every_page_keeps_to_its_rights_and_every_list_to_its_queries(rows, study, owner, researcher):
     """In one test, since the rows take seconds to make."""
     check_the_owner_and_a_superuser_open_every_page(rows, researcher)

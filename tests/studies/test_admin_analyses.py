@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
@@ -46,6 +47,7 @@ def test_a_faulty_file_is_named_with_its_row_and_nothing_is_stored(researcher):
     assert not Comparison.objects.exists()
 
 
+@pytest.mark.slow
 def test_an_experiment_runs_as_a_job_and_shows_its_figures(researcher):
     url = submit(researcher, REPLICATE + "?from=prediction", set_seeds=1, set_agents=4).url
     work()

@@ -102,6 +102,7 @@ def test_without_the_extra_training_says_what_to_install_and_the_rest_works(rese
     assert figure.content.startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 @needs_neural
 def test_a_gru_is_trained_shown_used_downloaded_and_deleted(
     researcher, labelled, django_capture_on_commit_callbacks

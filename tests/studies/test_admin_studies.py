@@ -118,6 +118,7 @@ def test_a_report_made_by_other_code_is_made_again(researcher, study, monkeypatc
     assert "Refresh the report" in researcher.get(admin_url(study, "report")).text
 
 
+@pytest.mark.slow
 def test_the_report_s_figures_and_page_download(researcher, study):
     finishers(study, 3)
     work()

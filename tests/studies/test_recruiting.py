@@ -174,6 +174,7 @@ def test_unequal_quotas_fill_in_step(owner):
     assert enter(study).json()["code"] == "study_full"
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_200_simultaneous_arrivals_fill_four_conditions_and_no_more(owner):
     study = open_study(owner, conditions=tuple("abcd"), quotas=dict.fromkeys("abcd", 50))

@@ -77,7 +77,6 @@ def _write_figures(
         figure = report.figure(name)
         for file_type in FILE_TYPES:
             (folder / f"{name}.{file_type}").write_bytes(figure_bytes(figure, file_type))
-            figure.set_layout_engine(None)  # The first save found the layout, which is most of the cost.
         images[name] = (folder / f"{name}.svg").read_bytes()
         if progress:
             progress(len(images), len(names))

@@ -153,7 +153,7 @@ def test_missions_that_cannot_be_learnt_from_are_refused(missions, cause, tmp_pa
 
 
 @pytest.mark.slow
-@pytest.mark.trains
+@pytest.mark.beyond_ci
 def test_on_unseen_simulated_teams_the_gru_beats_the_majority_unless_its_labels_are_shuffled(tmp_path):
     options = BeliefOptions(simulated_teams=20, test_share=0.4)
     missions = simulated_missions(options)

@@ -209,7 +209,6 @@ def test_keywords_score_on_real_speech_as_the_datas_notes_say(outside_data):
 
 
 @pytest.mark.slow
-@pytest.mark.trains
 def test_the_tiny_encoder_finds_marker_talk_in_real_speech_of_unseen_teams(outside_data, tmp_path):
     train, test = ([Upload.at(outside_data / "speech" / name)] for name in ("train.csv", "test.csv"))
     cards = [
