@@ -119,7 +119,10 @@ def build(researcher):
         expect(page.locator(".thumbnail svg.board")).to_be_visible()
     researcher.add_block("questionnaire", {})
     researcher.go("Import questions")
-    table = "question;type;options\nHow sure were you?;Likert;\nWhat helped?;multiple choice;Walls|Café|Luck"
+    table = (
+        "question;type;options;required\nHow sure were you?;Likert;;yes\n"
+        "What helped?;multiple choice;Walls|Café|Luck;yes\nHow many tries?;choice;10|2|1;no"
+    )
     researcher.fill({"Table": file("q.csv", table.encode("utf-8-sig"))}, "Import")
 
 
@@ -143,6 +146,11 @@ def take(page, link, wrong_first=False):
     person.next_step()
     for label in ("Strongly agree", "Luck", "Café"):
         page.get_by_label(label).check()
+    ten = page.get_by_role("radio", name="10")
+    ten.check()
+    ten.press("2")
+    expect(ten).to_be_checked()
+    page.get_by_role("button", name="Clear the answer").click()
     person.confirm()
 
 
@@ -212,6 +220,7 @@ def test_a_study_is_built_recruited_for_and_exported_with_forms_alone(site, admi
         ("0", "5", "Café|Luck"),
         ("1", "5", "Café|Luck"),
     ]
+    assert [row["how_many_tries"] for row in rows] == ["", ""]
 
 
 def test_a_study_in_a_platform_s_frame_submits_its_form_there(site, admin, new_context, platform):
