@@ -73,6 +73,10 @@ def void(request: HttpRequest, study: Study, batch_id: int) -> HttpResponse:
         return admin_url(study, "pay")
 
     intro = "Its people will be owed again. If you have already pasted its file, the next batch would pay them twice."
+    if erased := batch.payments.filter(identity__erased=True).count():
+        intro += (
+            f" {erased} of them can no longer be named, having been erased, and will leave the ledger unpaid."
+        )
     return form_page(request, form, act, title=f"Void {batch}?", trail=study, intro=intro, verb="Void")
 
 

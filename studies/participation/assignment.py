@@ -26,7 +26,7 @@ def places_taken(study: Study, pool: Pool) -> Counter[str]:
 
 
 def emptiest_condition(study: Study, pool: Pool, conditions: Sequence[str], rng: random.Random) -> str | None:
-    """By the share of its quota that is taken. None if all are full. Call it with the study locked."""
+    """By the share of its quota that is taken. None if all are full. Lock the study to take the place."""
     taken = places_taken(study, pool)
     quotas = {key: study.quotas[key] for key in conditions if key in study.quotas and pool is Pool.REAL}
     # A condition with no limit keeps pace with the largest that has one.

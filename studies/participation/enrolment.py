@@ -60,12 +60,16 @@ def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
     reason = _obstacle(study, person, arrival) if is_real else ""
     if not reason and arrival.begin:
         newcomer = Identity(study=study, keyed_hash=person, platform_id=platform_id, platform_fields=fields)
-        if admitted := _admit(newcomer, version, entry, arrival):
+        admitted = _admit(newcomer, version, entry, arrival)
+        if not isinstance(admitted, str):
             return admitted
-        reason = "study_full"
+        reason = admitted
     elif not reason and is_real and study.quotas and _free_condition(study, version, entry) is None:
         reason = "study_full"
 
+    # In another tab, this very person may just have taken the last place.
+    if reason and (meanwhile := _having_begun(study, person)):
+        return _returning(meanwhile, fields), False
     if is_real:
         _count_arrival(study, person, known, reason)
     if reason:
@@ -92,13 +96,17 @@ def _read_link(study: Study, arrival: Arrival) -> tuple[str, dict[str, str]]:
         raise RefusalError("bad_link", str(error)) from error
 
 
+def _having_begun(study: Study, person: str) -> Identity | None:
+    return study.identities.filter(Q(visit__isnull=False) | Q(erased=True), keyed_hash=person).first()
+
+
 def _returning(identity: Identity, fields: dict[str, str]) -> Visit:
     if identity.visit is None:
         raise RefusalError("already_taken", "You have already taken part in this study.")
     # Someone who returns a task and accepts it again has a new submission, and that is the one to pay.
     if fields and fields != identity.platform_fields and identity.visit.outcome == Outcome.UNDER_WAY:
-        identity.platform_fields |= fields
-        identity.save(update_fields=["platform_fields"])
+        unless_erased = Identity.objects.filter(pk=identity.pk, erased=False)
+        unless_erased.update(platform_fields=identity.platform_fields | fields)
     return identity.visit
 
 
@@ -113,9 +121,13 @@ def _version_for(study: Study, pool: Pool) -> Version:
     return study.live
 
 
+def _why_shut(study: Study) -> str:
+    return "paused" if study.intake == Intake.PAUSED else "not_open"
+
+
 def _obstacle(study: Study, person: str, arrival: Arrival) -> str:
     if not study.is_open:
-        return "paused" if study.intake == Intake.PAUSED else "not_open"
+        return _why_shut(study)
     took_part = Q(erased=True) | Q(visit__steps_done__gt=0) & ~Q(visit__outcome=Outcome.NO_CONSENT)
     if Identity.objects.filter(took_part, keyed_hash=person, study__in=study.barred_studies.all()).exists():
         return "ineligible"
@@ -141,17 +153,20 @@ def _free_condition(study: Study, version: Version, entry: EntryPass) -> str | N
 
 def _admit(
     newcomer: Identity, version: Version, entry: EntryPass, arrival: Arrival
-) -> tuple[Visit, bool] | None:
-    """None if the study is full. People who arrive together take turns here, so it does as little as it can."""
-    study = newcomer.study
+) -> tuple[Visit, bool] | str:
+    """As `enrol`, or why not. People who arrive together take turns here, so it does as little as it can."""
     with transaction.atomic():
-        study.locked()
-        taken = Q(visit__isnull=False) | Q(erased=True)
-        if meanwhile := study.identities.filter(taken, keyed_hash=newcomer.keyed_hash).first():
+        # During the wait, the study may have been closed, published again or given other quotas.
+        study = newcomer.study.locked()
+        if meanwhile := _having_begun(study, newcomer.keyed_hash):
             return _returning(meanwhile, newcomer.platform_fields), False
+        if entry.pool is Pool.REAL and not study.is_open:
+            return _why_shut(study)
+        if entry.pool is not Pool.PREVIEW and study.live_id != version.pk:
+            version = _version_for(study, entry.pool)
         condition = _free_condition(study, version, entry)
         if condition is None:
-            return None
+            return "study_full"
         plan = draw_plan(version.design, condition, _RNG, entry.first_block)
         if not plan:
             raise RefusalError("not_open", f"Condition {condition} has no steps from this block on.")

@@ -101,7 +101,7 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
                 "slot": slot,
                 "item": step.item_ids[slot],
                 "answer": value,
-                "rt_ms": submission.answers[slot].rt_ms,
+                "rt_ms": submission.answers[slot].rt_ms if value else None,
             }
             for slot, value in enumerate(values)
         ]

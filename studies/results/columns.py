@@ -36,7 +36,7 @@ RESPONSE_COLUMNS = {
     "option_order": "The order in which this person saw the options, if they were shuffled",
     "position": "The step’s number in this visit, from 1, counting pages",
     "attempt": "1, or 2 for the second try at a quiz",
-    "rt_ms": "From the question’s appearing, after any animation, to the last change of its answer",
+    "rt_ms": "From the question’s appearing, after any animation, to the last change of its answer, if any",
     "submit_ms": "From the same moment to Confirm",
     "replays": "Replays of the step’s stimulus. Repeated on each of the step’s rows",
     "focus_lost": "Times that the person left the page during the step. Repeated likewise",

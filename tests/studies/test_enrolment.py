@@ -9,13 +9,16 @@ from django.db import connection
 from models_engine.errors import InputError
 from studies.design.building import create_study
 from studies.design.plans import draw_plan, written_plan
-from studies.design.publishing import set_intake
+from studies.design.publishing import publish, set_intake
 from studies.document import Role
-from studies.models import Identity, Job, Pool, Response, Script, Visit
+from studies.models import Identity, Job, Pool, Response, Script, Study, Visit
+from studies.participation import enrolment
 from studies.participation.assignment import held_since
 from studies.participation.passes import issue_pass
 from studies.participation.quality import set_excluded
-from tests.studies.building import export, published, small_design, work
+from studies.results.erasure import erase
+from tests.studies.building import export, published, set_draft, small_design, work
+from tests.studies.by_hand import PROLIFIC, TASK, design_with, from_prolific, open_study
 from tests.studies.taking import Taker, enter
 
 KEY = "a-key-kept-by-one-browser"
@@ -108,6 +111,59 @@ def test_a_newcomer_s_script_is_predicted_even_if_its_job_is_lost(owner):
         export(study, "predictions")
     work()
     assert taker.visit.script.name in {row["script"] for row in export(study, "predictions")}
+
+
+@pytest.fixture
+def just_before(monkeypatch):
+    """Lets something else happen, once, when an arrival has got as far as this function."""
+
+    def arrange(name, event):
+        function = getattr(enrolment, name)
+
+        def late(*arguments):
+            monkeypatch.setattr(enrolment, name, function)
+            event()
+            return function(*arguments)
+
+        monkeypatch.setattr(enrolment, name, late)
+
+    return arrange
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal"),
+    [
+        ({"intake": "closed"}, "not_open"),
+        ({"intake": "paused"}, "paused"),
+        ({"quotas": {"all": 0}}, "study_full"),
+    ],
+)
+def test_someone_who_waits_for_a_place_meets_the_study_as_it_then_is(owner, just_before, change, refusal):
+    study = open_study(owner)
+    just_before("_admit", lambda: Study.objects.update(**change))
+    assert enter(study).status_code == 403
+    assert (Identity.objects.get().turned_away, Visit.objects.count()) == (refusal, 0)
+
+
+def test_someone_who_waits_while_a_version_is_published_takes_that_one(owner, just_before):
+    study = open_study(owner)
+    set_draft(study, design_with(TASK))
+    just_before("_admit", lambda: publish(study))
+    assert Taker(study).visit.version.number == 2
+
+
+def test_whoever_takes_the_last_place_in_one_tab_is_not_turned_away_in_another(owner, just_before):
+    study = open_study(owner, quotas={"all": 1})
+    just_before("_free_condition", lambda: enter(study, key=KEY))
+    assert enter(study, key=KEY, begin=False).json()["token"] == Visit.objects.get().token
+
+
+def test_coming_back_during_an_erasure_stores_no_id(owner, just_before):
+    study = open_study(owner, recruiting_document=PROLIFIC)
+    visit = from_prolific(study, "a").visit
+    just_before("_returning", lambda: erase(visit, by=owner))
+    enter(study, parameters={"PROLIFIC_PID": "a", "STUDY_ID": "s1", "SESSION_ID": "another"})
+    assert list(Identity.objects.values_list("erased", "platform_id", "platform_fields")) == [(True, "", {})]
 
 
 @pytest.mark.django_db(transaction=True)

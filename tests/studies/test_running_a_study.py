@@ -9,6 +9,7 @@ import pytest
 from django.apps import apps
 
 from studies.admin.owned import admin_url
+from studies.document import Role
 from studies.models import Payment, Pool, Visit
 from studies.participation.assignment import held_since
 from studies.participation.simulation import simulate
@@ -25,6 +26,9 @@ from tests.studies.by_hand import (
     SURVEY,
     TASK,
     answer,
+    asks,
+    block,
+    choice,
     from_prolific,
     open_study,
 )
@@ -226,6 +230,22 @@ def test_a_voided_batch_is_owed_again_at_the_new_rate_and_all_of_it_is_logged(re
     assert Payment.objects.get().amount == Decimal("0.30")
     changed, voided = [entry.action for entry in paid.audit.all()][1:3]
     assert (changed, voided.split()[0]) == ("Changed: Largest bonus (0.25 to 1.00)", "Voided")
+
+
+def test_voiding_says_how_many_erased_people_will_not_be_owed_again(researcher, owner, paid):
+    finish(paid, "a")
+    researcher.post(admin_url(paid, "new_batch", "bonus"))
+    void = admin_url(paid, "void", paid.batches.get().pk)
+    assert "erased" not in researcher.get(void).text
+    erase(paid.visits.get(), by=owner)
+    assert "1 of them can no longer be named" in researcher.get(void).text
+
+
+def test_an_answer_that_was_cleared_has_no_response_time(owner):
+    optional = choice("side", "left", "right").model_copy(update={"required": False})
+    taker = Taker(open_study(owner, block(Role.TASK, asks("trial", optional))))
+    assert taker.send(taker.go_to_trial(), "").status_code == 200
+    assert (taker.visit.responses.get().rt_ms, taker.visit.median_rt_ms) == (None, None)
 
 
 def test_the_study_s_own_code_is_in_no_table_and_names_nobody_in_a_batch(researcher, owner):
