@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 from tests.filming import filmed
 from tests.journeys.participant import Participant, serious_violations
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("journeys")]
+# A group apart from the other journeys, which together would outlast the rest of the run.
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("video")]
 
 SHORT = {
     **{"simulated_missions": 1, "simulated_length_s": 120, "window_s": 1, "lead_in_s": 1},
