@@ -16,6 +16,8 @@ from urllib.parse import urlsplit
 
 import psycopg2
 
+from tests.forking import run_command
+
 MANAGE = str(Path(__file__).parents[1] / "manage.py")
 PASSWORD = uuid.uuid4().hex
 
@@ -40,10 +42,7 @@ class Site:
         self.server: subprocess.Popen
 
     def attempt(self, *arguments):
-        command = [*self.program, *map(str, arguments)]
-        return subprocess.run(
-            command, env=self.environment, capture_output=True, encoding="utf-8", timeout=300
-        )
+        return run_command([*map(str, arguments)], self.environment, timeout_s=300)
 
     def run(self, *arguments):
         result = self.attempt(*arguments)
