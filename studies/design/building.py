@@ -96,7 +96,7 @@ def generate(progress: jobs.Progress, study_id: int) -> Design | None:
     if around := study.recipe.get("around"):
         design = _with_the_clips_of(design, load_design(around))
     with transaction.atomic():
-        current = Study.objects.select_for_update(no_key=True).get(pk=study_id)
+        current = study.locked()
         # If the recipe was changed meanwhile, a later job is building that one.
         if current.recipe != study.recipe or current.draft_id is not None:
             return None

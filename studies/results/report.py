@@ -104,7 +104,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool) -> N
     made = {"key": _key(cohort, visit_states, runs, fit), "document": json.dumps(report.to_json())}
     with transaction.atomic():
         # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
-        Study.objects.select_for_update(no_key=True).get(pk=study_id)
+        cohort.study.locked()
         if set(responses["participant"].unique()) <= set(cohort.visits().values_list("pseudonym", flat=True)):
             CachedReport.objects.update_or_create(study=cohort.study, simulated=simulated, defaults=made)
             return
