@@ -68,7 +68,7 @@ def context(study: Study) -> dict[str, Any]:
         "video": {
             "count": len(wanted),
             "made": len(wanted) - len(missing),
-            "minutes": round(sum(clip.plays_s for clip in wanted.values()) / 60),
+            "minutes": max(1, round(sum(clip.plays_s for clip in wanted.values()) / 60)),
             "needs_making": stale[:1] == [True]
             or (bool(missing) and not any(job and job.is_active for job in working)),
             "is_out_of_step": any(stale),
