@@ -1,7 +1,16 @@
 """What people and models share: stimuli, questions, answer formats and the Observer."""
 
-from models_engine.questions.formats import Angle, AnswerFormat, Choice, MultipleChoice, Number, Option, Text
-from models_engine.questions.observer import Observer, Prediction, walk
+from models_engine.questions.formats import (
+    Angle,
+    AnswerFormat,
+    Choice,
+    MultipleChoice,
+    Number,
+    Option,
+    Prediction,
+    Text,
+)
+from models_engine.questions.observer import Observer, walk
 from models_engine.questions.trial import Question, Showing, Stimulus, Trial
 from models_engine.questions.value import Value, fingerprint
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -12,6 +13,29 @@ from models_engine.questions.value import Value
 
 MAX_TEXT_LENGTH = 10_000
 MAX_OPTIONS = 500
+
+
+Prediction = Mapping[str, float] | float
+"""Probabilities by option value, or a number."""
+
+
+class Format(Value):
+    """What every answer format tells the rest of the program."""
+
+    kind: str
+
+    @property
+    def scored_as(self) -> str:
+        """Its `format` in the exports and the report, which picks the scale that scores it."""
+        return self.kind
+
+    def check_prediction(self, prediction: Prediction) -> dict[str, float] | float:
+        """A model's prediction as it is stored. The error completes "The prediction …"."""
+        raise InputError(f"cannot be scored, as its format is {self.kind}")
+
+    def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
+        """The answer of a simulated participant who follows the prediction."""
+        raise NotImplementedError
 
 
 class Option(Value):
@@ -28,7 +52,7 @@ class Option(Value):
         return value
 
 
-class Options(Value):
+class Options(Format):
     options: tuple[Option, ...] = Field(min_length=2, max_length=MAX_OPTIONS)
     shuffle: bool = False
     """Gives each participant their own order."""
@@ -42,6 +66,13 @@ class Options(Value):
     @property
     def values(self) -> tuple[str, ...]:
         return tuple(option.value for option in self.options)
+
+    def _probabilities(self, prediction: Prediction) -> dict[str, float]:
+        if not isinstance(prediction, Mapping):
+            raise InputError("must be a dict of probabilities by option")
+        if unknown := set(prediction) - set(self.values):
+            raise InputError(f"names {min(map(repr, unknown))}, which is no option")
+        return {value: float(prediction.get(value, 0.0)) for value in self.values}
 
 
 class Choice(Options):
@@ -59,6 +90,34 @@ class Choice(Options):
 
     def guess(self, rng: np.random.Generator) -> str:
         return self.values[rng.integers(len(self.options))]
+
+    @property
+    def scored_as(self) -> str:
+        return "rating" if self.scale else self.kind
+
+    def check_prediction(self, prediction: Prediction) -> dict[str, float] | float:
+        if self.scale and not isinstance(prediction, Mapping):
+            return _finite(prediction)
+        shares = self._probabilities(prediction)
+        if not all(share >= 0 for share in shares.values()) or abs(sum(shares.values()) - 1) > 1e-6:
+            raise InputError(f"must be probabilities that sum to 1, not {shares}")
+        return shares
+
+    def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
+        if not isinstance(prediction, Mapping):
+            prediction = self._between_points(prediction)
+        options = sorted(prediction)
+        shares = np.array([prediction[option] for option in options])
+        return options[rng.choice(len(options), p=shares / shares.sum())]
+
+    def _between_points(self, rating: float) -> dict[str, float]:
+        """The two points round it, with the chances that make it their mean. Words count 1, 2, 3…"""
+        points = {value: float(value) for value in self.values if _DECIMAL.fullmatch(value)}
+        if len(points) < 2:
+            points = {value: place for place, value in enumerate(self.values, 1)}
+        ordered = sorted(points, key=points.__getitem__)
+        place = float(np.interp(rating, [points[value] for value in ordered], range(len(ordered))))
+        return {value: max(0.0, 1 - abs(index - place)) for index, value in enumerate(ordered)}
 
 
 class MultipleChoice(Options):
@@ -85,8 +144,20 @@ class MultipleChoice(Options):
         count = rng.integers(1, len(self.options), endpoint=True)
         return self.clean("|".join(rng.choice(self.values, count, replace=False)))
 
+    def check_prediction(self, prediction: Prediction) -> dict[str, float] | float:
+        chances = self._probabilities(prediction)
+        if not all(0 <= chance <= 1 for chance in chances.values()):
+            raise InputError(f"must give each option's chance of being ticked, from 0 to 1, not {chances}")
+        return chances
 
-class Number(Value):
+    def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
+        """An answer cannot be empty, so where none is drawn the likeliest is ticked."""
+        chances = self._probabilities(prediction)
+        ticked = [value for value, chance in chances.items() if rng.random() < chance]
+        return "|".join(ticked) or max(chances, key=chances.__getitem__)
+
+
+class Number(Format):
     kind: Literal["number"] = "number"
     minimum: float
     maximum: float
@@ -120,8 +191,15 @@ class Number(Value):
             return str(rng.integers(math.ceil(self.minimum), math.floor(self.maximum), endpoint=True))
         return _spell(rng.uniform(self.minimum, self.maximum))
 
+    def check_prediction(self, prediction: Prediction) -> dict[str, float] | float:
+        return _finite(prediction)
 
-class Angle(Value):
+    def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
+        number = min(max(_finite(prediction), self.minimum), self.maximum)
+        return str(round(number) if self.whole else number)
+
+
+class Angle(Format):
     """Degrees clockwise from straight ahead."""
 
     kind: Literal["angle"] = "angle"
@@ -145,7 +223,7 @@ class Angle(Value):
         return str(rng.integers(360))
 
 
-class Text(Value):
+class Text(Format):
     kind: Literal["text"] = "text"
     max_length: int = Field(2000, ge=1, le=MAX_TEXT_LENGTH)
 
@@ -169,6 +247,12 @@ _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 def looks_like_a_formula(text: str) -> bool:
     """Whether a spreadsheet might run the text. A signed number is only a number."""
     return text.startswith(("=", "+", "-", "@", "\t", "\r")) and not _DECIMAL.fullmatch(text)
+
+
+def _finite(prediction: Prediction) -> float:
+    if isinstance(prediction, Mapping | str) or not math.isfinite(prediction):
+        raise InputError(f"must be a finite number, not {prediction!r}")
+    return float(prediction)
 
 
 def _read_number(answer: str) -> float:

@@ -1,16 +1,12 @@
 """Models as observers, and the one way in which they are taken through a script."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from models_engine.errors import InputError
-from models_engine.questions.formats import Choice, Number
+from models_engine.questions.formats import Prediction
 from models_engine.questions.trial import Question, Showing, Stimulus
 from models_engine.questions.value import Value
-
-Prediction = Mapping[str, float] | float
-"""Probabilities by option value for a choice; a number for a number."""
 
 
 class Observer:
@@ -73,16 +69,7 @@ def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction 
 def _checked(prediction: Prediction | None, question: Question) -> Prediction | None:
     if prediction is None:
         return None
-    problem = f"The prediction for {question.key}"
-    if isinstance(question.format, Choice) and isinstance(prediction, Mapping):
-        if unknown := set(prediction) - set(question.format.values):
-            raise InputError(f"{problem} names {min(map(repr, unknown))}, which is no option.")
-        shares = {value: float(prediction.get(value, 0.0)) for value in question.format.values}
-        if not all(share >= 0 for share in shares.values()) or abs(sum(shares.values()) - 1) > 1e-6:
-            raise InputError(f"{problem} must be probabilities that sum to 1, not {shares}.")
-        return shares
-    if isinstance(question.format, Number) and not isinstance(prediction, Mapping | str):
-        if not math.isfinite(prediction):
-            raise InputError(f"{problem} must be a finite number, not {prediction}.")
-        return float(prediction)
-    raise InputError(f"{problem} must be a dict of probabilities for a choice, or a number for a number.")
+    try:
+        return question.format.check_prediction(prediction)
+    except InputError as error:
+        raise InputError(f"The prediction for {question.key} {error}.") from error

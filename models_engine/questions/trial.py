@@ -1,7 +1,7 @@
 """A trial, and the part of it that an observer may be shown."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
 
@@ -13,6 +13,8 @@ class Stimulus(Value):
     """Something to watch or read. A subclass fixes `kind`, which also names its renderer in the player."""
 
     kind: str
+    cluster_unit: ClassVar[str] = ""
+    """What the report calls one of its clusters, such as "mission"."""
 
     def until(self, cut: float | None, view: str = "") -> Self:
         """The evidence: a stimulus that holds nothing from after the cut, or from outside the view.
@@ -24,7 +26,10 @@ class Stimulus(Value):
         return self
 
     def cluster(self, subject: str) -> str:
-        """What a question about it shares with others, if they are no fresh evidence beside each other."""
+        """What a question about it shares with others, if they are no fresh evidence beside each other.
+
+        The report resamples the cluster of no subject, which holds those of all the subjects.
+        """
         return ""
 
     def for_player(self) -> dict[str, Any]:

@@ -1,23 +1,18 @@
-"""Everything that is reported about one block and question."""
+"""Everything that is reported about one block and question, whatever its scale."""
 
 from collections.abc import Mapping
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from models_engine.scoring.inputs.group import ChoiceGroup, Factor, NumberGroup
-from models_engine.scoring.measures import classical
-from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
-from models_engine.scoring.measures.choices import ChoiceMeasures
+from models_engine.scoring.inputs.factors import Factor
+from models_engine.scoring.inputs.group import Group
+from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measure, difference
-from models_engine.scoring.measures.items import choice_items, number_items
-from models_engine.scoring.measures.learning import learning_curve
-from models_engine.scoring.measures.quantities import NumberMeasures
-from models_engine.scoring.measures.ranking import rank
+from models_engine.scoring.ranking import NOTHING_SHARED
 from models_engine.scoring.results import (
+    AccuracyVerdict,
     Breakdown,
-    Correlation,
     Difference,
     Equivalence,
     GroupReport,
@@ -25,102 +20,71 @@ from models_engine.scoring.results import (
     Measure,
     Measures,
     Standing,
-    Test,
-    Verdict,
 )
+from models_engine.scoring.scales.scale import GroupMeasures
 
 ABSTAINED = "the model answered none of these items"
 UNEVEN = "The models predicted different responses, so each pair is ranked on those that both predicted."
-# With more models than this, each is compared with the closest alone.
-MAX_MODELS_FOR_ALL_PAIRS = 8
-
-
-def cluster_notes(sample: Sample, unit: str = "item") -> list[str]:
-    if sample.item_units == sample.items:
-        return []
-    clusters = f"{sample.item_units} cluster{'s' * (sample.item_units > 1)}"
-    if sample.items_fixed:
-        return [
-            f"Its {sample.items} {unit}s form only {clusters}, such as missions, so this says nothing of others."
-        ]
-    return [
-        f"Its {sample.items} {unit}s form {clusters}, such as rescuers, which the intervals resample whole."
-    ]
 
 
 class GroupScorer:
-    def __init__(self, group: ChoiceGroup | NumberGroup, bootstrap: Bootstrap) -> None:
-        self.group = group
-        self.measures = ChoiceMeasures(group) if isinstance(group, ChoiceGroup) else NumberMeasures(group)
-        self.whole = Sample(
-            group.person, group.item, np.ones(len(group.item), dtype=bool), bootstrap, group.cluster
-        )
-        self.answered = {model: own for model, own in group.answered.items() if own.any()}
+    def __init__(self, group: Group, measures: GroupMeasures) -> None:
+        self.group, self.measures = group, measures
+        self.whole, self.answered = measures.whole, measures.answered
         self._outcomes: dict[tuple[str, bytes], dict[str, Outcome]] = {}
         self._people: dict[bytes, Measures] = {}
 
-    def report(self, models: list[str], margin: float, scales: dict[str, pd.Series]) -> GroupReport:
-        group = self.group
-        scores = {model: _measured(self._model(model, own)) for model, own in self.answered.items()}
-        ranked_by = self.measures.model_keys[0]
-        rankable = [model for model in scores if scores[model][ranked_by].value is not None]
-        ranks = rank({model: self.measures.losses(model) for model in rankable}, self.answered)
-        is_uneven = len({self.answered[model].tobytes() for model in rankable}) > 1
-        order = sorted(models, key=lambda model: (model not in scores, ranks.get(model, 0), model))
-        answering = order[: len(scores)]
-        pairs = list(combinations(answering, 2))
-        if len(answering) > MAX_MODELS_FOR_ALL_PAIRS:
-            pairs = pairs[: len(answering) - 1]
-        abstained = dict.fromkeys(self.measures.model_keys, Measure(reason=ABSTAINED))
-        closest = answering[0] if answering else None
+    def report(self, models: list[str], margin: float, questionnaires: dict[str, pd.Series]) -> GroupReport:
+        group, measures, tests = self.group, self.measures, self.measures.accuracy_tests
+        ranking = measures.ranking()
+        scores = {model: _measured(self._model(model, self.answered[model])) for model in measures.order}
+        order = [*scores, *(model for model in models if model not in scores)]
+        abstained = dict.fromkeys(measures.model_keys, Measure(reason=ABSTAINED))
+        notes = [*group.notes, *measures.cluster_notes()]
+        if len({self.answered[model].tobytes() for model in measures.ranks}) > 1:
+            notes.append(UNEVEN)
         return GroupReport(
             block=group.block,
             question=group.question,
             format=group.format,
             **self.whole.counts.model_dump(),
-            chance=_measured(self.measures.chance(self.whole)),
+            verdict=ranking.verdict,
+            ranking=ranking,
+            chance=_measured(measures.chance(self.whole)),
             humans=self._humans(self.whole),
             models={model: scores.get(model, abstained) for model in order},
-            standings=[self._standing(model, ranks.get(model), margin) for model in order],
-            differences=[self._difference(*pair) for pair in pairs],
-            factors=[self._breakdown(name, factor, answering) for name, factor in group.factors.items()],
-            learning=learning_curve(self.measures, self.whole)
-            if isinstance(self.measures, ChoiceMeasures)
-            else None,
-            item_answers=(
-                choice_items(group, self.whole, closest)
-                if isinstance(group, ChoiceGroup)
-                else number_items(group, self.whole, closest)
-            ),
-            wilcoxon=self._signed_ranks(self.whole, answering),
-            correlations=self._correlations(scales),
-            notes=[*group.notes, *cluster_notes(self.whole), *[UNEVEN] * is_uneven],
+            standings=[self._standing(model, margin) for model in order],
+            differences=[self._difference(*pair) for pair in measures.pairs],
+            factors=[self._breakdown(name, factor) for name, factor in group.factors.items()],
+            learning=tests.learning_curve(),
+            item_answers=measures.item_answers(ranking.first),
+            wilcoxon=tests.signed_ranks(self.whole),
+            correlations=tests.with_questionnaires(questionnaires),
+            notes=notes,
         )
 
     def _model(self, model: str, mask: np.ndarray) -> dict[str, Outcome]:
-        key = model, np.packbits(mask).tobytes()
-        if key not in self._outcomes:
-            self._outcomes[key] = self.measures.model(self.whole.where(mask), model)
-        return self._outcomes[key]
+        sample = self.whole.where(mask)
+        if (model, sample.key) not in self._outcomes:
+            self._outcomes[model, sample.key] = self.measures.model(sample, model)
+        return self._outcomes[model, sample.key]
 
     def _humans(self, sample: Sample) -> Measures:
-        key = np.packbits(sample.mask).tobytes()
-        if key not in self._people:
-            self._people[key] = _measured(self.measures.people(sample))
-        return self._people[key]
+        if sample.key not in self._people:
+            self._people[sample.key] = _measured(self.measures.people(sample))
+        return self._people[sample.key]
 
-    def _standing(self, model: str, rank: int | None, margin: float) -> Standing:
+    def _standing(self, model: str, margin: float) -> Standing:
         if model not in self.answered:
             return Standing(model=model, rank=None, participants=0, items=0, responses=0)
         sample = self.whole.where(self.answered[model])
         lead = self._model(model, sample.mask).get("accuracy_less_people")
-        measures = self.measures
         return Standing(
             model=model,
-            rank=rank,
+            rank=self.measures.ranks.get(model),
             **sample.counts.model_dump(),
-            gives_probabilities=isinstance(measures, ChoiceMeasures)
-            and measures.scores[model].gives_probabilities,
+            **self.measures.traits(model),
+            is_guessing=self.measures.is_guessing(model),
             humans=None if sample is self.whole else self._humans(sample),
             equivalence=_equivalence(lead, margin) if isinstance(lead, Estimate) else None,
         )
@@ -128,37 +92,21 @@ class GroupScorer:
     def _difference(self, first: str, second: str) -> Difference:
         shared = self.whole.where(self.answered[first] & self.answered[second])
         keys = self.measures.compared_keys
-        found: dict[str, Outcome] = dict.fromkeys(keys, "the two models answered no item in common")
+        found: dict[str, Outcome] = dict.fromkeys(keys, NOTHING_SHARED)
         if shared.size:
             one, other = self._model(first, shared.mask), self._model(second, shared.mask)
             found = {key: difference(one[key], other[key]) for key in keys}
         return Difference(first=first, second=second, measures=_measured(found), **shared.counts.model_dump())
 
-    def _breakdown(self, name: str, factor: Factor, models: list[str]) -> Breakdown:
-        levels = [
-            self._level(level, factor.level == index, models) for index, level in enumerate(factor.levels)
-        ]
-        judged = self.whole.where(self.group.has_truth & (factor.level >= 0))
-        if not (isinstance(self.group, ChoiceGroup) and judged.size):
-            return Breakdown(factor=name, levels=levels)
-        cell = judged.person * len(levels) + factor.level[judged.mask]
-        size = judged.people * len(levels)
-        with np.errstate(invalid="ignore"):
-            means = np.bincount(cell, self.group.correct[judged.mask], size) / np.bincount(
-                cell, minlength=size
-            )
-        accuracy = means.reshape(judged.people, len(levels))
-        return Breakdown(
-            factor=name,
-            levels=levels,
-            anova=classical.repeated_measures_anova(accuracy),
-            paired_t=classical.paired_t_tests(accuracy, factor.levels),
-        )
+    def _breakdown(self, name: str, factor: Factor) -> Breakdown:
+        levels = [self._level(level, factor.level == index) for index, level in enumerate(factor.levels)]
+        anova, paired_t = self.measures.accuracy_tests.between_levels(factor)
+        return Breakdown(factor=name, levels=levels, anova=anova, paired_t=paired_t)
 
-    def _level(self, level: str, mask: np.ndarray, models: list[str]) -> Level:
+    def _level(self, level: str, mask: np.ndarray) -> Level:
         sample = self.whole.where(mask)
         scores, beside = {}, {}
-        for model in models:
+        for model in self.measures.order:
             own = sample.where(self.answered[model])
             if not own.size:
                 scores[model] = dict.fromkeys(self.measures.brief_model_keys, Measure(reason=ABSTAINED))
@@ -172,37 +120,14 @@ class GroupScorer:
             humans=_measured(self.measures.people(sample, brief=True)),
             models=scores,
             humans_beside=beside,
-            wilcoxon=self._signed_ranks(sample, models),
+            wilcoxon=self.measures.accuracy_tests.signed_ranks(sample),
         )
-
-    def _signed_ranks(self, sample: Sample, models: list[str]) -> dict[str, Test]:
-        """Each participant's accuracy against the expected accuracy of the predictions yoked to them."""
-        if not isinstance(self.measures, ChoiceMeasures):
-            return {}
-        correct, scores = self.measures.group.correct, self.measures.scores
-        return {
-            model: classical.signed_rank(own.person_means(correct - scores[model].truth_probability))
-            for model in models
-            if (own := sample.where(self.group.has_truth & self.answered[model])).size
-        }
-
-    def _correlations(self, scales: dict[str, pd.Series]) -> list[Correlation]:
-        judged = self.whole.where(self.group.has_truth)
-        if not (isinstance(self.group, ChoiceGroup) and judged.size):
-            return []
-        accuracy = judged.person_means(self.group.correct)
-        found = []
-        for name, by_person in scales.items():
-            scores = by_person.reindex(judged.person_codes).to_numpy()
-            known = np.isfinite(scores)
-            found.append(classical.rank_correlation(name, scores[known], accuracy[known]))
-        return found
 
 
 def _equivalence(lead: Estimate, margin: float) -> Equivalence:
     """Two one-sided tests at 5%: the 90% interval must lie within the margin."""
     narrow = lead.measure(0.9)
-    verdict: Verdict = "undecided"
+    verdict: AccuracyVerdict = "undecided"
     if narrow.low is not None and narrow.high is not None and -margin < narrow.low and narrow.high < margin:
         verdict = "as accurate"
     elif sign := lead.measure().sign:

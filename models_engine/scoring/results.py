@@ -6,10 +6,13 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from models_engine.questions import Value
 
+# Fields may be added, with defaults that let every earlier report be read.
 FORMAT_VERSION = 1
+# Scores that differ by floating-point noise alone are tied.
+TIED = 1e-9
 
-IntervalMethod = Literal["percentile", "widened", "bound", "exact", "luck", "t", "fisher"]
-Verdict = Literal["as accurate", "more accurate", "less accurate", "undecided"]
+IntervalMethod = Literal["percentile", "widened", "bound", "exact", "luck", "t", "fisher", "jackknife"]
+AccuracyVerdict = Literal["as accurate", "more accurate", "less accurate", "undecided"]
 
 
 class RunInfo(Value):
@@ -75,11 +78,67 @@ class Participation(Value):
     skipped: int
     repeats: int
 
+    @property
+    def means_only(self) -> bool:
+        return self.responses > 0 and not self.counted
+
 
 class Equivalence(Value):
     difference: Measure
     """The model's accuracy less people's, with a 90% interval."""
-    verdict: Verdict
+    verdict: AccuracyVerdict
+
+
+class Calibration(Value):
+    """As fitted to all the answers. Each answer is scored by a fit that left out its fold."""
+
+    temperature: float
+    lapse: float
+
+
+class Verdict(Value):
+    closest: str | None
+    clear: bool
+
+
+class Ranking(Value):
+    """All that a verdict rests on. Every claim about the closest model is made from this."""
+
+    by: str
+    higher_is_closer: bool = False
+    first: str | None = None
+    family: list[str] = []
+    """Its fitted twin, or the model of which it is one. It need not beat them."""
+    leads: dict[str, Measure] = {}
+    """Its score less that of each ranked model outside its family, on what both predicted."""
+    over_baseline: Measure | None = None
+    """Its score less that of guessing, where a scale has such a line."""
+    only_on: str = ""
+    """With too few clusters to speak of others, what they are: "items", or a word such as "missions"."""
+    doubts: list[str] = []
+    """Reasons to think that the measure does not suit the data."""
+
+    def is_ahead(self, lead: Measure) -> bool:
+        return lead.value is not None and lead.value * self._direction > TIED
+
+    def is_surely_ahead(self, lead: Measure) -> bool:
+        return self.is_ahead(lead) and lead.sign == self._direction
+
+    @property
+    def _direction(self) -> int:
+        return 1 if self.higher_is_closer else -1
+
+    @property
+    def has_sure_lead(self) -> bool:
+        """Over every rival and over guessing, on these items at least."""
+        leads = [*self.leads.values(), *filter(None, [self.over_baseline])]
+        return bool(leads) and all(map(self.is_surely_ahead, leads)) and not self.doubts
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.over_baseline and not self.is_ahead(self.over_baseline):
+            return Verdict(closest=None, clear=False)
+        return Verdict(closest=self.first, clear=self.has_sure_lead and not self.only_on)
 
 
 class Standing(Counts):
@@ -87,7 +146,10 @@ class Standing(Counts):
 
     model: str
     rank: int | None
+    """None for guessing, and for a model that has no score to be ranked by."""
     gives_probabilities: bool = True
+    is_guessing: bool = False
+    calibration: Calibration | None = None
     humans: Measures | None = None
     """People's figures on just what the model answered, where that is not everything."""
     equivalence: Equivalence | None = None
@@ -165,12 +227,17 @@ class ItemAnswers(Value):
     """Each model's distance from people: bits of divergence, or the difference of means."""
     human_mean: float | None = None
     model_means: dict[str, float] = {}
+    human_intervals: list[tuple[float, float]] = []
+    """Over participants: one for a mean rating, or one for each option's mean weight."""
 
 
 class GroupReport(Counts):
     block: str
     question: str
     format: str
+    verdict: Verdict | None = None
+    ranking: Ranking | None = None
+    """Both are None in a report from a release that had no verdicts."""
     chance: Measures
     humans: Measures
     models: dict[str, Measures]
@@ -190,14 +257,6 @@ class GroupReport(Counts):
         return group_title(self.block, self.question)
 
     @property
-    def is_choice(self) -> bool:
-        return self.format == "choice"
-
-    @property
-    def ranked_by(self) -> str:
-        return "log_loss" if self.is_choice else "rmse_to_people"
-
-    @property
     def ranked(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.rank is not None]
 
@@ -205,12 +264,18 @@ class GroupReport(Counts):
     def answering(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.responses]
 
+    @property
+    def contenders(self) -> list[Standing]:
+        return [standing for standing in self.answering if not standing.is_guessing]
+
 
 class BlockReport(Value):
     """Log loss, summed over the questions of each trial. In its counts, an item is a trial."""
 
     block: str
     questions: list[str]
+    verdict: Verdict | None = None
+    ranking: Ranking | None = None
     models: list[str]
     """Closest to people first."""
     differences: list[Difference]
@@ -221,7 +286,7 @@ class BlockReport(Value):
         return group_title(self.block, "all questions")
 
 
-class Scale(Value):
+class Questionnaire(Value):
     name: str
     questions: int
     mean: Measure
@@ -240,7 +305,7 @@ class Results(Value):
     models: list[str]
     groups: list[GroupReport]
     blocks: list[BlockReport] = []
-    scales: list[Scale]
+    scales: list[Questionnaire]
     notes: list[str]
 
     def is_blind(self, model: str) -> bool:

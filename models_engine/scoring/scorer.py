@@ -1,16 +1,18 @@
 """From a dataset to its report."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import groupby
 
 from models_engine.code_version import code_version
 from models_engine.errors import InputError
-from models_engine.scoring.block_report import block_reports
 from models_engine.scoring.group_report import GroupScorer
 from models_engine.scoring.inputs.dataset import Dataset
 from models_engine.scoring.measures.bootstrap import Bootstrap
-from models_engine.scoring.measures.scales import describe_scales, scale_scores
+from models_engine.scoring.measures.questionnaires import describe_scales, scale_scores
 from models_engine.scoring.report import Report
 from models_engine.scoring.results import Provenance
+from models_engine.scoring.scales import SCALES
 
 DEFAULT_SEED = 0
 DEFAULT_RESAMPLES = 2000
@@ -36,12 +38,18 @@ def score(
     provenance = provenance or Provenance(code_version=code_version())
     models = sorted({*dataset.models, *provenance.runs})
     bootstrap = Bootstrap(seed, resamples)
-    scales = scale_scores(dataset.scale_answers)
-    groups = []
-    for group in dataset.groups:
-        groups.append(GroupScorer(group, bootstrap).report(models, margin, scales))
-        if progress:
-            progress(len(groups), len(dataset.groups))
+    questionnaires = scale_scores(dataset.scale_answers)
+    groups, blocks = [], []
+    for _, in_block in groupby(dataset.groups, key=lambda group: group.block):
+        by_format = defaultdict(list)
+        for group in in_block:
+            measures = SCALES[group.format].measures(group, group.sample(bootstrap))
+            groups.append(GroupScorer(group, measures).report(models, margin, questionnaires))
+            measures.whole.forget_resamples()
+            by_format[group.format].append(measures)
+            if progress:
+                progress(len(groups), len(dataset.groups))
+        blocks += [SCALES[name].whole_block(own, bootstrap) for name, own in by_format.items()]
     return Report(
         simulated=dataset.simulated,
         margin=float(margin),
@@ -51,7 +59,7 @@ def score(
         participation=dataset.participation,
         models=models,
         groups=groups,
-        blocks=block_reports(dataset.groups, bootstrap),
+        blocks=[block for block in blocks if block],
         scales=describe_scales(dataset.scale_answers),
         notes=list(dataset.notes),
     )

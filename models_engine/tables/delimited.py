@@ -3,10 +3,9 @@
 import csv
 import io
 import math
-import re
 import warnings
 from collections.abc import Collection
-from itertools import islice
+from itertools import chain, islice
 
 import charset_normalizer
 import pandas as pd
@@ -25,7 +24,7 @@ SPARE_COLUMNS = 3
 
 
 def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
-    """The header, and the cells below it with columns numbered from 0."""
+    """The header, and the cells below it with columns numbered from 0. They may reach past the header."""
     readings = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
     found = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     opening = str(found)[:OPENING_CHARACTERS] if found is not None else "\0"
@@ -43,19 +42,31 @@ def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[H
     refuse_above(MAX_ROWS, lines, "rows", name)
     refuse_above(MAX_CELLS, lines * width, "cells", name)
 
-    surplus = f"the row has more cells than the header's {width}. Put quotes round text with {separator!r}."
     try:
-        cells = _parse(data, encoding, separator, header)
+        return header, _parse(data, encoding, separator, header, width + SPARE_COLUMNS)
+    except pd.errors.ParserError:
+        widest = _widest_row(data.decode(encoding), separator, name)
+    refuse_above(MAX_COLUMNS, widest, "columns", name)
+    refuse_above(MAX_CELLS, lines * widest, "cells", name)
+    try:
+        return header, _parse(data, encoding, separator, header, max(widest, width))
     except pd.errors.ParserError as error:
-        if long_row := re.search(r"in line (\d+)", str(error)):
-            raise InputError(f"{name}, row {long_row[1]}: {surplus}") from error
-        if open_quote := re.search(r"starting at row (\d+)", str(error)):
-            raise InputError(f"{name}, row {int(open_quote[1]) + 1}: a quote is never closed.") from error
         raise InputError(f"{name} cannot be read as CSV: {' '.join(str(error).split())}") from error
-    spilt = (cells.iloc[:, width:].to_numpy() != "").any(axis=1)
-    if spilt.any():
-        raise InputError(f"{name}, row {header.rows_above + 2 + spilt.argmax()}: {surplus}")
-    return header, cells.iloc[:, :width]
+
+
+def _widest_row(text: str, separator: str, name: str) -> int:
+    """Slow, so it is only asked when pandas has met a row that is too long, or a quote that is left open."""
+    # Only an open quote can swallow a last line of our own.
+    lines = chain(io.StringIO(text, newline=""), ["\n", "end"])
+    widest, rows, row = 0, 0, ["end"]
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            widest, rows = max(widest, len(row)), rows + 1
+    except csv.Error as error:  # The cell has outgrown the module's limit.
+        raise InputError(f"{name}, row {rows + 1}: a quote is never closed.") from error
+    if row != ["end"]:
+        raise InputError(f"{name}, row {rows}: a quote is never closed.")
+    return widest
 
 
 def _layout(opening: str, expected: Collection[str]) -> tuple[str, Header]:
@@ -71,7 +82,7 @@ def _layout(opening: str, expected: Collection[str]) -> tuple[str, Header]:
     return best, headers[best]
 
 
-def _parse(data: bytes, encoding: str, separator: str, header: Header) -> pd.DataFrame:
+def _parse(data: bytes, encoding: str, separator: str, header: Header, width: int) -> pd.DataFrame:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.ParserWarning)
         cells = pd.read_csv(
@@ -80,7 +91,7 @@ def _parse(data: bytes, encoding: str, separator: str, header: Header) -> pd.Dat
             sep=separator,
             header=None,
             skiprows=header.rows_above,
-            names=range(len(header.names) + SPARE_COLUMNS),
+            names=range(width),
             index_col=False,
             dtype=object,
             na_filter=False,

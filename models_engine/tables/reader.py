@@ -1,15 +1,15 @@
 """A user's file as a frame of text."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.tables.cells import categories
+from models_engine.tables.cells import categories, source
 from models_engine.tables.delimited import read_delimited
-from models_engine.tables.header import column_name
-from models_engine.tables.limits import MAX_BYTES, refuse_above
+from models_engine.tables.header import QUALTRICS_IDS, Header, are_alike, as_header, column_name
+from models_engine.tables.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, refuse_above
 from models_engine.tables.workbook import read_workbook
 
 ZIP_SIGNATURE = b"PK\x03\x04"
@@ -26,42 +26,83 @@ def read_table(
     refuse_above(MAX_BYTES, len(data), "bytes", name)
     if name.casefold().endswith(".json"):
         raise InputError(f"{name} is JSON. A table is needed here, as CSV or xlsx.")
-    ours_by_theirs = _renames(columns or {}, name)
+    wanted = {column_name(own) for own in (*expected, *(columns or {}).values())}
     read = read_workbook if data.startswith(ZIP_SIGNATURE) else read_delimited
-    header, cells = read(data, name, [*expected, *ours_by_theirs])
-    if not header.reach:
+    first, raw = read(data, name, wanted)
+    if not first.reach:
         raise InputError(f"{name} is empty.")
+    cells = [
+        categories(raw[place] if place in raw else [""] * len(raw)) for place in range(_width(first, raw))
+    ]
+    headers = [first, *_later_headers(first, cells, wanted)]
+    names = list(dict.fromkeys(column for header in headers for column in header.names if column))
+    refuse_above(MAX_COLUMNS, len(names), "columns", name)
+    refuse_above(MAX_CELLS, len(names) * len(raw), "cells", name)
+
+    rows = np.arange(len(raw)) + first.rows_above + 2
+    texts = {column: np.full(len(rows), "", dtype=object) for column in names}
+    is_filled = np.zeros(len(rows), dtype=bool)
+    ends = [later.rows_above - first.rows_above - 1 for later in headers[1:]]
+    for header, end in zip(headers, [*ends, len(rows)], strict=True):
+        part = slice(header.rows_above - first.rows_above, end)
+        _require_distinct(header, name)
+        # A program that ends its header with a separator does so in every file.
+        width = header.reach + len(first.names) - first.reach
+        for place, column in enumerate(cells):
+            text = np.asarray(column.categories)[column.codes[part]]
+            if place < header.reach and header.names[place]:
+                texts[header.names[place]][part] = text
+                is_filled[part] |= text != ""
+            elif place >= width and (text != "").any():
+                raise InputError(
+                    f"{name}, row {rows[part][(text != '').argmax()]}: the row has more cells than the header's "
+                    f"{width}. Put quotes round text that holds the separator."
+                )
+    table = pd.DataFrame(texts, index=pd.Index(rows, name="row"), dtype=object)[is_filled]
+    table.attrs["source"] = name
+    return rename_columns(table, columns or {})
+
+
+def rename_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
+    """`columns` maps our names to the file's. A column that had one of those names gives way."""
+    ours_by_theirs = {column_name(theirs): column_name(ours) for ours, theirs in columns.items()}
+    if len(ours_by_theirs) < len(columns):
+        raise InputError(f"{source(table)}: one of its columns is mapped to two names.")
+    require_named(table, ours_by_theirs)
+    displaced = set(ours_by_theirs.values()) - set(ours_by_theirs)
+    return table.drop(columns=list(displaced), errors="ignore").rename(columns=ours_by_theirs)
+
+
+def require_named(table: pd.DataFrame, names: Iterable[str]) -> None:
+    if absent := [name for name in names if name not in table]:
+        raise InputError(f"{source(table)} has no column {absent[0]!r}. Its columns are {', '.join(table)}.")
+
+
+def _width(header: Header, raw: pd.DataFrame) -> int:
+    return max(len(header.names), len(raw.columns))
+
+
+def _require_distinct(header: Header, name: str) -> None:
     names = [column for column in header.names if column]
     if twice := [column for column in names if names.count(column) > 1]:
         raise InputError(f"{name}, row {header.rows_above + 1}: two columns are named {twice[0]!r}.")
-    if absent := [theirs for theirs in ours_by_theirs if theirs not in names]:
-        raise InputError(f"{name} has no column {absent[0]!r}. Its columns are {', '.join(names)}.")
-
-    texts = {}
-    blank = np.ones(len(cells), dtype=bool)
-    header_again = np.full(len(cells), len(names) > 1)  # As where two files were joined end to end.
-    for place, column in enumerate(header.names):
-        if column:
-            text = categories(cells[place] if len(cells) else [])
-            blank &= text == ""
-            header_again &= text == next((v for v in text.categories if v.casefold() == column), "\0")
-            texts[column] = np.asarray(text, dtype=object)
-    displaced = set(ours_by_theirs.values()) - set(ours_by_theirs)
-    table = pd.DataFrame(
-        {
-            ours_by_theirs.get(column, column): text
-            for column, text in texts.items()
-            if column not in displaced
-        },
-        index=pd.Index(np.arange(len(cells)) + header.rows_above + 2, name="row"),
-        dtype=object,
-    )[~(blank | header_again)]
-    table.attrs["source"] = name
-    return table
 
 
-def _renames(columns: Mapping[str, str], name: str) -> dict[str, str]:
-    ours_by_theirs = {column_name(theirs): column_name(ours) for ours, theirs in columns.items()}
-    if len(ours_by_theirs) < len(columns):
-        raise InputError(f"{name}: one of its columns is mapped to two names.")
-    return ours_by_theirs
+def _later_headers(first: Header, cells: Sequence[pd.Categorical], wanted: set[str]) -> list[Header]:
+    """Where files were joined end to end, each brings its own, perhaps with other columns in another order."""
+    names, rows = set(first.names) - {""}, len(cells[0])
+    # Spelling every distinct cell as a name is slow, and the first letter rules out most.
+    initials = {"\ufeff", *(name[0] for name in names)}
+    matches = np.zeros(rows, dtype=int)
+    for column in cells:
+        is_name = [
+            cell[:1].casefold()[:1] in initials and column_name(cell) in names for cell in column.categories
+        ]
+        matches += np.array(is_name, dtype=bool)[column.codes]
+    headers = []
+    for row in np.flatnonzero(matches >= 2).tolist():
+        header = as_header([column[row] for column in cells], first.rows_above + 1 + row, wanted)
+        is_wording = row + 1 < rows and any(column[row + 1].startswith(QUALTRICS_IDS) for column in cells)
+        if are_alike(first, header, wanted) and not is_wording:
+            headers.append(header)
+    return headers

@@ -4,24 +4,64 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from models_engine.scoring import report_body
-from studies.admin.downloads import column_names_field, read_upload
-from studies.admin.owned import GET, Page, StartedAdmin, admin_url, form_page, posted, render_page, researcher
-from studies.admin.report_files import report_file_response
-from studies.models import Comparison
-from studies.results.comparisons import TableFile, read_column_names, start_comparison
+from models_engine.scoring.scales import FORMATS
+from studies.admin.downloads import column_names_field, lines_field, read_upload
+from studies.admin.owned import (
+    GET,
+    POST,
+    Page,
+    StartedAdmin,
+    admin_url,
+    form_page,
+    posted,
+    render_page,
+    researcher,
+)
+from studies.admin.report_files import report_file_response, report_links
+from studies.models import Comparison, Job, User
+from studies.results.comparisons import (
+    ComparisonSettings,
+    TableFile,
+    queue_comparison,
+    read_column_names,
+    read_rows_to_keep,
+    start_comparison,
+)
 from studies.results.report import read_report
 
 
 class ComparisonForm(forms.Form):
     responses = forms.FileField(
         help_text="CSV or xlsx with participant, item and answer, and optionally truth, question and block. "
-        "MTurk batch results work too."
+        "Exports of MTurk, jsPsych, PsychoPy, Gorilla and Qualtrics work too, and so does a table of means."
     )
     responses_columns = column_names_field("participant=subject")
+    format = forms.ChoiceField(
+        choices=[
+            ("", "choice, or as the file’s format column says"),
+            *((name, name) for name in FORMATS[1:]),
+        ],
+        required=False,
+        help_text="Choose rating for sliders and Likert scales, and number for a quantity in known units.",
+    )
+    wide = forms.BooleanField(
+        label="A row is a person, and a column an item",
+        required=False,
+        help_text="As Qualtrics exports them.",
+    )
+    missing = lines_field("Spellings of no answer", "One to a line, such as NA. It does what --missing does.")
+    keep = lines_field(
+        "Rows to keep",
+        "Only if some rows are no responses. One COLUMN=VALUE to a line, such as screen=choice. It does what "
+        "--keep does.",
+    )
     predictions = forms.FileField(
-        help_text="CSV or xlsx with model, item and answer, and optionally probability and participant."
+        required=False,
+        help_text="CSV or xlsx with model, item and answer, and optionally probability and participant. "
+        "Without it, the report is of people alone.",
     )
     predictions_columns = column_names_field("model=network")
     margin = forms.FloatField(
@@ -32,16 +72,28 @@ class ComparisonForm(forms.Form):
         help_text="A model is called as accurate as people only if it is surely within this of their accuracy.",
     )
 
-    def table(self, name: str) -> TableFile:
-        columns = read_column_names(self.cleaned_data[f"{name}_columns"].splitlines())
-        return TableFile(*read_upload(self.cleaned_data[name]), columns)
+    def start(self, owner: User) -> Comparison:
+        given = self.cleaned_data
+        settings = ComparisonSettings(
+            response_columns=read_column_names(given["responses_columns"].splitlines()),
+            prediction_columns=read_column_names(given["predictions_columns"].splitlines()),
+            missing=given["missing"].splitlines(),
+            keep=read_rows_to_keep(given["keep"].splitlines()),
+            **{name: given[name] for name in ("margin", "wide", "format")},
+        )
+        predictions = TableFile(*read_upload(given["predictions"])) if given["predictions"] else None
+        return start_comparison(owner, TableFile(*read_upload(given["responses"])), predictions, settings)
 
 
 class ComparisonAdmin(StartedAdmin):
     list_display = ("responses_name", "predictions_name", "status", "created_at")
 
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
-        return (("change", "", comparison_page, GET), ("report_file", "report/<str:name>", report_file, GET))
+        return (
+            ("change", "", comparison_page, GET),
+            ("report_file", "report/<str:name>", report_file, GET),
+            ("score_again", "score-again/", score_again, POST),
+        )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).defer("responses", "predictions", "document")
@@ -51,12 +103,7 @@ class ComparisonAdmin(StartedAdmin):
         return form_page(
             request,
             form,
-            lambda: start_comparison(
-                researcher(request),
-                form.table("responses"),
-                form.table("predictions"),
-                form.cleaned_data["margin"],
-            ),
+            lambda: form.start(researcher(request)),
             title="Compare people and models",
             trail=Comparison,
             intro="The agreement report, for data that you collected elsewhere.",
@@ -68,6 +115,7 @@ def comparison_page(request: HttpRequest, comparison: Comparison) -> HttpRespons
     def file_url(name: str) -> str:
         return admin_url(comparison, "report_file", name)
 
+    job = comparison.job
     body = comparison.document and report_body(
         read_report(comparison.document), figure_url=lambda name, file_type: file_url(f"{name}.{file_type}")
     )
@@ -77,11 +125,16 @@ def comparison_page(request: HttpRequest, comparison: Comparison) -> HttpRespons
         str(comparison),
         comparison,
         delete_url=admin_url(comparison, "delete"),
-        job=None if body else comparison.job,
+        again_url=admin_url(comparison, "score_again"),
+        job=job if job and job.status != Job.Status.DONE else None,
         body=body,
-        stylesheet=file_url("report.css"),
-        whole_page=file_url("report.html"),
+        **report_links(file_url),
     )
+
+
+def score_again(request: HttpRequest, comparison: Comparison) -> HttpResponse:
+    queue_comparison(comparison)
+    return redirect(admin_url(comparison))
 
 
 def report_file(request: HttpRequest, comparison: Comparison, name: str) -> HttpResponse:

@@ -29,12 +29,14 @@ class ManyFilesField(forms.FileField):
         return [forms.FileField.clean(self, file) for file in data or [None]]
 
 
+def lines_field(label: str | None, help_text: str) -> forms.CharField:
+    widget = forms.Textarea({"rows": 2})
+    return forms.CharField(label=label, required=False, max_length=5000, widget=widget, help_text=help_text)
+
+
 def column_names_field(example: str) -> forms.CharField:
-    return forms.CharField(
-        required=False,
-        max_length=5000,
-        widget=forms.Textarea({"rows": 2}),
-        help_text=f"Only if the file names them otherwise. One OURS=THEIRS to a line, such as {example}.",
+    return lines_field(
+        None, f"Only if the file names them otherwise. One OURS=THEIRS to a line, such as {example}."
     )
 
 

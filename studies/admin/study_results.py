@@ -7,7 +7,7 @@ from models_engine.questionnaires.stories import Story
 from models_engine.scoring import report_body
 from studies.admin.downloads import attachment
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
-from studies.admin.report_files import report_file_response
+from studies.admin.report_files import report_file_response, report_links
 from studies.models import Study
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS, file_prefix, zipped
@@ -46,8 +46,7 @@ def report(request: HttpRequest, study: Study) -> HttpResponse:
         job=refresh_if_stale(cohort, cached),
         made_at=cached and cached.made_at,
         body=body,
-        stylesheet=file_url("report.css"),
-        whole_page=file_url("report.html"),
+        **report_links(file_url),
     )
 
 
@@ -57,7 +56,7 @@ def report_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     if cached is None:
         raise Http404
     shown = read_report(cached.document)
-    if name == "report.html" and not is_current(cached, cohort):
+    if name in ("report.html", "report.json") and not is_current(cached, cohort):
         note = f"This report is from {cached.made_at:%Y-%m-%d %H:%M} UTC, and the data have changed since."
         shown = shown.model_copy(update={"notes": [note, *shown.notes]})
     return report_file_response(shown, name, file_prefix(cohort))

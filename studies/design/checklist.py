@@ -1,10 +1,14 @@
 """What to know before publishing: what is missing, how long it takes, and what it pays."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
+from models_engine.scoring.presentation.wording import count, listed, plural
+from models_engine.scoring.scales import SCALES
 from studies.design import clips
 from studies.design.faults import faults_of
 from studies.design.gridworlds import advice_on_gridworlds
@@ -47,6 +51,7 @@ def checklist(study: Study, design: Design) -> Checklist:
                     *of_clips,
                     *advice_on_gridworlds(design),
                     *_on_names(design),
+                    *_on_clusters(design),
                     *_on_settings(study, design),
                 ]
             )
@@ -111,8 +116,30 @@ def _on_names(design: Design) -> Iterator[str]:
     kinds: dict[tuple[str, str], str] = {}
     for block, step in design.steps():
         for asked in step.questions if block.role is Role.TASK else ():
-            if kinds.setdefault((block.key, asked.key), asked.format.kind) != asked.format.kind:
+            if kinds.setdefault((block.key, asked.key), asked.format.scored_as) != asked.format.scored_as:
                 yield f"Questions of different types in “{block.title}” are named {asked.key}, and cannot be pooled."
+
+
+def _on_clusters(design: Design) -> Iterator[str]:
+    """The report generalises over missions, or else items, and only from enough of them."""
+    clusters: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for block, step in design.steps():
+        if block.role is Role.TASK and step.stimulus:
+            for item, asked in zip(step.item_ids, step.questions, strict=True):
+                if asked.format.scored_as in SCALES:
+                    unit = step.stimulus.cluster_unit or "item"
+                    clusters[block.key, unit, asked.key].add(step.stimulus.cluster("") or item)
+    too_few: dict[tuple[str, str, int], list[str]] = defaultdict(list)
+    for (block_key, unit, question), own in clusters.items():
+        if len(own) < MIN_ITEMS_TO_RESAMPLE:
+            too_few[block_key, unit, len(own)].append(question)
+    for (block_key, unit, size), questions in too_few.items():
+        named = questions if len(questions) <= 6 else [*questions[:5], f"{len(questions) - 5} more"]
+        yield (
+            f"Block {block_key} asks {listed(named)} of only {count(size, unit)}. However many people take part, "
+            f"the report’s verdict will hold on these {plural(unit)} only. It takes at least five to call a "
+            "model clearly closest."
+        )
 
 
 def _on_settings(study: Study, design: Design) -> Iterator[str]:

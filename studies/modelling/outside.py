@@ -3,14 +3,18 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 from django.db import transaction
 
 from models_engine.errors import InputError
-from models_engine.questions import Choice, Number, Question, Showing
+from models_engine.questions import Question, Showing
+from models_engine.questions.formats import Options
 from models_engine.scoring import read_predictions
+from models_engine.scoring.inputs.predictions import is_nearly_one
+from models_engine.scoring.scales import SCALES
 from models_engine.tables import fault, numbers
 from studies.document import Step
 from studies.modelling.predicting import Predictions, showings_for_models
@@ -97,30 +101,39 @@ def _gather(table: pd.DataFrame, scripts: dict[str, Script]) -> dict[str, dict[s
         }
         asked[""] |= asked[name]
 
-    weights: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
-    as_numbers = numbers(table, "answer")
-    rows = table[["model", "script", "item", "answer", "probability"]].itertuples(index=False)
-    for row, (label, yoke, item, answer, probability) in enumerate(rows):
+    rows_of: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    for row, (label, yoke, item) in enumerate(table[["model", "script", "item"]].itertuples(index=False)):
         if len(label) > MAX_LABEL_LENGTH:
             raise fault(table, row, f"a model's name may have {MAX_LABEL_LENGTH} characters at most.")
         if yoke not in asked:
             raise fault(table, row, f"the study has no script {yoke!r}.")
         if item not in asked[yoke]:
             raise fault(table, row, f"{f'script {yoke}' if yoke else 'the task'} has no item {item!r}.")
-        answer_format = asked[yoke][item].format
-        if isinstance(answer_format, Number) and pd.notna(as_numbers[row]):
-            answer = str(as_numbers[row])
-        elif not isinstance(answer_format, Choice):
-            raise fault(table, row, f"{answer!r} cannot be scored as an answer to item {item!r}.")
-        elif answer not in answer_format.values:
-            raise fault(
-                table, row, f"{answer!r} is not an option of {item!r} ({', '.join(answer_format.values)})."
-            )
-        weights[label, yoke, item][answer] = probability
+        rows_of[label, yoke, item].append(row)
 
+    cells = list(zip(table["answer"], numbers(table, "answer"), table["probability"], strict=True))
     gathered: dict[str, dict[str, Predictions]] = defaultdict(lambda: defaultdict(dict))
-    for (label, yoke, item), own in weights.items():
-        shares = {answer: weight / sum(own.values()) for answer, weight in own.items()}
-        is_choice = isinstance(asked[yoke][item].format, Choice)
-        gathered[label][yoke][item] = shares if is_choice else sum(float(x) * p for x, p in shares.items())
+    for (label, yoke, item), rows in rows_of.items():
+        try:
+            gathered[label][yoke][item] = _prediction(asked[yoke][item], [cells[row] for row in rows])
+        except InputError as error:
+            raise fault(table, rows[0], f"the prediction for item {item!r} {error}.") from error
     return gathered
+
+
+def _prediction(question: Question, rows: list[tuple[str, float, float]]) -> dict[str, float] | float:
+    """From the answer, the same as a number, and the probability of each of its rows."""
+    answer_format, total = question.format, sum(probability for _, _, probability in rows)
+    scale = SCALES.get(answer_format.scored_as)
+    if scale and scale.sums_to_one and not is_nearly_one(total, len(rows)):
+        raise InputError(f"has probabilities that sum to {total:.6g}, not 1")
+    divisor = total if scale and scale.sums_to_one else 1
+    options = answer_format.values if isinstance(answer_format, Options) else ()
+    if all(answer in options for answer, _, _ in rows):
+        return answer_format.check_prediction({answer: share / divisor for answer, _, share in rows})
+    with suppress(InputError):
+        return answer_format.check_prediction(sum(number * share for _, number, share in rows) / (total or 1))
+    wrong = next(answer for answer, _, _ in rows if answer not in options)
+    if options:
+        raise InputError(f"names {wrong!r}, which is not an option ({', '.join(options)})")
+    raise InputError(f"is {wrong!r}, which cannot be scored as an answer to it")

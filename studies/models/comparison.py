@@ -19,4 +19,4 @@ class Comparison(models.Model):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return f"{self.responses_name} against {self.predictions_name}"
+        return " against ".join(filter(None, [self.responses_name, self.predictions_name]))

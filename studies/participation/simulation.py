@@ -12,7 +12,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
 from models_engine.errors import InputError
-from models_engine.questions import Number, Question, fingerprint
+from models_engine.questions import fingerprint
 from studies import jobs
 from studies.document import Block, Role, Step
 from studies.modelling.predicting import Predictions, complete_run, make_pass
@@ -151,20 +151,10 @@ def _answer(block: Block, step: Step, slot: int, predictions: Predictions, rng: 
     if block.role in (Role.ATTENTION, Role.QUIZ) and question.name in step.truths:
         return step.truths[question.name]
     if (prediction := predictions.get(step.item_ids[slot])) is not None:
-        return _sample(question, prediction, rng)
+        return question.format.sample(prediction, rng)
     while (guess := question.format.guess(rng)) == step.declines.get(question.name):
         pass
     return guess
-
-
-def _sample(question: Question, prediction: dict[str, float] | float, rng: np.random.Generator) -> str:
-    if isinstance(prediction, dict):
-        options = sorted(prediction)
-        shares = np.array([prediction[option] for option in options])
-        return options[rng.choice(len(options), p=shares / shares.sum())]
-    assert isinstance(question.format, Number)
-    number = min(max(prediction, question.format.minimum), question.format.maximum)
-    return str(round(number) if question.format.whole else number)
 
 
 def _post(client: httpx.Client, path: str, body: dict[str, Any], token: str | None = None) -> dict[str, Any]:

@@ -37,10 +37,10 @@ def _rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
 
     of_people = columns.PARTICIPANT_COLUMNS | surveys.meanings
     tables = {
-        "responses": (columns.RESPONSE_COLUMNS | factors, levels),
+        "responses": (columns.RESPONSE_COLUMNS | factors | columns.CLUSTER_COLUMNS, levels),
         "participants": (of_people, values),
         "wide": (of_people | {name: text for item in items for name, text in item.columns.items()}, values),
-        "items": (columns.ITEM_COLUMNS | factors, levels),
+        "items": (columns.ITEM_COLUMNS | factors | columns.CLUSTER_COLUMNS, levels),
         "predictions": (columns.PREDICTION_COLUMNS, {}),
         "scores": (columns.SCORE_COLUMNS, {}),
         "events": (columns.EVENT_COLUMNS, {}),

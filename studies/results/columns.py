@@ -21,9 +21,14 @@ QUESTION_COLUMNS = {
     "block": "The block’s name",
     "role": "What the block is for: task, consent, pages, quiz, attention, scale or survey",
     "trial": "The step’s name",
-    "format": "choice, multiple, number, angle or text",
+    "format": "choice, rating (a Likert scale), multiple, number, angle or text",
     "options": "The values that could be chosen, as a JSON list",
-    "cluster": "The mission and rescuer that it is about. Intervals take such items together, not one by one",
+    "cluster": "The mission and rescuer that it is about",
+}
+# These come after the factors, so that no column of an earlier release has moved.
+CLUSTER_COLUMNS = {
+    "parent_cluster": "The mission that it is about. Intervals take a mission’s items together, not one by one",
+    "cluster_unit": "What the report calls a parent cluster",
 }
 RESPONSE_COLUMNS = {
     **_PARTICIPANT,
@@ -79,7 +84,7 @@ PREDICTION_COLUMNS = {
     "model": "The run’s label",
     **_ITEM,
     "answer": "One option, or the number predicted",
-    "probability": "Of that option; 1 for a number",
+    "probability": "Of that option, or of its being ticked in a select-all question; 1 for a number",
     **_SCRIPT,
     **_PARTICIPANT,
     **_SIMULATED,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from models_engine.errors import InputError
+from models_engine.questions import Value
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from studies import jobs
 from studies.models import Comparison, User
@@ -15,8 +16,20 @@ from studies.models import Comparison, User
 class TableFile(NamedTuple):
     data: bytes
     name: str
-    columns: dict[str, str]
+
+
+class ComparisonSettings(Value):
+    """How the two files are read and scored. It is stored, so a new field needs a default."""
+
+    format_version: int = 1
+    response_columns: dict[str, str] = {}
+    prediction_columns: dict[str, str] = {}
     """Our names for the file's columns, where they differ."""
+    margin: float = 0.1
+    missing: list[str] = []
+    keep: dict[str, list[str]] = {}
+    wide: bool = False
+    format: str = ""
 
 
 def read_column_names(pairs: Iterable[str]) -> dict[str, str]:
@@ -32,41 +45,67 @@ def read_column_names(pairs: Iterable[str]) -> dict[str, str]:
     return columns
 
 
-def read_dataset(responses: TableFile, predictions: TableFile) -> Dataset:
-    return Dataset.from_frames(read_responses(*responses), read_predictions(*predictions))
+def read_rows_to_keep(pairs: Iterable[str]) -> dict[str, list[str]]:
+    keep: dict[str, list[str]] = {}
+    for pair in filter(str.strip, pairs):
+        column, sign, value = (part.strip() for part in pair.partition("="))
+        if not (column and sign):
+            raise InputError(f"Write the rows to keep as COLUMN=VALUE, such as screen=choice, not {pair!r}.")
+        keep.setdefault(column, []).append(value)
+    return keep
 
 
-def start_comparison(owner: User, responses: TableFile, predictions: TableFile, margin: float) -> Comparison:
+def read_dataset(
+    responses: TableFile, predictions: TableFile | None, settings: ComparisonSettings
+) -> Dataset:
+    predicted = read_predictions(*predictions, settings.prediction_columns) if predictions else None
+    items = [] if predicted is None else predicted["item"].unique().tolist()
+    answered = read_responses(
+        *responses,
+        settings.response_columns,
+        missing=settings.missing,
+        keep=settings.keep,
+        wide=items if settings.wide else None,
+        format=settings.format,
+    )
+    return Dataset.from_frames(answered, predicted)
+
+
+def start_comparison(
+    owner: User, responses: TableFile, predictions: TableFile | None, settings: ComparisonSettings
+) -> Comparison:
     """The files are checked first, so that a fault is reported at once and nothing is stored."""
-    read_dataset(responses, predictions)
+    read_dataset(responses, predictions, settings)
     with transaction.atomic():
         comparison = Comparison.objects.create(
             owner=owner,
             responses=responses.data,
             responses_name=responses.name,
-            predictions=predictions.data,
-            predictions_name=predictions.name,
-            settings={
-                "format_version": 1,
-                "response_columns": responses.columns,
-                "prediction_columns": predictions.columns,
-                "margin": margin,
-            },
+            predictions=predictions.data if predictions else b"",
+            predictions_name=predictions.name if predictions else "",
+            settings=settings.model_dump(),
         )
-        comparison.job = jobs.enqueue(
-            "compare", f"Compare {comparison}", owner=owner, comparison_id=comparison.pk
-        )
-        comparison.save(update_fields=["job"])
+        queue_comparison(comparison)
     return comparison
+
+
+@transaction.atomic
+def queue_comparison(comparison: Comparison) -> None:
+    """Any report that it has stays until the new one is made."""
+    comparison.job = jobs.enqueue(
+        "compare", f"Compare {comparison}", owner=comparison.owner, comparison_id=comparison.pk
+    )
+    comparison.save(update_fields=["job"])
 
 
 def make_comparison(progress: jobs.Progress, comparison_id: int) -> None:
     stored = Comparison.objects.filter(pk=comparison_id).first()
     if stored is None:
         return
-    dataset = read_dataset(
-        TableFile(bytes(stored.responses), stored.responses_name, stored.settings["response_columns"]),
-        TableFile(bytes(stored.predictions), stored.predictions_name, stored.settings["prediction_columns"]),
+    settings = ComparisonSettings.read(stored.settings)
+    responses = TableFile(bytes(stored.responses), stored.responses_name)
+    predictions = (
+        TableFile(bytes(stored.predictions), stored.predictions_name) if stored.predictions else None
     )
-    report = score(dataset, margin=stored.settings["margin"], progress=progress)
+    report = score(read_dataset(responses, predictions, settings), margin=settings.margin, progress=progress)
     Comparison.objects.filter(pk=comparison_id).update(document=json.dumps(report.to_json()))

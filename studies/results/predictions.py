@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
-from models_engine.questions import Choice
+from models_engine.questions.formats import Options
 from studies.modelling.predicting import stored_predictions
 from studies.models import Run, Script
 from studies.results import fitting
@@ -22,7 +22,7 @@ def script_rows(script: Script, runs: Sequence[Run]) -> Iterator[tuple[str, ...]
         for step in steps:
             for item, question in zip(step.item_ids, step.questions, strict=True):
                 prediction = predictions.get(item)
-                if isinstance(prediction, dict) and isinstance(question.format, Choice):
+                if isinstance(prediction, dict) and isinstance(question.format, Options):
                     for option in question.format.values:
                         yield label, item, option, repr(float(prediction.get(option, 0))), script.name
                 elif prediction is not None:

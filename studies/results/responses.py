@@ -12,7 +12,7 @@ from studies.document import Block, Step
 from studies.models import Study, Visit
 from studies.participation.screens import option_order
 from studies.results.cohort import Cohort
-from studies.results.columns import QUESTION_COLUMNS, RESPONSE_COLUMNS
+from studies.results.columns import CLUSTER_COLUMNS, QUESTION_COLUMNS, RESPONSE_COLUMNS
 from studies.results.table import Table, cell
 
 
@@ -22,7 +22,7 @@ def factor_names(study: Study) -> list[str]:
 
 
 def factor_columns(names: list[str]) -> list[str]:
-    reserved = (*RESPONSE_COLUMNS, "prompt", "model", "probability")
+    reserved = (*RESPONSE_COLUMNS, *CLUSTER_COLUMNS, "prompt", "model", "probability")
     return [f"factor_{name}" if name in reserved or name.startswith("factor_") else name for name in names]
 
 
@@ -30,10 +30,14 @@ def question_cells(block: Block, step: Step, slot: int, truths: Truths) -> tuple
     question = step.questions[slot]
     return (
         *(question.key, question.subject, truths.block_key(block, step.item_ids[slot]), block.role.value),
-        *(step.key, question.format.kind),
+        *(step.key, question.format.scored_as),
         _as_json(question.format.values) if isinstance(question.format, Options) else "",
         step.stimulus.cluster(question.subject) if step.stimulus else "",
     )
+
+
+def cluster_cells(step: Step) -> tuple[str, str]:
+    return (step.stimulus.cluster(""), step.stimulus.cluster_unit) if step.stimulus else ("", "")
 
 
 def responses_table(cohort: Cohort) -> Table:
@@ -44,7 +48,8 @@ def responses_table(cohort: Cohort) -> Table:
         key = (visit.version_id, *visit.plan[position - 1], slot)
         if key not in described:
             block, step = visit.step_at(position)
-            question, levels = step.questions[slot], [step.factors.get(name, "") for name in factors]
+            question = step.questions[slot]
+            levels = [*(step.factors.get(name, "") for name in factors), *cluster_cells(step)]
             described[key] = (
                 question,
                 truths.of(block, step, slot),
@@ -72,7 +77,7 @@ def responses_table(cohort: Cohort) -> Table:
             )
 
     rows = (row for visit, stored in cohort.with_responses() for row in rows_of(visit, stored))
-    return Table((*RESPONSE_COLUMNS, *factor_columns(factors)), rows)
+    return Table((*RESPONSE_COLUMNS, *factor_columns(factors), *CLUSTER_COLUMNS), rows)
 
 
 def items_table(cohort: Cohort) -> Table:
@@ -82,12 +87,14 @@ def items_table(cohort: Cohort) -> Table:
             *(step.item_ids[slot], truths.of(block, step, slot), question.prompt),
             *question_cells(block, step, slot, truths),
             *(step.factors.get(name, "") for name in factors),
+            *cluster_cells(step),
         )
         for version in cohort.study.published_versions()
         for block, step in version.design.steps()
         for slot, question in enumerate(step.questions)
     }
-    return Table(("item", "truth", "prompt", *QUESTION_COLUMNS, *factor_columns(factors)), rows.values())
+    columns = ("item", "truth", "prompt", *QUESTION_COLUMNS, *factor_columns(factors), *CLUSTER_COLUMNS)
+    return Table(columns, rows.values())
 
 
 def _error_deg(question: Question, answer: str, truth: str) -> str:

@@ -36,6 +36,7 @@ def write(out):
     from studies.modelling import starters
     from studies.models import Job, PaymentKind, User
     from studies.participation.payments import make_batch
+    from studies.results.comparisons import ComparisonSettings, TableFile, start_comparison
     from tests.engine.usar.conftest import write_toy_encoder
     from tests.studies import by_hand, video_building
     from tests.studies.building import export_bytes, set_draft, small_design, unwatched, work
@@ -64,6 +65,8 @@ def write(out):
         video_building.built(owner, slug="rescue", marker_talk="keywords", segments=5)
     )
     video_building.Viewer(rescue).finish()
+    means = TableFile(b"item,mean,screen\na,1,x\nb,NA,x\nc,3,x\nd,7,x\ne,0,y", "means.csv")
+    start_comparison(owner, means, None, ComparisonSettings(missing=["NA"], keep={"screen": ["x"]}))
     work()
     assert not Job.objects.exclude(status="done").exists()
     Job.objects.update(worker="")

@@ -2,14 +2,18 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from models_engine.scoring import report_page
 from studies.design.archive import import_study
 from studies.design.clips import missing_clips
 from studies.keeping import restore_backup
 from studies.models import Payment, Study
+from studies.results.report import read_report
 from tests.site import Site
 from tests.stored.make import KEY, predictions_of
 from tests.studies.building import export, unwatched
@@ -38,6 +42,29 @@ def test_a_database_file_opens(stored, tmp_path):
     )
     rows = Site(tmp_path, DATABASE_URL="").export("gridworld", "responses")
     check_rows(rows, expected_in(stored)["gridworld"]["tables"]["responses"])
+
+
+def holds(now, then):
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def test_its_reports_open_whole_and_can_be_shown(stored, tmp_path):
+    (tmp_path / "db").write_bytes(gzip.decompress((stored / "onlooker.sqlite3.gz").read_bytes()))
+    with closing(sqlite3.connect(tmp_path / "db")) as database:
+        documents = [
+            document for (document,) in database.execute("SELECT document FROM studies_cachedreport")
+        ]
+    assert documents
+    for document in documents:
+        report, then = read_report(document), json.loads(document)
+        del then["findings"]
+        assert holds(report.to_json(), then)
+        assert report.groups[0].title in report_page(report)
+        assert len(report.scores_frame())
 
 
 @pytest.mark.django_db(transaction=True)

@@ -27,7 +27,7 @@ from studies.modelling.replications import start_replication
 from studies.modelling.timelines import start_timeline
 from studies.models import Job, Mission, PaymentKind, Study, TrainedModel, User, Visit
 from studies.participation.payments import make_batch
-from studies.results.comparisons import TableFile, start_comparison
+from studies.results.comparisons import ComparisonSettings, TableFile, start_comparison
 from tests.filming import filmed
 from tests.studies.building import export, work
 from tests.studies.by_hand import open_study
@@ -76,8 +76,9 @@ FOR_THE_OWNER = {"delete", "share", "unshare"}
 def rows(study, owner, tmp_path):
     """One of each kind, each with the last parts of its longer paths."""
     (taker,) = finishers(study, 1)
-    responses = TableFile(b"participant,item,answer\np,i,a", "mine.csv", {})
-    comparison = start_comparison(owner, responses, TableFile(b"model,item,answer\nm,i,a", "p.csv", {}), 0.1)
+    responses = TableFile(b"participant,item,answer\np,i,a", "mine.csv")
+    predictions = TableFile(b"model,item,answer\nm,i,a", "p.csv")
+    comparison = start_comparison(owner, responses, predictions, ComparisonSettings())
     queue_simulation(owner, {"seed": 0, "duration_s": 30})
     work()
     mission = Mission.objects.get()

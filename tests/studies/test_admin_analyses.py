@@ -1,6 +1,8 @@
 """Comparisons and replications, started from the admin."""
 
+import io
 import json
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -39,6 +41,34 @@ def test_two_uploaded_files_give_a_report(researcher):
 
     researcher.post(admin_url(Comparison.objects.get(), "delete"), {"post": "yes"})
     assert not Comparison.objects.exists()
+
+
+def test_a_wide_table_of_ratings_needs_no_predictions_and_its_scores_and_figures_download(researcher):
+    table = b"participant,a,b,c,wave\np1,1,4,7,2\np2,2,NA,6,2\np3,1,5,6,2\np4,7,1,1,pilot\n"
+    flags = {"wide": True, "format": "rating", "missing": "NA\n2", "keep": "Wave=2"}
+    url = submit(researcher, COMPARE, responses=SimpleUploadedFile("wide.csv", table), **flags).url
+    work()
+    links = researcher.get(url).context["downloads"]
+    files = {link.rpartition("/")[2]: researcher.get(link).content for link, _ in links}
+    (group,) = json.loads(files["report.json"])["groups"]
+    assert (group["format"], group["participants"], group["responses"]) == ("rating", 3, 7)
+    assert b"humans,,correlation_ceiling,0.9" in files["scores.csv"]
+    figures = zipfile.ZipFile(io.BytesIO(files["figures.zip"])).namelist()
+    assert figures == [f"1-all-responses-means.{kind}" for kind in ("svg", "pdf", "png")]
+
+
+def test_a_comparison_from_before_there_were_verdicts_names_no_winner_until_it_is_scored_again(researcher):
+    url = compare(researcher, RESPONSES).url
+    work()
+    document = json.loads(Comparison.objects.get().document)
+    for group in document["groups"]:
+        del group["verdict"], group["ranking"]
+    settings = {"format_version": 1, "response_columns": {"participant": "Subject"}, "prediction_columns": {}}
+    Comparison.objects.update(document=json.dumps(document), settings=settings | {"margin": 0.1})
+    assert "Score again for a verdict" in researcher.get(url).text
+    researcher.post(admin_url(Comparison.objects.get(), "score_again"))
+    work()
+    assert "Score again for a verdict" not in researcher.get(url).text
 
 
 def test_a_faulty_file_is_named_with_its_row_and_nothing_is_stored(researcher):

@@ -10,6 +10,7 @@ from models_engine.usar import Upload
 from models_engine.video.clip import Mask
 from studies.admin.owned import admin_url
 from studies.design.building import create_study, queue_build
+from studies.design.checklist import checklist
 from studies.design.clips import spoilers
 from studies.design.decision_points import set_points
 from studies.design.drafts import change_draft, draft_of
@@ -86,3 +87,13 @@ def test_moving_decision_points_keeps_the_edited_instructions_and_items_name_the
     assert draft_of(study).blocks[1].steps[0].title == "Mine"
     clusters = {row["cluster"] for row in export(opened(study), "items") if row["question"] == "final_score"}
     assert clusters == {f"m{trajectory.mission[:8]}"}
+
+
+def test_a_mission_is_one_cluster_and_the_checklist_says_that_one_is_too_few(owner):
+    study = built(owner, marker_talk="keywords", segments=5)
+    assert "of only 1 mission. However many people" in " ".join(checklist(study, draft_of(study)).advice)
+    asked = [row for row in export(opened(study), "items") if row["role"] == "task"]
+    assert len({row["cluster"] for row in asked}) == 4
+    assert [unit for _, unit in {(row["parent_cluster"], row["cluster_unit"]) for row in asked}] == [
+        "mission"
+    ]

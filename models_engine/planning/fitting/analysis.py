@@ -17,7 +17,7 @@ from models_engine.planning.fitting.result import Fit, ModelFit
 from models_engine.planning.fitting.surface import Axis
 from models_engine.planning.stages import Stages
 from models_engine.questions import Trial
-from models_engine.scoring.measures.paired import log_loss
+from models_engine.scoring.scales.nominal.calibration import log_loss
 
 
 # The matrices are small, and threads that wait for each other on a busy machine only slow them down.

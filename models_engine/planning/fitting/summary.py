@@ -49,8 +49,8 @@ def tables(fit: Fit) -> list[TextTable]:
             )
             for model, own in fit.models.items()
         ),
-        "Held out, each answer is predicted by a fit that saw neither its person nor its trial. The report "
-        "scores only those predictions, and gives their intervals.",
+        "Held out, each answer is predicted by a fit that saw neither its person nor its trial. These figures "
+        "name no winner: the report ranks those predictions, calibrated as every model is, and with intervals.",
     )
     return [estimates, closeness]
 

@@ -12,7 +12,7 @@ from models_engine.planning.contenders import Contender
 from models_engine.planning.power.crowd import Crowd, gather
 from models_engine.planning.power.layout import Script, lay_out
 from models_engine.planning.power.options import PowerOptions
-from models_engine.planning.power.rehearsal import Judge, rehearse
+from models_engine.planning.power.rehearsal import SIDES, Judge, rehearse
 from models_engine.planning.power.result import Curve, Point, Power
 from models_engine.planning.power.telling import trial_leads
 from models_engine.planning.stages import Stages
@@ -56,7 +56,11 @@ def analyse_power(
     others = [int(layout.trials * factor) for factor in (0.5, 2, 4) if other_lengths]
     # With very few trials the report speaks of those alone. That is easier, and no reason to drop trials.
     lengths = sorted({layout.trials, *(own for own in others if MIN_ITEMS_TO_RESAMPLE <= own <= MAX_TRIALS)})
-    judge, report, curves = Judge(), stages.next(), []
+    judge, report, curves = Judge(layout), stages.next(), []
+    # Guessing is never named. If people guess, the right verdict is that no model is sure.
+    rightly_named = [
+        "" if layout.is_guessing(index) and not is_null else side for index, side in enumerate(SIDES)
+    ]
     for done, trials in enumerate(lengths):
         points, studies = (
             [],
@@ -67,8 +71,9 @@ def analyse_power(
         for number, participants in enumerate(options.participants):
             report(done * len(options.participants) + number, len(lengths) * len(options.participants))
             rng = stream(options.seed, "studies", trials, participants)
-            signs = [_signs(crowd, judge, participants, trials, studies, rng) for crowd in crowds]
-            right, wrong = (signs[0][-1], signs[1][1]), (signs[0][1], signs[1][-1])
+            named = [_named(crowd, judge, participants, trials, studies, rng) for crowd in crowds]
+            right = named[0][rightly_named[0]], named[1][rightly_named[1]]
+            wrong = named[0][SIDES[1]], named[1][SIDES[0]]
             points.append(Point.of(participants, right, wrong, studies, is_null=is_null))
         curves.append(Curve(trials=trials, power=points))
     return Power(
@@ -83,9 +88,7 @@ def analyse_power(
     )
 
 
-def _signs(
+def _named(
     crowd: Crowd, judge: Judge, participants: int, trials: int, studies: int, rng: np.random.Generator
-) -> Counter[int]:
-    """How often the interval lay below 0 (-1), above it (1) or across it (0)."""
-    rehearsals = (rehearse(crowd, participants, trials, rng) for _ in range(studies))
-    return Counter(judge.difference(arms).sign if arms else 0 for arms in rehearsals)
+) -> Counter[str]:
+    return Counter(judge.named(rehearse(crowd, participants, trials, rng)) for _ in range(studies))

@@ -70,7 +70,7 @@ def leads(power: Power) -> Figure:
         )
     panel.axhline(0, color=MUTED, linewidth=0.8)
     panel.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    panel.set(xlabel=f"Trial of block {power.block}", ylabel="Expected lead in log loss")
+    panel.set(xlabel=f"Trial of block {power.block}", ylabel="Expected lead in calibrated log loss")
     panel.set_xlim(numbers.min() - 0.6, numbers.max() + 0.6)
     panel.set_title("How much each trial tells the models apart", fontsize=11)
     figure.legend(frameon=False, loc="outside lower center", ncols=2, fontsize=9)

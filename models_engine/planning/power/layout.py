@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -44,10 +45,20 @@ class Rows:
     models: np.ndarray
     """[model, question, option], padded with zeros."""
 
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """[question] its key. The report calibrates the questions of one key together."""
+        return np.array([self.script[step].trial.questions[number].key for step, number in self.places], str)
+
+    @cached_property
+    def guesses(self) -> np.ndarray:
+        """[question, option]"""
+        return (np.arange(self.models.shape[-1]) < self.options[:, None]) / self.options[:, None]
+
     def predicted_by(self, observer: Observer, block: str) -> np.ndarray:
         """[question, option]. Where the observer abstains, it guesses."""
         answers = _predict(observer, self.script, block)
-        guess = (np.arange(self.models.shape[-1]) < self.options[:, None]) / self.options[:, None]
+        guess = self.guesses.copy()
         for row, place in zip(guess, self.places, strict=True):
             if place in answers:
                 row[: len(answers[place])] = answers[place]
@@ -63,6 +74,9 @@ class Layout:
     def trials(self) -> int:
         """The most that a participant is asked about."""
         return max(len(rows.trials) for rows in self.scripts)
+
+    def is_guessing(self, side: int) -> bool:
+        return all(np.allclose(rows.models[side], rows.guesses, rtol=0, atol=1e-12) for rows in self.scripts)
 
 
 def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: str = "") -> Layout:
@@ -86,7 +100,8 @@ def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: s
     names = " and ".join(contender.label for contender in contenders)
     where = f"block {block}" if block else "the study"
     raise InputError(
-        f"There is nothing to plan: {where} has no question with options that both {names} answer."
+        f"There is nothing to plan: {where} has no question with options that both {names} answer. "
+        "Ratings, select-all questions and numbers are not planned."
     )
 
 
@@ -113,5 +128,5 @@ def _predict(observer: Observer, script: Script, block: str) -> dict[tuple[int, 
         (step, number): [prediction[value] for value in question.format.values]
         for step, (showing, predictions) in enumerate(zip(showings, walk(observer, showings), strict=True))
         for number, (question, prediction) in enumerate(zip(showing.questions, predictions, strict=True))
-        if isinstance(question.format, Choice) and isinstance(prediction, dict)
+        if isinstance(question.format, Choice) and not question.format.scale and isinstance(prediction, dict)
     }

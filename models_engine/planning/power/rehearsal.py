@@ -1,16 +1,19 @@
 """One simulated study, and the report's verdict on it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from models_engine.planning.power.crowd import Crowd
-from models_engine.planning.power.layout import Rows
+from models_engine.planning.power.layout import Layout, Rows
 from models_engine.scoring import DEFAULT_RESAMPLES, DEFAULT_SEED
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
-from models_engine.scoring.measures.paired import log_loss, summed_difference
-from models_engine.scoring.results import Measure
+from models_engine.scoring.results import Ranking
+from models_engine.scoring.scales.nominal.calibration import Calibrator
+from models_engine.scoring.scales.nominal.contest import BlockContest, Choices
+
+SIDES = ("first", "second")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,30 +59,76 @@ def rehearse(crowd: Crowd, participants: int, trials: int, rng: np.random.Genera
 
 
 class Judge:
-    """The report's comparison. Studies of one shape share their resamples, as they would in reports."""
+    """The report's comparison of two models on a whole block."""
 
-    def __init__(self) -> None:
-        self._bootstrap = Bootstrap(DEFAULT_SEED, DEFAULT_RESAMPLES)
-        self._sample = lru_cache(maxsize=2)(self._new_sample)
+    def __init__(self, layout: Layout) -> None:
+        self._guessing = {side for index, side in enumerate(SIDES) if layout.is_guessing(index)}
+        self._width = max(rows.models.shape[-1] for rows in layout.scripts)
+        self._calibrators: dict[str, list[Calibrator]] = {}
+        self._first_cell = {rows: np.zeros(len(rows.places), int) for rows in layout.scripts}
+        for key in sorted({key for rows in layout.scripts for key in rows.keys}):
+            shares: list[np.ndarray] = []
+            options = []
+            for rows in layout.scripts:
+                for question in np.flatnonzero(rows.keys == key):
+                    self._first_cell[rows][question] = len(shares) * self._width
+                    padding = ((0, 0), (0, self._width - rows.models.shape[-1]))
+                    shares.append(np.pad(rows.models[:, question], padding))
+                    options.append(rows.options[question])
+            by_model = np.stack(shares, axis=1)
+            self._calibrators[key] = [Calibrator.of_every_answer(own, np.array(options)) for own in by_model]
+        self._shapes: dict[Hashable, _Shape] = {}
 
-    def difference(self, arms: list[Arm]) -> Measure:
-        """The first model's summed log loss less the second's."""
+    def ranking(self, arms: list[Arm]) -> Ranking:
+        signature = tuple((arm.rows, len(arm.answers), *arm.trials) for arm in arms)
+        if signature not in self._shapes:
+            self._shapes = {signature: _Shape(arms)}
+        shape = self._shapes[signature]
+        cell = np.concatenate(
+            [(self._first_cell[arm.rows][arm.questions] + arm.answers).ravel() for arm in arms]
+        )
+        questions = [
+            Choices(
+                sample,
+                shape.options[own],
+                {side: (model, cell[own]) for side, model in zip(SIDES, self._calibrators[key], strict=True)},
+                self._guessing,
+            )
+            for key, (own, sample) in shape.by_key.items()
+        ]
+        return BlockContest(questions, shape.trials, shape.trial).ranking()
+
+    def named(self, arms: list[Arm]) -> str:
+        """The side that leads the other, and guessing, surely; or empty."""
+        ranking = self.ranking(arms) if arms else None
+        return ranking.first or "" if ranking and ranking.has_sure_lead else ""
+
+
+class _Shape:
+    """Who answered what in a simulated study. Many studies share one, and it is slow to work out."""
+
+    def __init__(self, arms: list[Arm]) -> None:
         numbers: dict[tuple[str, int], int] = {}
-        shape, gaps, largest = [], [], 0.0
+        columns, people = [], 0
         for arm in arms:
-            options = arm.rows.options[arm.questions]
-            first, second = log_loss(arm.rows.models[:, arm.questions], options[:, None])
-            by_question = (first - second)[np.arange(len(options)), arm.answers]
-            gaps.append(np.add.reduceat(by_question, arm.starts, axis=1).ravel())
-            largest = max(
-                largest, np.add.reduceat(log_loss(np.zeros(len(options)), options), arm.starts).max()
-            )
-            shape.append(
-                (len(arm.answers), tuple(numbers.setdefault(name, len(numbers)) for name in arm.trials))
-            )
-        return summed_difference(self._sample(tuple(shape)), np.concatenate(gaps), float(largest))
+            of_trials = np.array([numbers.setdefault(name, len(numbers)) for name in arm.trials])
+            trial = of_trials[np.searchsorted(arm.starts, np.arange(len(arm.questions)), "right") - 1]
+            person = people + np.arange(len(arm.answers))[:, None]
+            place = np.array([number for _, number in arm.rows.places])[arm.questions]
+            own = person, trial, place, arm.rows.keys[arm.questions], arm.rows.options[arm.questions]
+            columns.append([column.ravel() for column in np.broadcast_arrays(*own)])
+            people += len(arm.answers)
+        person, trial, place, key, self.options = map(np.concatenate, zip(*columns, strict=True))
+        item = trial * (place.max() + 1) + place
+        self.by_key: dict[str, tuple[np.ndarray, Sample]] = {}
+        """The places of its answers, and their sample."""
+        for name in np.unique(key):
+            own_places = np.flatnonzero(key == name)
+            self.by_key[name] = own_places, _sample(person[own_places], item[own_places])
+        met, row = np.unique(person * len(numbers) + trial, return_inverse=True)
+        self.trials = _sample(*np.divmod(met, len(numbers)))
+        self.trial = np.concatenate([row[own_places] for own_places, _ in self.by_key.values()])
 
-    def _new_sample(self, shape: tuple[tuple[int, tuple[int, ...]], ...]) -> Sample:
-        shown = [trials for people, trials in shape for _ in range(people)]
-        person = np.repeat(np.arange(len(shown)), [len(trials) for trials in shown])
-        return Sample(person, np.concatenate(shown), np.ones(len(person), bool), self._bootstrap)
+
+def _sample(person: np.ndarray, item: np.ndarray) -> Sample:
+    return Sample(person, item, np.ones(len(person), bool), Bootstrap(DEFAULT_SEED, DEFAULT_RESAMPLES))

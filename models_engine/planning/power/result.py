@@ -18,7 +18,7 @@ class Point(Value):
     high: float
     """Clopper and Pearson's 95% interval, for the number of studies simulated."""
     right: tuple[float, float]
-    """With each model as the truth, the share of studies that named it."""
+    """With each model as the truth, the share of studies that named it; for guessing, that named none."""
     wrong: tuple[float, float]
     """And the share that named the other."""
 
@@ -52,7 +52,7 @@ class TrialLead(Value):
     number: int
     """In its block, from 1."""
     leads: tuple[float, float]
-    """With each model as the truth, its expected lead in log loss, summed over the trial's questions."""
+    """With each model as the truth, its expected lead in calibrated log loss, summed over the trial's questions."""
     predictions: dict[str, tuple[dict[str, float], dict[str, float]]]
     """By question, each model's."""
     episode: Episode | None

@@ -14,8 +14,8 @@ OPTIMISTIC = (
     "closely, so the figures are optimistic."
 )
 FEW_TRIALS = (
-    "With so few trials, the report's verdict holds for these trials only. A verdict on trials like them "
-    "takes at least five, and can take more people."
+    "With so few trials, the report's verdict holds for these trials only. To call a model clearly closest "
+    "takes at least five trials, and can take more people."
 )
 
 
@@ -47,6 +47,7 @@ def findings(power: Power, pay: Pay) -> list[str]:
 def _verdict(power: Power, pay: Pay) -> list[str]:
     first, second = (model.label for model in power.models)
     design, points = f"block {power.block} ({count(power.trials, 'trial')})", power.designed.power
+    scope = ", for these trials only" if power.trials_fixed else ""
     if power.is_null:
         worst = max(points, key=lambda point: point.power)
         return [
@@ -56,7 +57,7 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
         ]
     if needed := power.designed.needed:
         return [
-            f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}. "
+            f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}{scope}. "
             + (
                 f"They cost {pay.spelt(needed)}."
                 if pay.cost(needed)[1]

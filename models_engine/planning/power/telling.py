@@ -1,21 +1,21 @@
 """What each trial contributes to telling two models apart."""
 
+from itertools import product
+
 import numpy as np
 
 from models_engine.gridworld.episode import Episode
-from models_engine.planning.power.layout import Layout
+from models_engine.planning.power.layout import Layout, Rows
 from models_engine.planning.power.result import TrialLead
 from models_engine.questions import Choice
-from models_engine.scoring.measures.paired import log_loss
+from models_engine.scoring.scales.nominal.calibration import Calibrator
 
 
 def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
     """For the first script that has the block, in its order."""
     rows = next(rows for rows in layout.scripts if rows.places)
-    options = rows.options[:, None]
-    people = (1 - lapse) * rows.models + lapse * (np.arange(rows.models.shape[-1]) < options) / options
-    losses = log_loss(rows.models, options)
-    leads = (people * (losses[::-1] - losses)).sum(-1)  # [true model, question]
+    people = (1 - lapse) * rows.models + lapse * rows.guesses
+    leads = np.array([_leads(rows, own, side) for side, own in enumerate(people)])  # [true model, question]
     in_block = [step for step, shown in enumerate(rows.script) if shown.block == layout.block]
     found = []
     for step in sorted({step for step, _ in rows.places}):
@@ -38,3 +38,13 @@ def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
             )
         )
     return found
+
+
+def _leads(rows: Rows, people: np.ndarray, side: int) -> np.ndarray:
+    """[question] the other model's expected loss less this side's, with both calibrated to endless people."""
+    losses = np.zeros(rows.models.shape)
+    for key, model in product(np.unique(rows.keys), range(2)):
+        own = rows.keys == key
+        calibrator = Calibrator.of_every_answer(rows.models[model, own], rows.options[own])
+        losses[model, own] = calibrator.best_losses(people[own].ravel()).reshape(people[own].shape)
+    return (people * (losses[1 - side] - losses[side])).sum(-1)

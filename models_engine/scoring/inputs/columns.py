@@ -1,7 +1,9 @@
 """What the responses and the predictions tables have in common."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +19,26 @@ def unguarded(cell: str) -> str:
     return cell[1:].strip() if _FORMULA_GUARD.match(cell) else cell
 
 
-def require_columns(table: pd.DataFrame, required: Sequence[str]) -> None:
+def listed_options(cell: str) -> list[str]:
+    """From a JSON array, or from a|b|c."""
+    values = read_json(cell) if cell.startswith("[") else None
+    spelt = categories(cell.split("|") if values is None else [str(value) for value in values], unguarded)
+    return [value for value in dict.fromkeys(spelt) if value]
+
+
+def read_json(cell: str) -> Any:
+    """With numbers kept as they are spelt. None if it is no JSON."""
+    try:
+        return json.loads(cell, parse_int=str, parse_float=str)
+    except (ValueError, RecursionError):
+        return None
+
+
+def require_columns(table: pd.DataFrame, required: Sequence[str], hint: str = "") -> None:
     if absent := [column for column in required if column not in table]:
         raise InputError(
             f"{source(table)} has no column {absent[0]!r}. Its columns are {', '.join(map(str, table))}: "
-            f"rename one, or map it with {absent[0]}=THEIRS."
+            f"rename one, or map it with {absent[0]}=THEIRS. {hint}".strip()
         )
 
 

@@ -1,6 +1,6 @@
 """Responses and predictions, checked against each other and ready to score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,22 +11,21 @@ from models_engine.scoring.inputs import predictions as prediction_table
 from models_engine.scoring.inputs import responses as response_table
 from models_engine.scoring.inputs.columns import case_notes, codes, first_repeat, key_numbers
 from models_engine.scoring.inputs.factors import natural_order
-from models_engine.scoring.inputs.group import ChoiceGroup, NumberGroup
-from models_engine.scoring.inputs.grouping import choice_group, number_group
+from models_engine.scoring.inputs.group import Group, GroupRows
 from models_engine.scoring.inputs.predictions import Predictions
 from models_engine.scoring.inputs.responses import Responses
 from models_engine.scoring.results import Participation, group_title
+from models_engine.scoring.scales import SCALES, UNSCORED
 from models_engine.tables import fault, numbers, source
 
 MAX_PARTICIPANTS = 20_000
 MAX_ITEMS_IN_GROUP = 20_000
 MAX_GROUPS = 200
-UNSCORED = {"text": "its answers are free text", "multiple": "each answer is a set of options"}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    groups: tuple[ChoiceGroup | NumberGroup, ...]
+    groups: tuple[Group, ...]
     models: tuple[str, ...]
     scale_answers: pd.DataFrame
     """`scale`, `person`, `mark` and `error_deg` of each counted questionnaire answer."""
@@ -35,41 +34,54 @@ class Dataset:
     notes: tuple[str, ...]
 
     @classmethod
-    def from_frames(cls, responses: pd.DataFrame, predictions: pd.DataFrame) -> Self:
+    def from_frames(cls, responses: pd.DataFrame, predictions: pd.DataFrame | None = None) -> Self:
         """From frames of text cells with the columns of the exports. Messages name rows by the index."""
         people = response_table.check_responses(_named(responses, "responses", response_table.REQUIRED))
         unmatched = [column for column in ("block", "question") if (people.everything[column] == "").all()]
-        predictions = _named(predictions, "predictions", prediction_table.REQUIRED)
+        predictions = _named(
+            pd.DataFrame() if predictions is None else predictions, "predictions", prediction_table.REQUIRED
+        )
         models = prediction_table.check_predictions(predictions.drop(columns=unmatched, errors="ignore"))
+        models.require_sums_of_one(exempt=_of_select_all(people, models))
         tasks = people.tasks
         parts = tasks.groupby(["block", "question", "format"], observed=True).indices
         _check_size(people, list(parts.values()))
         beside = models.beside(tasks)
         _check_overlap(people, models, beside)
 
-        groups: list[ChoiceGroup | NumberGroup] = []
+        groups: list[Group] = []
         notes = case_notes(people.everything, response_table.ONE_ANSWER) + case_notes(models.rows, ["model"])
         notes += people.notes
         starts = _block_starts(tasks)
         for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
             block, question, kind = key
             own = {model: number[parts[key]] for model, number in beside.items()}
-            build = choice_group if kind == "choice" else number_group
-            if kind not in UNSCORED and (
-                group := build(tasks.iloc[parts[key]], own, models, people.other_columns)
-            ):
+            rows = GroupRows(tasks.iloc[parts[key]], models, own, people.other_columns, people.means_only)
+            group = UNSCORED.get(kind) or SCALES[kind].read(replace(rows, notes=tuple(rows.missing_notes())))
+            if isinstance(group, Group):
                 groups.append(group)
             else:
-                why = UNSCORED.get(kind, "no answer is a number")
-                notes.append(f"{group_title(block, question)} is not scored: {why}.")
+                notes.append(f"{group_title(block, question)} is not scored: {group}.")
         scales = _scale_answers(people.scales)
         return cls(tuple(groups), models.models, scales, people.participation, people.simulated, tuple(notes))
 
 
 def _named(table: pd.DataFrame, name: str, required: tuple[str, ...]) -> pd.DataFrame:
     named = table.copy(deep=False) if len(table.columns) else pd.DataFrame(columns=list(required))
-    named.attrs = {"source": table.attrs.get("source", name)}
+    named.attrs = {"source": name, **table.attrs}
     return named
+
+
+def _of_select_all(people: Responses, models: Predictions) -> set[int]:
+    """The numbers of the predictions that need not sum to 1.
+
+    Where there are such questions, one for an item that nobody met could be for one of them.
+    """
+    rows = people.everything
+    must_sum = ~rows["format"].isin([name for name, scale in SCALES.items() if not scale.sums_to_one])
+    if must_sum.all():
+        return set()
+    return set(range(len(models.totals))).difference(*models.beside(rows[must_sum]).values())
 
 
 def _check_size(people: Responses, groups: list[np.ndarray]) -> None:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from models_engine.scoring.inputs.columns import codes
-from models_engine.scoring.inputs.group import Factor
 
 MAX_LEVELS = 12
 MAX_FACTORS = 12
@@ -16,6 +16,13 @@ _ORDERED_WORDS = (
     *("random", "medium", "middle", "second"),
     *("complex", "hard", "difficult", "high", "large", "long", "far", "late", "third", "yes", "true"),
 )
+
+
+@dataclass(frozen=True)
+class Factor:
+    levels: tuple[str, ...]
+    level: np.ndarray
+    """[n] index into `levels`, or -1."""
 
 
 def find_factors(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, Factor]:

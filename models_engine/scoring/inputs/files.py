@@ -1,26 +1,63 @@
 """Users' files as the frames that `Dataset.from_frames` takes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.scoring.inputs import mturk, predictions, responses
-from models_engine.tables import column_name, read_table
+from models_engine.scoring.inputs import means, mturk, predictions, responses, tools
+from models_engine.scoring.inputs.json_answers import unpack_json_answers
+from models_engine.scoring.inputs.wide import wide_as_responses
+from models_engine.scoring.scales import FORMATS, SCALES
+from models_engine.tables import column_name, read_table, require_named, source
+
+KNOWN = (*responses.REQUIRED, *responses.OPTIONAL, *means.COLUMNS)
+VALUES_NAMED = 10
 
 
-def read_responses(data: bytes, name: str, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """Text cells indexed by spreadsheet row. `columns` maps our names to the file's."""
-    known = (*responses.REQUIRED, *responses.OPTIONAL)
-    for ours in map(column_name, columns or {}):
-        # Any other name makes a factor, so a slip would pass unnoticed.
-        if ours not in known and (meant := get_close_matches(ours, known, n=1, cutoff=0.75)):
-            raise InputError(f"Responses have no column {ours!r} to map. Did you mean {meant[0]!r}?")
-    table = read_table(data, name, expected=(*known, *mturk.SIGNATURE), columns=columns)
-    mapped = {column_name(ours): column_name(theirs) for ours, theirs in (columns or {}).items()}
-    if mturk.is_batch([*table, *mapped.values()]):
+def read_responses(
+    data: bytes,
+    name: str,
+    columns: Mapping[str, str] | None = None,
+    *,
+    missing: Collection[str] = (),
+    keep: Mapping[str, Collection[str]] | None = None,
+    wide: Collection[str] | None = None,
+    format: str = "",
+) -> pd.DataFrame:
+    """Text cells indexed by spreadsheet row. `columns` maps our names to the file's.
+
+    `missing` are spellings of no answer. `keep` has the values that a row must have in the file's columns.
+    With `wide`, a row is a person, and the columns that match those items (or, given none, all) are items.
+    `format` is that of the rows that state none.
+    """
+    mapped = _mapping(columns or {})
+    if format and format not in FORMATS:
+        raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
+    signatures = (*mturk.SIGNATURE, *tools.SIGNATURES)
+    whole = read_table(
+        data, name, expected=(*KNOWN, *signatures, *mapped.values(), *(keep or ()), *(wide or ()))
+    )
+    tool = tools.tool_of(whole)
+    table = tool.renamed(_kept(tool.responses(whole), keep or {}), mapped)
+    notes: list[str] = []
+    if wide is not None:
+        table, notes = wide_as_responses(table, wide or tool.question_columns(whole))
+    elif mturk.is_batch([*table, *mapped.values()]):
         table = mturk.batch_as_responses(table, mapped)
+    if "answer" in table and not (format in SCALES and SCALES[format].takes_json_objects):
+        table = unpack_json_answers(table)
+    table = table.assign(
+        **{
+            column: table[column].mask(table[column].isin([value.strip() for value in missing]), "")
+            for column in ("answer", "truth", "mean")
+            if column in table and missing
+        }
+    )
+    if format:
+        table["format"] = table["format"].replace("", format) if "format" in table else format
+    table.attrs = {"source": name, "notes": notes}
     responses.check_responses(table)
     if table.empty:
         raise InputError(f"{name} has a header, but no responses.")
@@ -33,9 +70,35 @@ def read_predictions(data: bytes, name: str, columns: Mapping[str, str] | None =
     if unknown := [ours for ours in columns or {} if column_name(ours) not in known]:
         raise InputError(f"Predictions have no column {unknown[0]!r} to map. Choose from {', '.join(known)}.")
     table = read_table(data, name, expected=known, columns=columns)
-    if "probability" in table:
-        table["probability"] = predictions.probabilities(table)
+    table["probability"] = predictions.probabilities(table)
     if not predictions.check_predictions(table).models:
         raise InputError(f"{name} has a header, but no predictions.")
-    table["probability"] = predictions.probabilities(table)
+    return table
+
+
+def _mapping(columns: Mapping[str, str]) -> dict[str, str]:
+    mapped = {column_name(ours): column_name(theirs) for ours, theirs in columns.items()}
+    for ours in mapped:
+        # Any other name makes a factor, so a slip would pass unnoticed.
+        if ours not in KNOWN and (meant := get_close_matches(ours, KNOWN, n=1, cutoff=0.75)):
+            raise InputError(f"Responses have no column {ours!r} to map. Did you mean {meant[0]!r}?")
+    return mapped
+
+
+def _kept(table: pd.DataFrame, keep: Mapping[str, Collection[str]]) -> pd.DataFrame:
+    wanted: dict[str, list[str]] = {}
+    for column, values in keep.items():
+        wanted.setdefault(column_name(column), []).extend([values] if isinstance(values, str) else values)
+    require_named(table, wanted)
+    for column, values in wanted.items():
+        # A misspelt value among others would silently drop the rows that were meant.
+        if absent := [value for value in values if not (table[column] == value).any()]:
+            found = ", ".join(map(repr, table[column].unique()[:VALUES_NAMED]))
+            raise InputError(
+                f"{source(table)} has no row to keep whose {column} is {absent[0]!r}. It has {found}."
+            )
+    for column, values in wanted.items():
+        table = table[table[column].isin(values)]
+    if wanted and table.empty:
+        raise InputError(f"{source(table)} has no row to keep that matches in all of {', '.join(wanted)}.")
     return table

@@ -1,28 +1,27 @@
-"""One block and question as aligned arrays: n responses, sorted by participant and item."""
+"""One block and question: its rows in both tables, and the aligned arrays that every scale builds on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+import pandas as pd
 
+from models_engine.scoring.inputs.columns import codes, listed_options
+from models_engine.scoring.inputs.factors import MAX_FACTORS, Factor, find_factors
+from models_engine.scoring.inputs.predictions import Predictions
+from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
+from models_engine.scoring.presentation.wording import listed
+from models_engine.tables import fault, numbers
 
-@dataclass(frozen=True)
-class Factor:
-    levels: tuple[str, ...]
-    level: np.ndarray
-    """[n] index into `levels`, or -1."""
-
-
-@dataclass(frozen=True)
-class ModelChoices:
-    prediction: np.ndarray
-    """[n] the row of `shares` that stands beside each response, or -1 where the model abstained."""
-    shares: csr_array
-    """[distinct predictions, values]"""
+SPELLINGS_OF_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "?", "-99", "-999"}
 
 
 @dataclass(frozen=True)
 class Group:
+    """n responses, sorted by participant and item. Each scale adds the answers, in its own form."""
+
     block: str
     question: str
     format: str
@@ -33,6 +32,9 @@ class Group:
     """[n] index into `item_ids`."""
     clusters: tuple[str, ...]
     """For each item, what it shares with others that are no fresh evidence beside it; or empty."""
+    cluster_unit: str
+    """The study's own word for a cluster, if it has one."""
+    means_only: bool
     turn: np.ndarray
     """[n] from 0, in the order in which that participant answered; -1 without positions."""
     position: np.ndarray
@@ -41,9 +43,6 @@ class Group:
     answered: dict[str, np.ndarray]
     """[n] for each model, whether it has a prediction beside the response."""
     notes: tuple[str, ...]
-    answer: np.ndarray
-    truth: np.ndarray
-    has_truth: np.ndarray
 
     @property
     def cluster_names(self) -> np.ndarray:
@@ -51,34 +50,102 @@ class Group:
         named = zip(self.clusters, self.item_ids, strict=True)
         return np.array([f"cluster {name}" if name else f"item {item}" for name, item in named])
 
-    @property
-    def cluster(self) -> np.ndarray | None:
-        return np.unique(self.cluster_names, return_inverse=True)[1] if any(self.clusters) else None
+    def sample(self, bootstrap: Bootstrap) -> Sample:
+        cluster = np.unique(self.cluster_names, return_inverse=True)[1] if any(self.clusters) else None
+        everything = np.ones(len(self.item), dtype=bool)
+        return Sample(self.person, self.item, everything, bootstrap, cluster, means_only=self.means_only)
 
 
 @dataclass(frozen=True)
-class ChoiceGroup(Group):
-    """`answer` and `truth` are indices into `values`."""
+class GroupRows:
+    responses: pd.DataFrame
+    predictions: Predictions
+    beside: dict[str, np.ndarray]
+    """For each model, the number of the prediction that applies to each response, or -1."""
+    other_columns: tuple[str, ...]
+    means_only: bool
+    notes: tuple[str, ...] = ()
 
-    values: tuple[str, ...]
-    listed: tuple[tuple[int, ...], ...]
-    """Each item's options in the order given; empty if none were."""
-    option_count: np.ndarray
-    """[n]"""
-    models: dict[str, ModelChoices]
+    def where(self, kept: np.ndarray, note: str) -> Self:
+        beside = {model: number[kept] for model, number in self.beside.items()}
+        return replace(self, responses=self.responses[kept], beside=beside, notes=(*self.notes, note))
 
-    @property
-    def correct(self) -> np.ndarray:
-        return (self.answer == self.truth).astype(float)
+    @cached_property
+    def item_ids(self) -> pd.Index:
+        return self.responses["item"].cat.remove_unused_categories().cat.categories
 
+    @cached_property
+    def item(self) -> np.ndarray:
+        return self.item_of(self.responses)
 
-@dataclass(frozen=True)
-class NumberGroup(Group):
-    """`answer`, `truth` and each model's numbers are floats, NaN where absent."""
+    def item_of(self, rows: pd.DataFrame) -> np.ndarray:
+        """For rows of either table, the index into `item_ids`."""
+        return self.item_ids.get_indexer(rows["item"].cat.categories)[codes(rows["item"])]
 
-    models: dict[str, np.ndarray]
+    @cached_property
+    def options(self) -> list[list[str]]:
+        """Each item's, or none. Where an item's rows list different options, it has them all."""
+        cells = self.responses["options"].cat.remove_unused_categories()
+        parsed = [listed_options(cell) for cell in cells.cat.categories]
+        options: list[list[str]] = [[] for _ in self.item_ids]
+        for pair in np.unique(self.item * len(parsed) + codes(cells)):
+            index, cell = divmod(pair, len(parsed))
+            options[index] = list(dict.fromkeys([*options[index], *parsed[cell]]))
+        return options
 
-    def error(self, values: np.ndarray, reference: np.ndarray) -> np.ndarray:
-        """For angles, the shorter way round."""
-        difference = values - reference
-        return (difference + 180) % 360 - 180 if self.format == "angle" else difference
+    def predicted(self, model: str) -> pd.DataFrame:
+        """The rows of the model's predictions for these responses."""
+        rows = self.predictions.rows
+        return rows[np.isin(rows["prediction"], self.beside[model])]
+
+    def not_an_option(self, value: str, item: int) -> str:
+        cause = (
+            f"{value!r} is not an option of item {self.item_ids[item]!r} ({', '.join(self.options[item])})."
+        )
+        if value.casefold() in SPELLINGS_OF_MISSING:
+            return f"{cause} If it stands for no answer, say so with --missing."
+        return cause
+
+    def fill_within_item(self, values: np.ndarray) -> np.ndarray:
+        """A truth stated on one of an item's rows holds for the rest."""
+        return pd.Series(values).groupby(self.item).transform("max").to_numpy()
+
+    def missing_notes(self) -> Iterator[str]:
+        """`NA` can be a real answer, so it is only pointed out."""
+        meant = {*self.responses["truth"].unique(), *(option for own in self.options for option in own)}
+        given = sorted(set(self.responses["answer"].unique()) - meant)
+        if doubtful := [repr(answer) for answer in given if answer.casefold() in SPELLINGS_OF_MISSING]:
+            yield f"Some answers are {listed(doubtful, 'or')}. If that means no answer, say so with --missing."
+
+    def layout(self, *notes: str) -> dict[str, Any]:
+        """The fields of a `Group`."""
+        rows, person = self.responses, codes(self.responses["participant"])
+        position = numbers(rows, "position", thousands=False)
+        turn = pd.Series(position).groupby(person).rank(method="dense")
+        factors = list(find_factors(rows, self.other_columns).items())
+        if dropped := ", ".join(name for name, _ in factors[MAX_FACTORS:]):
+            notes = (f"Only {MAX_FACTORS} factors are broken down; not {dropped}.", *notes)
+        units = set(rows["cluster_unit"].unique()) - {""}
+        parents, own = self._by_item("parent_cluster"), self._by_item("cluster")
+        return {
+            **{column: rows[column].iloc[0] for column in ("block", "question", "format")},
+            "item_ids": tuple(self.item_ids),
+            "person": person,
+            "item": self.item,
+            "clusters": tuple(parent or cluster for parent, cluster in zip(parents, own, strict=True)),
+            "cluster_unit": units.pop() if len(units) == 1 else "",
+            "means_only": self.means_only,
+            "turn": turn.fillna(0).to_numpy(dtype=int) - 1,
+            "position": position,
+            "factors": dict(factors[:MAX_FACTORS]),
+            "answered": {model: number >= 0 for model, number in self.beside.items()},
+            "notes": (*notes, *self.notes),
+        }
+
+    def _by_item(self, column: str) -> pd.Index:
+        rows, cell = self.responses, codes(self.responses[column])
+        first = cell[np.unique(self.item, return_index=True)[1]]
+        if (differs := cell != first[self.item]).any():
+            cause = f"item {rows['item'].iloc[differs.argmax()]!r} has another {column} in an earlier row."
+            raise fault(rows, differs.argmax(), cause)
+        return rows[column].cat.categories[first]

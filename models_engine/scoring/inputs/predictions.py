@@ -1,5 +1,6 @@
 """The predictions table: its checks, and which prediction stands beside each response."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,27 @@ class Predictions:
     rows: pd.DataFrame
     """The rows that hold an answer, with `probability` and the number of their `prediction`."""
     shares: csr_array
-    """[predictions, categories of `answer`]; each row sums to 1."""
+    """[predictions, categories of `answer`]; each row is rescaled to sum to 1."""
+    totals: np.ndarray
+    """[predictions] what they summed to as given."""
+
+    def require_sums_of_one(self, exempt: Collection[int] = ()) -> None:
+        """`exempt` are the numbers of those for select-all questions, where each option stands alone."""
+        rows, prediction = self.rows, self.rows["prediction"].to_numpy()
+        off = ~is_nearly_one(self.totals, np.bincount(prediction))
+        off[list(exempt)] = False
+        if not off.any():
+            return
+        first = off[prediction].argmax()
+        whose, total = _whose(rows.iloc[first]), self.totals[prediction[first]]
+        hints = case_notes(rows, ["model", "item", *NARROWING])
+        if (rows["probability"] == 1).all():
+            hints.append("Several answers to one item need a probability column.")
+        elif (rows["probability"][prediction == prediction[first]] == 1).any():
+            hints.append("An empty probability counts as 1.")
+        raise fault(
+            rows, first, " ".join([f"the probabilities of {whose} sum to {total:.6g}, not 1.", *hints])
+        )
 
     def beside(self, responses: pd.DataFrame) -> dict[str, np.ndarray]:
         """For each model, the number of the prediction that applies to each response, or -1."""
@@ -77,19 +98,12 @@ def check_predictions(table: pd.DataFrame) -> Predictions:
     sizes = np.bincount(prediction)
     shares = csr_array((rows["probability"].to_numpy(), (prediction, answer)), shape=(len(sizes), options))
     totals = shares.sum(axis=1)
-    if (off := abs(totals - 1) > np.minimum(ROUNDING * sizes, MAX_ROUNDING) + 1e-9).any():
-        first = off[prediction].argmax()
-        whose, total = _whose(rows.iloc[first]), totals[prediction[first]]
-        hints = case_notes(rows, ["model", "item", *NARROWING])
-        if "probability" not in table:
-            hints.append("Several answers to one item need a probability column.")
-        elif (rows["probability"][prediction == prediction[first]] == 1).any():
-            hints.append("An empty probability counts as 1.")
-        raise fault(
-            rows, first, " ".join([f"the probabilities of {whose} sum to {total:.6g}, not 1.", *hints])
-        )
-    shares.data /= np.repeat(totals, sizes)
-    return Predictions(models, rows.assign(prediction=prediction), shares)
+    shares.data /= np.repeat(np.where(totals > 0, totals, 1), sizes)
+    return Predictions(models, rows.assign(prediction=prediction), shares, totals)
+
+
+def is_nearly_one(total: np.ndarray | float, rows: np.ndarray | int) -> np.ndarray:
+    return np.asarray(abs(total - 1) <= np.minimum(ROUNDING * rows, MAX_ROUNDING) + 1e-9)
 
 
 def probabilities(table: pd.DataFrame) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The responses table: which rows count, and what must hold among them."""
 
-import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,21 +11,22 @@ from models_engine.scoring.inputs.columns import (
     key_numbers,
     require_columns,
     require_ids,
-    unguarded,
 )
+from models_engine.scoring.inputs.means import holds_means, means_as_responses
 from models_engine.scoring.results import Participation
+from models_engine.scoring.scales import FORMATS
 from models_engine.tables import categories, fault, flags, numbers
 
 REQUIRED = ("participant", "item", "answer")
 OPTIONAL = (
     *("truth", "question", "block", "role", "format", "options", "condition", "script", "position"),
-    *("attempt", "correct", "error_deg", "finished", "excluded", "simulated", "cluster"),
+    *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
+    *("cluster", "parent_cluster", "cluster_unit"),
 )
 UNUSED = (
     *("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "stalls"),
     *("option_order", "version", "answered_at"),
 )
-FORMATS = ("choice", "number", "angle", "text", "multiple")
 ONE_ANSWER = ("participant", "block", "question", "item")
 
 
@@ -39,11 +39,15 @@ class Responses:
     other_columns: tuple[str, ...]
     participation: Participation
     simulated: bool
+    means_only: bool
     notes: list[str]
 
 
 def check_responses(table: pd.DataFrame) -> Responses:
-    require_columns(table, REQUIRED)
+    notes = list(table.attrs.get("notes", ()))
+    if means_only := holds_means(table):
+        table = means_as_responses(table)
+    require_columns(table, REQUIRED, "If a row is a person and a column an item, say so with --wide.")
     others = tuple(sorted(set(table.columns) - {*REQUIRED, *OPTIONAL, *UNUSED}))
     rows = as_categories(table, [*REQUIRED, *OPTIONAL, *others])
     require_ids(rows, ["participant", "item"])
@@ -62,20 +66,25 @@ def check_responses(table: pd.DataFrame) -> Responses:
     _check_finished_alike(rows, finished)
     excluded = flags(rows, "excluded") == 1
     counted = rows[finished & ~excluded]
-    singly = (finished & excluded & rows["participant"].isin(counted["participant"].unique())).sum()
-    note = (
-        f"Rows marked excluded ({singly:,}) were left out, but their participants' other rows count. "
-        "To exclude a person, mark all their rows."
-    )
+    if singly := (finished & excluded & rows["participant"].isin(counted["participant"].unique())).sum():
+        notes.append(
+            f"Rows marked excluded ({singly:,}) were left out, but their participants' other rows count. "
+            "To exclude a person, mark all their rows."
+        )
 
     tasks = counted[counted["role"] == "task"]
     _check_truths(tasks)
     first_tasks = _first_answers(tasks)
     answered = first_tasks[first_tasks["answer"] != ""]
+    if hidden := _hidden_answers(tasks, first_tasks):
+        notes.append(
+            f"Empty rows hid later answers to the same item ({hidden:,}), as only the first row counts. If they "
+            "are other screens, such as a fixation, name the rows that count with --keep COLUMN=VALUE."
+        )
     checks = counted[counted["role"] == "attention"]
     everyone, finishers = rows["participant"].nunique(), rows["participant"][finished].nunique()
     participation = Participation(
-        counted=counted["participant"].nunique(),
+        counted=0 if means_only else counted["participant"].nunique(),
         unfinished=everyone - finishers,
         excluded=finishers - counted["participant"].nunique(),
         failed_attention=checks["participant"][marks(checks) == 0].nunique() if len(checks) else None,
@@ -84,9 +93,7 @@ def check_responses(table: pd.DataFrame) -> Responses:
         repeats=len(tasks) - len(first_tasks),
     )
     scales = _first_answers(counted[counted["role"] == "scale"])
-    return Responses(
-        rows, answered, scales, others, participation, bool(simulated.any()), [note] * bool(singly)
-    )
+    return Responses(rows, answered, scales, others, participation, bool(simulated.any()), means_only, notes)
 
 
 def marks(rows: pd.DataFrame) -> np.ndarray:
@@ -94,16 +101,6 @@ def marks(rows: pd.DataFrame) -> np.ndarray:
     answer, truth = rows["answer"].to_numpy(), rows["truth"].to_numpy()
     stated = flags(rows, "correct")
     return np.where(np.isnan(stated), np.where(truth == "", np.nan, answer == truth), stated)
-
-
-def listed_options(cell: str) -> list[str]:
-    """From a JSON array, or from a|b|c."""
-    try:
-        values = json.loads(cell, parse_int=str, parse_float=str) if cell.startswith("[") else None
-    except (ValueError, RecursionError):
-        values = None
-    spelt = categories(cell.split("|") if values is None else [str(value) for value in values], unguarded)
-    return [value for value in dict.fromkeys(spelt) if value]
 
 
 def _check_finished_alike(rows: pd.DataFrame, finished: np.ndarray) -> None:
@@ -128,6 +125,13 @@ def _check_truths(tasks: pd.DataFrame) -> None:
         )
 
 
+def _hidden_answers(tasks: pd.DataFrame, first_tasks: pd.DataFrame) -> int:
+    if len(tasks) == len(first_tasks):
+        return 0
+    given = len(tasks[tasks["answer"] != ""].drop_duplicates(list(ONE_ANSWER)))
+    return given - int((first_tasks["answer"] != "").sum())
+
+
 def _first_answers(rows: pd.DataFrame) -> pd.DataFrame:
     """An item met again, at another position or attempt, is no fresh judgement; any other repeat is a fault."""
     if repeat := first_repeat(key_numbers(rows, [*ONE_ANSWER, "position", "attempt"])):
@@ -137,7 +141,8 @@ def _first_answers(rows: pd.DataFrame) -> pd.DataFrame:
             repeat[1],
             f"a duplicate response: participant {row['participant']!r} already answered "
             f"item {row['item']!r} in row {rows.index[repeat[0]]}. "
-            "If it was shown twice, tell the rows apart in a position column.",
+            "If it was shown twice, tell the rows apart in a position column. "
+            "If one is another screen, name the rows that count with --keep COLUMN=VALUE.",
         )
     order = [numbers(rows, column, thousands=False) for column in ("attempt", "position")]
     ties = [rows[column].cat.codes for column in ("attempt", "position")]

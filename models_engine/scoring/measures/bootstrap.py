@@ -17,6 +17,7 @@ from models_engine.scoring.results import Counts
 # Resamples handled at once. It bounds memory, and the seeded draws depend on it.
 BATCH = 250
 MIN_ITEMS_TO_RESAMPLE = 5
+FOLDS = 5
 Matrix: TypeAlias = np.ndarray | csr_array
 
 
@@ -66,7 +67,8 @@ class Sample:
     """Some of a group's responses, with their participants and items numbered from 0.
 
     Methods take `values` for all the group's responses, and pick out their own. Items in one `cluster`,
-    which is given for each item code, are drawn together and count as one unit.
+    which is given for each item code, are drawn together and count as one unit. With `means_only`, the one
+    "participant" stands for a table of means.
     """
 
     def __init__(
@@ -76,14 +78,19 @@ class Sample:
         mask: np.ndarray,
         bootstrap: Bootstrap,
         cluster: np.ndarray | None = None,
+        *,
+        means_only: bool = False,
     ) -> None:
         self.mask, self.bootstrap, self._whole, self._cluster = mask, bootstrap, (person, item), cluster
         self.person_codes, self.person = np.unique(person[mask], return_inverse=True)
         self.item_codes, self.item = np.unique(item[mask], return_inverse=True)
         self.people, self.items, self.size = len(self.person_codes), len(self.item_codes), len(self.item)
-        self.counts = Counts(participants=self.people, items=self.items, responses=self.size)
+        self.means_only = means_only
+        self.counts = Counts(
+            participants=0 if means_only else self.people, items=self.items, responses=self.size
+        )
         self.raters = np.bincount(self.item)
-        units, self._unit = np.unique(
+        units, self.unit = np.unique(
             self.item_codes if cluster is None else cluster[self.item_codes], return_inverse=True
         )
         self.item_units = len(units)
@@ -95,11 +102,28 @@ class Sample:
         if np.array_equal(mask, self.mask):
             return self
         if self._last_part is None or not np.array_equal(mask, self._last_part.mask):
-            self._last_part = Sample(*self._whole, mask, self.bootstrap, self._cluster)
+            self._last_part = Sample(
+                *self._whole, mask, self.bootstrap, self._cluster, means_only=self.means_only
+            )
         return self._last_part
 
     def with_two_raters(self) -> "Sample":
         return self.where(np.isin(self._whole[1], self.item_codes[self.raters >= 2]))
+
+    @cached_property
+    def key(self) -> bytes:
+        """The same for every sample of the same responses."""
+        return np.packbits(self.mask).tobytes()
+
+    @cached_property
+    def fold(self) -> np.ndarray:
+        """[size]"""
+        return folds(self.unit[self.item], self.item, self.person)
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """[size] a number for each pair of a participant and a cluster."""
+        return np.unique(self.person * self.item_units + self.unit[self.item], return_inverse=True)[1]
 
     def spread(self, own: np.ndarray) -> np.ndarray:
         """Values of its own responses, laid out over all the group's."""
@@ -124,10 +148,15 @@ class Sample:
         people = self.bootstrap.weights("people", self.people)
         if not self.items_fixed:
             items = self.bootstrap.weights("items", self.item_units)
-            items = items if self.item_units == self.items else [batch[self._unit] for batch in items]
+            items = items if self.item_units == self.items else [batch[self.unit] for batch in items]
         else:
             items = [np.ones((self.items, size)) for size in self.bootstrap.sizes]
         return [Weights(*pair, self.seen) for pair in zip(people, items, strict=True)]
+
+    def forget_resamples(self) -> None:
+        """They are most of its memory, and are drawn again if they are needed."""
+        vars(self).pop("resamples", None)
+        self._last_part = None
 
     def estimate(self, statistic: Statistic, bounds: tuple[float, float] = SHARE, **traits: Any) -> Estimate:
         """Its value is NaN where the statistic is undefined."""
@@ -165,6 +194,11 @@ class Sample:
             return column_dot(means[:, None] + shifts, weights.items) / weights.items.sum(axis=0)
 
         return statistic
+
+
+def folds(*numberings: np.ndarray) -> np.ndarray:
+    """For cross-validation: the units of the first numbering that has more than one, dealt out in turn."""
+    return next((units for units in numberings if units.any()), numberings[-1]) % FOLDS
 
 
 def matrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Matrix:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import betaincinv, stdtrit
@@ -17,6 +18,7 @@ THESE_ITEMS = "for these items only"
 THIS_PERSON = "for this participant only"
 NO_VARIATION = "no resample differed, so the interval is a cautious bound"
 FEW_ITEMS = "too few items to resample, so the interval is a cautious bound"
+NOTHING_TO_RESAMPLE = "no interval: there are only means, and too few items to resample"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Estimate:
     """How many clusters its items form, if that is not one each."""
     note: str = ""
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: "Estimate") -> Self:
         """Paired: both must come from the same responses, and so from the same resamples."""
         return replace(
             self,
@@ -56,21 +58,18 @@ class Estimate:
     def measure(self, level: float = 0.95) -> Measure:
         people, items = self.counts.participants, self.item_units or self.counts.items
         tail = (1 - level) / 2
+        # A table of means counts no participants, and only its items can be resampled.
+        if self.items_fixed and not people:
+            return Measure(value=self.value, reason=NOTHING_TO_RESAMPLE, **self.counts.model_dump())
         if self.items_fixed:
             units, scope = people, THESE_ITEMS
+        elif people > 1:
+            units, scope = min(people, items), ""
         else:
-            units, scope = (items, THIS_PERSON) if people == 1 else (min(people, items), "")
-        defined = self.resampled[np.isfinite(self.resampled)]
-        spread = float(defined.std(ddof=1)) if len(defined) > 1 else 0.0
+            units, scope = items, THIS_PERSON if people else ""
 
-        if spread > 1e-12 * max(1.0, abs(self.value)) and units > 1:
-            if units >= MIN_UNITS_FOR_PERCENTILES:
-                low, high = np.quantile(defined, [tail, 1 - tail])
-                if high - low > 1e-9 * spread:
-                    return self._with(low, high, "percentile", scope)
-            # value ± t(k-1) · sqrt(k/(k-1)) · SD: few units make the bootstrap too sure of itself.
-            reach = stdtrit(units - 1, 1 - tail) * math.sqrt(units / (units - 1)) * spread
-            return self._with(self.value - reach, self.value + reach, "widened", scope)
+        if units > 1 and (interval := self._interval(units, tail)):
+            return self._with(*interval, scope)
         if self.exact:
             return self._with(self.value, self.value, "exact")
         if math.isinf(self.bounds[1]):
@@ -84,6 +83,20 @@ class Estimate:
         unseen = 1 - tail ** (1 / units)
         low, high = (self.value + unseen * (bound - self.value) for bound in self.bounds)
         return self._with(low, high, "bound", scope, NO_VARIATION)
+
+    def _interval(self, units: int, tail: float) -> tuple[float, float, IntervalMethod] | None:
+        """None if no resample differs."""
+        defined = self.resampled[np.isfinite(self.resampled)]
+        spread = float(defined.std(ddof=1)) if len(defined) > 1 else 0.0
+        if spread <= 1e-12 * max(1.0, abs(self.value)):
+            return None
+        if units >= MIN_UNITS_FOR_PERCENTILES:
+            low, high = np.quantile(defined, [tail, 1 - tail])
+            if high - low > 1e-9 * spread:
+                return low, high, "percentile"
+        # value ± t(k-1) · sqrt(k/(k-1)) · SD: few units make the bootstrap too sure of itself.
+        reach = stdtrit(units - 1, 1 - tail) * math.sqrt(units / (units - 1)) * spread
+        return self.value - reach, self.value + reach, "widened"
 
     def _clopper_pearson(self, units: int, tail: float) -> tuple[float, float]:
         """As if each unit lay at one end of the range or the other, which is the most that they can differ."""

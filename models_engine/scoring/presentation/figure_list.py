@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from models_engine.scoring.presentation.glossary import LABELS
 from models_engine.scoring.presentation.wording import listed, number, spaced
 from models_engine.scoring.results import Breakdown, GroupReport, Measure, Results
+from models_engine.scoring.scales import SCALES
+from models_engine.scoring.scales.scale import Panel, Scatter
 
 MAX_PANELS = 8
 
@@ -13,12 +16,13 @@ MAX_PANELS = 8
 @dataclass(frozen=True)
 class FigureEntry:
     name: str
-    kind: Literal["leaderboard", "factor", "learning", "shares"]
+    kind: Literal["leaderboard", "factor", "learning", "scatter"]
     group: GroupReport
     title: str
     caption: str
     alt: str
     breakdown: Breakdown | None = None
+    scatter: Scatter | None = None
 
 
 def list_figures(results: Results) -> list[FigureEntry]:
@@ -32,8 +36,9 @@ def group_anchor(results: Results, index: int) -> str:
 
 def group_figures(results: Results, index: int) -> list[FigureEntry]:
     group, prefix = results.groups[index], group_anchor(results, index)
-    entries = [_leaderboard(prefix, group)] if group.answering else []
-    score = "accuracy" if group.is_choice else "rmse"
+    entries = [_leaderboard(prefix, group)] if leaderboard_panels(group) else []
+    scale = SCALES[group.format]
+    score = scale.by_level[0].people
     for place, breakdown in enumerate(group.factors, start=1):
         if any(level.humans[score].value is not None for level in breakdown.levels):
             name = f"{prefix}-by-{_slug(breakdown.factor)}"
@@ -46,41 +51,42 @@ def group_figures(results: Results, index: int) -> list[FigureEntry]:
         )
         alt = f"People's accuracy is {_value(curve.humans[0])} at first and {_value(curve.humans[-1])} at the end."
         entries.append(FigureEntry(f"{prefix}-learning", "learning", group, "Learning curves", caption, alt))
-    if group.answering:
-        title, caption = "Model against people, item by item", "A point is one item: the mean answers. "
-        if group.is_choice:
-            caption = (
-                "A point is one option of one item: the share of people who chose it, and its probability. "
-            )
-        caption += "A model that answered as people do would lie on the diagonal."
-        if len(group.item_answers) < group.items:
-            caption += (
-                f" It shows {len(group.item_answers)} of {group.items:,} items, from best fit to worst."
-            )
-        models = listed([standing.model for standing in group.answering[:MAX_PANELS]])
-        alt = f"Scatter plots of people's answers against those of {models}."
-        entries.append(FigureEntry(f"{prefix}-shares", "shares", group, title, caption, alt))
+    scatter = scale.scatter(group, [standing.model for standing in group.contenders[:MAX_PANELS]])
+    if scatter.panels:
+        entries.append(_scatter(prefix, group, scatter))
     return entries
 
 
+def leaderboard_panels(group: GroupReport) -> list[Panel]:
+    """Those in which some model has a value."""
+    scores = [group.models[standing.model] for standing in group.contenders]
+    return [
+        panel
+        for panel in SCALES[group.format].panels
+        if any(own.get(panel.key, Measure()).value is not None for own in scores)
+    ]
+
+
 def _leaderboard(prefix: str, group: GroupReport) -> FigureEntry:
-    key, name = (
-        ("agreement", "Agreement with people") if group.is_choice else ("rmse_to_people", "RMSE to people")
-    )
-    caption = "Bars are 95% intervals. The grey bands are people's own figures, with their intervals."
-    if group.is_choice:
-        caption = (
-            "Bars are 95% intervals. The grey band runs from the lower to the upper ceiling, or marks people's "
-            "accuracy; its paler part is the interval. The dashed line is guessing."
-        )
-    values = [f"{standing.model} {_value(group.models[standing.model][key])}" for standing in group.answering]
+    key = leaderboard_panels(group)[0].key
+    values = [f"{own.model} {_value(group.models[own.model][key])}" for own in group.contenders]
+    caption, alt = SCALES[group.format].panels_caption, f"{LABELS[key]}: {listed(values)}."
+    return FigureEntry(f"{prefix}-leaderboard", "leaderboard", group, "Leaderboard", caption, alt)
+
+
+def _scatter(prefix: str, group: GroupReport, scatter: Scatter) -> FigureEntry:
+    caption = scatter.caption
+    if len(group.item_answers) < group.items:
+        caption += f" It shows {len(group.item_answers)} of {group.items:,} items, from best fit to worst."
+    models = listed([points.model for points in scatter.panels])
+    alt = f"Scatter plots of people's answers against those of {models}." if models else f"{scatter.title}."
     return FigureEntry(
-        f"{prefix}-leaderboard", "leaderboard", group, "Leaderboard", caption, f"{name}: {listed(values)}."
+        f"{prefix}-{scatter.name}", "scatter", group, scatter.title, caption, alt, None, scatter
     )
 
 
 def _factor(name: str, group: GroupReport, breakdown: Breakdown, score: str) -> FigureEntry:
-    title = f"{'Accuracy' if group.is_choice else 'RMSE'} by {spaced(breakdown.factor)}"
+    title = f"{LABELS[SCALES[group.format].by_level[0].models[0]]} by {spaced(breakdown.factor)}"
     caption = (
         "Bars are 95% intervals, dotted where no resample differed and only a cautious bound can be given."
     )

@@ -9,16 +9,17 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from models_engine.plotting import INK, MUTED, PALETTE, new_figure
-from models_engine.scoring.presentation.figure_list import MAX_PANELS, FigureEntry
+from models_engine.scoring.presentation.figure_list import MAX_PANELS, FigureEntry, leaderboard_panels
 from models_engine.scoring.presentation.glossary import LABELS
 from models_engine.scoring.presentation.wording import count, spaced
-from models_engine.scoring.results import GroupReport, Measure, Results
+from models_engine.scoring.results import Measure, Results
+from models_engine.scoring.scales import SCALES
+from models_engine.scoring.scales.scale import SHARE_LIMITS, Limits
 
 Style = dict[str, Any]
 Styles = dict[str, Style]
 PEOPLE: Style = {"color": INK, "marker": "o"}
 MARKERS = "sD^vPX<"
-SHARE_LIMITS = (-0.03, 1.03)
 
 
 def draw(results: Results, entry: FigureEntry) -> Figure:
@@ -26,38 +27,27 @@ def draw(results: Results, entry: FigureEntry) -> Figure:
         model: {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)]}
         for index, model in enumerate(results.models)
     }
-    drawers = {"leaderboard": _leaderboard, "factor": _factor, "learning": _learning, "shares": _shares}
+    drawers = {"leaderboard": _leaderboard, "factor": _factor, "learning": _learning, "scatter": _scatter}
     figure = drawers[entry.kind](entry, styles)
     title = f"{_plain(entry.group.title, 45)} · {_plain(entry.title, 45)}"
-    figure.suptitle(title + " (simulated)" * results.simulated, x=0.01, ha="left", fontsize=10, color=INK)
+    figure.suptitle(
+        f"{title} (simulated)" if results.simulated else title, x=0.01, ha="left", fontsize=10, color=INK
+    )
     return figure
 
 
 def _leaderboard(entry: FigureEntry, styles: Styles) -> Figure:
-    group, standings = entry.group, entry.group.answering
-    # Each panel: the model's measure, its label, and people's measures at the two ends of the band.
-    columns = [
-        ("agreement", "Agreement with people", "ceiling_lower", "ceiling_upper"),
-        ("log_loss", "Log loss (lower is closer)", "", ""),
-        ("accuracy", "Accuracy", "accuracy", "accuracy"),
-        ("rmse_to_people", "RMSE to people (lower is closer)", "rmse_to_people", "rmse_to_people"),
-        ("rmse", "RMSE against the truth", "rmse", "rmse"),
-    ]
-    columns = [
-        column
-        for column in columns
-        if any(group.models[each.model].get(column[0], Measure()).value is not None for each in standings)
-    ]
+    group, standings, columns = entry.group, entry.group.contenders, leaderboard_panels(entry.group)
     figure, panels = new_figure(1, len(columns), height_in=1.25 + 0.36 * len(standings), share_y=True)
-    for panel, (key, label, lower, upper) in zip(panels, columns, strict=True):
+    for panel, (key, label, band, limits) in zip(panels, columns, strict=True):
         for row, standing in enumerate(standings):
             people = standing.humans or group.humans
-            if lower:
-                _band(panel, row, people[lower], people[upper])
+            _band(panel, row, *(people.get(end, Measure()) for end in band))
             _point(panel, row, group.models[standing.model][key], styles[standing.model], across=True)
         if guessing := group.chance.get(key, Measure()).value:
             panel.axvline(guessing, color=MUTED, linestyle="--", linewidth=0.9)
-        panel.set_xlim(*(SHARE_LIMITS if key in ("agreement", "accuracy") else (0, None)))
+        if limits:
+            panel.set_xlim(*limits)
         panel.set_xlabel(label, fontsize=9)
         panel.grid(visible=False)
     panels[0].set_yticks(range(len(standings)), [_plain(standing.model) for standing in standings])
@@ -68,22 +58,23 @@ def _leaderboard(entry: FigureEntry, styles: Styles) -> Figure:
 def _factor(entry: FigureEntry, styles: Styles) -> Figure:
     assert entry.breakdown is not None
     group, levels = entry.group, entry.breakdown.levels
-    models = list(levels[0].models)[:MAX_PANELS]
-    keys = ["accuracy", "expected_accuracy"][: 1 + bool(models)] if group.is_choice else ["rmse"]
+    models = [standing.model for standing in group.contenders[:MAX_PANELS]]
+    people_key, keys, limits = SCALES[group.format].by_level[0]
+    keys = keys if models else keys[:1]
     stacked = len(levels) * (len(models) + 1) > 24
     shape = (len(keys), 1) if stacked else (1, len(keys))
     figure, panels = new_figure(*shape, height_in=0.8 + 2.5 * shape[0], share_y=True)
     offsets = (np.arange(len(models) + 1) - len(models) / 2) * min(0.14, 0.7 / (len(models) + 1))
     for panel, key in zip(panels, keys, strict=True):
         for place, level in enumerate(levels):
-            _point(panel, place + offsets[0], level.humans[keys[0]], PEOPLE)
+            _point(panel, place + offsets[0], level.humans[people_key], PEOPLE)
             for offset, model in zip(offsets[1:], models, strict=True):
                 _point(panel, place + offset, level.models[model][key], styles[model])
         labels = [f"{_plain(level.level, 14)}\n{count(level.items, 'item')}" for level in levels]
         panel.set_xticks(range(len(levels)), labels, rotation=45 if len(levels) > 7 else 0)
         panel.set_xlim(-0.5, len(levels) - 0.5)
         panel.set_title(LABELS[key], fontsize=9)
-        _score_axis(panel, group)
+        _score_axis(panel, group.chance.get(people_key), limits)
     _legend(figure, models, styles)
     return figure
 
@@ -96,7 +87,7 @@ def _learning(entry: FigureEntry, styles: Styles) -> Figure:
         np.array([getattr(point, end) for point in curve.humans], dtype=float) for end in ("low", "high")
     )
     panel.fill_between(curve.trials, low, high, color=INK, alpha=0.12, linewidth=0)
-    models = [each.model for each in entry.group.answering if each.model in curve.models][:MAX_PANELS]
+    models = [each.model for each in entry.group.contenders if each.model in curve.models][:MAX_PANELS]
     for points, style in [
         *((curve.models[model], styles[model]) for model in models),
         (curve.humans, PEOPLE),
@@ -106,41 +97,38 @@ def _learning(entry: FigureEntry, styles: Styles) -> Figure:
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     panel.set_xlabel("Trial", fontsize=9)
     panel.set_ylabel("Accuracy", fontsize=9)
-    _score_axis(panel, entry.group)
+    _score_axis(panel, entry.group.chance.get("accuracy"), SHARE_LIMITS)
     _legend(figure, models, styles)
     return figure
 
 
-def _shares(entry: FigureEntry, styles: Styles) -> Figure:
-    group = entry.group
-    models = [standing.model for standing in group.answering[:MAX_PANELS]]
-    rows = 1 + (len(models) > 4)
-    figure, panels = new_figure(rows, -(-len(models) // rows), height_in=0.5 + 2.2 * rows, share_y=True)
-    for panel, model in zip(panels, models, strict=False):
-        items = [item for item in group.item_answers if model in item.models]
-        if group.is_choice:
-            people = [share for item in items for share in item.humans]
-            own = [share for item in items for share in item.models[model]]
-            panel.set(xlim=SHARE_LIMITS, ylim=SHARE_LIMITS, xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        else:
-            people = [item.human_mean or 0.0 for item in items]
-            own = [item.model_means[model] for item in items]
-        panel.scatter(
-            people,
-            own,
-            s=14,
-            alpha=0.7 if len(own) < 60 else 0.35,
-            linewidths=0,
-            color=styles[model]["color"],
-        )
-        anchor = people[0] if people else 0
-        panel.axline((anchor, anchor), slope=1, color=MUTED, linewidth=0.8)
-        panel.set_box_aspect(1)
+def _scatter(entry: FigureEntry, styles: Styles) -> Figure:
+    scatter = entry.scatter
+    assert scatter is not None
+    rows = 1 + (len(scatter.panels) > 4)
+    columns = -(-len(scatter.panels) // rows)
+    titles = ["\n".join(filter(None, [_plain(points.model), points.remark])) for points in scatter.panels]
+    row_in = min(2.6, 7.2 / columns) + 0.75 + 0.17 * max(title.count("\n") for title in titles)
+    figure, panels = new_figure(rows, columns, height_in=0.35 + rows * row_in, share_y=True)
+    for panel, points, title in zip(panels, scatter.panels, titles, strict=False):
+        colour, is_crowded = styles.get(points.model, PEOPLE)["color"], len(points.x) >= 60
+        if points.y_intervals:
+            ends = np.transpose(points.y_intervals)
+            panel.vlines(points.x, *ends, color=colour, linewidth=0.6, alpha=0.2 if is_crowded else 0.5)
+        panel.scatter(points.x, points.y, s=12, alpha=0.5 if is_crowded else 0.8, linewidths=0, color=colour)
+        if scatter.has_diagonal:
+            anchor = points.x[0] if points.x else 0
+            panel.axline((anchor, anchor), slope=1, color=MUTED, linewidth=0.8)
+        if scatter.limits:
+            panel.set(xlim=scatter.limits, ylim=scatter.limits)
+        panel.locator_params(nbins=3)
+        panel.set_box_aspect(1 if points.model else None)
         panel.grid(visible=False)
-        panel.set_title(_plain(model), fontsize=9)
-        panel.set_xlabel("Share of people" if group.is_choice else "People's mean", fontsize=9)
-    panels[0].set_ylabel("Model's probability" if group.is_choice else "Model's answer", fontsize=9)
-    for spare in panels[len(models) :]:
+        panel.set_title(title, fontsize=9)
+        panel.set_xlabel(scatter.x_label, fontsize=9)
+    for first_in_row in panels[::columns]:
+        first_in_row.set_ylabel(scatter.y_label, fontsize=9)
+    for spare in panels[len(scatter.panels) :]:
         spare.set_visible(False)
     return figure
 
@@ -169,10 +157,11 @@ def _band(panel: Axes, row: int, lower: Measure, upper: Measure) -> None:
             )
 
 
-def _score_axis(panel: Axes, group: GroupReport) -> None:
-    panel.set_ylim(*(SHARE_LIMITS if group.is_choice else (0, None)))
-    if guessing := group.chance.get("accuracy", Measure()).value:
-        panel.axhline(guessing, color=MUTED, linestyle="--", linewidth=0.9, zorder=1)
+def _score_axis(panel: Axes, guessing: Measure | None, limits: Limits | None) -> None:
+    if limits:
+        panel.set_ylim(*limits)
+    if guessing and guessing.value:
+        panel.axhline(guessing.value, color=MUTED, linestyle="--", linewidth=0.9, zorder=1)
 
 
 def _legend(figure: Figure, models: list[str], styles: Styles) -> None:

@@ -1,9 +1,11 @@
 """A report as files."""
 
 import base64
+import io
 import json
 import re
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,10 +23,11 @@ def write_report(report: Report, folder: Path, progress: Callable[[int, int], No
     try:
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         _remove_earlier_figures(folder)
-        document = json.dumps(report.to_json(), indent=1, allow_nan=False)
-        (folder / "report.json").write_text(document + "\n", encoding="utf-8")
-        _write_scores(report, folder / "scores.csv")
-        svgs = _write_figures(report, folder / "figures", progress)
+        (folder / "report.json").write_bytes(report_json(report))
+        (folder / "scores.csv").write_bytes(scores_csv(report))
+        for name, image in _figure_files(report, progress):
+            (folder / "figures" / name).write_bytes(image)
+        svgs = {name: (folder / "figures" / f"{name}.svg").read_bytes() for name in report.figure_names()}
         page = _page(report, svgs, lambda name, kind: f"figures/{name}.{kind}")
         (folder / "report.html").write_text(page, encoding="utf-8")
     except OSError as error:
@@ -58,26 +61,36 @@ def _remove_earlier_figures(folder: Path) -> None:
                 path.unlink()
 
 
-def _write_scores(report: Report, path: Path) -> None:
+def report_json(report: Report) -> bytes:
+    return (json.dumps(report.to_json(), indent=1, allow_nan=False) + "\n").encode()
+
+
+def scores_csv(report: Report) -> bytes:
     """An apostrophe keeps a spreadsheet from running a name as a formula."""
     table = report.scores_frame()
     for column in ("block", "question", "factor", "level", "observer", "versus"):
         table[column] = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in table[column]]
-    table.to_csv(path, index=False)
+    return table.to_csv(index=False).encode()
 
 
-def _write_figures(
-    report: Report, folder: Path, progress: Callable[[int, int], None] | None
-) -> dict[str, bytes]:
-    """Returns each figure's SVG."""
+def figures_zip(report: Report) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, image in _figure_files(report):
+            archive.writestr(name, image)
+    return packed.getvalue()
+
+
+def _figure_files(
+    report: Report, progress: Callable[[int, int], None] | None = None
+) -> Iterator[tuple[str, bytes]]:
+    """Each figure in each file type."""
     from models_engine.plotting import FILE_TYPES, figure_bytes
 
-    names, images = report.figure_names(), {}
-    for name in names:
+    names = report.figure_names()
+    for done, name in enumerate(names, start=1):
         figure = report.figure(name)
         for file_type in FILE_TYPES:
-            (folder / f"{name}.{file_type}").write_bytes(figure_bytes(figure, file_type))
-        images[name] = (folder / f"{name}.svg").read_bytes()
+            yield f"{name}.{file_type}", figure_bytes(figure, file_type)
         if progress:
-            progress(len(images), len(names))
-    return images
+            progress(done, len(names))

@@ -1,6 +1,14 @@
 """Each measure's name, and a short note on how to read it."""
 
 LABELS = {
+    "calibrated_log_loss": "Calibrated log loss",
+    "share_of_ceiling": "Share of the way to the ceiling",
+    "correlation": "Correlation",
+    "correlation_ceiling": "Ceiling",
+    "rank_correlation": "Spearman's rho",
+    "rescaled_rmse": "RMSE after rescaling",
+    "mean": "Mean",
+    "interval_alpha": "Krippendorff's alpha, interval",
     "log_loss": "Log loss",
     "agreement": "Agreement",
     "agreement_less_ceiling": "Agreement less lower ceiling",
@@ -22,8 +30,21 @@ LABELS = {
 }
 
 NOTES = {
-    "log_loss": "How surprised the model is by people's answers, in nats. Lower is closer, and models are ranked "
-    "by it. A model that names one answer, with no probabilities, pays heavily for every miss.",
+    "calibrated_log_loss": "How surprised the model is by people's answers, in nats, once it has a temperature "
+    "and a lapse rate that were fitted to other items. Lower is closer, and choices are ranked by it. A "
+    "temperature above 1 sharpens its probabilities; the lapse is the share of answers put down to guessing.",
+    "log_loss": "The same for its probabilities as they are, with a lapse of 1%. When people slip, this rewards "
+    "vagueness, and a model that names one answer pays heavily for every miss.",
+    "share_of_ceiling": "How much of the way from guessing to people's own log loss the calibrated model covers. "
+    "It can pass 1, as that ceiling is pessimistic with few people.",
+    "correlation": "Pearson's r between people's mean answers and the model's predictions, which may be on any "
+    "scale. Ratings and weights are ranked by it.",
+    "correlation_ceiling": "The correlation that a perfect model would reach, given the noise in people's means. "
+    "It comes from how well two halves of the people agree.",
+    "rank_correlation": "The correlation of their ranks. It is higher than r where the relation is curved.",
+    "rescaled_rmse": "How far the model is from people's means, in their unit, after a straight line that was "
+    "fitted to other items.",
+    "interval_alpha": "Agreement among people beyond chance, allowing for how far apart their ratings are.",
     "agreement": "How often a person gave the model's likeliest answer. Tied answers share the credit.",
     "ceiling_lower": "How often a person gave the commonest answer of the other people. A model that gets here "
     "predicts a person as well as the rest of the sample does.",
@@ -42,9 +63,14 @@ NOTES = {
     "top_decile_accuracy": "The accuracy that the best tenth of participants reach. Some score high by luck, so it "
     "stands beside what equally able people would reach.",
     "alpha": "Agreement among people beyond chance: 0 is none and 1 complete.",
-    "rmse_to_people": "Root mean squared distance from each person's answer. Lower is closer, and models are "
+    "rmse_to_people": "Root mean squared distance from each person's answer. Lower is closer, and numbers are "
     "ranked by it. The people's row predicts each person by the mean of the others.",
     "rmse": "Root mean squared error against the truth; for people, the mean of each person's own.",
     "top_decile_rmse": "The error that the best tenth of participants stay under, beside what equally able people "
     "would reach by luck.",
 }
+
+
+def in_a_sentence(key: str) -> str:
+    first, _, rest = LABELS[key].partition(" ")
+    return f"{first if first.isupper() else first.lower()} {rest}".strip()

@@ -11,6 +11,7 @@ COLUMNS = (
     *("block", "question", "factor", "level", "observer", "versus", "measure", "value", "low", "high"),
     *("reason", "method", "note", "participants", "items", "responses", "simulated"),
 )
+AS_FITTED = "no interval: it is as fitted to all the answers"
 Rows = Iterator[dict[str, Any]]
 
 
@@ -23,7 +24,7 @@ def long_table(results: Results) -> pd.DataFrame:
     ]
     for block in results.blocks:
         for pair in block.differences:
-            summed = {"summed_log_loss_difference": pair.measures["log_loss"]}
+            summed = {f"summed_{key}_difference": measure for key, measure in pair.measures.items()}
             rows += _rows(summed, block=block.block, observer=pair.first, versus=pair.second)
     for scale in results.scales:
         found = {"scale_mean": scale.mean, "scale_sd": Measure(value=scale.sd), "error_deg": scale.error_deg}
@@ -40,6 +41,9 @@ def _group(group: GroupReport) -> Rows:
     for standing in group.standings:
         yield from _rows(group.models[standing.model], observer=standing.model)
         yield from _rows(standing.humans or {}, versus=standing.model)
+        if fit := standing.calibration:
+            fitted = {key: Measure(value=value, reason=AS_FITTED) for key, value in fit.model_dump().items()}
+            yield from _rows(fitted, observer=standing.model)
         if test := standing.equivalence:
             for row in _rows({"equivalence_90": test.difference}, observer=standing.model, versus="humans"):
                 yield row | {"note": "; ".join(filter(None, [test.verdict, test.difference.note]))}

@@ -4,15 +4,24 @@ import json
 
 from models_engine.scoring.presentation.wording import count, listed
 from models_engine.scoring.results import Results, RunInfo
+from models_engine.scoring.scales import SCALES
 
 
 def methods(results: Results) -> list[str]:
-    parts = [_participants(results), _models(results), _intervals(results), _versions(results)]
+    parts = [
+        _participants(results),
+        _models(results),
+        _rankings(results),
+        _intervals(results),
+        _versions(results),
+    ]
     return [part for part in parts if part]
 
 
 def _participants(results: Results) -> str:
     people = results.participation
+    if people.means_only:
+        return f"We scored the means of {count(people.responses, 'item')}, without the answers behind them."
     who = count(people.counted, "simulated participant" if results.simulated else "participant")
     sentences = [
         f"We scored {count(people.responses, 'response')} from {who}, leaving out "
@@ -43,6 +52,16 @@ def _models(results: Results) -> str:
     return text
 
 
+def _rankings(results: Results) -> str:
+    used = dict.fromkeys(SCALES[group.format].method for group in results.groups if group.ranking)
+    if not (used and results.models):
+        return ""
+    return " ".join(used) + (
+        " A model was called clearly closest only if the 95% interval of its difference from each other model, "
+        "and from guessing, excluded 0, and the items formed at least five clusters."
+    )
+
+
 def _run(run: RunInfo) -> str:
     settings = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(run.parameters.items())
@@ -53,8 +72,14 @@ def _run(run: RunInfo) -> str:
 
 
 def _intervals(results: Results) -> str:
+    jackknife = (
+        "Calibrated log loss, correlations and the measures made from them have 95% intervals from a two-way "
+        "jackknife over participants and clusters of items, lengthened on one side for skew, for the fitting and "
+        "for the noise in people's means. Other intervals"
+    )
     return (
-        f"Intervals are 95% percentile intervals from {results.resamples:,} bootstrap resamples of both participants "
+        f"{jackknife if any(group.ranking for group in results.groups) else 'Intervals'} "
+        f"are 95% percentile intervals from {results.resamples:,} bootstrap resamples of both participants "
         f"and items (seed {results.seed}); differences use the same resamples. With k < 30 participants or items they "
         "are the estimate ± t(k−1) · √(k/(k−1)) · the bootstrap's standard deviation, and with under five items only "
         "participants are resampled. Intervals are not adjusted for the number of comparisons. A model counts as "

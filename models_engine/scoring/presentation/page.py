@@ -11,6 +11,7 @@ from models_engine.scoring.presentation import classical_tables, findings, gloss
 from models_engine.scoring.presentation.figure_list import group_anchor, group_figures
 from models_engine.scoring.presentation.methods import methods
 from models_engine.scoring.results import Results
+from models_engine.scoring.scales import SCALES
 
 if TYPE_CHECKING:
     from models_engine.plotting import FileType
@@ -66,17 +67,18 @@ def _environment() -> Environment:
 
 def _section(report: Results, index: int) -> dict[str, Any]:
     group = report.groups[index]
-    closest = group.answering[0].model if group.answering else None
-    disputed = [item for item in group.item_answers if closest and item.gaps.get(closest, 0) > 1e-9]
+    scale = SCALES[group.format]
+    closest = group.ranked[0].model if group.ranked else ""
+    disputed = [item for item in group.item_answers if item.gaps.get(closest, 0) > 1e-9]
     return {
         "group": group,
         "anchor": f"report-{group_anchor(report, index)}",
         "finding": findings.group_finding(group, report.margin),
         "figures": group_figures(report, index),
         "leaderboard": score_tables.leaderboard(report, group),
-        "people": score_tables.people(group),
+        "tables": [*scale.more_tables(group), score_tables.people(group)],
         "closest": closest,
-        "disputed": disputed[:DISAGREEMENTS],
+        "disputed": [(item, scale.item_summary(item, closest)) for item in disputed[:DISAGREEMENTS]],
         "details": {
             "Paired differences and equivalence": [
                 score_tables.against_people(group, report.margin),

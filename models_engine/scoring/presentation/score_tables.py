@@ -1,23 +1,13 @@
 """The tables of bootstrap measures."""
 
-from models_engine.scoring.presentation.glossary import LABELS
+from models_engine.scoring.presentation.glossary import LABELS, in_a_sentence
 from models_engine.scoring.presentation.table import NOTHING, Cell, Table
 from models_engine.scoring.presentation.wording import count, counts, spaced
-from models_engine.scoring.results import Breakdown, GroupReport, Measures, Results, Standing
+from models_engine.scoring.results import Breakdown, GroupReport, Measure, Measures, Results, Standing
+from models_engine.scoring.scales import SCALES
 
 NOT_BLIND = "blindness to truths not enforced"
-ONE_ANSWER = "it gives one answer and no probabilities, so its log loss and divergence are harsh"
-CEILING = "the lower ceiling: each person against the commonest answer of the others"
-SAMPLING = "what sampling alone gives with this many raters"
-CHOICE_COLUMNS = (
-    "log_loss",
-    "agreement",
-    "js_divergence",
-    "error_consistency",
-    "accuracy",
-    "expected_accuracy",
-)
-NUMBER_COLUMNS = ("rmse_to_people", "rmse")
+ONE_ANSWER = "it gives one answer and no probabilities, so its plain log loss and its divergence are harsh"
 PARTIAL = "on the items that it answered; the question's own table gives people's accuracy on those"
 LI_QUESTIONS = (
     *("final_score", "map_assigned", "legend_assigned", "legend_current"),
@@ -26,52 +16,60 @@ LI_QUESTIONS = (
 
 
 def leaderboard(results: Results, group: GroupReport) -> Table:
-    keys = CHOICE_COLUMNS if group.is_choice else NUMBER_COLUMNS
-    table = Table("Models, closest to people first", ["Observer", *(LABELS[key] for key in keys)])
+    keys, references = _columns(group), SCALES[group.format].references
+    caption = f"Models, ranked by {in_a_sentence(group.ranking.by)}" if group.ranking else "Models"
+    table = Table(caption, ["Observer", *(LABELS[key] for key in keys)])
+    if not group.standings:
+        return table
 
     def add_people(name: Cell, people: Measures) -> None:
-        cells = {key: table.cell(people.get(key)) for key in keys}
-        for key, own, note in (
-            ("agreement", "ceiling_lower", CEILING),
-            ("js_divergence", "js_divergence", SAMPLING),
-        ):
-            if own in people:
-                cell = table.cell(people[own])
-                marks = [cell.mark, table.mark(note if people[own].value is not None else None)]
-                cells[key] = Cell(cell.text, cell.detail, ",".join(filter(None, marks)))
-        table.add(name, *cells.values(), reference=True)
+        cells = []
+        for key in keys:
+            own_key, note = references.get(key, (key, ""))
+            measure = people.get(own_key)
+            cell = table.cell(measure)
+            marks = [cell.mark, table.mark(note if measure and measure.value is not None else None)]
+            cells.append(Cell(cell.text, cell.detail, ",".join(filter(None, marks))))
+        table.add(name, *cells, reference=True)
 
-    add_people(Cell("People", count(group.participants, "participant")), group.humans)
+    add_people(Cell("People", _how_many(group.participants)), group.humans)
     for standing in group.standings:
-        table.add(
-            _model_name(results, group, standing, table), *(group.models[standing.model][key] for key in keys)
-        )
+        name, own = _model_name(results, group, standing, table), group.models[standing.model]
+        table.add(name, *(own[key] for key in keys), reference=standing.is_guessing)
         if standing.humans is not None:
             add_people(Cell("People", f"on what {standing.model} answered"), standing.humans)
-    if group.chance:
-        levels = group.chance | {"expected_accuracy": group.chance.get("accuracy")}
+    levels = group.chance | {"expected_accuracy": group.chance.get("accuracy")}
+    if any(map(levels.get, keys)) and not any(standing.is_guessing for standing in group.standings):
         table.add("Guessing", *(levels.get(key) for key in keys), reference=True)
     return table
 
 
+def _columns(group: GroupReport) -> list[str]:
+    """A slider lacks the measures of a Likert scale, and a stored report may lack the newer ones."""
+    present = next(iter(group.models.values()), {})
+    return [key for key in SCALES[group.format].columns if key in present]
+
+
+def _how_many(participants: int) -> str:
+    return count(participants, "participant") if participants else "means only"
+
+
 def _model_name(results: Results, group: GroupReport, standing: Standing, table: Table) -> Cell:
+    if standing.is_guessing:
+        return Cell(standing.model, "guessing: the line to beat")
     run = results.provenance.runs.get(standing.model)
     details = [run.note if run else "", "" if results.is_blind(standing.model) else NOT_BLIND]
     if not standing.responses:
         details.insert(0, "abstained")
     elif standing.humans is not None:
         details.insert(0, counts(standing))
-    single = group.is_choice and standing.responses and not standing.gives_probabilities
+    is_harsh = standing.responses and not standing.gives_probabilities and "log_loss" in _columns(group)
     name = f"{standing.rank}. {standing.model}" if standing.rank else standing.model
-    return Cell(name, "; ".join(filter(None, details)), table.mark(ONE_ANSWER if single else None))
+    return Cell(name, "; ".join(filter(None, details)), table.mark(ONE_ANSWER if is_harsh else None))
 
 
 def people(group: GroupReport) -> Table:
-    """With the columns of Li et al.'s (2021) Table 4: the majority vote and the best decile."""
-    keys = ["rmse", "top_decile_rmse", "top_decile_rmse_by_luck", "alpha"]
-    if group.is_choice:
-        keys = ["accuracy", "majority_accuracy", "top_decile_accuracy", "top_decile_by_luck"]
-        keys += ["ceiling_lower", "ceiling_upper", "alpha"]
+    keys = SCALES[group.format].people_columns
     table = Table("People", ["Observer", *(LABELS[key] for key in keys)])
     table.add("People", *(group.humans[key] for key in keys))
     return table
@@ -92,7 +90,7 @@ def beside_the_crowd(results: Results) -> Table:
     ]
     table = Table("People and models against the truth, as in Table 4 of Li et al. (2021)", header)
     for group in groups:
-        key = "accuracy" if group.is_choice else "rmse"
+        key = SCALES[group.format].against_truth
         standings = {standing.model: standing for standing in group.answering}
         cells = [table.cell(group.humans.get(own)) for own in (key, "majority_accuracy", f"top_decile_{key}")]
         for model in models:
@@ -108,26 +106,29 @@ def beside_the_crowd(results: Results) -> Table:
             cells.append(
                 Cell(cell.text, cell.detail, ",".join(filter(None, [cell.mark, *map(table.mark, notes)])))
             )
-        table.add(Cell(group.title, "accuracy" if group.is_choice else "RMSE; lower is better"), *cells)
+        table.add(Cell(group.title, in_a_sentence(key)), *cells)
     return table
 
 
 def _has_truths(group: GroupReport) -> bool:
-    return group.humans["accuracy" if group.is_choice else "rmse"].value is not None
+    return group.humans.get(SCALES[group.format].against_truth, Measure()).value is not None
 
 
 def against_people(group: GroupReport, margin: float) -> Table:
     header = ["Model", LABELS["agreement_less_ceiling"], "Accuracy less people's (90% interval)"]
     table = Table("Each model against people", [*header, f"Accuracy, to within {margin:g}"])
-    for standing in group.answering if group.is_choice else []:
+    scope = f" on these {group.ranking.only_on}" if group.ranking and group.ranking.only_on else ""
+    for standing in group.answering:
         own, test = group.models[standing.model], standing.equivalence
-        lead = test.difference if test else own["accuracy_less_people"]
-        table.add(standing.model, own["agreement_less_ceiling"], lead, test.verdict if test else NOTHING)
+        if "agreement_less_ceiling" in own:
+            lead = test.difference if test else own["accuracy_less_people"]
+            verdict = test.verdict + scope if test else NOTHING
+            table.add(standing.model, own["agreement_less_ceiling"], lead, verdict)
     return table
 
 
 def differences(group: GroupReport) -> Table:
-    keys = CHOICE_COLUMNS if group.is_choice else NUMBER_COLUMNS
+    keys = _columns(group)
     table = Table("Paired differences between models", ["Models", *(LABELS[key] for key in keys)])
     for pair in group.differences:
         name = Cell(f"{pair.first} − {pair.second}", counts(pair) if pair.responses < group.responses else "")
@@ -139,23 +140,21 @@ def block_differences(results: Results) -> Table:
     caption = (
         "Paired differences in log loss, summed over each trial's questions. Below 0, the first is closer"
     )
-    table = Table(caption, ["Models", "Block", "Difference"])
+    keys = ["calibrated_log_loss", "log_loss"]
+    table = Table(caption, ["Models", "Block", *(LABELS[key] for key in keys)])
     for block in results.blocks:
         for pair in block.differences:
             name = Cell(f"{pair.first} − {pair.second}", count(pair.items, "trial"))
-            table.add(name, block.title, pair.measures["log_loss"])
+            table.add(name, block.title, *map(pair.measures.get, keys))
     return table
 
 
 def by_level(group: GroupReport, breakdown: Breakdown) -> Table:
     levels = breakdown.levels
     table = Table(f"Scores by {spaced(breakdown.factor)}", ["Observer", *(level.level for level in levels)])
-    sizes = [Cell(count(level.items, "item"), count(level.participants, "participant")) for level in levels]
+    sizes = [Cell(count(level.items, "item"), _how_many(level.participants)) for level in levels]
     table.add("Counts", *sizes, reference=True)
-    sections = [("rmse", ["rmse"]), ("rmse_to_people", ["rmse_to_people"])]
-    if group.is_choice:
-        sections = [("accuracy", ["accuracy", "expected_accuracy"]), ("ceiling_lower", ["agreement"])]
-    for human_key, keys in sections:
+    for human_key, keys, _ in SCALES[group.format].by_level:
         table.add(
             Cell("People", LABELS[human_key]), *(level.humans[human_key] for level in levels), reference=True
         )

@@ -8,6 +8,7 @@ from models_engine.scoring.presentation.findings import findings
 from models_engine.scoring.presentation.table import Cell, Table
 from models_engine.scoring.presentation.wording import counts
 from models_engine.scoring.results import Results
+from models_engine.scoring.scales import SCALES
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -26,7 +27,9 @@ def print_report(report: Results, console: "Console") -> None:
         console.rule(
             _text(f"{group.title} ({counts(group)}{', simulated' * report.simulated})", "bold"), align="left"
         )
-        _print_table(score_tables.leaderboard(report, group), console)
+        for table in (score_tables.leaderboard(report, group), *SCALES[group.format].more_tables(group)):
+            if table.rows:
+                _print_table(table, console)
         people = score_tables.people(group)
         upright = Table("", ["People", "Value", "95% interval"], marks=people.marks)
         for label, cell in zip(people.header[1:], people.rows[0].cells[1:], strict=True):

@@ -1,5 +1,6 @@
 """Numbers and lists as a reader wants them."""
 
+import re
 from collections.abc import Sequence
 
 from models_engine.scoring.results import Counts, Measure
@@ -29,15 +30,32 @@ def stated(measure: Measure, level: int = 95) -> str:
     return f"{number(measure.value)} ({reach})"
 
 
+def stated_percent(measure: Measure) -> str:
+    """As in "61% (95% interval 55% to 67%)"."""
+    value, low, high = (
+        None if own is None else f"{round(100 * own)}%".replace("-", "−")
+        for own in (measure.value, measure.low, measure.high)
+    )
+    return f"{value} (95% interval {low} to {high})" if low else f"{value} (no interval)"
+
+
 def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    return f"{amount:,} {noun if amount == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
 def counts(of: Counts) -> str:
+    if of.responses and not of.participants:
+        return f"means of {count(of.items, 'item')}"
     return f"{count(of.participants, 'participant')}, {count(of.items, 'item')}, {count(of.responses, 'response')}"
 
 

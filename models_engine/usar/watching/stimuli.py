@@ -18,6 +18,7 @@ class MissionClip(Clip):
     """A segment of a mission, on the mission's clock."""
 
     kind: Literal["mission-video"] = "mission-video"  # type: ignore[assignment]
+    cluster_unit = "mission"
     mission: Digest
     view: str = ""
     """A callsign, or empty for the whole team."""
@@ -31,7 +32,7 @@ class MissionClip(Clip):
     """In which a reaction counts."""
 
     def cluster(self, subject: str) -> str:
-        """A rescuer keeps their legend and their map from one cut to the next, and a team its final score."""
+        """A rescuer keeps their legend and their map from one cut to the next, and shares them with teammates."""
         return f"m{self.mission[:8]} {subject}".strip()
 
     @property

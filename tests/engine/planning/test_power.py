@@ -11,7 +11,7 @@ from models_engine.planning.power import summary
 from models_engine.planning.power.analysis import analyse_power
 from models_engine.planning.power.layout import lay_out, script_of
 from models_engine.planning.power.options import PowerOptions
-from models_engine.planning.power.rehearsal import Judge, rehearse
+from models_engine.planning.power.rehearsal import SIDES, Judge, rehearse
 from models_engine.planning.power.result import Curve, Point
 from models_engine.questionnaires.stories import STORIES
 from models_engine.scoring import Dataset, score
@@ -50,7 +50,7 @@ def report_on(arms):
                 (f"{script}-{person:03}", item, values[answer], question.key, trial, "|".join(values), script)
                 for person, answer in enumerate(arm.answers[:, column])
             ]
-            for model, shares in zip("ab", arm.rows.models[:, row], strict=True):
+            for model, shares in zip(SIDES, arm.rows.models[:, row], strict=True):
                 predictions += [(model, item, *pair, script) for pair in zip(values, shares, strict=True)]
     columns = ["participant", "item", "answer", "question", "position", "options", "script"]
     return score(
@@ -64,23 +64,22 @@ def report_on(arms):
 
 
 @pytest.mark.parametrize(
-    ("truth", "block", "people", "trials", "method"),
+    ("truth", "block", "people", "trials"),
     [
-        (BAYESIAN, "test", 3, 3, "widened"),
-        (NEAREST, "training", 12, 5, "widened"),
-        pytest.param(BAYESIAN, "test", 40, 33, "percentile", marks=pytest.mark.slow),
+        (BAYESIAN, "test", 3, 3),
+        (NEAREST, "training", 12, 5),
+        pytest.param(BAYESIAN, "test", 40, 33, marks=pytest.mark.slow),
     ],
 )
-def test_the_verdict_is_the_report_s_on_the_same_answers(truth, block, people, trials, method):
-    arms = rehearse(crowd_like(truth, block), people, trials, np.random.default_rng(0))
-    ours, report = Judge().difference(arms), report_on(arms)
+def test_the_verdict_is_the_report_s_on_the_same_answers(truth, block, people, trials):
+    crowd = crowd_like(truth, block)
+    arms = rehearse(crowd, people, trials, np.random.default_rng(0))
+    ours, theirs = Judge(crowd.layout).ranking(arms), report_on(arms).blocks[0].ranking
 
-    (theirs,) = report.blocks[0].differences
-    measure, way = theirs.measures["log_loss"], 1 if theirs.first == "a" else -1
-    assert sorted([way * ours.low, way * ours.high]) == pytest.approx([measure.low, measure.high], abs=1e-9)
-    assert (way * ours.sign, ours.method, ours.participants) == (measure.sign, method, people)
-    (sentence,) = (finding for finding in report.findings() if finding.startswith("All questions"))
-    assert ("clearly so" in sentence) == bool(ours.sign)
+    assert (ours.verdict, ours.has_sure_lead) == (theirs.verdict, theirs.has_sure_lead)
+    for one, other in zip(*([*own.leads.values(), own.over_baseline] for own in (ours, theirs)), strict=True):
+        assert (one.value, one.low, one.high) == pytest.approx((other.value, other.low, other.high), abs=1e-9)
+        assert (one.method, one.participants) == ("jackknife", people)
 
 
 def test_people_answer_like_their_model_but_for_their_lapses():
@@ -94,7 +93,7 @@ def test_people_answer_like_their_model_but_for_their_lapses():
 
 def test_power_grows_with_people_and_trials_and_has_a_price():
     options = PowerOptions(studies=20, max_participants=6)
-    power = analyse_power(scripts(), NEAREST, CHANCE, options.model_copy(update={"lapse": 0}), threads=1)
+    power = analyse_power(scripts(), NEAREST, CHANCE, options, threads=1)
     assert (power.block, [curve.trials for curve in power.curves]) == ("test", [6, 12, 24])
     assert (
         power.designed.power[0].power
@@ -102,7 +101,10 @@ def test_power_grows_with_people_and_trials_and_has_a_price():
         < power.designed.power[-1].power
         <= power.curves[-1].power[-1].power
     )
-    assert all(min(trial.leads) > 0 for trial in power.by_trial)
+    # If people guess, calibration makes any model guess too, and guessing is never named.
+    assert [trial.leads[1] for trial in power.by_trial] == pytest.approx([0] * 6, abs=1e-6)
+    assert all(trial.leads[0] > 0 for trial in power.by_trial)
+    assert {point.wrong[0] for point in power.designed.power} == {0}
     document = summary.as_json(power, PAY)
     assert [(row["participants"], row["cost"]) for row in document["power"]][:2] == [
         (2, [5, 7]),

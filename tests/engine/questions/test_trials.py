@@ -64,7 +64,7 @@ def test_options_that_a_model_leaves_out_have_no_probability():
         ({"l": float("nan")}, SIDE, "sum to 1"),
         ("l", SIDE, "dict of probabilities"),
         (float("inf"), SCORE, "finite"),
-        ({"1": 1}, SCORE, "a number for a number"),
+        ({"1": 1}, SCORE, "must be a finite number"),
     ],
 )
 def test_a_malformed_prediction_is_refused(prediction, question, cause):

@@ -42,13 +42,13 @@ def report(*arguments):
 
 def test_repeats_within_a_cluster_leave_the_intervals_as_they_were():
     once, repeated, naive = report(6, 1), report(6, 8), report(6, 8, False)
-    for key in ("accuracy", "agreement", "log_loss", "accuracy_less_people"):
+    for key in ("accuracy", "agreement", "log_loss", "calibrated_log_loss", "accuracy_less_people"):
         first, second, third = (own.groups[0].models["good"][key] for own in (once, repeated, naive))
         assert (second.low, second.high) == pytest.approx((first.low, first.high))
         assert third.high - third.low < 0.7 * (first.high - first.low)
-    assert "48 items form 6 clusters" in repeated.groups[0].notes[-1]
+    assert "48 items come from 6 clusters" in repeated.groups[0].notes[-1]
     # Each trial asks about all three rescuers of a mission, which joins them.
-    assert "16 trials form only 2 clusters" in repeated.blocks[0].notes[0]
+    assert "16 trials come from only 2 clusters" in repeated.blocks[0].notes[0]
 
 
 def test_a_few_clusters_say_nothing_of_others():

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models_engine.scoring import Report, report_body
+from models_engine.scoring.scales import SCALES
 from tests.engine.scoring.building import group_of, measures_in, predictions, report_of, responses
 
 TEN = "aabbaabbab"
@@ -29,6 +30,12 @@ CASES = {
     "free text": (responses(TEN, format="text"), predictions(m=TEN)),
     "one number": (responses([5], truth=[5], format="number"), predictions(m=[5])),
     "equal numbers": (responses(*[[5] * 10] * 3, format="number"), predictions(m=[5] * 10, n=[""] * 10)),
+    "one rating": (responses([5], format="rating"), predictions(m=[5])),
+    "equal ratings": (responses(*[[5] * 10] * 3, format="rating"), predictions(m=range(10), n=[1] * 10)),
+    "opposed raters": (responses([1, 2, 3, 5], [3, 2, 1, 0], format="rating"), predictions(m=[1, 2, 3, 4])),
+    "one weight": (responses(["a=1"], format="weights"), predictions(m="a")),
+    "no weight": (responses(["a=0|b=0"] * 3, format="weights"), predictions(m="aba")),
+    "all ticked": (responses(*[["a|b"] * 6] * 2, format="multiple"), predictions(m="ababab")),
     "opposite angles": (responses([0], [180], [0], truth=[90], format="angle"), predictions(m=[270])),
 }
 
@@ -109,12 +116,12 @@ def studies(draw):
         *draw(st.lists(row, max_size=4)),
         truth=[cell.strip(".") for cell in draw(row)],
         kind=list(draw(row)),
-        format=[draw(st.sampled_from(["choice", "choice", "number", "angle"]))] * items,
+        format=[draw(st.sampled_from(["choice", "choice", *SCALES]))] * items,
     )
     return people, predictions(m="2" + draw(row)[1:], n=draw(row))
 
 
-@settings(max_examples=30)
+@settings(max_examples=50)
 @given(studies())
 def test_any_small_study_is_sound(study):
     assert_sound(report_of(*study, resamples=100))

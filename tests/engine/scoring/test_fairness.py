@@ -14,9 +14,13 @@ def leaning(share):
 
 
 def test_a_model_does_not_rise_by_skipping_the_hard_items():
-    models = predictions(thorough=[leaning(0.9)] * 8, choosy=[leaning(0.85)] * 6 + ["."] * 2)
-    group = group_of(responses(*PEOPLE), models)
-    assert group.models["choosy"]["log_loss"].value < group.models["thorough"]["log_loss"].value
+    people = ["a" * 12 + hard for hard in ("aabb", "abab", "baba", "bbaa")]
+    models = predictions(
+        thorough=[leaning(0.9)] * 16, choosy=[leaning(0.9)] * 11 + [leaning(0.5)] + ["."] * 4
+    )
+    group = group_of(responses(*people), models)
+    for key in ("log_loss", "calibrated_log_loss"):
+        assert group.models["choosy"][key].value < group.models["thorough"][key].value
     assert [(standing.model, standing.rank) for standing in group.standings] == [
         ("thorough", 1),
         ("choosy", 2),
@@ -30,9 +34,18 @@ def test_a_part_of_a_model_ties_with_the_whole():
 
 
 def test_a_model_of_single_answers_is_not_hidden_behind_a_vague_one():
-    models = predictions(sure="aaaaaaaa", vague=[leaning(0.5)] * 8)
-    (finding,) = report_of(responses("aaaaabbb", "bbbaaaaa", "aaabbbaa"), models).findings()
-    assert "vague is closest" in finding
+    models = predictions(sure="aaaaaaaa", vague=[leaning(0.6), leaning(0.4)] * 4)
+    group = group_of(responses("aaaaabbb", "bbbaaaaa", "aaabbbaa"), models)
+    assert group.models["vague"]["log_loss"].value < group.models["sure"]["log_loss"].value
+    assert group.verdict.closest == "sure"
+
+
+def test_a_model_of_single_answers_that_agrees_most_is_pointed_out():
+    people = responses(*["aa" * 5] * 6, *["ab" * 5] * 4)
+    (finding,) = report_of(
+        people, predictions(sure="aa" * 5, graded=[leaning(0.99), leaning(0.49)] * 5)
+    ).findings()
+    assert "graded is closest" in finding
     assert "sure agrees with people more often" in finding
 
 

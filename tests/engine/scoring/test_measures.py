@@ -111,9 +111,11 @@ def test_people_beside_a_model_are_scored_on_what_it_answered():
     assert group.differences[0].measures["log_loss"].value == 0
 
 
-def test_models_are_ranked_by_log_loss_and_not_by_agreement():
-    people = responses(*["a" * 6] * 6, *["b" * 6] * 4)
-    group = group_of(people, predictions(modal="a" * 6, soft=[{"a": 0.45, "b": 0.55}] * 6))
+def test_models_are_ranked_by_calibrated_log_loss_and_not_by_agreement():
+    people = responses(*["aa" * 5] * 6, *["ab" * 5] * 4)
+    group = group_of(
+        people, predictions(modal="aa" * 5, soft=[{"a": 0.9, "b": 0.1}, {"a": 0.49, "b": 0.51}] * 5)
+    )
     assert [standing.model for standing in group.ranked] == ["soft", "modal"]
     assert group.models["soft"]["agreement"].value < group.models["modal"]["agreement"].value
 

@@ -112,7 +112,6 @@ def test_a_clear_winner_is_named_and_every_figure_has_its_interval():
     shares = {"a": 0.56, "b": 0.22, "c": 0.22}
     (finding,) = report_of(people, predictions(near=[shares] * 30, far="c" * 30)).findings()
     assert "near is closest to people, and clearly so" in finding
-    assert "worse than guessing" not in finding
     assert not re.search(r"\d\.\d\d", re.sub(r"[\d.]+ \(9[05]% interval [^)]+\)", "", finding))
 
 
@@ -128,4 +127,4 @@ def test_a_model_cannot_win_by_skipping_hard_items():
 def test_the_guessing_row_says_that_it_is_exact():
     report = report_of(responses("aab", "abb"), predictions(m="aaa"))
     text = Tags(report_body(report, figure_url=lambda name, kind: name)).text
-    assert re.search(r"Guessing\s*0.69 exact\s*0.50 exact", text)
+    assert re.search(r"Guessing\s*0.69 exact\s*0.69 exact\s*0.50 exact", text)

@@ -1,6 +1,8 @@
-"""Ten people and four networks naming edge drawings (Geirhos, Meding and Wichmann 2020)."""
+"""Other labs' data: edge drawings (Geirhos, Meding and Wichmann 2020), and three studies of theory of mind."""
 
 import json
+import re
+from functools import cache
 
 import pytest
 
@@ -28,9 +30,55 @@ def test_every_expected_figure_is_met(edges):
         assert found == pytest.approx(figures, abs=1e-9, rel=0), observer
 
 
-def test_the_finding_claims_no_clear_winner_and_no_good_fit(edges):
+def test_the_finding_claims_no_good_fit(edges):
     (finding,) = edges[0].findings()
     assert "alexnet is closest to people, but these data cannot tell it from cornet-s" in finding
-    assert "worse than guessing's, as it gives one answer and no probabilities" in finding
+    assert edges[0].groups[0].models["alexnet"]["share_of_ceiling"].high < 0.5
     assert "short of the 0.86 (95% interval 0.78 to 0.95)" in finding
     assert "less accurate than people" in finding
+
+
+@cache
+def published(folder):
+    files = {name: folder / f"{name}.csv" for name in ("responses", "predictions")}
+    responses = read_responses(files["responses"].read_bytes(), "responses.csv")
+    predictions = None
+    if files["predictions"].exists():
+        predictions = read_predictions(files["predictions"].read_bytes(), "predictions.csv")
+    return score(Dataset.from_frames(responses, predictions))
+
+
+@pytest.mark.parametrize("name", ["food-trucks", "doors-keys-gems", "stories"])
+def test_published_correlations_and_ceilings_are_met(outside_data, name):
+    folder = outside_data / "people" / name
+    groups = {group.question: group for group in published(folder).groups}
+    expected = json.loads((folder / "expected.json").read_text())
+    assert groups.keys() == expected.keys()
+    for question, figures in expected.items():
+        group = groups[question]
+        assert (group.participants, group.items) == (figures.get("participants", 0), figures["items"])
+        ceiling = group.humans["correlation_ceiling"].value
+        assert ceiling == pytest.approx(figures.get("correlation_ceiling"), abs=0.005)
+        correlations = {model: own["correlation"].value for model, own in group.models.items()}
+        assert correlations == pytest.approx(figures.get("correlation", {}), abs=1e-4)
+
+
+def test_on_the_food_trucks_the_published_model_wins_and_the_constant_comes_last(outside_data):
+    report = published(outside_data / "people" / "food-trucks")
+    belief, desire = report.groups
+    assert desire.verdict.model_dump() == {"closest": "btom-2017", "clear": True}
+    assert belief.verdict.model_dump() == {"closest": "motion-2017", "clear": False}
+    assert [group.standings[-1].model for group in report.groups] == ["always-4", "always-4"]
+    assert "rescuer" not in " ".join(report.findings())
+    titles = [panel.get_title() for panel in report.figure("2-desire-scatter").axes]
+    assert re.fullmatch(r"btom-2017\nr = 0.91 \(.*\)\nceiling 0.98", titles[0])
+
+
+def test_the_food_trucks_read_as_numbers_name_no_winner(outside_data):
+    folder = outside_data / "people" / "food-trucks"
+    data = (folder / "responses.csv").read_bytes().replace(b",rating,", b",number,")
+    predictions = read_predictions((folder / "predictions.csv").read_bytes(), "predictions.csv")
+    report = score(Dataset.from_frames(read_responses(data, "responses.csv"), predictions), resamples=200)
+    assert report.groups[0].verdict.model_dump() == {"closest": "always-4", "clear": False}
+    for words in ("always-4 is a constant", "outside the range of people's answers", "format to rating"):
+        assert words in report.findings()[-2]

@@ -67,6 +67,30 @@ def test_layouts(save, rows):
     assert_holds(save(rows))
 
 
+@pytest.mark.parametrize("save", [as_csv, lambda rows: as_workbook(Data=rows)], ids=["csv", "xlsx"])
+@pytest.mark.parametrize("rows_between", [1, 60])
+def test_a_joined_file_s_own_header_names_its_rows(save, rows_between):
+    longer = ["Answer", *"abcdefg", "item", "participant"]
+    rows = [[*HEADER, "note"], *[["p", "1", "x", "n"]] * rows_between, longer, ["y", *"1234567", "2", "q"]]
+    table = read(save([*rows, HEADER[::-1], ["z", "3", "r"]]))
+    assert table[[*HEADER, "note", "g"]].to_numpy().tolist()[rows_between - 1 :] == [
+        ["p", "1", "x", "n", ""],
+        ["q", "2", "y", "", "7"],
+        ["r", "3", "z", "", ""],
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_joined_file_may_start_with_a_byte_order_mark_and_a_quote(encoding):
+    first, second = "participant,item,answer\np,1,x\n", '"item","participant","answer"\n2,q,y\n'
+    assert_holds(first.encode(encoding) + second.encode(encoding), [["p", "1", "x"], ["q", "2", "y"]])
+
+
+def test_a_row_that_holds_a_column_s_name_or_two_is_no_header():
+    rows = [["p", "item", "answer"], ["q", "answer", "answer"]]
+    assert_holds(as_csv([HEADER, *rows]), rows)
+
+
 def test_rows_are_numbered_as_in_a_spreadsheet():
     rows = [["Title"], [], HEADER, ROWS[2], [], ROWS[0]]
     assert list(read(as_csv(rows)).index) == list(read(as_workbook(Data=rows)).index) == [4, 6]
@@ -95,6 +119,10 @@ def test_columns_can_be_swapped():
         (b"item,Item\n1,2\n", "file.csv, row 1: two columns are named 'item'"),
         (b"item,answer\na,b\nc,0,5\n", "file.csv, row 3: the row has more cells than the header's 2"),
         (b"item,answer\na,b\nc,1,2,3,4,5,6\n", "file.csv, row 3: the row has more cells"),
+        (
+            b"item,answer,a,b\nanswer,item,a\n1,2,3,4\n",
+            "file.csv, row 3: the row has more cells than the header's 3",
+        ),
         (b'item,answer\na,b\nc,"d\ne,f\n', "file.csv, row 3: a quote is never closed"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "file.csv is neither text nor an xlsx workbook"),
         (as_workbook(Data=[HEADER])[:900], "file.csv cannot be read as a workbook"),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from models_engine.scoring.measures.classical import mean_with_interval
-from models_engine.scoring.results import Scale
+from models_engine.scoring.results import Questionnaire
 
 
 def scale_scores(answers: pd.DataFrame) -> dict[str, pd.Series]:
@@ -13,14 +13,14 @@ def scale_scores(answers: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: rows.groupby("person")["mark"].sum() for name, rows in marked.groupby("scale", sort=False)}
 
 
-def describe_scales(answers: pd.DataFrame) -> list[Scale]:
+def describe_scales(answers: pd.DataFrame) -> list[Questionnaire]:
     scales = []
     for name, scores in scale_scores(answers).items():
         rows = answers[answers["scale"] == name].groupby("person")
         questions = int(rows["mark"].count().max())
         errors = rows["error_deg"].mean().dropna().to_numpy()
         scales.append(
-            Scale(
+            Questionnaire(
                 name=name,
                 questions=questions,
                 mean=mean_with_interval(scores.to_numpy(), (0, questions)),

@@ -1,21 +1,27 @@
 """The measures of a question with options."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from models_engine.scoring.inputs.group import ChoiceGroup
 from models_engine.scoring.measures import error_consistency, votes
 from models_engine.scoring.measures.alpha import NO_PAIRS, alpha
 from models_engine.scoring.measures.bootstrap import Sample
-from models_engine.scoring.measures.estimate import SHARE, SIGNED, Estimate, Outcome
+from models_engine.scoring.measures.estimate import POSITIVE, SHARE, SIGNED, Estimate, Outcome
 from models_engine.scoring.measures.individuals import decile
-from models_engine.scoring.results import Measure
+from models_engine.scoring.measures.items import shown_items
+from models_engine.scoring.measures.jackknife import jackknife_mean
+from models_engine.scoring.results import Calibration, ItemAnswers, Measure
+from models_engine.scoring.scales.nominal.accuracy import ChoiceAccuracyTests
+from models_engine.scoring.scales.nominal.calibration import MIN_LAPSE, Calibrator, log_loss
+from models_engine.scoring.scales.nominal.contest import Choices, calibrated_loss
+from models_engine.scoring.scales.nominal.group import ChoiceGroup
+from models_engine.scoring.scales.nominal.items import ChoiceItems
+from models_engine.scoring.scales.scale import NO_TRUTH, GroupMeasures
 
-# The weight of the uniform distribution mixed into a prediction, which keeps log loss finite.
-LAPSE = 0.01
-NO_TRUTH = "no item has a truth"
+NO_WAY = "the other people predict a person no better than guessing does"
 ONE_VALUE = "only one answer ever occurs, and no options are listed"
 
 
@@ -31,18 +37,48 @@ class Scores:
     gives_probabilities: bool
 
 
-class ChoiceMeasures:
+class ChoiceMeasures(GroupMeasures):
+    ranked_by = "calibrated_log_loss"
     brief_model_keys = ("agreement", "accuracy", "expected_accuracy")
-    compared_keys = ("log_loss", "js_divergence", "error_consistency", *brief_model_keys)
-    model_keys = (*compared_keys, "agreement_less_ceiling", "accuracy_less_people")
+    compared_keys = (ranked_by, "log_loss", "js_divergence", "error_consistency", *brief_model_keys)
+    model_keys = (*compared_keys, "agreement_less_ceiling", "accuracy_less_people", "share_of_ceiling")
 
-    def __init__(self, group: ChoiceGroup) -> None:
+    def __init__(self, group: ChoiceGroup, whole: Sample) -> None:
+        super().__init__(group, whole)
         self.group = group
-        self.scores = {model: self._score(model) for model, own in group.answered.items() if own.any()}
+        self.scores = {model: self._score(model) for model in self.answered}
+        guessing = {model for model, own in self.scores.items() if own.is_chance}
+        cells = {model: self._cells(model) for model in self.answered}
+        self.choices = Choices(whole, group.option_count, cells, guessing)
+        expected = {model: own.truth_probability for model, own in self.scores.items()}
+        self.accuracy_tests = ChoiceAccuracyTests(group, whole, expected, guessing)
 
-    def losses(self, model: str) -> np.ndarray:
-        """[n] whose mean orders the models."""
-        return self.scores[model].log_loss
+    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
+        options = self.group.option_count[mask]
+        if options.max() < 2:
+            return ONE_VALUE
+        losses = self.choices.calibrated(model, mask)
+        exact = self.is_guessing(model) and np.ptp(options) == 0
+        largest = log_loss(np.zeros(1), options.max())[0]
+        return calibrated_loss(self.whole.where(mask), losses.held_out, losses.fitted, largest, exact=exact)
+
+    def over_baseline(self, model: str) -> Outcome:
+        sample, score = self.whole.where(self.answered[model]), self.score(model, self.answered[model])
+        return score if isinstance(score, str) else score - self._guessing(sample)
+
+    def is_guessing(self, model: str) -> bool:
+        return self.scores[model].is_chance
+
+    def traits(self, model: str) -> dict[str, Any]:
+        traits: dict[str, Any] = {"gives_probabilities": self.scores[model].gives_probabilities}
+        if model in self.ranks:
+            fit = self.choices.calibrated(model, self.answered[model])
+            traits["calibration"] = Calibration(temperature=fit.temperature, lapse=fit.lapse)
+        return traits
+
+    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+        items = ChoiceItems(self.group, self.whole)
+        return [items.answers(item) for item in shown_items(self.whole.items, items.gaps.get(closest or ""))]
 
     def chance(self, sample: Sample) -> dict[str, Outcome]:
         """What guessing scores. It is uncertain only where items differ in their number of options."""
@@ -57,6 +93,7 @@ class ChoiceMeasures:
             "agreement": mean(sample, 1 / options),
             "log_loss": mean(sample, np.log(options), (0.0, float(np.log(options.max())))),
         }
+        levels[self.ranked_by] = levels["log_loss"]
         if (judged := sample.where(self.group.has_truth)).size:
             levels["accuracy"] = mean(judged, 1 / options)
         return levels
@@ -77,8 +114,11 @@ class ChoiceMeasures:
             return found
 
         found["alpha"] = alpha(sample, group.answer, interval=False)
-        found["js_divergence"] = NO_PAIRS
+        found["js_divergence"] = found["log_loss"] = NO_PAIRS
         if paired.size:
+            found["log_loss"] = ONE_VALUE
+            if group.option_count.max() > 1:
+                found["log_loss"] = jackknife_mean(paired, self._losses_of_others(paired), POSITIVE)
             expected = votes.sampling_divergence(self._votes(sample))
             found["js_divergence"] = sample.estimate(sample.mean_of_items(expected), of_items=True)
         keys = ["majority_accuracy", "top_decile_accuracy", "top_decile_by_luck", "error_consistency"]
@@ -93,7 +133,6 @@ class ChoiceMeasures:
         return found | dict(zip(keys, outcomes, strict=True))
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
-        """On responses that the model has all predicted."""
         group, scores = self.group, self.scores[model]
         # Chance scores 1/K whatever happens, so only a varying K makes its scores uncertain.
         exact = scores.is_chance and np.ptp(group.option_count[sample.mask]) == 0
@@ -116,19 +155,53 @@ class ChoiceMeasures:
             found["error_consistency"] = replace(kappa, exact=exact) if isinstance(kappa, Estimate) else kappa
             lead = judged.mean_over_responses(scores.truth_credit - group.correct)
             found["accuracy_less_people"] = judged.estimate(lead, SIGNED)
+        found[self.ranked_by] = self.score(model, sample.mask)
         found["log_loss"] = ONE_VALUE
         if (options := group.option_count[sample.mask].max()) > 1:
-            bounds = (0.0, float(np.log(options / LAPSE)))
+            bounds = (0.0, float(np.log(options / MIN_LAPSE)))
             found["log_loss"] = sample.estimate(
                 sample.mean_over_responses(scores.log_loss), bounds, exact=exact
             )
         divergence = sample.mean_over_items(self._divergence(sample, model))
         found["js_divergence"] = sample.estimate(divergence, of_items=True)
-        found["agreement_less_ceiling"] = NO_PAIRS
+        found["agreement_less_ceiling"] = found["share_of_ceiling"] = NO_PAIRS
         if (paired := sample.with_two_raters()).size:
             gap = paired.mean_over_responses(scores.answer_credit - self._ceilings(paired)[0])
             found["agreement_less_ceiling"] = paired.estimate(gap, SIGNED)
+            found["share_of_ceiling"] = self._share_of_ceiling(sample, paired, model)
         return found
+
+    def _guessing(self, sample: Sample) -> Estimate:
+        losses = np.log(self.group.option_count)
+        return jackknife_mean(sample, losses, (0.0, float(losses.max())))
+
+    def _losses_of_others(self, paired: Sample) -> np.ndarray:
+        """Each answer under the other people's shares, smoothed by one more vote that is spread evenly."""
+        others = self._votes(paired)[paired.item, self.group.answer[paired.mask]] - 1
+        smoothed = others + 1 / self.group.option_count[paired.mask]
+        return paired.spread(-np.log(smoothed / paired.raters[paired.item]))
+
+    def _share_of_ceiling(self, sample: Sample, paired: Sample, model: str) -> Outcome:
+        """(guessing - model) / (guessing - other people), in log loss."""
+        guessing = np.log(self.group.option_count)
+        way = guessing - self._losses_of_others(paired)
+        whole_way = jackknife_mean(paired, way)
+        # A ratio whose denominator may be 0 could be anything.
+        if whole_way.measure().sign <= 0:
+            return NO_WAY
+        covered = guessing - self.choices.calibrated(model, sample.mask).held_out
+        share = covered[paired.mask].mean() / whole_way.value
+        exact = self.is_guessing(model)
+        return jackknife_mean(paired, share + (covered - share * way) / whole_way.value, exact=exact)
+
+    def _cells(self, model: str) -> tuple[Calibrator, np.ndarray]:
+        group, choices, own = self.group, self.group.models[model], self.answered[model]
+        pairs = choices.prediction[own] * len(group.values) + group.answer[own]
+        distinct, first, place = np.unique(pairs, return_index=True, return_inverse=True)
+        prediction, answer = np.divmod(distinct, len(group.values))
+        cell = np.full(len(own), -1)
+        cell[own] = place
+        return Calibrator(choices.shares[prediction], answer, group.option_count[own][first]), cell
 
     def _votes(self, sample: Sample) -> csr_array:
         return votes.count_votes(sample, self.group.answer, len(self.group.values))
@@ -174,7 +247,7 @@ class ChoiceMeasures:
         answer_credit, support = look_up(credit, group.answer), np.diff(shares.indptr)
         return Scores(
             answer_credit=answer_credit,
-            log_loss=-np.log((1 - LAPSE) * look_up(shares, group.answer) + LAPSE / group.option_count),
+            log_loss=log_loss(look_up(shares, group.answer), group.option_count),
             truth_credit=look_up(credit, group.truth),
             truth_probability=look_up(shares, group.truth),
             is_chance=bool(support.min() > 1 and (answer_credit == 1 / group.option_count)[answered].all()),

@@ -1,0 +1,140 @@
+"""Intervals from leaving out each cluster, each participant, and each pair of the two.
+
+The variances are combined as clusters + participants - pairs (Cameron, Gelbach and Miller 2011), since
+the first two both hold the noise of single answers. Resampling both at once counts that noise three times.
+A difference between two close models is mostly such noise, so its bootstrap interval is far too wide.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
+
+from models_engine.scoring.measures.bootstrap import Sample
+from models_engine.scoring.measures.estimate import Estimate
+from models_engine.scoring.results import IntervalMethod
+
+UNBOUNDED = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Jackknife(Estimate):
+    """A unit's pull is the value less the value without that unit. `resampled` holds the clusters' pulls."""
+
+    by_person: np.ndarray
+    by_cell: np.ndarray
+    bias: float = 0.0
+    """How far the value is thought to lie above that of endless data. The interval reaches to cover it."""
+    is_correlation: bool = False
+    is_difference: bool = False
+
+    def __sub__(self, other: Estimate) -> "Jackknife":
+        assert isinstance(other, Jackknife)
+        return replace(
+            super().__sub__(other),
+            by_person=self.by_person - other.by_person,
+            by_cell=self.by_cell - other.by_cell,
+            bias=self.bias - other.bias,
+            is_correlation=False,
+            is_difference=True,
+        )
+
+    def _interval(self, units: int, tail: float) -> tuple[float, float, IntervalMethod] | None:
+        reach = self._reach(tail)
+        if reach <= 1e-12 * max(1.0, abs(self.value)):
+            return None
+        low, high = self.value - reach, self.value + reach
+        if self.is_correlation and abs(self.value) < 1:
+            # Fisher's z, on which a correlation's error is about normal.
+            reach *= _share_of_reach_needed(abs(self.bias) / reach, tail)
+            centre, reach = math.atanh(self.value), reach / (1 - self.value**2)
+            low, high = math.tanh(centre - reach), math.tanh(centre + reach)
+            allowances = [-self.bias]
+        else:
+            allowances = [-self.bias, self._skew_allowance(tail)]
+        below, above = (sum(side(allowance, 0) for allowance in allowances) for side in (min, max))
+        # The end of a difference that faces 0 decides the verdict, and stays that of a plain t test.
+        if self.is_difference:
+            below, above = (below, 0) if self.value < 0 else (0, above)
+        return low + below, high + above, "jackknife"
+
+    def _reach(self, tail: float) -> float:
+        """Each variance has the t of its own degrees of freedom."""
+        clusters, people = len(self.resampled), len(self.by_person)
+        of_cells, squares, floor = self.by_cell @ self.by_cell, [], 0.0
+        if not self.items_fixed:
+            squares.append(stdtrit(clusters - 1, tail) ** 2 * self._variance_of_clusters())
+        if people > 1:
+            t_squared = stdtrit(people - 1, tail) ** 2
+            squares.append(t_squared * (self.by_person @ self.by_person) * people / (people - 1))
+            # Two or three people can be alike by luck, which shows nothing of how much people differ.
+            floor = t_squared * of_cells
+        return math.sqrt(max(sum(squares) - ndtri(tail) ** 2 * of_cells, *squares, floor))
+
+    def _variance_of_clusters(self) -> float:
+        return float(self.resampled.var()) * (len(self.resampled) - 1)
+
+    def _skew_allowance(self, tail: float) -> float:
+        """How much further Hall's (1992) transformation puts the end on the side of the long tail.
+
+        Two models often differ much on a few items only. A sample with none of those looks too sure.
+        """
+        pulls = self.resampled - self.resampled.mean()
+        if self.items_fixed or not pulls.any():
+            return 0.0
+        pulls = pulls / abs(pulls).max()
+        skew = float((pulls**3).sum() / (pulls @ pulls) ** 1.5)
+        size, t = abs(skew), -stdtrit(len(pulls) - 1, tail)
+        if size < 1e-6:
+            return 0.0
+        further = 3 / size * (1 - np.cbrt(1 - size * (t + size / 6))) - t
+        return math.copysign(max(further, 0) * math.sqrt(self._variance_of_clusters()), skew)
+
+
+def _share_of_reach_needed(gap: float, tail: float) -> float:
+    """For an interval round two values that are `gap` reaches apart (Imbens and Manski 2004).
+
+    If they are far apart, each can be missed at one end only, and so that end may take both tails.
+    """
+    from scipy.optimize import brentq
+
+    z = -ndtri(tail)
+    return brentq(lambda share: ndtr(z * (share + gap)) - ndtr(-z * share) - (1 - 2 * tail), 0, 1.001)
+
+
+def jackknife(
+    sample: Sample,
+    value: float,
+    by_cluster: np.ndarray,
+    by_response: np.ndarray,
+    bounds: tuple[float, float],
+    **traits: Any,
+) -> Jackknife:
+    """`by_response` is each of the sample's own responses' pull, to first order."""
+    return Jackknife(
+        value,
+        by_cluster,
+        sample.counts,
+        bounds,
+        by_person=np.bincount(sample.person, by_response),
+        by_cell=np.bincount(sample.cell, by_response),
+        items_fixed=sample.items_fixed,
+        item_units=sample.item_units,
+        **traits,
+    )
+
+
+def jackknife_mean(
+    sample: Sample, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED, **traits: Any
+) -> Jackknife:
+    """The mean over responses."""
+    own = values[sample.mask]
+    mean = float(own.mean())
+    by_cluster = pulls_on_mean(own, sample.unit[sample.item])
+    return jackknife(sample, mean, by_cluster, (own - mean) / sample.size, bounds, **traits)
+
+
+def pulls_on_mean(values: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+    return np.bincount(cluster, values - values.mean()) / np.maximum(len(values) - np.bincount(cluster), 1)

@@ -1,0 +1,131 @@
+"""What ratings and weights share: models are ranked by their correlation with people's means."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models_engine.scoring.inputs.group import Group
+from models_engine.scoring.measures.bootstrap import Sample
+from models_engine.scoring.measures.correlation import CellAnswers, correlation, rescaled_rmse
+from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.presentation.wording import listed, number, stated
+from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
+from models_engine.scoring.scales.scale import (
+    ByLevel,
+    GroupMeasures,
+    Panel,
+    Points,
+    Reference,
+    Scale,
+    Scatter,
+)
+
+CEILING = Reference(
+    "correlation_ceiling", "the ceiling: what the noise in people's means leaves within reach"
+)
+
+
+class CorrelationMeasures(GroupMeasures):
+    ranked_by = "correlation"
+    higher_is_closer = True
+    brief_model_keys: tuple[str, ...] = (ranked_by,)
+    compared_keys: tuple[str, ...] = (ranked_by, "rank_correlation", "rescaled_rmse")
+    model_keys: tuple[str, ...] = compared_keys
+
+    def __init__(self, group: Group, whole: Sample, cells: CellAnswers) -> None:
+        super().__init__(group, whole)
+        self.cells = cells
+
+    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
+        return correlation(*self.cells.pair(self.whole.where(mask), model))
+
+    def over_baseline(self, model: str) -> Outcome:
+        """Guessing has a correlation of 0."""
+        return self.score(model, self.answered[model])
+
+    def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
+        return {"correlation_ceiling": self.cells.of_people(sample).ceiling}
+
+    def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
+        found = {self.ranked_by: self.score(model, sample.mask)}
+        if not brief:
+            pair = self.cells.pair(sample, model)
+            found["rank_correlation"] = correlation(*pair, of_ranks=True)
+            found["rescaled_rmse"] = rescaled_rmse(*pair)
+        return found
+
+
+def known_intervals(intervals: np.ndarray) -> list[tuple[float, float]]:
+    """An item with one answer has none."""
+    return [(low, high) for low, high in intervals.tolist()] if np.isfinite(intervals).all() else []
+
+
+class Correlated(Scale):
+    references = {"correlation": CEILING}
+    panels = (Panel("correlation", "Correlation with people's means", (CEILING.key, CEILING.key)),)
+    panels_caption = "Bars are 95% intervals. The grey band is the ceiling, and its paler part the interval."
+    by_level: tuple[ByLevel, ...] = (ByLevel("correlation_ceiling", ("correlation",)),)
+    no_baseline_beaten = "none has a positive correlation with their means"
+    method = (
+        "On ratings and weights, models were ranked by Pearson's correlation with people's means. Its ceiling is "
+        "√(2h/(1+h)), with h the mean correlation between two random halves of the participants."
+    )
+    point: str
+    """What a point of the scatter is."""
+    mean_label: str
+
+    def means_of(self, item: ItemAnswers, model: str = "") -> list[float]:
+        """A model's in each of the item's cells, or people's. Empty where the model abstained."""
+        raise NotImplementedError
+
+    def people_finding(self, group: GroupReport) -> list[str]:
+        ceiling = group.humans["correlation_ceiling"]
+        if ceiling.value is None:
+            return [f"There is no ceiling, as {ceiling.reason}."]
+        return [f"The ceiling for a model's correlation with people's means is {stated(ceiling)}."]
+
+    def closeness(self, group: GroupReport, best: Standing) -> list[str]:
+        own, ceiling = group.models[best.model], (best.humans or group.humans)["correlation_ceiling"]
+        beside = f", and the ceiling is {stated(ceiling)}"
+        if ceiling.value is None:
+            beside = f"; there is no ceiling, as {ceiling.reason}"
+        sentences = [f"Its correlation with people's means is {stated(own['correlation'])}{beside}."]
+        if unranked := [standing.model for standing in group.answering if standing.rank is None]:
+            reason = group.models[unranked[0]]["correlation"].reason
+            sentences.append(
+                f"Last {'comes' if len(unranked) == 1 else 'come'} {listed(unranked)}: {reason}."
+            )
+        return sentences
+
+    def scatter(self, group: GroupReport, models: Sequence[str]) -> Scatter:
+        bars = ", with its 95% interval" if group.participants > 1 else ""
+        ranked = {standing.model: standing for standing in group.ranked}
+        if panels := [self._points(group, ranked[model]) for model in models if model in ranked]:
+            caption = f"A point is {self.point}: the model's prediction, and people's mean{bars}."
+            labels = "Model's prediction", self.mean_label
+            return Scatter("scatter", "Model against people", caption, *labels, panels, has_diagonal=False)
+        cells = sorted(cell for item in group.item_answers for cell in self._cells(item))
+        points = Points("", range(1, len(cells) + 1), [mean for mean, _ in cells], [own for _, own in cells])
+        caption = f"A point is {self.point}: people's mean{bars}."
+        labels = "From lowest to highest", self.mean_label
+        return Scatter("means", "People's means", caption, *labels, [points], has_diagonal=False)
+
+    def _points(self, group: GroupReport, standing: Standing) -> Points:
+        items = [item for item in group.item_answers if standing.model in item.gaps]
+        cells = [cell for item in items for cell in self._cells(item)]
+        r = group.models[standing.model]["correlation"]
+        ceiling = (standing.humans or group.humans)["correlation_ceiling"].value
+        remark = f"r = {number(r.value or 0)}"
+        if r.low is not None and r.high is not None:
+            remark += f" ({number(r.low)} to {number(r.high)})"
+        return Points(
+            standing.model,
+            x=[mean for item in items for mean in self.means_of(item, standing.model)],
+            y=[mean for mean, _ in cells],
+            y_intervals=[interval for _, interval in cells],
+            remark=remark if ceiling is None else f"{remark}\nceiling {number(ceiling)}",
+        )
+
+    def _cells(self, item: ItemAnswers) -> list[tuple[float, tuple[float, float]]]:
+        means = self.means_of(item)
+        return list(zip(means, item.human_intervals or [(mean, mean) for mean in means], strict=True))

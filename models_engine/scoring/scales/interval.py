@@ -1,0 +1,225 @@
+"""Numbers in known units, such as a score. A model is close if its number is near each person's."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from models_engine.scoring.inputs.group import GroupRows
+from models_engine.scoring.measures.alpha import NO_PAIRS, alpha
+from models_engine.scoring.measures.bootstrap import Sample, Statistic
+from models_engine.scoring.measures.correlation import correlation
+from models_engine.scoring.measures.estimate import POSITIVE, Outcome, as_measure
+from models_engine.scoring.measures.individuals import decile, mean_over_people, own_means
+from models_engine.scoring.measures.items import range_edges, range_names, shares_in_ranges, shown_items
+from models_engine.scoring.presentation.wording import listed, number, stated
+from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
+from models_engine.scoring.scales.correlated import CEILING
+from models_engine.scoring.scales.numbers import (
+    NO_NUMBERS,
+    NumberGroup,
+    expected_values,
+    numeric_rows,
+    required_numbers,
+)
+from models_engine.scoring.scales.scale import (
+    FROM_ZERO,
+    NO_TRUTH,
+    ByLevel,
+    GroupMeasures,
+    Panel,
+    Points,
+    Scale,
+    Scatter,
+    means_by_item,
+)
+from models_engine.tables import numbers
+
+USE_RATING = "RMSE suits only a score in known units. If these are ratings, set their format to rating."
+
+
+class DistanceMeasures(GroupMeasures):
+    """Those that need only a distance and a mean, and so suit angles too."""
+
+    ranked_by = "rmse_to_people"
+    model_keys: tuple[str, ...] = (ranked_by, "rmse")
+    brief_model_keys = compared_keys = model_keys
+
+    def __init__(self, group: NumberGroup, whole: Sample) -> None:
+        super().__init__(group, whole)
+        self.group = group
+
+    def error(self, values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        return values - reference
+
+    def mean_of_item(self, sample: Sample, values: np.ndarray, *, without_own: bool = False) -> np.ndarray:
+        """[n] beside each response."""
+        own, total = values[sample.mask], np.bincount(sample.item, values[sample.mask])[sample.item]
+        raters = sample.raters[sample.item]
+        return sample.spread((total - own) / (raters - 1) if without_own else total / raters)
+
+    def alpha(self, sample: Sample) -> Outcome:
+        return alpha(sample, self.group.answer, interval=True)
+
+    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
+        sample, squares = self.whole.where(mask), self.error(self.group.models[model], self.group.answer) ** 2
+        return sample.estimate(_root(sample.mean_over_responses(squares)), POSITIVE)
+
+    def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
+        group = self.group
+        judged, paired = sample.where(group.has_truth), sample.with_two_raters()
+        squares = self.error(group.answer, group.truth) ** 2
+        found: dict[str, Outcome | Measure] = {"rmse": NO_TRUTH, "rmse_to_people": NO_PAIRS}
+        if judged.size:
+            found["rmse"] = judged.estimate(mean_over_people(own_means(judged, squares, np.sqrt)), POSITIVE)
+        if paired.size:
+            # Like the lower ceiling: each answer against the others' mean, found once and then resampled.
+            apart = self.error(group.answer, self.mean_of_item(paired, group.answer, without_own=True)) ** 2
+            found["rmse_to_people"] = paired.estimate(_root(paired.mean_over_responses(apart)), POSITIVE)
+        if brief:
+            return found
+        found["alpha"] = self.alpha(sample)
+        best = decile(judged, squares, 0.1, POSITIVE, np.sqrt) if judged.size else (NO_TRUTH, NO_TRUTH)
+        found["top_decile_rmse"], found["top_decile_rmse_by_luck"] = best
+        return found
+
+    def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
+        group = self.group
+        found = {self.ranked_by: self.score(model, sample.mask), "rmse": NO_TRUTH}
+        if (judged := sample.where(group.has_truth)).size:
+            squares = judged.mean_over_items(self.error(group.models[model], group.truth) ** 2)
+            found["rmse"] = judged.estimate(_root(squares), POSITIVE, of_items=True)
+        return found
+
+    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+        group, whole = self.group, self.whole
+
+        def by_item(sample: Sample, values: np.ndarray) -> np.ndarray:
+            first = np.unique(sample.item, return_index=True)[1]
+            return means_by_item(whole, sample, self.mean_of_item(sample, values)[sample.mask][first])
+
+        human = by_item(whole, group.answer)
+        means = {
+            model: by_item(whole.where(own), group.models[model]) for model, own in self.answered.items()
+        }
+        gaps = {model: abs(self.error(own, human)) for model, own in means.items()}
+        found = []
+        for item in shown_items(whole.items, gaps.get(closest or "")):
+            here = group.item == item
+            given = {model: group.models[model][here & own] for model, own in self.answered.items()}
+            given = {model: own for model, own in given.items() if len(own)}
+            edges = range_edges(np.concatenate([group.answer[here], *given.values()]))
+            truth = group.truth[here][0]
+            found.append(
+                ItemAnswers(
+                    item=group.item_ids[item],
+                    truth=None if np.isnan(truth) else f"{truth:g}",
+                    responses=int(here.sum()),
+                    options=range_names(edges),
+                    humans=shares_in_ranges(group.answer[here], edges),
+                    models={model: shares_in_ranges(own, edges) for model, own in given.items()},
+                    gaps={model: gaps[model][item] for model in given},
+                    human_mean=human[item],
+                    model_means={model: means[model][item] for model in given},
+                )
+            )
+        return found
+
+
+class NumberMeasures(DistanceMeasures):
+    compared_keys = model_keys = (*DistanceMeasures.model_keys, "correlation")
+
+    def __init__(self, group: NumberGroup, whole: Sample) -> None:
+        super().__init__(group, whole)
+        self.cells = group.cells()
+
+    def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
+        found = super().people(sample, brief=brief)
+        return found if brief else found | {"correlation_ceiling": self.cells.of_people(sample).ceiling}
+
+    def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
+        found = super().model(sample, model)
+        return found if brief else found | {"correlation": correlation(*self.cells.pair(sample, model))}
+
+    def doubts(self, first: str) -> list[str]:
+        signs = list(self._signs_of_ratings(first))
+        return [*signs, USE_RATING] if signs else []
+
+    def _signs_of_ratings(self, first: str) -> Iterator[str]:
+        if outside := [model for model in self.order if self._is_mostly_outside(model)]:
+            yield f"Most predictions of {listed(outside)} lie outside the range of people's answers."
+        pairs = {
+            model: self.cells.pair(self.whole.where(self.answered[model]), model) for model in self.order
+        }
+        if pairs[first][1].is_constant and (
+            correlated := [model for model, pair in pairs.items() if as_measure(correlation(*pair)).sign > 0]
+        ):
+            yield f"{first} is a constant, while people's means rise and fall with {listed(correlated)}."
+
+    def _is_mostly_outside(self, model: str) -> bool:
+        answers, own = self.group.answer, self.group.models[model][self.answered[model]]
+        return bool(np.mean((own < answers.min()) | (own > answers.max())) > 0.5)
+
+
+class Interval(Scale):
+    columns = ("rmse_to_people", "rmse", "correlation")
+    references = {"correlation": CEILING}
+    people_columns = ("rmse", "top_decile_rmse", "top_decile_rmse_by_luck", "alpha")
+    panels = (
+        Panel(
+            "rmse_to_people",
+            "RMSE to people (lower is closer)",
+            ("rmse_to_people", "rmse_to_people"),
+            FROM_ZERO,
+        ),
+        Panel("rmse", "RMSE against the truth", ("rmse", "rmse"), FROM_ZERO),
+    )
+    panels_caption = "Bars are 95% intervals. The grey bands are people's own figures, with their intervals."
+    by_level = (ByLevel("rmse", ("rmse",), FROM_ZERO), ByLevel("rmse_to_people", ("rmse_to_people",)))
+    against_truth = "rmse"
+    method = "On numbers, models were ranked by their root mean squared distance from each person's answer."
+
+    def read(self, rows: GroupRows) -> NumberGroup | str:
+        numeric = numeric_rows(rows)
+        if numeric is None:
+            return NO_NUMBERS
+        return NumberGroup(
+            **numeric.layout(),
+            answer=numbers(numeric.responses, "answer"),
+            truth=numeric.fill_within_item(required_numbers(numeric.responses, "truth")),
+            models={model: self.predicted(numeric, model) for model in numeric.beside},
+        )
+
+    def predicted(self, rows: GroupRows, model: str) -> np.ndarray:
+        return expected_values(rows, model, lambda own: required_numbers(own, "answer"))
+
+    def measures(self, group: NumberGroup, whole: Sample) -> DistanceMeasures:
+        return NumberMeasures(group, whole)
+
+    def people_finding(self, group: GroupReport) -> list[str]:
+        return [f"People's RMSE is {stated(group.humans['rmse'])}."]
+
+    def closeness(self, group: GroupReport, best: Standing) -> list[str]:
+        own, others = (
+            group.models[best.model]["rmse_to_people"],
+            (best.humans or group.humans)["rmse_to_people"],
+        )
+        target = "a person's answer" if group.participants else "people's mean"
+        reference = "" if others.value is None else f", and the mean of the other people by {stated(others)}"
+        return [f"It misses {target} by {stated(own)}{reference}."]
+
+    def scatter(self, group: GroupReport, models: Sequence[str]) -> Scatter:
+        panels = []
+        for model in models:
+            items = [item for item in group.item_answers if model in item.model_means]
+            people = [item.human_mean or 0.0 for item in items]
+            panels.append(Points(model, people, [item.model_means[model] for item in items]))
+        caption = "A point is one item: the mean answers. A model that answered as people do would lie on the diagonal."
+        labels = "People's mean", "Model's answer"
+        return Scatter("shares", "Model against people, item by item", caption, *labels, panels)
+
+    def item_summary(self, item: ItemAnswers, model: str) -> str:
+        return f"people's mean {number(item.human_mean or 0)}, the model's {number(item.model_means[model])}"
+
+
+def _root(mean_square: Statistic) -> Statistic:
+    return lambda weights: np.sqrt(np.maximum(mean_square(weights), 0))

@@ -1,0 +1,145 @@
+"""Choices: one answer from options that have no order."""
+
+from collections.abc import Iterator, Sequence
+
+from models_engine.scoring.inputs.group import GroupRows
+from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
+from models_engine.scoring.presentation.glossary import LABELS
+from models_engine.scoring.presentation.table import Table
+from models_engine.scoring.presentation.wording import number, stated, stated_percent
+from models_engine.scoring.results import BlockReport, GroupReport, ItemAnswers, Standing
+from models_engine.scoring.scales.nominal.blocks import block_report
+from models_engine.scoring.scales.nominal.group import ChoiceGroup, choice_group
+from models_engine.scoring.scales.nominal.measures import ChoiceMeasures
+from models_engine.scoring.scales.scale import (
+    SHARE_LIMITS,
+    ByLevel,
+    Panel,
+    Points,
+    Reference,
+    Scale,
+    Scatter,
+)
+
+# Under this many answers to an item, the other people's shares are a noticeably noisy prediction.
+FEW_RATERS = 30
+
+
+class Nominal(Scale):
+    columns = (
+        *("calibrated_log_loss", "log_loss", "agreement", "js_divergence", "error_consistency"),
+        *("accuracy", "expected_accuracy"),
+    )
+    references = {
+        **dict.fromkeys(
+            ["calibrated_log_loss", "log_loss"],
+            Reference(
+                "log_loss",
+                "the ceiling: each answer under the other people's shares, which is pessimistic with few people",
+            ),
+        ),
+        "agreement": Reference(
+            "ceiling_lower", "the lower ceiling: each person against the commonest answer of the others"
+        ),
+        "js_divergence": Reference("js_divergence", "what sampling alone gives with this many raters"),
+    }
+    people_columns = (
+        *("accuracy", "majority_accuracy", "top_decile_accuracy", "top_decile_by_luck"),
+        *("ceiling_lower", "ceiling_upper", "alpha"),
+    )
+    panels = (
+        Panel("calibrated_log_loss", "Calibrated log loss (lower is closer)", ("log_loss", "log_loss")),
+        Panel("agreement", "Agreement with people", ("ceiling_lower", "ceiling_upper"), SHARE_LIMITS),
+        Panel("accuracy", "Accuracy", ("accuracy", "accuracy"), SHARE_LIMITS),
+    )
+    panels_caption = (
+        "Bars are 95% intervals. The grey band is people's own: their log loss, the lower to the upper ceiling, "
+        "or their accuracy; its paler part is the interval. The dashed line is guessing."
+    )
+    by_level = (
+        ByLevel("accuracy", ("accuracy", "expected_accuracy"), SHARE_LIMITS),
+        ByLevel("ceiling_lower", ("agreement",)),
+    )
+    against_truth = "accuracy"
+    no_baseline_beaten = "none beats guessing"
+    method = (
+        "On choices, models were ranked by log loss after each was given a temperature and a lapse rate, fitted "
+        "by five-fold cross-validation over clusters of items (or items) for each block and question."
+    )
+
+    def read(self, rows: GroupRows) -> ChoiceGroup:
+        return choice_group(rows)
+
+    def measures(self, group: ChoiceGroup, whole: Sample) -> ChoiceMeasures:
+        return ChoiceMeasures(group, whole)
+
+    def whole_block(self, groups: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> BlockReport | None:
+        return block_report(groups, bootstrap)
+
+    def people_finding(self, group: GroupReport) -> list[str]:
+        return [f"People's accuracy is {stated(group.humans['accuracy'])}."]
+
+    def closeness(self, group: GroupReport, best: Standing) -> list[str]:
+        return [*_way_to_ceiling(group, best), _agreement(group, best), *_single_answers(group, best)]
+
+    def more_tables(self, group: GroupReport) -> list[Table]:
+        header = ["Model", "Temperature", "Lapse", LABELS["share_of_ceiling"]]
+        calibrations = Table("Calibration, as fitted to all the answers", header)
+        for standing in group.ranked:
+            if fit := standing.calibration:
+                share = group.models[standing.model]["share_of_ceiling"]
+                calibrations.add(standing.model, number(fit.temperature), number(fit.lapse), share)
+        return [calibrations]
+
+    def scatter(self, group: GroupReport, models: Sequence[str]) -> Scatter:
+        panels = []
+        for model in models:
+            items = [item for item in group.item_answers if model in item.models]
+            people = [share for item in items for share in item.humans]
+            panels.append(Points(model, people, [share for item in items for share in item.models[model]]))
+        caption = (
+            "A point is one option of one item: the share of people who chose it, and its probability before "
+            "calibration. A model that answered as people do would lie on the diagonal."
+        )
+        labels = "Share of people", "Model's probability"
+        return Scatter("shares", "Model against people, item by item", caption, *labels, panels, SHARE_LIMITS)
+
+    def item_summary(self, item: ItemAnswers, model: str) -> str:
+        return f"divergence {number(item.gaps[model])} bits"
+
+
+def _way_to_ceiling(group: GroupReport, best: Standing) -> Iterator[str]:
+    share = group.models[best.model]["share_of_ceiling"]
+    if share.value is not None and group.verdict and group.verdict.closest:
+        sentence = (
+            f"It covers {stated_percent(share)} of the way from guessing to the ceiling, which is how well "
+            "the other people predict a person."
+        )
+        if best.responses < FEW_RATERS * best.items:
+            sentence += " With so few people to an item, that ceiling is pessimistic."
+        yield sentence
+
+
+def _agreement(group: GroupReport, best: Standing) -> str:
+    own, ceiling = group.models[best.model], (best.humans or group.humans)["ceiling_lower"]
+    sentence = f"Its agreement with people is {stated(own['agreement'])}"
+    if ceiling.value is None:
+        return f"{sentence}; there is no ceiling, as {ceiling.reason}."
+    place = {-1: "short of", 0: "which these data cannot tell from", 1: "above"}
+    return (
+        f"{sentence}, {place[own['agreement_less_ceiling'].sign]} "
+        f"the {stated(ceiling)} with which other people predict a person."
+    )
+
+
+def _single_answers(group: GroupReport, best: Standing) -> Iterator[str]:
+    """Even calibrated, such a model cannot say on which items people will differ."""
+    gaps = {pair.second: pair.measures["agreement"] for pair in group.differences if pair.first == best.model}
+    for other in group.ranked:
+        if not other.gives_probabilities and (gap := gaps.get(other.model)) and (gap.value or 0) < -1e-12:
+            agreement = stated(group.models[other.model]["agreement"])
+            yield (
+                f"{other.model} agrees with people more often, at {agreement}, but gives single answers, and so "
+                "cannot say where people will differ."
+            )
+            return

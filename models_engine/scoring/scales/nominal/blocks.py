@@ -1,0 +1,89 @@
+"""Models compared on a whole block: their log losses, summed over the questions of each trial."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
+from models_engine.scoring.measures.estimate import as_measure
+from models_engine.scoring.results import BlockReport, Difference
+from models_engine.scoring.scales.nominal.contest import BlockContest
+from models_engine.scoring.scales.nominal.group import ChoiceGroup
+from models_engine.scoring.scales.nominal.measures import ChoiceMeasures
+
+FEW_TRIALS = "With so few trials, this says nothing of others."
+
+
+def block_report(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> BlockReport | None:
+    questions = [own for own in questions if own.group.option_count.max() > 1]
+    if len({model for own in questions for model in own.answered}) < 2:
+        return None
+    contest = block_contest(questions, bootstrap)
+    # A block with one question to a trial, and one group, would only repeat that group's comparison.
+    if len(questions) == 1 and contest.whole.size == questions[0].whole.size:
+        return None
+    ranking, notes = contest.ranking(), contest.cluster_notes("trial")
+    return BlockReport(
+        block=questions[0].group.block,
+        questions=[own.group.question for own in questions],
+        verdict=ranking.verdict,
+        ranking=ranking,
+        models=contest.order,
+        differences=[
+            _difference(contest, questions, first, second)
+            for first, second in contest.pairs
+            if (contest.answered[first] & contest.answered[second]).any()
+        ],
+        notes=[FEW_TRIALS] if contest.whole.items_fixed and not notes else notes,
+    )
+
+
+def block_contest(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> BlockContest:
+    """A participant's responses at one position, or without positions to one item, are one trial."""
+    groups = [own.group for own in questions]
+    ids = np.unique(np.concatenate([group.item_ids for group in groups]))
+    item = np.concatenate([np.searchsorted(ids, group.item_ids)[group.item] for group in groups])
+    person = np.concatenate([group.person for group in groups]).astype(np.int64)
+    position = np.concatenate([group.position for group in groups])
+    step = [person, np.nan_to_num(position), np.where(np.isnan(position), item, -1)]
+    # A trial is named by its first item, even for somebody who skipped that question.
+    trial = pd.Series(item).groupby(step).transform("min").groupby(item).transform("min").to_numpy()
+    keys, row = np.unique(person * len(ids) + trial, return_inverse=True)
+    cluster = _joined(groups, trial, len(ids)) if any(any(group.clusters) for group in groups) else None
+    trials = Sample(keys // len(ids), keys % len(ids), np.ones(len(keys), bool), bootstrap, cluster)
+    units = {group.cluster_unit for group in groups}
+    return BlockContest(
+        [own.choices for own in questions], trials, row, units.pop() if len(units) == 1 else ""
+    )
+
+
+def _difference(
+    contest: BlockContest, questions: Sequence[ChoiceMeasures], first: str, second: str
+) -> Difference:
+    shared = contest.answered[first] & contest.answered[second]
+    one, other = (_log_losses(questions, model)[shared] for model in (first, second))
+    trials, largest = contest.trials_of(shared), contest.largest_loss(shared)
+    gaps = trials.mean_over_responses(contest.summed(one - other, shared))
+    measures = {
+        contest.ranked_by: as_measure(contest.lead(first, second)),
+        "log_loss": trials.estimate(gaps, (-largest, largest)).measure(),
+    }
+    return Difference(first=first, second=second, measures=measures, **trials.counts.model_dump())
+
+
+def _log_losses(questions: Sequence[ChoiceMeasures], model: str) -> np.ndarray:
+    return np.concatenate(
+        [own.scores[model].log_loss if model in own.scores else np.zeros(own.whole.size) for own in questions]
+    )
+
+
+def _joined(groups: Sequence[ChoiceGroup], trial: np.ndarray, trials: int) -> np.ndarray:
+    """A cluster for each trial code. Trials are in one if a chain of their items' clusters links them."""
+    names = np.unique(np.concatenate([group.cluster_names for group in groups]))
+    cluster = np.concatenate([np.searchsorted(names, group.cluster_names)[group.item] for group in groups])
+    size = trials + len(names)
+    links = coo_array((np.ones(len(trial)), (trial, trials + cluster)), shape=(size, size))
+    return connected_components(links, directed=False)[1][:trials]

@@ -1,0 +1,115 @@
+"""The two free parameters that every model gets before it is ranked.
+
+    q = p^t / Σ p^t        loss = -ln((1 - lapse) q + lapse / K)
+
+Without them a vague model beats the true one as soon as people slip now and then.
+"""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from models_engine.scoring.measures.bootstrap import FOLDS
+
+MIN_LAPSE = 0.01
+# Losses are computed at these nodes of log2(t) and of the lapse's root, along which they bend gently.
+LOG_TEMPERATURES = np.linspace(-5, 6, 17)
+ROOT_LAPSES = np.linspace(MIN_LAPSE**0.5, 1, 11)
+# Splines fill in this many steps between nodes. On a coarse grid, a large study could tell apart two
+# models that differ only in how near a node their best temperature lies.
+STEPS = 11
+# Cells handled at once, to bound memory.
+BATCH = 4096
+
+
+def log_loss(probability: np.ndarray, options: np.ndarray | int, lapse: float = MIN_LAPSE) -> np.ndarray:
+    """The least lapse keeps it finite."""
+    return -np.log((1 - lapse) * probability + lapse / options)
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    held_out: np.ndarray
+    """[n] each answer's loss, under the parameters that were fitted to the other folds."""
+    fitted: np.ndarray
+    """[n] under those that were fitted to all the answers, which flatter the model."""
+    temperature: float
+    lapse: float
+
+
+class Calibrator:
+    """One model's predictions for one question. A cell is a prediction with an answer that it may meet."""
+
+    def __init__(self, shares: csr_array, answer: np.ndarray, options: np.ndarray) -> None:
+        """`shares` is [cells, values]. `answer` and the number of `options` are [cells]."""
+        self._options = options
+        with np.errstate(divide="ignore"):
+            logs = np.log(shares.data)
+        self._starts, self._sizes = shares.indptr[:-1], np.diff(shares.indptr)
+        # Relative to the largest share, so that no power underflows them all.
+        self._logs = logs - np.repeat(np.maximum.reduceat(logs, self._starts), self._sizes)
+        self._is_answer = shares.indices == np.repeat(answer, self._sizes)
+        self._at_nodes = np.array([self._tempered(np.full(len(answer), 2**log)) for log in LOG_TEMPERATURES])
+        self._node_losses = lru_cache(maxsize=1)(self._batch_of_node_losses)
+
+    @classmethod
+    def of_every_answer(cls, shares: np.ndarray, options: np.ndarray) -> Self:
+        """From [predictions, values]. Its cells are numbered as that array is when flattened."""
+        predictions, values = shares.shape
+        answer = np.tile(np.arange(values), predictions)
+        return cls(csr_array(np.repeat(shares, values, axis=0)), answer, np.repeat(options, values))
+
+    def calibrate(self, cell: np.ndarray, fold: np.ndarray, weights: np.ndarray | None = None) -> Calibrated:
+        """Each of n answers has its cell and its fold, and may have a weight."""
+        cells = len(self._options)
+        counts = np.bincount(fold * cells + cell, weights, FOLDS * cells).reshape(FOLDS, cells)
+        by_fold = sum(
+            counts[:, start : start + BATCH] @ self._node_losses(start) for start in range(0, cells, BATCH)
+        )
+        total = np.sum(by_fold, axis=0)
+        temperatures, lapses = _best(np.vstack([total - by_fold, total]))
+        losses = np.array(
+            [
+                log_loss(self._tempered(np.full(cells, temperature)), self._options, lapse)
+                for temperature, lapse in zip(temperatures, lapses, strict=True)
+            ]
+        )
+        return Calibrated(losses[fold, cell], losses[-1, cell], float(temperatures[-1]), float(lapses[-1]))
+
+    def best_losses(self, shares: np.ndarray) -> np.ndarray:
+        """[cells] under the best parameters for endless answers that fall into the cells in these shares."""
+        return self.calibrate(np.arange(len(shares)), np.zeros(len(shares), int), shares).fitted
+
+    def _tempered(self, temperature: np.ndarray) -> np.ndarray:
+        """[cells] q"""
+        powers = np.exp(self._logs * np.repeat(temperature, self._sizes))
+        return np.add.reduceat(powers * self._is_answer, self._starts) / np.add.reduceat(powers, self._starts)
+
+    def _batch_of_node_losses(self, start: int) -> np.ndarray:
+        """[cells of the batch, temperatures x lapses]"""
+        part, lapses = slice(start, start + BATCH), ROOT_LAPSES**2
+        chances = self._at_nodes.T[part, :, None] * (1 - lapses) + lapses / self._options[part, None, None]
+        return -np.log(chances).reshape(len(chances), -1)
+
+
+def _best(node_losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The temperature and the lapse with the least loss, for each row of [fits, temperatures x lapses]."""
+    log_temperatures, down = _spline(tuple(LOG_TEMPERATURES))
+    root_lapses, across = _spline(tuple(ROOT_LAPSES))
+    surfaces = down @ node_losses.reshape(-1, len(LOG_TEMPERATURES), len(ROOT_LAPSES)) @ across.T
+    # Where the answers say nothing of the temperature, as with a model of single answers, it stays at 1.
+    surfaces += 1e-8 * abs(log_temperatures)[:, None]
+    row, column = np.unravel_index(surfaces.reshape(len(surfaces), -1).argmin(axis=1), surfaces.shape[1:])
+    return 2 ** log_temperatures[row], root_lapses[column] ** 2
+
+
+@cache
+def _spline(nodes: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """A finer grid, and the matrix that takes values at the nodes to values on it."""
+    from scipy.interpolate import CubicSpline
+
+    grid = np.linspace(nodes[0], nodes[-1], (len(nodes) - 1) * STEPS + 1)
+    return grid, CubicSpline(nodes, np.eye(len(nodes)))(grid)

@@ -1,0 +1,131 @@
+"""The answers to a question with options, as codes, with the checks that need both tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from models_engine.scoring.inputs.columns import codes
+from models_engine.scoring.inputs.factors import MAX_LEVELS
+from models_engine.scoring.inputs.group import SPELLINGS_OF_MISSING, Group, GroupRows
+from models_engine.tables import fault, numbers
+
+
+@dataclass(frozen=True)
+class ModelChoices:
+    prediction: np.ndarray
+    """[n] the row of `shares` that stands beside each response, or -1 where the model abstained."""
+    shares: csr_array
+    """[distinct predictions, values]"""
+
+
+@dataclass(frozen=True)
+class ChoiceGroup(Group):
+    values: tuple[str, ...]
+    answer: np.ndarray
+    """[n] index into `values`."""
+    truth: np.ndarray
+    """[n] likewise, or -1."""
+    listed: tuple[tuple[int, ...], ...]
+    """Each item's options in the order given; empty if none were."""
+    option_count: np.ndarray
+    """[n]"""
+    models: dict[str, ModelChoices]
+
+    @property
+    def has_truth(self) -> np.ndarray:
+        return self.truth >= 0
+
+    @property
+    def correct(self) -> np.ndarray:
+        return (self.answer == self.truth).astype(float)
+
+
+def choice_group(rows: GroupRows) -> ChoiceGroup:
+    responses, predictions, item = rows.responses, rows.predictions, rows.item
+    used = {model: np.unique(number[number >= 0]) for model, number in rows.beside.items()}
+    shares = {model: predictions.shares[distinct] for model, distinct in used.items()}
+    spellings = predictions.rows["answer"].cat.categories
+    seen = {*responses["answer"].unique(), *responses["truth"].unique()}
+    seen.update(*rows.options, *(spellings[np.unique(matrix.indices)] for matrix in shares.values()))
+    values = pd.Index(sorted(seen - {""}), dtype=object)
+    code_of = {value: code for code, value in enumerate(values)}
+    options = tuple(tuple(code_of[value] for value in own) for own in rows.options)
+    sizes = np.array([len(own) for own in options])
+    allowed = [index * len(values) + code for index, own in enumerate(options) for code in own]
+
+    def unlisted(items: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        return (sizes[items] > 0) & (chosen >= 0) & ~np.isin(items * len(values) + chosen, allowed)
+
+    coded = {}
+    for column in ("answer", "truth"):
+        coded[column] = values.get_indexer(responses[column].cat.categories)[codes(responses[column])]
+        if (wrong := unlisted(item, coded[column])).any():
+            first = wrong.argmax()
+            cause = rows.not_an_option(responses[column].iloc[first], item[first])
+            raise fault(responses, first, f"the {column} {cause}")
+
+    models, notes = {}, []
+    known = np.union1d(coded["answer"], coded["truth"])
+    for model, matrix in shares.items():
+        recoded = values.get_indexer(spellings)[matrix.indices]
+        own = csr_array((matrix.data, recoded, matrix.indptr), shape=(matrix.shape[0], len(values)))
+        own.eliminate_zeros()
+        prediction = np.where(rows.beside[model] >= 0, np.searchsorted(used[model], rows.beside[model]), -1)
+        item_of = np.zeros(own.shape[0], dtype=int)
+        item_of[prediction[prediction >= 0]] = item[prediction >= 0]
+        owner = own.tocoo().row
+        if (wrong := unlisted(item_of[owner], own.indices)).any():
+            row, value = owner[wrong.argmax()], values[own.indices[wrong.argmax()]]
+            place = (predictions.rows["prediction"] == used[model][row]) & (
+                predictions.rows["answer"] == value
+            )
+            cause = f"the answer {rows.not_an_option(value, item_of[row])}"
+            raise fault(predictions.rows, place.to_numpy().argmax(), cause)
+        models[model] = ModelChoices(prediction, own)
+        if own.nnz and not sizes.all() and not np.isin(own.indices, known).any():
+            notes.append(
+                f"No answer of {model}, such as {values[own.indices[0]]!r}, is a truth or any person's answer. "
+                "Check that both files spell the answers alike."
+            )
+
+    if not sizes.all():
+        notes += [*_spelling_notes(values), *_truth_notes(responses)]
+    truth = rows.fill_within_item(np.where(coded["truth"] < 0, np.nan, coded["truth"]))
+    return ChoiceGroup(
+        **rows.layout(*notes),
+        values=tuple(values),
+        answer=coded["answer"],
+        truth=np.nan_to_num(truth, nan=-1).astype(int),
+        listed=options,
+        option_count=np.where(sizes > 0, sizes, len(values))[item],
+        models=models,
+    )
+
+
+def _truth_notes(rows: pd.DataFrame) -> Iterable[str]:
+    """A truth that cannot be given as an answer makes everyone look wrong."""
+    truths = set(rows["truth"].unique()) - {""}
+    never_given = sorted(truths - set(rows["answer"].unique()))
+    if blank := next((truth for truth in never_given if truth.casefold() in SPELLINGS_OF_MISSING), None):
+        yield f"{blank!r} counts as a truth, which nobody gave. If it means none, say so with --missing."
+    elif truths and len(never_given) == len(truths):
+        yield f"No truth, such as {never_given[0]!r}, is anyone's answer. Check that both are coded alike."
+
+
+def _spelling_notes(values: pd.Index) -> Iterable[str]:
+    """Without listed options, a slip in spelling makes a new answer. It may be meant, so it only warns."""
+    number = numbers(pd.DataFrame({"value": values}), "value", thousands=False)
+    alike = defaultdict(list)
+    for value, parsed in zip(values, number, strict=True):
+        alike[value.casefold() if np.isnan(parsed) else parsed].append(value)
+    if twins := next((spellings for spellings in alike.values() if len(spellings) > 1), None):
+        yield f"{twins[0]!r} and {twins[1]!r} count as different answers. If they are one, spell them alike."
+    if len(values) > MAX_LEVELS and not np.isnan(number).any():
+        yield (
+            "The answers are numbers, scored as categories. To score them as quantities, set format to number, "
+            "or to rating."
+        )

@@ -1,0 +1,68 @@
+"""Reading answers that are numbers, for the scales of numbers, angles and ratings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from models_engine.scoring.inputs.group import Group, GroupRows
+from models_engine.scoring.measures.correlation import CellAnswers
+from models_engine.tables import fault, numbers
+
+# Squares and their sums must stay finite.
+MAX_MAGNITUDE = 1e100
+NO_NUMBERS = "no answer is a number"
+
+ReadNumbers = Callable[[pd.DataFrame, str], np.ndarray]
+"""From rows of either table and a column's name. NaN where a cell is no number."""
+
+
+@dataclass(frozen=True)
+class NumberGroup(Group):
+    """Each array is [n] floats, NaN where there is nothing."""
+
+    answer: np.ndarray
+    truth: np.ndarray
+    models: dict[str, np.ndarray]
+
+    @property
+    def has_truth(self) -> np.ndarray:
+        return ~np.isnan(self.truth)
+
+    def cells(self) -> CellAnswers:
+        def laid_out(values: np.ndarray) -> csr_array:
+            places = np.arange(len(values)), self.item
+            return csr_array((np.nan_to_num(values), places), shape=(len(values), len(self.item_ids)))
+
+        models = {model: laid_out(own) for model, own in self.models.items()}
+        return CellAnswers(np.arange(len(self.item_ids)), laid_out(self.answer), models)
+
+
+def numeric_rows(rows: GroupRows, read: ReadNumbers = numbers) -> GroupRows | None:
+    """Words, such as "prefer not to say", are left out and counted. None if no answer is a number."""
+    numeric = abs(read(rows.responses, "answer")) < MAX_MAGNITUDE
+    if numeric.all() or not numeric.any():
+        return rows if numeric.any() else None
+    words = rows.responses["answer"][~numeric]
+    note = f"Answers that are not numbers were left out: {len(words):,}, such as {words.iloc[0]!r}."
+    return rows.where(numeric, note)
+
+
+def required_numbers(table: pd.DataFrame, column: str, read: ReadNumbers = numbers) -> np.ndarray:
+    values = read(table, column)
+    if (wrong := ~(abs(values) < MAX_MAGNITUDE) & (table[column] != "").to_numpy()).any():
+        found = table[column].iloc[wrong.argmax()]
+        raise fault(table, wrong.argmax(), f"the question takes a number, but the {column} is {found!r}.")
+    return values
+
+
+def expected_values(
+    rows: GroupRows, model: str, value_of: Callable[[pd.DataFrame], np.ndarray]
+) -> np.ndarray:
+    """[n] the mean of the values of each prediction's rows, by their probabilities."""
+    own, totals = rows.predicted(model), rows.predictions.totals
+    prediction = own["prediction"].to_numpy()
+    weighted = own["probability"].to_numpy() / totals[prediction] * value_of(own)
+    return np.append(np.bincount(prediction, weighted, len(totals)), np.nan)[rows.beside[model]]

@@ -1,0 +1,203 @@
+"""Ratings, from sliders and Likert scales. Their unit means nothing, so a model may predict on any scale."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from models_engine.scoring.inputs.group import GroupRows
+from models_engine.scoring.measures.alpha import alpha
+from models_engine.scoring.measures.bootstrap import Sample
+from models_engine.scoring.measures.correlation import rescaled
+from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.measures.items import range_edges, range_names, shares_in_ranges, shown_items
+from models_engine.scoring.measures.jackknife import jackknife_mean
+from models_engine.scoring.presentation.wording import number
+from models_engine.scoring.results import ItemAnswers, Measure
+from models_engine.scoring.scales.correlated import Correlated, CorrelationMeasures, known_intervals
+from models_engine.scoring.scales.nominal.group import ChoiceGroup, choice_group
+from models_engine.scoring.scales.nominal.items import ChoiceItems
+from models_engine.scoring.scales.nominal.measures import ChoiceMeasures
+from models_engine.scoring.scales.numbers import (
+    NO_NUMBERS,
+    NumberGroup,
+    expected_values,
+    numeric_rows,
+    required_numbers,
+)
+from models_engine.scoring.scales.scale import ByLevel, means_by_item
+from models_engine.tables import fault, numbers
+
+BETWEEN_POINTS = "it predicts numbers, and not the points of the scale"
+
+
+@dataclass(frozen=True)
+class RatingGroup(NumberGroup):
+    points: ChoiceGroup | None
+    """The same answers as choices, if each is one of its item's listed points."""
+
+
+class RatingMeasures(CorrelationMeasures):
+    """A Likert scale has the measures of a choice too, for the models that predict its points."""
+
+    def __init__(self, group: RatingGroup, whole: Sample) -> None:
+        super().__init__(group, whole, group.cells())
+        self.group = group
+        self.points = ChoiceMeasures(group.points, whole) if group.points else None
+        self.brief_model_keys += ("mean",)
+        self.model_keys += ("mean",)
+        if self.points:
+            self.accuracy_tests = self.points.accuracy_tests
+            self.brief_model_keys += self.points.brief_model_keys
+            self.compared_keys += self.points.compared_keys
+            self.model_keys += self.points.model_keys
+
+    def chance(self, sample: Sample) -> dict[str, Outcome]:
+        return self.points.chance(sample) if self.points else {}
+
+    def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
+        found = super().people(sample) | {"mean": jackknife_mean(sample, self.group.answer)}
+        if not brief:
+            found["interval_alpha"] = alpha(sample, self.group.answer, interval=True)
+        return found | self.points.people(sample, brief=brief) if self.points else found
+
+    def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
+        found: dict[str, Outcome] = dict.fromkeys(
+            self.brief_model_keys if brief else self.model_keys, BETWEEN_POINTS
+        )
+        found |= super().model(sample, model, brief=brief)
+        found["mean"] = jackknife_mean(sample, self.group.models[model])
+        if self.points and model in self.points.answered:
+            found |= self.points.model(sample, model, brief=brief)
+        return found
+
+    def traits(self, model: str) -> dict[str, Any]:
+        return self.points.traits(model) if self.points and model in self.points.answered else {}
+
+    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+        whole, people = self.whole, self.cells.of_people(self.whole)
+        means, gaps = {}, {}
+        for model, own in self.answered.items():
+            sample = whole.where(own)
+            theirs, predicted = self.cells.pair(sample, model)
+            on_scale = predicted.values if theirs.obstacle else rescaled(theirs, predicted)
+            means[model] = means_by_item(whole, sample, predicted.values)
+            gaps[model] = means_by_item(whole, sample, abs(on_scale - theirs.values))
+        spread = ChoiceItems(self.group.points, whole).answers if self.group.points else self._in_ranges
+        intervals, found = people.intervals(), []
+        for item in shown_items(whole.items, gaps.get(closest or "")):
+            models = [model for model in means if np.isfinite(means[model][item])]
+            of_means = {
+                "human_mean": float(people.values[item]),
+                "human_intervals": known_intervals(intervals[[item]]),
+                "model_means": {model: float(means[model][item]) for model in models},
+                "gaps": {model: float(gaps[model][item]) for model in models},
+            }
+            found.append(spread(item).model_copy(update=of_means))
+        return found
+
+    def _in_ranges(self, item: int) -> ItemAnswers:
+        group, here = self.group, self.group.item == item
+        edges, truth = range_edges(group.answer), group.truth[here][0]
+        return ItemAnswers(
+            item=group.item_ids[item],
+            truth=None if np.isnan(truth) else f"{truth:g}",
+            responses=int(here.sum()),
+            options=[] if group.means_only else range_names(edges),
+            humans=[] if group.means_only else shares_in_ranges(group.answer[here], edges),
+            models={},
+            gaps={},
+        )
+
+
+class Rating(Correlated):
+    columns = ("correlation", "rank_correlation", "rescaled_rmse", "agreement", "accuracy")
+    people_columns = ("mean", "correlation_ceiling", "interval_alpha")
+    by_level = (*Correlated.by_level, ByLevel("mean", ("mean",)))
+    point = "one item"
+    mean_label = "People's mean rating"
+
+    def read(self, rows: GroupRows) -> RatingGroup | str:
+        numeric = numeric_rows(rows, partial(_ratings, rows))
+        if numeric is None:
+            return NO_NUMBERS
+        read, responses = partial(_ratings, numeric), numeric.responses
+        answer = read(responses, "answer")
+        _check_range(numeric, answer)
+        return RatingGroup(
+            **numeric.layout(),
+            answer=answer,
+            truth=numeric.fill_within_item(required_numbers(responses, "truth", read)),
+            models={
+                model: expected_values(numeric, model, lambda own: required_numbers(own, "answer", read))
+                for model in numeric.beside
+            },
+            points=_points(numeric),
+        )
+
+    def measures(self, group: RatingGroup, whole: Sample) -> RatingMeasures:
+        return RatingMeasures(group, whole)
+
+    def means_of(self, item: ItemAnswers, model: str = "") -> list[float]:
+        return [item.model_means[model] if model else item.human_mean or 0.0]
+
+    def item_summary(self, item: ItemAnswers, model: str) -> str:
+        return (
+            f"people's mean {number(item.human_mean or 0)}; the model's {number(item.model_means[model])}, "
+            f"which on people's scale is {number(item.gaps[model])} away"
+        )
+
+
+def _numbered_options(rows: GroupRows) -> pd.DataFrame:
+    """The `item`, spelling and `value` of each listed option. Words count 1, 2, 3… in the order listed."""
+    listed = pd.DataFrame(
+        [
+            (item, option, place)
+            for item, own in enumerate(rows.options)
+            for place, option in enumerate(own, 1)
+        ],
+        columns=["item", "option", "place"],
+    )
+    listed["value"] = numbers(listed, "option", thousands=False)
+    # Among numbers, a word is no point of the scale, but something like "don't know".
+    listed["is_word"] = listed.groupby("item")["value"].transform("count") < 2
+    return listed.assign(value=listed["value"].mask(listed["is_word"], listed["place"]))
+
+
+def _place_among(options: pd.DataFrame, rows: GroupRows, table: pd.DataFrame, column: str) -> np.ndarray:
+    """For each row of either table, that of its cell in `options`, or -1."""
+    if options.empty:
+        return np.full(len(table), -1)
+    wanted = pd.MultiIndex.from_arrays([rows.item_of(table), table[column]])
+    return pd.MultiIndex.from_frame(options[["item", "option"]]).get_indexer(wanted)
+
+
+def _ratings(rows: GroupRows, table: pd.DataFrame, column: str) -> np.ndarray:
+    options = _numbered_options(rows)
+    place = _place_among(options, rows, table, column)
+    return np.where(place >= 0, np.append(options["value"], np.nan)[place], numbers(table, column))
+
+
+def _check_range(rows: GroupRows, answer: np.ndarray) -> None:
+    """Words may label only the ends of a slider, and so set no range."""
+    options = _numbered_options(rows)
+    by_item = options[~options["is_word"]].groupby("item")["value"]
+    low, high = (ends.reindex(rows.item).to_numpy(dtype=float) for ends in (by_item.min(), by_item.max()))
+    if (outside := (answer < low) | (answer > high)).any():
+        first = outside.argmax()
+        cause = rows.not_an_option(rows.responses["answer"].iloc[first], rows.item[first])
+        raise fault(rows.responses, first, f"the answer {cause}")
+
+
+def _points(rows: GroupRows) -> ChoiceGroup | None:
+    options = _numbered_options(rows)
+
+    def is_listed(table: pd.DataFrame, column: str) -> bool:
+        return bool(((_place_among(options, rows, table, column) >= 0) | (table[column] == "")).all())
+
+    if rows.means_only or not (is_listed(rows.responses, "answer") and is_listed(rows.responses, "truth")):
+        return None
+    beside = {model: own for model, own in rows.beside.items() if is_listed(rows.predicted(model), "answer")}
+    return choice_group(replace(rows, beside=beside))

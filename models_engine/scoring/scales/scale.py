@@ -1,0 +1,188 @@
+"""What a scale of measurement tells the rest of the scorer, which knows no scale by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from models_engine.scoring.inputs.factors import Factor
+from models_engine.scoring.inputs.group import Group, GroupRows
+from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
+from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.presentation.table import Table
+from models_engine.scoring.ranking import Contest
+from models_engine.scoring.results import (
+    Anova,
+    BlockReport,
+    Correlation,
+    GroupReport,
+    ItemAnswers,
+    LearningCurve,
+    Measure,
+    PairedT,
+    Standing,
+    Test,
+)
+
+NO_TRUTH = "no item has a truth"
+Limits = tuple[float, float | None]
+SHARE_LIMITS = (-0.03, 1.03)
+FROM_ZERO = (0.0, None)
+
+
+class AccuracyTests:
+    """The analyses of being right or wrong. These are for answers that can be neither."""
+
+    def learning_curve(self) -> LearningCurve | None:
+        return None
+
+    def between_levels(self, factor: Factor) -> tuple[Anova | None, list[PairedT]]:
+        return None, []
+
+    def signed_ranks(self, sample: Sample) -> dict[str, Test]:
+        return {}
+
+    def with_questionnaires(self, scores: dict[str, pd.Series]) -> list[Correlation]:
+        return []
+
+
+class GroupMeasures(Contest):
+    """Computes one group's measures, on any sample of its responses."""
+
+    model_keys: tuple[str, ...]
+    brief_model_keys: tuple[str, ...]
+    """Those that are given for each level of a factor."""
+    compared_keys: tuple[str, ...]
+    """Those whose differences between models are given."""
+    accuracy_tests = AccuracyTests()
+
+    def __init__(self, group: Group, whole: Sample) -> None:
+        super().__init__(whole, group.answered, group.cluster_unit)
+
+    def chance(self, sample: Sample) -> dict[str, Outcome]:
+        """What guessing scores."""
+        return {}
+
+    def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
+        raise NotImplementedError
+
+    def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
+        """On responses that the model has all predicted."""
+        raise NotImplementedError
+
+    def traits(self, model: str) -> dict[str, Any]:
+        """Further fields of its `Standing`."""
+        return {}
+
+    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+        raise NotImplementedError
+
+
+class Reference(NamedTuple):
+    """The measure of people that stands in a column of the leaderboard, with its footnote."""
+
+    key: str
+    note: str
+
+
+class Panel(NamedTuple):
+    """One measure in the leaderboard's figure."""
+
+    key: str
+    label: str
+    band: tuple[str, str]
+    """People's measures at the two ends of the grey band."""
+    limits: Limits | None = None
+
+
+class ByLevel(NamedTuple):
+    """A measure of people, and those of the models that stand beside it at each level of a factor."""
+
+    people: str
+    models: tuple[str, ...]
+    limits: Limits | None = None
+
+
+@dataclass(frozen=True)
+class Points:
+    """One panel of a scatter figure."""
+
+    model: str
+    """Empty if it shows people alone."""
+    x: Sequence[float]
+    y: Sequence[float]
+    y_intervals: Sequence[tuple[float, float]] = ()
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Scatter:
+    name: str
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    panels: Sequence[Points]
+    limits: Limits | None = None
+    has_diagonal: bool = True
+
+
+class Scale:
+    """How one kind of answer is read, measured, ranked and shown. Keys are those of the report's JSON."""
+
+    sums_to_one = True
+    """Whether the probabilities of one prediction must."""
+    takes_json_objects = False
+    """Whether an answer may be one. Otherwise an object holds the answers to several questions."""
+    columns: tuple[str, ...]
+    """Of the leaderboard and the paired differences. A key that a group lacks is left out."""
+    references: dict[str, Reference] = {}
+    people_columns: tuple[str, ...]
+    panels: tuple[Panel, ...]
+    panels_caption: str
+    by_level: tuple[ByLevel, ...]
+    """The first is also drawn."""
+    against_truth = ""
+    """The measure, of people and of models alike, that needs a truth."""
+    no_baseline_beaten = ""
+    """Ends "No model is closest to people: ..."."""
+    method = ""
+    """For the report's methods."""
+
+    def read(self, rows: GroupRows) -> Group | str:
+        """The group, or why it cannot be scored."""
+        raise NotImplementedError
+
+    def measures(self, group: Any, whole: Sample) -> GroupMeasures:
+        raise NotImplementedError
+
+    def whole_block(self, groups: Sequence[Any], bootstrap: Bootstrap) -> BlockReport | None:
+        """The models compared on a block, from the measures of its groups, if their scores can be summed."""
+        return None
+
+    def people_finding(self, group: GroupReport) -> list[str]:
+        """What there is to say when no model answered."""
+        raise NotImplementedError
+
+    def closeness(self, group: GroupReport, best: Standing) -> list[str]:
+        """How close the first model is, beside what people reach."""
+        raise NotImplementedError
+
+    def more_tables(self, group: GroupReport) -> list[Table]:
+        return []
+
+    def scatter(self, group: GroupReport, models: Sequence[str]) -> Scatter:
+        raise NotImplementedError
+
+    def item_summary(self, item: ItemAnswers, model: str) -> str:
+        """How the model and people differ on it."""
+        raise NotImplementedError
+
+
+def means_by_item(whole: Sample, part: Sample, values: np.ndarray) -> np.ndarray:
+    """[I] from values of the part's items. NaN for the others."""
+    laid_out = np.full(whole.items, np.nan)
+    laid_out[part.item_codes] = values
+    return laid_out

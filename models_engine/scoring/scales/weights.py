@@ -1,0 +1,238 @@
+"""Answers that are spread over options: weights that sum to 1, and the ticks of a select-all question."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import rel_entr
+
+from models_engine.errors import InputError
+from models_engine.scoring.inputs.columns import codes, listed_options, read_json, unguarded
+from models_engine.scoring.inputs.group import Group, GroupRows
+from models_engine.scoring.measures.bootstrap import Sample
+from models_engine.scoring.measures.correlation import CellAnswers, Means
+from models_engine.scoring.measures.estimate import SHARE, Outcome
+from models_engine.scoring.measures.items import shown_items, shown_options
+from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
+from models_engine.scoring.presentation.wording import number
+from models_engine.scoring.results import ItemAnswers
+from models_engine.scoring.scales.correlated import Correlated, CorrelationMeasures, known_intervals
+from models_engine.scoring.scales.scale import means_by_item
+from models_engine.tables import fault, numbers, source
+
+MAX_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class WeightsGroup(Group):
+    options: tuple[str, ...]
+    """[cells] in the order of their items."""
+    cells: CellAnswers
+
+
+class WeightsMeasures(CorrelationMeasures):
+    compared_keys = model_keys = (*CorrelationMeasures.model_keys, "js_divergence")
+
+    def __init__(self, group: WeightsGroup, whole: Sample) -> None:
+        super().__init__(group, whole, group.cells)
+        self.group = group
+
+    def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
+        found = super().model(sample, model, brief=brief)
+        if not brief:
+            people, predicted = self.cells.pair(sample, model)
+            by_item, slopes = _divergence(people, predicted)
+            pulls = pulls_on_mean(by_item, sample.unit), people.pulls(slopes / sample.items)
+            found["js_divergence"] = jackknife(sample, float(by_item.mean()), *pulls, SHARE, of_items=True)
+        return found
+
+    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+        group, whole, people = self.group, self.whole, self.cells.of_people(self.whole)
+        means, gaps = {}, {}
+        for model, own in self.answered.items():
+            sample = whole.where(own)
+            theirs, predicted = self.cells.pair(sample, model)
+            means[model] = np.bincount(predicted.cells, predicted.values, len(group.options))
+            gaps[model] = means_by_item(whole, sample, _divergence(theirs, predicted)[0])
+        intervals, peak = people.intervals().clip(0, 1), np.max([people.values, *means.values()], axis=0)
+        found = []
+        for item in shown_items(whole.items, gaps.get(closest or "")):
+            cells = shown_options(np.flatnonzero(people.item == item).tolist(), peak)
+            models = [model for model in means if np.isfinite(gaps[model][item])]
+            found.append(
+                ItemAnswers(
+                    item=group.item_ids[item],
+                    truth=None,
+                    responses=int(whole.raters[item]),
+                    options=[group.options[cell] for cell in cells],
+                    humans=people.values[cells].tolist(),
+                    human_intervals=known_intervals(intervals[cells]),
+                    models={model: means[model][cells].tolist() for model in models},
+                    gaps={model: gaps[model][item] for model in models},
+                )
+            )
+        return found
+
+
+def _divergence(people: Means, model: Means) -> tuple[np.ndarray, np.ndarray]:
+    """Jensen and Shannon's, in bits, for each item; and its slope by each of people's means.
+
+    Both sides are first made to sum to 1. One that gives no weight at all counts as even.
+    """
+    item = people.item
+
+    def as_shares(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        filled = np.where(np.bincount(item, values)[item] > 0, values, 1.0)
+        totals = np.bincount(item, filled)[item]
+        return filled / totals, totals
+
+    (p, totals), (q, _) = as_shares(people.values), as_shares(model.values)
+    middle = (p + q) / 2
+    bits = np.bincount(item, rel_entr(p, middle) + rel_entr(q, middle)) / (2 * np.log(2))
+    by_share = np.log2(np.divide(p, middle, out=np.ones(len(p)), where=p > 0)) / 2
+    return bits.clip(0, 1), (by_share - np.bincount(item, p * by_share)[item]) / totals
+
+
+class Weights(Correlated):
+    takes_json_objects = True
+    columns = ("correlation", "rank_correlation", "rescaled_rmse", "js_divergence")
+    people_columns = ("correlation_ceiling",)
+    point = "one option of one item"
+    mean_label = "People's mean weight"
+
+    def read(self, rows: GroupRows) -> WeightsGroup | str:
+        given = self._entries(rows, rows.responses, as_given=rows.means_only)
+        is_spread = np.isin(np.arange(len(rows.responses)), given["row"][given["weight"] > 0])
+        if not (rows.means_only or is_spread.all()):
+            if not is_spread.any():
+                return "no answer gives weight to an option"
+            note = f"Answers that give no weight to any option were left out: {(~is_spread).sum():,}."
+            return self.read(rows.where(is_spread, note))
+        predicted = {model: rows.predicted(model) for model in rows.beside}
+        entries = {model: self._entries(rows, own) for model, own in predicted.items()}
+        cells, notes = _cells(rows, given, entries)
+        people = _in_cells(rows, rows.responses, given, cells, given["row"], len(rows.responses))
+        models = {
+            model: self._yoked(rows, model, own, entries[model], cells) for model, own in predicted.items()
+        }
+        return WeightsGroup(
+            **rows.layout(*notes),
+            options=tuple(cells.get_level_values("option")),
+            cells=CellAnswers(cells.get_level_values("item").to_numpy(), people, models),
+        )
+
+    def measures(self, group: WeightsGroup, whole: Sample) -> WeightsMeasures:
+        return WeightsMeasures(group, whole)
+
+    def means_of(self, item: ItemAnswers, model: str = "") -> list[float]:
+        return item.models[model] if model else item.humans
+
+    def item_summary(self, item: ItemAnswers, model: str) -> str:
+        return f"divergence {number(item.gaps[model])} bits"
+
+    def parts(self, answer: str) -> list[tuple[str, str]]:
+        """Its options, each with its weight as spelt: from A=0.7|B=0.3, from a JSON object, or from A|B."""
+        if isinstance(stated := read_json(answer) if answer.startswith("{") else None, dict):
+            return [(unguarded(option.strip()), str(weight)) for option, weight in stated.items()]
+        ticked = [(option, "1") for option in listed_options(answer)]
+        if not any("=" in option for option, _ in ticked):
+            return ticked
+        split = (option.rpartition("=") for option, _ in ticked)
+        return [(option.strip(), weight) if sign else (weight, "") for option, sign, weight in split]
+
+    def _entries(self, rows: GroupRows, table: pd.DataFrame, *, as_given: bool = False) -> pd.DataFrame:
+        """The `row`, `item`, `option` and `weight` of each part of the answers in either table."""
+        answers, listed = table["answer"].cat.remove_unused_categories(), set().union(*rows.options)
+        parts = pd.DataFrame(
+            [
+                (code, *part)
+                for code, answer in enumerate(answers.cat.categories)
+                for part in ([(answer, "1")] if answer in listed else self.parts(answer))
+            ],
+            columns=["answer", "option", "spelt"],
+        ).astype({"answer": int})
+        weight = parts["weight"] = numbers(parts, "spelt", thousands=False)
+        if (wrong := ~((weight >= 0) & (weight < 1e100)) | (parts["option"] == "")).any():
+            first = (codes(answers) == parts["answer"].iloc[wrong.argmax()]).argmax()
+            cause = "must give each option a weight of 0 or more, as in A=0.7|B=0.3"
+            raise fault(table, first, f"the answer {answers.iloc[first]!r} {cause}.")
+        if self.sums_to_one and not as_given:
+            totals = parts.groupby("answer")["weight"].transform("sum")
+            parts["weight"] /= totals.mask(totals == 0, 1)
+        places = {"row": np.arange(len(table)), "item": rows.item_of(table), "answer": codes(answers)}
+        return pd.DataFrame(places).merge(parts, on="answer")
+
+    def _yoked(
+        self, rows: GroupRows, model: str, table: pd.DataFrame, entries: pd.DataFrame, cells: pd.MultiIndex
+    ) -> csr_array:
+        """[n, cells] the prediction that stands beside each response."""
+        totals, row = rows.predictions.totals, entries["row"].to_numpy()
+        prediction, probability = table["prediction"].to_numpy()[row], table["probability"].to_numpy()[row]
+        if self.sums_to_one:
+            probability = probability / totals[prediction]
+        weighted = entries.assign(weight=entries["weight"] * probability)
+        # The row past the last is empty, and stands beside the responses on which the model abstained.
+        return _in_cells(rows, table, weighted, cells, prediction, len(totals) + 1)[rows.beside[model]]
+
+
+class SelectAll(Weights):
+    """A mean is the share of people who ticked the option, and a prediction the chance that a person does."""
+
+    sums_to_one = False
+    takes_json_objects = False
+    mean_label = "Share of people who ticked it"
+
+    def parts(self, answer: str) -> list[tuple[str, str]]:
+        return [(option, "1") for option in listed_options(answer)]
+
+
+def _cells(
+    rows: GroupRows, given: pd.DataFrame, predicted: dict[str, pd.DataFrame]
+) -> tuple[pd.MultiIndex, list[str]]:
+    """Each item with each of its options, and notes on how those were found."""
+    named = pd.concat([given, *predicted.values()])
+    notes = [
+        f"No answer of {model}, such as {own['option'].iloc[0]!r}, is any person's. "
+        "Check that both files spell the options alike."
+        for model, own in predicted.items()
+        if len(own) and not all(rows.options) and not own["option"].isin(given["option"].unique()).any()
+    ]
+    everywhere = sorted(set(named["option"]))
+    options = [own or everywhere for own in rows.options]
+    if (size := sum(map(len, options))) > MAX_CELLS:
+        raise InputError(
+            f"{source(rows.responses)} has {size:,} pairs of an item and an option in one group. The limit is "
+            f"{MAX_CELLS:,}. If items offer different options, list them in an options column."
+        )
+    if not all(rows.options) and len(named.drop_duplicates(["item", "option"])) < size:
+        notes.append(
+            f"Every item is taken to offer all {len(everywhere)} options that occur. If items offer different "
+            "ones, list them in an options column, or the correlations will be too high."
+        )
+    pairs = [(item, option) for item, own in enumerate(options) for option in own]
+    cells = pd.MultiIndex.from_tuples(pairs, names=["item", "option"])
+    without_mean = named["option"][~pd.MultiIndex.from_frame(named[["item", "option"]]).isin(cells)]
+    if rows.means_only and len(without_mean):
+        notes.append(
+            f"Predictions for options that have no mean, such as {without_mean.iloc[0]!r}, were left out."
+        )
+    return cells, notes
+
+
+def _in_cells(
+    rows: GroupRows,
+    table: pd.DataFrame,
+    entries: pd.DataFrame,
+    cells: pd.MultiIndex,
+    at: np.ndarray,
+    size: int,
+) -> csr_array:
+    """[size, cells], with each entry in the row that `at` gives."""
+    cell = cells.get_indexer(pd.MultiIndex.from_frame(entries[["item", "option"]]))
+    weight = entries["weight"].to_numpy()
+    if not rows.means_only and (wrong := (cell < 0) & (weight > 0)).any():
+        entry = entries.iloc[wrong.argmax()]
+        raise fault(table, entry["row"], f"the answer {rows.not_an_option(entry['option'], entry['item'])}")
+    known = cell >= 0
+    return csr_array((weight[known], (np.asarray(at)[known], cell[known])), shape=(size, len(cells)))
