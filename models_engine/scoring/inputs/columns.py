@@ -90,8 +90,8 @@ def key_numbers(tidy: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 
 def first_repeat(key: np.ndarray) -> tuple[int, int] | None:
     """The positions of the first key that comes again: (earlier, later)."""
-    again = pd.Series(key).duplicated().to_numpy()
-    if not again.any():
+    # Usually there is none, and sorting shows that many times faster than hashing does.
+    if np.diff(np.sort(key)).all():
         return None
-    later = int(again.argmax())
+    later = int(pd.Series(key).duplicated().to_numpy().argmax())
     return int((key == key[later]).argmax()), later

@@ -162,7 +162,10 @@ class Sample:
         """Its value is NaN where the statistic is undefined."""
         with np.errstate(invalid="ignore", divide="ignore"):
             value = float(statistic(self.observed)[0])
-            resampled = np.concatenate([statistic(weights) for weights in self.resamples])
+            if traits.get("exact"):
+                resampled = np.full(sum(self.bootstrap.sizes), value)
+            else:
+                resampled = np.concatenate([statistic(weights) for weights in self.resamples])
         traits |= {"items_fixed": self.items_fixed, "item_units": self.item_units}
         return Estimate(value, resampled, self.counts, bounds, **traits)
 

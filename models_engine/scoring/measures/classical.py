@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.special import fdtrc, ndtri, stdtrit
+from scipy.special import fdtrc, ndtr, ndtri, stdtrit
 
 from models_engine.scoring.results import Anova, Correlation, Measure, PairedT, Test
 
 # Means of a few answers tie often, and floating-point noise must not break those ties.
 DECIMALS = 12
 MAX_ENUMERATED_RANKS = 13
+MAX_EXACT_RANKS = 50
 
 
 def repeated_measures_anova(scores: np.ndarray) -> Anova:
@@ -65,21 +66,26 @@ def paired_t_tests(scores: np.ndarray, levels: Sequence[str]) -> list[PairedT]:
 
 def signed_rank(gaps: np.ndarray) -> Test:
     """Wilcoxon's two-sided test, without the zeros; exact for up to 50 untied ranks, or 13 with ties."""
-    from scipy.stats import rankdata, wilcoxon
+    from scipy.stats import wilcoxon
 
     differing = gaps.round(DECIMALS)
     differing = differing[differing != 0]
     if len(differing) < 2:
         return Test(participants=len(gaps), reason="fewer than two participants differ from the model")
-    if len(differing) > MAX_ENUMERATED_RANKS:
-        found = wilcoxon(differing, correction=True)
-        return Test(participants=len(gaps), statistic=found.statistic, p=found.pvalue)
-    # scipy tries every choice of signs too where ranks tie, but takes seconds over it.
-    ranks, sums = rankdata(abs(differing)), np.zeros(1)
-    for rank in ranks:
-        sums = np.concatenate([sums, sums + rank])
+    _, place, ties = np.unique(abs(differing), return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[place]
     smaller = min(ranks[differing > 0].sum(), ranks[differing < 0].sum())
-    return Test(participants=len(gaps), statistic=smaller, p=min(1.0, 2 * np.mean(sums <= smaller)))
+    # scipy gives the same p in all three cases, but takes seconds over the first and is slow to call.
+    if len(ranks) <= MAX_ENUMERATED_RANKS:
+        sums = np.zeros(1)
+        for rank in ranks:
+            sums = np.concatenate([sums, sums + rank])
+        p = 2 * np.mean(sums <= smaller)
+    elif len(ranks) <= MAX_EXACT_RANKS and ties.max() == 1:
+        p = wilcoxon(differing).pvalue
+    else:
+        p = 2 * ndtr(min(smaller + 0.5 - ranks.sum() / 2, 0) / math.sqrt(ranks @ ranks / 4))
+    return Test(participants=len(gaps), statistic=smaller, p=min(1.0, p))
 
 
 def rank_correlation(scale: str, scores: np.ndarray, accuracy: np.ndarray) -> Correlation:

@@ -2,11 +2,8 @@
 
 With sums over shared items of both right (a), only the first (b), only the second (c) and neither (d),
 (observed - expected) / (1 - expected) = 2 (ad - bc) / ((a+b)(b+d) + (a+c)(c+d)).
-No term of the denominator is negative, so it is exactly 0 where expected is 1.
+The denominator is also (a+b+c+d)(b+c) + 2 (ad - bc). Where expected is 1, b, c and ad are 0, and so is it.
 """
-
-import math
-from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -29,7 +26,8 @@ def between_people(sample: Sample, correct: np.ndarray, *, min_items: int = MIN_
         return NO_PAIRS
     if sample.items < min_items:
         return TOO_FEW_ITEMS
-    right, wrong = _by_person(sample, correct), _by_person(sample, 1 - correct)
+    # People's sums are small whole numbers, which single precision holds exactly, in half the time.
+    right, wrong = (_by_person(sample, own.astype(np.float32)) for own in (correct, 1 - correct))
     first, second, total = _pairs(sample, right + wrong)
     cells = [one[first] * other[second] for one in (right, wrong) for other in (right, wrong)]
     sampled = [f"from a seeded sample of {len(first):,} of {total:,} pairs"] if len(first) < total else []
@@ -37,7 +35,12 @@ def between_people(sample: Sample, correct: np.ndarray, *, min_items: int = MIN_
 
 
 def with_model(
-    sample: Sample, correct: np.ndarray, model_correct: np.ndarray, *, min_items: int = MIN_ITEMS
+    sample: Sample,
+    correct: np.ndarray,
+    model_correct: np.ndarray,
+    *,
+    min_items: int = MIN_ITEMS,
+    exact: bool = False,
 ) -> Outcome:
     """The mean over people, each against the predictions yoked to them."""
     if sample.items < min_items:
@@ -47,22 +50,35 @@ def with_model(
         for one in (correct, 1 - correct)
         for other in (model_correct, 1 - model_correct)
     ]
-    return _mean_kappa(sample, cells, [np.arange(sample.people)], "participants", [])
+    return _mean_kappa(sample, cells, [np.arange(sample.people)], "participants", [], exact)
 
 
 def _mean_kappa(
-    sample: Sample, cells: list[csr_array], members: list[np.ndarray], unit: str, notes: list[str]
+    sample: Sample,
+    cells: list[csr_array],
+    members: list[np.ndarray],
+    unit: str,
+    notes: list[str],
+    exact: bool = False,
 ) -> Outcome:
     """`cells` are a, b, c and d by item, each [pairs, I]; `members` are the people in each pair."""
     count = len(members[0])
     parts = [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
-    blocks = [vstack([cell[part] for cell in cells], format="csr") for part in parts]
+    # One matrix, ordered so that a run of its rows has a, then b, c and d of one part.
+    order = np.argsort(np.tile(np.arange(count) // BLOCK, 4), kind="stable")
+    stacked = vstack(cells, format="csr")[order]
+    blocks = [stacked[4 * part.start : 4 * part.stop] for part in parts]
 
     def statistic(weights: Weights) -> np.ndarray:
         total, weight = np.zeros((2, weights.items.shape[1]))
+        items = weights.items.astype(stacked.dtype)
         for part, block in zip(parts, blocks, strict=True):
-            half, defined = _half_kappa(*np.split(block @ weights.items, 4))
-            times = math.prod((weights.people[member[part]] for member in members), start=defined)
+            half, defined = _half_kappa(*(block @ items).reshape(4, -1, len(total)))
+            times = weights.people[members[0][part]]
+            for member in members[1:]:
+                times *= weights.people[member[part]]
+            if not defined.all():
+                times *= defined
             total += column_dot(half, times)
             weight += times.sum(axis=0)
         return 2 * total / weight
@@ -75,12 +91,21 @@ def _mean_kappa(
         notes.append(f"undefined for {undefined:,} of {count:,} {unit}, which are left out")
     if (shared := np.median(sum(sums))) < MIN_ITEMS - 0.25:
         notes.append(f"observers typically share only {shared:.0f} of the items, which draws it towards 0")
-    return replace(sample.estimate(statistic, SIGNED), note="; ".join(notes))
+    return sample.estimate(statistic, SIGNED, exact=exact, note="; ".join(notes))
 
 
 def _half_kappa(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    room = (a + b) * (b + d) + (a + c) * (c + d)
-    return (a * d - b * c) / (room + 1e-300), room > 0
+    """In place where it can be, as this is the report's innermost loop."""
+    half, other = a * d, b * c
+    half -= other
+    b_and_c = np.add(b, c, out=other)
+    room = a + d
+    room += b_and_c
+    room *= b_and_c
+    room += half
+    room += half
+    defined = room > 0
+    return np.divide(half, room + ~defined, dtype=float), defined
 
 
 def _by_person(sample: Sample, values: np.ndarray) -> csr_array:

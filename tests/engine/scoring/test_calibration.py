@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.simulated_labs import best_loss, draw_choices
-from models_engine.scoring.scales.nominal.calibration import BATCH, Calibrator, log_loss
+from models_engine.scoring.scales.nominal.calibration import MAX_CELLS_KEPT, Calibrator, log_loss
 from tests.engine.scoring.building import group_of, predictions, responses
 
 
@@ -27,9 +27,9 @@ def test_it_finds_the_loss_that_an_optimiser_finds(temperature, lapse, options):
     assert ours == pytest.approx(best_loss(shares, people), abs=1e-4)
 
 
-def test_it_recovers_both_parameters_over_several_batches():
+def test_it_recovers_both_parameters_from_many_predictions():
     rng = np.random.default_rng(0)
-    shares, item = rng.dirichlet(np.ones(4), BATCH), np.tile(np.arange(BATCH), 30)
+    shares, item = rng.dirichlet(np.ones(4), MAX_CELLS_KEPT), np.tile(np.arange(MAX_CELLS_KEPT), 30)
     answer = draw_choices(tempered(shares, 3)[item], np.full(len(item), 0.25), rng)
     found = calibrator(shares).calibrate(item * 4 + answer, item % 5)
     assert (found.temperature, found.lapse) == pytest.approx((3, 0.25), rel=0.06)

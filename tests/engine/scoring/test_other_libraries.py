@@ -5,6 +5,8 @@ import numpy as np
 import pandas as pd
 import pingouin
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import kendalltau, wilcoxon
 
 from models_engine.scoring.measures.classical import signed_rank
@@ -91,3 +93,9 @@ def test_kendalls_tau(study):
     theirs = kendalltau(scores, people.groupby("participant")["correct"].sum())
     (ours,) = group.correlations
     assert (ours.tau.value, ours.p) == pytest.approx((theirs.statistic, theirs.pvalue), rel=1e-9)
+
+
+@given(st.lists(st.integers(-30, 30).filter(bool), min_size=14, max_size=80))
+def test_many_signed_ranks_match_scipy(gaps):
+    ours, theirs = signed_rank(np.array(gaps) / 30), wilcoxon(gaps, correction=True)
+    assert (ours.statistic, ours.p) == pytest.approx((theirs.statistic, theirs.pvalue), rel=1e-9)

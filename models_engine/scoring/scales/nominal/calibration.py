@@ -5,8 +5,9 @@
 Without them a vague model beats the true one as soon as people slip now and then.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -21,11 +22,13 @@ ROOT_LAPSES = np.linspace(MIN_LAPSE**0.5, 1, 11)
 # Splines fill in this many steps between nodes. On a coarse grid, a large study could tell apart two
 # models that differ only in how near a node their best temperature lies.
 STEPS = 11
-# Cells handled at once, to bound memory.
-BATCH = 4096
+# Up to this many cells, their losses at the nodes are kept. A plan calibrates thousands of times.
+MAX_CELLS_KEPT = 2000
 
 
-def log_loss(probability: np.ndarray, options: np.ndarray | int, lapse: float = MIN_LAPSE) -> np.ndarray:
+def log_loss(
+    probability: np.ndarray, options: np.ndarray | int, lapse: np.ndarray | float = MIN_LAPSE
+) -> np.ndarray:
     """The least lapse keeps it finite."""
     return -np.log((1 - lapse) * probability + lapse / options)
 
@@ -48,12 +51,13 @@ class Calibrator:
         self._options = options
         with np.errstate(divide="ignore"):
             logs = np.log(shares.data)
-        self._starts, self._sizes = shares.indptr[:-1], np.diff(shares.indptr)
+        starts, sizes = shares.indptr[:-1], np.diff(shares.indptr)
+        self._cell = np.repeat(np.arange(len(answer)), sizes)
         # Relative to the largest share, so that no power underflows them all.
-        self._logs = logs - np.repeat(np.maximum.reduceat(logs, self._starts), self._sizes)
-        self._is_answer = shares.indices == np.repeat(answer, self._sizes)
-        self._at_nodes = np.array([self._tempered(np.full(len(answer), 2**log)) for log in LOG_TEMPERATURES])
-        self._node_losses = lru_cache(maxsize=1)(self._batch_of_node_losses)
+        self._logs = logs - np.maximum.reduceat(logs, starts)[self._cell]
+        is_answer = shares.indices == answer[self._cell]
+        self._log_of_answer = np.full(len(answer), -np.inf)
+        self._log_of_answer[self._cell[is_answer]] = self._logs[is_answer]
 
     @classmethod
     def of_every_answer(cls, shares: np.ndarray, options: np.ndarray) -> Self:
@@ -66,14 +70,13 @@ class Calibrator:
         """Each of n answers has its cell and its fold, and may have a weight."""
         cells = len(self._options)
         counts = np.bincount(fold * cells + cell, weights, FOLDS * cells).reshape(FOLDS, cells)
-        by_fold = sum(
-            counts[:, start : start + BATCH] @ self._node_losses(start) for start in range(0, cells, BATCH)
-        )
+        tables = self._kept_node_losses if cells <= MAX_CELLS_KEPT else self._node_losses()
+        by_fold = np.hstack([counts @ table for table in tables])
         total = np.sum(by_fold, axis=0)
         temperatures, lapses = _best(np.vstack([total - by_fold, total]))
         losses = np.array(
             [
-                log_loss(self._tempered(np.full(cells, temperature)), self._options, lapse)
+                log_loss(self._tempered(temperature), self._options, lapse)
                 for temperature, lapse in zip(temperatures, lapses, strict=True)
             ]
         )
@@ -83,16 +86,20 @@ class Calibrator:
         """[cells] under the best parameters for endless answers that fall into the cells in these shares."""
         return self.calibrate(np.arange(len(shares)), np.zeros(len(shares), int), shares).fitted
 
-    def _tempered(self, temperature: np.ndarray) -> np.ndarray:
+    def _tempered(self, temperature: float) -> np.ndarray:
         """[cells] q"""
-        powers = np.exp(self._logs * np.repeat(temperature, self._sizes))
-        return np.add.reduceat(powers * self._is_answer, self._starts) / np.add.reduceat(powers, self._starts)
+        totals = np.bincount(self._cell, np.exp(self._logs * temperature))
+        return np.exp(self._log_of_answer * temperature) / totals
 
-    def _batch_of_node_losses(self, start: int) -> np.ndarray:
-        """[cells of the batch, temperatures x lapses]"""
-        part, lapses = slice(start, start + BATCH), ROOT_LAPSES**2
-        chances = self._at_nodes.T[part, :, None] * (1 - lapses) + lapses / self._options[part, None, None]
-        return -np.log(chances).reshape(len(chances), -1)
+    def _node_losses(self) -> Iterator[np.ndarray]:
+        """[cells, lapses] for each temperature. Single precision is enough to choose by, and much faster."""
+        options, lapses = self._options.astype(np.float32), (ROOT_LAPSES[:, None] ** 2).astype(np.float32)
+        for log in LOG_TEMPERATURES:
+            yield log_loss(self._tempered(2**log).astype(np.float32), options, lapses).T.astype(float)
+
+    @cached_property
+    def _kept_node_losses(self) -> list[np.ndarray]:
+        return [np.hstack(list(self._node_losses()))]
 
 
 def _best(node_losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """The measures of a question with options."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -151,8 +151,9 @@ class ChoiceMeasures(GroupMeasures):
             return found
 
         if judged.size:
-            kappa = error_consistency.with_model(judged, group.correct, scores.truth_credit)
-            found["error_consistency"] = replace(kappa, exact=exact) if isinstance(kappa, Estimate) else kappa
+            found["error_consistency"] = error_consistency.with_model(
+                judged, group.correct, scores.truth_credit, exact=exact
+            )
             lead = judged.mean_over_responses(scores.truth_credit - group.correct)
             found["accuracy_less_people"] = judged.estimate(lead, SIGNED)
         found[self.ranked_by] = self.score(model, sample.mask)
