@@ -21,7 +21,7 @@ from models_engine.planning.power.result import Curve
 from models_engine.text_table import TextTable, print_tables
 
 GRIDS = (6, 24)
-KINDS = ("random", "chosen")
+KINDS = ("random", "chosen", "chosen-calibrated")
 log = Console(stderr=True)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Literal, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import Field, model_validator
 
 from models_engine.gridworld.asking import GOAL, NEXT_ACTION
 from models_engine.gridworld.generator import LEVELS
+from models_engine.gridworld.observers.forecast import normalised
 from models_engine.gridworld.progress import Progress, map_with_progress
 from models_engine.gridworld.seeding import stream, subseed
 from models_engine.gridworld.study import (
@@ -28,17 +30,20 @@ Model = Literal["ibl", "bayesian", "nearest"]
 
 ASSUMED_LAPSE = 0.1
 MIN_CANDIDATES_PER_GRID = 10
+RIVAL_TEMPERATURES = (0.25, 0.5, 1, 2, 4, 8)
+RIVAL_LAPSES = (0.01, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
 ROUNDS = ((5, 300), (20, 60), (100, 0))
 """The IBL observer's draws for each grid, and how many grids go on. Each round has a fresh seed, so a
 grid that got through by luck is found out in the next."""
 
 
 class ChoiceParameters(GridworldStudyParameters):
-    test_grids: Literal["random", "chosen"] = Field(
+    test_grids: Literal["random", "chosen", "chosen-calibrated"] = Field(
         "random",
         title="Test grids",
         description="chosen picks the candidates on which the two models below disagree most. Far fewer "
-        "people then tell those models apart, but accuracy on such grids is not accuracy in general.",
+        "people then tell those models apart, but accuracy on such grids is not accuracy in general. "
+        "chosen-calibrated counts only disagreement that the report's calibration cannot remove.",
     )
     first_model: Model = Field("ibl", title="First model", description="For chosen test grids.")
     second_model: Model = Field("bayesian", title="Second model", description="For chosen test grids.")
@@ -52,7 +57,7 @@ class ChoiceParameters(GridworldStudyParameters):
 
     @model_validator(mode="after")
     def _there_is_a_choice(self) -> Self:
-        if self.test_grids == "chosen":
+        if self.test_grids != "random":
             if self.first_model == self.second_model:
                 raise ValueError("to choose test grids, name two different models")
             grids = len(LEVELS) * self.test_grids_per_level
@@ -77,6 +82,7 @@ def study_trials(
     drawn = map_with_progress(candidate, range(parameters.candidates), stages.next(), threads)
     pool = list({trial.showing().evidence: trial for trial in drawn}.values())
     models = [Contender(label=slug, model=slug) for slug in (parameters.first_model, parameters.second_model)]
+    score = disagreement if parameters.test_grids == "chosen" else calibrated_disagreement
     for number, (draws, kept) in enumerate(ROUNDS):
         # Conditions show the same preference, so the first stands for all until the last round.
         pairs = [
@@ -86,7 +92,7 @@ def study_trials(
             ]
             for shown in trials.training[: 1 if kept else None]
         ]
-        scores = np.array(map_with_progress(partial(disagreement, pairs), pool, stages.next(), threads))
+        scores = np.array(map_with_progress(partial(score, pairs), pool, stages.next(), threads))
         per_level = max(kept // len(LEVELS), parameters.test_grids_per_level * (len(ROUNDS) - number))
         pool = [pool[index] for index in best_balanced(pool, scores, per_level)]
     order = stream(seed, "chosen order").permutation(len(pool))
@@ -106,13 +112,33 @@ def disagreement(pairs: Sequence[Sequence[Observer]], trial: Trial) -> float:
 
     For model a that is sum p_a ln(p_a / p_b), with lapses mixed into both; it is averaged over the pairs.
     """
-    evidence = trial.showing().evidence
-    predicted = [
-        [[list(observer.predict(evidence, asked).values()) for asked in trial.questions] for observer in pair]  # type: ignore[union-attr]
-        for pair in pairs
-    ]
-    shares = (1 - ASSUMED_LAPSE) * np.array(predicted) + ASSUMED_LAPSE / len(ACTIONS)
+    shares = _with_lapses(_predicted(pairs, trial), ASSUMED_LAPSE)
     return float((shares * np.log(shares / shares[:, ::-1])).sum((2, 3)).mean(0).min())
+
+
+def calibrated_disagreement(pairs: Sequence[Sequence[Observer]], trial: Trial) -> float:
+    """The same lead, once the other model has the temperature and lapse that suit it best on each question."""
+    predicted = _predicted(pairs, trial)
+    people, leads = _with_lapses(predicted, ASSUMED_LAPSE), []
+    for temperature, lapse in product(RIVAL_TEMPERATURES, RIVAL_LAPSES):
+        rival = _with_lapses(normalised(predicted[:, ::-1] ** temperature), lapse)
+        leads.append((people * np.log(people / rival)).sum(-1))
+    return float(np.min(leads, axis=0).sum(-1).mean(0).min())
+
+
+def _predicted(pairs: Sequence[Sequence[Observer]], trial: Trial) -> np.ndarray:
+    """[pair, model, question, option]"""
+    evidence = trial.showing().evidence
+    return np.array(
+        [
+            [[list(model.predict(evidence, asked).values()) for asked in trial.questions] for model in pair]  # type: ignore[union-attr]
+            for pair in pairs
+        ]
+    )
+
+
+def _with_lapses(shares: np.ndarray, lapse: float) -> np.ndarray:
+    return (1 - lapse) * shares + lapse / shares.shape[-1]
 
 
 def best_balanced(trials: Sequence[Trial], scores: np.ndarray, per_level: int) -> np.ndarray:

@@ -89,8 +89,9 @@ def test_shuffled_trials_are_planned_in_many_orders():
     assert len({tuple(shown.trial.key for shown in script) for script in shuffled}) > 6
 
 
-def test_the_report_says_that_chosen_grids_were_selected(owner):
-    design = small_design(test_grids="chosen", first_model="nearest", candidates=30)
+@pytest.mark.parametrize("test_grids", ["chosen", "chosen-calibrated"])
+def test_the_report_says_that_chosen_grids_were_selected(owner, test_grids):
+    design = small_design(test_grids=test_grids, first_model="nearest", candidates=30)
     study = published(design, owner)
     Run.objects.all().delete()
     assert "were selected, from 30 candidates" in report_now(Cohort(study, False), unwatched).findings()[-1]

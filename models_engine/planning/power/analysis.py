@@ -17,6 +17,7 @@ from models_engine.planning.power.result import Curve, Point, Power
 from models_engine.planning.power.telling import trial_leads
 from models_engine.planning.stages import Stages
 from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
+from models_engine.scoring.scales.nominal.contest import BlockContest
 
 MAX_TRIALS = 200
 
@@ -77,6 +78,7 @@ def analyse_power(
             points.append(Point.of(participants, right, wrong, studies, is_null=is_null))
         curves.append(Curve(trials=trials, power=points))
     return Power(
+        compared_by=BlockContest.ranked_by,
         models=(first, second),
         is_null=is_null,
         block=layout.block,

@@ -15,7 +15,7 @@ from models_engine.gridworld.world import COLOURS, MOVES
 from models_engine.planning.power.options import TARGET
 from models_engine.planning.power.result import Power, TrialLead
 from models_engine.plotting import INK, MUTED, PALETTE, new_figure
-from models_engine.scoring.presentation.wording import count
+from models_engine.scoring.presentation.wording import count, spaced
 
 MAX_GRIDS = 24
 _OBJECTS = {
@@ -70,7 +70,7 @@ def leads(power: Power) -> Figure:
         )
     panel.axhline(0, color=MUTED, linewidth=0.8)
     panel.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    panel.set(xlabel=f"Trial of block {power.block}", ylabel="Expected lead in calibrated log loss")
+    panel.set(xlabel=f"Trial of block {power.block}", ylabel=f"Expected lead in {spaced(power.compared_by)}")
     panel.set_xlim(numbers.min() - 0.6, numbers.max() + 0.6)
     panel.set_title("How much each trial tells the models apart", fontsize=11)
     figure.legend(frameon=False, loc="outside lower center", ncols=2, fontsize=9)

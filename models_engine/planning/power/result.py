@@ -61,6 +61,8 @@ class TrialLead(Value):
 
 class Power(Value):
     format_version: Literal[1] = 1
+    compared_by: str = "log_loss"
+    """The default is that of the plans that were stored before models were calibrated."""
     models: tuple[Contender, Contender]
     is_null: bool
     """Whether the two differ only in their seeds, so that any winner is a false one."""

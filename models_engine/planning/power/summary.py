@@ -7,11 +7,15 @@ from typing import Any
 from models_engine.planning.power.options import TARGET
 from models_engine.planning.power.result import Curve, Power
 from models_engine.scoring.presentation.wording import count
+from models_engine.scoring.scales.nominal.contest import BlockContest
 from models_engine.text_table import TextTable
 
 OPTIMISTIC = (
     "These people are simulated, and answer as one of the two models does. Real people follow neither so "
     "closely, so the figures are optimistic."
+)
+OUTDATED = (
+    "An earlier release computed this, for a comparison that the report no longer makes. Compute it again."
 )
 FEW_TRIALS = (
     "With so few trials, the report's verdict holds for these trials only. To call a model clearly closest "
@@ -41,7 +45,10 @@ class Pay:
 
 
 def findings(power: Power, pay: Pay) -> list[str]:
-    return [*_verdict(power, pay), *[FEW_TRIALS] * power.trials_fixed]
+    sentences = _verdict(power, pay)
+    if power.trials_fixed:
+        sentences.append(FEW_TRIALS)
+    return sentences if power.compared_by == BlockContest.ranked_by else [OUTDATED, *sentences]
 
 
 def _verdict(power: Power, pay: Pay) -> list[str]:

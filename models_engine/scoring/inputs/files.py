@@ -90,6 +90,8 @@ def _kept(table: pd.DataFrame, keep: Mapping[str, Collection[str]]) -> pd.DataFr
     for column, values in keep.items():
         wanted.setdefault(column_name(column), []).extend([values] if isinstance(values, str) else values)
     require_named(table, wanted)
+    if table.empty:
+        return table
     for column, values in wanted.items():
         # A misspelt value among others would silently drop the rows that were meant.
         if absent := [value for value in values if not (table[column] == value).any()]:

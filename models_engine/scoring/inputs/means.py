@@ -39,11 +39,12 @@ def means_as_responses(table: pd.DataFrame) -> pd.DataFrame:
         raise fault(rows, repeat[1], f"{cause} Tell them apart in an option, question or block column.")
 
     item, has_option = key_numbers(rows, _ITEM), (rows["option"] != "").to_numpy()
+    group = key_numbers(rows, ["block", "question"])
     stated = rows["format"].astype(str).str.casefold()
-    needs_option = stated.isin(["choice", "weights", "multiple"]) | np.isin(item, item[has_option])
+    needs_option = stated.isin(["choice", "weights", "multiple"]) | np.isin(group, group[has_option])
     if (lacking := needs_option.to_numpy() & ~has_option).any():
         raise fault(
-            rows, lacking.argmax(), "the option is empty, but this item's means are those of options."
+            rows, lacking.argmax(), "the option is empty, but this question's means are those of options."
         )
 
     by_option: list[dict[str, float]] = [{} for _ in range(item.max(initial=-1) + 1)]

@@ -27,6 +27,8 @@ class Jackknife(Estimate):
     by_cell: np.ndarray
     bias: float = 0.0
     """How far the value is thought to lie above that of endless data. The interval reaches to cover it."""
+    fit_variance: float = 0.0
+    """What the choice of fitted parameters adds, which no pull shows."""
     is_correlation: bool = False
     is_difference: bool = False
 
@@ -37,6 +39,7 @@ class Jackknife(Estimate):
             by_person=self.by_person - other.by_person,
             by_cell=self.by_cell - other.by_cell,
             bias=self.bias - other.bias,
+            fit_variance=self.fit_variance + other.fit_variance,
             is_correlation=False,
             is_difference=True,
         )
@@ -71,7 +74,9 @@ class Jackknife(Estimate):
             squares.append(t_squared * (self.by_person @ self.by_person) * people / (people - 1))
             # Two or three people can be alike by luck, which shows nothing of how much people differ.
             floor = t_squared * of_cells
-        return math.sqrt(max(sum(squares) - ndtri(tail) ** 2 * of_cells, *squares, floor))
+        z_squared = ndtri(tail) ** 2
+        of_sample = max(sum(squares) - z_squared * of_cells, *squares, floor)
+        return math.sqrt(of_sample + z_squared * self.fit_variance)
 
     def _variance_of_clusters(self) -> float:
         return float(self.resampled.var()) * (len(self.resampled) - 1)

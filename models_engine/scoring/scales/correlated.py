@@ -63,7 +63,7 @@ def known_intervals(intervals: np.ndarray) -> list[tuple[float, float]]:
 class Correlated(Scale):
     references = {"correlation": CEILING}
     panels = (Panel("correlation", "Correlation with people's means", (CEILING.key, CEILING.key)),)
-    panels_caption = "Bars are 95% intervals. The grey band is the ceiling, and its paler part the interval."
+    panels_caption = "Bars are 95% intervals. Any grey band is the ceiling, and its paler part the interval."
     by_level: tuple[ByLevel, ...] = (ByLevel("correlation_ceiling", ("correlation",)),)
     no_baseline_beaten = "none has a positive correlation with their means"
     method = (

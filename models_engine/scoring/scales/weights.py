@@ -212,12 +212,23 @@ def _cells(
         )
     pairs = [(item, option) for item, own in enumerate(options) for option in own]
     cells = pd.MultiIndex.from_tuples(pairs, names=["item", "option"])
-    without_mean = named["option"][~pd.MultiIndex.from_frame(named[["item", "option"]]).isin(cells)]
-    if rows.means_only and len(without_mean):
-        notes.append(
-            f"Predictions for options that have no mean, such as {without_mean.iloc[0]!r}, were left out."
-        )
+    if rows.means_only:
+        notes += _unmatched_options(rows, given, named, cells)
     return cells, notes
+
+
+def _unmatched_options(
+    rows: GroupRows, given: pd.DataFrame, named: pd.DataFrame, cells: pd.MultiIndex
+) -> list[str]:
+    """A paper may give only some options' means. But one that no model names is then likely a misspelling."""
+    without_mean = named["option"][~pd.MultiIndex.from_frame(named[["item", "option"]]).isin(cells)]
+    if without_mean.empty:
+        return []
+    example = without_mean.iloc[0]
+    if len(unpredicted := given[~given["option"].isin(named["option"].iloc[len(given) :].unique())]):
+        cause = f"no model names the option {unpredicted['option'].iloc[0]!r}, and {example!r} has no mean."
+        raise fault(rows.responses, unpredicted["row"].iloc[0], f"{cause} Spell them alike in both files.")
+    return [f"Predictions for options that have no mean, such as {example!r}, were left out."]
 
 
 def _in_cells(

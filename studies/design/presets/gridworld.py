@@ -41,5 +41,5 @@ def build(parameters: Parameters, seed: int, progress: Progress) -> Design:
         text=f"You will see the same agent in {len(trials.test)} new grids, **before it has moved**.\n\n"
         "Predict its first move, and which object it will reach. This time you will not see what it did.",
     )
-    notes = (selection_note(parameters),) if parameters.test_grids == "chosen" else ()
+    notes = (selection_note(parameters),) if parameters.test_grids != "random" else ()
     return observation_design(parameters, trials, instructions, before_test, notes)

@@ -11,10 +11,12 @@ from models_engine.planning.choosing import (
     ChoiceParameters,
     _trained,
     best_balanced,
+    calibrated_disagreement,
     disagreement,
     study_trials,
 )
 from models_engine.planning.contenders import Contender
+from tests.engine.planning.building import walks
 
 
 def stand_ins(goals, moves):
@@ -65,3 +67,19 @@ def test_chosen_grids_are_balanced_and_more_telling_on_a_fresh_seed(monkeypatch)
     pair = [_trained(model.observer(), chosen.training[0]) for model in models]
     ours, theirs = (np.mean([disagreement([pair], trial) for trial in own.test]) for own in (chosen, random))
     assert ours > 1.5 * theirs
+
+
+class Fixed:
+    def __init__(self, *shares):
+        self.shares = dict(enumerate(shares))
+
+    def predict(self, evidence, question):
+        return self.shares
+
+
+def test_models_that_differ_only_in_confidence_do_not_disagree_once_calibrated():
+    trial, unsure = walks().test[0], Fixed(0.4, 0.2, 0.2, 0.2)
+    bolder, other = Fixed(4 / 7, 1 / 7, 1 / 7, 1 / 7), Fixed(0.2, 0.4, 0.2, 0.2)
+    assert disagreement([[unsure, bolder]], trial) > 0.05
+    assert calibrated_disagreement([[unsure, bolder]], trial) == pytest.approx(0, abs=1e-12)
+    assert calibrated_disagreement([[unsure, other]], trial) > 0.05

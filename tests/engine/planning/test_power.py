@@ -12,7 +12,7 @@ from models_engine.planning.power.analysis import analyse_power
 from models_engine.planning.power.layout import lay_out, script_of
 from models_engine.planning.power.options import PowerOptions
 from models_engine.planning.power.rehearsal import SIDES, Judge, rehearse
-from models_engine.planning.power.result import Curve, Point
+from models_engine.planning.power.result import Curve, Point, Power
 from models_engine.questionnaires.stories import STORIES
 from models_engine.scoring import Dataset, score
 from tests.engine.planning.building import walks
@@ -111,6 +111,8 @@ def test_power_grows_with_people_and_trials_and_has_a_price():
         (3, [7.5, 10.5]),
     ]
     assert summary.OPTIMISTIC in document["findings"]
+    stored_earlier = Power.model_validate(power.model_dump(exclude={"compared_by"}))
+    assert summary.findings(stored_earlier, PAY) == [summary.OUTDATED, *document["findings"]]
 
 
 def test_models_that_hardly_differ_do_not_reach_the_target():

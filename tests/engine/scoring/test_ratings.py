@@ -205,6 +205,8 @@ def test_the_means_of_options_are_used_as_given():
         ("item,mean\ni,3\ni,4", "row 3: item 'i' already has this mean, in row 2"),
         ("item,mean,option\ni,.3,a\ni,.7,", "row 3: the option is empty"),
         ("item,mean,format\ni,.3,weights", "row 2: the option is empty"),
+        ("item,mean,option\ni,.3,1\nTotal,.3,", "row 3: the option is empty"),
+        ("item,mean,option\ni,.3,One", "row 2: no model names the option 'One', and '1' has no mean"),
         ("item,mean\n", "no responses"),
     ],
 )

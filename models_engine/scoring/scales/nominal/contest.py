@@ -46,9 +46,13 @@ class Choices:
 def calibrated_loss(
     sample: Sample, held_out: np.ndarray, fitted: np.ndarray, largest: float, *, exact: bool = False
 ) -> Estimate:
-    """The best parameters for endless data would lose less than the held-out ones, and more than the fitted."""
-    bias = float((held_out - fitted)[sample.mask].mean())
-    return jackknife_mean(sample, held_out, (0.0, float(largest)), bias=bias, exact=exact)
+    """The best parameters for endless data would lose less than the held-out ones, and more than the fitted.
+
+    Their error costs about half that gap, and varies from one sample to the next by about as much.
+    """
+    gap = float((held_out - fitted)[sample.mask].mean())
+    bounds = 0.0, float(largest)
+    return jackknife_mean(sample, held_out, bounds, bias=gap, fit_variance=(gap / 2) ** 2, exact=exact)
 
 
 class BlockContest(Contest):
