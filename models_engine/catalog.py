@@ -2,13 +2,13 @@
 
 import hashlib
 import inspect
+import re
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from models_engine.code_version import code_version
 from models_engine.errors import InputError
 from models_engine.questions import Observer, Stimulus
 
@@ -68,12 +68,19 @@ def observer_class(slug: str) -> type[Observer]:
 
 @cache
 def observer_version(slug: str) -> str:
-    """For another package's model: the package's version, and a hash of the file that defines the class."""
-    source = inspect.getfile(observer_class(slug))
+    """A built-in model's own. For another package's: the package's, and a hash of the class's file."""
     if slug in OBSERVERS:
-        return code_version()
+        return observer_class(slug).version
+    source = inspect.getfile(observer_class(slug))
     package = entry_points(group=ENTRY_POINT_GROUP)[slug].dist
     return f"{package and package.version}+{hashlib.sha256(Path(source).read_bytes()).hexdigest()[:8]}"
+
+
+def is_installed_version(slug: str, version: str) -> bool:
+    """The first release stamped its built-in models with a hash of the whole engine. Each was at version 1."""
+    if slug in OBSERVERS and re.fullmatch(r"0\.1\.0\+[0-9a-f]{8}", version):
+        version = "1"
+    return version == observer_version(slug)
 
 
 def read_stimulus(document: dict[str, Any]) -> Stimulus:

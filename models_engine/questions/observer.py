@@ -12,6 +12,9 @@ from models_engine.questions.value import Value
 class Observer:
     """Answers the questions that people answer, from the evidence that people get."""
 
+    version: ClassVar[str] = "1"
+    """Of a built-in model. Raise it with any change that alters a prediction, and with no other."""
+
     kinds: ClassVar[frozenset[str] | None] = None
     """The stimulus kinds that it understands, or None for all. It is shown no others."""
 

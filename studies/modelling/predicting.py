@@ -15,7 +15,7 @@ from models_engine.usar.watching.stimuli import as_logs
 from studies.jobs import JobStoppedError, Progress
 from studies.modelling.media import kept_mission
 from studies.modelling.networks import engine_parameters, lacks_starter, name_starters
-from studies.modelling.runs import is_blind, is_outdated, is_waiting, renew
+from studies.modelling.runs import is_outdated, is_waiting, renew
 from studies.models import Run, Script, ScriptPass, Study
 
 logger = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ def make_pass(run: Run, script: Script) -> Predictions:
         return stored.predictions
     steps = script.steps()
     with _failure_kept(run):
-        if not is_blind(run) and is_outdated(run):
+        if is_outdated(run):
             raise InputError("Its code has changed, and one label must not mix two programs. Run it again.")
         name_starters(run, unwatched)
         observer = catalog.observer_class(run.model)(seed=run.seed or 0, **engine_parameters(run))
@@ -93,7 +93,7 @@ def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) ->
     for run in runs if retry_failed else runs.filter(error=""):
         if is_waiting(run) and not retry_failed:
             continue
-        if retry_failed and not is_blind(run) and is_outdated(run):
+        if retry_failed and is_outdated(run):
             renew(run)
         with suppress(InputError):
             complete_run(run, progress)

@@ -51,7 +51,8 @@ def start_runs(version: Version, previous: Version | None) -> None:
                 model=run.model,
                 parameters=run.parameters,
                 seed=run.seed,
-                code_version=installed_version(run) or run.code_version,
+                # Even if it is outdated, since the report pools a label over the versions.
+                code_version=run.code_version,
             )
             _set_going(copy)
     for slug in models_for(version):
@@ -96,16 +97,12 @@ def renew(run: Run) -> None:
     run.save(update_fields=["code_version", "error"])
 
 
-def installed_version(run: Run) -> str | None:
-    """None if the model cannot be loaded, or its predictions were uploaded."""
-    try:
-        return catalog.observer_version(run.model)
-    except InputError:
-        return None
-
-
 def is_outdated(run: Run) -> bool:
-    return not is_waiting(run) and installed_version(run) not in (None, run.code_version)
+    """Never if its predictions were uploaded, or if its model cannot be loaded."""
+    try:
+        return not is_waiting(run) and not catalog.is_installed_version(run.model, run.code_version)
+    except InputError:
+        return False
 
 
 def is_waiting(run: Run) -> bool:

@@ -8,7 +8,7 @@ from django.contrib.staticfiles import finders
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.questions import Trial, walk
+from models_engine.questions import Trial, fingerprint, walk
 from models_engine.usar import LabelledMission
 from models_engine.usar.watching.points import TEAM_KINDS, Point, rescuer_candidates
 from models_engine.usar.watching.segments import Pacing, segment_trials
@@ -48,15 +48,46 @@ def steps():
     return [*(step for design in designs() for _, step in design.steps()), *trials]
 
 
+# If one of these fails, the model's predictions have changed. Raise its `version`, and record both anew.
+PREDICTIONS = {
+    "ibl": ("1", "ec9a81cc4d6a"),
+    "bayesian": ("1", "c64f193214c6"),
+    "nearest": ("1", "66267e10ef83"),
+    "count-rule": ("1", "bcdf6445231d"),
+    "keywords": ("1", "062d82963b07"),
+    "pace-baseline": ("1", "a1b416065294"),
+    "region-baseline": ("1", "163e73ed63c6"),
+    "habit-baseline": ("1", "b683d42eb0db"),
+    "chance": ("1", "1725645051b5"),
+}
+
+
+def rounded(prediction):
+    if isinstance(prediction, dict):
+        return {option: round(share, 6) for option, share in prediction.items()}
+    return prediction and round(prediction, 6)
+
+
+def test_the_presets_items_are_those_of_the_first_release():
+    items = [step.item_id(question) for step in steps() for question in step.questions]
+    assert fingerprint(items)[:12] == "df96e750efc5"
+    assert [fingerprint(design.model_dump(mode="json"))[:12] for design in designs()] == [
+        "1b6ff147d947",
+        "7ba9196369de",
+    ]
+
+
 # The networks need training, so test_video_models.py tries them.
 @pytest.mark.parametrize("slug", [slug for slug in catalog.OBSERVERS if not is_neural(slug)])
-def test_an_observer_answers_and_a_reset_makes_it_new(slug):
+def test_an_observer_predicts_as_its_version_did_and_a_reset_makes_it_new(slug):
     script = list(
         as_logs((step.showing() for step in steps() if step.stimulus), lambda _: short_reading().mission)
     )
     observer = catalog.observer_class(slug)(seed=5)
     first = walk(observer, script)
     assert any(prediction is not None for trial in first for prediction in trial)
+    found = fingerprint([list(map(rounded, trial)) for trial in first])[:12]
+    assert (catalog.observer_version(slug), found) == PREDICTIONS[slug]
     assert walk(observer, script) == first == walk(catalog.observer_class(slug)(seed=5), script)
 
 

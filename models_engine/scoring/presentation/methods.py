@@ -67,7 +67,7 @@ def _run(run: RunInfo) -> str:
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(run.parameters.items())
     ]
     seed = [] if run.seed is None else [f"seed {run.seed}"]
-    model = f"model {run.model} {run.code_version}".strip()
+    model = f"model {run.model}" + (f", version {run.code_version}" if run.code_version else "")
     return "; ".join(part for part in (model, ", ".join(settings), *seed, run.note) if part)
 
 
