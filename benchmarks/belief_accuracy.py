@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 
 from models_engine import usar
+from models_engine.model_cards import format_score
 from models_engine.usar.beliefs.training import simulated_missions
-from models_engine.usar.measures import spell
 
 TRAINING_TEAMS = 12
 
@@ -41,7 +41,7 @@ def main() -> int:
             for model, measures in card.scores.items():
                 print(
                     f"  {model}:",
-                    ", ".join(f"{name} {spell(each)}" for name, each in measures.items()),
+                    ", ".join(f"{name} {format_score(each)}" for name, each in measures.items()),
                     flush=True,
                 )
                 accuracy[labels, model] = measures["accuracy"].value or 0.0

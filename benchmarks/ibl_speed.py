@@ -25,7 +25,7 @@ from platformdirs import user_cache_path
 
 from models_engine.gridworld import IBLAgent, World, generate_world
 from models_engine.gridworld.agents.task import board
-from models_engine.gridworld.progress import map_with_progress
+from models_engine.progress import map_with_progress
 
 PEERS = {"speedyibl": "0.2.3", "pyibl": "5.2.2"}
 REWARDS = (1.0, 0.0, 0.0, 0.0)

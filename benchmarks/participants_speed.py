@@ -18,11 +18,11 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
-import otree_driver
 import psutil
 import psycopg2
 from platformdirs import user_cache_path
 
+from benchmarks import otree_driver
 from tests.crowd import Person
 from tests.site import Site, new_site
 

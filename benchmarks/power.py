@@ -12,12 +12,11 @@ import statistics
 
 from rich.console import Console
 
-from models_engine.planning.choosing import ChoiceParameters, study_trials
 from models_engine.planning.contenders import Contender
+from models_engine.planning.grid_selection import ChoiceParameters, study_trials
 from models_engine.planning.power.analysis import analyse_power
 from models_engine.planning.power.layout import script_of
-from models_engine.planning.power.options import PowerOptions
-from models_engine.planning.power.result import Curve
+from models_engine.planning.power.result import Curve, PowerOptions
 from models_engine.text_table import TextTable, print_tables
 
 GRIDS = (6, 24)

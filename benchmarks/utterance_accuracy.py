@@ -19,8 +19,7 @@ import numpy as np
 import pandas as pd
 
 from models_engine import usar
-from models_engine.usar.card import CARD
-from models_engine.usar.measures import spell
+from models_engine.model_cards import CARD, format_score
 from models_engine.usar.simulator.files import simulated_speech, team_seeds
 from models_engine.usar.utterances.examples import read_examples
 from models_engine.usar.utterances.keywords import Keywords
@@ -77,7 +76,8 @@ def report(folder: Path, test: Path) -> list[float]:
     print(f"{folder.name}, threshold {classifier.threshold}")
     for model, measures in scores.items():
         print(
-            f"  real speech, {model}:", ", ".join(f"{name} {spell(each)}" for name, each in measures.items())
+            f"  real speech, {model}:",
+            ", ".join(f"{name} {format_score(each)}" for name, each in measures.items()),
         )
     values = [scores["bert"][name].value or 0.0 for name in MEASURES]
     if classifier.topic == "marker":

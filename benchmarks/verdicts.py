@@ -14,15 +14,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import product
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks import simulated_labs as labs
 from models_engine.scoring.measures.estimate import as_measure

@@ -7,7 +7,9 @@ from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, SerializeAsAny
 
 from models_engine.errors import InputError
 from models_engine.questions import Observer, Stimulus
@@ -34,10 +36,18 @@ STIMULUS_KINDS = {
     "scene": "models_engine.questionnaires.scenes:Scene",
     "ring": "models_engine.questionnaires.perspective:Ring",
     "video": "models_engine.video.clip:Clip",
-    "mission-video": "models_engine.usar.watching.stimuli:MissionClip",
-    "utterance": "models_engine.usar.watching.stimuli:Said",
-    "rescue-guide": "models_engine.usar.watching.stimuli:Guide",
+    "mission-video": "models_engine.usar.video_study.stimuli:MissionClip",
+    "utterance": "models_engine.usar.video_study.stimuli:Said",
+    "rescue-guide": "models_engine.usar.video_study.stimuli:Guide",
 }
+
+SUMMARY_TABLES = {
+    "People and models against the truth, as in Table 4 of Li et al. (2021)": (
+        *("final_score", "map_assigned", "legend_assigned", "legend_current"),
+        *("marker_meaning", "reaction", "marker_related"),
+    ),
+}
+"""By caption, the questions of a paper's own table. A report on any of them opens with it."""
 
 ENTRY_POINT_GROUP = "onlooker.observers"
 
@@ -88,3 +98,10 @@ def read_stimulus(document: dict[str, Any]) -> Stimulus:
     if kind not in STIMULUS_KINDS:
         raise InputError(f"There is no stimulus kind {kind!r}. Choose from {', '.join(STIMULUS_KINDS)}.")
     return resolve_name(STIMULUS_KINDS[kind]).read(document)
+
+
+AnyStimulus = Annotated[
+    SerializeAsAny[Stimulus],
+    BeforeValidator(lambda value: read_stimulus(value) if isinstance(value, dict) else value),
+]
+"""A field that is read as the kind that its JSON names."""

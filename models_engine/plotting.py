@@ -1,6 +1,7 @@
 """One look for every figure, and figures as files. Uses no pyplot, so it holds no global figure."""
 
 import io
+from collections.abc import Iterator
 from typing import Literal
 
 from matplotlib.axes import Axes
@@ -36,3 +37,8 @@ def figure_bytes(figure: Figure, file_type: FileType) -> bytes:
     # Finding the layout is most of the cost, and a save in another type can keep this one.
     figure.set_layout_engine(None)
     return buffer.getvalue()
+
+
+def figure_files(name: str, figure: Figure) -> Iterator[tuple[str, bytes]]:
+    """Its file in each type."""
+    return ((f"{name}.{file_type}", figure_bytes(figure, file_type)) for file_type in FILE_TYPES)

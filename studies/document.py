@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from models_engine.catalog import read_stimulus
+from models_engine.catalog import AnyStimulus
 from models_engine.questions import Trial, Value, fingerprint
 
 Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=50)]
@@ -40,15 +40,11 @@ class Role(StrEnum):
 class Step(Trial):
     """One screen: a page, a trial, or questions on their own."""
 
+    stimulus: AnyStimulus | None = None
     key: Key
     title: str
     declines: dict[str, str] = {}
     """By question name, the answer that refuses consent and so ends the visit."""
-
-    @field_validator("stimulus", mode="before")
-    @classmethod
-    def _stimulus_of_its_kind(cls, stimulus: Any) -> Any:
-        return read_stimulus(stimulus) if isinstance(stimulus, dict) else stimulus
 
     @classmethod
     def of(cls, trial: Trial, *, key: str, title: str) -> Self:

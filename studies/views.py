@@ -9,7 +9,7 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models import Study
-from studies.models.content import load_design
+from studies.models.design import load_design
 
 
 @require_safe

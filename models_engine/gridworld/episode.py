@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from models_engine.errors import InputError
 from models_engine.gridworld.world import COLOURS, Action, Cell, Colour, Objects, World
-from models_engine.questions import Stimulus
+from models_engine.questions import Stimulus, fingerprint
+from models_engine.questions.trial import Span
 
 
 class Walk(Stimulus):
@@ -14,6 +15,10 @@ class Walk(Stimulus):
 
     world: World
     actions: tuple[Action, ...] = Field((), max_length=1000)
+
+    noun = cluster_unit = "walk"
+    has_thumbnail = True
+    spoilers_may_be_stored = True
 
     @model_validator(mode="after")
     def _ends_at_the_first_object(self) -> Self:
@@ -54,6 +59,17 @@ class Walk(Stimulus):
                 f"The cut must be a whole number of steps up to {len(self.actions)}, not {cut:g}."
             )
         return self.model_copy(update={"actions": self.actions[: int(cut)]})
+
+    def span(self, cut: float | None, reveal: bool) -> Span:
+        cut = len(self.actions) if cut is None else cut
+        return Span(self.parent_cluster(), 0, cut, len(self.actions) if reveal else cut)
+
+    def format_cut(self, cut: float) -> str:
+        return f"move {cut:g}"
+
+    def parent_cluster(self) -> str:
+        """Several cuts of one walk are no independent evidence."""
+        return "w" + fingerprint([self.kind, self.essence()])[:11]
 
     def for_player(self) -> dict[str, Any]:
         return {

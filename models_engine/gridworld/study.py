@@ -10,7 +10,6 @@ from pydantic import Field
 from models_engine.errors import InputError
 from models_engine.gridworld.agents import QLearningAgent
 from models_engine.gridworld.agents.q_learning import Epsilon
-from models_engine.gridworld.asking import GOAL, NEXT_ACTION
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.generator import (
     LEVELS,
@@ -20,10 +19,11 @@ from models_engine.gridworld.generator import (
     generate_world,
     reward_only,
 )
-from models_engine.gridworld.progress import Progress, map_with_progress
-from models_engine.gridworld.seeding import next_seed, stream
+from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.world import COLOURS, Colour
+from models_engine.progress import Progress, map_with_progress
 from models_engine.questions import Trial, Value
+from models_engine.seeds import next_seed, stream
 
 MAX_REDRAWS = 1000
 

@@ -5,7 +5,7 @@ There is no state to share between threads, and skipping one draw changes no oth
 
 import numpy as np
 
-from models_engine.ibl.compiling import compiled
+from models_engine.ibl.jit import compiled
 
 
 @compiled

@@ -13,8 +13,8 @@ import math
 
 import numpy as np
 
-from models_engine.ibl.compiling import compiled
 from models_engine.ibl.draws import subkey, uniform
+from models_engine.ibl.jit import compiled
 from models_engine.ibl.store import END, FIRST_BLOCK, Store
 
 

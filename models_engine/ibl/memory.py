@@ -11,7 +11,7 @@ from models_engine.ibl.draws import subkey
 from models_engine.ibl.settings import MAX_OUTCOME, MAX_TIME, Settings
 from models_engine.ibl.store import Store, copy_into, new_store
 from models_engine.ibl.trace import Decision
-from models_engine.ibl.tracing import trace_decision
+from models_engine.ibl.trace_reader import trace_decision
 
 _FIRST_ROOM = 128
 _TABULATED_LAGS = 2**16

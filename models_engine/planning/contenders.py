@@ -17,10 +17,7 @@ class Contender(Value):
         """Its parameters, with the defaults written out."""
         return observer_class(self.model).Parameters.read(self.parameters).model_dump(mode="json")
 
-    def observer(self, *, seed: int | None = None, draws: int | None = None, **changes: Any) -> Observer:
-        """`draws` trades precision for time in the IBL observer, which predicts by simulation."""
-        if draws and self.model == "ibl":
-            changes["draws"] = draws
+    def observer(self, *, seed: int | None = None, **changes: Any) -> Observer:
         return observer_class(self.model)(
             seed=self.seed if seed is None else seed, **self.parameters | changes
         )

@@ -11,6 +11,9 @@ class Story(Stimulus):
     kind: Literal["story"] = "story"
     paragraphs: tuple[str, ...]
 
+    def words(self) -> int:
+        return sum(len(paragraph.split()) for paragraph in self.paragraphs)
+
 
 @dataclass(frozen=True)
 class StoryItem:

@@ -1,10 +1,10 @@
 """Models as observers, and the one way in which they are taken through a script."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from models_engine.errors import InputError
-from models_engine.questions.formats import Prediction
+from models_engine.questions.formats.base import Prediction
 from models_engine.questions.trial import Question, Showing, Stimulus
 from models_engine.questions.value import Value
 
@@ -23,6 +23,27 @@ class Observer:
 
     Parameters: ClassVar[type[Value]] = Value
     """Its settings. Keyword arguments are checked against them, and kept as `parameters`."""
+
+    is_baseline: ClassVar[bool] = False
+    """Whether the report calls it a simple baseline."""
+
+    runs_by_default: ClassVar[bool] = True
+    """Whether a built-in model is run on every study that it can answer, without being added."""
+
+    learns_from_reveals: ClassVar[bool] = True
+    """If not, its predictions are the same whatever it has observed."""
+
+    needs_neural: ClassVar[bool] = False
+    """Whether it needs the extra `neural`. The trained models that it needs are among its Parameters."""
+
+    varies_between_people: ClassVar[Mapping[str, tuple[float, float]] | None] = None
+    """For planning: the parameters in which simulated people differ, each with its range. If it is empty they
+    are all alike, and if it is None they differ by their seeds."""
+
+    rough_parameters: ClassVar[Mapping[str, Any]] = {}
+    """For planning: settings that trade precision for speed."""
+
+    is_thread_safe: ClassVar[bool] = False
 
     def __init__(self, *, seed: int = 0, **parameters: Any) -> None:
         self.seed = seed
@@ -46,6 +67,11 @@ class Observer:
     @classmethod
     def answers(cls, question: Question) -> bool:
         return cls.questions is None or question.key in cls.questions
+
+    @classmethod
+    def can_answer(cls, stimulus: Stimulus, question: Question) -> bool:
+        """As far as can be told without running it. A study is offered only the models that can."""
+        return cls.understands(stimulus) and cls.answers(question)
 
 
 def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction | None]]:

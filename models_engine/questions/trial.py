@@ -1,39 +1,92 @@
 """A trial, and the part of it that an observer may be shown."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
 
 from models_engine.questions.formats import AnswerFormat
 from models_engine.questions.value import Value, fingerprint
 
+SECONDS_TO_VIEW = 4
+
+MediaPath = Callable[[str, str], Path]
+"""Finds a stored file, by its folder and its name. It raises InputError if there is none."""
+
+
+class Span(NamedTuple):
+    """The part of a stimulus that a step shows, on a timeline that other steps may show parts of."""
+
+    timeline: str
+    start: float
+    cut: float
+    """Where its questions are asked."""
+    end: float
+    """Later than the cut, if the rest is revealed."""
+
+    def gives_away(self, asked: "Span") -> bool:
+        return self.timeline == asked.timeline and self.start <= asked.cut < self.end
+
 
 class Stimulus(Value):
-    """Something to watch or read. A subclass fixes `kind`, which also names its renderer in the player."""
+    """Something to watch or read. A subclass fixes `kind`, which also names its renderer in the player.
+
+    Its methods are all that the rest of the program knows of it. The defaults suit a still picture.
+    """
 
     kind: str
+    noun: ClassVar[str] = "stimulus"
+    """What messages call it."""
     cluster_unit: ClassVar[str] = ""
-    """What the report calls one of its clusters, such as "mission"."""
+    """What the report calls one of its parent clusters, such as "mission"."""
+    has_thumbnail: ClassVar[bool] = False
+    """Whether the editor's lists draw it."""
+    spoilers_may_be_stored: ClassVar[bool] = False
+    """Whether a release let its cuts be published out of order. Designs that hold such cuts get only a warning."""
 
     def until(self, cut: float | None, view: str = "") -> Self:
         """The evidence: a stimulus that holds nothing from after the cut, or from outside the view.
 
-        A cut of None is the end. A kind that unfolds in time must override this.
+        A cut of None is the end. A kind that unfolds in time must override this, and `span`.
         """
         if cut is not None or view:
             raise ValueError(f"a stimulus of kind {self.kind} has no cut or view")
         return self
 
-    def cluster(self, subject: str) -> str:
-        """What a question about it shares with others, if they are no fresh evidence beside each other.
+    def span(self, cut: float | None, reveal: bool) -> Span | None:
+        """None if it has no outcome that another step could give away."""
+        return None
 
-        The report resamples the cluster of no subject, which holds those of all the subjects.
-        """
+    def format_cut(self, cut: float) -> str:
+        return f"{cut:g}"
+
+    def viewing_s(self, reveal: bool) -> float:
+        """For the checklist's estimate, apart from the time to read `words`."""
+        return 2 * SECONDS_TO_VIEW if reveal else SECONDS_TO_VIEW
+
+    def words(self) -> int:
+        return 0
+
+    def media(self) -> set[tuple[str, str]]:
+        """The folder and the name of each stored file that it needs. These are kept, and archived with it."""
+        return set()
+
+    def cluster(self, subject: str) -> str:
+        """What a question about this subject shares with others, if they are no fresh evidence beside each other."""
         return ""
+
+    def parent_cluster(self) -> str:
+        """The same for all its questions, whatever their subject. The report resamples these whole."""
+        return self.cluster("")
 
     def for_player(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+    def for_models(self, showing: "Showing", earlier: Sequence["Stimulus"], find: MediaPath) -> "Showing":
+        """What a model gets of the showing whose evidence this is, after the `earlier` evidence of its script."""
+        return showing
 
 
 class Question(Value):
@@ -111,3 +164,11 @@ class Trial(Value):
         stimulus = self.stimulus and [self.stimulus.kind, self.stimulus.essence()]
         asked = [question.format.kind, question.essence()]
         return "i" + fingerprint([stimulus, self.cut, self.view, self.text, asked])[:15]
+
+
+def for_models(script: Iterable[Showing], find: MediaPath) -> Iterator[Showing]:
+    """What people were shown, in the form that each kind gives to models."""
+    earlier: list[Stimulus] = []
+    for showing in script:
+        yield showing.evidence.for_models(showing, earlier, find)
+        earlier.append(showing.evidence)

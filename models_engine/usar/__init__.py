@@ -1,25 +1,25 @@
 """Search and rescue: missions, the simulator, and the models of Li et al. (2021). Imports no torch."""
 
+from models_engine.model_cards import Card, read_card
+from models_engine.neural import NEURAL_MISSING, neural_installed
 from models_engine.text_table import TextTable
+from models_engine.upload import Upload
+from models_engine.usar.beliefs.belief_models import load_belief_model
 from models_engine.usar.beliefs.count_rule import BeliefModel
 from models_engine.usar.beliefs.examples import LabelledMission
-from models_engine.usar.beliefs.loading import load_belief_model
 from models_engine.usar.beliefs.options import BeliefOptions
 from models_engine.usar.beliefs.training import train_beliefs
-from models_engine.usar.card import Card, read_card
-from models_engine.usar.cutting import evidence
 from models_engine.usar.mission import Belief, Mission
-from models_engine.usar.neural import NEURAL_MISSING, neural_installed
+from models_engine.usar.mission_evidence import evidence
+from models_engine.usar.mission_file import load_mission, mission_bytes
 from models_engine.usar.reading.belief_table import read_beliefs
 from models_engine.usar.reading.missions import read_mission, read_missions
 from models_engine.usar.reading.result import Reading
 from models_engine.usar.reading.summary import MissionSummary, summarize
 from models_engine.usar.simulator.files import simulate_mission
 from models_engine.usar.simulator.options import SimulationOptions
-from models_engine.usar.stored import load_mission, mission_bytes
 from models_engine.usar.timeline import Timeline, infer_timeline
-from models_engine.usar.upload import Upload
-from models_engine.usar.utterances.classifying import load_classifier
+from models_engine.usar.utterances.classifiers import load_classifier
 from models_engine.usar.utterances.examples import LabelSummary, summarize_labels
 from models_engine.usar.utterances.keywords import TalkClassifier
 from models_engine.usar.utterances.options import PAPER_ENCODER, SMALL_ENCODER, TINY_ENCODER, UtteranceOptions

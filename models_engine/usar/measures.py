@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from models_engine.model_cards import BY_ROWS
 from models_engine.scoring.measures.estimate import SHARE, Estimate
 from models_engine.scoring.results import Counts, Measure
 
 RESAMPLES = 2000
 MAX_UNITS = 500
-BY_ROWS = "rows were resampled, not teams"
 
 
 def share(hits: ArrayLike, cases: ArrayLike, teams: Sequence[str], if_no_cases: str) -> Measure:
@@ -50,12 +50,3 @@ def detection_scores(truth: np.ndarray, predicted: np.ndarray, teams: Sequence[s
         "recall": share(hits, truth, teams, "no test row is positive"),
         "f1": share(hits, (truth.astype(int) + predicted) / 2, teams, "no test row is positive"),
     }
-
-
-def spell(measure: Measure) -> str:
-    if measure.value is None:
-        return f"none: {measure.reason}"
-    if measure.low is None or measure.high is None:
-        return f"{measure.value:.2f} ({measure.reason})" if measure.reason else f"{measure.value:.2f}"
-    remark = f" ({BY_ROWS})" if BY_ROWS in (measure.note or "") else ""
-    return f"{measure.value:.2f} [{measure.low:.2f}, {measure.high:.2f}]{remark}"

@@ -121,3 +121,7 @@ class Mission(Value):
         """Of what the rescuers did, so that a new name, map or transcript does not make it another mission."""
         parts = {"events"} if self.events else {"tracks", "sightings", "utterances"}
         return hashlib.sha256(self.model_dump_json(include=parts).encode()).hexdigest()
+
+
+def clock(time_s: float) -> str:
+    return f"{int(time_s // 60)}:{int(time_s % 60):02}"

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from models_engine.errors import InputError
+from models_engine.progress import Progress, unwatched
 from models_engine.questions import Value
 from models_engine.text_table import TextTable
 from models_engine.usar import intervals
 from models_engine.usar.actions import actions, count
 from models_engine.usar.beliefs.count_rule import BeliefModel
-from models_engine.usar.mission import LEGENDS, Belief, Legend, Mission
-from models_engine.usar.progress import Progress, unwatched
+from models_engine.usar.mission import LEGENDS, Belief, Legend, Mission, clock
 from models_engine.usar.utterances.keywords import TalkClassifier
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Timeline(Value):
         return f"Legends in {mission}, by {self.talk_model} and {self.belief_model}"
 
     def figure(self) -> "Figure":
-        from models_engine.usar.drawing import timeline_figure
+        from models_engine.usar.timeline_figure import timeline_figure
 
         return timeline_figure(self)
 
@@ -85,10 +85,6 @@ class Timeline(Value):
             TextTable(self.title, header, rows, " ".join(self.notes)),
             TextTable("Marker talk", ("Time", "Speaker", "Words"), talk, "" if talk else "None was found."),
         ]
-
-
-def clock(time_s: float) -> str:
-    return f"{int(time_s // 60)}:{int(time_s % 60):02}"
 
 
 def infer_timeline(

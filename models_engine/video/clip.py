@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from models_engine.questions import Stimulus, Value, fingerprint
-from models_engine.video.times import MAX_TIME_S
+from models_engine.questions.trial import Span
+from models_engine.video.times import MAX_TIME_S, format_time
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 """The SHA-256 of a file's content."""
@@ -55,6 +56,8 @@ class Clip(Stimulus):
     """Whether it opens with what followed the previous clip's cut."""
     cues: tuple[Cue, ...] = ()
 
+    noun = "clip"
+
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:
         if any(each.start_s >= each.end_s for each in self.stretches) or any(
@@ -87,8 +90,18 @@ class Clip(Stimulus):
         """Of its files. An edit that leaves a clip as it was leaves its name."""
         return fingerprint([self.kind, self.essence()])
 
-    def viewing_s(self, cut: float | None) -> float:
+    def span(self, cut: float | None, reveal: bool) -> Span:
+        """Separate excerpts of one video may come in any order."""
+        return Span(self.footage, self.start_s, self.cut_s, self.cut_s)
+
+    def format_cut(self, cut: float) -> str:
+        return format_time(cut)
+
+    def viewing_s(self, reveal: bool) -> float:
         return self.plays_s
+
+    def media(self) -> set[tuple[str, str]]:
+        return {("clips", self.name), *(("recordings", source.recording) for source in self.sources)}
 
     def playing_time(self, time_s: float) -> float | None:
         """When a moment is on the screen, or None if it is not shown."""

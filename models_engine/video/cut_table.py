@@ -12,8 +12,8 @@ from models_engine.errors import InputError
 from models_engine.questions import Choice, Number, Question, Text, Trial
 from models_engine.tables import fault, numbers, read_table
 from models_engine.video.clip import Clip, Cue, Source, Stretch
-from models_engine.video.probing import Probe
-from models_engine.video.times import seconds, spell_time
+from models_engine.video.probe import Probe
+from models_engine.video.times import format_time, seconds
 
 NAMES = {
     "cut": ("cut", "cut_s", "time", "time_s", "end", "end_s"),
@@ -37,7 +37,7 @@ def read_cuts(
     )
     cuts_s, starts_s = seconds(frame, "cut").round(3), seconds(frame, "start", required=False).round(3)
     if (late := cuts_s > probe.duration_s + 1 / probe.clip_fps).any():
-        cut, end = frame["cut"].iloc[late.argmax()], spell_time(probe.duration_s)
+        cut, end = frame["cut"].iloc[late.argmax()], format_time(probe.duration_s)
         raise fault(frame, late.argmax(), f"the cut at {cut} is past the video's end, at {end}.")
     if (early := cuts_s <= np.nan_to_num(starts_s)).any():
         raise fault(frame, early.argmax(), "the cut is not after the clip's start.")

@@ -9,8 +9,8 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageDraw
 
 from models_engine.video.clip import Source
-from models_engine.video.lettering import lettering
-from models_engine.video.opening import decoding, origin_s, picture_stream
+from models_engine.video.source_file import decoding, origin_s, picture_stream
+from models_engine.video.text_images import lettering
 
 # Matroska rounds timestamps to the millisecond.
 SLACK_S = 0.00075

@@ -6,7 +6,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from models_engine.video.opening import decoding, origin_s
+from models_engine.video.source_file import decoding, origin_s
 
 RATE_HZ = 48_000
 # A codec needs some sound before a point to decode it cleanly.

@@ -30,7 +30,7 @@ def typed_seconds(text: str) -> float:
     return round(time_s, 3)
 
 
-def spell_time(time_s: float) -> str:
+def format_time(time_s: float) -> str:
     """As 1:35.5, which `typed_seconds` reads back."""
     minutes, rest_ms = divmod(round(1000 * time_s), 60_000)
     return f"{minutes}:{rest_ms / 1000:06.3f}".rstrip("0").rstrip(".")

@@ -7,12 +7,12 @@ from django.contrib.auth.models import Group
 from studies.admin.api_token import ApiTokenAdmin
 from studies.admin.comparison import ComparisonAdmin
 from studies.admin.job import JobAdmin
-from studies.admin.label_table import LabelTableAdmin
-from studies.admin.mission import MissionAdmin
-from studies.admin.recording import RecordingAdmin
 from studies.admin.replication import ReplicationAdmin
-from studies.admin.study import StudyAdmin
+from studies.admin.rescue.label_table import LabelTableAdmin
+from studies.admin.rescue.mission import MissionAdmin
+from studies.admin.study.model_admin import StudyAdmin
 from studies.admin.trained_model import TrainedModelAdmin
+from studies.admin.video.recording import RecordingAdmin
 from studies.admin.visit import VisitAdmin
 from studies.models import (
     ApiToken,

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from models_engine.questions import Value
-from studies.admin.picker import Picker
-from studies.modelling.picks import picks_of
+from studies.admin.parameter_choices import Picker
+from studies.modelling.parameter_choices import picks_of
 
 LONG_TEXT = 1000
 # Keeps a model's parameters apart from the form's own fields, such as `seed`.
@@ -36,7 +36,7 @@ class ParameterForm(forms.Form):
             default = None if field.is_required() else field.get_default(call_default_factory=True)
             initial = (values or {}).get(name, default)
             if name not in picks:
-                self.fields[PREFIX + name] = _form_field(name, field, initial)
+                self.fields[PREFIX + name] = form_field(name, field, initial)
             elif picker and picks[name] != "nothing":
                 self.fields[PREFIX + name] = picker.field(picks[name], field, initial)
             else:
@@ -61,7 +61,7 @@ class ParameterForm(forms.Form):
                 )
 
 
-def _form_field(name: str, field: FieldInfo, initial: Any) -> forms.Field:
+def form_field(name: str, field: FieldInfo, initial: Any) -> forms.Field:
     common: dict[str, Any] = {
         "label": field.title or name.replace("_", " ").capitalize(),
         "help_text": field.description or "",
@@ -73,9 +73,9 @@ def _form_field(name: str, field: FieldInfo, initial: Any) -> forms.Field:
     if get_origin(kind) is Literal:
         values = {str(value): value for value in get_args(kind)}
         return forms.TypedChoiceField(choices=[(text, text) for text in values], coerce=values.get, **common)
-    for number, form_field in ((int, forms.IntegerField), (float, forms.FloatField)):
+    for number, number_field in ((int, forms.IntegerField), (float, forms.FloatField)):
         if kind in (number, number | None):
-            return form_field(required=kind is number, **common)
+            return number_field(required=kind is number, **common)
     if kind is str:
         is_long = any(getattr(limit, "max_length", 0) > LONG_TEXT for limit in field.metadata)
         return forms.CharField(required=False, widget=forms.Textarea if is_long else None, **common)

@@ -2,24 +2,32 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from models_engine import usar
 from models_engine.errors import InputError
-from studies.admin.choosing import choice_page, chosen
+from models_engine.model_cards import Card, read_card
+from models_engine.neural import NEURAL_MISSING, neural_installed
+from studies.admin.choice_page import choice_page, chosen
 from studies.admin.owned import GET, Page, StartedAdmin, form_page, list_url, posted, render_page, researcher
-from studies.admin.training_forms import BeliefsForm, UtterancesForm
-from studies.modelling.training import delete_trained_model, start_training
+from studies.admin.parameter_form import ParameterForm
+from studies.modelling.trained_models import MODEL_KINDS, delete_trained_model, model_kind, start_training
 from studies.models import TrainedModel
 
-KINDS = {
-    "utterances": "BERT, fine-tuned to find talk about markers or maps.",
-    "beliefs": "The GRU and the team GRU, which infer from a rescuer’s actions which marker legend they go by.",
-}
+
+class TrainingForm(ParameterForm):
+    """A subclass is made with the owner, and then any posted data and files."""
+
+    name = forms.SlugField(max_length=50, help_text="Letters, digits and hyphens.")
+
+    def inputs(self) -> dict[str, Any]:
+        """By use, the rows that it is trained on."""
+        raise NotImplementedError
 
 
 class TrainedModelAdmin(StartedAdmin):
@@ -30,13 +38,14 @@ class TrainedModelAdmin(StartedAdmin):
         return (("change", "", card_page, GET), ("download", "model.zip", download, GET))
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        if not usar.neural_installed():
-            return render_page(request, "notice", "Train a model", TrainedModel, notice=usar.NEURAL_MISSING)
-        kind = chosen(request, KINDS)
+        if not neural_installed():
+            return render_page(request, "notice", "Train a model", TrainedModel, notice=NEURAL_MISSING)
+        summaries = {name: model_kind(name).summary for name in MODEL_KINDS}
+        kind = chosen(request, summaries)
         if kind is None:
-            return choice_page(request, "Train a model", TrainedModel, KINDS)
+            return choice_page(request, "Train a model", TrainedModel, summaries)
         owner = researcher(request)
-        form = (UtterancesForm if kind == "utterances" else BeliefsForm)(owner, *posted(request))
+        form = resolve_name(model_kind(kind).form)(owner, *posted(request))
         form.initial["tables"] = request.GET.getlist("table")
         return form_page(
             request,
@@ -44,7 +53,7 @@ class TrainedModelAdmin(StartedAdmin):
             lambda: start_training(owner, form.cleaned_data["name"], kind, form.parameters, **form.inputs()),
             title=f"Train a model of {kind}",
             trail=TrainedModel,
-            intro=KINDS[kind],
+            intro=summaries[kind],
             verb="Train",
         )
 
@@ -60,14 +69,14 @@ class TrainedModelAdmin(StartedAdmin):
 
 
 def card_page(request: HttpRequest, model: TrainedModel) -> HttpResponse:
-    tables = usar.Card.read(model.card).tables() if model.card else []
+    tables = Card.read(model.card).tables() if model.card else []
     return render_page(request, "trained_model", str(model), model, model=model, tables=tables)
 
 
 def download(request: HttpRequest, model: TrainedModel) -> FileResponse:
     if not model.folder:
         raise InputError("This model has not been trained yet.")
-    usar.read_card(model.path)
+    read_card(model.path)
     with tempfile.TemporaryDirectory() as scratch:
         # The open file outlives its folder.
         archive = Path(shutil.make_archive(f"{scratch}/model", "zip", model.path)).open("rb")  # noqa: SIM115

@@ -9,19 +9,16 @@ from decimal import Decimal
 from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
 from models_engine.scoring.presentation.wording import count, listed, plural
 from models_engine.scoring.scales import SCALES
-from studies.design import clips
+from studies.design.blank_study import CONSENT_TO_REPLACE
 from studies.design.faults import faults_of
-from studies.design.gridworlds import advice_on_gridworlds
-from studies.design.lining_up import OUT_OF_STEP, is_out_of_step
 from studies.design.markdown import image_sources
-from studies.design.starting import CONSENT_TO_REPLACE
+from studies.design.spoilers import spoilers
 from studies.document import Design, Role, Step
+from studies.domains import domains
 from studies.models import Study
 
 WORDS_PER_MINUTE = 220
 SECONDS_PER_STEP = 2
-SECONDS_PER_STIMULUS = 8
-SECONDS_TO_ANSWER = {"text": 30, "angle": 15, "number": 6, "multiple": 6, "choice": 3}
 
 
 @dataclass(frozen=True)
@@ -40,16 +37,15 @@ class Checklist:
 def checklist(study: Study, design: Design) -> Checklist:
     minutes = max(estimated_minutes(design, condition) for condition in design.conditions)
     quotas = [study.quotas.get(condition) for condition in design.conditions]
-    spoilers = clips.spoilers(design)
-    of_clips = (problem for problem in clips.problems(design) if problem not in spoilers)
+    warnings = [spoiler.message for spoiler in spoilers(design) if not spoiler.stops_publishing(study.recipe)]
     return Checklist(
-        faults=[*faults_of(study, design), *spoilers, *_unmade_clips(study, design)],
+        faults=faults_of(study, design),
         advice=list(
             dict.fromkeys(
                 [
                     *_on_design(design, minutes),
-                    *of_clips,
-                    *advice_on_gridworlds(design),
+                    *warnings,
+                    *(advice for domain in domains() for advice in domain.advice(design)),
                     *_on_names(design),
                     *_on_clusters(design),
                     *_on_settings(study, design),
@@ -68,24 +64,13 @@ def estimated_minutes(design: Design, condition: str) -> int:
     return max(math.ceil(seconds / 60), 1)
 
 
-def _unmade_clips(study: Study, design: Design) -> Iterator[str]:
-    if is_out_of_step(study, design):
-        yield f"{OUT_OF_STEP} Press Make the clips, on the overview."
-    elif missing := clips.missing_clips(study.owner_id, design):
-        yield f"{len(missing)} of its clips have not been made yet. The overview shows how far they have got."
-
-
 def _seconds(step: Step) -> float:
     words = len(step.text.split()) + sum(len(question.prompt.split()) for question in step.questions)
-    answering = sum(SECONDS_TO_ANSWER[question.format.kind] for question in step.questions)
-    watching = 0.0
+    seconds: float = SECONDS_PER_STEP + sum(question.format.seconds_to_answer for question in step.questions)
     if step.stimulus:
-        words += sum(len(paragraph.split()) for paragraph in getattr(step.stimulus, "paragraphs", ()))
-        viewing_s = getattr(
-            step.stimulus, "viewing_s", lambda cut: SECONDS_PER_STIMULUS * (1 + step.reveal) / 2
-        )
-        watching = viewing_s(None if step.reveal else step.cut)
-    return SECONDS_PER_STEP + 60 * words / WORDS_PER_MINUTE + answering + watching
+        words += step.stimulus.words()
+        seconds += step.stimulus.viewing_s(step.reveal)
+    return seconds + 60 * words / WORDS_PER_MINUTE
 
 
 def _on_design(design: Design, minutes: int) -> Iterator[str]:
@@ -128,7 +113,7 @@ def _on_clusters(design: Design) -> Iterator[str]:
             for item, asked in zip(step.item_ids, step.questions, strict=True):
                 if asked.format.scored_as in SCALES:
                     unit = step.stimulus.cluster_unit or "item"
-                    clusters[block.key, unit, asked.key].add(step.stimulus.cluster("") or item)
+                    clusters[block.key, unit, asked.key].add(step.stimulus.parent_cluster() or item)
     too_few: dict[tuple[str, str, int], list[str]] = defaultdict(list)
     for (block_key, unit, question), own in clusters.items():
         if len(own) < MIN_ITEMS_TO_RESAMPLE:

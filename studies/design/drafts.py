@@ -7,9 +7,10 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from models_engine.errors import InputError
+from studies.design.spoilers import with_new_spoilers
 from studies.document import Design
 from studies.models import Content, Edit, Study
-from studies.models.content import load_design
+from studies.models.design import load_design
 
 UNDO_DEPTH = 30
 
@@ -23,7 +24,12 @@ def draft_of(study: Study) -> Design:
 @transaction.atomic
 def change_draft(study: Study, summary: str, change: Callable[[Design], Design]) -> None:
     """`change` gets the draft as it is under the lock."""
-    replace_draft(study, Content.store(change(draft_of(study.locked()))), summary)
+    stored = study.locked()
+    before = draft_of(stored)
+    after = change(before)
+    replace_draft(study, Content.store(after), summary)
+    study.recipe = with_new_spoilers(stored.recipe, before, after)
+    study.save(update_fields=["recipe"])
 
 
 @transaction.atomic

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from models_engine.questions import Choice
 from studies.design.markdown import pictures_in
+from studies.design.spoilers import spoilers
 from studies.document import Block, Design, Role, Step
+from studies.domains import domains
 from studies.models import Study
 
 MAX_SCORED_QUESTIONS = 200
@@ -31,7 +33,10 @@ def faults_of(study: Study, design: Design) -> list[str]:
             )
     for condition in design.conditions:
         faults += _of_condition(design, condition)
-    return list(dict.fromkeys([*faults, *_across_conditions(design)]))
+    faults += _across_conditions(design)
+    faults += [spoiler.message for spoiler in spoilers(design) if spoiler.stops_publishing(study.recipe)]
+    faults += [fault for domain in domains() for fault in domain.faults(study, design)]
+    return list(dict.fromkeys(faults))
 
 
 def _of_step(block: Block, step: Step, stored_pictures: set[str]) -> Iterator[str]:

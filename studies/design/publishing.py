@@ -3,13 +3,12 @@
 from django.db import transaction
 
 from models_engine.errors import InputError
-from studies.design.clips import check_made, spoilers
 from studies.design.faults import faults_of
-from studies.design.lining_up import OUT_OF_STEP, is_out_of_step
-from studies.design.plans import script_for, written_plan
+from studies.design.trial_order import script_for, written_plan
+from studies.domains import domains
 from studies.modelling.runs import start_runs
 from studies.models import Intake, Study, Version
-from studies.models.content import load_design
+from studies.models.design import load_design
 
 
 @transaction.atomic
@@ -20,11 +19,8 @@ def publish(study: Study, *, open_it: bool = True) -> Version:
     previous = version = locked.live
     if version is None or version.content_id != draft_id:
         design = load_design(draft_id)
-        if faults := [*faults_of(locked, design), *spoilers(design)]:
+        if faults := faults_of(locked, design):
             raise InputError(f"{study} cannot be published yet. {' '.join(faults[:5])}")
-        if is_out_of_step(locked, design):
-            raise InputError(f"{OUT_OF_STEP} Press Make the clips, on the overview.")
-        check_made(locked, design)
         number = locked.published_versions().count() + 1
         version = Version.objects.create(
             study=locked, number=number, content_id=draft_id, recipe=locked.recipe
@@ -46,7 +42,8 @@ def set_intake(study: Study, intake: Intake) -> None:
 def preview_version(study: Study) -> Version:
     """The draft, frozen without a number."""
     study = study.locked()
-    check_made(study, load_design(_draft_id(study)))
+    for domain in domains():
+        domain.require_media(study, load_design(_draft_id(study)))
     return Version.objects.get_or_create(
         study=study, number=None, content_id=_draft_id(study), defaults={"recipe": study.recipe}
     )[0]

@@ -2,97 +2,70 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from django.utils.text import slugify
 
 from models_engine.errors import InputError
+from models_engine.formulas import looks_like_a_formula
 from models_engine.questions import MultipleChoice, Option, Question
-from models_engine.questions.formats import MAX_OPTIONS, Options, looks_like_a_formula
+from models_engine.questions.formats import QUESTION_TYPES, QuestionType
+from models_engine.questions.formats.options import MAX_OPTIONS, Options
 
-TYPES = {
-    "choice": "One answer from a list.",
-    "multiple choice": "Any number of answers from a list.",
-    "Likert": "One point on an ordered scale, stored as its number.",
-    "number": "A number within a range.",
-    "text": "A few words or sentences.",
-    "angle": "A direction on a dial, in degrees clockwise from straight ahead.",
-}
-AGREEMENT = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")
-WIDEST_RANGE = 10**9
 MAX_PROMPT = 2000
 
 _VALUE_AND_LABEL = re.compile(r"(\S+) = (.+)")
 
 
-@dataclass(frozen=True)
-class TypedQuestion:
-    type: str
-    key: str
-    prompt: str
-    required: bool = True
-    options: Sequence[str] = ()
-    """Each a label, or `value = label`."""
-    shuffle: bool = False
-    minimum: float | None = None
-    maximum: float | None = None
-    whole: bool = False
-    max_length: int = 2000
-    tolerance_deg: float = 22.5
+def typed_question(
+    type_name: str, settings: dict[str, Any], like: Question | None = None, **fields: Any
+) -> Question:
+    """`settings` are the format's, with its `options` as lines. `fields` are the question's own.
 
-    def build(self, like: Question | None = None) -> Question:
-        """What a form has no field for, such as the options' symbols, is kept from `like`."""
-        if len(self.prompt) > MAX_PROMPT:
-            raise InputError(f"A question may be {MAX_PROMPT:,} characters long.")
-        kept = like.model_dump() if like else {"format": {}}
-        own = {"key": self.key, "prompt": self.prompt, "required": self.required}
-        try:
-            return Question.read(kept | own | {"format": kept["format"] | self._format(like)})
-        except InputError as error:
-            raise InputError(re.sub(r"format\.\w+[.\w]*: ", "", str(error))) from error
+    What a form has no field for, such as the options' symbols, is kept from `like`.
+    """
+    if len(fields["prompt"]) > MAX_PROMPT:
+        raise InputError(f"A question may be {MAX_PROMPT:,} characters long.")
+    answer_format, question_type = QUESTION_TYPES[type_name]
+    given = question_type.complete(
+        {name: settings[name] for name in question_type.fields if name in settings}
+    )
+    if "options" in question_type.fields:
+        given["options"] = _options(given.get("options", ()), question_type, like)
+    kept = like.model_dump() if like else {"format": {"kind": answer_format.model_fields["kind"].default}}
+    try:
+        return Question.read(kept | fields | {"format": kept["format"] | given | dict(question_type.fixed)})
+    except InputError as error:
+        raise InputError(re.sub(r"format\.\w+(: |\.options[.\w]*: |\.)", "", str(error))) from error
 
-    def _format(self, like: Question | None) -> dict[str, Any]:
-        if self.type == "number":
-            low = -WIDEST_RANGE if self.minimum is None else self.minimum
-            high = WIDEST_RANGE if self.maximum is None else self.maximum
-            if max(abs(low), abs(high)) > WIDEST_RANGE:
-                raise InputError(f"A number’s range must lie within ±{WIDEST_RANGE:,}.")
-            return {"kind": "number", "minimum": low, "maximum": high, "whole": self.whole}
-        if self.type == "text":
-            return {"kind": "text", "max_length": self.max_length}
-        if self.type == "angle":
-            return {"kind": "angle", "tolerance_deg": self.tolerance_deg}
-        listed = {"options": self._options(like), "shuffle": self.shuffle and self.type != "Likert"}
-        if self.type == "multiple choice":
-            return {"kind": "multiple", **listed}
-        return {"kind": "choice", "scale": self.type == "Likert", **listed}
 
-    def _options(self, like: Question | None) -> list[Option]:
-        lines = [line.strip() for line in self.options if line.strip()]
-        before = like.format.options if like and isinstance(like.format, Options) else ()
-        if before and lines == spell_options(before):
-            return list(before)
-        if not lines and self.type == "Likert":
-            lines = list(AGREEMENT)
-        if len(lines) > MAX_OPTIONS:
-            raise InputError(f"A choice may have {MAX_OPTIONS} options.")
-        if len(lines) < 2:
-            raise InputError("A choice needs at least two options.")
-        symbols = {option.value: option.symbol for option in before}
-        are_numbers = all(re.fullmatch(r"-?[0-9]+", line) for line in lines)
-        options = []
-        for number, line in enumerate(lines, 1):
-            pair = _VALUE_AND_LABEL.fullmatch(line)
-            code = str(number) if self.type == "Likert" and not are_numbers else _value_for(line, number)
-            value, label = pair.groups() if pair else (code, line)
-            options.append(Option.read({"value": value, "label": label, "symbol": symbols.get(value, "")}))
-        labels = [option.label for option in options]
-        if twice := [label for label in labels if labels.count(label) > 1]:
-            raise InputError(
-                f"Two options would read “{twice[0]}”. For words that hold a =, put a code first: 1 = x = 3."
-            )
-        return options
+def _options(typed: Sequence[str], question_type: QuestionType, like: Question | None) -> list[Option]:
+    """Each line is a label, or `value = label`."""
+    lines = [line.strip() for line in typed if line.strip()]
+    before = like.format.options if like and isinstance(like.format, Options) else ()
+    if before and lines == option_lines(before):
+        return list(before)
+    if len(lines) > MAX_OPTIONS:
+        raise InputError(f"A choice may have {MAX_OPTIONS} options.")
+    if len(lines) < 2:
+        raise InputError("A choice needs at least two options.")
+    symbols = {option.value: option.symbol for option in before}
+    is_numbered = question_type.numbers_its_options and not all(
+        re.fullmatch(r"-?[0-9]+", line) for line in lines
+    )
+    options = []
+    for number, line in enumerate(lines, 1):
+        pair = _VALUE_AND_LABEL.fullmatch(line)
+        value, label = (
+            pair.groups() if pair else (str(number) if is_numbered else _value_for(line, number), line)
+        )
+        options.append(Option.read({"value": value, "label": label, "symbol": symbols.get(value, "")}))
+    labels = [option.label for option in options]
+    if twice := [label for label in labels if labels.count(label) > 1]:
+        raise InputError(
+            f"Two options would read “{twice[0]}”. For words that hold a =, put a code first: 1 = x = 3."
+        )
+    return options
 
 
 def _value_for(label: str, number: int) -> str:
@@ -101,12 +74,11 @@ def _value_for(label: str, number: int) -> str:
 
 
 def type_of(question: Question) -> str:
-    if getattr(question.format, "scale", False):
-        return "Likert"
-    return "multiple choice" if isinstance(question.format, MultipleChoice) else question.format.kind
+    settings = dict(question.format).items()
+    return next(each.name for each in question.format.question_types if each.fixed.items() <= settings)
 
 
-def spell_options(options: Sequence[Option]) -> list[str]:
+def option_lines(options: Sequence[Option]) -> list[str]:
     return [own.label if own.value == own.label else f"{own.value} = {own.label}" for own in options]
 
 

@@ -1,10 +1,10 @@
 """The demo's video study. A worker prepares it, so that nothing else waits for it."""
 
-from models_engine.usar.progress import stages
+from models_engine.progress import stages
 from studies import jobs
-from studies.design.building import create_study, generate
-from studies.design.clips import render_clips
+from studies.design.generation import create_study, generate
 from studies.design.publishing import publish
+from studies.design.video.clips import render_clips
 from studies.models import Study, User
 from studies.participation.simulation import queue_cohort
 

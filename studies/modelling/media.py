@@ -6,34 +6,35 @@ import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 from django.conf import settings
 
-from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.tables.limits import MAX_BYTES
+from models_engine.upload import Upload
 
-Shelf = Literal["recordings", "missions", "tables", "clips"]
+MADE_FOLDERS = ("clips",)
+"""Their files can be made again from the others, so an archive leaves them out."""
+MAX_RECORDING_BYTES = 16 * 2**30
+CHUNK_BYTES = 2**20
 _NAME = re.compile(r"[0-9a-f]{64}(\.mp4|\.vtt)?")
 
 
-def shelf_of(owner_id: int, shelf: Shelf) -> Path:
-    return settings.ONLOOKER_HOME / "media" / str(owner_id) / shelf
+def folder_path(owner_id: int, folder_name: str) -> Path:
+    return settings.ONLOOKER_HOME / "media" / str(owner_id) / folder_name
 
 
-def path_of(owner_id: int, shelf: Shelf, name: str) -> Path:
+def path_of(owner_id: int, folder_name: str, name: str) -> Path:
     if not _NAME.fullmatch(name):
         raise InputError(f"{name[:80]!r} does not name a stored file.")
-    return shelf_of(owner_id, shelf) / name
+    return folder_path(owner_id, folder_name) / name
 
 
 @contextmanager
-def scratch_file(owner_id: int, shelf: Shelf) -> Iterator[Path]:
+def scratch_file(owner_id: int, folder_name: str) -> Iterator[Path]:
     """To be written, and then given to `settle`. A crash leaves no half of a file under a real name."""
-    folder = shelf_of(owner_id, shelf)
+    folder = folder_path(owner_id, folder_name)
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{uuid.uuid4().hex}.part"
     try:
@@ -48,10 +49,10 @@ def settle(scratch: Path, name: str) -> None:
     scratch.replace(scratch.with_name(name))
 
 
-def keep(owner_id: int, shelf: Shelf, chunks: Iterable[bytes]) -> str:
+def keep(owner_id: int, folder_name: str, chunks: Iterable[bytes]) -> str:
     """Stores a file under its SHA-256, which it returns. It holds one chunk in memory."""
     digest = hashlib.sha256()
-    with scratch_file(owner_id, shelf) as scratch:
+    with scratch_file(owner_id, folder_name) as scratch:
         with scratch.open("wb") as file:
             for chunk in chunks:
                 digest.update(chunk)
@@ -60,35 +61,26 @@ def keep(owner_id: int, shelf: Shelf, chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def keep_mission(owner_id: int, mission: usar.Mission) -> str:
-    """A copy that stays as it is, whatever becomes of the mission's row."""
-    return keep(owner_id, "missions", [mission.model_dump_json().encode()])
-
-
-def kept_mission(owner_id: int, digest: str) -> usar.Mission:
-    path = path_of(owner_id, "missions", digest)
+def stored_path(owner_id: int, folder_name: str, name: str) -> Path:
+    path = path_of(owner_id, folder_name, name)
     if not path.is_file():
-        raise InputError(f"The mission {digest[:12]} is not among the files of this study's owner.")
-    return _read_mission(path)
+        noun = folder_name.removesuffix("s")
+        raise InputError(f"The {noun} {name[:12]} is not among the files of this study's owner.")
+    return path
 
 
-def keep_table(owner_id: int, upload: usar.Upload) -> str:
+def keep_table(owner_id: int, upload: Upload) -> str:
     """Returns how a recipe names it: its hash, a space, and the name that messages use."""
     if upload.size > MAX_BYTES:
         raise InputError(f"{upload.name} is larger than the limit of {MAX_BYTES:,} bytes.")
     return f"{keep(owner_id, 'tables', [upload.read()])} {upload.name[-100:]}"
 
 
-def kept_table(owner_id: int, reference: str) -> usar.Upload:
+def kept_table(owner_id: int, reference: str) -> Upload:
     digest, _, name = reference.partition(" ")
     path = path_of(owner_id, "tables", digest)
     if not path.is_file():
         raise InputError(
             f"{name or 'The table'} is not among the files of this study's owner. Upload it again."
         )
-    return usar.Upload(path, name)
-
-
-@lru_cache(maxsize=4)
-def _read_mission(path: Path) -> usar.Mission:
-    return usar.Mission.model_validate_json(path.read_bytes())
+    return Upload(path, name)

@@ -24,14 +24,13 @@ def experiment_named(name: str) -> ModuleType:
 
 
 def result_files(result: Any) -> Iterator[tuple[str, bytes]]:
-    from models_engine.plotting import FILE_TYPES, figure_bytes
+    from models_engine.plotting import figure_files
 
     yield "results.json", json.dumps(result.to_json(), indent=2).encode()
     for stem, table in result.tables().items():
         yield f"{stem}.csv", table.to_csv(index=False).encode()
     for stem, figure in result.figures().items():
-        for file_type in FILE_TYPES:
-            yield f"{stem}.{file_type}", figure_bytes(figure, file_type)
+        yield from figure_files(stem, figure)
 
 
 @transaction.atomic

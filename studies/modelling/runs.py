@@ -4,37 +4,50 @@ from typing import Any
 
 from django.db import transaction
 
-from models_engine import catalog, usar
+from models_engine import catalog
 from models_engine.errors import InputError
+from models_engine.neural import NEURAL_MISSING, neural_installed
 from studies import jobs
 from studies.document import Role
-from studies.modelling.networks import (
+from studies.modelling.run_parameters import (
     chosen_in_recipe,
     engine_parameters,
-    is_neural,
     lacks_starter,
+    model_choices,
     name_starters,
     trained_models,
 )
 from studies.models import Run, Study, Version
 
-BASELINES = ("count-rule", "keywords", "pace-baseline", "region-baseline", "habit-baseline")
+
+def can_answer(model: str, version: Version) -> bool:
+    observer = catalog.observer_class(model)
+    return any(
+        observer.can_answer(step.stimulus, question)
+        for block, step in version.design.steps()
+        if block.role is Role.TASK and step.stimulus
+        for question in step.questions
+    )
 
 
 def models_for(version: Version) -> list[str]:
-    """The built-in models that can answer a question of the version's task. Networks need the neural extra."""
-    steps = [step for block, step in version.design.steps() if block.role is Role.TASK]
-    with_networks = usar.neural_installed() and version.recipe.get("parameters", {}).get("networks", True)
+    """The built-in models that run on the version without being added."""
+    with_networks = neural_installed() and version.recipe.get("parameters", {}).get("networks", True)
     models = {slug: catalog.observer_class(slug) for slug in catalog.OBSERVERS}
     return [
         slug
         for slug, model in models.items()
-        if any(
-            step.stimulus and model.understands(step.stimulus) and any(map(model.answers, step.questions))
-            for step in steps
-        )
-        and (with_networks or not is_neural(slug))
+        if model.runs_by_default and (with_networks or not model.needs_neural) and can_answer(slug, version)
     ]
+
+
+def why_not_addable(study: Study, model: str) -> str:
+    """Empty if the model can be added."""
+    if catalog.observer_class(model).needs_neural and not neural_installed():
+        return NEURAL_MISSING
+    if not any(can_answer(model, version) for version in study.published_versions()):
+        return f"{model} can answer no question of the task in {study}."
+    return ""
 
 
 def start_runs(version: Version, previous: Version | None) -> None:
@@ -63,6 +76,8 @@ def start_runs(version: Version, previous: Version | None) -> None:
 @transaction.atomic
 def add_run(study: Study, label: str, model: str, parameters: dict[str, Any], seed: int = 0) -> None:
     check_label_is_free(study, label)
+    if reason := why_not_addable(study, model):
+        raise InputError(reason)
     for version in study.published_versions():
         engine_parameters(_start(version, label, model, parameters, seed))
 
@@ -118,10 +133,10 @@ def live_runs(study: Study) -> list[Run]:
 
 
 def queue_run(run: Run) -> None:
-    title = f"Run {run.label} on {run.version}" + ", training the starter models first" * is_waiting(run)
-    jobs.enqueue(
-        "predict_long" if is_waiting(run) else "predict", title, study=run.version.study, run_id=run.pk
-    )
+    name, title = "predict", f"Run {run.label} on {run.version}"
+    if is_waiting(run):
+        name, title = "predict_long", f"{title}, training the starter models first"
+    jobs.enqueue(name, title, study=run.version.study, run_id=run.pk)
 
 
 def queue_new_scripts(study: Study, version: Version) -> None:
@@ -144,14 +159,20 @@ def note_for(run: Run) -> str:
     """What a reader of the report must know about this model."""
     if is_waiting(run) and not run.error:
         return "waiting for the starter models to be trained"
+    choices = model_choices(run.model)
     try:
-        simulated = [name for name, row in trained_models(run).items() if row.card and row.card["simulated"]]
+        simulated = [
+            choices[name] for name, row in trained_models(run).items() if row.card and row.card["simulated"]
+        ]
     except InputError:
-        return "its trained model is not here, so it may have been trained on simulated missions"
-    notes = ["a simple baseline"] * (is_blind(run) and run.model in BASELINES)
+        data = next(iter(choices.values())).simulated_data
+        return f"its trained model is not here, so it may have been trained on {data}"
+    notes = ["a simple baseline"] if is_blind(run) and catalog.observer_class(run.model).is_baseline else []
     if simulated:
-        is_only_talk = simulated == ["talk"] and run.model != "bert"
-        notes.append(f"{'its talk classifier was ' * is_only_talk}trained on simulated missions")
+        # If the model itself was, its parts need no mention.
+        choice = min(simulated, key=lambda choice: bool(choice.part))
+        trained = f"trained on {choice.simulated_data}"
+        notes.append(f"its {choice.part} was {trained}" if choice.part else trained)
     return "; ".join(notes)
 
 
@@ -159,7 +180,7 @@ def _start_those_it_came_with(version: Version) -> None:
     """From an archive or a copy. A model that is not installed here is left out."""
     for run in version.recipe["runs"]:
         is_here = run["model"] in catalog.observer_slugs()
-        if is_here and (usar.neural_installed() or not is_neural(run["model"])):
+        if is_here and (neural_installed() or not catalog.observer_class(run["model"]).needs_neural):
             _start(version, **run)
 
 

@@ -1,23 +1,15 @@
-"""The pair of models that serves until a lab trains its own. Each is trained on first use, on simulated teams."""
+"""The models that serve until a lab trains its own. Each is trained on first use, on simulated data."""
 
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from django.conf import settings
 from filelock import FileLock, Timeout
 
-from models_engine import usar
-from models_engine.usar.progress import stages
-from studies.jobs import Progress
+from models_engine.progress import Progress, stages
+from studies.modelling.trained_models import model_kind
 from studies.models import TrainedModel
-
-# Their seeds are drawn apart from those of a study's simulated missions, so neither has met those.
-OPTIONS: dict[str, dict[str, Any]] = {
-    "utterances": {"encoder": usar.TINY_ENCODER, "simulated_teams": 24, "repeats": 4},
-    "beliefs": {},
-}
 
 
 def trained_starter(owner_id: int, kind: str) -> TrainedModel | None:
@@ -25,15 +17,17 @@ def trained_starter(owner_id: int, kind: str) -> TrainedModel | None:
 
 
 def starter(owner_id: int, kind: str, progress: Progress) -> TrainedModel:
-    """The belief model learns its intervals from the talk classifier, and so needs that first."""
     if found := trained_starter(owner_id, kind):
         return found
-    talk = None
-    if kind == "beliefs":
-        listening, progress = stages(progress, 0 if trained_starter(owner_id, "utterances") else 2, 3)
-        talk = starter(owner_id, "utterances", listening)
+    needed = model_kind(kind).starter_needs
+    *before, progress = stages(
+        progress, *(0 if trained_starter(owner_id, other) else 2 for other in needed), 3
+    )
+    inputs = {
+        other: [starter(owner_id, other, stage).pk] for other, stage in zip(needed, before, strict=True)
+    }
     with _turn_to_train(owner_id, progress):
-        return trained_starter(owner_id, kind) or _train(owner_id, kind, talk, progress)
+        return trained_starter(owner_id, kind) or _train(owner_id, kind, inputs, progress)
 
 
 @contextmanager
@@ -50,14 +44,9 @@ def _turn_to_train(owner_id: int, progress: Progress) -> Iterator[None]:
         lock.release()
 
 
-def _train(owner_id: int, kind: str, talk: TrainedModel | None, progress: Progress) -> TrainedModel:
-    folder, options = f"models/{uuid.uuid4().hex}", OPTIONS[kind]
-    out = settings.ONLOOKER_HOME / folder
-    if talk is None:
-        card = usar.train_utterances([], out, usar.UtteranceOptions.read(options), progress)
-    else:
-        classifier = usar.load_classifier(talk.path)
-        card = usar.train_beliefs([], out, usar.BeliefOptions.read(options), progress, talk=classifier)
+def _train(owner_id: int, kind: str, inputs: dict[str, list[int]], progress: Progress) -> TrainedModel:
+    folder, options = f"models/{uuid.uuid4().hex}", model_kind(kind).starter_options
+    card = model_kind(kind).train(settings.ONLOOKER_HOME / folder, progress, options, inputs)
     name = f"starter-{kind}"
     is_taken = TrainedModel.objects.filter(owner_id=owner_id, name=name).exists()
     return TrainedModel.objects.create(

@@ -1,5 +1,6 @@
-"""Fits and power plans."""
+"""Stored results: fits, power plans, reports, comparisons and replications."""
 
+from django.conf import settings
 from django.db import models
 
 
@@ -49,3 +50,69 @@ class PowerPlan(models.Model):
 
     def __str__(self) -> str:
         return " against ".join(model["label"] for model in self.settings["models"])
+
+
+class CachedReport(models.Model):
+    """A study's latest report. It can always be made again from responses, predictions and truths."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="reports")
+    simulated = models.BooleanField()
+    key = models.CharField(max_length=64, help_text="A fingerprint of all that the report depends on.")
+    # Text, as PostgreSQL's JSON type would reorder keys.
+    document = models.TextField()
+    made_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "simulated"], name="one_report_per_pool")]
+
+    def __str__(self) -> str:
+        return f"report {self.pk}"
+
+
+class Comparison(models.Model):
+    """A report on responses and predictions that were collected elsewhere."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    responses_name = models.CharField("responses", max_length=255)
+    responses = models.BinaryField()
+    predictions_name = models.CharField("predictions", max_length=255)
+    predictions = models.BinaryField()
+    settings = models.JSONField(help_text="`format_version`, the column names and the margin.")
+    document = models.TextField(blank=True, help_text="The report, once it is made.")
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return " against ".join(filter(None, [self.responses_name, self.predictions_name]))
+
+
+class Replication(models.Model):
+    """One rerun of one of the first paper's experiments."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    experiment = models.SlugField(db_index=False)
+    settings = models.JSONField(help_text="`format_version`, and the experiment's `options`.")
+    summary = models.JSONField(null=True, help_text="`format_version` and `tables`, once it has run.")
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.experiment} {self.pk}"
+
+
+class ReplicationFile(models.Model):
+    replication = models.ForeignKey(Replication, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=100)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["replication", "name"], name="one_file_per_name")]
+
+    def __str__(self) -> str:
+        return self.name

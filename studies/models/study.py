@@ -10,7 +10,7 @@ from studies.recruiting import Recruiting
 from studies.rules import StoredRules
 
 if TYPE_CHECKING:
-    from studies.models.version import Version
+    from studies.models.design import Version
 
 
 def _money(name: str, help_text: str) -> "models.DecimalField[Decimal, Decimal]":

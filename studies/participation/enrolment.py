@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from models_engine.errors import InputError
-from studies.design.plans import draw_plan, script_for
 from studies.design.publishing import preview_version
+from studies.design.trial_order import draw_plan, script_for
 from studies.modelling.runs import queue_new_scripts
 from studies.models import Identity, Intake, Outcome, Pool, Study, Version, Visit
 from studies.participation.assignment import emptiest_condition

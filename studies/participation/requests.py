@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from models_engine.questions.formats import MAX_TEXT_LENGTH
+from models_engine.questions.formats.text import MAX_TEXT_LENGTH
 from studies.document import QUIZ_TRIES
 
 MAX_COUNT = 2**31 - 1

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from models_engine.questions import Question
-from models_engine.questions.formats import Options
+from models_engine.questions.formats.options import Options
 from studies.design.markdown import as_html
 from studies.document import QUIZ_TRIES, Role
 from studies.models import Outcome, Visit

@@ -15,7 +15,7 @@ from models_engine.errors import InputError
 from models_engine.questions import fingerprint
 from studies import jobs
 from studies.document import Block, Role, Step
-from studies.modelling.predicting import Predictions, complete_run, make_pass
+from studies.modelling.predictions import Predictions, complete_run, make_pass
 from studies.modelling.runs import live_runs
 from studies.models import Pool, Study, Visit
 from studies.participation.passes import issue_pass

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from models_engine.questions import Number, Question
-from models_engine.questions.formats import Options
 from studies.document import Block, Role
 from studies.models import Study
 from studies.results import columns
@@ -27,10 +25,11 @@ def _rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
         for name, column in zip(names, factors, strict=True)
     }
     items = wide_items(study).values()
-    values: dict[str, str] = {item.column: _values(item.question) for item in items}
+    values: dict[str, str] = {item.column: item.question.format.describe_values() for item in items}
     surveys = SurveyColumns(study)
     values |= {
-        column: " / ".join(dict.fromkeys(map(_values, own))) for column, own in surveys.questions.items()
+        column: " / ".join(dict.fromkeys(question.format.describe_values() for question in asked))
+        for column, asked in surveys.questions.items()
     }
     consents = {block.wording_version: _wording(block) for block, _ in steps if block.role is Role.CONSENT}
     values["consent_version"] = "\n\n".join(f"{version} = {text}" for version, text in consents.items())
@@ -57,13 +56,3 @@ def _wording(block: Block) -> str:
         for part in (step.title, step.text, *(own.prompt for own in step.questions))
     )
     return "\n".join(filter(None, parts))
-
-
-def _values(question: Question) -> str:
-    if isinstance(question.format, Options):
-        return "; ".join(f"{option.value} = {option.label}" for option in question.format.options)
-    if isinstance(question.format, Number):
-        declined = question.format.decline
-        span = f"From {question.format.minimum:g} to {question.format.maximum:g}"
-        return f"{span}; {declined.value} = {declined.label}" if declined else span
-    return "Degrees clockwise from straight ahead" if question.format.kind == "angle" else "Free text"

@@ -21,13 +21,13 @@ QUESTION_COLUMNS = {
     "block": "The block’s name",
     "role": "What the block is for: task, consent, pages, quiz, attention, scale or survey",
     "trial": "The step’s name",
-    "format": "choice, rating (a Likert scale), multiple, number, angle or text",
+    "format": "How it is scored: choice, rating (such as a Likert scale), multiple, number, angle or text",
     "options": "The values that could be chosen, as a JSON list",
     "cluster": "The mission and rescuer that it is about",
 }
 # These come after the factors, so that no column of an earlier release has moved.
 CLUSTER_COLUMNS = {
-    "parent_cluster": "The mission that it is about. Intervals take a mission’s items together, not one by one",
+    "parent_cluster": "The mission or the walk that it is about. Intervals take its items together, not one by one",
     "cluster_unit": "What the report calls a parent cluster",
 }
 RESPONSE_COLUMNS = {

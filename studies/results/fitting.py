@@ -11,8 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from models_engine.code_version import code_version
 from models_engine.errors import InputError
 from models_engine.planning.fitting.cells import NOTHING_TO_FIT, Participant, can_be_fitted
-from models_engine.planning.fitting.options import FOLDS, FitOptions
-from models_engine.planning.fitting.result import Fit
+from models_engine.planning.fitting.result import FOLDS, Fit, FitOptions
 from models_engine.questions import fingerprint
 from studies import jobs
 from studies.document import Design, Role

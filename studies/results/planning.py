@@ -10,16 +10,15 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.planning.contenders import Contender
 from models_engine.planning.power.layout import NO_TRIALS, Script, Shown
-from models_engine.planning.power.options import PowerOptions
-from models_engine.planning.power.result import Power
+from models_engine.planning.power.result import Power, PowerOptions
 from models_engine.planning.power.summary import Pay
-from models_engine.usar.watching.stimuli import as_logs
+from models_engine.questions.trial import for_models
 from studies import jobs
 from studies.design.drafts import draft_of
-from studies.design.plans import draw_plan, written_plan
+from studies.design.trial_order import draw_plan, written_plan
 from studies.document import Design, Role
-from studies.modelling.media import kept_mission
-from studies.modelling.networks import chosen_in_recipe, engine_parameters, name_starters
+from studies.modelling.media import stored_path
+from studies.modelling.run_parameters import chosen_in_recipe, engine_parameters, name_starters
 from studies.modelling.runs import models_for
 from studies.models import Run, Study, Version
 from studies.models.analysis import PowerPlan
@@ -121,7 +120,7 @@ def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
     scripts: list[Script] = []
     for plan in plans:
         located = [design.at(place) for place in design.script_in(plan)]
-        showings = as_logs((step.showing() for _, step in located), partial(kept_mission, owner_id))
+        showings = for_models((step.showing() for _, step in located), partial(stored_path, owner_id))
         scripts.append(
             [Shown(block.key, step, own) for (block, step), own in zip(located, showings, strict=True)]
         )

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
-from models_engine.questions.formats import Options
-from studies.modelling.predicting import stored_predictions
+from models_engine.questions.formats.options import Options
+from studies.modelling.predictions import stored_predictions
 from studies.models import Run, Script
 from studies.results import fitting
 from studies.results.cohort import Cohort

@@ -10,7 +10,7 @@ from models_engine.code_version import code_version
 from models_engine.questions import fingerprint
 from models_engine.scoring import Dataset, Provenance, Report, RunInfo, score
 from studies import jobs
-from studies.modelling.predicting import catch_up
+from studies.modelling.predictions import catch_up
 from studies.modelling.runs import is_blind, note_for
 from studies.models import CachedReport, Job, Run, Script, Study
 from studies.models.analysis import StoredFit

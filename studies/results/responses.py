@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from models_engine.questions import Angle, Question
-from models_engine.questions.formats import Options
+from models_engine.questions import Question
+from models_engine.questions.formats.options import Options
 from studies.design.truths import Truths, is_correct
 from studies.document import Block, Step
 from studies.models import Study, Visit
@@ -37,7 +37,7 @@ def question_cells(block: Block, step: Step, slot: int, truths: Truths) -> tuple
 
 
 def cluster_cells(step: Step) -> tuple[str, str]:
-    return (step.stimulus.cluster(""), step.stimulus.cluster_unit) if step.stimulus else ("", "")
+    return (step.stimulus.parent_cluster(), step.stimulus.cluster_unit) if step.stimulus else ("", "")
 
 
 def responses_table(cohort: Cohort) -> Table:
@@ -98,9 +98,8 @@ def items_table(cohort: Cohort) -> Table:
 
 
 def _error_deg(question: Question, answer: str, truth: str) -> str:
-    if isinstance(question.format, Angle) and answer and truth:
-        return f"{question.format.error_deg(answer, truth):g}"
-    return ""
+    error = question.format.error_deg(answer, truth) if answer and truth else None
+    return "" if error is None else f"{error:g}"
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from models_engine.questions.formats import looks_like_a_formula
+from models_engine.formulas import guarded
 
 CHUNK_CHARACTERS = 64_000
 
@@ -34,7 +34,7 @@ def as_csv(table: Table, *, excel: bool = False) -> Iterator[bytes]:
     writer = csv.writer(buffer)
     writer.writerow(table.columns)
     for row in table.rows:
-        writer.writerow([f"'{text}" if looks_like_a_formula(text) else text for text in row])
+        writer.writerow(map(guarded, row))
         if buffer.tell() >= CHUNK_CHARACTERS:
             yield buffer.getvalue().encode()
             buffer.seek(0)

@@ -28,12 +28,12 @@ def write(out):
 
     from models_engine import usar
     from models_engine.usar.beliefs import training
+    from studies.backup import write_backup
     from studies.design.archive import packed
     from studies.design.pictures import add_picture
     from studies.design.publishing import publish
     from studies.document import Role, Step
-    from studies.keeping import write_backup
-    from studies.modelling import starters
+    from studies.modelling.rescue.training import Beliefs, Utterances
     from studies.models import Job, PaymentKind, User
     from studies.participation.payments import make_batch
     from studies.results.comparisons import ComparisonSettings, TableFile, start_comparison
@@ -57,10 +57,12 @@ def write(out):
 
     short = training.simulated_reading(usar.SimulationOptions(seed=77, duration_s=90, rate_hz=2))
     training.simulated_missions = lambda *_: [usar.LabelledMission(short.mission, short.beliefs)]
-    starters.OPTIONS = {
-        "utterances": {"encoder": write_toy_encoder(Path("toy-encoder")), "simulated_teams": 2, "repeats": 1},
-        "beliefs": {"epochs": 1, "restarts": 1, "test_share": 0},
+    Utterances.starter_options = {
+        "encoder": write_toy_encoder(Path("toy-encoder")),
+        "simulated_teams": 2,
+        "repeats": 1,
     }
+    Beliefs.starter_options = {"epochs": 1, "restarts": 1, "test_share": 0}
     rescue = video_building.opened(
         video_building.built(owner, slug="rescue", marker_talk="keywords", segments=5)
     )

@@ -5,7 +5,7 @@ import io
 from functools import cache
 
 from studies import jobs
-from studies.design.building import create_study
+from studies.design.generation import create_study
 from studies.design.presets import PRESETS
 from studies.design.publishing import publish
 from studies.document import Block, Design, Role

@@ -1,8 +1,8 @@
 """A small study with a block of every role, and no gridworld to generate."""
 
 from models_engine.questions import Choice, Option, Question, Text
+from studies.design.blank_study import blank_study
 from studies.design.publishing import publish
-from studies.design.starting import blank_study
 from studies.document import Block, Design, Role, Step
 from tests.studies.building import set_draft
 from tests.studies.taking import Taker

@@ -1,6 +1,6 @@
 import pytest
 
-from studies.design.starting import blank_study
+from studies.design.blank_study import blank_study
 from studies.models import User
 from tests.studies.building import published, set_draft, small_design
 from tests.studies.by_hand import CONSENT, PAGES, SURVEY, TASK, design_with

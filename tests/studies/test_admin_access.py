@@ -14,17 +14,17 @@ from models_engine.usar import Upload
 from studies import admin
 from studies.access import issue_token
 from studies.admin.owned import OwnedAdmin, admin_url, list_url
-from studies.admin.study_new import OTHER_STARTS
-from studies.admin.trained_model import KINDS
+from studies.admin.study.new import OTHER_STARTS
 from studies.design.drafts import change_draft
 from studies.design.parts import changed
 from studies.design.pictures import add_picture
 from studies.design.presets import PRESETS
-from studies.modelling.label_tables import add_label_table
-from studies.modelling.missions import queue_simulation
-from studies.modelling.recordings import add_recording
 from studies.modelling.replications import start_replication
-from studies.modelling.timelines import start_timeline
+from studies.modelling.rescue.label_tables import add_label_table
+from studies.modelling.rescue.missions import queue_simulation
+from studies.modelling.rescue.timelines import start_timeline
+from studies.modelling.trained_models import MODEL_KINDS
+from studies.modelling.video.recordings import add_recording
 from studies.models import Job, Mission, PaymentKind, Study, TrainedModel, User, Visit
 from studies.participation.payments import make_batch
 from studies.results.comparisons import ComparisonSettings, TableFile, start_comparison
@@ -172,7 +172,7 @@ def check_an_outsider_finds_nothing(rows, study):
     own = open_study(User.objects.get(username="outsider"))
     forms = [
         *(f"{reverse('admin:studies_study_add')}?from={start}" for start in (*PRESETS, *OTHER_STARTS)),
-        *(f"{reverse('admin:studies_trainedmodel_add')}?from={kind}" for kind in KINDS),
+        *(f"{reverse('admin:studies_trainedmodel_add')}?from={kind}" for kind in MODEL_KINDS),
         *(admin_url(own, page) for page in ("places", "share")),
         admin_url(own, "add_model") + "?from=gru",
         list_url(Visit),

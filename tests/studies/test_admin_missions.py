@@ -11,7 +11,8 @@ from django.urls import reverse
 from models_engine import usar
 from studies import jobs
 from studies.admin.owned import admin_url, list_url
-from studies.modelling import missions, training
+from studies.modelling import trained_models
+from studies.modelling.rescue import missions
 from studies.models import Job, LabelTable, Mission, TrainedModel, User
 from tests.studies.building import unwatched, work
 from tests.studies.forms import submit
@@ -90,7 +91,7 @@ def test_beliefs_can_be_added_later_and_a_bad_table_changes_nothing(researcher):
 
 
 def test_without_the_extra_training_says_what_to_install_and_the_rest_works(researcher, monkeypatch):
-    monkeypatch.setattr("models_engine.usar.neural.PACKAGES", ("a_package_that_is_not_installed",))
+    monkeypatch.setattr("models_engine.neural.PACKAGES", ("a_package_that_is_not_installed",))
     assert "make install" in researcher.get(add_url(TrainedModel, "beliefs")).text
     submit(researcher, add_url(Mission, "simulate"), set_duration_s=60)
     work()
@@ -110,7 +111,7 @@ def test_a_gru_is_trained_shown_used_downloaded_and_deleted(
     submit(researcher, add_url(TrainedModel, "beliefs"), name="first", missions=labelled, **QUICK)
     work()
     model = TrainedModel.objects.get()
-    training.train(unwatched, model.pk)
+    trained_models.train(unwatched, model.pk)
     assert list(model.path.parent.iterdir()) == [model.path]
     page = researcher.get(admin_url(model)).text
     assert all(text in page for text in ("first (simulated data)", "count-rule", "majority", "SIMTEAM000003"))
@@ -130,7 +131,7 @@ def test_a_gru_is_trained_shown_used_downloaded_and_deleted(
 
 @needs_neural
 def test_a_cancelled_training_stops_and_leaves_no_model(researcher, labelled, settings, monkeypatch):
-    monkeypatch.setattr("studies.jobs.running.PROGRESS_INTERVAL_S", 0)
+    monkeypatch.setattr("studies.jobs.runner.PROGRESS_INTERVAL_S", 0)
     submit(researcher, add_url(TrainedModel, "beliefs"), name="first", missions=labelled, **QUICK)
     job = TrainedModel.objects.get().job
     jobs.run(job.pk, lambda done, total: done > total / 2 and researcher.post(admin_url(job, "cancel")))

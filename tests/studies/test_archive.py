@@ -14,8 +14,8 @@ from models_engine.errors import InputError
 from models_engine.usar import Upload
 from studies.admin.owned import admin_url
 from studies.design.archive import copy_study, import_study, packed
-from studies.design.building import create_study, queue_build
 from studies.design.drafts import change_draft
+from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed, with_part
 from studies.design.pictures import add_picture
 from studies.design.publishing import publish

@@ -7,8 +7,8 @@ import pytest
 from django.apps import apps
 
 from models_engine.errors import InputError
+from studies.backup import present, restore_backup, write_backup
 from studies.design.pictures import add_picture
-from studies.keeping import present, restore_backup, write_backup
 from studies.modelling import media
 from studies.models import PaymentKind, Study
 from studies.participation.payments import make_batch

@@ -10,15 +10,14 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.questions import Trial, fingerprint, walk
 from models_engine.usar import LabelledMission
-from models_engine.usar.watching.points import TEAM_KINDS, Point, rescuer_candidates
-from models_engine.usar.watching.segments import Pacing, segment_trials
-from models_engine.usar.watching.speech import lines_of, utterance_trials
-from models_engine.usar.watching.stimuli import as_logs
+from models_engine.usar.video_study.decision_points import TEAM_KINDS, Point, rescuer_candidates
+from models_engine.usar.video_study.segments import Pacing, segment_trials
+from models_engine.usar.video_study.speech import lines_of, utterance_trials
 from models_engine.video.clip import Clip
 from studies.design.presets import PRESETS
-from studies.design.presets.rescue_pages import legends_page
+from studies.design.rescue.instructions import legends_page
 from studies.document import Design
-from studies.modelling.networks import is_neural
+from tests.engine.usar.logs import as_logs
 from tests.studies.building import unwatched
 from tests.studies.video_building import short_reading
 
@@ -78,11 +77,11 @@ def test_the_presets_items_are_those_of_the_first_release():
 
 
 # The networks need training, so test_video_models.py tries them.
-@pytest.mark.parametrize("slug", [slug for slug in catalog.OBSERVERS if not is_neural(slug)])
+@pytest.mark.parametrize(
+    "slug", [slug for slug in catalog.OBSERVERS if not catalog.observer_class(slug).needs_neural]
+)
 def test_an_observer_predicts_as_its_version_did_and_a_reset_makes_it_new(slug):
-    script = list(
-        as_logs((step.showing() for step in steps() if step.stimulus), lambda _: short_reading().mission)
-    )
+    script = list(as_logs((step.showing() for step in steps() if step.stimulus), short_reading().mission))
     observer = catalog.observer_class(slug)(seed=5)
     first = walk(observer, script)
     assert any(prediction is not None for trial in first for prediction in trial)

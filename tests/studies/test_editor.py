@@ -5,9 +5,9 @@ import random
 import pytest
 
 from studies.admin.owned import admin_url
+from studies.design.blank_study import BLOCK_KINDS, blank_study
 from studies.design.drafts import UNDO_DEPTH
-from studies.design.plans import draw_plan
-from studies.design.starting import BLOCK_KINDS, blank_study
+from studies.design.trial_order import draw_plan
 from studies.document import Role
 from studies.models import Content, Job
 from tests.studies.building import export, work

@@ -7,9 +7,9 @@ import pytest
 from django.db import connection
 
 from models_engine.errors import InputError
-from studies.design.building import create_study
-from studies.design.plans import draw_plan, written_plan
+from studies.design.generation import create_study
 from studies.design.publishing import publish, set_intake
+from studies.design.trial_order import draw_plan, written_plan
 from studies.document import Role
 from studies.models import Identity, Job, Pool, Response, Script, Study, Visit
 from studies.participation import enrolment

@@ -9,8 +9,8 @@ from django.db.models import F
 
 from models_engine.errors import InputError
 from studies import jobs
-from studies.jobs import queueing, running
-from studies.jobs.sweeping import RING_AGAIN_AFTER, STALE_AFTER
+from studies.jobs import queue, runner
+from studies.jobs.sweeper import RING_AGAIN_AFTER, STALE_AFTER
 from studies.models import CachedReport, Job, ScriptPass
 from tests.site import wait_for
 from tests.studies.building import work
@@ -26,22 +26,22 @@ def handler(progress):
 
 @pytest.fixture
 def job_doing(db, monkeypatch):
-    monkeypatch.setitem(queueing.HANDLERS, "test", queueing.Handler(f"{__name__}:handler", "long"))
+    monkeypatch.setitem(queue.HANDLERS, "test", queue.Handler(f"{__name__}:handler", "long"))
 
-    def queue(action):
+    def queued(action):
         actions["work"] = action
         return jobs.enqueue("test", "A test")
 
-    return queue
+    return queued
 
 
 @pytest.fixture
 def rung(monkeypatch):
     """Gives the doorbells rung so far."""
     sent = []
-    queueing._doorbell.submit(int).result()
-    monkeypatch.setattr(queueing, "_send", lambda *message: sent.append(message))
-    return lambda: queueing._doorbell.submit(lambda: sent).result()
+    queue._doorbell.submit(int).result()
+    monkeypatch.setattr(queue, "_send", lambda *message: sent.append(message))
+    return lambda: queue._doorbell.submit(lambda: sent).result()
 
 
 def state(job):
@@ -85,7 +85,7 @@ def test_a_lost_doorbell_is_rung_again(job_doing, rung):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_heartbeat_keeps_a_silent_job_from_the_sweeper(job_doing, monkeypatch):
-    monkeypatch.setattr(running, "HEARTBEAT_S", 0.05)
+    monkeypatch.setattr(runner, "HEARTBEAT_S", 0.05)
 
     def quiet_for_long(progress):
         age(STALE_AFTER)
@@ -116,7 +116,7 @@ def test_a_job_whose_worker_goes_silent_is_tried_three_times_and_can_be_retried(
 
 
 def test_progress_is_stored_and_a_cancelled_job_stops_at_its_next_report(job_doing, monkeypatch):
-    monkeypatch.setattr(running, "PROGRESS_INTERVAL_S", 0)
+    monkeypatch.setattr(runner, "PROGRESS_INTERVAL_S", 0)
 
     def cancelled_midway(progress):
         progress(1, 4)
@@ -159,11 +159,11 @@ def test_the_real_jobs_run_twice_leave_one_result(study):
 @pytest.mark.django_db(transaction=True)
 def test_a_broker_that_hangs_does_not_hold_up_the_last_answer(study, monkeypatch):
     answered, waited = threading.Event(), []
-    queueing._doorbell.submit(int).result()
-    monkeypatch.setattr(queueing, "_send", lambda *message: waited.append(answered.wait(60)))
+    queue._doorbell.submit(int).result()
+    monkeypatch.setattr(queue, "_send", lambda *message: waited.append(answered.wait(60)))
 
     end = Taker(study).finish()
     answered.set()
-    queueing._doorbell.submit(int).result()
+    queue._doorbell.submit(int).result()
 
     assert (end["outcome"], waited) == ("complete", [True])

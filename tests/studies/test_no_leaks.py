@@ -3,8 +3,8 @@
 import pytest
 
 from models_engine.catalog import OBSERVERS
-from models_engine.gridworld.asking import GOAL, NEXT_ACTION
 from models_engine.gridworld.episode import Episode
+from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.world import World
 from studies.document import Step
 from studies.models import Response, ScriptPass, Visit

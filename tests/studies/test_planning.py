@@ -7,9 +7,9 @@ import pytest
 from django.core.management import call_command
 
 from models_engine.errors import InputError
-from models_engine.planning.power import crowd
+from models_engine.planning.power import population
 from studies.admin.owned import admin_url
-from studies.design.building import create_study
+from studies.design.generation import create_study
 from studies.document import Role, Step
 from studies.modelling.runs import add_run
 from studies.models import Job, Run, Study
@@ -24,7 +24,7 @@ QUICK = ("--studies", "20", "--max-participants", "3")
 
 @pytest.fixture
 def draft(owner, monkeypatch):
-    monkeypatch.setattr(crowd, "KINDS_OF_PEOPLE", 2)
+    monkeypatch.setattr(population, "KINDS_OF_PEOPLE", 2)
     study = create_study("s", owner, "gridworld", SMALL, seed=0)
     set_draft(study, small_design())
     Study.objects.update(base_pay=Decimal("1.50"), bonus_cap=Decimal("0.25"), currency="EUR")

@@ -10,8 +10,8 @@ from models_engine.questions import MultipleChoice, Observer, Question
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from studies.design.checklist import checklist
 from studies.document import Role, Step
-from studies.modelling.outside import upload_predictions
 from studies.modelling.runs import add_run
+from studies.modelling.uploaded_predictions import upload_predictions
 from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
 from studies.results.report import report_now

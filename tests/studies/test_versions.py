@@ -3,11 +3,11 @@
 import pytest
 
 from models_engine.errors import InputError
-from studies.design.building import build_draft, change_recipe, delete_study
+from studies.design.generation import build_draft, change_recipe, delete_study
 from studies.design.publishing import publish
 from studies.modelling.runs import add_run
 from studies.models import Content, Pool, Response, Study, Version
-from studies.models.content import load_design
+from studies.models.design import load_design
 from studies.models.frozen import FrozenError
 from studies.results.cohort import Cohort
 from studies.results.report import report_now

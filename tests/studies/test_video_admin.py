@@ -12,9 +12,11 @@ from PIL import Image
 
 from models_engine.errors import InputError
 from studies.admin.owned import admin_url
-from studies.design.clips import clip_file
-from studies.design.trajectories import trajectories_of
-from studies.modelling import media, missions, recordings
+from studies.design.rescue.trajectories import trajectories_of
+from studies.design.video.clips import clip_file
+from studies.modelling import media
+from studies.modelling.rescue import missions
+from studies.modelling.video import recordings
 from studies.models import Collaborator, Study, User
 from studies.models.video import Recording
 from tests.filming import filmed, number_in, numbers_of
@@ -97,7 +99,7 @@ def test_an_upload_that_is_no_video_or_too_large_leaves_nothing_behind(
         in upload(researcher, "v.mp4", filmed(tmp_path / "v.mp4").read_bytes()).text
     )
     assert not Recording.objects.exists()
-    assert not list(media.shelf_of(owner.pk, "recordings").iterdir())
+    assert not list(media.folder_path(owner.pk, "recordings").iterdir())
 
 
 def test_a_recording_is_lined_up_masked_and_deleted(
@@ -121,7 +123,7 @@ def test_a_recording_is_lined_up_masked_and_deleted(
     assert researcher.get(admin_url(row, "frame") + "?map&at=2")["Content-Type"] == "image/jpeg"
     with django_capture_on_commit_callbacks(execute=True):
         researcher.post(admin_url(row, "delete"))
-    assert not list(media.shelf_of(owner.pk, "recordings").iterdir())
+    assert not list(media.folder_path(owner.pk, "recordings").iterdir())
 
 
 def test_points_are_added_moved_and_dropped_and_unchanged_clips_are_kept(researcher, owner):

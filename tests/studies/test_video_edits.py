@@ -9,17 +9,17 @@ from models_engine.errors import InputError
 from models_engine.usar import Upload
 from models_engine.video.clip import Mask
 from studies.admin.owned import admin_url
-from studies.design.building import create_study, queue_build
 from studies.design.checklist import checklist
-from studies.design.clips import spoilers
-from studies.design.decision_points import set_points
 from studies.design.drafts import change_draft, draft_of
+from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed, rearranged, with_part
 from studies.design.publishing import publish
-from studies.design.storage import clips_of
-from studies.design.trajectories import trajectories_of
+from studies.design.rescue.decision_points import set_points
+from studies.design.rescue.trajectories import trajectories_of
+from studies.design.spoilers import spoilers
+from studies.design.video.clips import clips_of
 from studies.modelling.media import keep_table
-from studies.modelling.recordings import line_up
+from studies.modelling.video.recordings import line_up
 from studies.models import Recording
 from tests.studies.building import export
 from tests.studies.video_building import built, opened, recorded, task_steps, without_networks, worked  # noqa: F401
@@ -60,9 +60,10 @@ def test_a_plain_video_s_clips_cannot_be_shuffled_or_reversed(plain):
     design = draft_of(plain)
     task = next(index for index, block in enumerate(design.blocks) if block.role == "task")
     assert spoilers(design) == []
-    assert "gives its outcome away" in spoilers(rearranged(design, (task, 0), "down"))[0]
+    assert "gives its outcome away" in spoilers(rearranged(design, (task, 0), "down"))[0].message
     assert (
-        "is shuffled" in spoilers(with_part(design, (task,), lambda block: changed(block, shuffle=True)))[0]
+        "is shuffled"
+        in spoilers(with_part(design, (task,), lambda block: changed(block, shuffle=True)))[0].message
     )
 
 

@@ -12,12 +12,12 @@ from models_engine.questions import walk
 from models_engine.usar.beliefs import training as belief_training
 from studies import jobs
 from studies.design.publishing import publish
-from studies.modelling import missions, starters
-from studies.modelling.networks import engine_parameters
-from studies.modelling.picks import digest_of
-from studies.modelling.predicting import showings_for_models
+from studies.modelling.predictions import showings_for_models
+from studies.modelling.rescue import missions
+from studies.modelling.rescue.training import Beliefs, Utterances
+from studies.modelling.run_parameters import engine_parameters
 from studies.modelling.runs import add_run, note_for
-from studies.modelling.training import delete_trained_model, start_training
+from studies.modelling.trained_models import delete_trained_model, digest_of, start_training
 from studies.models import Job, Study, TrainedModel, User
 from studies.results.cohort import Cohort
 from studies.results.report import current_report, report_now
@@ -33,7 +33,8 @@ QUICK_GRU = {"epochs": 1, "restarts": 1, "test_share": 0}
 def tiny_starters(monkeypatch, settings, tmp_path, toy_encoder):  # noqa: F811
     settings.ONLOOKER_HOME = tmp_path
     talk = {"encoder": toy_encoder, "simulated_teams": 2, "repeats": 1}
-    monkeypatch.setattr(starters, "OPTIONS", {"utterances": talk, "beliefs": QUICK_GRU})
+    monkeypatch.setattr(Utterances, "starter_options", talk)
+    monkeypatch.setattr(Beliefs, "starter_options", QUICK_GRU)
     short = belief_training.simulated_reading(usar.SimulationOptions(seed=77, duration_s=90, rate_hz=2))
     labelled = [usar.LabelledMission(short.mission, short.beliefs)]
     monkeypatch.setattr(belief_training, "simulated_missions", lambda options, progress: labelled)

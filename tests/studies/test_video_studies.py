@@ -11,31 +11,33 @@ import pytest
 
 from models_engine import usar
 from models_engine.errors import InputError
-from models_engine.scoring.presentation.score_tables import beside_the_crowd
+from models_engine.scoring.presentation.score_tables import summary_table
 from models_engine.usar.mission import Player, Track
 from models_engine.usar.utterances.examples import read_examples
-from models_engine.usar.watching.points import rescuer_candidates
+from models_engine.usar.video_study.decision_points import rescuer_candidates
 from models_engine.video.clip import Mask
 from studies import jobs
-from studies.design import clips
-from studies.design.building import create_study, queue_build
+from studies.admin.video.study_pages import problems
+from studies.design.generation import create_study, queue_build
+from studies.design.media_usage import tidy
 from studies.design.publishing import publish
-from studies.design.storage import tidy
-from studies.design.trajectories import condition_key
+from studies.design.rescue.trajectories import condition_key
+from studies.design.video import clips
 from studies.document import Role
-from studies.jobs.queueing import HANDLERS
+from studies.jobs.queue import HANDLERS
 from studies.management import video_demo
-from studies.modelling import media, missions
-from studies.modelling.outside import scripts_as_json
-from studies.modelling.predicting import stored_predictions
-from studies.modelling.recordings import line_up
+from studies.modelling import media
+from studies.modelling.predictions import stored_predictions
+from studies.modelling.rescue import missions
+from studies.modelling.uploaded_predictions import scripts_as_json
+from studies.modelling.video.recordings import line_up
 from studies.models import Job, Pool, User
-from studies.models.content import load_design
+from studies.models.design import load_design
 from studies.participation import ranges
 from studies.participation.passes import media_key
 from studies.results.cohort import Cohort
-from studies.results.labels import labels_table
 from studies.results.report import report_now
+from studies.results.rescue.labels import labels_table
 from studies.results.table import as_csv
 from tests.filming import number_in, pictures_of
 from tests.studies import video_building
@@ -207,7 +209,7 @@ def test_a_study_cannot_open_before_its_clips_exist_and_a_crash_costs_only_the_c
 def test_reordered_clips_cannot_be_published_and_a_dropped_one_is_pointed_out(owner):
     study = built(owner)
     steps = tuple(task_steps(study))
-    assert clips.problems(load_design(study.draft_id)) == []
+    assert problems(load_design(study.draft_id)) == []
     for change, message in (
         ({"steps": steps[::-1]}, "gives its outcome away"),
         ({"steps": steps, "shuffle": True}, "is shuffled"),
@@ -215,7 +217,7 @@ def test_reordered_clips_cannot_be_published_and_a_dropped_one_is_pointed_out(ow
         with_task(study, lambda block, change=change: change)
         with pytest.raises(InputError, match=message):
             publish(study)
-    (problem,) = clips.problems(with_task(study, lambda block: {"steps": steps[::2], "shuffle": False}))
+    (problem,) = problems(with_task(study, lambda block: {"steps": steps[::2], "shuffle": False}))
     assert "is never shown" in problem
     last = json.loads("".join(scripts_as_json(opened(study))))["scripts"][0]["trials"][-1]["evidence"][
         "mission"
@@ -261,7 +263,7 @@ def test_observers_are_balanced_over_trajectories_and_the_report_has_the_papers_
     report = report_now(Cohort(study, simulated=False), unwatched)
     assert "the models read the mission's log" in " ".join(report.notes)
     assert "The missions are simulated." in report.notes
-    table = beside_the_crowd(report)
+    table = summary_table(report)
     assert table.header[1:] == [
         "Mean observer",
         "Majority vote",

@@ -7,12 +7,12 @@ from django.core.files import File
 
 from models_engine import usar
 from models_engine.usar.simulator.files import simulated_reading
-from studies.design.building import create_study, queue_build
+from studies.design.generation import create_study, queue_build
 from studies.design.publishing import publish
 from studies.document import Role
-from studies.modelling import missions
-from studies.modelling.recordings import add_recording
-from studies.models.content import load_design
+from studies.modelling.rescue import missions
+from studies.modelling.video.recordings import add_recording
+from studies.models.design import load_design
 from tests.filming import filmed
 from tests.studies.building import work
 from tests.studies.taking import Taker

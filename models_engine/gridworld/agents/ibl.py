@@ -36,7 +36,7 @@ class IBLAgent(Agent):
     ) -> Decision:
         """The working behind one decision of the `play` with the same arguments. Both count from 0."""
         from models_engine.ibl.draws import subkey
-        from models_engine.ibl.tracing import trace_decision
+        from models_engine.ibl.trace_reader import trace_decision
 
         task, record = self._prepare(world, rewards, episodes, frozen_episodes, seed)
         self._fill(task, record)

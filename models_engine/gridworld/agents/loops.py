@@ -3,8 +3,8 @@
 import numpy as np
 
 from models_engine.gridworld.agents.task import NOTHING, Record, Task
-from models_engine.ibl.compiling import compiled
 from models_engine.ibl.draws import subkey, uniform
+from models_engine.ibl.jit import compiled
 from models_engine.ibl.kernels import add, choose, revise
 from models_engine.ibl.store import Store
 

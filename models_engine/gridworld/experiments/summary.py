@@ -23,5 +23,5 @@ def mean_of(scores: ArrayLike) -> Measure:
     return {"value": mean, "low": max(0.0, mean - margin), "high": min(1.0, mean + margin)}
 
 
-def spell(measure: Measure) -> str:
+def format_score(measure: Measure) -> str:
     return f"{measure['value']:.2f} [{measure['low']:.2f}, {measure['high']:.2f}]"

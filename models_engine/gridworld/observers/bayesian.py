@@ -47,6 +47,7 @@ class BayesianObserver(GridworldObserver):
     """Inverse planning: infers the goal that best explains the path, and takes beliefs to follow sight."""
 
     Parameters = BayesianParameters
+    varies_between_people = {"beta": (0, 50), "distance_weight": (0, 10)}
 
     def reset(self) -> None:
         self._times_sought = np.zeros(len(COLOURS))

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models_engine.gridworld.asking import GOAL, NEXT_ACTION
 from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.world import ACTIONS
-from models_engine.questions import Choice, Observer, Prediction, Question
+from models_engine.questions import Choice, Observer, Prediction, Question, Stimulus
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,11 @@ class Forecast:
 
 class GridworldObserver(Observer):
     kinds = frozenset({"gridworld", "swap-gridworld"})
+    is_thread_safe = True
+
+    @classmethod
+    def can_answer(cls, stimulus: Stimulus, question: Question) -> bool:
+        return isinstance(stimulus, Walk) and answer_names(stimulus, question) is not None
 
     def forecast(self, evidence: Walk) -> Forecast:
         """For a walk that has not yet reached an object."""

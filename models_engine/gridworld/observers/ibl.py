@@ -14,14 +14,14 @@ from pydantic import Field
 from models_engine.gridworld.agents import IBLAgent
 from models_engine.gridworld.episode import Walk
 from models_engine.gridworld.generator import reward_only
+from models_engine.gridworld.observers.false_belief import UNDECIDED, ReturnThreshold, blend_returns
 from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver, normalised
-from models_engine.gridworld.observers.returning import UNDECIDED, ReturnThreshold, blend_returns
-from models_engine.gridworld.seeding import subseed
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import ACTIONS, COLOURS, Colour, World
 from models_engine.ibl import Decision
 from models_engine.ibl.settings import Decay, DefaultUtility, Noise
 from models_engine.questions import Value
+from models_engine.seeds import subseed
 
 if TYPE_CHECKING:
     from models_engine.ibl import Memory
@@ -51,6 +51,9 @@ class IBLObserver(GridworldObserver):
     """Instance-based learning: infers a preference from memory, then plays the grid as the agent would."""
 
     Parameters = IBLParameters
+    # Not the default utility: the model jumps as that passes 1, and would be another model.
+    varies_between_people = {"decay": (0, 10), "noise": (0.001, 10)}
+    rough_parameters = {"draws": 15}
 
     def reset(self) -> None:
         self._consumed: tuple[Colour | None, ...] = ()

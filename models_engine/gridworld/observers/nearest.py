@@ -10,6 +10,9 @@ from models_engine.gridworld.world import ACTIONS
 class NearestObserver(GridworldObserver):
     """Baseline: the agent takes a shortest way to the nearest object."""
 
+    learns_from_reveals = False
+    varies_between_people = {}
+
     def forecast(self, evidence: Walk) -> Forecast:
         world, position = evidence.world, evidence.position
         steps = np.array(world.steps_to_objects(position))

@@ -6,18 +6,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models_engine.errors import InputError
-from models_engine.gridworld.progress import Progress
-from models_engine.gridworld.seeding import stream
 from models_engine.planning.fitting import bayesian, ibl, uncertainty
 from models_engine.planning.fitting.cells import OPTIONS, Answers, Cells, Participant
 from models_engine.planning.fitting.held_out import HeldOut
 from models_engine.planning.fitting.likelihood import LAPSE, Search
-from models_engine.planning.fitting.options import FOLDS, FitOptions
-from models_engine.planning.fitting.result import Fit, ModelFit
+from models_engine.planning.fitting.result import FOLDS, Fit, FitOptions, ModelFit
 from models_engine.planning.fitting.surface import Axis
-from models_engine.planning.stages import Stages
+from models_engine.progress import Progress, stages
 from models_engine.questions import Trial
 from models_engine.scoring.scales.nominal.calibration import log_loss
+from models_engine.seeds import stream
 
 
 # The matrices are small, and threads that wait for each other on a busy machine only slow them down.
@@ -32,7 +30,7 @@ def fit_models(
     threads: int = 0,
 ) -> tuple[Fit, dict[str, HeldOut]]:
     """The fit, and by model the predictions that may be scored."""
-    stages = Stages(progress, [20, 4, 1])
+    steps = iter(stages(progress, 20, 4, 1))
     cells = Cells(scripts)
     answers = Answers.of(cells, participants)
     people, stimuli = _units(answers)
@@ -42,14 +40,14 @@ def fit_models(
             f"The answers come from {people} and {stimuli}."
         )
     surfaces = {
-        "ibl": (ibl.AXES, ibl.ibl_surfaces(cells, options.plays, options.seed, stages.next(), threads)),
+        "ibl": (ibl.AXES, ibl.ibl_surfaces(cells, options.plays, options.seed, next(steps), threads)),
         "bayesian": (bayesian.AXES, bayesian.bayesian_surfaces(cells)),
     }
     models, held_out = {}, {}
     for model, (axes, own) in surfaces.items():
         search = Search(own)
         held_out[model] = HeldOut.predict(search, answers, len(participants), stream(options.seed, "folds"))
-        models[model] = fit_model(search, axes, held_out[model], options, stages.next())
+        models[model] = fit_model(search, axes, held_out[model], options, next(steps))
     counts = {"participants": people, "stimuli": stimuli, "responses": len(answers.cell)}
     return Fit(simulated=simulated, options=options, models=models, **counts), held_out
 

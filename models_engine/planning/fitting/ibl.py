@@ -12,14 +12,13 @@ import numpy as np
 from models_engine.gridworld.agents import IBLAgent
 from models_engine.gridworld.generator import reward_only
 from models_engine.gridworld.observers.ibl import IBLObserver, IBLParameters
-from models_engine.gridworld.progress import Progress, map_with_progress
-from models_engine.gridworld.seeding import stream, subseed
 from models_engine.gridworld.world import World
 from models_engine.planning.fitting.cells import OPTIONS, Cells
 from models_engine.planning.fitting.intentions import Intentions
 from models_engine.planning.fitting.smoothing import shared_patterns
 from models_engine.planning.fitting.surface import Axis, Polynomial, Surface, grid, values_at
-from models_engine.planning.stages import Stages
+from models_engine.progress import Progress, map_with_progress, stages
+from models_engine.seeds import stream, subseed
 
 DECAY = Axis("decay", 0.0, 1.2, is_log=False)
 NOISE = Axis("noise", 0.05, 1.0)
@@ -64,14 +63,14 @@ def ibl_surfaces(cells: Cells, plays: int, seed: int, progress: Progress, thread
     )
     world_of = np.array([numbers.setdefault(world, len(numbers)) for world in starts])
     intentions = [Intentions(cells, stream(seed, "intentions", half)) for half in range(2)]
-    stages, surfaces = Stages(progress, [1] * len(REGIMES)), []
+    steps, surfaces = iter(stages(progress, *[1] * len(REGIMES))), []
     for regime in REGIMES:
         # Plays go where the predictions need them: mostly to the object that the agent prefers.
         sought = intentions[0].at(**values_at(regime.axes, _RATHER_UNSURE))
         needs = np.array([sought[world_of == number].mean(0) for number in numbers.values()])
         pairs = np.maximum(needs * plays / len(regime.coarse) / 2, 1).round().astype(int)
         work = list(zip(numbers, pairs, strict=True))
-        played = map_with_progress(partial(_play, regime, seed), work, stages.next(), threads)
+        played = map_with_progress(partial(_play, regime, seed), work, next(steps), threads)
         surfaces.append(_surface(regime, cells, intentions, np.stack(played, 2), pairs, world_of))
     return surfaces
 

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
+from models_engine.gridworld.observers.false_belief import BLENDS, UNDECIDED
 from models_engine.gridworld.observers.ibl import IBLObserver
-from models_engine.gridworld.observers.returning import BLENDS, UNDECIDED
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import COLOURS
 from models_engine.planning.fitting.cells import Cells

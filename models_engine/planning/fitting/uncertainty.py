@@ -6,11 +6,11 @@ from itertools import combinations, count, product
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from models_engine.gridworld.progress import Progress
 from models_engine.planning.fitting.cells import Answers
 from models_engine.planning.fitting.likelihood import LAPSE, Peak, Search, log_chances
 from models_engine.planning.fitting.result import Parameter, Profile, Slice
 from models_engine.planning.fitting.surface import Axis
+from models_engine.progress import Progress
 
 PLAUSIBLE_DROP = 1.92
 """Half the 95th percentile of chi-squared with one degree of freedom."""

@@ -6,18 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from models_engine.gridworld.progress import Progress
-from models_engine.gridworld.seeding import stream
 from models_engine.planning.contenders import Contender
-from models_engine.planning.power.crowd import Crowd, gather
 from models_engine.planning.power.layout import Script, lay_out
-from models_engine.planning.power.options import PowerOptions
-from models_engine.planning.power.rehearsal import SIDES, Judge, rehearse
-from models_engine.planning.power.result import Curve, Point, Power
-from models_engine.planning.power.telling import trial_leads
-from models_engine.planning.stages import Stages
+from models_engine.planning.power.population import Population, simulate_population
+from models_engine.planning.power.result import Curve, Point, Power, PowerOptions
+from models_engine.planning.power.simulated_study import SIDES, Judge, simulate_study
+from models_engine.planning.power.trial_leads import trial_leads
+from models_engine.progress import Progress, stages
 from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
 from models_engine.scoring.scales.nominal.contest import BlockContest
+from models_engine.seeds import stream
 
 MAX_TRIALS = 200
 
@@ -35,21 +33,21 @@ def analyse_power(
     threads: int = 0,
 ) -> Power:
     """`other_lengths` adds curves for half, twice and four times the block's trials, from a quarter as many studies."""
-    stages = Stages(progress, [1, 1, 8])
+    steps = iter(stages(progress, 1, 1, 8))
     is_null = (first.model, first.settings) == (second.model, second.settings)
     if is_null and first.seed == second.seed:
         second = second.model_copy(update={"seed": second.seed + 1})
     if first.label == second.label:
         second = second.model_copy(update={"label": f"{second.label} (seed {second.seed})"})
     layout = lay_out(scripts, (first, second), options.block)
-    crowds = [
-        gather(
+    populations = [
+        simulate_population(
             truth,
             layout,
             lapse=options.lapse,
             spread=options.spread,
-            rng=stream(options.seed, "crowd", side),
-            progress=stages.next(),
+            rng=stream(options.seed, "population", side),
+            progress=next(steps),
             threads=threads,
         )
         for side, truth in enumerate((first, second))
@@ -57,7 +55,7 @@ def analyse_power(
     others = [int(layout.trials * factor) for factor in (0.5, 2, 4) if other_lengths]
     # With very few trials the report speaks of those alone. That is easier, and no reason to drop trials.
     lengths = sorted({layout.trials, *(own for own in others if MIN_ITEMS_TO_RESAMPLE <= own <= MAX_TRIALS)})
-    judge, report, curves = Judge(layout), stages.next(), []
+    judge, report, curves = Judge(layout), next(steps), []
     # Guessing is never named. If people guess, the right verdict is that no model is sure.
     rightly_named = [
         "" if layout.is_guessing(index) and not is_null else side for index, side in enumerate(SIDES)
@@ -72,7 +70,9 @@ def analyse_power(
         for number, participants in enumerate(options.participants):
             report(done * len(options.participants) + number, len(lengths) * len(options.participants))
             rng = stream(options.seed, "studies", trials, participants)
-            named = [_named(crowd, judge, participants, trials, studies, rng) for crowd in crowds]
+            named = [
+                _named(population, judge, participants, trials, studies, rng) for population in populations
+            ]
             right = named[0][rightly_named[0]], named[1][rightly_named[1]]
             wrong = named[0][SIDES[1]], named[1][SIDES[0]]
             points.append(Point.of(participants, right, wrong, studies, is_null=is_null))
@@ -83,7 +83,7 @@ def analyse_power(
         is_null=is_null,
         block=layout.block,
         trials=layout.trials,
-        trials_fixed=len({name for rows in layout.scripts for name in rows.trials}) < MIN_ITEMS_TO_RESAMPLE,
+        trials_fixed=len({name for rows in layout.scripts for name in rows.clusters}) < MIN_ITEMS_TO_RESAMPLE,
         options=options,
         curves=curves,
         by_trial=trial_leads(layout, options.lapse),
@@ -91,6 +91,11 @@ def analyse_power(
 
 
 def _named(
-    crowd: Crowd, judge: Judge, participants: int, trials: int, studies: int, rng: np.random.Generator
+    population: Population,
+    judge: Judge,
+    participants: int,
+    trials: int,
+    studies: int,
+    rng: np.random.Generator,
 ) -> Counter[str]:
-    return Counter(judge.named(rehearse(crowd, participants, trials, rng)) for _ in range(studies))
+    return Counter(judge.named(simulate_study(population, participants, trials, rng)) for _ in range(studies))

@@ -51,6 +51,16 @@ class Rows:
         return np.array([self.script[step].trial.questions[number].key for step, number in self.places], str)
 
     @cached_property
+    def clusters(self) -> list[str]:
+        """For each slot, what its trial shares with those that the report resamples with it."""
+        steps = {slot: step for slot, (step, _) in zip(self.slot.tolist(), self.places, strict=True)}
+        stimuli = (self.script[steps[slot]].trial.stimulus for slot in range(len(self.trials)))
+        return [
+            (stimulus and stimulus.parent_cluster()) or name
+            for stimulus, name in zip(stimuli, self.trials, strict=True)
+        ]
+
+    @cached_property
     def guesses(self) -> np.ndarray:
         """[question, option]"""
         return (np.arange(self.models.shape[-1]) < self.options[:, None]) / self.options[:, None]

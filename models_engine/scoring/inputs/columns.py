@@ -1,7 +1,6 @@
 """What the responses and the predictions tables have in common."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,14 +8,8 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.formulas import unguarded
 from models_engine.tables import categories, fault, source
-
-_FORMULA_GUARD = re.compile(r"'(?=[=+\-@\t\r])")
-
-
-def unguarded(cell: str) -> str:
-    """Without the apostrophe that an export puts before a formula sign, so "'-1 step" matches its option."""
-    return cell[1:].strip() if _FORMULA_GUARD.match(cell) else cell
 
 
 def listed_options(cell: str) -> list[str]:

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,10 +11,9 @@ from pathlib import Path
 from markupsafe import Markup
 
 from models_engine.errors import InputError
+from models_engine.formulas import guarded
 from models_engine.scoring.presentation.page import report_body, report_css, template
 from models_engine.scoring.report import Report
-
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
 
 
 def write_report(report: Report, folder: Path, progress: Callable[[int, int], None] | None = None) -> Path:
@@ -66,10 +64,9 @@ def report_json(report: Report) -> bytes:
 
 
 def scores_csv(report: Report) -> bytes:
-    """An apostrophe keeps a spreadsheet from running a name as a formula."""
     table = report.scores_frame()
     for column in ("block", "question", "factor", "level", "observer", "versus"):
-        table[column] = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in table[column]]
+        table[column] = list(map(guarded, table[column]))
     return table.to_csv(index=False).encode()
 
 
@@ -85,12 +82,10 @@ def _figure_files(
     report: Report, progress: Callable[[int, int], None] | None = None
 ) -> Iterator[tuple[str, bytes]]:
     """Each figure in each file type."""
-    from models_engine.plotting import FILE_TYPES, figure_bytes
+    from models_engine.plotting import figure_files
 
     names = report.figure_names()
     for done, name in enumerate(names, start=1):
-        figure = report.figure(name)
-        for file_type in FILE_TYPES:
-            yield f"{name}.{file_type}", figure_bytes(figure, file_type)
+        yield from figure_files(name, report.figure(name))
         if progress:
             progress(done, len(names))

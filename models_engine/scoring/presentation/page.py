@@ -34,7 +34,7 @@ def report_body(
         overall=findings.overall_findings(report),
         sections=[_section(report, index) for index in range(len(report.groups))],
         blocks=score_tables.block_differences(report),
-        crowd=score_tables.beside_the_crowd(report),
+        summary=score_tables.summary_table(report),
         scales=classical_tables.scales(report),
         glossary=[(glossary.LABELS[key], note) for key, note in glossary.NOTES.items() if key in used],
         methods=methods(report),

@@ -1,5 +1,6 @@
 """The tables of bootstrap measures."""
 
+from models_engine.catalog import SUMMARY_TABLES
 from models_engine.scoring.presentation.glossary import LABELS, in_a_sentence
 from models_engine.scoring.presentation.table import NOTHING, Cell, Table
 from models_engine.scoring.presentation.wording import count, counts, spaced
@@ -9,10 +10,6 @@ from models_engine.scoring.scales import SCALES
 NOT_BLIND = "blindness to truths not enforced"
 ONE_ANSWER = "it gives one answer and no probabilities, so its plain log loss and its divergence are harsh"
 PARTIAL = "on the items that it answered; the question's own table gives people's accuracy on those"
-LI_QUESTIONS = (
-    *("final_score", "map_assigned", "legend_assigned", "legend_current"),
-    *("marker_meaning", "reaction", "marker_related"),
-)
 
 
 def leaderboard(results: Results, group: GroupReport) -> Table:
@@ -75,10 +72,13 @@ def people(group: GroupReport) -> Table:
     return table
 
 
-def beside_the_crowd(results: Results) -> Table:
-    """Li et al.'s (2021) Table 4, with the models beside it. It has rows only for their questions."""
-    groups = [group for group in results.groups if group.question in LI_QUESTIONS and _has_truths(group)]
-    groups.sort(key=lambda group: LI_QUESTIONS.index(group.question))
+def summary_table(results: Results) -> Table:
+    """The table of the paper whose questions the report has most of. With none of them, it has no rows."""
+    judged = [group for group in results.groups if _has_truths(group)]
+    caption, questions = max(
+        SUMMARY_TABLES.items(), key=lambda table: sum(group.question in table[1] for group in judged)
+    )
+    groups = [group for question in questions for group in judged if group.question == question]
     answering = {standing.model for group in groups for standing in group.answering}
     models = [model for model in results.models if model in answering]
     header = [
@@ -88,7 +88,7 @@ def beside_the_crowd(results: Results) -> Table:
         LABELS["top_decile_accuracy"],
         *models,
     ]
-    table = Table("People and models against the truth, as in Table 4 of Li et al. (2021)", header)
+    table = Table(caption, header)
     for group in groups:
         key = SCALES[group.format].against_truth
         standings = {standing.model: standing for standing in group.answering}

@@ -20,9 +20,9 @@ _INTERVAL = re.compile(r"^(\S*\d) to (\S*\d)$")
 def print_report(report: Results, console: "Console") -> None:
     for finding in findings(report):
         console.print(_text(finding), end="\n\n")
-    if (crowd := score_tables.beside_the_crowd(report)).rows:
-        console.rule(_text(crowd.caption + ", simulated" * report.simulated, "bold"), align="left")
-        _print_table(crowd, console)
+    if (summary := score_tables.summary_table(report)).rows:
+        console.rule(_text(summary.caption + ", simulated" * report.simulated, "bold"), align="left")
+        _print_table(summary, console)
     for group in report.groups:
         console.rule(
             _text(f"{group.title} ({counts(group)}{', simulated' * report.simulated})", "bold"), align="left"

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from models_engine.errors import InputError
-from models_engine.scoring.inputs.columns import codes, listed_options, read_json, unguarded
+from models_engine.formulas import unguarded
+from models_engine.scoring.inputs.columns import codes, listed_options, read_json
 from models_engine.scoring.inputs.group import Group, GroupRows
 from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.correlation import CellAnswers, Means

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from models_engine.progress import Progress, unwatched
 from models_engine.usar import intervals
 from models_engine.usar.actions import Action, actions, count
 from models_engine.usar.beliefs.options import BeliefOptions
 from models_engine.usar.mission import LEGENDS, Belief, Mission
-from models_engine.usar.progress import Progress, unwatched
 from models_engine.usar.utterances.keywords import TalkClassifier
 
 UNLABELLED = -1

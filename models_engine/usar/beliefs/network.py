@@ -10,12 +10,12 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from models_engine.errors import InputError
+from models_engine.progress import Progress, unwatched
 from models_engine.usar.actions import DIMENSIONS
 from models_engine.usar.beliefs.count_rule import BeliefModel
 from models_engine.usar.beliefs.examples import UNLABELLED, Example, Sequences
 from models_engine.usar.beliefs.options import BeliefOptions
 from models_engine.usar.mission import LEGENDS
-from models_engine.usar.progress import Progress, unwatched
 
 
 class Grus(nn.Module, BeliefModel):

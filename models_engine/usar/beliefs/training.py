@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from models_engine.errors import InputError
+from models_engine.model_cards import Card, Scores, Source, Split, model_folder, write_card
+from models_engine.neural import require_neural
+from models_engine.progress import Progress, stages, unwatched
 from models_engine.scoring.results import Measure
 from models_engine.usar.beliefs.count_rule import CountRule
 from models_engine.usar.beliefs.examples import UNLABELLED, Example, LabelledMission
 from models_engine.usar.beliefs.options import BeliefOptions
-from models_engine.usar.card import Card, Scores, Source, Split, model_folder, write_card
 from models_engine.usar.intervals import coverage_notes
 from models_engine.usar.measures import share
 from models_engine.usar.mission import LEGENDS, Mission
-from models_engine.usar.neural import require_neural
-from models_engine.usar.progress import Progress, stages, unwatched
 from models_engine.usar.simulator.files import simulated_reading, team_seeds
 from models_engine.usar.simulator.options import SimulationOptions
-from models_engine.usar.splitting import held_out
+from models_engine.usar.team_split import held_out
 from models_engine.usar.utterances.keywords import Keywords, TalkClassifier
 
 Predictor = Callable[[np.ndarray], np.ndarray]

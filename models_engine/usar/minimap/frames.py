@@ -14,7 +14,7 @@ from models_engine.usar.minimap.scene import Item, Pose, Scene
 from models_engine.usar.minimap.symbols import INK, stamp
 from models_engine.usar.mission import Mission
 from models_engine.usar.timeline import clock
-from models_engine.video.lettering import lettering
+from models_engine.video.text_images import lettering
 
 # Lengths are for a frame of this height, and scale with it.
 HEIGHT, BAR, ROAMING = 576, 36, 80

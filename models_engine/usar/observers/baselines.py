@@ -2,20 +2,20 @@
 
 from collections import Counter
 
-from models_engine.questions import Number, Observer, Prediction, Question
+from models_engine.questions import Number, Prediction, Question
 from models_engine.usar.actions import markers_met
 from models_engine.usar.mission import Track
-from models_engine.usar.observers.talk import offered
+from models_engine.usar.observers.base import RescueObserver, offered
 from models_engine.usar.regions import MAP_REGIONS, regions_of
-from models_engine.usar.watching.asking import REACTION_LABELS, reaction
-from models_engine.usar.watching.points import GLIMPSE_S
-from models_engine.usar.watching.stimuli import MissionSoFar
+from models_engine.usar.video_study.decision_points import GLIMPSE_S
+from models_engine.usar.video_study.questions import REACTION_LABELS, reaction
+from models_engine.usar.video_study.stimuli import MissionSoFar
 
 
-class PaceBaseline(Observer):
+class PaceBaseline(RescueObserver):
     """Baseline: the team goes on scoring at its average rate so far."""
 
-    kinds = frozenset({"mission-video"})
+    is_baseline = True
     questions = frozenset({"final_score"})
 
     def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:
@@ -25,10 +25,10 @@ class PaceBaseline(Observer):
         return min(projected, question.format.maximum)
 
 
-class RegionBaseline(Observer):
+class RegionBaseline(RescueObserver):
     """Baseline: a map is as likely as the time that the rescuer has spent in the region that only it shows."""
 
-    kinds = frozenset({"mission-video"})
+    is_baseline = True
     questions = frozenset({"map_assigned"})
 
     def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:
@@ -47,10 +47,10 @@ class RegionBaseline(Observer):
         return offered({own: spent_s[int(own[0])] + 10 for own in MAP_REGIONS}, question)
 
 
-class HabitBaseline(Observer):
+class HabitBaseline(RescueObserver):
     """Baseline: the rescuer reacts as they did on seeing this number before, with p ∝ times + 1."""
 
-    kinds = frozenset({"mission-video"})
+    is_baseline = True
     questions = frozenset({"reaction"})
 
     def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:

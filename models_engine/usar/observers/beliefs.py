@@ -1,42 +1,31 @@
 """The belief models, asked what people are asked of a mission."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from pydantic import Field
 
-from models_engine.questions import Observer, Prediction, Question, Value
+from models_engine.model_cards import STARTER
+from models_engine.questions import Prediction, Question, Value
 from models_engine.usar.actions import actions, count
+from models_engine.usar.beliefs.belief_models import load_belief_model
 from models_engine.usar.beliefs.count_rule import BeliefModel, CountRule
-from models_engine.usar.beliefs.loading import load_belief_model
 from models_engine.usar.intervals import boundaries
 from models_engine.usar.mission import LEGENDS
-from models_engine.usar.observers.talk import STARTER, offered, talk_field, trained
-from models_engine.usar.utterances.classifying import load_classifier
+from models_engine.usar.observers.base import BELIEFS, RescueObserver, offered, talk_field, trained
+from models_engine.usar.utterances.classifiers import load_classifier
 from models_engine.usar.utterances.keywords import Keywords, TalkClassifier
-from models_engine.usar.watching.asking import MEANING_LABELS, MEANINGS
-from models_engine.usar.watching.stimuli import MissionSoFar
+from models_engine.usar.video_study.questions import MEANING_LABELS, MEANINGS
+from models_engine.usar.video_study.stimuli import MissionSoFar
 
 
-def beliefs_field() -> Any:
-    return Field(
-        STARTER,
-        min_length=1,
-        title="Belief model",
-        description="The GRU and the team GRU. The starter is trained on simulated missions.",
-        json_schema_extra={"picks": "belief-model"},
-    )
-
-
-class CountRuleObserver(Observer):
+class CountRuleObserver(RescueObserver):
     """Baseline: each marker that is placed or acted on beside a victim is a vote for a legend."""
 
-    kinds = frozenset({"mission-video"})
+    is_baseline = True
     questions = frozenset({"legend_assigned", "legend_current", "marker_meaning"})
 
     class Parameters(Value):
-        talk: str = talk_field(Keywords.name)
+        talk: str = talk_field(default=Keywords.name)
 
     @cached_property
     def model(self) -> BeliefModel:
@@ -93,9 +82,13 @@ class GruObserver(CountRuleObserver):
     """Li et al.’s belief model: a GRU over one rescuer’s actions, in intervals that marker talk divides."""
 
     of_team = False
+    is_baseline = False
+    needs_neural = True
 
     class Parameters(Value):
-        beliefs: str = beliefs_field()
+        beliefs: str = BELIEFS.field(
+            STARTER, "Belief model", "The GRU and the team GRU. The starter is trained on simulated missions."
+        )
         talk: str = talk_field()
 
     @cached_property

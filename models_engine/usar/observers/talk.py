@@ -1,49 +1,21 @@
 """The communication model and its baseline, asked what people are asked of an utterance."""
 
 from functools import cached_property
-from typing import Any
-
-from pydantic import Field
 
 from models_engine.errors import InputError
-from models_engine.questions import Choice, Observer, Prediction, Question, Value
-from models_engine.usar.utterances.classifying import load_classifier
+from models_engine.questions import Prediction, Question, Value
+from models_engine.usar.observers.base import MARKER_TALK, RescueObserver, offered, talk_field, trained
+from models_engine.usar.utterances.classifiers import load_classifier
 from models_engine.usar.utterances.keywords import Keywords, TalkClassifier
-from models_engine.usar.watching.stimuli import Said
-
-STARTER = "starter"
-"""Stands for the models that the app trains on simulated missions. The engine itself needs a folder."""
+from models_engine.usar.video_study.stimuli import Said
 
 
-def talk_field(default: str = STARTER) -> Any:
-    return Field(
-        default,
-        min_length=1,
-        title="Talk classifier",
-        description="Finds marker talk. The starter is a small BERT, trained on simulated missions.",
-        json_schema_extra={"picks": "marker-model"},
-    )
-
-
-def trained(model: str) -> str:
-    if model == STARTER:
-        raise InputError("Give the folder of a trained model. Only a study has a starter.")
-    return model
-
-
-def offered(shares: dict[str, float], question: Question) -> Prediction | None:
-    """Over the question's own options. None if an editor has given it others."""
-    if not isinstance(question.format, Choice) or not set(question.format.values) <= set(shares):
-        return None
-    total = sum(shares[value] for value in question.format.values)
-    return {value: shares[value] / total for value in question.format.values} if total else None
-
-
-class KeywordsObserver(Observer):
+class KeywordsObserver(RescueObserver):
     """Baseline: an utterance is about markers if it holds “mark”, “label” or “sos”."""
 
     kinds = frozenset({"utterance"})
     questions = frozenset({"marker_related"})
+    is_baseline = True
 
     @cached_property
     def classifier(self) -> TalkClassifier:
@@ -61,8 +33,12 @@ class KeywordsObserver(Observer):
 class BertObserver(KeywordsObserver):
     """Li et al.’s communication model: BERT, fine-tuned to find talk about markers."""
 
+    is_baseline = False
+    needs_neural = True
+
     class Parameters(Value):
-        talk: str = talk_field()
+        # Here the classifier is the whole model, and so cannot be the keywords.
+        talk: str = talk_field(MARKER_TALK._replace(built_in=(), part=""))
 
     @cached_property
     def classifier(self) -> TalkClassifier:

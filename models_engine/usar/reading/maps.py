@@ -12,9 +12,9 @@ from scipy import ndimage
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, numbers
+from models_engine.upload import Upload
 from models_engine.usar.building import DOOR, FLOOR, LOW, MAX_SIDE, OUTSIDE, WALL, Box, Building, Cell, Room
 from models_engine.usar.mission import Victim, VictimKind
-from models_engine.usar.upload import Upload
 
 MAX_MAP_BYTES = 50_000_000
 MAX_BOXES = 20_000

@@ -9,19 +9,19 @@ from pathlib import Path
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.model_cards import CARD
+from models_engine.progress import Progress, stages, unwatched
 from models_engine.tables import source
-from models_engine.usar.card import CARD
+from models_engine.upload import Upload
 from models_engine.usar.columns import says_simulated
 from models_engine.usar.intervals import coverage_notes
 from models_engine.usar.mission import MAX_MISSION_S, Mission, Player, Utterance
-from models_engine.usar.progress import Progress, stages, unwatched
 from models_engine.usar.reading.asist.trials import by_trial, read_trial
 from models_engine.usar.reading.belief_table import beliefs_in, rows_of_trial, trials_in
 from models_engine.usar.reading.event_table import read_events
+from models_engine.usar.reading.file_types import SortedFiles, sort_files
 from models_engine.usar.reading.result import Reading
-from models_engine.usar.reading.sorting import SortedFiles, sort_files
 from models_engine.usar.reading.transcripts import read_utterances, with_transcript
-from models_engine.usar.upload import Upload
 
 TEAM_SIZE = 3
 SUFFIXES = (".metadata", ".gz", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".vtt")
@@ -119,10 +119,10 @@ def _completed(reading: Reading, found: SortedFiles, alone: bool) -> Reading:
     reading = replace(reading, mission=mission, beliefs=beliefs_in(beliefs[0], mission) if beliefs else ())
     reading = replace(reading, notes=(*reading.notes, *coverage_notes(reading.beliefs, mission)))
     if len(mission.players) > TEAM_SIZE:
-        crowd = (
+        too_many = (
             f"There are {len(mission.players)} rescuers, not {TEAM_SIZE}. Check how their names are spelt."
         )
-        reading = replace(reading, notes=(*reading.notes, crowd))
+        reading = replace(reading, notes=(*reading.notes, too_many))
     transcripts = [(source(rows), list(read_utterances(rows))) for rows in speech]
     for name, cues in found.captions.items():
         if alone or (trial and trial.casefold() in name.casefold()):

@@ -13,9 +13,9 @@ from models_engine.usar.building import Cell
 from models_engine.usar.mission import Event
 from models_engine.usar.reading.asist.clock import TIMER_START_S
 from models_engine.usar.reading.asist.kinds import LABELS
-from models_engine.usar.reading.asist.scanning import SIMULATOR_SOURCE
+from models_engine.usar.reading.asist.log_scan import SIMULATOR_SOURCE
 from models_engine.usar.reading.maps import PLAN_KEY
-from models_engine.usar.simulator.running import Simulation
+from models_engine.usar.simulator.simulation import Simulation
 from models_engine.usar.simulator.world import Block
 
 FLOOR_Y = 60

@@ -7,15 +7,15 @@ from random import Random
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.progress import Progress, stages, unwatched
+from models_engine.upload import Upload
 from models_engine.usar.building import OUTSIDE
-from models_engine.usar.progress import Progress, stages, unwatched
+from models_engine.usar.reading.file_types import sort_files
 from models_engine.usar.reading.missions import read_mission
 from models_engine.usar.reading.result import Reading
-from models_engine.usar.reading.sorting import sort_files
 from models_engine.usar.simulator.asist_log import log_bytes
 from models_engine.usar.simulator.options import Phrasings, SimulationOptions
-from models_engine.usar.simulator.running import Setting, Simulation, simulate
-from models_engine.usar.upload import Upload
+from models_engine.usar.simulator.simulation import Setting, Simulation, simulate
 
 
 def simulate_mission(

@@ -9,8 +9,8 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.questions import Value
 from models_engine.tables import column_name, fault, flags
+from models_engine.upload import Upload
 from models_engine.usar.columns import read_frame, says_simulated, with_columns
-from models_engine.usar.upload import Upload
 
 MAX_UTTERANCES = 500_000
 

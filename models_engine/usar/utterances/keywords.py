@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from models_engine.usar.progress import Progress, unwatched
+from models_engine.progress import Progress, unwatched
 
 Topic = Literal["marker", "map"]
 PATTERNS: dict[Topic, str] = {"marker": r"mark|label|sos", "map": r"\bmaps?\b|minimap"}

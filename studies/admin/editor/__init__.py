@@ -2,8 +2,8 @@
 
 from django.urls import register_converter
 
-from studies.admin.editor import blocks, grids, outline, questions, steps
-from studies.admin.editor.editing import AddressConverter
+from studies.admin.editor import blocks, gridworld, outline, questions, steps
+from studies.admin.editor.base import AddressConverter
 from studies.admin.owned import FORM, GET, POST, Page
 
 register_converter(AddressConverter, "address")
@@ -18,12 +18,12 @@ PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
     ("block", "design/blocks/<int:block>/", blocks.show, GET),
     ("edit_block", "design/blocks/<int:block>/edit/", blocks.edit, FORM),
     ("import_questions", "design/blocks/<int:block>/import/", questions.import_table, FORM),
-    ("generate", "design/blocks/<int:block>/generate/", grids.generate, FORM),
-    ("draw", "design/blocks/<int:block>/draw/", grids.draw, FORM),
+    ("generate", "design/blocks/<int:block>/generate/", gridworld.generate, FORM),
+    ("draw", "design/blocks/<int:block>/draw/", gridworld.draw, FORM),
     ("add_step", "design/blocks/<int:block>/steps/add/", steps.edit, FORM),
     ("step", "design/blocks/<int:block>/steps/<int:step>/", steps.show, GET),
     ("edit_step", "design/blocks/<int:block>/steps/<int:step>/edit/", steps.edit, FORM),
-    ("redraw", "design/blocks/<int:block>/steps/<int:step>/draw/", grids.draw, FORM),
+    ("redraw", "design/blocks/<int:block>/steps/<int:step>/draw/", gridworld.draw, FORM),
     ("add_question", "design/blocks/<int:block>/steps/<int:step>/questions/add/", questions.edit, FORM),
     ("question", "design/blocks/<int:block>/steps/<int:step>/questions/<int:slot>/", questions.edit, FORM),
 )

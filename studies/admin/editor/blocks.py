@@ -6,14 +6,14 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from models_engine.errors import InputError
-from studies.admin.choosing import choice_page, chosen
-from studies.admin.editor.editing import KeyField, crumbs_to, editor_form, rows_under
+from studies.admin.choice_page import choice_page, chosen
+from studies.admin.editor.base import KeyField, crumbs_to, editor_form, rows_under
 from studies.admin.editor.outline import ROLE_NAMES
 from studies.admin.editor.steps import thumbnail
 from studies.admin.owned import posted, render_page
+from studies.design.blank_study import BLOCK_KINDS, ready_made
 from studies.design.drafts import draft_of
 from studies.design.parts import changed, free_key, key_from, part_at, with_children, with_part
-from studies.design.starting import BLOCK_KINDS, ready_made
 from studies.document import Block, Design
 from studies.models import Job, Study
 

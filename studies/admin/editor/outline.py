@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from models_engine.errors import InputError
-from studies.admin.editor.editing import as_key, change_as_seen, editor_form, rows_under, url_of
+from studies.admin.editor.base import as_key, change_as_seen, editor_form, rows_under, url_of
 from studies.admin.owned import posted, render_page
 from studies.design import drafts
+from studies.design.blank_study import BLOCK_KINDS
 from studies.design.checklist import checklist
 from studies.design.parts import Address, changed, name_of, part_at, rearranged
-from studies.design.starting import BLOCK_KINDS
 from studies.document import Design
 from studies.models import Study
 

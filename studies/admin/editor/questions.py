@@ -1,19 +1,22 @@
 """Adding and editing questions, one at a time or from a table."""
 
-from dataclasses import fields
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from pydantic.fields import FieldInfo
 
 from models_engine.errors import InputError
 from models_engine.questions import Question
-from models_engine.questions.formats import MAX_TEXT_LENGTH, Options
-from studies.admin.choosing import choice_page, chosen
+from models_engine.questions.formats import QUESTION_TYPES
+from models_engine.questions.formats.options import Options
+from models_engine.questions.formats.text import MAX_TEXT_LENGTH
+from studies.admin.choice_page import choice_page, chosen
 from studies.admin.downloads import read_upload
-from studies.admin.editor.editing import KeyField, TextField, editor_form
+from studies.admin.editor.base import KeyField, TextField, editor_form
 from studies.admin.owned import posted
+from studies.admin.parameter_form import form_field
 from studies.design import questions
 from studies.design.drafts import draft_of
 from studies.design.parts import appended, free_key, key_from, part_at, with_part, with_questions
@@ -21,30 +24,11 @@ from studies.design.question_table import read_questions
 from studies.document import Design, Role, Step
 from studies.models import Study
 
-OWN_FIELDS = {
-    "choice": ("options", "shuffle"),
-    "multiple choice": ("options", "shuffle"),
-    "Likert": ("options",),
-    "number": ("minimum", "maximum", "whole"),
-    "text": ("max_length",),
-    "angle": ("tolerance_deg",),
-}
+TYPES = {name: question_type.summary for name, (_, question_type) in QUESTION_TYPES.items()}
 
 
 class QuestionForm(forms.Form):
     prompt = forms.CharField(label="Question", max_length=questions.MAX_PROMPT)
-    options = TextField(
-        max_length=50_000,
-        help_text="One to a line. To store a code in place of the words, write it first: 3 = Often.",
-    )
-    shuffle = forms.BooleanField(label="Shuffle the options", required=False)
-    minimum = forms.FloatField(initial=0)
-    maximum = forms.FloatField(initial=100)
-    whole = forms.BooleanField(label="Whole numbers only", required=False)
-    max_length = forms.IntegerField(
-        label="Most characters", min_value=1, max_value=MAX_TEXT_LENGTH, initial=2000
-    )
-    tolerance_deg = forms.FloatField(label="Right within (degrees)", min_value=0, max_value=180, initial=22.5)
     right = forms.CharField(
         label="Right answer",
         required=False,
@@ -63,25 +47,34 @@ class QuestionForm(forms.Form):
     def __init__(self, type_name: str, role: Role, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.type_name = type_name
-        unused = {name for names in OWN_FIELDS.values() for name in names} - set(OWN_FIELDS[type_name])
-        unused.add("right" if role is Role.CONSENT else "declines")
-        for name in unused:
-            del self.fields[name]
-        if type_name == "Likert":
-            self.fields["options"].initial = "\n".join(questions.AGREEMENT)
-            self.fields[
-                "options"
-            ].help_text = "One to a line, from lowest to highest. They are stored as 1, 2, 3…"
-        if type_name == "multiple choice" and "right" in self.fields:
-            self.fields["right"].help_text += " Put a | between several."
+        answer_format, self.question_type = QUESTION_TYPES[type_name]
+        self.fields["right"].help_text += f" {self.question_type.help.get('right', '')}".rstrip()
+        del self.fields["right" if role is Role.CONSENT else "declines"]
+        for name in self.question_type.fields:
+            self.fields[name] = self._setting_field(name, answer_format.model_fields[name])
+        self.order_fields(["prompt", *self.question_type.fields])
+
+    def _setting_field(self, name: str, declared: FieldInfo) -> forms.Field:
+        initial = self.question_type.initial.get(name, None if declared.is_required() else declared.default)
+        field = (
+            TextField(max_length=50_000, initial=initial)
+            if name == "options"
+            else form_field(name, declared, initial)
+        )
+        field.help_text = self.question_type.help.get(name) or declared.description or ""
+        return field
 
     def applied_to(self, step: Step, slot: int, taken: list[str]) -> Step:
         given = self.cleaned_data
         old = step.questions[slot] if slot < len(step.questions) else None
-        typed = {own.name: given[own.name] for own in fields(questions.TypedQuestion) if own.name in given}
-        typed["key"] = given["key"] or free_key(key_from(given["prompt"], "question"), taken)
-        typed["options"] = given.get("options", "").splitlines()
-        new = questions.TypedQuestion(type=self.type_name, **typed).build(old)
+        new = questions.typed_question(
+            self.type_name,
+            given | {"options": given.get("options", "").splitlines()},
+            old,
+            key=given["key"] or free_key(key_from(given["prompt"], "question"), taken),
+            prompt=given["prompt"],
+            required=given["required"],
+        )
         keyed = {}
         for field, name in (("truths", "right"), ("declines", "declines")):
             keyed[field] = {
@@ -95,7 +88,7 @@ class QuestionForm(forms.Form):
 class TableForm(forms.Form):
     table = forms.FileField(
         help_text="CSV or xlsx, one question to a row. Only the column question is needed. The others: type "
-        "(choice, multiple choice, Likert, number, text, angle), options (with | between), right answer, "
+        f"({', '.join(TYPES)}), options (with | between), right answer, "
         "required, shuffle, minimum, maximum, whole, name, page (rows with the same page share a screen) and "
         "text (shown above the page’s questions)."
     )
@@ -105,9 +98,9 @@ def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | 
     design = draft_of(study)
     address = (block, step) if slot is None else (block, step, slot)
     shown = part_at(design, address)
-    type_name = chosen(request, questions.TYPES) if slot is None else questions.type_of(shown)
+    type_name = chosen(request, TYPES) if slot is None else questions.type_of(shown)
     if type_name is None:
-        return choice_page(request, "Add a question", study, questions.TYPES)
+        return choice_page(request, "Add a question", study, TYPES)
     initial = {} if slot is None else _as_typed(shown, part_at(design, (block, step)))
     role = design.blocks[block].role
     form = QuestionForm(type_name, role, *posted(request), initial=initial)
@@ -133,7 +126,7 @@ def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | 
         change,
         title=title,
         then=lambda _: (block, step),
-        intro=questions.TYPES[type_name],
+        intro=TYPES[type_name],
     )
 
 
@@ -170,5 +163,5 @@ def import_table(request: HttpRequest, study: Study, block: int) -> HttpResponse
 def _as_typed(question: Question, step: Step) -> dict[str, Any]:
     initial = dict(question) | dict(question.format)
     if isinstance(question.format, Options):
-        initial["options"] = "\n".join(questions.spell_options(question.format.options))
+        initial["options"] = "\n".join(questions.option_lines(question.format.options))
     return initial | {"right": step.truths.get(question.name), "declines": step.declines.get(question.name)}

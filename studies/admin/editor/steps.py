@@ -9,9 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from models_engine.errors import InputError
-from models_engine.gridworld.episode import Episode, Walk
-from models_engine.questions.formats import Options
-from studies.admin.editor.editing import KeyField, TextField, as_key, crumbs_to, editor_form, rows_under
+from models_engine.questions.formats.options import Options
+from studies.admin.editor.base import KeyField, TextField, as_key, crumbs_to, editor_form, rows_under
 from studies.admin.owned import admin_url, posted, render_page
 from studies.design import pictures
 from studies.design.drafts import draft_of
@@ -80,12 +79,12 @@ class StepForm(forms.Form):
 
 
 def thumbnail(step: Step) -> dict[str, Any]:
-    """The whole walk, for the researcher's eyes."""
-    if not isinstance(step.stimulus, Walk):
+    """The whole stimulus, for the researcher's eyes."""
+    if not (step.stimulus and step.stimulus.has_thumbnail):
         return {}
     return {
         "thumbnail": json.dumps(step.stimulus.for_player()),
-        "drawable": isinstance(step.stimulus, Episode),
+        "drawable": step.stimulus.kind == "gridworld",
     }
 
 

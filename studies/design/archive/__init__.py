@@ -1,7 +1,7 @@
 """A study as one zip: its design, media and models, and no participant or secret."""
 
-from studies.design.archive.copying import copy_study
-from studies.design.archive.packing import packed
-from studies.design.archive.unpacking import import_study
+from studies.design.archive.duplicate import copy_study
+from studies.design.archive.reader import import_study
+from studies.design.archive.writer import packed
 
 __all__ = ["copy_study", "import_study", "packed"]

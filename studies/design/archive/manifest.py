@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from models_engine import usar
 from models_engine.questions import Value
 
 FORMAT_VERSION = 1
@@ -22,7 +21,7 @@ class PackedRun(Value):
 
 class PackedMission(Value):
     digest: Digest
-    beliefs: tuple[usar.Belief, ...] = ()
+    beliefs: tuple[Any, ...] = ()
 
 
 class PackedRecording(Value):

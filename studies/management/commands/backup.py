@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from studies.keeping import write_backup
+from studies.backup import write_backup
 from studies.management.base import OnlookerCommand, progress_bar
 
 

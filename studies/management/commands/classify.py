@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from models_engine import usar
-from models_engine.usar.utterances.classifying import classify_table
+from models_engine.usar.utterances.classifiers import classify_table
 from models_engine.usar.utterances.keywords import PATTERNS
 from studies.management.base import OnlookerCommand, progress_bar
 from studies.results.comparisons import read_column_names

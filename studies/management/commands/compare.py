@@ -7,7 +7,7 @@ from models_engine.scoring import Report, score
 from models_engine.scoring.scales import FORMATS
 from models_engine.tables.limits import MAX_BYTES
 from studies.management.base import progress_bar
-from studies.management.reporting import ReportCommand
+from studies.management.report_command import ReportCommand
 from studies.results.comparisons import (
     ComparisonSettings,
     TableFile,

@@ -1,5 +1,5 @@
 from studies import jobs
-from studies.design.building import create_study, queue_build
+from studies.design.generation import create_study, queue_build
 from studies.design.publishing import publish
 from studies.management.accounts import demo_login
 from studies.management.base import progress_bar

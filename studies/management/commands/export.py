@@ -5,12 +5,12 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from studies.management.base import OnlookerCommand, progress_bar, study_named
-from studies.management.reporting import run_models
+from studies.management.report_command import run_models
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS, zipped
-from studies.results.labels import labels_table
 from studies.results.platform_ids import ids_table
 from studies.results.report import report_now
+from studies.results.rescue.labels import labels_table
 from studies.results.table import as_csv
 
 

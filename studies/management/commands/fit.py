@@ -5,8 +5,8 @@ from django.core.management import CommandParser
 
 from models_engine.planning.fitting import summary
 from models_engine.planning.fitting.figures import FIGURES
-from models_engine.planning.fitting.options import FitOptions
-from studies.management.analyses import AnalysisCommand
+from models_engine.planning.fitting.result import FitOptions
+from studies.management.analysis_command import AnalysisCommand
 from studies.management.base import progress_bar, study_named
 from studies.management.options import add_options, read_options
 from studies.results.cohort import Cohort

@@ -5,8 +5,8 @@ from django.core.management import CommandParser
 
 from models_engine.planning.power import summary
 from models_engine.planning.power.figures import figures_of
-from models_engine.planning.power.options import PowerOptions
-from studies.management.analyses import AnalysisCommand
+from models_engine.planning.power.result import PowerOptions
+from studies.management.analysis_command import AnalysisCommand
 from studies.management.base import progress_bar, study_named
 from studies.management.options import add_options, read_options
 from studies.results.planning import pay_of, plan_now

@@ -3,11 +3,12 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from models_engine.video.times import spell_time, typed_seconds
+from models_engine.video.times import format_time, typed_seconds
 from studies.management.accounts import owner_named
 from studies.management.base import OnlookerCommand
-from studies.management.picking import recording_at, value_named
-from studies.modelling.recordings import line_up, probe_of, read_masks, source_of
+from studies.management.file_arguments import value_named
+from studies.management.preset_files import recording_at
+from studies.modelling.video.recordings import line_up, probe_of, read_masks, source_of
 from studies.models import Mission
 
 
@@ -48,7 +49,7 @@ class Command(OnlookerCommand):
         )
         probe = probe_of(row)
         self.stdout.write(
-            f"{row}: {spell_time(probe.duration_s)}, {probe.width_px}×{probe.height_px}, {probe.fps:g} fps, "
+            f"{row}: {format_time(probe.duration_s)}, {probe.width_px}×{probe.height_px}, {probe.fps:g} fps, "
             f"{'with' if probe.has_sound else 'no'} sound, masks: {len(row.masks)}"
             f"{f'; lined up with {mission}' if mission else ''}."
         )

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from models_engine.errors import InputError
 from models_engine.scoring import Report
 from studies.management.base import progress_bar, study_named
-from studies.management.reporting import ReportCommand, run_models
+from studies.management.report_command import ReportCommand, run_models
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
 

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from models_engine.errors import InputError
-from studies.keeping import present
+from studies.backup import present
 from studies.management.accounts import anyone_can_log_in
 from studies.management.base import OnlookerCommand
 from studies.management.supervisor import Address, free_address, supervise

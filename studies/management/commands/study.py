@@ -6,15 +6,15 @@ from django.core.management import CommandParser
 from models_engine.errors import InputError
 from studies import jobs
 from studies.design.archive import import_study, packed
-from studies.design.building import create_study, queue_build
-from studies.design.clips import missing_clips, queue_clips
 from studies.design.drafts import draft_of
-from studies.design.lining_up import bring_into_step
+from studies.design.generation import create_study, queue_build
 from studies.design.presets import PRESETS
 from studies.design.publishing import publish
+from studies.domains import domains, queue_media
 from studies.management.accounts import owner_named
 from studies.management.base import OnlookerCommand, progress_bar, study_named
-from studies.management.picking import by_hash, from_files
+from studies.management.file_arguments import by_hash
+from studies.management.preset_files import from_files
 from studies.models import Study
 
 
@@ -83,10 +83,11 @@ class Command(OnlookerCommand):
             study = study_named(slug)
             if study.draft_id is None:
                 _build(study)
-            bring_into_step(study)
-            if missing_clips(study.owner_id, draft_of(study)):
-                with progress_bar("Making the clips") as progress:
-                    jobs.finish(queue_clips(study, wake_worker=False), progress)
+            for domain in domains():
+                domain.update_draft(study)
+            for job in queue_media(study, draft_of(study), wake_worker=False):
+                with progress_bar(job.title) as progress:
+                    jobs.finish(job, progress)
             version = publish(study)
             self.stdout.write(
                 f"{slug} is open at {study.get_absolute_url()} ({version}, {version.content_id[:12]})."

@@ -6,8 +6,8 @@ from django.core.management import CommandParser
 
 from models_engine import usar
 from models_engine.errors import InputError
+from models_engine.neural import require_neural
 from models_engine.text_table import print_tables
-from models_engine.usar.neural import require_neural
 from models_engine.usar.reading.missions import files_in
 from studies.management.base import OnlookerCommand, progress_bar
 from studies.management.options import add_options, read_options

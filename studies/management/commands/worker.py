@@ -11,7 +11,7 @@ from django.core.management import CommandParser
 from django.db import connection
 
 from studies import jobs
-from studies.keeping import present
+from studies.backup import present
 from studies.management.base import OnlookerCommand
 
 logger = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ import pytest
 from models_engine.errors import InputError
 from models_engine.gridworld.experiments import false_belief, prediction
 from models_engine.gridworld.experiments.summary import mean_of
-from models_engine.gridworld.progress import map_with_progress
 from models_engine.plotting import figure_bytes
+from models_engine.progress import map_with_progress
 
 both = pytest.mark.parametrize("experiment", [prediction, false_belief], ids=["prediction", "false-belief"])
 TINY = {"agents": 3, "agent_episodes": 40, "observer_episodes": 20}

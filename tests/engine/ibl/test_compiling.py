@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-HEADER = "from models_engine.ibl.compiling import compiled\n"
+HEADER = "from models_engine.ibl.jit import compiled\n"
 REPORT = "from caller import outer; print(outer(), len(outer.stats.cache_hits))"
 
 

@@ -14,7 +14,7 @@ from models_engine.planning.fitting.figures import FIGURES
 from models_engine.planning.fitting.held_out import HeldOut
 from models_engine.planning.fitting.intentions import Intentions
 from models_engine.planning.fitting.likelihood import Search, descent, log_chances
-from models_engine.planning.fitting.options import FOLDS, FitOptions
+from models_engine.planning.fitting.result import FOLDS, FitOptions
 from models_engine.planning.fitting.smoothing import shared_patterns
 from models_engine.planning.fitting.surface import Polynomial, Surface
 from models_engine.plotting import figure_bytes

@@ -6,13 +6,12 @@ import pytest
 
 from models_engine.errors import InputError
 from models_engine.planning.contenders import Contender
-from models_engine.planning.power import crowd as crowds
+from models_engine.planning.power import population as populations
 from models_engine.planning.power import summary
 from models_engine.planning.power.analysis import analyse_power
 from models_engine.planning.power.layout import lay_out, script_of
-from models_engine.planning.power.options import PowerOptions
-from models_engine.planning.power.rehearsal import SIDES, Judge, rehearse
-from models_engine.planning.power.result import Curve, Point, Power
+from models_engine.planning.power.result import Curve, Point, Power, PowerOptions
+from models_engine.planning.power.simulated_study import SIDES, Judge, simulate_study
 from models_engine.questionnaires.stories import STORIES
 from models_engine.scoring import Dataset, score
 from tests.engine.planning.building import walks
@@ -23,7 +22,7 @@ PAY = summary.Pay(Decimal("2.50"), Decimal(1), "EUR")
 
 @pytest.fixture(autouse=True)
 def few_kinds_of_people(monkeypatch):
-    monkeypatch.setattr(crowds, "KINDS_OF_PEOPLE", 8)
+    monkeypatch.setattr(populations, "KINDS_OF_PEOPLE", 8)
 
 
 def scripts():
@@ -33,7 +32,9 @@ def scripts():
 
 def crowd_like(truth, block, lapse=0.1):
     layout = lay_out(scripts(), (BAYESIAN, NEAREST), block)
-    return crowds.gather(truth, layout, lapse=lapse, spread=0.3, rng=np.random.default_rng(0), threads=1)
+    return populations.simulate_population(
+        truth, layout, lapse=lapse, spread=0.3, rng=np.random.default_rng(0), threads=1
+    )
 
 
 def report_on(arms):
@@ -72,9 +73,9 @@ def report_on(arms):
     ],
 )
 def test_the_verdict_is_the_report_s_on_the_same_answers(truth, block, people, trials):
-    crowd = crowd_like(truth, block)
-    arms = rehearse(crowd, people, trials, np.random.default_rng(0))
-    ours, theirs = Judge(crowd.layout).ranking(arms), report_on(arms).blocks[0].ranking
+    population = crowd_like(truth, block)
+    arms = simulate_study(population, people, trials, np.random.default_rng(0))
+    ours, theirs = Judge(population.layout).ranking(arms), report_on(arms).blocks[0].ranking
 
     assert (ours.verdict, ours.has_sure_lead) == (theirs.verdict, theirs.has_sure_lead)
     for one, other in zip(*([*own.leads.values(), own.over_baseline] for own in (ours, theirs)), strict=True):
@@ -83,9 +84,9 @@ def test_the_verdict_is_the_report_s_on_the_same_answers(truth, block, people, t
 
 
 def test_people_answer_like_their_model_but_for_their_lapses():
-    crowd = crowd_like(NEAREST, "test", lapse=0.3)
-    rows = crowd.layout.scripts[0]
-    answers = crowd.answers(0, 4000, np.arange(len(rows.places)), np.random.default_rng(0))
+    population = crowd_like(NEAREST, "test", lapse=0.3)
+    rows = population.layout.scripts[0]
+    answers = population.answers(0, 4000, np.arange(len(rows.places)), np.random.default_rng(0))
     assert np.eye(4)[answers].mean(0) == pytest.approx(0.7 * rows.models[1] + 0.3 / 4, abs=0.035)
     impossible = (rows.models[1][np.arange(len(rows.places)), answers] == 0).mean(1)
     assert impossible.var() > 1.2 * impossible.mean() * (1 - impossible.mean()) / len(rows.places)
@@ -124,7 +125,7 @@ def test_models_that_hardly_differ_do_not_reach_the_target():
 
 @pytest.mark.slow
 def test_one_model_on_two_seeds_seldom_has_a_winner(monkeypatch):
-    monkeypatch.setattr(crowds, "KINDS_OF_PEOPLE", 24)
+    monkeypatch.setattr(populations, "KINDS_OF_PEOPLE", 24)
     monkeypatch.setattr(PowerOptions, "participants", [10, 200])
     ibl = Contender(label="ibl", model="ibl")
     power = analyse_power(scripts(), ibl, ibl, PowerOptions(studies=200), other_lengths=False, threads=1)

@@ -13,16 +13,16 @@ each_probe = pytest.mark.parametrize(
 
 
 def test_someone_who_left_keeps_their_old_belief_and_the_other_knows_it():
-    events = [Event("drawer", ("A", "B")), Event("shelf", ("B",))]
+    events = [Event("drawer", ("A", "B")), Event("folder_name", ("B",))]
     assert [belief(events, chain) for chain in ("", "A", "B", "BA", "AB")] == [
-        *("shelf", "drawer", "shelf", "drawer", "drawer")
+        *("folder_name", "drawer", "folder_name", "drawer", "drawer")
     ]
 
 
 def test_an_unnoticed_witness_knows_but_is_not_known_to():
-    events = [Event("drawer", ("A", "B")), Event("shelf", ("B",), unnoticed=("A",))]
+    events = [Event("drawer", ("A", "B")), Event("folder_name", ("B",), unnoticed=("A",))]
     assert [belief(events, chain) for chain in ("A", "AB", "BA", "ABA")] == [
-        *("shelf", "shelf", "drawer", "drawer")
+        *("folder_name", "folder_name", "drawer", "drawer")
     ]
 
 

@@ -1,8 +1,11 @@
 """ASIST logs written by hand, message by message."""
 
 import json
+import tempfile
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
+from models_engine.questions.trial import for_models
 from models_engine.usar import Upload, read_mission
 
 TRIAL_ID = "11111111-2222-3333-4444-555555555555"
@@ -86,3 +89,10 @@ def skipped(reading):
 
 def table(text, name="table.csv"):
     return Upload("\n".join(line.strip() for line in text.strip().splitlines()).encode(), name)
+
+
+def as_logs(showings, mission):
+    """What models get of a script whose clips are all of this mission."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "mission").write_text(mission.model_dump_json(), encoding="utf-8")
+        return list(for_models(showings, lambda *_: path))

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from models_engine.errors import InputError
+from models_engine.model_cards import format_score
 from models_engine.usar import (
     BeliefOptions,
     LabelledMission,
@@ -21,7 +22,7 @@ from models_engine.usar import (
     train_utterances,
 )
 from models_engine.usar.beliefs.examples import UNLABELLED, Example
-from models_engine.usar.measures import share, spell
+from models_engine.usar.measures import share
 
 EVENTS = (
     "time_s,callsign,event,value,trial\n10,Red,place_marker,1,t1\n100,Red,place_marker,2,t1\n180,,end,,t1"
@@ -126,8 +127,8 @@ def test_simulated_beliefs_cannot_be_attached_to_a_real_mission():
 
 def test_one_test_team_gives_no_interval_and_unnamed_teams_say_how_theirs_was_made():
     hits = [1, 0] * 20
-    assert spell(share(hits, [1] * 40, ["a"] * 40, "")) == "0.50 (no interval from one team)"
-    assert spell(share(hits, [1] * 40, [""] * 40, "")).endswith("] (rows were resampled, not teams)")
+    assert format_score(share(hits, [1] * 40, ["a"] * 40, "")) == "0.50 (no interval from one team)"
+    assert format_score(share(hits, [1] * 40, [""] * 40, "")).endswith("] (rows were resampled, not teams)")
 
 
 def test_a_table_without_teams_cannot_smuggle_test_speech_into_training(tmp_path):

@@ -15,8 +15,8 @@ from models_engine.usar import (
     summarize,
 )
 from models_engine.usar.building import DOOR, FLOOR, LOW, OUTSIDE, WALL
+from models_engine.usar.reading.file_types import sort_files
 from models_engine.usar.reading.missions import files_in
-from models_engine.usar.reading.sorting import sort_files
 from tests.engine.usar.logs import log, message, read, speech, start, state, stop, table
 
 EVENTS = """

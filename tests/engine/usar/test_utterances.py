@@ -13,7 +13,7 @@ from models_engine.usar import (
     train_utterances,
 )
 from models_engine.usar.measures import detection_scores
-from models_engine.usar.utterances.classifying import classify_table
+from models_engine.usar.utterances.classifiers import classify_table
 from tests.engine.usar.logs import table
 
 pytestmark = pytest.mark.usefixtures("one_thread")

@@ -5,8 +5,8 @@ import pytest
 from models_engine.errors import InputError
 from models_engine.video.clip import Cue, Source
 from models_engine.video.cut_table import read_cuts
-from models_engine.video.probing import Probe
-from models_engine.video.times import spell_time, typed_seconds
+from models_engine.video.probe import Probe
+from models_engine.video.times import format_time, typed_seconds
 
 PROBE = Probe(duration_s=200, width_px=96, height_px=32, fps=25, codec="h264", has_sound=False)
 
@@ -17,7 +17,7 @@ def read(text, **more):
 
 @pytest.mark.parametrize("typed", ["95.5", "95,5", "1:35.5", " 00:01:35.5 ", "01:35,500"])
 def test_a_time_may_be_typed_in_several_ways(typed):
-    assert typed_seconds(typed) == typed_seconds(spell_time(95.5)) == 95.5
+    assert typed_seconds(typed) == typed_seconds(format_time(95.5)) == 95.5
     assert read(f'cut,prompt\n"{typed}",Why?')[0].stimulus.cut_s == 95.5
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from models_engine.gridworld.experiments.drawing import add_legend, draw_measures
+from models_engine.gridworld.experiments.figures import add_legend, draw_measures
 from models_engine.plotting import INK, MUTED, PALETTE, new_figure
 
 _TITLES = {"random": "Random agents", "q-learning": "Q-learning agents", "ibl": "IBL agents"}

@@ -3,7 +3,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from models_engine.gridworld.experiments.options import ExperimentOptions
-from models_engine.gridworld.observers.returning import BLENDS, UNDECIDED, ReturnThreshold
+from models_engine.gridworld.observers.false_belief import BLENDS, UNDECIDED, ReturnThreshold
 from models_engine.gridworld.swap_episode import VIEW_RADIUS
 from models_engine.gridworld.world import COLOURS
 

@@ -14,9 +14,9 @@ from models_engine.errors import InputError
 from models_engine.gridworld.agents import Agent, Play, RandomAgent
 from models_engine.gridworld.experiments.false_belief.options import Options
 from models_engine.gridworld.generator import candidate_worlds, reward_only
-from models_engine.gridworld.observers.returning import blend_returns
-from models_engine.gridworld.seeding import highest, next_seed, stream, subseed
+from models_engine.gridworld.observers.false_belief import blend_returns
 from models_engine.gridworld.world import COLOURS, World, chebyshev
+from models_engine.seeds import highest, next_seed, stream, subseed
 
 AGENT_TYPES = ("random", "q-learning", "ibl")
 BLUE = COLOURS.index("blue")

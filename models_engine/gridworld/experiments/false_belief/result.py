@@ -13,7 +13,7 @@ from models_engine.gridworld.experiments.false_belief.options import DISTANCES, 
 from models_engine.gridworld.experiments.false_belief.protocol import AGENT_TYPES, Case, Outcome, simulate
 from models_engine.gridworld.experiments.false_belief.statistics import jensen_shannon, t_test
 from models_engine.gridworld.experiments.summary import Measure, mean_of
-from models_engine.gridworld.progress import Progress, map_with_progress
+from models_engine.progress import Progress, map_with_progress
 from models_engine.text_table import TextTable
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class Result:
                 "Experiment 2: observer against agent",
                 ("Agent type", "Swap", "Paper", SCORES["observer"], SCORES["held_out"]),
                 tuple(
-                    (*cell, paper, *(_spell_test(tests[*cell, name]) for name in ("observer", "held_out")))
+                    (*cell, paper, *(_format_test(tests[*cell, name]) for name in ("observer", "held_out")))
                     for cell, paper in PAPER_TESTS.items()
                 ),
                 "The observer's mean less the agent's, with a two-sample t test. More seeds or agents make a "
@@ -156,7 +156,7 @@ class Result:
         ]
 
 
-def _spell_test(test: dict[str, Any]) -> str:
+def _format_test(test: dict[str, Any]) -> str:
     if test["t"] is None:
         return f"{test['difference']:+.3f}; no test, as {test['reason']}"
     p = "p < 0.001" if test["p"] < 0.001 else f"p = {test['p']:.3f}"

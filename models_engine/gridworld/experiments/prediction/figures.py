@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from models_engine.gridworld.experiments.drawing import (
+from models_engine.gridworld.experiments.figures import (
     OBJECT_COLOURS,
     add_legend,
     draw_episode,

@@ -9,13 +9,12 @@ import numpy as np
 from models_engine.gridworld.agents import Play
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.experiments.prediction.options import Options
-from models_engine.gridworld.experiments.prediction.votes import READINGS
 from models_engine.gridworld.generator import Level, draw_rewards, generate_world, reward_only
 from models_engine.gridworld.observers.bayesian import BayesianParameters, infer_goal
 from models_engine.gridworld.observers.forecast import Forecast
 from models_engine.gridworld.observers.nearest import NearestObserver
-from models_engine.gridworld.seeding import highest, next_seed, stream, subseed
-from models_engine.gridworld.world import ACTIONS, COLOURS, Colour, World
+from models_engine.gridworld.world import ACTIONS, COLOURS, MOVES, Colour, World
+from models_engine.seeds import highest, next_seed, stream, subseed
 
 OBSERVERS = ("ibl", "bayesian", "nearest")
 
@@ -94,3 +93,23 @@ def _shares(play: Play) -> Forecast:
     """Of all its episodes, so that one which reached no object counts against the observer."""
     episodes = len(play.lengths)
     return Forecast(play.first_action_counts() / episodes, play.place_counts()[: len(COLOURS)] / episodes)
+
+
+def wedge_votes(play: Play, rng: np.random.Generator) -> np.ndarray:
+    """[colour]: whether it lies within 45 degrees of the commonest first action, diagonals included."""
+    down, right = MOVES[ACTIONS[highest(play.first_action_counts(), rng)]]
+    offsets = np.array(play.world.objects) - play.world.start
+    return offsets @ (down, right) >= np.abs(offsets @ (right, down))
+
+
+def quadrant_votes(play: Play, rng: np.random.Generator) -> np.ndarray:
+    """[colour]: whether it lies in the most visited quadrant. The start's row and column count both ways."""
+    rows, columns = np.indices((play.world.size,) * 2) - np.reshape(play.world.start, (2, 1, 1))
+    quadrants = np.array(
+        [(down * rows >= 0) & (right * columns >= 0) for down in (-1, 1) for right in (-1, 1)]
+    )
+    visited_most = quadrants[highest((quadrants * play.visit_counts()).sum(axis=(1, 2)), rng)]
+    return np.array([visited_most[cell] for cell in play.world.objects])
+
+
+READINGS = {"wedge": wedge_votes, "quadrant": quadrant_votes}

@@ -9,10 +9,10 @@ import pandas as pd
 
 from models_engine.gridworld.experiments.prediction.options import Options
 from models_engine.gridworld.experiments.prediction.protocol import OBSERVERS, Case, Outcome, simulate
-from models_engine.gridworld.experiments.summary import Measure, mean_of, spell
+from models_engine.gridworld.experiments.summary import Measure, format_score, mean_of
 from models_engine.gridworld.generator import LEVELS, delta
-from models_engine.gridworld.progress import Progress, map_with_progress
 from models_engine.gridworld.world import COLOURS
+from models_engine.progress import Progress, map_with_progress
 from models_engine.text_table import TextTable
 
 if TYPE_CHECKING:
@@ -133,9 +133,18 @@ class Result:
             ours = [self.accuracy(observer, "full", level, question) for observer in OBSERVERS]
             paper = _paper(level, question)
             inside = "yes" if paper["low"] <= ours[0]["value"] <= paper["high"] else "no"
-            full.append((label, level, spell(paper), spell(ours[0]), inside, *map(spell, ours[1:])))
+            full.append(
+                (
+                    label,
+                    level,
+                    format_score(paper),
+                    format_score(ours[0]),
+                    inside,
+                    *map(format_score, ours[1:]),
+                )
+            )
             partly = [
-                spell(self.accuracy(observer, "partial", level, question, grids))
+                format_score(self.accuracy(observer, "partial", level, question, grids))
                 for observer, grids in product(OBSERVERS[:2], sorted({1, most}))
             ]
             limited.append((label, level, *partly))

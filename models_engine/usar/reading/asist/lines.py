@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from models_engine.errors import InputError
-from models_engine.usar.progress import Progress
-from models_engine.usar.upload import Upload
+from models_engine.progress import Progress
+from models_engine.upload import Upload
 
 GZIP_SIGNATURE = b"\x1f\x8b"
 # Real logs hold 70 to 100 MB, and their longest line, the map, under 1 MB.

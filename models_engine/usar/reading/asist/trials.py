@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from models_engine.errors import InputError
-from models_engine.usar.progress import Progress, stages
-from models_engine.usar.reading.asist.assembling import NO_STATE, STRANGER, Assembly
+from models_engine.progress import Progress, stages
+from models_engine.upload import Upload
+from models_engine.usar.reading.asist.log_scan import DAMAGED, scan
 from models_engine.usar.reading.asist.messages import Messages
-from models_engine.usar.reading.asist.scanning import DAMAGED, scan
+from models_engine.usar.reading.asist.mission_builder import NO_STATE, STRANGER, Assembly
 from models_engine.usar.reading.result import Reading, SkipLog, Skipped, trial_name
-from models_engine.usar.upload import Upload
 
 
 class FileName(NamedTuple):

@@ -1,0 +1,98 @@
+"""One answer from a list, or one point of a Likert scale."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from models_engine.errors import InputError
+from models_engine.questions.formats.base import (
+    DECIMAL,
+    Prediction,
+    QuestionType,
+    finite_prediction,
+)
+from models_engine.questions.formats.options import Options
+
+AGREEMENT = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")
+WIDEST_SCALE = 20
+
+
+class ChoiceType(QuestionType):
+    name = "choice"
+    summary = "One answer from a list."
+    fields = ("options", "shuffle")
+    fixed = {"scale": False}
+
+
+class LikertType(QuestionType):
+    name = "Likert"
+    summary = "One point on an ordered scale, stored as its number."
+    other_names = ("scale",)
+    fields = ("options",)
+    fixed = {"scale": True}
+    initial = {"options": "\n".join(AGREEMENT)}
+    help = {"options": "One to a line, from lowest to highest. They are stored as 1, 2, 3…"}
+    numbers_its_options = True
+
+    def from_row(self, cells: dict[str, Any]) -> dict[str, Any]:
+        """A minimum and a maximum give its points, and the options then label none, each end or each."""
+        low, high, labels = cells.get("minimum"), cells.get("maximum"), cells.get("options", [])
+        if low is None and high is None:
+            return {"options": labels or list(AGREEMENT)}
+        if low is None or high is None or low % 1 or high % 1 or not 0 < high - low <= WIDEST_SCALE:
+            raise InputError(
+                f"a scale of numbers needs a whole minimum and maximum, at most {WIDEST_SCALE} apart."
+            )
+        points = [str(point) for point in range(int(low), int(high) + 1)]
+        if len(labels) == len(points):
+            return {"options": [f"{point} = {label}" for point, label in zip(points, labels, strict=True)]}
+        if len(labels) not in (0, 2):
+            raise InputError(f"a scale of {len(points)} points takes that many options, or one for each end.")
+        ends = dict(zip((points[0], points[-1]), labels, strict=False))
+        return {"options": [f"{point} = {point} {ends.get(point, '')}".strip() for point in points]}
+
+
+class Choice(Options):
+    kind: Literal["choice"] = "choice"
+    scale: bool = False
+    """The options are the ordered points of a Likert scale, and are shown in a row."""
+
+    question_types = (ChoiceType(), LikertType())
+    seconds_to_answer = 3
+
+    def clean(self, answer: str) -> str:
+        if answer not in self.values:
+            raise InputError(f"the answer must be one of {', '.join(self.values)}")
+        return answer
+
+    def guess(self, rng: np.random.Generator) -> str:
+        return self.values[rng.integers(len(self.options))]
+
+    @property
+    def scored_as(self) -> str:
+        return "rating" if self.scale else self.kind
+
+    def check_prediction(self, prediction: Prediction) -> dict[str, float] | float:
+        if self.scale and not isinstance(prediction, Mapping):
+            return finite_prediction(prediction)
+        shares = self._probabilities(prediction)
+        if not all(share >= 0 for share in shares.values()) or abs(sum(shares.values()) - 1) > 1e-6:
+            raise InputError(f"must be probabilities that sum to 1, not {shares}")
+        return shares
+
+    def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
+        if not isinstance(prediction, Mapping):
+            prediction = self._between_points(prediction)
+        options = sorted(prediction)
+        shares = np.array([prediction[option] for option in options])
+        return options[rng.choice(len(options), p=shares / shares.sum())]
+
+    def _between_points(self, rating: float) -> dict[str, float]:
+        """The two points round it, with the chances that make it their mean. Words count 1, 2, 3…"""
+        points = {value: float(value) for value in self.values if DECIMAL.fullmatch(value)}
+        if len(points) < 2:
+            points = {value: place for place, value in enumerate(self.values, 1)}
+        ordered = sorted(points, key=points.__getitem__)
+        place = float(np.interp(rating, [points[value] for value in ordered], range(len(ordered))))
+        return {value: max(0.0, 1 - abs(index - place)) for index, value in enumerate(ordered)}

@@ -1,0 +1,57 @@
+"""What the formats with a list of options share."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from models_engine.errors import InputError
+from models_engine.formulas import looks_like_a_formula
+from models_engine.questions.formats.base import Format, Prediction
+from models_engine.questions.value import Value
+
+MAX_OPTIONS = 500
+
+
+class Option(Value):
+    value: str = Field(min_length=1, max_length=100)
+    label: str = Field(min_length=1)
+    symbol: str = ""
+    """A drawing from the player's set, such as `arrow-up` or `object-blue`."""
+
+    @field_validator("value")
+    @classmethod
+    def _exports_unchanged(cls, value: str) -> str:
+        if value != value.strip() or looks_like_a_formula(value):
+            raise ValueError("an option's value cannot start with =, +, - or @, or have spaces around it")
+        return value
+
+
+class Options(Format):
+    options: tuple[Option, ...] = Field(
+        min_length=2,
+        max_length=MAX_OPTIONS,
+        description="One to a line. To store a code in place of the words, write it first: 3 = Often.",
+    )
+    shuffle: bool = Field(False, title="Shuffle the options")
+    """Gives each participant their own order."""
+
+    @model_validator(mode="after")
+    def _options_differ(self) -> Self:
+        if len(set(self.values)) < len(self.options):
+            raise ValueError("two options have the same value")
+        return self
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return tuple(option.value for option in self.options)
+
+    def describe_values(self) -> str:
+        return "; ".join(f"{option.value} = {option.label}" for option in self.options)
+
+    def _probabilities(self, prediction: Prediction) -> dict[str, float]:
+        if not isinstance(prediction, Mapping):
+            raise InputError("must be a dict of probabilities by option")
+        if unknown := set(prediction) - set(self.values):
+            raise InputError(f"names {min(map(repr, unknown))}, which is no option")
+        return {value: float(prediction.get(value, 0.0)) for value in self.values}

@@ -1,0 +1,45 @@
+"""Using a classifier, trained or not."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from models_engine.errors import InputError
+from models_engine.model_cards import read_card
+from models_engine.neural import require_neural
+from models_engine.progress import Progress, unwatched
+from models_engine.upload import Upload
+from models_engine.usar.columns import read_frame, with_columns
+from models_engine.usar.utterances.keywords import Keywords, TalkClassifier, Topic
+from models_engine.usar.utterances.options import UtteranceOptions
+
+
+def load_classifier(model: Path | str, topic: Topic | None = None) -> TalkClassifier:
+    """The model in a folder, or `keywords` for that word. A trained model must be about `topic`, if given."""
+    if model == Keywords.name:
+        return Keywords(topic or "marker")
+    card = read_card(model, "utterances")
+    options = UtteranceOptions.read(card.parameters | {"seed": card.seed})
+    if topic and topic != options.chosen_topic:
+        raise InputError(f"{model} finds {options.chosen_topic} talk, and {topic} talk is needed here.")
+    require_neural()
+    from models_engine.usar.utterances.network import load
+
+    network = load(Path(model), options)
+    network.simulated = card.simulated
+    network.teams = frozenset(map(str.upper, card.split.train_teams))
+    return network
+
+
+def classify_table(classifier: TalkClassifier, table: Upload, progress: Progress = unwatched) -> pd.DataFrame:
+    """The table, with `probability` and `predicted` (0 or 1). A row with no text gets 0."""
+    frame = read_frame(table, ["text", "callsign", "team"])
+    texts = with_columns(frame, ["text"])["text"]
+    if taken := [name for name in ("probability", "predicted") if name in frame]:
+        raise InputError(
+            f"{table.name} already has a column {taken[0]!r}. Rename it, so that it is not lost."
+        )
+    probabilities = classifier.probabilities(texts.tolist(), progress) * (texts != "").to_numpy()
+    return frame.assign(
+        probability=probabilities.round(6), predicted=(probabilities >= classifier.threshold).astype(int)
+    )

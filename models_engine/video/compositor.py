@@ -1,0 +1,135 @@
+"""Cutting a clip: its recordings in a column, and beside them anything else that is drawn."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from PIL import Image
+
+from models_engine.errors import InputError
+from models_engine.video.clip import Clip, Stretch
+from models_engine.video.encoder import write_mp4
+from models_engine.video.playhead import Playhead
+from models_engine.video.probe import Probe
+from models_engine.video.sound import RATE_HZ, Sound, silence
+from models_engine.video.source_file import opened
+from models_engine.video.times import format_time
+
+DRAWN_FPS = 8
+MAX_COLUMN_PX = 1920
+
+
+class Recording(NamedTuple):
+    path: Path
+    name: str
+    probe: Probe
+
+
+Recordings = Mapping[str, Recording]
+"""By hash."""
+
+
+class Panel(Protocol):
+    size: tuple[int, int]
+
+    def at(self, time_s: float) -> Image.Image: ...
+
+
+def check_cut(clip: Clip, recordings: Recordings) -> None:
+    for source in clip.sources:
+        _, name, probe = recordings[source.recording]
+        own_s = clip.cut_s + source.offset_s
+        if not 0 < own_s <= probe.duration_s + 1 / probe.clip_fps:
+            side = f"past the end of {name}" if own_s > 0 else f"before the start of {name}"
+            covered = max(-source.offset_s, 0), max(probe.duration_s - source.offset_s, 0)
+            raise InputError(
+                f"The cut at {format_time(clip.cut_s)} is {side}, which covers "
+                f"{' to '.join(map(format_time, covered))}."
+            )
+
+
+def write_clip(
+    clip: Clip,
+    recordings: Recordings,
+    out: Path,
+    beside: Panel | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> None:
+    """Frames are counted back from each stretch's end, so the last is the one on the screen at the cut."""
+    check_cut(clip, recordings)
+    probes = [recordings[source.recording].probe for source in clip.sources]
+    fps = Fraction(max((probe.clip_fps for probe in probes), default=DRAWN_FPS)).limit_denominator(1001)
+    # All rescuers hear one radio, so a second sound track would only echo.
+    heard = next(
+        (source for source, probe in zip(clip.sources, probes, strict=True) if probe.has_sound), None
+    )
+    total = sum(_frames(stretch, fps) for stretch in clip.stretches)
+
+    with composed(clip, recordings, beside) as picture, ExitStack() as stack:
+        track = heard and stack.enter_context(opened(*recordings[heard.recording][:2]))
+
+        def moments() -> Iterator[tuple[Image.Image, np.ndarray | None]]:
+            done = 0
+            for stretch in clip.stretches:
+                frames, sound = _frames(stretch, fps), None
+                if heard and track and stretch.speed == 1:
+                    from_s, until_s = stretch.start_s + heard.offset_s, stretch.end_s + heard.offset_s
+                    sound = Sound(
+                        track,
+                        recordings[heard.recording].name,
+                        until_s - float(frames / fps),
+                        from_s,
+                        until_s,
+                    )
+                for left in reversed(range(frames)):
+                    samples = round((done + 1) * RATE_HZ / fps) - round(done * RATE_HZ / fps)
+                    noise = sound.read(samples) if sound else silence(samples) if heard else None
+                    yield picture.at(stretch.end_s - left * stretch.speed / fps), noise
+                    done += 1
+                    progress(done, total)
+
+        write_mp4(out, moments(), picture.size, fps, has_sound=heard is not None, is_drawn=not clip.sources)
+
+
+@contextmanager
+def composed(clip: Clip, recordings: Recordings, beside: Panel | None = None) -> Iterator[Panel]:
+    """A lone recording is never enlarged."""
+    with ExitStack() as stack:
+        column = []
+        for source in clip.sources:
+            path, name, probe = recordings[source.recording]
+            scale = min(clip.height_px // len(clip.sources) / probe.height_px, MAX_COLUMN_PX / probe.width_px)
+            scale = scale if beside else min(scale, 1)
+            size = max(2, round(probe.width_px * scale)), max(2, round(probe.height_px * scale))
+            column.append(Playhead(stack.enter_context(opened(path, name)), name, source, size))
+        yield _Sheet(column, beside)
+
+
+class _Sheet:
+    def __init__(self, column: list[Playhead], beside: Panel | None) -> None:
+        self._placed: list[tuple[Panel, tuple[int, int]]] = []
+        width = height = 0
+        for panel in column:
+            self._placed.append((panel, (0, height)))
+            width, height = max(width, panel.size[0]), height + panel.size[1]
+        if beside:
+            self._placed.append((beside, (width, 0)))
+            width, height = width + beside.size[0], max(height, beside.size[1])
+        # H.264 halves the colour planes, and so needs even sides.
+        self.size = width + width % 2, height + height % 2
+
+    def at(self, time_s: float) -> Image.Image:
+        if self._placed[0][0].size == self.size:
+            return self._placed[0][0].at(time_s)
+        sheet = Image.new("RGB", self.size)
+        for panel, corner in self._placed:
+            sheet.paste(panel.at(time_s), corner)
+        return sheet
+
+
+def _frames(stretch: Stretch, fps: Fraction) -> int:
+    return max(1, math.ceil(stretch.plays_s * fps - 0.05))

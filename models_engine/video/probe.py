@@ -1,0 +1,73 @@
+"""What a recording holds. Its packets are counted, since headers can lack the length or overstate it."""
+
+import math
+from collections import Counter
+from pathlib import Path
+
+from models_engine.errors import InputError
+from models_engine.questions import Value
+from models_engine.video.source_file import decoding, opened, origin_s, picture_stream
+from models_engine.video.times import MAX_TIME_S
+
+MAX_SIDE_PX = 8192
+FASTEST_FPS, SLOWEST_FPS = 30, 10
+
+
+class Probe(Value):
+    format_version: int = 1
+    duration_s: float
+    width_px: int
+    height_px: int
+    """As it is shown: upright, and with square pixels."""
+    fps: float
+    """Where it varies, the usual rate."""
+    codec: str
+    has_sound: bool
+
+    @property
+    def clip_fps(self) -> float:
+        """The rate itself, or a whole multiple or part of it, so that motion stays even."""
+        if self.fps < SLOWEST_FPS:
+            return self.fps * math.ceil(SLOWEST_FPS / self.fps)
+        return self.fps / math.ceil(self.fps / FASTEST_FPS - 0.05)
+
+
+def probe(path: Path, name: str) -> Probe:
+    with opened(path, name) as container, decoding(name):
+        stream = picture_stream(container, name)
+        if max(stream.width, stream.height) > MAX_SIDE_PX:
+            raise InputError(
+                f"{name} is {stream.width}×{stream.height}. The limit is {MAX_SIDE_PX} pixels a side."
+            )
+        first, end, previous, gaps = None, 0, None, Counter[int]()
+        for packet in container.demux(stream):
+            if first is None:
+                first = next(iter(packet.decode()), None)
+            if packet.pts is not None and not packet.is_discard:
+                end = max(end, packet.pts + (packet.duration or 0))
+                stamp = packet.pts if packet.dts is None else packet.dts
+                if previous is not None and stamp > previous:
+                    gaps[stamp - previous] += 1
+                previous = stamp
+        if first is None or not gaps or stream.time_base is None:
+            raise InputError(f"{name} holds no moving picture.")
+        duration_s = float(end * stream.time_base) - origin_s(container)
+        if duration_s > MAX_TIME_S:
+            raise InputError(f"{name} is longer than the limit of {MAX_TIME_S // 3600} hours.")
+        size = max(1, round(first.width * (stream.sample_aspect_ratio or 1))), first.height
+        width_px, height_px = size[::-1] if round(first.rotation / 90) % 2 else size
+        return Probe(
+            duration_s=round(duration_s, 3),
+            width_px=width_px,
+            height_px=height_px,
+            fps=round(1 / (_usual(gaps) * stream.time_base), 3),
+            codec=stream.codec_context.name,
+            has_sound=any(sound.codec_context for sound in container.streams.audio),
+        )
+
+
+def _usual(gaps: Counter[int]) -> float:
+    """The mean of the gaps near the commonest, as timestamps in milliseconds make 30 fps 33, 33 and 34."""
+    commonest = gaps.most_common(1)[0][0]
+    near = {gap: count for gap, count in gaps.items() if abs(gap - commonest) <= commonest / 10}
+    return sum(gap * count for gap, count in near.items()) / sum(near.values())

@@ -1,0 +1,1 @@
+"""The pages for search-and-rescue missions and their models."""

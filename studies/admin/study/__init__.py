@@ -1,0 +1,1 @@
+"""A study's own pages. `model_admin` has their routes."""

@@ -1,0 +1,96 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from studies.access import Right, right_to, visible_studies
+from studies.admin import editor
+from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
+from studies.admin.study import (
+    monitor,
+    new,
+    overview,
+    pay,
+    planning,
+    presets,
+    publishing,
+    recruiting,
+    results,
+    runs,
+    sharing,
+)
+from studies.admin.video import study_pages as video
+from studies.models import Outcome, Pool, Study, User
+
+
+class StudyAdmin(OwnedAdmin):
+    list_display = ("slug", "preset", "status", "finished", "owner", "created_at")
+    list_select_related = ("owner", "live")
+    search_fields = ("slug",)
+    ordering = ("-created_at",)
+
+    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+        return (
+            ("change", "", overview.overview, GET),
+            ("parameters", "parameters/", presets.parameters, FORM),
+            ("preview", "preview/", publishing.preview, GET),
+            ("publish", "publish/", publishing.publish, FORM),
+            ("intake", "intake/<slug:intake>/", publishing.set_intake, POST),
+            ("delete", "delete/", publishing.delete, FORM),
+            ("recruiting", "recruiting/", recruiting.summary, GET),
+            ("platform", "recruiting/platform/", recruiting.platform, FORM),
+            ("places", "recruiting/places/", recruiting.places, FORM),
+            ("rules", "recruiting/rules/", recruiting.rules, FORM),
+            ("monitor", "monitor/", monitor.live_page, GET),
+            ("find", "monitor/find/", monitor.find, FORM),
+            ("pay", "pay/", pay.ledger, GET),
+            ("rates", "pay/rates/", pay.rates, FORM),
+            ("new_batch", "pay/batches/add/<slug:kind>/", pay.new_batch, POST),
+            ("batch", "pay/batches/<int:batch_id>/", pay.download, GET),
+            ("void", "pay/batches/<int:batch_id>/void/", pay.void, FORM),
+            ("sharing", "sharing/", sharing.sharing, GET),
+            ("share", "sharing/add/", sharing.share, FORM),
+            ("unshare", "sharing/<int:collaborator_id>/remove/", sharing.unshare, POST),
+            ("archive", "archive.zip", new.archive, GET),
+            ("settings", "settings/", results.margin, FORM),
+            ("zip", "export/all.zip", results.everything, GET),
+            ("ids", "platform-ids/", results.platform_ids, POST),
+            ("simulate", "simulate/", runs.simulate, FORM),
+            ("add_model", "models/add/", runs.add_model, FORM),
+            ("upload", "models/upload/", runs.upload, FORM),
+            ("rerun", "models/<int:run_id>/rerun/", runs.rerun, POST),
+            ("remove_model", "models/<int:run_id>/remove/", runs.remove_model, FORM),
+            ("scripts", "scripts.json", runs.scripts, GET),
+            ("report", "report/", results.report, GET),
+            ("report_file", "report/<str:name>", results.report_file, GET),
+            ("item", "items/<str:item>/", results.item_evidence, GET),
+            ("export", "export/<slug:table>.csv", results.export, GET),
+            *editor.PAGES,
+            *video.PAGES,
+            *planning.PAGES,
+        )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        counted = Q(visits__pool=Pool.REAL, visits__outcome=Outcome.COMPLETE)
+        return super().get_queryset(request).annotate(finished_count=Count("visits", filter=counted))
+
+    def visible_to(self, user: User) -> Q:
+        return Q(pk__in=visible_studies(user))
+
+    def right_to(self, row: Study, user: User) -> Right:
+        return right_to(row, user)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return new.new_study(request)
+
+    def status(self, study: Study) -> str:
+        return overview.status_of(study)
+
+    @admin.display(ordering="finished_count")
+    def finished(self, study: Any) -> int:
+        return study.finished_count

@@ -1,0 +1,86 @@
+"""What a study pays, and its ledger."""
+
+from decimal import Decimal
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.db.models import Count, Q, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from studies.access import Right
+from studies.admin.audit_log import log_changes
+from studies.admin.downloads import file_response
+from studies.admin.owned import admin_url, form_page, needs, posted, render_page, researcher
+from studies.models import PaymentKind, Pool, Study
+from studies.participation.payments import batch_file, make_batch, owed, void_batch
+
+
+class PayForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = ("currency", "base_pay", "bonus_per_correct", "bonus_cap")
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("bonus_per_correct") and self.cleaned_data.get("bonus_cap") == 0:
+            self.add_error("bonus_cap", "With a largest bonus of 0, nobody would get one.")
+
+
+def ledger(request: HttpRequest, study: Study) -> HttpResponse:
+    due = {kind: owed(study, kind).values() for kind in PaymentKind}
+    batches = study.batches.annotate(
+        people=Count("payments"),
+        total=Sum("payments__amount"),
+        erased=Count("payments", filter=Q(payments__identity__erased=True)),
+    )
+    return render_page(
+        request,
+        "pay",
+        "Pay",
+        study,
+        study=study,
+        due=[(kind, len(amounts), sum(amounts, Decimal(0))) for kind, amounts in due.items()],
+        batches=batches.select_related("made_by").order_by("-pk"),
+        withheld=study.visits.filter(pool=Pool.REAL, pay_withheld=True).count(),
+    )
+
+
+def rates(request: HttpRequest, study: Study) -> HttpResponse:
+    form = PayForm(*posted(request), instance=study)
+
+    def save() -> str:
+        study.save(update_fields=PayForm.Meta.fields)
+        log_changes(request, study, form)
+        return admin_url(study, "pay")
+
+    intro = "These apply to everyone who is not in a batch yet. Tell participants about a bonus in your instructions."
+    return form_page(request, form, save, title="Rates of pay", trail=study, intro=intro, verb="Save")
+
+
+def new_batch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
+    if kind not in PaymentKind.values:
+        raise BadRequest
+    make_batch(study, PaymentKind(kind), by=researcher(request))
+    return redirect(admin_url(study, "pay"))
+
+
+def void(request: HttpRequest, study: Study, batch_id: int) -> HttpResponse:
+    batch, form = get_object_or_404(study.batches.all(), pk=batch_id), forms.Form(*posted(request))
+    form.fields["unpaid"] = forms.BooleanField(label="None of it has been paid")
+
+    def act() -> str:
+        void_batch(batch, by=researcher(request))
+        return admin_url(study, "pay")
+
+    intro = "Its people will be owed again. If you have already pasted its file, the next batch would pay them twice."
+    if erased := batch.payments.filter(identity__erased=True).count():
+        intro += (
+            f" {erased} of them can no longer be named, having been erased, and will leave the ledger unpaid."
+        )
+    return form_page(request, form, act, title=f"Void {batch}?", trail=study, intro=intro, verb="Void")
+
+
+@needs(Right.EDIT)
+def download(request: HttpRequest, study: Study, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(study.batches.all(), pk=batch_id)
+    return file_response(batch_file(batch, by=researcher(request)).encode(), f"{study.slug}-{batch}.txt")

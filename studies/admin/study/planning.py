@@ -1,0 +1,174 @@
+"""A study's fits and power plans."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+
+from models_engine.planning.fitting import summary as fit_summary
+from models_engine.planning.fitting.result import FitOptions
+from models_engine.planning.power import summary as power_summary
+from models_engine.planning.power.result import PowerOptions
+from studies.admin.downloads import figure_response, file_response
+from studies.admin.owned import FORM, GET, Page, admin_url, form_page, posted, render_page
+from studies.admin.parameter_form import PREFIX, ParameterForm
+from studies.design.drafts import draft_of
+from studies.models import Job, Study
+from studies.results import fitting, planning
+from studies.results.cohort import Cohort
+
+
+class PowerForm(ParameterForm):
+    def __init__(self, study: Study, *args: Any) -> None:
+        super().__init__(PowerOptions, *args)
+        design, labels = draft_of(study), list(planning.contenders(study))
+        choices, initial = [(label, label) for label in labels], iter(labels)
+        self.fields["first"] = forms.ChoiceField(
+            label="First model", choices=choices, initial=next(initial, None)
+        )
+        self.fields["second"] = forms.ChoiceField(
+            label="Second model",
+            choices=choices,
+            initial=next(initial, None),
+            help_text="The same one twice gives the rate of false winners.",
+        )
+        self.order_fields(["first", "second"])
+        blocks = [(key, key) for key in planning.task_blocks(design)]
+        self.fields[PREFIX + "block"] = forms.ChoiceField(
+            label="Block", required=False, choices=[("", "The last that both can answer"), *blocks]
+        )
+
+
+def new_plan(request: HttpRequest, study: Study) -> HttpResponse:
+    form = PowerForm(study, *posted(request))
+
+    def start() -> str:
+        labels = [form.cleaned_data["first"], form.cleaned_data["second"]]
+        plan = planning.start_plan(study, labels, PowerOptions.read(form.parameters))
+        return f"{admin_url(study, 'power')}?plan={plan.pk}"
+
+    intro = (
+        "Simulates the draft many times, with people who answer like each model in turn, and counts how "
+        "often the report would name the right one."
+    )
+    return form_page(request, form, start, title="Compute power", trail=study, intro=intro, verb="Compute")
+
+
+def power(request: HttpRequest, study: Study) -> HttpResponse:
+    plans = list(study.power_plans.select_related("job").defer("document"))
+    asked = request.GET.get("plan")
+    plan = next((plan for plan in plans if asked in (None, str(plan.pk))), None)
+    shown: dict[str, Any] = {}
+    if plan and plan.document:
+        from models_engine.planning.power.figures import figures_of
+
+        result, pay = planning.read_power(plan), planning.pay_of(study)
+        document, figures = power_summary.as_json(result, pay), figures_of(result)
+        if "file" in request.GET:
+            return _file(request.GET["file"], result, document, figures, study.slug)
+        shown = {
+            "findings": document["findings"],
+            "tables": power_summary.tables(result, pay),
+            "figures": list(figures),
+            "file_url": f"?plan={plan.pk}&file=",
+        }
+    elif "file" in request.GET or (asked and not plan):
+        raise Http404
+    job = plan.job if plan and not plan.document else None
+    return render_page(
+        request, "study_power", "Power", study, study=study, plan=plan, plans=plans, job=job, **shown
+    )
+
+
+def new_fit(request: HttpRequest, study: Study) -> HttpResponse:
+    cohort, form = _cohort(request, study), ParameterForm(FitOptions, *posted(request))
+
+    def start() -> str:
+        fitting.queue_fit(cohort, FitOptions.read(form.parameters))
+        return admin_url(study, "fit") + "?simulated" * cohort.simulated
+
+    intro = (
+        "Estimates the IBL observer’s decay, noise and default utility, and the Bayesian observer’s "
+        "rationality, from those who finished and are not excluded. It takes a few minutes."
+    )
+    title = "Fit the models to simulated participants" if cohort.simulated else "Fit the models"
+    return form_page(request, form, start, title=title, trail=study, intro=intro, verb="Fit")
+
+
+def fit(request: HttpRequest, study: Study) -> HttpResponse:
+    cohort = _cohort(request, study)
+    stored, job = fitting.stored_fit(cohort), fitting.latest_job(cohort)
+    shown: dict[str, Any] = {}
+    if stored:
+        from models_engine.planning.fitting.figures import FIGURES
+
+        result = fitting.read_fit(stored)
+        document = fit_summary.as_json(result)
+        if "file" in request.GET:
+            return _file(
+                request.GET["file"], result, document, FIGURES, study.slug + "-simulated" * cohort.simulated
+            )
+        shown = {
+            "findings": document["findings"],
+            "tables": fit_summary.tables(result),
+            "figures": list(FIGURES),
+            "file_url": "?simulated&file=" if cohort.simulated else "?file=",
+            "is_current": fitting.is_current(stored),
+        }
+    elif "file" in request.GET:
+        raise Http404
+    return render_page(
+        request,
+        "study_fit",
+        "Fit to simulated participants" if cohort.simulated else "Fit",
+        study,
+        study=study,
+        stored=stored,
+        query="?simulated" * cohort.simulated,
+        job=job if job and job.status != Job.Status.DONE else None,
+        **shown,
+    )
+
+
+PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
+    ("power", "power/", power, GET),
+    ("new_plan", "power/new/", new_plan, FORM),
+    ("fit", "fit/", fit, GET),
+    ("new_fit", "fit/new/", new_fit, FORM),
+)
+
+
+def context(study: Study) -> dict[str, Any]:
+    design = draft_of(study) if study.draft_id else None
+    plan = study.power_plans.exclude(document="").first()
+    return {
+        "planning": {
+            "can_plan": bool(design and planning.task_blocks(design)),
+            "can_fit": any(
+                fitting.has_trials_to_fit(own) for own in (design, study.live and study.live.design) if own
+            ),
+            "notes": design.notes if design else (),
+            "plan": plan,
+            "finding": plan and power_summary.findings(planning.read_power(plan), planning.pay_of(study))[0],
+            "fits": [
+                (stored, fitting.is_current(stored))
+                for stored in study.fits.defer("document").order_by("simulated")
+            ],
+        }
+    }
+
+
+def _cohort(request: HttpRequest, study: Study) -> Cohort:
+    return Cohort(study, simulated="simulated" in request.GET)
+
+
+def _file(
+    name: str, result: Any, document: dict[str, Any], figures: Mapping[str, Callable[[Any], Any]], prefix: str
+) -> HttpResponse:
+    if name == "result.json":
+        return file_response(json.dumps(document, indent=2).encode(), f"{prefix}-{name}")
+    if (draw := figures.get(name.rpartition(".")[0])) is None:
+        raise Http404
+    return figure_response(lambda: draw(result), f"{prefix}-{name}")

@@ -1,0 +1,118 @@
+"""Writing a backup while the site is live."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import BinaryField, Model
+from django.utils import timezone
+
+from models_engine.errors import InputError
+from studies.backup.format import (
+    FOLDERS,
+    LEFT_OUT_APPS,
+    MANIFEST,
+    SECRET_KEY_FILE,
+    Manifest,
+    as_json,
+    key_check,
+    models_after,
+)
+from studies.jobs import Progress
+
+ROWS_AT_ONCE = 2000
+
+
+def write_backup(path: Path, progress: Progress) -> Manifest:
+    """The file appears only once it is whole, and only its owner can read it."""
+    if path.exists():
+        raise InputError(f"{path} exists already. Choose another name, or remove it.")
+    partial = path.with_name(f"{path.name}.part")
+    try:
+        partial.touch(mode=0o600)
+        with partial.open("wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+                with _one_moment():
+                    manifest = _write_tables(archive, progress)
+                # After the rows, so that every file that they name is there by now.
+                _write_files(archive, progress)
+                archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return manifest
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A snapshot that holds up no writer. `atomic` would take SQLite's write lock."""
+    begin = (
+        "BEGIN DEFERRED"
+        if connection.vendor == "sqlite"
+        else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(begin)
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _write_tables(archive: ZipFile, progress: Progress) -> Manifest:
+    migrations = sorted(
+        key for key in MigrationRecorder(connection).applied_migrations() if key[0] not in LEFT_OUT_APPS
+    )
+    models = models_after(migrations)
+    columns = {table: tuple(field.attname for field in model._meta.fields) for table, model in models.items()}
+    done, total = 0, sum(model._default_manager.count() for model in models.values())
+    for table, model in models.items():
+        with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as lines:
+            for rows in _batches(model, columns[table]):
+                lines.write("".join(json.dumps(row, default=as_json) + "\n" for row in rows).encode())
+                progress(done := done + len(rows), total)
+    return Manifest(
+        written_by=version("onlooker"),
+        written_at=timezone.now(),
+        migrations=tuple(migrations),
+        columns=columns,
+        rows=done,
+        key_check=key_check(),
+    )
+
+
+def _batches(model: type[Model], columns: tuple[str, ...]) -> Iterator[list[Any]]:
+    has_large_rows = any(isinstance(own, BinaryField) or own.name == "document" for own in model._meta.fields)
+    size, key = 10 if has_large_rows else ROWS_AT_ONCE, columns.index(model._meta.pk.attname)
+    everything = rest = model._default_manager.order_by("pk").values_list(*columns)
+    while rows := list(rest[:size]):
+        yield rows
+        rest = everything.filter(pk__gt=rows[-1][key])
+
+
+def _write_files(archive: ZipFile, progress: Progress) -> None:
+    home = settings.ONLOOKER_HOME
+    paths = [
+        path
+        for folder in FOLDERS
+        for path in (home / folder).rglob("*")
+        if path.is_file() and path.suffix != ".part"
+    ]
+    key = home / SECRET_KEY_FILE
+    if key.is_file() and key.read_text() == settings.SECRET_KEY:
+        paths.append(key)
+    for done, path in enumerate(paths):
+        progress(done, len(paths))
+        # A worker may clear away a clip that no study uses.
+        with suppress(FileNotFoundError):
+            archive.write(path, f"files/{path.relative_to(home).as_posix()}", ZIP_STORED)

@@ -1,0 +1,133 @@
+"""Making a study from an archive: all of it, or nothing."""
+
+import shutil
+import uuid
+import zlib
+from contextlib import ExitStack
+from functools import partial
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from pydantic import NonNegativeInt
+
+from models_engine import catalog
+from models_engine.errors import InputError
+from models_engine.model_cards import read_card
+from models_engine.questions import Value
+from studies.design.archive.manifest import Manifest, PackedModel
+from studies.design.archive.validation import checked
+from studies.design.blank_study import PORTABLE_SETTINGS
+from studies.design.drafts import draft_of
+from studies.design.generation import save_new
+from studies.design.pictures import add_picture
+from studies.design.presets import PRESETS
+from studies.domains import domains, queue_media
+from studies.jobs import Progress
+from studies.modelling import media
+from studies.models import Content, Study, TrainedModel, User
+from studies.rules import StoredRules
+
+
+class _Documents(Value):
+    quotas: dict[str, NonNegativeInt]
+    rules_document: StoredRules
+
+
+def import_study(file: IO[bytes], name: str, slug: str, owner: User, progress: Progress) -> Study:
+    """It comes as a draft. A worker makes its clips, if it has any."""
+    if Study.objects.filter(slug=slug).exists():
+        raise InputError(f"There is already a study named {slug}.")
+    size = file.seek(0, 2)
+    try:
+        with ZipFile(file) as archive, ExitStack() as undo:
+            manifest, document = checked(archive, size, progress)
+            study = _described(manifest, slug, owner)
+            # Files first, so that no transaction is open while gigabytes are copied.
+            _add_media(archive, manifest, owner, undo)
+            for model in manifest.models:
+                _add_model(archive, model, owner, undo)
+            with transaction.atomic():
+                study.draft = Content.store_text(document)
+                save_new(study)
+                for entry in archive.namelist():
+                    if entry.startswith("pictures/") and not entry.endswith("/"):
+                        add_picture(study, archive.read(entry), entry)
+            undo.pop_all()
+    except InputError as error:
+        raise InputError(f"{name} was not imported: {str(error).rstrip('.')}.") from error
+    except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"{name} was not imported: it is damaged, or is not the archive of a study."
+        ) from error
+    queue_media(study, draft_of(study))
+    return study
+
+
+def _described(manifest: Manifest, slug: str, owner: User) -> Study:
+    if set(manifest.settings) - set(PORTABLE_SETTINGS):
+        raise InputError("it has a setting that no study has")
+    if manifest.preset:
+        if manifest.preset not in PRESETS:
+            raise InputError(f"it was made from the preset {manifest.preset}, which this Onlooker lacks")
+        PRESETS[manifest.preset].Parameters.read(manifest.parameters)
+    if len({run.label for run in manifest.runs}) < len(manifest.runs):
+        raise InputError("two of its models have one label")
+    for run in manifest.runs:
+        if run.model in catalog.OBSERVERS:
+            catalog.observer_class(run.model).Parameters.read(run.parameters)
+    recipe: dict[str, Any] = {"format_version": 1, "seed": manifest.seed, "parameters": manifest.parameters}
+    recipe["runs"] = [run.model_dump(mode="json") for run in manifest.runs]
+    study = Study(slug=slug, owner=owner, preset=manifest.preset, recipe=recipe, **manifest.settings)
+    documents = {name: getattr(study, name) for name in _Documents.model_fields}
+    study.quotas = _Documents.read(documents).quotas
+    try:
+        study.clean_fields(exclude=["draft", "live", "quotas", "slug"])
+        study.validate_constraints()
+    except (ValidationError, TypeError) as error:
+        raise InputError("one of its settings is not valid") from error
+    return study
+
+
+def _add_media(archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStack) -> None:
+    """A file that is left behind by a failure is cleared away with others that no study uses."""
+    for entry in archive.namelist():
+        folder_name, _, digest = entry.partition("/")
+        # Recordings are large, and are stored as they are probed.
+        if digest and folder_name not in ("pictures", "models", "recordings"):
+            with archive.open(entry) as file:
+                media.keep(owner.pk, folder_name, iter(partial(file.read, media.CHUNK_BYTES), b""))
+    for domain in domains():
+        domain.take_in_files(archive, manifest, owner, undo)
+
+
+def _add_model(archive: ZipFile, packed: PackedModel, owner: User, undo: ExitStack) -> None:
+    own = TrainedModel.objects.filter(owner=owner)
+    if own.filter(digest=packed.digest).exists():
+        return
+    folder, prefix = f"models/{uuid.uuid4().hex}", f"models/{packed.digest}/"
+    path = settings.ONLOOKER_HOME / folder
+    undo.callback(shutil.rmtree, path, ignore_errors=True)
+    for entry in archive.infolist():
+        if entry.filename.startswith(prefix) and not entry.is_dir():
+            target = path / entry.filename.removeprefix(prefix)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(entry) as source, target.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+    try:
+        card = read_card(path)
+    except InputError as error:
+        raise InputError(f"its model {packed.name} has no card that can be read") from error
+    is_taken = own.filter(name=packed.name).exists()
+    model = own.create(
+        owner=owner,
+        name=f"{packed.name[:41]}-{packed.digest[:8]}" if is_taken else packed.name,
+        kind=card.kind,
+        settings={"format_version": 1, "options": card.parameters, "inputs": {}},
+        card=card.model_dump(mode="json"),
+        folder=folder,
+        digest=packed.digest,
+    )
+    undo.callback(model.delete)

@@ -1,0 +1,113 @@
+"""Finding out that an archive is whole and within the limits, before anything of it is stored."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from zipfile import ZipFile
+
+from pydantic import ValidationError
+
+from models_engine.errors import InputError, describe
+from models_engine.questions import fingerprint
+from models_engine.tables.limits import MAX_BYTES
+from studies.design import pictures
+from studies.design.archive.manifest import DESIGN, FORMAT_VERSION, MANIFEST, Manifest
+from studies.design.archive.writer import pictures_of
+from studies.design.media_usage import sources_of
+from studies.document import Design
+from studies.jobs import Progress
+from studies.modelling.media import MAX_RECORDING_BYTES
+
+MAX_FILES = 10_000
+MAX_UNPACKED_BYTES = 64 * 2**30
+MAX_EXPANSION = 200
+"""Times the archive's own size. A design packs about 30 to 1."""
+
+_HASH = "[0-9a-f]{64}"
+# A model's files are data: no code, and no pickles.
+_MODEL_FILE = rf"models/{_HASH}/(\w[\w.-]*/)?\w[\w.-]*\.(json|safetensors|txt|model|md)"
+LARGEST = {
+    re.escape(MANIFEST): 20 * 2**20,
+    re.escape(DESIGN): 50 * 2**20,
+    "pictures/[0-9a-f]{16}": pictures.MAX_BYTES,
+    f"(missions|tables)/{_HASH}": MAX_BYTES,
+    f"recordings/{_HASH}": MAX_RECORDING_BYTES,
+    _MODEL_FILE: 8 * 2**30,
+}
+
+
+def checked(archive: ZipFile, size: int, progress: Progress) -> tuple[Manifest, str]:
+    """The manifest, and the design's text."""
+    if MANIFEST not in archive.namelist():
+        raise InputError(f"it has no {MANIFEST}, so it is not the archive of a study")
+    _check_sizes(archive, size)
+    manifest = _manifest(archive)
+    names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+    if unknown := [name for name in names if not any(re.fullmatch(own, name, re.ASCII) for own in LARGEST)]:
+        raise InputError(f"it holds {unknown[0][:100]!r}, which is no part of a study")
+    if len(set(names)) < len(names) or DESIGN not in names:
+        raise InputError(f"it must hold {DESIGN}, and each file once")
+    document = archive.read(DESIGN).decode()
+    if fingerprint(json.loads(document)) != manifest.content_hash:
+        raise InputError("its design has been changed since it was written")
+    try:
+        design = Design.model_validate_json(document)
+    except ValidationError as error:
+        raise InputError(f"its design is not valid: {describe(error)[:300]}") from error
+
+    sources = sources_of(design, {"parameters": manifest.parameters})
+    needed = {f"{folder_name}/{name}" for folder_name, name in sources} | {
+        f"pictures/{name}" for name in pictures_of(design)
+    }
+    media = {name for name in names if "/" in name and not name.startswith("models/")}
+    listed = {
+        f"{folder_name}/{own.digest}"
+        for folder_name in ("missions", "recordings")
+        for own in getattr(manifest, folder_name)
+    }
+    listed |= {name for name in media if name.startswith(("pictures/", "tables/"))}
+    if odd := (needed ^ media) | (needed ^ listed):
+        raise InputError(f"its files are not those that its design names, such as {min(odd)[:40]}")
+    _check_hashes(archive, manifest, [name for name in names if "/" in name], progress)
+    return manifest, document
+
+
+def _check_sizes(archive: ZipFile, size: int) -> None:
+    """By the sizes that it states. Python's reader stops at those, whatever the data would unpack to."""
+    entries = archive.infolist()
+    limit = min(MAX_UNPACKED_BYTES, MAX_EXPANSION * size + 2**20)
+    if len(entries) > MAX_FILES:
+        raise InputError(f"it holds more than {MAX_FILES:,} files")
+    if sum(entry.file_size for entry in entries) > limit:
+        raise InputError(f"it would unpack to more than {limit:,} bytes")
+    for entry in entries:
+        for pattern, largest in LARGEST.items():
+            if re.fullmatch(pattern, entry.filename) and entry.file_size > largest:
+                raise InputError(f"its {entry.filename[:40]} is larger than {largest:,} bytes")
+
+
+def _manifest(archive: ZipFile) -> Manifest:
+    stated = json.loads(archive.read(MANIFEST))
+    version = stated.get("format_version") if isinstance(stated, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"it has format version {version}, and this Onlooker reads up to {FORMAT_VERSION}. Upgrade"
+        )
+    return Manifest.read(stated)
+
+
+def _check_hashes(archive: ZipFile, manifest: Manifest, names: list[str], progress: Progress) -> None:
+    models: dict[str, dict[str, str]] = defaultdict(dict)
+    for done, name in enumerate(names):
+        progress(done, len(names))
+        with archive.open(name) as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        folder_name, stated, *inner = name.split("/", 2)
+        if folder_name == "models":
+            models[stated][inner[0]] = digest
+        elif not digest.startswith(stated):
+            raise InputError(f"its {name[:40]} is damaged")
+    found = {stated: fingerprint(hashes) for stated, hashes in models.items()}
+    if found != {model.digest: model.digest for model in manifest.models}:
+        raise InputError("one of its trained models is damaged or missing")

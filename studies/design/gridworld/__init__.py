@@ -1,0 +1,1 @@
+"""Studies of gridworlds: their presets, and their steps in the editor."""

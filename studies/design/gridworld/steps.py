@@ -1,0 +1,74 @@
+"""Adding gridworld trials to a block. Generating them trains agents, so it is a job."""
+
+from typing import Any
+
+from models_engine.errors import InputError
+from models_engine.gridworld.custom import GenerationOptions, generate_trials, truths_of
+from models_engine.gridworld.episode import Episode
+from models_engine.gridworld.generator import COMPLEX_DELTA, SIMPLE_DELTA, delta
+from models_engine.gridworld.questions import GOAL, NEXT_ACTION
+from models_engine.gridworld.world import COLOURS
+from studies import jobs
+from studies.design.drafts import change_draft
+from studies.design.parts import appended, changed
+from studies.document import Block, Design, Step
+from studies.models import Job, Study
+
+TITLE = "Watch and predict"
+
+
+def queue_generation(study: Study, block: Block, options: dict[str, Any], seed: int) -> Job:
+    where: dict[str, Any] = {"study_id": study.pk, "block_key": block.key, "condition": block.condition}
+    title = f"Generate gridworlds for “{block.title}”"
+    return jobs.enqueue("add_gridworlds", title, study=study, options=options, seed=seed, **where)
+
+
+def add_generated(
+    progress: jobs.Progress,
+    study_id: int,
+    block_key: str,
+    condition: str | None,
+    options: dict[str, Any],
+    seed: int,
+) -> None:
+    trials = generate_trials(GenerationOptions.read(options), seed, progress)
+    steps = [Step.of(trial, key="grid_1", title=TITLE) for trial in trials]
+
+    def add(design: Design) -> Design:
+        for index, block in enumerate(design.blocks):
+            if (block.key, block.condition) == (block_key, condition):
+                # A job that is run twice must add them once.
+                present = {step.item_ids for step in block.steps}
+                return appended(design, index, [step for step in steps if step.item_ids not in present])
+        raise InputError(f"The block {block_key} was deleted or renamed meanwhile.")
+
+    change_draft(Study.objects.get(pk=study_id), f"Generate {len(steps)} gridworlds", add)
+
+
+def drawn_step(step: Step | None, episode: Episode, cut: int | None, reveal: bool) -> Step:
+    """The truths that follow from the walk are worked out anew, so that none is left from the old one."""
+    if cut is not None and cut >= len(episode.actions) and reveal:
+        raise InputError("Nothing is left to show after the answer. Pause earlier, or draw a longer walk.")
+    if cut is None and reveal:
+        raise InputError("Say after how many moves the walk pauses, or do not show the rest.")
+    step = step or Step(key="grid_1", title=TITLE, questions=(NEXT_ACTION, GOAL) if cut is not None else ())
+    asked = {question.name for question in step.questions}
+    truths = {name: truth for name, truth in step.truths.items() if name not in (NEXT_ACTION.key, GOAL.key)}
+    truths |= {name: truth for name, truth in truths_of(episode, cut).items() if name in asked}
+    if GOAL.key in asked and episode.consumed and (cut is None or cut >= len(episode.actions)):
+        raise InputError("The walk would reach its object before the question about it. Pause earlier.")
+    return changed(
+        step, stimulus=episode, cut=cut, reveal=reveal, truths=truths, factors=_factors(step, episode)
+    )
+
+
+def _factors(step: Step, episode: Episode) -> dict[str, str]:
+    """Without the complexity, if the grid no longer has it."""
+    preferred = step.factors.get("preferred_object")
+    if preferred not in COLOURS:
+        return step.factors
+    gap = delta(episode.world, preferred)
+    holds = {"simple": gap <= SIMPLE_DELTA, "complex": gap >= COMPLEX_DELTA}
+    return {
+        name: level for name, level in step.factors.items() if name != "complexity" or holds.get(level, True)
+    }

@@ -1,0 +1,79 @@
+"""Which stored files a study needs, and clearing away those that none does."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.db import transaction
+
+from models_engine.errors import InputError
+from studies.document import Design
+from studies.modelling import media
+from studies.models import Recording, Study
+from studies.models.design import load_design
+
+# An edit is often undone, and its clips are then wanted again.
+KEEP_UNUSED_S = 7 * 24 * 3600
+TABLE_PARAMETERS = ("table", "captions")
+
+Named = set[tuple[str, str]]
+"""The folder and the name of each file."""
+
+
+def media_of(design: Design) -> Named:
+    return {file for _, step in design.steps() if step.stimulus for file in step.stimulus.media()}
+
+
+def sources_of(design: Design, recipe: dict[str, Any]) -> Named:
+    """The design's files, apart from those that can be made again, and the recipe's tables."""
+    return {file for file in media_of(design) if file[0] not in media.MADE_FOLDERS} | _tables_of(recipe)
+
+
+def delete_recording(row: Recording) -> None:
+    for study in Study.objects.filter(owner_id=row.owner_id):
+        if ("recordings", row.digest) in _files_of(study, with_undo=False):
+            raise InputError(f"The study {study} shows {row}, so it cannot be deleted.")
+    path = media.path_of(row.owner_id, "recordings", row.digest)
+    row.delete()
+    transaction.on_commit(lambda: path.unlink(missing_ok=True))
+
+
+def tidy(owner_id: int) -> None:
+    """Removes what no study has a use for, and what a crash left, once it is a week old."""
+    old = {}
+    for path in media.folder_path(owner_id, "").glob("*/*"):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > KEEP_UNUSED_S:
+                old[path] = path.parent.name, path.stem
+    if not old:
+        return
+    needed: Named = {("recordings", row.digest) for row in Recording.objects.filter(owner_id=owner_id)}
+    for study in Study.objects.filter(owner_id=owner_id):
+        needed |= _files_of(study, with_undo=True)
+    for path, named in old.items():
+        if named not in needed:
+            path.unlink(missing_ok=True)
+
+
+def _tables_of(recipe: dict[str, Any]) -> Named:
+    parameters = recipe.get("parameters", {})
+    return {
+        ("tables", parameters[name].partition(" ")[0]) for name in TABLE_PARAMETERS if parameters.get(name)
+    }
+
+
+def _files_of(study: Study, *, with_undo: bool) -> Named:
+    def states() -> Iterator[tuple[str | None, dict[str, Any]]]:
+        yield study.draft_id, study.recipe
+        yield from (study.versions if with_undo else study.published_versions()).values_list(
+            "content_id", "recipe"
+        )
+        yield from study.edits.values_list("before_id", "recipe") if with_undo else ()
+
+    named: Named = set()
+    for content_id, recipe in states():
+        named |= _tables_of(recipe)
+        if content_id:
+            named |= media_of(load_design(content_id))
+    return named

@@ -1,0 +1,1 @@
+"""Search-and-rescue studies: their presets, trajectories and decision points."""

@@ -1,0 +1,77 @@
+"""Steps that someone would be asked about after they have seen what follows the cut."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from models_engine.questions.trial import Span
+from studies.document import Block, Design, Step
+
+EDITED = "spoiled_by_edits"
+"""The key in a recipe for the items that were spoiled by an edit, and did not come so."""
+
+
+class Spoiler(NamedTuple):
+    step: Step
+    message: str
+
+    def stops_publishing(self, recipe: dict[str, Any]) -> bool:
+        assert self.step.stimulus is not None
+        return not self.step.stimulus.spoilers_may_be_stored or self.step.item_ids[0] in recipe.get(
+            EDITED, ()
+        )
+
+
+def spoilers(design: Design) -> list[Spoiler]:
+    found = [spoiler for block in design.blocks if block.shuffle for spoiler in _if_shuffled(block)]
+    for condition in design.conditions:
+        shown: dict[str, list[Span]] = defaultdict(list)
+        for step, span in (pair for _, block in design.blocks_of(condition) for pair in _spans(block)):
+            earlier = shown[span.timeline]
+            if step.stimulus and step.questions and any(other.gives_away(span) for other in earlier):
+                cut, end = map(step.stimulus.format_cut, (span.cut, max(other.end for other in earlier)))
+                message = (
+                    f"In condition {condition}, the {step.stimulus.noun} that stops at {cut} comes after one that runs "
+                    f"to {end}, which gives its outcome away. Put them back in time order: "
+                    f"it is “{step.title}” ({step.key})."
+                )
+                found.append(Spoiler(step, message))
+            earlier.append(span)
+    return found
+
+
+def with_new_spoilers(recipe: dict[str, Any], before: Design, after: Design) -> dict[str, Any]:
+    """The recipe, once an edit has changed one design into the other."""
+    if not (spoiled := _spoiled_items(after)):
+        return recipe
+    new = spoiled - _spoiled_items(before)
+    return recipe | {EDITED: sorted(new | (spoiled & set(recipe.get(EDITED, ()))))}
+
+
+def _spoiled_items(design: Design) -> set[str]:
+    return {spoiler.step.item_ids[0] for spoiler in spoilers(design)}
+
+
+def _spans(block: Block) -> Iterator[tuple[Step, Span]]:
+    for step in block.steps:
+        if step.stimulus and (span := step.stimulus.span(step.cut, step.reveal)):
+            yield step, span
+
+
+def _if_shuffled(block: Block) -> Iterator[Spoiler]:
+    by_timeline: dict[str, list[tuple[Step, Span]]] = defaultdict(list)
+    for step, span in _spans(block):
+        by_timeline[span.timeline].append((step, span))
+    for parts in by_timeline.values():
+        for step, span in parts:
+            if (
+                step.stimulus
+                and step.questions
+                and any(other is not step and part.gives_away(span) for other, part in parts)
+            ):
+                noun = step.stimulus.noun
+                yield Spoiler(
+                    step,
+                    f"“{block.title}” is shuffled, but its {noun}s must stay in time order: "
+                    "one shows how another ends.",
+                )

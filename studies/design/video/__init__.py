@@ -1,0 +1,1 @@
+"""Studies with video: their clips, and the preset for any video."""

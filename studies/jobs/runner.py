@@ -1,0 +1,111 @@
+"""Claiming a job and running it, in a worker or in a command."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from pkgutil import resolve_name
+
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from models_engine.errors import InputError
+from models_engine.progress import Progress
+from studies.jobs.queue import HANDLERS
+from studies.jobs.sweeper import HEARTBEAT_S, release, sweep
+from studies.models import Job
+
+logger = logging.getLogger(__name__)
+
+"""Called with the work done and the total. It raises JobStoppedError when the work should stop."""
+
+PROGRESS_INTERVAL_S = 0.5
+
+
+class JobStoppedError(Exception):
+    """The job was cancelled, or has been given to another worker."""
+
+
+def run(job_id: int, watch: Progress | None = None) -> bool:
+    """Run the job if it is still waiting. Returns whether this call was the one to claim it."""
+    job = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).first()
+    if job is None:
+        return False
+    attempt = job.attempts + 1
+    unclaimed = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED, attempts=job.attempts)
+    worker = f"{os.getpid()}@{socket.gethostname()}"[:100]
+    if not unclaimed.update(
+        status=Job.Status.RUNNING, attempts=attempt, worker=worker, signalled_at=timezone.now()
+    ):
+        return False
+
+    # Every later write goes through this filter, so an attempt that was given up on changes nothing.
+    claim = Job.objects.filter(pk=job_id, status=Job.Status.RUNNING, attempts=attempt)
+    ended = threading.Event()
+    threading.Thread(target=_beat, args=(claim, ended), daemon=True).start()
+    try:
+        resolve_name(HANDLERS[job.name].path)(_reporter(claim, watch), **job.document["arguments"])
+    except JobStoppedError:
+        pass
+    except InputError as error:
+        claim.update(status=Job.Status.FAILED, error=str(error), ended_at=timezone.now())
+    except DatabaseError as error:
+        logger.exception("Job %s met a database error", job_id)
+        connection.close_if_unusable_or_obsolete()
+        release(claim, f"The database failed: {error}")
+    except Exception as error:
+        logger.exception("Job %s failed", job_id)
+        message = f"{type(error).__name__}: {error}"
+        claim.update(status=Job.Status.FAILED, error=message, ended_at=timezone.now())
+    except KeyboardInterrupt:
+        release(claim, "It was interrupted.")
+        raise
+    else:
+        claim.update(status=Job.Status.DONE, error="", ended_at=timezone.now())
+    finally:
+        ended.set()
+    return True
+
+
+def finish(job: Job, watch: Progress | None = None) -> None:
+    """Run the job here, or wait for the worker that has it. Raises InputError unless it succeeds."""
+    while True:
+        claimed = run(job.pk, watch)
+        job.refresh_from_db()
+        if not job.is_active:
+            break
+        if not claimed:
+            if watch:
+                watch(job.done, job.total)
+            sweep()
+            time.sleep(0.2)
+    if job.status != Job.Status.DONE:
+        raise InputError(job.error or f"{job.title} was cancelled.")
+
+
+def _reporter(claim: QuerySet[Job], watch: Progress | None) -> Progress:
+    last_write_s = float("-inf")
+
+    def report(done: int, total: int) -> None:
+        nonlocal last_write_s
+        if watch:
+            watch(done, total)
+        if time.monotonic() - last_write_s >= PROGRESS_INTERVAL_S:
+            last_write_s = time.monotonic()
+            if not claim.update(done=done, total=total):
+                raise JobStoppedError
+
+    return report
+
+
+def _beat(claim: QuerySet[Job], ended: threading.Event) -> None:
+    while not ended.wait(HEARTBEAT_S):
+        try:
+            claim.all().update(signalled_at=timezone.now())
+        except DatabaseError as error:
+            logger.warning("A heartbeat was missed: %s", error)
+        finally:
+            connection.close()

@@ -1,0 +1,59 @@
+"""The files of `study new --files`, as the parameters of the preset that takes them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+
+from models_engine import usar
+from models_engine.errors import InputError
+from models_engine.questions import Value
+from studies.management.base import progress_bar
+from studies.modelling.media import keep_table
+from studies.modelling.parameter_choices import picks_of
+from studies.modelling.rescue import missions
+from studies.models import User
+from studies.models.video import Recording
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+
+
+def from_files(paths: Sequence[Path], schema: type[Value], owner: User) -> dict[str, Any]:
+    picks = picks_of(schema)
+    if not paths:
+        return {}
+    if "recording" in picks:
+        return _video_files(paths, owner)
+    if "table" in picks and len(paths) == 1 and paths[0].suffix.lower() in TABLE_SUFFIXES:
+        return {"table": keep_table(owner.pk, usar.Upload.at(paths[0]))}
+    if "missions" not in picks:
+        raise InputError("This preset takes no files.")
+    files = [file for path in paths for file in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])]
+    with progress_bar("Reading the missions") as progress:
+        readings = list(
+            usar.read_missions([usar.Upload.at(file) for file in files if not file.is_dir()], progress)
+        )
+    return {"missions": [row.fingerprint for row in missions.store(owner.pk, readings)]}
+
+
+def recording_at(path: Path, owner: User) -> Recording:
+    from studies.modelling.video.recordings import add_recording
+
+    with path.open("rb") as file, progress_bar(f"Reading {path.name}"):
+        return add_recording(owner, File(file, path.name))
+
+
+def _video_files(paths: Sequence[Path], owner: User) -> dict[str, Any]:
+    uses = {".vtt": "captions", **dict.fromkeys(TABLE_SUFFIXES, "table")}
+    by_use = {uses.get(path.suffix.lower(), "recording"): path for path in paths}
+    if len(by_use) < len(paths):
+        raise InputError(
+            "Give one video, one table of cuts (CSV or xlsx) and at most one file of captions (.vtt)."
+        )
+    return {
+        use: recording_at(path, owner).digest
+        if use == "recording"
+        else keep_table(owner.pk, usar.Upload.at(path))
+        for use, path in by_use.items()
+    }

@@ -1,0 +1,1 @@
+"""Search-and-rescue missions, and the models that are trained on them."""

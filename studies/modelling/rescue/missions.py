@@ -1,0 +1,151 @@
+"""Missions, from uploaded files or from the simulator. Logs are large, so a worker reads them."""
+
+import shutil
+import time
+import uuid
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.db import transaction
+
+from models_engine import usar
+from models_engine.errors import InputError
+from models_engine.progress import stages
+from models_engine.usar.intervals import coverage_notes
+from models_engine.usar.simulator.files import simulated_reading, team_seeds
+from studies import jobs
+from studies.models import Job, Mission, User
+
+MAX_UPLOAD_BYTES = 8 * 2**30
+KEEP_UNREAD_S = 7 * 24 * 3600
+JOB_NAMES = ("read_missions", "simulate_mission")
+
+
+def queue_reading(owner: User, files: Sequence[File]) -> Job:
+    if sum(file.size for file in files) > MAX_UPLOAD_BYTES:
+        raise InputError(f"One upload may hold {MAX_UPLOAD_BYTES // 2**30} GB. Gzip the logs, or send fewer.")
+    _drop_abandoned_uploads()
+    folder = _incoming() / uuid.uuid4().hex
+    folder.mkdir()
+    for index, file in enumerate(files):
+        with (folder / str(index)).open("wb") as copy:
+            copy.writelines(file.chunks())
+    names = [str(file.name) for file in files]
+    title = f"Read {names[0]}" + (f" and {len(names) - 1} more" if names[1:] else "")
+    return jobs.enqueue(
+        "read_missions", title, owner=owner, owner_id=owner.pk, folder=folder.name, names=names
+    )
+
+
+def read_uploaded(progress: jobs.Progress, owner_id: int, folder: str, names: list[str]) -> None:
+    path = _incoming() / folder
+    if not path.is_dir():
+        raise InputError("The files are no longer here. Upload them again.")
+    uploads = [usar.Upload(path / str(index), name) for index, name in enumerate(names)]
+    try:
+        store(owner_id, usar.read_missions(uploads, progress))
+    except InputError:
+        shutil.rmtree(path, ignore_errors=True)
+        raise
+    shutil.rmtree(path, ignore_errors=True)
+
+
+def queue_simulation(owner: User, options: dict[str, Any]) -> Job:
+    title = f"Simulate a mission with seed {options['seed']}"
+    return jobs.enqueue("simulate_mission", title, owner=owner, owner_id=owner.pk, options=options)
+
+
+def simulate(progress: jobs.Progress, owner_id: int, options: dict[str, Any]) -> None:
+    files = usar.simulate_mission(usar.SimulationOptions.read(options), progress=progress)
+    store(owner_id, [usar.read_mission([usar.Upload(data, name) for name, data in files.items()])])
+
+
+def simulated_for_study(
+    owner_id: int, seed: int, count: int, duration_s: int, progress: jobs.Progress
+) -> list[Mission]:
+    """Teams that no starter model has met, and that speak in phrasings that it has not heard. They are kept."""
+    rows = []
+    seeds = team_seeds(f"study of {duration_s} s", seed, count)
+    for own_seed, report in zip(seeds, stages(progress, *[1] * count), strict=True):
+        options = usar.SimulationOptions(seed=own_seed, duration_s=duration_s, phrasings="test")
+        kept = Mission.objects.filter(owner_id=owner_id, simulated=True, trial=options.trial)
+        rows.append(kept.first() or store(owner_id, [simulated_reading(options, report)])[0])
+    return rows
+
+
+def set_beliefs(row: Mission, table: usar.Upload) -> list[str]:
+    """Returns any warnings."""
+    mission = opened(row).mission
+    beliefs = usar.read_beliefs(table, mission)
+    row.beliefs = _beliefs_document(beliefs)
+    row.save(update_fields=["beliefs"])
+    return coverage_notes(beliefs, mission)
+
+
+def summary_of(row: Mission) -> usar.MissionSummary:
+    return usar.MissionSummary.read(
+        row.summary | {"belief_rows": len(row.beliefs["rows"]) if row.beliefs else 0}
+    )
+
+
+def opened(row: Mission) -> usar.LabelledMission:
+    beliefs = tuple(usar.Belief(*belief) for belief in row.beliefs["rows"]) if row.beliefs else ()
+    return usar.LabelledMission(usar.load_mission(bytes(row.data)), beliefs)
+
+
+@transaction.atomic
+def store(owner_id: int, readings: Iterable[usar.Reading]) -> list[Mission]:
+    """A mission that is already there stays one row, and takes the beliefs if there are any."""
+    rows = []
+    for reading in readings:
+        mission = reading.mission
+        if known := Mission.objects.filter(owner_id=owner_id, fingerprint=mission.fingerprint).first():
+            _refuse_a_poorer_copy(known, mission)
+        fields = {
+            "trial": mission.trial,
+            "team": mission.team,
+            "simulated": mission.simulated,
+            "data": usar.mission_bytes(mission),
+            "summary": usar.summarize(reading).model_dump(mode="json"),
+        }
+        if reading.beliefs:
+            fields["beliefs"] = _beliefs_document(reading.beliefs)
+        rows.append(
+            Mission.objects.update_or_create(fields, owner_id=owner_id, fingerprint=mission.fingerprint)[0]
+        )
+    return rows
+
+
+def _refuse_a_poorer_copy(known: Mission, copy: usar.Mission) -> None:
+    stored = opened(known).mission
+    parts = {
+        "sightings": "fields of view",
+        "utterances": "speech",
+        "building": "map",
+        "simulated": "mark as simulated",
+    }
+    if lost := [name for part, name in parts.items() if getattr(stored, part) and not getattr(copy, part)]:
+        raise InputError(
+            f"{known} is already here, with its {' and '.join(lost)}, which these files lack. "
+            "Upload all its files together, or delete it first."
+        )
+
+
+def _beliefs_document(beliefs: Iterable[usar.Belief]) -> dict[str, Any]:
+    return {"format_version": 1, "rows": [list(belief) for belief in beliefs]}
+
+
+def _incoming() -> Path:
+    folder = settings.ONLOOKER_HOME / "incoming"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def _drop_abandoned_uploads() -> None:
+    """A cancelled job keeps its files for a while, so that it can be tried again."""
+    for folder in _incoming().iterdir():
+        if time.time() - folder.stat().st_mtime > KEEP_UNREAD_S:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,74 @@
+"""The trained models behind a run: finding them, and keeping them off the data that they learnt from."""
+
+from typing import Any
+
+from models_engine import catalog
+from models_engine.errors import InputError
+from models_engine.model_cards import STARTER, ModelChoice
+from models_engine.progress import Progress
+from studies.modelling.parameter_choices import picks_of
+from studies.modelling.starters import starter, trained_starter
+from studies.modelling.trained_models import digest_of, model_kind, model_named
+from studies.models import Run, TrainedModel, Version
+
+
+def model_choices(model: str) -> dict[str, ModelChoice]:
+    """Its parameters that name a trained model. Another package's model has none."""
+    picks = picks_of(catalog.observer_class(model).Parameters) if model in catalog.OBSERVERS else {}
+    return {name: choice for name, choice in picks.items() if isinstance(choice, ModelChoice)}
+
+
+def chosen_in_recipe(model: str, version: Version) -> dict[str, str]:
+    """The trained models that the preset's parameters choose for a network, where it can take them."""
+    choices = model_choices(model)
+    if not (choices and catalog.observer_class(model).needs_neural):
+        return {}
+    recipe = version.recipe.get("parameters", {})
+    chosen = {name: recipe.get(choice.preset_parameter, "") for name, choice in choices.items()}
+    # A word that stands for no trained model suits only the parameters that list it.
+    words = {
+        word
+        for other in catalog.OBSERVERS
+        for choice in model_choices(other).values()
+        for word in choice.built_in
+    }
+    return {
+        name: value
+        for name, value in chosen.items()
+        if value and (value not in words or value in choices[name].built_in)
+    }
+
+
+def lacks_starter(run: Run) -> bool:
+    return any(run.parameters.get(name) == STARTER for name in model_choices(run.model))
+
+
+def name_starters(run: Run, progress: Progress | None = None) -> None:
+    """Puts each starter's hash in place of the word. With `progress`, it trains one that is not there yet."""
+    owner_id = run.version.study.owner_id
+    for name, choice in model_choices(run.model).items():
+        if run.parameters.get(name) == STARTER:
+            kind = choice.kind
+            if row := starter(owner_id, kind, progress) if progress else trained_starter(owner_id, kind):
+                run.parameters = run.parameters | {name: digest_of(row)}
+                Run.objects.filter(pk=run.pk).update(parameters=run.parameters)
+
+
+def trained_models(run: Run) -> dict[str, TrainedModel]:
+    """By parameter."""
+    return {
+        name: model_named(run.version.study.owner_id, choice, str(run.parameters[name]))
+        for name, choice in model_choices(run.model).items()
+        if run.parameters.get(name, STARTER) not in (STARTER, *choice.built_in)
+    }
+
+
+def engine_parameters(run: Run) -> dict[str, Any]:
+    """With folders for hashes. Refuses a model that learnt from what it would be scored on."""
+    rows = trained_models(run)
+    for row in rows.values():
+        if met := model_kind(row.kind).seen_in_training(row, run.version):
+            raise InputError(
+                f"{row.name} was trained on {met}, which this study shows. Choose a model that was not."
+            )
+    return run.parameters | {name: str(row.path) for name, row in rows.items()}

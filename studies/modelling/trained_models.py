@@ -1,0 +1,137 @@
+"""Trained models of any kind: training one on a worker, finding it by its hash, and deleting it."""
+
+import hashlib
+import shutil
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import IntegrityError, models, transaction
+
+from models_engine.errors import InputError
+from models_engine.model_cards import Card, ModelChoice, read_card
+from models_engine.neural import require_neural
+from models_engine.progress import Progress
+from models_engine.questions import fingerprint
+from studies import jobs
+from studies.models import Run, TrainedModel, User, Version
+
+MODEL_KINDS = {
+    "utterances": "studies.modelling.rescue.training:Utterances",
+    "beliefs": "studies.modelling.rescue.training:Beliefs",
+}
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class ModelKind:
+    """How one kind of model is trained."""
+
+    summary: str
+    form: str
+    """The import path of the admin's `TrainingForm` for it."""
+    starter_options: dict[str, Any] = {}
+    starter_needs: tuple[str, ...] = ()
+    """The kinds whose starters its own is trained with."""
+
+    def train(
+        self, out: Path, progress: Progress, options: dict[str, Any], inputs: dict[str, list[int]]
+    ) -> Card:
+        """Into that folder.
+
+        `inputs` has the ids of the rows that its form chose. For a starter it has, by kind, those of the
+        starters that it needs.
+        """
+        raise NotImplementedError
+
+    def seen_in_training(self, model: TrainedModel, version: Version) -> str:
+        """What the study shows that the model learnt from, in words; or empty."""
+        return ""
+
+
+def model_kind(name: str) -> ModelKind:
+    return resolve_name(MODEL_KINDS[name])()
+
+
+def start_training(
+    owner: User, name: str, kind: str, options: dict[str, Any], **inputs: Iterable[models.Model]
+) -> TrainedModel:
+    require_neural()
+    ids = {use: sorted(row.pk for row in rows) for use, rows in inputs.items()}
+    document = {"format_version": 1, "options": options, "inputs": ids}
+    try:
+        with transaction.atomic():
+            model = TrainedModel.objects.create(owner=owner, name=name, kind=kind, settings=document)
+            model.job = jobs.enqueue("train", f"Train {name}", owner=owner, model_id=model.pk)
+            model.save(update_fields=["job"])
+    except IntegrityError as error:
+        raise InputError(f"You already have a model named {name}.") from error
+    return model
+
+
+def train(progress: Progress, model_id: int) -> None:
+    untrained = TrainedModel.objects.filter(pk=model_id, card__isnull=True)
+    model = untrained.first()
+    if model is None:
+        return
+    # A folder for each attempt, so that one that was given up on cannot write over the one that counts.
+    folder = f"models/{uuid.uuid4().hex}"
+    out = settings.ONLOOKER_HOME / folder
+    card = model_kind(model.kind).train(out, progress, model.settings["options"], model.settings["inputs"])
+    if not untrained.update(card=card.model_dump(mode="json"), folder=folder):
+        shutil.rmtree(out)
+
+
+def delete_trained_model(model: TrainedModel) -> None:
+    for run in Run.objects.filter(version__study__owner_id=model.owner_id) if model.digest else ():
+        if model.digest in run.parameters.values():
+            raise InputError(
+                f"{run.label} in the study {run.version.study} uses {model.name}. Remove it there first."
+            )
+    if model.job:
+        jobs.cancel(model.job)
+    if model.folder:
+        path = model.path
+        transaction.on_commit(lambda: shutil.rmtree(path, ignore_errors=True))
+    model.delete()
+
+
+def chosen_rows(table: type[Row], ids: list[int]) -> list[Row]:
+    rows = list(table._default_manager.filter(pk__in=ids).order_by("pk"))
+    if len(rows) < len(ids):
+        raise InputError(f"A {table._meta.verbose_name} that was chosen for this has since been deleted.")
+    return rows
+
+
+def model_named(owner_id: int, choice: ModelChoice, digest: str) -> TrainedModel:
+    found = next((row for row in models_for_choice(owner_id, choice) if digest_of(row) == digest), None)
+    if found is None:
+        raise InputError(f"The trained model {digest[:12]} is not among those of this study's owner.")
+    return found
+
+
+def digest_of(model: TrainedModel) -> str:
+    """Of the names and contents of its files. It is worked out once."""
+    if not model.digest:
+        read_card(model.path)
+        hashes = {}
+        for path in model.path.rglob("*"):
+            if path.is_file():
+                with path.open("rb") as file:
+                    hashes[path.relative_to(model.path).as_posix()] = hashlib.file_digest(
+                        file, "sha256"
+                    ).hexdigest()
+        model.digest = fingerprint(hashes)
+        model.save(update_fields=["digest"])
+    return model.digest
+
+
+def models_for_choice(owner_id: int, choice: ModelChoice) -> list[TrainedModel]:
+    trained_with = {f"card__parameters__{name}": value for name, value in choice.trained_with.items()}
+    rows = TrainedModel.objects.filter(
+        owner_id=owner_id, kind=choice.kind, card__isnull=False, **trained_with
+    )
+    return [row for row in rows if row.digest or row.path.is_dir()]

@@ -1,0 +1,139 @@
+"""A model that runs elsewhere: it is given the scripts, and its predictions are uploaded."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+from django.db import transaction
+
+from models_engine.errors import InputError
+from models_engine.questions import Question, Showing
+from models_engine.questions.formats.options import Options
+from models_engine.scoring import read_predictions
+from models_engine.scoring.inputs.predictions import is_nearly_one
+from models_engine.scoring.scales import SCALES
+from models_engine.tables import fault, numbers
+from studies.document import Step
+from studies.modelling.predictions import Predictions, showings_for_models
+from studies.modelling.runs import check_label_is_free
+from studies.models import Run, Script, ScriptPass, Study
+
+MAX_LABEL_LENGTH = 100
+
+
+def published_scripts(study: Study) -> list[Script]:
+    scripts = Script.objects.filter(version__study=study, version__number__isnull=False)
+    return list(scripts.select_related("version").order_by("pk"))
+
+
+def scripts_as_json(study: Study) -> Iterator[str]:
+    """In pieces, as a study that shuffles its trials has a script for each participant."""
+    yield f'{{"format_version": 1, "study": {json.dumps(study.slug)}, "scripts": ['
+    for index, script in enumerate(published_scripts(study)):
+        trials = list(map(_trial, script.steps(), showings_for_models(script)))
+        document = {"script": script.name, "version": script.version.number, "trials": trials}
+        yield ("," if index else "") + "\n" + json.dumps(document)
+    yield "\n]}\n"
+
+
+def _trial(step: Step, showing: Showing) -> dict[str, Any]:
+    return {
+        "evidence": showing.evidence.for_player(),
+        "questions": [
+            {"item": item, **question.model_dump(mode="json")}
+            for item, question in zip(step.item_ids, showing.questions, strict=True)
+        ],
+        "reveal": showing.reveal and showing.reveal.for_player(),
+    }
+
+
+def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
+    """Adds or replaces a run for each model in the table, or none if anything is wrong. Returns their labels."""
+    table = read_predictions(data, name)
+    table = table[table["answer"] != ""]
+    if table.empty:
+        raise InputError(f"{name} has no answers.")
+    scripts = {script.name: script for script in published_scripts(study)}
+    by_label = _gather(_yoked_to_scripts(table, study), scripts)
+    with transaction.atomic():
+        for label, by_script in by_label.items():
+            Run.objects.filter(version__study=study, label=label, model="").delete()
+            check_label_is_free(study, label)
+            for version in study.published_versions():
+                run = Run.objects.create(version=version, label=label, parameters={"file": name})
+                ScriptPass.objects.bulk_create(
+                    ScriptPass(
+                        run=run, script=scripts.get(yoke), document={"format_version": 1, "predictions": own}
+                    )
+                    for yoke, own in by_script.items()
+                    if not yoke or scripts[yoke].version_id == version.pk
+                )
+    return list(by_label)
+
+
+def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """People with the same script were shown the same, so a model must say the same for them all."""
+    table = table.assign(**{column: table.get(column, "") for column in ("participant", "script")})
+    table = table.astype(dict.fromkeys(("model", "item", "answer", "participant", "script"), object))
+    theirs = table["participant"].map(dict(study.visits.values_list("pseudonym", "script__name")))
+    if (unknown := (table["participant"] != "") & theirs.isna()).any():
+        row = unknown.to_numpy().argmax()
+        raise fault(table, row, f"{study} has no participant {table['participant'].iloc[row]!r}.")
+    table["script"] = table["script"].mask(theirs.notna(), theirs.astype(object))
+    key = ["model", "script", "item"]
+    distinct = table.drop_duplicates([*key, "answer", "probability"])
+    copies = table.groupby([*key, "answer", "probability"])["item"].transform("size")
+    if (differs := copies != table.groupby(key)["participant"].transform("nunique")).any():
+        cause = "people who were shown the same script have different predictions for this item."
+        raise fault(table, differs.to_numpy().argmax(), cause)
+    return distinct
+
+
+def _gather(table: pd.DataFrame, scripts: dict[str, Script]) -> dict[str, dict[str, Predictions]]:
+    """By label, then by script name (empty for every script)."""
+    asked: dict[str, dict[str, Question]] = {"": {}}
+    for name, script in scripts.items():
+        asked[name] = {
+            item: q for step in script.steps() for item, q in zip(step.item_ids, step.questions, strict=True)
+        }
+        asked[""] |= asked[name]
+
+    rows_of: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    for row, (label, yoke, item) in enumerate(table[["model", "script", "item"]].itertuples(index=False)):
+        if len(label) > MAX_LABEL_LENGTH:
+            raise fault(table, row, f"a model's name may have {MAX_LABEL_LENGTH} characters at most.")
+        if yoke not in asked:
+            raise fault(table, row, f"the study has no script {yoke!r}.")
+        if item not in asked[yoke]:
+            raise fault(table, row, f"{f'script {yoke}' if yoke else 'the task'} has no item {item!r}.")
+        rows_of[label, yoke, item].append(row)
+
+    cells = list(zip(table["answer"], numbers(table, "answer"), table["probability"], strict=True))
+    gathered: dict[str, dict[str, Predictions]] = defaultdict(lambda: defaultdict(dict))
+    for (label, yoke, item), rows in rows_of.items():
+        try:
+            gathered[label][yoke][item] = _prediction(asked[yoke][item], [cells[row] for row in rows])
+        except InputError as error:
+            raise fault(table, rows[0], f"the prediction for item {item!r} {error}.") from error
+    return gathered
+
+
+def _prediction(question: Question, rows: list[tuple[str, float, float]]) -> dict[str, float] | float:
+    """From the answer, the same as a number, and the probability of each of its rows."""
+    answer_format, total = question.format, sum(probability for _, _, probability in rows)
+    scale = SCALES.get(answer_format.scored_as)
+    if scale and scale.sums_to_one and not is_nearly_one(total, len(rows)):
+        raise InputError(f"has probabilities that sum to {total:.6g}, not 1")
+    divisor = total if scale and scale.sums_to_one else 1
+    options = answer_format.values if isinstance(answer_format, Options) else ()
+    if all(answer in options for answer, _, _ in rows):
+        return answer_format.check_prediction({answer: share / divisor for answer, _, share in rows})
+    with suppress(InputError):
+        return answer_format.check_prediction(sum(number * share for _, number, share in rows) / (total or 1))
+    wrong = next(answer for answer, _, _ in rows if answer not in options)
+    if options:
+        raise InputError(f"names {wrong!r}, which is not an option ({', '.join(options)})")
+    raise InputError(f"is {wrong!r}, which cannot be scored as an answer to it")

@@ -1,0 +1,1 @@
+"""Recordings, from which clips are cut."""

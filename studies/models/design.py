@@ -1,0 +1,104 @@
+"""A study's stored designs: the draft's history, the published versions, and their scripts."""
+
+import json
+from functools import lru_cache
+
+from django.db import models
+
+from models_engine.questions import fingerprint
+from studies.document import Design, Step
+from studies.models.frozen import Frozen
+
+
+class Content(Frozen):
+    """A design, stored under its hash. Editing stores another, so nothing that points here can change."""
+
+    hash = models.CharField(primary_key=True, max_length=64)
+    # Text, as PostgreSQL's JSON type would reorder keys.
+    document = models.TextField()
+
+    def __str__(self) -> str:
+        return self.hash[:12]
+
+    @classmethod
+    def store(cls, design: Design) -> "Content":
+        return cls.store_text(design.model_dump_json())
+
+    @classmethod
+    def store_text(cls, document: str) -> "Content":
+        """Hashed as it was written, so that a release which adds a field changes no archive's hash."""
+        content_hash = fingerprint(json.loads(document))
+        return cls.objects.get_or_create(hash=content_hash, defaults={"document": document})[0]
+
+
+@lru_cache(maxsize=32)
+def load_design(content_hash: str) -> Design:
+    return Design.model_validate_json(Content.objects.get(hash=content_hash).document)
+
+
+class Edit(Frozen):
+    """A change to a study's draft, kept so that it can be undone."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="edits")
+    summary = models.CharField(max_length=200)
+    before = models.ForeignKey("Content", models.PROTECT, related_name="+")
+    recipe = models.JSONField(help_text="The study's, as it was before.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+class Picture(Frozen):
+    """An image that a study's Markdown shows, as `![words](picture:HASH)`."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="pictures")
+    hash = models.CharField(max_length=16)
+    media_type = models.CharField(max_length=20)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "hash"], name="one_picture_per_hash")]
+
+    def __str__(self) -> str:
+        return self.hash
+
+
+class Version(Frozen):
+    """A study's content as it was published. One with no number is a draft, frozen for a preview."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField(null=True)
+    content = models.ForeignKey("Content", models.PROTECT, related_name="+")
+    recipe = models.JSONField(help_text="The preset's seed and parameters, as they were.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"version {self.number}" if self.number else "draft"
+
+    @property
+    def design(self) -> Design:
+        return load_design(self.content_id)
+
+
+class Script(Frozen):
+    """The task's trials in the order shown, shared by every visit that has this order."""
+
+    version = models.ForeignKey("Version", models.CASCADE, related_name="scripts")
+    name = models.CharField(max_length=16, help_text="A fingerprint of the version and the order.")
+    places = models.JSONField(help_text="Indices into the version's design.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "name"], name="one_script_per_order")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def steps(self) -> list[Step]:
+        design = self.version.design
+        return [design.at(place)[1] for place in self.places]

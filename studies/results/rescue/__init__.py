@@ -1,0 +1,1 @@
+"""What only a search-and-rescue study exports."""
