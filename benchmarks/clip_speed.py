@@ -56,7 +56,7 @@ def measure(folder: Path, view: str, is_filmed: bool, length_s: float) -> tuple[
         height_px=HEIGHT_PX,
         length_s=mission.duration_s,
         stretches=(Stretch(start_s=CUT_S - length_s, end_s=CUT_S),),
-        sources=(Source(recording=NAME, offset_s=FILM_S - CUT_S),) * is_filmed,
+        sources=((Source(recording=NAME, offset_s=FILM_S - CUT_S),) if is_filmed else ()),
         minimap=not is_filmed,
     )
     recordings = {NAME: Recording(film, film.name, probe(film, film.name))} if is_filmed else {}

@@ -37,14 +37,16 @@ def curve(grids: int, kind: str, rival: str, seed: int, arguments: argparse.Name
 
 
 def needed(seeds: range, arguments: argparse.Namespace) -> TextTable:
-    def spelt(participants: float) -> str:
+    def format_size(participants: float) -> str:
         return "not reached" if math.isinf(participants) else f"{participants:g}"
 
     rows = []
     for grids in GRIDS:
         for kind in KINDS:
             sizes = [curve(grids, kind, "bayesian", seed, arguments).needed or math.inf for seed in seeds]
-            rows.append((str(grids), kind, spelt(statistics.median(sizes)), ", ".join(map(spelt, sizes))))
+            rows.append(
+                (str(grids), kind, format_size(statistics.median(sizes)), ", ".join(map(format_size, sizes)))
+            )
     return TextTable(
         "Participants for 80% power, ibl against bayesian",
         ("Test grids", "Kind", "Median", "By design"),

@@ -81,8 +81,8 @@ def verdicts_of(case: str, designs: np.ndarray, count: int, seed: int) -> dict[s
     def losses(block: str, model: int) -> np.ndarray:
         """[model, question] over all the designs."""
         shares = np.moveaxis(blocks[block], (1, 4), (0, 1))
-        people = (1 - lapse) * sum(
-            share * rule(shares) for share, rule in crowd_of(model)
+        people = (1 - lapse) * np.sum(
+            [share * rule(shares) for share, rule in crowd_of(model)], axis=0
         ) + lapse / labs.OPTIONS
         return np.array([[labs.best_loss(*pair) for pair in zip(own, people, strict=True)] for own in shares])
 
@@ -212,7 +212,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given, mark = parser.parse_args(arguments), Marker()
     seeds = range(given.seed, given.seed + given.designs) if set(given.parts) - {"ties"} else ()
     designs = np.array(in_parallel("Designs", (partial(labs.gridworld_design, seed) for seed in seeds)))
-    tables = {
+    tables: dict[str, Callable[..., TextTable]] = {
         "wrong": partial(wrong_table, designs),
         "ties": ties_table,
         "coverage": partial(coverage_table, designs),

@@ -107,8 +107,8 @@ class Card(Value):
             for name, measures in card["scores"].items()
             if name != self.model
         }
-        own = card["scores"].get(self.model, {})
-        return own | {"baselines": baselines, "simulated": self.simulated, "card": card}
+        of_model = card["scores"].get(self.model, {})
+        return of_model | {"baselines": baselines, "simulated": self.simulated, "card": card}
 
     def tables(self) -> list[TextTable]:
         """The card for people to read."""

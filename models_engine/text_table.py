@@ -19,15 +19,25 @@ class TextTable:
 
 def print_tables(tables: Iterable[TextTable], console: Console) -> None:
     for table in tables:
-        grid = Table(*table.header, box=box.SIMPLE_HEAD)
+        if table.title:
+            console.print(plain_text(table.title, "bold"))
+        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+        for heading in table.header:
+            grid.add_column(plain_text(heading), overflow="fold")
         for row in table.rows:
-            grid.add_row(*map(_plain, row))
-        console.print(_plain(table.title), style="bold")
+            grid.add_row(*map(_cell, row))
         console.print(grid)
-        if table.note:
-            console.print(_plain(table.note), end="\n\n")
+        for line in table.note.splitlines():
+            console.print(plain_text(line))
+        console.print()
 
 
-def _plain(text: str) -> Text:
-    """Names come from users' files, and must not steer the terminal."""
-    return Text("".join(character if character.isprintable() else " " for character in text))
+def plain_text(text: str, style: str = "") -> Text:
+    """Names come from users' files, and must be neither read as markup nor obeyed by the terminal."""
+    return Text("".join(character if character.isprintable() else " " for character in text), style)
+
+
+def _cell(text: str) -> Text:
+    """Lines after the first are details, such as an interval."""
+    first, *details = text.split("\n")
+    return Text("\n").join([plain_text(first), *(plain_text(line, "dim") for line in details)])

@@ -133,13 +133,15 @@ class Recruiting(Value):
             raise InputError(
                 f"{self.platform.name} needs its address for Finished, ending in survey_code=XXXX."
             )
-        for outcome, own in self.exits.items():
-            if "{code}" in own.url and not own.code and outcome != "complete":
+        for outcome, way_out in self.exits.items():
+            if "{code}" in way_out.url and not way_out.code and outcome != "complete":
                 raise InputError(f"The address for “{EXITS[outcome]}” holds {{code}}, but it has no code.")
 
     def link(self, base: str) -> str:
-        own = {self.platform.id_parameter: self.id_name}
-        query = "&".join(f"{own.get(name, name)}={text}" for name, text in self.platform.placeholders.items())
+        renamed = {self.platform.id_parameter: self.id_name}
+        query = "&".join(
+            f"{renamed.get(name, name)}={text}" for name, text in self.platform.placeholders.items()
+        )
         return f"{base}?{query}" if query else base
 
     def read_link(self, parameters: Mapping[str, str]) -> tuple[str, dict[str, str]]:

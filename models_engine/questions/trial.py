@@ -1,6 +1,6 @@
 """A trial, and the part of it that an observer may be shown."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -43,6 +43,8 @@ class Stimulus(Value):
     """What the report calls one of its parent clusters, such as "mission"."""
     has_thumbnail: ClassVar[bool] = False
     """Whether the editor's lists draw it."""
+    example: ClassVar[Mapping[str, Any]] = {}
+    """The fields of one, for the contract test, if no preset shows the kind."""
     spoilers_may_be_stored: ClassVar[bool] = False
     """Whether a release let its cuts be published out of order. Designs that hold such cuts get only a warning."""
 

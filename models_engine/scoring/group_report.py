@@ -107,13 +107,13 @@ class GroupScorer:
         sample = self.whole.where(mask)
         scores, beside = {}, {}
         for model in self.measures.order:
-            own = sample.where(self.answered[model])
-            if not own.size:
+            predicted = sample.where(self.answered[model])
+            if not predicted.size:
                 scores[model] = dict.fromkeys(self.measures.brief_model_keys, Measure(reason=ABSTAINED))
                 continue
-            scores[model] = _measured(self.measures.model(own, model, brief=True))
-            if own is not sample:
-                beside[model] = _measured(self.measures.people(own, brief=True))
+            scores[model] = _measured(self.measures.model(predicted, model, brief=True))
+            if predicted is not sample:
+                beside[model] = _measured(self.measures.people(predicted, brief=True))
         return Level(
             level=level,
             **sample.counts.model_dump(),

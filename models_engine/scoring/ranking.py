@@ -27,7 +27,7 @@ class Contest:
     def __init__(self, whole: Sample, answered: Mapping[str, np.ndarray], cluster_unit: str = "") -> None:
         """`answered` has, for each model, a mask of the responses that it predicted."""
         self.whole, self.cluster_unit = whole, cluster_unit
-        self.answered = {model: own for model, own in answered.items() if own.any()}
+        self.answered = {model: mask for model, mask in answered.items() if mask.any()}
         self._scores: dict[tuple[str, bytes], Outcome] = {}
 
     def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
@@ -61,12 +61,14 @@ class Contest:
         """By how many others are closer on the responses that both predicted, so skipping gains nothing."""
         defeats = {
             model: 0
-            for model, own in self.answered.items()
-            if isinstance(self.score(model, own), Estimate) and not self.is_guessing(model)
+            for model, mask in self.answered.items()
+            if isinstance(self.score(model, mask), Estimate) and not self.is_guessing(model)
         }
         for model, other in permutations(defeats, 2):
             defeats[model] += self._is_closer(other, model)
-        return {model: 1 + sum(fewer < own for fewer in defeats.values()) for model, own in defeats.items()}
+        return {
+            model: 1 + sum(fewer < losses for fewer in defeats.values()) for model, losses in defeats.items()
+        }
 
     @cached_property
     def order(self) -> list[str]:
@@ -93,7 +95,7 @@ class Contest:
         leads = {model: self.lead(first, model) for model in others if model not in family}
         over_baseline = self.over_baseline(first)
         estimates = [self.score(first, self.answered[first]), *leads.values()]
-        is_narrow = any(isinstance(own, Estimate) and own.items_fixed for own in estimates)
+        is_narrow = any(isinstance(estimate, Estimate) and estimate.items_fixed for estimate in estimates)
         return Ranking(
             by=self.ranked_by,
             higher_is_closer=self.higher_is_closer,
@@ -119,10 +121,10 @@ class Contest:
         if isinstance(lead, Estimate):
             return self._is_gain(lead.value)
         # Two that cannot be compared on the same responses can only be ordered by their own scores.
-        own, theirs = (self.score(one, self.answered[one]) for one in (model, other))
-        assert isinstance(own, Estimate)
+        score, theirs = (self.score(one, self.answered[one]) for one in (model, other))
+        assert isinstance(score, Estimate)
         assert isinstance(theirs, Estimate)
-        return self._is_gain(own.value - theirs.value)
+        return self._is_gain(score.value - theirs.value)
 
     def _beats_baseline(self, model: str) -> bool:
         lead = self.over_baseline(model)

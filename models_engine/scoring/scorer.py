@@ -49,7 +49,7 @@ def score(
             by_format[group.format].append(measures)
             if progress:
                 progress(len(groups), len(dataset.groups))
-        blocks += [SCALES[name].whole_block(own, bootstrap) for name, own in by_format.items()]
+        blocks += [SCALES[name].whole_block(parts, bootstrap) for name, parts in by_format.items()]
     return Report(
         simulated=dataset.simulated,
         margin=float(margin),

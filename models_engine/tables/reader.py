@@ -26,7 +26,7 @@ def read_table(
     refuse_above(MAX_BYTES, len(data), "bytes", name)
     if name.casefold().endswith(".json"):
         raise InputError(f"{name} is JSON. A table is needed here, as CSV or xlsx.")
-    wanted = {column_name(own) for own in (*expected, *(columns or {}).values())}
+    wanted = {column_name(header_name) for header_name in (*expected, *(columns or {}).values())}
     read = read_workbook if data.startswith(ZIP_SIGNATURE) else read_delimited
     first, raw = read(data, name, wanted)
     if not first.reach:

@@ -59,7 +59,7 @@ def markers_met(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> 
     placed = [event for event in mission.events if (event.callsign, event.kind) == (callsign, "place_marker")]
     for sighting in _first_looks((each for each in mission.sightings if each.callsign == callsign), window_s):
         recent = _between(placed, sighting.start_s - window_s, sighting.start_s + FRAME_SLACK_S)
-        if not any(_is_of(sighting, own) for own in recent):
+        if not any(_is_of(sighting, placed) for placed in recent):
             yield sighting
 
 

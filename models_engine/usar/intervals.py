@@ -46,18 +46,18 @@ def labels(beliefs: Sequence[Belief], callsign: str, edges_s: Sequence[float]) -
 
     An interval of no length takes the legend in force at that moment, and one that is mostly uncoded takes None.
     """
-    own = [belief for belief in beliefs if belief.callsign == callsign]
+    of_rescuer = [belief for belief in beliefs if belief.callsign == callsign]
     found: list[Legend | None] = []
     for start_s, end_s in pairwise(edges_s):
         overlap_s = dict.fromkeys(LEGENDS, 0.0)
-        for belief in own:
+        for belief in of_rescuer:
             overlap_s[belief.legend] += max(0.0, min(end_s, belief.end_s) - max(start_s, belief.start_s))
         if sum(overlap_s.values()) > (end_s - start_s) / 2:
             found.append(max(LEGENDS, key=overlap_s.__getitem__))
         else:
             in_force = (
                 belief.legend
-                for belief in reversed(own)
+                for belief in reversed(of_rescuer)
                 if belief.start_s <= start_s == end_s <= belief.end_s
             )
             found.append(next(in_force, None))

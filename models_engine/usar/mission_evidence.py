@@ -75,13 +75,13 @@ def _seen_by(mission: Mission, viewer: str) -> Mission:
     """Logs do not say when a teammate was seen, so the floor plan decides. With no plan, never."""
     if viewer not in mission.callsigns:
         raise InputError(f"{viewer} is not in this mission. Its rescuers are {', '.join(mission.callsigns)}.")
-    own, building = mission.tracks.get(viewer, Track()), mission.building
+    viewer_track, building = mission.tracks.get(viewer, Track()), mission.building
 
     def sees(time_s: float, x: float, z: float) -> bool:
-        last = bisect_right(own.time_s, time_s) - 1
-        if building is None or last < 0 or time_s - own.time_s[last] > MAX_POSITION_AGE_S:
+        last = bisect_right(viewer_track.time_s, time_s) - 1
+        if building is None or last < 0 or time_s - viewer_track.time_s[last] > MAX_POSITION_AGE_S:
             return False
-        return in_sight(building, own.x[last], own.z[last], own.yaw[last], x, z)
+        return in_sight(building, viewer_track.x[last], viewer_track.z[last], viewer_track.yaw[last], x, z)
 
     def witnessed(event: Event) -> bool:
         return event.cell is not None and sees(event.time_s, event.cell[0] + 0.5, event.cell[1] + 0.5)

@@ -117,13 +117,15 @@ def infer_timeline(
                     _interval,
                     edges_s,
                     edges_s[1:],
-                    own,
+                    of_rescuer,
                     likely,
                     intervals.labels(beliefs, player.callsign, edges_s),
                 )
             ),
         )
-        for player, own, likely in zip(mission.players, counts, model.probabilities(counts), strict=True)
+        for player, of_rescuer, likely in zip(
+            mission.players, counts, model.probabilities(counts), strict=True
+        )
     )
     return Timeline(
         trial=mission.trial,

@@ -33,7 +33,7 @@ def read_cuts(
 ) -> list[Trial]:
     """In time order. Rows with the same cut are the questions of one clip."""
     frame = _with_our_names(
-        read_table(data, name, expected=[other for own in NAMES.values() for other in own]), name
+        read_table(data, name, expected=[other for spellings in NAMES.values() for other in spellings]), name
     )
     cuts_s, starts_s = seconds(frame, "cut").round(3), seconds(frame, "start", required=False).round(3)
     if (late := cuts_s > probe.duration_s + 1 / probe.clip_fps).any():

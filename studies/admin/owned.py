@@ -106,7 +106,7 @@ class OwnedAdmin(admin.ModelAdmin):
         return ()
 
     def get_urls(self) -> list[URLPattern]:
-        own = [
+        added = [
             path(
                 f"<int:pk>/{route}",
                 self.admin_site.admin_view(require_http_methods(methods)(self._for_row(view, methods))),
@@ -115,8 +115,8 @@ class OwnedAdmin(admin.ModelAdmin):
             for name, route, view, methods in self.pages()
         ]
         # The unnamed one redirects any other path to a form that these rows do not have.
-        names = {None, *(pattern.name for pattern in own)}
-        return [*own, *(pattern for pattern in super().get_urls() if pattern.name not in names)]
+        names = {None, *(pattern.name for pattern in added)}
+        return [*added, *(pattern for pattern in super().get_urls() if pattern.name not in names)]
 
     def _for_row(self, view: Page, methods: list[str]) -> Page:
         needed = getattr(view, "right", Right.VIEW if methods == GET else Right.EDIT)

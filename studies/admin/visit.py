@@ -155,8 +155,8 @@ def erasure_page(request: HttpRequest, visit: Visit) -> HttpResponse:
     form.fields["sure"] = forms.BooleanField(label="I know that this cannot be undone")
 
     def act() -> str:
-        for own in (visit, *(others if form.cleaned_data.get("everywhere") else ())):
-            erase(own, by=user)
+        for each in (visit, *(others if form.cleaned_data.get("everywhere") else ())):
+            erase(each, by=user)
         messages.success(
             request, "The participant is erased. Files that you downloaded, and backups, are not changed."
         )
@@ -166,12 +166,12 @@ def erasure_page(request: HttpRequest, visit: Visit) -> HttpResponse:
         "Their answers, log and platform id are deleted, with every report and fit that rested on them. Only a "
         "keyed hash stays, so that they cannot take part or be paid twice."
     )
-    if any(own.finished and own.pool == Pool.REAL for own in (visit, *others)):
+    if any(each.finished and each.pool == Pool.REAL for each in (visit, *others)):
         intro += " Pay them first: afterwards they are in no batch’s file."
-    for own in (visit, *others):
+    for each in (visit, *others):
         for kind in PaymentKind:
-            if amount := owed(own.study, kind, only=own).get(own):
-                intro += f" In {own.study} they are still owed {amount} {own.study.currency} ({kind})."
+            if amount := owed(each.study, kind, only=each).get(each):
+                intro += f" In {each.study} they are still owed {amount} {each.study.currency} ({kind})."
     return form_page(request, form, act, title=f"Erase {visit}?", trail=visit, intro=intro, verb="Erase")
 
 

@@ -92,7 +92,9 @@ def _write_tables(archive: ZipFile, progress: Progress) -> Manifest:
 
 
 def _batches(model: type[Model], columns: tuple[str, ...]) -> Iterator[list[Any]]:
-    has_large_rows = any(isinstance(own, BinaryField) or own.name == "document" for own in model._meta.fields)
+    has_large_rows = any(
+        isinstance(field, BinaryField) or field.name == "document" for field in model._meta.fields
+    )
     size, key = 10 if has_large_rows else ROWS_AT_ONCE, columns.index(model._meta.pk.attname)
     everything = rest = model._default_manager.order_by("pk").values_list(*columns)
     while rows := list(rest[:size]):

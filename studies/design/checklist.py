@@ -115,9 +115,9 @@ def _on_clusters(design: Design) -> Iterator[str]:
                     unit = step.stimulus.cluster_unit or "item"
                     clusters[block.key, unit, asked.key].add(step.stimulus.parent_cluster() or item)
     too_few: dict[tuple[str, str, int], list[str]] = defaultdict(list)
-    for (block_key, unit, question), own in clusters.items():
-        if len(own) < MIN_ITEMS_TO_RESAMPLE:
-            too_few[block_key, unit, len(own)].append(question)
+    for (block_key, unit, question), names in clusters.items():
+        if len(names) < MIN_ITEMS_TO_RESAMPLE:
+            too_few[block_key, unit, len(names)].append(question)
     for (block_key, unit, size), questions in too_few.items():
         named = questions if len(questions) <= 6 else [*questions[:5], f"{len(questions) - 5} more"]
         yield (

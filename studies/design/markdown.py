@@ -16,8 +16,8 @@ _SOURCE = '<img src="'
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
     words = escape(renderer.renderInlineAsText(tokens[index].children, options, env))
-    own = _PICTURE.fullmatch(str(tokens[index].attrs["src"]))
-    return f'{_SOURCE}{own[1]}" alt="{words}">' if own else words
+    stored = _PICTURE.fullmatch(str(tokens[index].attrs["src"]))
+    return f'{_SOURCE}{stored[1]}" alt="{words}">' if stored else words
 
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -37,4 +37,4 @@ def image_sources(text: str) -> list[str]:
 
 
 def pictures_in(text: str) -> set[str]:
-    return {own[1] for source in image_sources(text) if (own := _PICTURE.fullmatch(source))}
+    return {stored[1] for source in image_sources(text) if (stored := _PICTURE.fullmatch(source))}

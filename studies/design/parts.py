@@ -35,9 +35,9 @@ def stamp(design: Design, address: Address) -> str:
     above = [part_at(design, address[:depth]) for depth in range(1, len(address))]
     names = [(parent.key, getattr(parent, "condition", None)) for parent in above]
     part = part_at(design, address)
-    own = part.model_dump(mode="json", exclude={*CHILDREN, "truths", "declines"})
+    fields = part.model_dump(mode="json", exclude={*CHILDREN, "truths", "declines"})
     right = above[-1].truths.get(part.name) if isinstance(part, Question) else None
-    return fingerprint([names, own, right])[:16]
+    return fingerprint([names, fields, right])[:16]
 
 
 def changed(part: Part, **fields: Any) -> Part:

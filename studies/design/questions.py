@@ -79,7 +79,10 @@ def type_of(question: Question) -> str:
 
 
 def option_lines(options: Sequence[Option]) -> list[str]:
-    return [own.label if own.value == own.label else f"{own.value} = {own.label}" for own in options]
+    return [
+        option.label if option.value == option.label else f"{option.value} = {option.label}"
+        for option in options
+    ]
 
 
 def read_answer(question: Question, typed: str) -> str:
@@ -95,9 +98,9 @@ def read_answer(question: Question, typed: str) -> str:
 
 
 def _value_named(name: str, options: Sequence[Option]) -> str:
-    for spell in (str, str.casefold):
-        by_value = [own.value for own in options if spell(own.value) == spell(name)]
-        by_label = [own.value for own in options if spell(own.label) == spell(name)]
+    for fold in (str, str.casefold):
+        by_value = [option.value for option in options if fold(option.value) == fold(name)]
+        by_label = [option.value for option in options if fold(option.label) == fold(name)]
         if len(found := by_value or by_label) == 1:
             return found[0]
-    raise InputError(f"{name!r} is not one of the options ({', '.join(own.label for own in options)}).")
+    raise InputError(f"{name!r} is not one of the options ({', '.join(option.label for option in options)}).")

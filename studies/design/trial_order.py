@@ -18,9 +18,9 @@ def draw_plan(design: Design, condition: str, rng: random.Random, first_block: i
     """
     plan: list[Place] = []
     checks: list[list[Place]] = []
-    own = (block for index, block in design.blocks_of(condition) if index >= first_block)
+    of_condition = (block for index, block in design.blocks_of(condition) if index >= first_block)
     trial_count = sum(
-        bool(step.questions) for block in own if block.role is Role.TASK for step in block.steps
+        bool(step.questions) for block in of_condition if block.role is Role.TASK for step in block.steps
     )
     for index, block in design.blocks_of(condition):
         if index < first_block:

@@ -33,8 +33,8 @@ class Truths:
 
     def of(self, block: Block, step: Step, slot: int) -> str:
         """Empty if it has none."""
-        own = step.truths.get(step.questions[slot].name, "")
-        return self._latest.get(step.item_ids[slot], own) if block.role in AMENDABLE else own
+        truth = step.truths.get(step.questions[slot].name, "")
+        return self._latest.get(step.item_ids[slot], truth) if block.role in AMENDABLE else truth
 
 
 def is_correct(question: Question, answer: str, truth: str) -> bool | None:

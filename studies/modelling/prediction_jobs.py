@@ -32,8 +32,10 @@ def predict_part(progress: jobs.Progress, run_id: int, part: int) -> None:
     run = Run.objects.filter(pk=run_id, error="").first()
     if run is None:
         return
-    own = run.version.scripts.filter(pk__gte=part * SCRIPTS_PER_PART, pk__lt=(part + 1) * SCRIPTS_PER_PART)
-    scripts = list(own.exclude(passes__run=run).order_by("pk"))
+    in_part = run.version.scripts.filter(
+        pk__gte=part * SCRIPTS_PER_PART, pk__lt=(part + 1) * SCRIPTS_PER_PART
+    )
+    scripts = list(in_part.exclude(passes__run=run).order_by("pk"))
     for done, script in enumerate(scripts):
         progress(done, len(scripts))
         make_pass(run, script)

@@ -66,9 +66,11 @@ def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
                 run = Run.objects.create(version=version, label=label, parameters={"file": name})
                 ScriptPass.objects.bulk_create(
                     ScriptPass(
-                        run=run, script=scripts.get(yoke), document={"format_version": 1, "predictions": own}
+                        run=run,
+                        script=scripts.get(yoke),
+                        document={"format_version": 1, "predictions": predictions},
                     )
-                    for yoke, own in by_script.items()
+                    for yoke, predictions in by_script.items()
                     if not yoke or scripts[yoke].version_id == version.pk
                 )
     return list(by_label)

@@ -87,7 +87,8 @@ def batch_file(batch: PaymentBatch, *, by: User) -> str:
     listed = payments.values_list("identity__platform_id", "identity__visit__completion_code", "amount")
     is_bonus = batch.kind == PaymentKind.BONUS
     return "".join(
-        f"{own or code},{amount:.2f}\n" if is_bonus else f"{own or code}\n" for own, code, amount in listed
+        f"{platform_id or code},{amount:.2f}\n" if is_bonus else f"{platform_id or code}\n"
+        for platform_id, code, amount in listed
     )
 
 

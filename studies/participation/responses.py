@@ -118,7 +118,7 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
         visit.steps_done, visit.failed_tries = position, 0
         if outcome := _take_note(visit, position, values):
             _end(visit, outcome)
-    update_visit(visit.pk, {name: own for name, own in vars(visit).items() if own != before[name]})
+    update_visit(visit.pk, {name: value for name, value in vars(visit).items() if value != before[name]})
     return values
 
 

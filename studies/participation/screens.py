@@ -94,7 +94,9 @@ def _heading(visit: Visit, position: int) -> dict[str, Any]:
         "round": None,
     }
     if block.role is Role.TASK and step.questions:
-        own = visit.plan[position - 1][0]
-        number = sum(index == own and bool(block.steps[at].questions) for index, at in visit.plan[:position])
+        block_index = visit.plan[position - 1][0]
+        number = sum(
+            index == block_index and bool(block.steps[at].questions) for index, at in visit.plan[:position]
+        )
         heading["round"] = {"number": number, "of": sum(bool(other.questions) for other in block.steps)}
     return heading

@@ -53,6 +53,6 @@ def _wording(block: Block) -> str:
     parts = (
         part
         for step in block.steps
-        for part in (step.title, step.text, *(own.prompt for own in step.questions))
+        for part in (step.title, step.text, *(question.prompt for question in step.questions))
     )
     return "\n".join(filter(None, parts))

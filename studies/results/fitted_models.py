@@ -37,14 +37,14 @@ def fitted_runs(stored: StoredFit) -> dict[str, RunInfo]:
             model=model,
             parameters={
                 name: round(found.value, 3) if found.identified else "not identified"
-                for name, found in own.parameters.items()
+                for name, found in fitted.parameters.items()
             },
             seed=fit.options.seed,
             code_version=stored.code_version,
             blind=True,
             note=f"Fitted to these {who}, and scored with both the person and the trial held out",
         )
-        for model, own in fit.models.items()
+        for model, fitted in fit.models.items()
     }
 
 

@@ -105,7 +105,9 @@ def run_fit(progress: jobs.Progress, study_id: int, simulated: bool, options: di
             document=fit.model_dump_json(),
         )
         for person, visit in enumerate(visits):
-            predictions = {model: own.by_item(participants, person) for model, own in held_out.items()}
+            predictions = {
+                model: predicted.by_item(participants, person) for model, predicted in held_out.items()
+            }
             document = json.dumps({"format_version": 1, "predictions": predictions})
             HeldOutPass.objects.create(fit=stored, visit=visit, document=document)
 
@@ -127,8 +129,7 @@ def _check_can_fit(cohort: Cohort) -> None:
         raise InputError(
             f"A fit needs at least {FOLDS} {'simulated' if cohort.simulated else 'real'} participants who "
             f"finished and are not excluded, and {study} has {people}."
-            + " Its simulated participants are fitted only when you ask for them."
-            * has_others
+            + (" Its simulated participants are fitted only when you ask for them." if has_others else "")
         )
 
 

@@ -54,17 +54,17 @@ def monitor(study: Study) -> Monitor:
     fill = {key: Fill(study.quotas.get(key)) for key in (study.live.design.conditions if study.live else ())}
     stopped: Counter[tuple[str, str]] = Counter()
     for visit in visits:
-        own = fill.setdefault(visit.condition, Fill(None))
+        of_condition = fill.setdefault(visit.condition, Fill(None))
         is_under_way = visit.outcome == Outcome.UNDER_WAY
         is_active = is_under_way and visit.last_active_at > cutoff
         if not (visit.finished or is_active):
             stopped[_last_seen(visit), "Went quiet" if is_under_way else Outcome(visit.outcome).label] += 1
         if visit.excluded:
-            own.excluded += 1
+            of_condition.excluded += 1
         elif visit.withdrawn_at is None:
-            own.finished += visit.finished
-            own.active += is_active
-            own.lapsed += is_under_way and not is_active
+            of_condition.finished += visit.finished
+            of_condition.active += is_active
+            of_condition.lapsed += is_under_way and not is_active
     kept = [visit for visit in visits if visit.withdrawn_at is None]
     durations_s = [visit.duration_s or 0 for visit in visits if visit.finished]
     flags = Counter(flag for visit in kept for flag in flags_of(visit, visit.version.design.minutes))

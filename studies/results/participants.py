@@ -39,8 +39,8 @@ def summary_of(visit: Visit, stored: list[Any], truths: Truths, surveys: SurveyC
         "steps_total": len(visit.plan),
         "flags": "|".join(flags_of(visit, visit.version.design.minutes)),
     }
-    own = (column for column in PARTICIPANT_COLUMNS if column not in summary and hasattr(visit, column))
-    summary |= {column: getattr(visit, column) for column in own}
+    of_visit = (column for column in PARTICIPANT_COLUMNS if column not in summary and hasattr(visit, column))
+    summary |= {column: getattr(visit, column) for column in of_visit}
     task = []
     for response in stored:
         block, step = visit.step_at(response.position)

@@ -104,8 +104,8 @@ def run_plan(progress: jobs.Progress, plan_id: int) -> None:
     power = analyse_power(scripts, first, second, options, progress)
     # The result names trained models as they were asked for, and not by their folders on this machine.
     models = (
-        own.model_copy(update={"parameters": given.parameters})
-        for own, given in zip(power.models, asked, strict=True)
+        model.model_copy(update={"parameters": given.parameters})
+        for model, given in zip(power.models, asked, strict=True)
     )
     document = power.model_copy(update={"models": tuple(models)}).model_dump_json()
     PowerPlan.objects.filter(pk=plan_id).update(document=document)
@@ -122,7 +122,10 @@ def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
         located = [design.at(place) for place in design.script_in(plan)]
         showings = for_models((step.showing() for _, step in located), partial(stored_path, owner_id))
         scripts.append(
-            [Shown(block.key, step, own) for (block, step), own in zip(located, showings, strict=True)]
+            [
+                Shown(block.key, step, showing)
+                for (block, step), showing in zip(located, showings, strict=True)
+            ]
         )
     return scripts
 

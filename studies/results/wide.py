@@ -52,8 +52,8 @@ def wide_items(study: Study) -> dict[tuple[str, str], WideItem]:
 
 def wide_table(cohort: Cohort) -> Table:
     items, truths, surveys = wide_items(cohort.study), Truths(cohort.study), SurveyColumns(cohort.study)
-    own = (column for item in items.values() for column in item.columns)
-    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings, *own)
+    of_items = (column for item in items.values() for column in item.columns)
+    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings, *of_items)
 
     def row(visit: Visit, stored: list[Any]) -> list[str]:
         cells = summary_of(visit, stored, truths, surveys)

@@ -1,10 +1,15 @@
 import pytest
 
+from models_engine import usar
+from models_engine.usar.beliefs import training as belief_training
 from studies.design.blank_study import blank_study
+from studies.modelling.rescue.training import Beliefs, Utterances
 from studies.models import User
+from tests.engine.usar.conftest import one_thread, toy_encoder  # noqa: F401
 from tests.studies.building import published, set_draft, small_design
 from tests.studies.by_hand import CONSENT, PAGES, SURVEY, TASK, design_with
 from tests.studies.editing import Editor
+from tests.studies.video_building import QUICK_GRU
 
 
 @pytest.fixture
@@ -29,3 +34,14 @@ def editor(researcher, owner):
     study = blank_study("draft", owner, "A draft")
     set_draft(study, design_with(CONSENT, PAGES, TASK, SURVEY))
     return Editor(researcher, study)
+
+
+@pytest.fixture
+def tiny_starters(monkeypatch, settings, tmp_path, toy_encoder):  # noqa: F811
+    settings.ONLOOKER_HOME = tmp_path
+    talk = {"encoder": toy_encoder, "simulated_teams": 2, "repeats": 1}
+    monkeypatch.setattr(Utterances, "starter_options", talk)
+    monkeypatch.setattr(Beliefs, "starter_options", QUICK_GRU)
+    short = belief_training.simulated_reading(usar.SimulationOptions(seed=77, duration_s=90, rate_hz=2))
+    labelled = [usar.LabelledMission(short.mission, short.beliefs)]
+    monkeypatch.setattr(belief_training, "simulated_missions", lambda options, progress: labelled)

@@ -9,7 +9,7 @@ from studies.admin.owned import admin_url
 from studies.design.checklist import checklist
 from studies.document import Block, Role
 from studies.models import Study
-from tests.studies.building import export, set_draft
+from tests.studies.building import export, published, set_draft
 from tests.studies.by_hand import (
     PAGES,
     QUIZ,
@@ -78,11 +78,34 @@ def test_consent_covers_its_whole_block_and_cannot_be_skipped(editor):
     assert row["values"].startswith(f"{taker.visit.consent_version} = Information\nWe record your answers.")
 
 
-def test_the_checklist_notices_a_walk_that_was_already_shown_and_a_truth_that_is_not_the_walk_s(editor):
-    for cut in (1, 0):
-        editor.save("draw", 2, grid="B.G\n.S#\nO.P", moves="UL", cut=cut, reveal=True)
+WALK = {"grid": "B.G\n.S#\nO.P", "moves": "UL", "reveal": False}
+SPOILT = "the walk that stops at move 0 comes after one that runs to move 1"
+
+
+def test_the_checklist_notices_a_truth_that_is_not_the_walk_s(editor):
+    editor.save("draw", 2, cut=1, **WALK)
     editor.save("question", 2, 3, 1, right="green")
     advice = " ".join(checklist(editor.study, editor.design).advice)
-    assert "(grid_2) asks about a walk that another step can already have shown" in advice
-    assert "(grid_1) asks about a walk" not in advice
     assert "for goal in “Watch and predict” (grid_1) is not what the agent does" in advice
+
+
+def test_an_edit_that_puts_a_walk_s_cuts_out_of_order_cannot_be_published(editor):
+    for cut in (1, 0):
+        editor.save("draw", 2, cut=cut, **WALK)
+    editor.save("edit_step", 1, 0, title="Another edit")
+    assert SPOILT in editor.post("publish").context["form"].non_field_errors()[0]
+    editor.arrange("up", 2, 4)
+    assert not checklist(editor.study, editor.design).faults
+    editor.save("edit_block", 2, shuffle=True)
+    assert "is shuffled, but its walks must stay in time order" in editor.post("publish").text
+
+
+def test_a_stored_design_with_such_cuts_gets_a_warning_and_its_cuts_are_one_cluster(editor):
+    for cut in (1, 0):
+        editor.save("draw", 2, cut=cut, **WALK)
+    stored = published(editor.design, editor.study.owner)
+    found = checklist(stored, stored.live.design)
+    assert (found.faults, SPOILT in " ".join(found.advice)) == ([], True)
+    goals = [row for row in export(stored, "items") if row["question"] == "goal"]
+    assert [row["cluster_unit"] for row in goals] == ["walk", "walk"]
+    assert goals[0]["parent_cluster"] == goals[1]["parent_cluster"] != ""

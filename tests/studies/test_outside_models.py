@@ -10,8 +10,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from models_engine import catalog
+from models_engine.errors import InputError
 from studies.admin.owned import admin_url
-from studies.modelling.runs import queue_run
+from studies.modelling.runs import add_run, queue_run
 from studies.models import Run
 from tests.studies.building import export, work
 from tests.studies.taking import finishers
@@ -163,3 +164,15 @@ def test_uploading_again_replaces_the_predictions_unless_the_table_is_faulty(res
     for rows in (f"mine,{item},blue", f"mine,{item},green", f"mine,{item},orange\nibl,{item},blue"):
         upload(researcher, study, f"model,item,answer\n{rows}")
     assert [key[2] for key, share in predictions_of(study, "mine").items() if share] == ["green"]
+
+
+def test_only_models_that_can_answer_the_study_are_offered_or_accepted(researcher, study):
+    offered = researcher.get(admin_url(study, "add_model")).text
+    assert [slug for slug in catalog.OBSERVERS if f'from={slug}"' in offered] == [
+        "ibl",
+        "bayesian",
+        "nearest",
+        "chance",
+    ]
+    with pytest.raises(InputError, match="count-rule can answer no question"):
+        add_run(study, "count", "count-rule", {})

@@ -2,47 +2,48 @@
 
 import io
 import json
+import statistics
+from collections import defaultdict
 
 import pytest
 from django.core.management import call_command
 
-from models_engine import catalog, usar
+from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.questions import walk
-from models_engine.usar.beliefs import training as belief_training
 from studies import jobs
 from studies.design.publishing import publish
 from studies.modelling.predictions import showings_for_models
 from studies.modelling.rescue import missions
-from studies.modelling.rescue.training import Beliefs, Utterances
 from studies.modelling.run_parameters import engine_parameters
 from studies.modelling.runs import add_run, note_for
 from studies.modelling.trained_models import delete_trained_model, digest_of, start_training
 from studies.models import Job, Study, TrainedModel, User
 from studies.results.cohort import Cohort
 from studies.results.report import current_report, report_now
-from tests.engine.usar.conftest import one_thread, toy_encoder  # noqa: F401
-from tests.studies.building import unwatched, work
-from tests.studies.video_building import SMALL, Viewer, built, opened, short_reading
+from tests.studies.building import export, unwatched, work
+from tests.studies.video_building import QUICK_GRU, SMALL, Viewer, built, opened, short_reading
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("tiny_starters", "one_thread")]
-QUICK_GRU = {"epochs": 1, "restarts": 1, "test_share": 0}
-
-
-@pytest.fixture
-def tiny_starters(monkeypatch, settings, tmp_path, toy_encoder):  # noqa: F811
-    settings.ONLOOKER_HOME = tmp_path
-    talk = {"encoder": toy_encoder, "simulated_teams": 2, "repeats": 1}
-    monkeypatch.setattr(Utterances, "starter_options", talk)
-    monkeypatch.setattr(Beliefs, "starter_options", QUICK_GRU)
-    short = belief_training.simulated_reading(usar.SimulationOptions(seed=77, duration_s=90, rate_hz=2))
-    labelled = [usar.LabelledMission(short.mission, short.beliefs)]
-    monkeypatch.setattr(belief_training, "simulated_missions", lambda options, progress: labelled)
 
 
 def command(*arguments):
     call_command(*arguments, stdout=(out := io.StringIO()))
     return out.getvalue()
+
+
+def agreement(model, question, responses, predictions):
+    """Worked out from the exports, with none of the scoring code."""
+    shares = defaultdict(dict)
+    for row in predictions:
+        if row["model"] == model:
+            shares[row["participant"], row["item"]][row["answer"]] = float(row["probability"])
+    credits = []
+    for row in responses:
+        if row["question"] == question and (predicted := shares[row["participant"], row["item"]]):
+            best = [answer for answer, share in predicted.items() if share > max(predicted.values()) - 1e-12]
+            credits.append((row["answer"] in best) / len(best))
+    return statistics.fmean(credits)
 
 
 @pytest.mark.django_db(transaction=True)
@@ -66,8 +67,14 @@ def test_each_preset_gives_agreement_for_its_neural_model():
         assert json.loads(command("simulate", preset, "--participants", "4", "--json"))["completed"] == 4
         report = json.loads(command("score", preset, "--simulated", "--json"))
         scores = next(group for group in report["groups"] if group["question"] == question)["models"]
+        exported = {
+            table: export(Study.objects.get(slug=preset), table, True)
+            for table in ("responses", "predictions")
+        }
         for model in models:
-            assert 0 <= scores[model]["agreement"]["value"] <= 1
+            assert scores[model]["agreement"]["value"] == pytest.approx(
+                agreement(model, question, **exported)
+            )
             assert report["provenance"]["runs"][model]["note"] == "trained on simulated missions"
         live = Study.objects.get(slug=preset).live
         run = live.runs.order_by("pk").first()

@@ -11,6 +11,17 @@ from tests.studies.building import export, published, small_design, work
 from tests.studies.taking import Taker, finishers
 
 
+def as_asked(question):
+    """Its wording and options, but for the order of those, which may be a person's own."""
+    options = sorted(question["format"]["options"], key=lambda option: option["value"])
+    return (
+        question["key"],
+        question["prompt"],
+        question["required"],
+        question["format"] | {"options": options},
+    )
+
+
 class Recorder(Observer):
     walks = []
 
@@ -20,7 +31,10 @@ class Recorder(Observer):
     def predict(self, evidence, question):
         if not self.seen:
             Recorder.walks.append(self.seen)
-        self.seen.append((question.key, evidence.for_player()))
+        self.seen.append((as_asked(question.model_dump(mode="json")), evidence.for_player()))
+        # The prediction says how much it has seen, so that it can be traced to its person and its place.
+        share = len(self.seen) / 100
+        return dict(zip(question.format.values, (share, 1 - share), strict=False))
 
     def observe(self, reveal):
         self.seen.append(("reveal", reveal.for_player()))
@@ -40,7 +54,7 @@ def shown_to(taker):
         if reveal := taker.look().json()["reveal"]:
             seen.append(("reveal", reveal["stimulus"]))
         if step["round"]:
-            seen.extend((question["key"], step["stimulus"]) for question in step["questions"])
+            seen.extend((as_asked(question), step["stimulus"]) for question in step["questions"])
 
     taker.go_until(note)
     return seen
@@ -55,6 +69,15 @@ def test_a_model_is_shown_what_each_browser_was_sent_in_the_same_order(owner, re
     assert [len(seen) for seen in people] == [3 * 3 + 3 * 2] * 4
     assert all(seen in recorded for seen in people)
     assert len(recorded) == Script.objects.count()
+
+    predicted = [row for row in export(study, "predictions") if 0 < float(row["probability"]) < 0.5]
+    places = {(row["participant"], row["item"]): round(100 * float(row["probability"])) for row in predicted}
+    by_person = defaultdict(list)
+    for row in export(study, "responses"):
+        if row["role"] == "task":
+            by_person[row["participant"]].append(places[row["participant"], row["item"]])
+    # Each training trial has two questions and then a reveal.
+    assert list(by_person.values()) == [[1, 2, 4, 5, 7, 8, *range(10, 16)]] * 4
 
 
 def test_people_with_the_same_order_share_one_pass(study):

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 from django.core.files import File
 
-from models_engine import usar
+from models_engine import neural, usar
 from models_engine.usar.simulator.files import simulated_reading
 from studies.design.generation import create_study, queue_build
 from studies.design.publishing import publish
@@ -17,13 +17,14 @@ from tests.filming import filmed
 from tests.studies.building import work
 from tests.studies.taking import Taker
 
+QUICK_GRU = {"epochs": 1, "restarts": 1, "test_share": 0}
 SMALL = {"segments": 3, "window_s": 2, "lead_in_s": 1, "long_stretches": "trim", "height_px": 144}
 
 
 @pytest.fixture
 def without_networks(monkeypatch, settings, tmp_path):
     """As if the neural extra were not installed, and with an empty media folder."""
-    monkeypatch.setattr(usar, "neural_installed", lambda: False)
+    monkeypatch.setattr(neural, "PACKAGES", ("not_installed",))
     settings.ONLOOKER_HOME = tmp_path
 
 

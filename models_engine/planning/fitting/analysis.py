@@ -44,8 +44,8 @@ def fit_models(
         "bayesian": (bayesian.AXES, bayesian.bayesian_surfaces(cells)),
     }
     models, held_out = {}, {}
-    for model, (axes, own) in surfaces.items():
-        search = Search(own)
+    for model, (axes, of_model) in surfaces.items():
+        search = Search(of_model)
         held_out[model] = HeldOut.predict(search, answers, len(participants), stream(options.seed, "folds"))
         models[model] = fit_model(search, axes, held_out[model], options, next(steps))
     counts = {"participants": people, "stimuli": stimuli, "responses": len(answers.cell)}

@@ -15,21 +15,23 @@ _DROP = "Log-likelihood, below the best"
 
 
 def profiles(fit: Fit) -> Figure:
-    shown = [(model, own, name) for model, own in fit.models.items() for name in own.parameters]
+    shown = [(model, fitted, name) for model, fitted in fit.models.items() for name in fitted.parameters]
     figure, panels = new_figure(2, 3, width_in=9.5, height_in=5.6, share_y=True)
-    for panel, (model, own, name) in zip(panels, shown, strict=True):
-        profile, found = own.profiles[name], own.parameters[name]
+    for panel, (model, fitted, name) in zip(panels, shown, strict=True):
+        profile, found = fitted.profiles[name], fitted.parameters[name]
         colour = PALETTE[list(fit.models).index(model)]
         panel.axvspan(found.low, found.high, color=colour, alpha=0.15, linewidth=1)
         panel.axhline(-PLAUSIBLE_DROP, color=MUTED, linestyle=":", linewidth=1)
         panel.plot(profile.values, profile.drops, color=colour, marker=".", markersize=4)
         panel.plot(found.value, 0, "o", color=colour, markerfacecolor=colour if found.identified else "white")
-        estimate = f"{found.value:.2f}" + ", not identified" * (not found.identified)
+        estimate = f"{found.value:.2f}" + ("" if found.identified else ", not identified")
         panel.set_title(f"{model}, {spaced(name)}: {estimate}", fontsize=10)
         panel.set_xscale("log" if profile.is_log else "linear")
         panel.set_xticks(_ticks(profile), [f"{tick:g}" for tick in _ticks(profile)])
         panel.minorticks_off()
-    deepest = min(min(profile.drops) for own in fit.models.values() for profile in own.profiles.values())
+    deepest = min(
+        min(profile.drops) for fitted in fit.models.values() for profile in fitted.profiles.values()
+    )
     panels[0].set_yscale("symlog", linthresh=10)
     panels[0].set_ylim(min(deepest * 1.3, -10), 2)
     panels[0].yaxis.set_major_formatter(lambda value, _: f"{value:,.0f}".replace("-", "−"))
@@ -39,17 +41,17 @@ def profiles(fit: Fit) -> Figure:
 
 
 def surface(fit: Fit) -> Figure:
-    own = fit.models["ibl"]
-    figure, panels = new_figure(1, len(own.slices), width_in=9.5, height_in=3.4)
-    for panel, part in zip(panels, own.slices, strict=True):
-        across, up = own.profiles[part.across], own.profiles[part.up]
+    fitted = fit.models["ibl"]
+    figure, panels = new_figure(1, len(fitted.slices), width_in=9.5, height_in=3.4)
+    for panel, part in zip(panels, fitted.slices, strict=True):
+        across, up = fitted.profiles[part.across], fitted.profiles[part.up]
         norm = BoundaryNorm(_LEVELS, 256, extend="max")
         mesh = panel.imshow(
             -np.array(part.drops), "Blues_r", norm, aspect="auto", origin="lower", interpolation="none"
         )
         best = (
-            _cell_of(own.parameters[part.across].value, across),
-            _cell_of(own.parameters[part.up].value, up),
+            _cell_of(fitted.parameters[part.across].value, across),
+            _cell_of(fitted.parameters[part.up].value, up),
         )
         panel.plot(*best, "o", markerfacecolor="white", markeredgecolor=INK, markersize=5)
         panel.set(xlabel=spaced(part.across).capitalize(), ylabel=spaced(part.up).capitalize())
@@ -77,7 +79,7 @@ def _ticks(profile: Profile) -> list[float]:
 
 
 def _title(title: str, fit: Fit) -> str:
-    return title + " (simulated participants)" * fit.simulated
+    return title + (" (simulated participants)" if fit.simulated else "")
 
 
 FIGURES = {"profiles": profiles, "surface": surface}

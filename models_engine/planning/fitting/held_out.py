@@ -41,8 +41,8 @@ class HeldOut:
         return float(log_loss(given, OPTIONS).mean())
 
     def by_item(self, participants: Sequence[Participant], person: int) -> dict[str, dict[str, float]]:
-        cells, own = self.answers.cells, self.probabilities[self.fold[person]]
+        cells, of_fold = self.answers.cells, self.probabilities[self.fold[person]]
         return {
-            item: dict(zip(cells.names[cell], own[cell].tolist(), strict=True))
+            item: dict(zip(cells.names[cell], of_fold[cell].tolist(), strict=True))
             for item, cell in cells.by_item[participants[person].script].items()
         }

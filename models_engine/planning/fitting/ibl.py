@@ -86,10 +86,10 @@ def _play(regime: Regime, seed: int, work: tuple[World, np.ndarray]) -> np.ndarr
     shares = np.empty((len(regime.coarse), 2, OPTIONS, 2 * OPTIONS))
     for number, node in enumerate(regime.coarse):
         agent = IBLAgent(**values_at(regime.axes, node))
-        for place, own in enumerate(pairs.tolist()):
+        for place, pair in enumerate(pairs.tolist()):
             first = subseed(own_seed, place, *node[:2])
-            counts = agent.tally(world, reward_only(place), plays=2 * own, episodes=EPISODES, seed=first)
-            shares[number, :, place] = counts.reshape(2, own, -1).mean(1) / EPISODES
+            counts = agent.tally(world, reward_only(place), plays=2 * pair, episodes=EPISODES, seed=first)
+            shares[number, :, place] = counts.reshape(2, pair, -1).mean(1) / EPISODES
     return shares
 
 
@@ -106,10 +106,10 @@ def _surface(
     conduct = shared_patterns(np.tensordot(smooth.least_squares(regime.coarse), played, 1), pairs)
     polynomial, nodes = Polynomial((4, 6, regime.fine_nodes - 1), total=6), grid((5, 8, regime.fine_nodes))
     predicted, halves = np.empty((len(nodes), len(cells), OPTIONS), np.float32), []
-    for half, own in enumerate(intentions):
+    for half, drawn in enumerate(intentions):
         for number, node in enumerate(nodes):
             shares = np.tensordot(smooth.terms(node), conduct[:, half], 1)[world_of]
-            predicted[number] = cells.probabilities(own.at(**values_at(regime.axes, node)), shares)
+            predicted[number] = cells.probabilities(drawn.at(**values_at(regime.axes, node)), shares)
         halves.append(np.tensordot(polynomial.least_squares(nodes), predicted, 1))
     first, second = halves
     return Surface(regime.axes, polynomial, np.stack([first + second, first - second], axis=1) / 2)

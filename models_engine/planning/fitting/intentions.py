@@ -35,7 +35,7 @@ class Memories:
         self._shape = (len(memories), len(memories[0]), _INSTANCES)
         rows: list[int] = []
         lags: list[int] = []
-        for option, outcomes in enumerate(own for memory in memories for own in memory):
+        for option, outcomes in enumerate(outcomes for memory in memories for outcomes in memory):
             rows += [_INSTANCES * option, *(_INSTANCES * option + 1 + outcome for outcome in outcomes)]
             lags += range(len(outcomes), -1, -1)
         self._stamps = csr_array((np.ones(len(rows)), (rows, lags)), (np.prod(self._shape), max(lags) + 1))
@@ -72,15 +72,15 @@ class Intentions:
             if isinstance(evidence, SwapEpisode):
                 places = [evidence.place_now(colour) for colour in colours]
                 for colour in (colour for colour in colours if places[colour] != colour):
-                    own = tuple(observer.returns_seen(evidence, colour))
-                    seen[colour] = returns.setdefault(own, len(returns))
+                    returns_seen = tuple(observer.returns_seen(evidence, colour))
+                    seen[colour] = returns.setdefault(returns_seen, len(returns))
             moved_to.append(places)
             returned.append(seen)
         self._history, self._moved_to, self._returned = map(np.array, (history, moved_to, returned))
         draws = min(max(DRAWS_IN_ALL // len(histories), MIN_DRAWS), MAX_DRAWS)
         by_colour = [[tuple(end == colour for end in ends) for colour in COLOURS] for ends in histories]
         self._preferences = Memories(by_colour, draws, rng)
-        self._returns = Memories([[own] for own in returns], RETURN_DRAWS * BLENDS, rng)
+        self._returns = Memories([[history] for history in returns], RETURN_DRAWS * BLENDS, rng)
 
     def at(self, decay: float, noise: float, default_utility: float) -> np.ndarray:
         """[situation, place]"""

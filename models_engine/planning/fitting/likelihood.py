@@ -50,9 +50,10 @@ class Search:
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         self.surfaces = surfaces
-        self._nodes = [_coarse_grid(own) for own in surfaces]
+        self._nodes = [_coarse_grid(surface) for surface in surfaces]
         self._logs = [
-            _logs_at(own, nodes, _FIRST_LAPSE) for own, nodes in zip(surfaces, self._nodes, strict=True)
+            _logs_at(surface, nodes, _FIRST_LAPSE)
+            for surface, nodes in zip(surfaces, self._nodes, strict=True)
         ]
 
     def peak(

@@ -25,9 +25,9 @@ def shared_patterns(coefficients: np.ndarray, plays: np.ndarray) -> np.ndarray:
         means[..., kind] = np.average(coefficients[..., kind], (2, 3), weights[:, kind], keepdims=True)
     rest = coefficients - means
     for kind in (is_action, ~is_action):
-        own = rest[..., kind]
+        remainder = rest[..., kind]
         rest[..., kind] = np.tensordot(
-            _projection(own.reshape(*own.shape[:2], -1), weights[:, kind].ravel()), own, 1
+            _projection(remainder.reshape(*remainder.shape[:2], -1), weights[:, kind].ravel()), remainder, 1
         )
     return means + rest
 

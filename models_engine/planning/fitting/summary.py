@@ -13,26 +13,26 @@ MOSTLY_GUESSING = 0.5
 def findings(fit: Fit) -> list[str]:
     who = count(fit.participants, "simulated participant" if fit.simulated else "participant")
     sentences = [
-        *[SIMULATED] * fit.simulated,
+        *([SIMULATED] if fit.simulated else []),
         f"Fitted to {count(fit.responses, 'answer')} from {who}, on {count(fit.stimuli, 'gridworld trial')}.",
     ]
-    for model, own in fit.models.items():
-        if unknown := [spaced(name) for name, found in own.parameters.items() if not found.identified]:
+    for model, fitted in fit.models.items():
+        if unknown := [spaced(name) for name, found in fitted.parameters.items() if not found.identified]:
             sentences.append(f"These data cannot identify the {listed(unknown, 'or')} of {model}.")
-        if (lapse := own.parameters["lapse"].value) > MOSTLY_GUESSING:
+        if (lapse := fitted.parameters["lapse"].value) > MOSTLY_GUESSING:
             sentences.append(f"At its best, {model} puts {lapse:.0%} of the answers down to guessing.")
     return sentences
 
 
 def tables(fit: Fit) -> list[TextTable]:
-    label = ", simulated" * fit.simulated
+    label = ", simulated" if fit.simulated else ""
     estimates = TextTable(
         f"Parameters{label}",
         ("Model", "Parameter", "Estimate", "95% interval", "SD between seeds", "Note"),
         tuple(
             (model, spaced(name), *_cells(found))
-            for model, own in fit.models.items()
-            for name, found in own.parameters.items()
+            for model, fitted in fit.models.items()
+            for name, found in fitted.parameters.items()
         ),
         "The intervals allow for other people, other trials and the noise of the simulation.",
     )
@@ -42,12 +42,12 @@ def tables(fit: Fit) -> list[TextTable]:
         tuple(
             (
                 model,
-                f"{own.log_likelihood:,.1f}",
-                f"{own.log_likelihood_sd:.1f}",
-                f"{own.log_loss:.3f}",
-                f"{own.held_out_log_loss:.3f}",
+                f"{fitted.log_likelihood:,.1f}",
+                f"{fitted.log_likelihood_sd:.1f}",
+                f"{fitted.log_loss:.3f}",
+                f"{fitted.held_out_log_loss:.3f}",
             )
-            for model, own in fit.models.items()
+            for model, fitted in fit.models.items()
         ),
         "Held out, each answer is predicted by a fit that saw neither its person nor its trial. These figures "
         "name no winner: the report ranks those predictions, calibrated as every model is, and with intervals.",
@@ -61,5 +61,5 @@ def as_json(fit: Fit) -> dict[str, Any]:
 
 
 def _cells(found: Parameter) -> tuple[str, ...]:
-    value = f"{found.value:.2f}" + ", not identified" * (not found.identified)
+    value = f"{found.value:.2f}" + ("" if found.identified else ", not identified")
     return value, f"{found.low:.2f} to {found.high:.2f}", f"{found.simulation_sd:.3f}", found.note

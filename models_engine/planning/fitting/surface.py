@@ -48,7 +48,7 @@ class Polynomial:
 
     def __init__(self, degrees: Sequence[int], total: int) -> None:
         powers = product(*(range(degree + 1) for degree in degrees))
-        self._powers = np.array([own for own in powers if sum(own) <= total])
+        self._powers = np.array([term for term in powers if sum(term) <= total])
         self._lowered = np.maximum(self._powers - np.eye(len(degrees), dtype=int)[:, None], 0)
 
     def terms(self, position: np.ndarray) -> np.ndarray:

@@ -40,11 +40,11 @@ def refit(
     cells, steps = answers.cells, count()
 
     def series(unit: np.ndarray, size: int, *, reseed: bool) -> dict[str, np.ndarray]:
-        units, own = np.unique(unit, return_inverse=True)
+        units, unit_of = np.unique(unit, return_inverse=True)
         rows = []
         for _ in range(size):
             progress(next(steps), 3 * resamples + RESEEDS)
-            weights = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))[own]
+            weights = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))[unit_of]
             # Part of the noise is each stimulus's own, and part is shared through the smoothing.
             shocks = rng.standard_normal(cells.stimuli)[cells.stimulus] + rng.standard_normal()
             peak = search.peak(answers.counts(weights), shocks=shocks if reseed else None)
@@ -63,8 +63,8 @@ def profile(search: Search, counts: np.ndarray, best: Peak, axis: Axis) -> Profi
     """At even steps, at the estimate, and on both sides of each jump."""
     ends = [
         end
-        for own in search.surfaces
-        for part in own.axes
+        for surface in search.surfaces
+        for part in surface.axes
         if part.name == axis.name
         for end in (part.low, part.high)
     ]
@@ -104,7 +104,7 @@ def slices(search: Search, counts: np.ndarray, best: Peak, profiles: dict[str, P
     ]
 
 
-def describe(axis: Axis, value: float, refits: Refits, own: Profile, units: int) -> Parameter:
+def describe(axis: Axis, value: float, refits: Refits, curve: Profile, units: int) -> Parameter:
     """The interval holds the middle of the refits, and every value that is nearly as likely as the best.
 
     The refits on stimuli are stretched to the two-way variance, stimuli + people - answers. Resampling
@@ -122,7 +122,7 @@ def describe(axis: Axis, value: float, refits: Refits, own: Profile, units: int)
     stretch = np.sqrt(1 + max(people.var() - answers.var(), 0) / max(stimuli.var(), 1e-12))
     stretched = stimuli.mean() + stretch * (stimuli - stimuli.mean())
     ends = np.quantile([stretched, people], [tail, 1 - tail], axis=1).clip(-1, 1).ravel()
-    plausible = [at for at, drop in zip(own.values, own.drops, strict=True) if drop >= -PLAUSIBLE_DROP]
+    plausible = [at for at, drop in zip(curve.values, curve.drops, strict=True) if drop >= -PLAUSIBLE_DROP]
     held = [value, *map(axis.value, ends), *plausible]
     low, high = min(held), max(held)
     identified = (axis.position(high) - axis.position(low)) / 2 <= WIDEST_IDENTIFIED

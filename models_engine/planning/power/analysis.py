@@ -54,7 +54,9 @@ def analyse_power(
     ]
     others = [int(layout.trials * factor) for factor in (0.5, 2, 4) if other_lengths]
     # With very few trials the report speaks of those alone. That is easier, and no reason to drop trials.
-    lengths = sorted({layout.trials, *(own for own in others if MIN_ITEMS_TO_RESAMPLE <= own <= MAX_TRIALS)})
+    lengths = sorted(
+        {layout.trials, *(length for length in others if MIN_ITEMS_TO_RESAMPLE <= length <= MAX_TRIALS)}
+    )
     judge, report, curves = Judge(layout), next(steps), []
     # Guessing is never named. If people guess, the right verdict is that no model is sure.
     rightly_named = [

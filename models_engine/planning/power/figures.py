@@ -26,7 +26,7 @@ def curves(power: Power) -> Figure:
         sizes, shares, lows, highs = zip(
             *((at.participants, at.power, at.low, at.high) for at in curve.power), strict=True
         )
-        label = count(curve.trials, "trial") + ", as designed" * is_designed
+        label = count(curve.trials, "trial") + (", as designed" if is_designed else "")
         panel.plot(
             sizes, shares, color=colour, label=label, linewidth=2.5 if is_designed else 1.2, marker="."
         )

@@ -133,7 +133,7 @@ def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
 
 def _predict(observer: Observer, script: Script, block: str) -> dict[tuple[int, int], list[float]]:
     """Other blocks' trials are watched but not answered, which saves most of the time."""
-    showings = [own if key == block else replace(own, questions=()) for key, _, own in script]
+    showings = [showing if key == block else replace(showing, questions=()) for key, _, showing in script]
     return {
         (step, number): [prediction[value] for value in question.format.values]
         for step, (showing, predictions) in enumerate(zip(showings, walk(observer, showings), strict=True))

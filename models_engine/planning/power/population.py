@@ -64,7 +64,7 @@ def simulate_population(
     people = [(rows, person()) for rows in layout.scripts for _ in range(each)]
     threads = threads if model.is_thread_safe else 1
     shares = map_with_progress(
-        lambda own: own[0].predicted_by(own[1], layout.block), people, progress, threads
+        lambda pair: pair[0].predicted_by(pair[1], layout.block), people, progress, threads
     )
     return Population(
         [np.array(shares[start : start + each]) for start in range(0, len(people), each)], layout, lapse

@@ -45,15 +45,15 @@ def simulate_study(
     slots += [(slot, copies) for slot in sorted(rng.permutation(layout.trials)[:rest].tolist())]
     arms = []
     for script, rows in enumerate(layout.scripts[:participants]):
-        if own := [(slot, copy) for slot, copy in slots if slot < len(rows.trials)]:
-            trial, questions = np.nonzero(np.array([slot for slot, _ in own])[:, None] == rows.slot)
+        if asked := [(slot, copy) for slot, copy in slots if slot < len(rows.trials)]:
+            trial, questions = np.nonzero(np.array([slot for slot, _ in asked])[:, None] == rows.slot)
             people = len(range(script, participants, len(layout.scripts)))
             arms.append(
                 Arm(
                     rows,
                     questions,
-                    starts=np.searchsorted(trial, np.arange(len(own))),
-                    trials=[(rows.trials[slot], copy) for slot, copy in own],
+                    starts=np.searchsorted(trial, np.arange(len(asked))),
+                    trials=[(rows.trials[slot], copy) for slot, copy in asked],
                     answers=population.answers(script, people, questions, rng),
                 )
             )
@@ -78,7 +78,9 @@ class Judge:
                     shares.append(np.pad(rows.models[:, question], padding))
                     options.append(rows.options[question])
             by_model = np.stack(shares, axis=1)
-            self._calibrators[key] = [Calibrator.of_every_answer(own, np.array(options)) for own in by_model]
+            self._calibrators[key] = [
+                Calibrator.of_every_answer(predicted, np.array(options)) for predicted in by_model
+            ]
         self._shapes: dict[Hashable, _Shape] = {}
 
     def ranking(self, arms: list[Arm]) -> Ranking:
@@ -92,11 +94,14 @@ class Judge:
         questions = [
             Choices(
                 sample,
-                shape.options[own],
-                {side: (model, cell[own]) for side, model in zip(SIDES, self._calibrators[key], strict=True)},
+                shape.options[places],
+                {
+                    side: (model, cell[places])
+                    for side, model in zip(SIDES, self._calibrators[key], strict=True)
+                },
                 self._guessing,
             )
-            for key, (own, sample) in shape.by_key.items()
+            for key, (places, sample) in shape.by_key.items()
         ]
         return BlockContest(questions, shape.trials, shape.trial).ranking()
 
@@ -117,8 +122,8 @@ class _Shape:
             trial = of_trials[np.searchsorted(arm.starts, np.arange(len(arm.questions)), "right") - 1]
             person = people + np.arange(len(arm.answers))[:, None]
             place = np.array([number for _, number in arm.rows.places])[arm.questions]
-            own = person, trial, place, arm.rows.keys[arm.questions], arm.rows.options[arm.questions]
-            columns.append([column.ravel() for column in np.broadcast_arrays(*own)])
+            by_answer = person, trial, place, arm.rows.keys[arm.questions], arm.rows.options[arm.questions]
+            columns.append([column.ravel() for column in np.broadcast_arrays(*by_answer)])
             people += len(arm.answers)
         person, trial, place, key, self.options = map(np.concatenate, zip(*columns, strict=True))
         item = trial * (place.max() + 1) + place

@@ -32,7 +32,7 @@ class Pay:
         """With no bonuses, and with the largest for everyone."""
         return participants * self.base, participants * (self.base + self.bonus_cap)
 
-    def spelt(self, participants: int) -> str:
+    def format_cost(self, participants: int) -> str:
         least, most = self.cost(participants)
         if not most:
             return "no pay is set"
@@ -65,7 +65,7 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
         return [
             f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}{scope}. "
             + (
-                f"They cost {pay.spelt(needed)}."
+                f"They cost {pay.format_cost(needed)}."
                 if pay.cost(needed)[1]
                 else "Set the study's pay to see their cost."
             ),
@@ -95,12 +95,12 @@ def tables(power: Power, pay: Pay) -> list[TextTable]:
             (
                 *(str(point.participants), f"{point.power:.0%}", f"{point.low:.0%} to {point.high:.0%}"),
                 *(f"{share:.0%}" for share in (*point.right, max(point.wrong))),
-                pay.spelt(point.participants),
+                pay.format_cost(point.participants),
             )
             for point in power.designed.power
         ),
         f"Each row is {power.options.studies} simulated studies with each model as the truth. "
-        + "Power is the lower of the two chances. " * (not power.is_null)
+        + ("Power is the lower of the two chances. " if not power.is_null else "")
         + "Costs leave out a platform's fees.",
     )
     if power.is_null:
@@ -134,10 +134,10 @@ def as_json(power: Power, pay: Pay) -> dict[str, Any]:
 
 
 def _length(curve: Curve, power: Power) -> str:
-    return f"{curve.trials}{', as designed' * (curve.trials == power.trials)}"
+    return f"{curve.trials}{(', as designed' if curve.trials == power.trials else '')}"
 
 
 def _needed(curve: Curve, pay: Pay) -> tuple[str, str]:
     if curve.needed is None:
         return f"not reached ({curve.power[-1].power:.0%} with {curve.power[-1].participants})", ""
-    return str(curve.needed), pay.spelt(curve.needed)
+    return str(curve.needed), pay.format_cost(curve.needed)

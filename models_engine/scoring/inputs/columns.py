@@ -15,8 +15,8 @@ from models_engine.tables import categories, fault, source
 def listed_options(cell: str) -> list[str]:
     """From a JSON array, or from a|b|c."""
     values = read_json(cell) if cell.startswith("[") else None
-    spelt = categories(cell.split("|") if values is None else [str(value) for value in values], unguarded)
-    return [value for value in dict.fromkeys(spelt) if value]
+    options = categories(cell.split("|") if values is None else [str(value) for value in values], unguarded)
+    return [value for value in dict.fromkeys(options) if value]
 
 
 def read_json(cell: str) -> Any:

@@ -55,8 +55,10 @@ class Dataset:
         starts = _block_starts(tasks)
         for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
             block, question, kind = key
-            own = {model: number[parts[key]] for model, number in beside.items()}
-            rows = GroupRows(tasks.iloc[parts[key]], models, own, people.other_columns, people.means_only)
+            prediction_of = {model: number[parts[key]] for model, number in beside.items()}
+            rows = GroupRows(
+                tasks.iloc[parts[key]], models, prediction_of, people.other_columns, people.means_only
+            )
             group = UNSCORED.get(kind) or SCALES[kind].read(replace(rows, notes=tuple(rows.missing_notes())))
             if isinstance(group, Group):
                 groups.append(group)

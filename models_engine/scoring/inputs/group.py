@@ -112,7 +112,10 @@ class GroupRows:
 
     def missing_notes(self) -> Iterator[str]:
         """`NA` can be a real answer, so it is only pointed out."""
-        meant = {*self.responses["truth"].unique(), *(option for own in self.options for option in own)}
+        meant = {
+            *self.responses["truth"].unique(),
+            *(option for offered in self.options for option in offered),
+        }
         given = sorted(set(self.responses["answer"].unique()) - meant)
         if doubtful := [repr(answer) for answer in given if answer.casefold() in SPELLINGS_OF_MISSING]:
             yield f"Some answers are {listed(doubtful, 'or')}. If that means no answer, say so with --missing."
@@ -126,13 +129,13 @@ class GroupRows:
         if dropped := ", ".join(name for name, _ in factors[MAX_FACTORS:]):
             notes = (f"Only {MAX_FACTORS} factors are broken down; not {dropped}.", *notes)
         units = set(rows["cluster_unit"].unique()) - {""}
-        parents, own = self._by_item("parent_cluster"), self._by_item("cluster")
+        parents, clusters = self._by_item("parent_cluster"), self._by_item("cluster")
         return {
             **{column: rows[column].iloc[0] for column in ("block", "question", "format")},
             "item_ids": tuple(self.item_ids),
             "person": person,
             "item": self.item,
-            "clusters": tuple(parent or cluster for parent, cluster in zip(parents, own, strict=True)),
+            "clusters": tuple(parent or cluster for parent, cluster in zip(parents, clusters, strict=True)),
             "cluster_unit": units.pop() if len(units) == 1 else "",
             "means_only": self.means_only,
             "turn": turn.fillna(0).to_numpy(dtype=int) - 1,

@@ -11,11 +11,11 @@ from models_engine.tables import fault
 
 def unpack_json_answers(table: pd.DataFrame) -> pd.DataFrame:
     """Each key of an object is a question. A key that never has another beside it is just the answer."""
-    objects = {cell: own for cell in table["answer"].unique() if (own := _as_object(cell)) is not None}
+    objects = {cell: parsed for cell in table["answer"].unique() if (parsed := _as_object(cell)) is not None}
     is_packed = (table["answer"].isin(list(objects)) & (table.get("format", "") == "")).to_numpy()
     if not is_packed.any():
         return table
-    questions = {key for own in objects.values() if len(own) > 1 for key in own}
+    questions = {key for parsed in objects.values() if len(parsed) > 1 for key in parsed}
     table = table.assign(**{column: table.get(column, "") for column in ("question", "format", "truth")})
     rows, names, select_all = [], [], set()
     packed = table[is_packed]
@@ -26,8 +26,8 @@ def unpack_json_answers(table: pd.DataFrame) -> pd.DataFrame:
                 cause = "there is one truth for several questions. Write it as a JSON object with their keys."
                 raise fault(packed, place, cause)
             question = " ".join(filter(None, [row["question"], key])) if key in questions else row["question"]
-            truth = row["truth"] if truths is None else _spelt(truths.get(key))
-            rows.append(row | {"question": question, "answer": _spelt(value), "truth": truth})
+            truth = row["truth"] if truths is None else _as_text(truths.get(key))
+            rows.append(row | {"question": question, "answer": _as_text(value), "truth": truth})
             names.append(packed.index[place])
             if len(_ticked(value) or ()) > 1:
                 select_all.add(question)
@@ -54,7 +54,7 @@ def _ticked(value: Any) -> list[str] | None:
     return None
 
 
-def _spelt(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if (ticked := _ticked(value)) is not None:
         return "|".join(ticked)
     if value is None:

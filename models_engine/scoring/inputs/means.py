@@ -57,7 +57,7 @@ def means_as_responses(table: pd.DataFrame) -> pd.DataFrame:
     responses.attrs = table.attrs
     return responses.assign(
         participant="means",
-        answer=[repr(own[""]) if "" in own else json.dumps(own) for own in by_option],
-        options=["" if "" in own else json.dumps(list(own)) for own in by_option],
+        answer=[repr(means[""]) if "" in means else json.dumps(means) for means in by_option],
+        options=["" if "" in means else json.dumps(list(means)) for means in by_option],
         format=np.where(has_option, "weights", stated.replace("", "rating"))[first_rows],
     )

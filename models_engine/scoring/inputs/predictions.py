@@ -69,10 +69,10 @@ class Predictions:
             wanted = pd.MultiIndex.from_arrays([codes(responses[column]) for column in columns])
             usable = (strength == pattern) & np.all([theirs[column] >= 0 for column in columns], axis=0)
             for model in self.models:
-                if (own := usable & (heads["model"] == model).to_numpy()).any():
-                    keys = pd.MultiIndex.from_arrays([theirs[column][own] for column in columns])
+                if (of_model := usable & (heads["model"] == model).to_numpy()).any():
+                    keys = pd.MultiIndex.from_arrays([theirs[column][of_model] for column in columns])
                     place = keys.get_indexer(wanted)
-                    found[model][place >= 0] = heads["prediction"].to_numpy()[own][place[place >= 0]]
+                    found[model][place >= 0] = heads["prediction"].to_numpy()[of_model][place[place >= 0]]
         return found
 
 

@@ -27,7 +27,7 @@ def wide_as_responses(table: pd.DataFrame, items: Collection[str]) -> tuple[pd.D
     people = {"participant": "row " + table.index.astype(str)}
     people |= {column: table[column] for column in OF_THE_PERSON if column in table}
     by_item = (people | {"item": item, "answer": table[column]} for column, item in spellings.items())
-    responses = pd.concat([pd.DataFrame(own, index=table.index, dtype=object) for own in by_item])
+    responses = pd.concat([pd.DataFrame(columns, index=table.index, dtype=object) for columns in by_item])
     responses.attrs = table.attrs
     if not items:
         return responses, [f"With no predictions to name the items, these columns are: {_named(others)}."]

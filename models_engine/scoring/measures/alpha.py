@@ -59,8 +59,8 @@ def _nominal(sample: Sample, answer: np.ndarray) -> Distances:
 
 def _interval(sample: Sample, answer: np.ndarray) -> Distances:
     """Squared differences: 2 (m Σx² - (Σx)²), on standard scores to keep precision."""
-    own = answer[sample.mask]
-    standard = (answer - own.mean()) / own.std()
+    given = answer[sample.mask]
+    standard = (answer - given.mean()) / given.std()
     first, second = sample.table(standard), sample.table(standard**2)
 
     def distances(weights: Weights, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

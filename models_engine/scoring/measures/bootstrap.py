@@ -125,10 +125,10 @@ class Sample:
         """[size] a number for each pair of a participant and a cluster."""
         return np.unique(self.person * self.item_units + self.unit[self.item], return_inverse=True)[1]
 
-    def spread(self, own: np.ndarray) -> np.ndarray:
+    def spread(self, of_sample: np.ndarray) -> np.ndarray:
         """Values of its own responses, laid out over all the group's."""
         values = np.full(len(self.mask), np.nan)
-        values[self.mask] = own
+        values[self.mask] = of_sample
         return values
 
     def table(self, values: np.ndarray) -> Matrix:

@@ -115,13 +115,13 @@ def correlation(people: Means, model: Means, *, of_ranks: bool = False) -> Outco
     if people.obstacle or model.is_constant:
         return people.obstacle or CONSTANT
     x, y = (
-        _standard(rankdata(_standard(own.values).round(10)) if of_ranks else own.values)
-        for own in (model, people)
+        _standard(rankdata(_standard(means.values).round(10)) if of_ranks else means.values)
+        for means in (model, people)
     )
     r, *without = _pearson(x[:, None], y[:, None], np.ones((len(x), 1)), people.cluster)[:, 0]
     by_response = sum(
-        own.pulls((other - r * standard) / (len(x) * own.values.std()))
-        for own, standard, other in ((people, y, x), (model, x, y))
+        means.pulls((other - r * standard) / (len(x) * means.values.std()))
+        for means, standard, other in ((people, y, x), (model, x, y))
     )
     # Noise in people's means shrinks every correlation, by the factor that is the ceiling.
     ceiling = people.ceiling
@@ -135,11 +135,11 @@ def rescaled(people: Means, model: Means) -> np.ndarray:
     x = np.zeros(len(model.values)) if model.is_constant else _standard(model.values)
     fold = folds(people.cluster, people.item, np.arange(len(x)))
     predicted = np.empty(len(x))
-    for own in (fold == number for number in np.unique(fold)):
-        known_x, known_y = x[~own], people.values[~own]
+    for held_out in (fold == number for number in np.unique(fold)):
+        known_x, known_y = x[~held_out], people.values[~held_out]
         centred = known_x - known_x.mean()
         slope = centred @ known_y / (centred @ centred) if np.ptp(known_x) > 1e-9 else 0.0
-        predicted[own] = known_y.mean() + slope * (x[own] - known_x.mean())
+        predicted[held_out] = known_y.mean() + slope * (x[held_out] - known_x.mean())
     return predicted
 
 

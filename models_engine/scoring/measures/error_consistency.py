@@ -27,7 +27,7 @@ def between_people(sample: Sample, correct: np.ndarray, *, min_items: int = MIN_
     if sample.items < min_items:
         return TOO_FEW_ITEMS
     # People's sums are small whole numbers, which single precision holds exactly, in half the time.
-    right, wrong = (_by_person(sample, own.astype(np.float32)) for own in (correct, 1 - correct))
+    right, wrong = (_by_person(sample, marks.astype(np.float32)) for marks in (correct, 1 - correct))
     first, second, total = _pairs(sample, right + wrong)
     cells = [one[first] * other[second] for one in (right, wrong) for other in (right, wrong)]
     sampled = [f"from a seeded sample of {len(first):,} of {total:,} pairs"] if len(first) < total else []

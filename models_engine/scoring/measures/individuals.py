@@ -21,9 +21,9 @@ def own_means(sample: Sample, values: np.ndarray, transform: Transform) -> Stati
 
 def mean_over_people(scores: Statistic) -> Statistic:
     def statistic(weights: Weights) -> np.ndarray:
-        own = scores(weights)
-        people = weights.people * np.isfinite(own)
-        return column_dot(np.nan_to_num(own), people) / people.sum(axis=0)
+        by_person = scores(weights)
+        people = weights.people * np.isfinite(by_person)
+        return column_dot(np.nan_to_num(by_person), people) / people.sum(axis=0)
 
     return statistic
 

@@ -135,10 +135,10 @@ def jackknife_mean(
     sample: Sample, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED, **traits: Any
 ) -> Jackknife:
     """The mean over responses."""
-    own = values[sample.mask]
-    mean = float(own.mean())
-    by_cluster = pulls_on_mean(own, sample.unit[sample.item])
-    return jackknife(sample, mean, by_cluster, (own - mean) / sample.size, bounds, **traits)
+    of_sample = values[sample.mask]
+    mean = float(of_sample.mean())
+    by_cluster = pulls_on_mean(of_sample, sample.unit[sample.item])
+    return jackknife(sample, mean, by_cluster, (of_sample - mean) / sample.size, bounds, **traits)
 
 
 def pulls_on_mean(values: np.ndarray, cluster: np.ndarray) -> np.ndarray:

@@ -46,9 +46,9 @@ def credit_without_own(votes: csr_array) -> csr_array:
 def divergence(first: csr_array, second: csr_array) -> np.ndarray:
     """Jensen-Shannon divergence in bits, row by row: ½ Σ p log p/m + ½ Σ q log q/m, m = (p+q)/2."""
     halves = []
-    for own, other in ((first, second), (second, first)):
-        row = rows_of(own)
-        halves.append(np.bincount(row, rel_entr(own.data, (own.data + other[row, own.indices]) / 2)))
+    for one, other in ((first, second), (second, first)):
+        row = rows_of(one)
+        halves.append(np.bincount(row, rel_entr(one.data, (one.data + other[row, one.indices]) / 2)))
     return np.clip((halves[0] + halves[1]) / (2 * np.log(2)), 0, 1)
 
 

@@ -63,13 +63,15 @@ def leaderboard_panels(group: GroupReport) -> list[Panel]:
     return [
         panel
         for panel in SCALES[group.format].panels
-        if any(own.get(panel.key, Measure()).value is not None for own in scores)
+        if any(measures.get(panel.key, Measure()).value is not None for measures in scores)
     ]
 
 
 def _leaderboard(prefix: str, group: GroupReport) -> FigureEntry:
     key = leaderboard_panels(group)[0].key
-    values = [f"{own.model} {_value(group.models[own.model][key])}" for own in group.contenders]
+    values = [
+        f"{standing.model} {_value(group.models[standing.model][key])}" for standing in group.contenders
+    ]
     caption, alt = SCALES[group.format].panels_caption, f"{LABELS[key]}: {listed(values)}."
     return FigureEntry(f"{prefix}-leaderboard", "leaderboard", group, "Leaderboard", caption, alt)
 

@@ -57,7 +57,11 @@ def group_finding(group: GroupReport, margin: float) -> list[str]:
         reason = group.models[model][ranking.by].reason or f"{model} only guesses"
         return [f"The models cannot be ranked: {reason}.", *scale.people_finding(group), *group.notes]
     best = next(standing for standing in group.ranked if standing.model == ranking.first)
-    tied = [own.model for own in group.ranked if own.rank == best.rank and own.model in ranking.leads]
+    tied = [
+        standing.model
+        for standing in group.ranked
+        if standing.rank == best.rank and standing.model in ranking.leads
+    ]
     measure = in_a_sentence(ranking.by)
     sentences = [*_verdict(ranking, measure, scale.no_baseline_beaten, tied), *scale.closeness(group, best)]
     if best.equivalence:

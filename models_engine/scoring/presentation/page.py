@@ -27,7 +27,12 @@ def report_body(
     image_url: Callable[[str], str] | None = None,
 ) -> str:
     """A fragment. `item_url` adds a place for each disputed item's stimulus; images default to the SVG links."""
-    used = {key for group in report.groups for own in (group.humans, *group.models.values()) for key in own}
+    used = {
+        key
+        for group in report.groups
+        for measures in (group.humans, *group.models.values())
+        for key in measures
+    }
     return template("report.html").render(
         report=report,
         simulated=findings.SIMULATED,

@@ -31,8 +31,8 @@ def leaderboard(results: Results, group: GroupReport) -> Table:
 
     add_people(Cell("People", _how_many(group.participants)), group.humans)
     for standing in group.standings:
-        name, own = _model_name(results, group, standing, table), group.models[standing.model]
-        table.add(name, *(own[key] for key in keys), reference=standing.is_guessing)
+        name, measures = _model_name(results, group, standing, table), group.models[standing.model]
+        table.add(name, *(measures[key] for key in keys), reference=standing.is_guessing)
         if standing.humans is not None:
             add_people(Cell("People", f"on what {standing.model} answered"), standing.humans)
     levels = group.chance | {"expected_accuracy": group.chance.get("accuracy")}
@@ -92,7 +92,9 @@ def summary_table(results: Results) -> Table:
     for group in groups:
         key = SCALES[group.format].against_truth
         standings = {standing.model: standing for standing in group.answering}
-        cells = [table.cell(group.humans.get(own)) for own in (key, "majority_accuracy", f"top_decile_{key}")]
+        cells = [
+            table.cell(group.humans.get(column)) for column in (key, "majority_accuracy", f"top_decile_{key}")
+        ]
         for model in models:
             if model not in standings:
                 cells.append(Cell(NOTHING))
@@ -119,11 +121,11 @@ def against_people(group: GroupReport, margin: float) -> Table:
     table = Table("Each model against people", [*header, f"Accuracy, to within {margin:g}"])
     scope = f" on these {group.ranking.only_on}" if group.ranking and group.ranking.only_on else ""
     for standing in group.answering:
-        own, test = group.models[standing.model], standing.equivalence
-        if "agreement_less_ceiling" in own:
-            lead = test.difference if test else own["accuracy_less_people"]
+        measures, test = group.models[standing.model], standing.equivalence
+        if "agreement_less_ceiling" in measures:
+            lead = test.difference if test else measures["accuracy_less_people"]
             verdict = test.verdict + scope if test else NOTHING
-            table.add(standing.model, own["agreement_less_ceiling"], lead, verdict)
+            table.add(standing.model, measures["agreement_less_ceiling"], lead, verdict)
     return table
 
 

@@ -1,7 +1,8 @@
 """The report for a terminal: the sentences and the main tables."""
 
 import re
-from typing import TYPE_CHECKING
+
+from rich.console import Console
 
 from models_engine.scoring.presentation import classical_tables, score_tables
 from models_engine.scoring.presentation.findings import findings
@@ -9,63 +10,42 @@ from models_engine.scoring.presentation.table import Cell, Table
 from models_engine.scoring.presentation.wording import counts
 from models_engine.scoring.results import Results
 from models_engine.scoring.scales import SCALES
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.text import Text
+from models_engine.text_table import TextTable, plain_text, print_tables
 
 _INTERVAL = re.compile(r"^(\S*\d) to (\S*\d)$")
 
 
-def print_report(report: Results, console: "Console") -> None:
+def print_report(report: Results, console: Console) -> None:
+    def section(title: str, *tables: Table) -> None:
+        if filled := [table for table in tables if table.rows]:
+            console.rule(
+                plain_text(f"{title}, simulated" if report.simulated else title, "bold"), align="left"
+            )
+            print_tables(map(_as_text, filled), console)
+
     for finding in findings(report):
-        console.print(_text(finding), end="\n\n")
-    if (summary := score_tables.summary_table(report)).rows:
-        console.rule(_text(summary.caption + ", simulated" * report.simulated, "bold"), align="left")
-        _print_table(summary, console)
+        console.print(plain_text(finding), end="\n\n")
+    summary = score_tables.summary_table(report)
+    section(summary.caption, summary)
     for group in report.groups:
-        console.rule(
-            _text(f"{group.title} ({counts(group)}{', simulated' * report.simulated})", "bold"), align="left"
-        )
-        for table in (score_tables.leaderboard(report, group), *SCALES[group.format].more_tables(group)):
-            if table.rows:
-                _print_table(table, console)
-        people = score_tables.people(group)
-        upright = Table("", ["People", "Value", "95% interval"], marks=people.marks)
-        for label, cell in zip(people.header[1:], people.rows[0].cells[1:], strict=True):
-            upright.add(label, Cell(cell.text, mark=cell.mark), cell.detail)
-        _print_table(upright, console)
-    if report.scales:
-        console.rule(_text("Questionnaires", "bold"), align="left")
-        _print_table(classical_tables.scales(report), console)
+        of_models = score_tables.leaderboard(report, group), *SCALES[group.format].more_tables(group)
+        section(f"{group.title} ({counts(group)})", *of_models, _upright(score_tables.people(group)))
+    section("Questionnaires", classical_tables.scales(report))
 
 
-def _print_table(table: Table, console: "Console") -> None:
-    from rich import box
-    from rich.table import Table as RichTable
-
-    shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 0))
-    for place, heading in enumerate(table.header):
-        shown.add_column(
-            heading, justify="right" if place else "left", overflow="fold", max_width=None if place else 34
-        )
-    for row in table.rows:
-        shown.add_row(*map(_cell, row.cells))
-    console.print(shown)
-    for note, mark in table.marks.items():
-        console.print(_text(f"({mark}) {note}", "dim"))
-    console.print()
+def _upright(people: Table) -> Table:
+    """Its one row would be too wide."""
+    upright = Table("", ["People", "Value", "95% interval"], marks=people.marks)
+    for label, cell in zip(people.header[1:], people.rows[0].cells[1:], strict=True):
+        upright.add(label, Cell(cell.text, mark=cell.mark), cell.detail)
+    return upright
 
 
-def _cell(cell: Cell) -> "Text":
-    text = _text(cell.text).append(f" ({cell.mark})" if cell.mark else "", "dim")
-    if cell.detail:
-        text.append("\n").append(_text(_INTERVAL.sub(r"\1…\2", cell.detail), "dim"))
-    return text
+def _as_text(table: Table) -> TextTable:
+    def lines(cell: Cell) -> str:
+        first = f"{cell.text} ({cell.mark})" if cell.mark else cell.text
+        return "\n".join(filter(None, [first, _INTERVAL.sub(r"\1…\2", cell.detail)]))
 
-
-def _text(words: str, style: str = "") -> "Text":
-    """Never read as markup, and with no control character that a terminal would obey."""
-    from rich.text import Text
-
-    return Text("".join(character if character.isprintable() else " " for character in words), style)
+    rows = tuple(tuple(map(lines, row.cells)) for row in table.rows)
+    footnotes = "\n".join(f"({mark}) {note}" for note, mark in table.marks.items())
+    return TextTable("", tuple(table.header), rows, footnotes)

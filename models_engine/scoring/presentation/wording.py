@@ -33,8 +33,8 @@ def stated(measure: Measure, level: int = 95) -> str:
 def stated_percent(measure: Measure) -> str:
     """As in "61% (95% interval 55% to 67%)"."""
     value, low, high = (
-        None if own is None else f"{round(100 * own)}%".replace("-", "−")
-        for own in (measure.value, measure.low, measure.high)
+        None if share is None else f"{round(100 * share)}%".replace("-", "−")
+        for share in (measure.value, measure.low, measure.high)
     )
     return f"{value} (95% interval {low} to {high})" if low else f"{value} (no interval)"
 

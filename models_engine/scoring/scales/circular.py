@@ -35,7 +35,7 @@ class AngleMeasures(DistanceMeasures):
 class Circular(Interval):
     def predicted(self, rows: GroupRows, model: str) -> np.ndarray:
         return _direction(
-            lambda part: expected_values(rows, model, lambda own: part(required_numbers(own, "answer")))
+            lambda part: expected_values(rows, model, lambda table: part(required_numbers(table, "answer")))
         )
 
     def measures(self, group: NumberGroup, whole: Sample) -> AngleMeasures:

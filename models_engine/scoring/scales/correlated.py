@@ -85,11 +85,11 @@ class Correlated(Scale):
         return [f"The ceiling for a model's correlation with people's means is {stated(ceiling)}."]
 
     def closeness(self, group: GroupReport, best: Standing) -> list[str]:
-        own, ceiling = group.models[best.model], (best.humans or group.humans)["correlation_ceiling"]
+        measures, ceiling = group.models[best.model], (best.humans or group.humans)["correlation_ceiling"]
         beside = f", and the ceiling is {stated(ceiling)}"
         if ceiling.value is None:
             beside = f"; there is no ceiling, as {ceiling.reason}"
-        sentences = [f"Its correlation with people's means is {stated(own['correlation'])}{beside}."]
+        sentences = [f"Its correlation with people's means is {stated(measures['correlation'])}{beside}."]
         if unranked := [standing.model for standing in group.answering if standing.rank is None]:
             reason = group.models[unranked[0]]["correlation"].reason
             sentences.append(
@@ -105,7 +105,9 @@ class Correlated(Scale):
             labels = "Model's prediction", self.mean_label
             return Scatter("scatter", "Model against people", caption, *labels, panels, has_diagonal=False)
         cells = sorted(cell for item in group.item_answers for cell in self._cells(item))
-        points = Points("", range(1, len(cells) + 1), [mean for mean, _ in cells], [own for _, own in cells])
+        points = Points(
+            "", range(1, len(cells) + 1), [mean for mean, _ in cells], [interval for _, interval in cells]
+        )
         caption = f"A point is {self.point}: people's mean{bars}."
         labels = "From lowest to highest", self.mean_label
         return Scatter("means", "People's means", caption, *labels, [points], has_diagonal=False)

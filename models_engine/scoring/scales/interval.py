@@ -53,9 +53,9 @@ class DistanceMeasures(GroupMeasures):
 
     def mean_of_item(self, sample: Sample, values: np.ndarray, *, without_own: bool = False) -> np.ndarray:
         """[n] beside each response."""
-        own, total = values[sample.mask], np.bincount(sample.item, values[sample.mask])[sample.item]
+        given, total = values[sample.mask], np.bincount(sample.item, values[sample.mask])[sample.item]
         raters = sample.raters[sample.item]
-        return sample.spread((total - own) / (raters - 1) if without_own else total / raters)
+        return sample.spread((total - given) / (raters - 1) if without_own else total / raters)
 
     def alpha(self, sample: Sample) -> Outcome:
         return alpha(sample, self.group.answer, interval=True)
@@ -99,14 +99,14 @@ class DistanceMeasures(GroupMeasures):
 
         human = by_item(whole, group.answer)
         means = {
-            model: by_item(whole.where(own), group.models[model]) for model, own in self.answered.items()
+            model: by_item(whole.where(mask), group.models[model]) for model, mask in self.answered.items()
         }
-        gaps = {model: abs(self.error(own, human)) for model, own in means.items()}
+        gaps = {model: abs(self.error(predicted, human)) for model, predicted in means.items()}
         found = []
         for item in shown_items(whole.items, gaps.get(closest or "")):
             here = group.item == item
-            given = {model: group.models[model][here & own] for model, own in self.answered.items()}
-            given = {model: own for model, own in given.items() if len(own)}
+            given = {model: group.models[model][here & mask] for model, mask in self.answered.items()}
+            given = {model: numbers for model, numbers in given.items() if len(numbers)}
             edges = range_edges(np.concatenate([group.answer[here], *given.values()]))
             truth = group.truth[here][0]
             found.append(
@@ -116,7 +116,7 @@ class DistanceMeasures(GroupMeasures):
                     responses=int(here.sum()),
                     options=range_names(edges),
                     humans=shares_in_ranges(group.answer[here], edges),
-                    models={model: shares_in_ranges(own, edges) for model, own in given.items()},
+                    models={model: shares_in_ranges(numbers, edges) for model, numbers in given.items()},
                     gaps={model: gaps[model][item] for model in given},
                     human_mean=human[item],
                     model_means={model: means[model][item] for model in given},
@@ -156,8 +156,8 @@ class NumberMeasures(DistanceMeasures):
             yield f"{first} is a constant, while people's means rise and fall with {listed(correlated)}."
 
     def _is_mostly_outside(self, model: str) -> bool:
-        answers, own = self.group.answer, self.group.models[model][self.answered[model]]
-        return bool(np.mean((own < answers.min()) | (own > answers.max())) > 0.5)
+        answers, predicted = self.group.answer, self.group.models[model][self.answered[model]]
+        return bool(np.mean((predicted < answers.min()) | (predicted > answers.max())) > 0.5)
 
 
 class Interval(Scale):
@@ -190,7 +190,7 @@ class Interval(Scale):
         )
 
     def predicted(self, rows: GroupRows, model: str) -> np.ndarray:
-        return expected_values(rows, model, lambda own: required_numbers(own, "answer"))
+        return expected_values(rows, model, lambda table: required_numbers(table, "answer"))
 
     def measures(self, group: NumberGroup, whole: Sample) -> DistanceMeasures:
         return NumberMeasures(group, whole)
@@ -199,13 +199,13 @@ class Interval(Scale):
         return [f"People's RMSE is {stated(group.humans['rmse'])}."]
 
     def closeness(self, group: GroupReport, best: Standing) -> list[str]:
-        own, others = (
+        miss, others = (
             group.models[best.model]["rmse_to_people"],
             (best.humans or group.humans)["rmse_to_people"],
         )
         target = "a person's answer" if group.participants else "people's mean"
         reference = "" if others.value is None else f", and the mean of the other people by {stated(others)}"
-        return [f"It misses {target} by {stated(own)}{reference}."]
+        return [f"It misses {target} by {stated(miss)}{reference}."]
 
     def scatter(self, group: GroupReport, models: Sequence[str]) -> Scatter:
         panels = []

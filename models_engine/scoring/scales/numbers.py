@@ -36,7 +36,7 @@ class NumberGroup(Group):
             places = np.arange(len(values)), self.item
             return csr_array((np.nan_to_num(values), places), shape=(len(values), len(self.item_ids)))
 
-        models = {model: laid_out(own) for model, own in self.models.items()}
+        models = {model: laid_out(predicted) for model, predicted in self.models.items()}
         return CellAnswers(np.arange(len(self.item_ids)), laid_out(self.answer), models)
 
 
@@ -62,7 +62,7 @@ def expected_values(
     rows: GroupRows, model: str, value_of: Callable[[pd.DataFrame], np.ndarray]
 ) -> np.ndarray:
     """[n] the mean of the values of each prediction's rows, by their probabilities."""
-    own, totals = rows.predicted(model), rows.predictions.totals
-    prediction = own["prediction"].to_numpy()
-    weighted = own["probability"].to_numpy() / totals[prediction] * value_of(own)
+    table, totals = rows.predicted(model), rows.predictions.totals
+    prediction = table["prediction"].to_numpy()
+    weighted = table["probability"].to_numpy() / totals[prediction] * value_of(table)
     return np.append(np.bincount(prediction, weighted, len(totals)), np.nan)[rows.beside[model]]

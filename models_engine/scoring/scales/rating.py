@@ -79,8 +79,8 @@ class RatingMeasures(CorrelationMeasures):
     def item_answers(self, closest: str | None) -> list[ItemAnswers]:
         whole, people = self.whole, self.cells.of_people(self.whole)
         means, gaps = {}, {}
-        for model, own in self.answered.items():
-            sample = whole.where(own)
+        for model, mask in self.answered.items():
+            sample = whole.where(mask)
             theirs, predicted = self.cells.pair(sample, model)
             on_scale = predicted.values if theirs.obstacle else rescaled(theirs, predicted)
             means[model] = means_by_item(whole, sample, predicted.values)
@@ -131,7 +131,7 @@ class Rating(Correlated):
             answer=answer,
             truth=numeric.fill_within_item(required_numbers(responses, "truth", read)),
             models={
-                model: expected_values(numeric, model, lambda own: required_numbers(own, "answer", read))
+                model: expected_values(numeric, model, lambda table: required_numbers(table, "answer", read))
                 for model in numeric.beside
             },
             points=_points(numeric),
@@ -155,8 +155,8 @@ def _numbered_options(rows: GroupRows) -> pd.DataFrame:
     listed = pd.DataFrame(
         [
             (item, option, place)
-            for item, own in enumerate(rows.options)
-            for place, option in enumerate(own, 1)
+            for item, offered in enumerate(rows.options)
+            for place, option in enumerate(offered, 1)
         ],
         columns=["item", "option", "place"],
     )
@@ -199,5 +199,9 @@ def _points(rows: GroupRows) -> ChoiceGroup | None:
 
     if rows.means_only or not (is_listed(rows.responses, "answer") and is_listed(rows.responses, "truth")):
         return None
-    beside = {model: own for model, own in rows.beside.items() if is_listed(rows.predicted(model), "answer")}
+    beside = {
+        model: numbers_beside
+        for model, numbers_beside in rows.beside.items()
+        if is_listed(rows.predicted(model), "answer")
+    }
     return choice_group(replace(rows, beside=beside))

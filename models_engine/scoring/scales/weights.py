@@ -51,8 +51,8 @@ class WeightsMeasures(CorrelationMeasures):
     def item_answers(self, closest: str | None) -> list[ItemAnswers]:
         group, whole, people = self.group, self.whole, self.cells.of_people(self.whole)
         means, gaps = {}, {}
-        for model, own in self.answered.items():
-            sample = whole.where(own)
+        for model, mask in self.answered.items():
+            sample = whole.where(mask)
             theirs, predicted = self.cells.pair(sample, model)
             means[model] = np.bincount(predicted.cells, predicted.values, len(group.options))
             gaps[model] = means_by_item(whole, sample, _divergence(theirs, predicted)[0])
@@ -111,11 +111,12 @@ class Weights(Correlated):
             note = f"Answers that give no weight to any option were left out: {(~is_spread).sum():,}."
             return self.read(rows.where(is_spread, note))
         predicted = {model: rows.predicted(model) for model in rows.beside}
-        entries = {model: self._entries(rows, own) for model, own in predicted.items()}
+        entries = {model: self._entries(rows, table) for model, table in predicted.items()}
         cells, notes = _cells(rows, given, entries)
         people = _in_cells(rows, rows.responses, given, cells, given["row"], len(rows.responses))
         models = {
-            model: self._yoked(rows, model, own, entries[model], cells) for model, own in predicted.items()
+            model: self._yoked(rows, model, table, entries[model], cells)
+            for model, table in predicted.items()
         }
         return WeightsGroup(
             **rows.layout(*notes),
@@ -151,9 +152,9 @@ class Weights(Correlated):
                 for code, answer in enumerate(answers.cat.categories)
                 for part in ([(answer, "1")] if answer in listed else self.parts(answer))
             ],
-            columns=["answer", "option", "spelt"],
+            columns=["answer", "option", "text"],
         ).astype({"answer": int})
-        weight = parts["weight"] = numbers(parts, "spelt", thousands=False)
+        weight = parts["weight"] = numbers(parts, "text", thousands=False)
         if (wrong := ~((weight >= 0) & (weight < 1e100)) | (parts["option"] == "")).any():
             first = (codes(answers) == parts["answer"].iloc[wrong.argmax()]).argmax()
             cause = "must give each option a weight of 0 or more, as in A=0.7|B=0.3"
@@ -194,13 +195,15 @@ def _cells(
     """Each item with each of its options, and notes on how those were found."""
     named = pd.concat([given, *predicted.values()])
     notes = [
-        f"No answer of {model}, such as {own['option'].iloc[0]!r}, is any person's. "
+        f"No answer of {model}, such as {entries['option'].iloc[0]!r}, is any person's. "
         "Check that both files spell the options alike."
-        for model, own in predicted.items()
-        if len(own) and not all(rows.options) and not own["option"].isin(given["option"].unique()).any()
+        for model, entries in predicted.items()
+        if len(entries)
+        and not all(rows.options)
+        and not entries["option"].isin(given["option"].unique()).any()
     ]
     everywhere = sorted(set(named["option"]))
-    options = [own or everywhere for own in rows.options]
+    options = [offered or everywhere for offered in rows.options]
     if (size := sum(map(len, options))) > MAX_CELLS:
         raise InputError(
             f"{source(rows.responses)} has {size:,} pairs of an item and an option in one group. The limit is "
@@ -211,7 +214,7 @@ def _cells(
             f"Every item is taken to offer all {len(everywhere)} options that occur. If items offer different "
             "ones, list them in an options column, or the correlations will be too high."
         )
-    pairs = [(item, option) for item, own in enumerate(options) for option in own]
+    pairs = [(item, option) for item, offered in enumerate(options) for option in offered]
     cells = pd.MultiIndex.from_tuples(pairs, names=["item", "option"])
     if rows.means_only:
         notes += _unmatched_options(rows, given, named, cells)

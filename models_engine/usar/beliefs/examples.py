@@ -71,7 +71,8 @@ class Example:
         if not detected:
             inner_s = sorted({*inner_s, *intervals.changes(self.beliefs).intersection(times_s)})
         counts = [
-            count((action for action in own if action.known_s <= end_s), inner_s) for own in self.actions
+            count((action for action in of_rescuer if action.known_s <= end_s), inner_s)
+            for of_rescuer in self.actions
         ]
         labels = [
             [LEGENDS.index(legend) if legend else UNLABELLED for legend in found]

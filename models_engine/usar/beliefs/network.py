@@ -63,10 +63,12 @@ class Grus(nn.Module, BeliefModel):
             )
         return features @ self.out[:, None] + self.out_bias[:, None]
 
-    def _joined(self, own: torch.Tensor) -> torch.Tensor:
+    def _joined(self, states: torch.Tensor) -> torch.Tensor:
         if not self.team:
-            return own
-        return torch.cat([own, (own.sum(1, keepdim=True) - own) / max(1, own.shape[1] - 1)], dim=-1)
+            return states
+        return torch.cat(
+            [states, (states.sum(1, keepdim=True) - states) / max(1, states.shape[1] - 1)], dim=-1
+        )
 
     @torch.inference_mode()
     def by_restart(self, counts: np.ndarray) -> np.ndarray:
@@ -103,10 +105,10 @@ def fit(
         if options.shuffle_labels:
             missions = _shuffled(missions, rng)
         steps = [
-            (counts, row, own)
+            (counts, row, sequence)
             for counts, labels in missions
-            for row, own in enumerate(labels)
-            if own.max() > UNLABELLED
+            for row, sequence in enumerate(labels)
+            if sequence.max() > UNLABELLED
         ]
         for done, step in enumerate(rng.permutation(len(steps)), start=1):
             counts, rescuer, labels = steps[step]

@@ -44,7 +44,9 @@ class RegionBaseline(RescueObserver):
         }
         spent_s = Counter(map(regions.at, by_second.values()))
         # Ten seconds for each, so that no map is ruled out.
-        return offered({own: spent_s[int(own[0])] + 10 for own in MAP_REGIONS}, question)
+        return offered(
+            {regions_shown: spent_s[int(regions_shown[0])] + 10 for regions_shown in MAP_REGIONS}, question
+        )
 
 
 class HabitBaseline(RescueObserver):

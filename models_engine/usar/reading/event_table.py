@@ -132,8 +132,8 @@ def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
         duration_s=duration_s,
         players=tuple(players.values()),
         tracks={
-            callsign: Track(**dict(zip(Track.model_fields, zip(*own, strict=True), strict=True)))
-            for callsign, own in positions.items()
+            callsign: Track(**dict(zip(Track.model_fields, zip(*samples, strict=True), strict=True)))
+            for callsign, samples in positions.items()
         },
         sightings=tuple(
             seen._replace(owner=players.get(seen.owner, Player("")).callsign) for seen in sightings

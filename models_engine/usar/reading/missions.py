@@ -84,8 +84,10 @@ def _unused_rows(frame: pd.DataFrame, trials: Sequence[str]) -> list[str]:
     used = {row for trial in trials for row in rows_of_trial(frame, trial).index}
     others = trials_in(frame).drop(list(used)).str.upper().unique()
     named = ", ".join(others[:5]) + ", …" * (len(others) > 5)
-    return [f"Rows of {source(frame)} were left out, as no log is of their trial: {named}."] * bool(
-        len(others)
+    return (
+        [f"Rows of {source(frame)} were left out, as no log is of their trial: {named}."]
+        if len(others)
+        else []
     )
 
 
@@ -128,17 +130,18 @@ def _completed(reading: Reading, found: SortedFiles, alone: bool) -> Reading:
         if alone or (trial and trial.casefold() in name.casefold()):
             transcripts.append((name, list(cues)))
     _refuse_copies(transcripts)
-    spoken = [said for _, own in transcripts for said in own]
+    spoken = [said for _, speech in transcripts for said in speech]
     return with_transcript(reading, spoken) if spoken else reading
 
 
 def _refuse_copies(transcripts: Sequence[tuple[str, list[Utterance]]]) -> None:
     """A file for each speaker is fine, but the same speech twice would double it."""
     lines = [
-        (name, {(round(said.start_s), said.text.casefold()) for said in own}) for name, own in transcripts
+        (name, {(round(said.start_s), said.text.casefold()) for said in speech})
+        for name, speech in transcripts
     ]
-    for (name, own), (other, theirs) in combinations(lines, 2):
-        if len(own & theirs) > min(len(own), len(theirs)) / 2:
+    for (name, sentences), (other, theirs) in combinations(lines, 2):
+        if len(sentences & theirs) > min(len(sentences), len(theirs)) / 2:
             raise InputError(f"{name} and {other} hold the same speech. Keep one.")
 
 

@@ -74,7 +74,7 @@ class MissionSummary(Value):
             (
                 each.reason,
                 each.count,
-                ", ".join(map(str, each.lines[:5])) + ", …" * (each.count > 5),
+                ", ".join(map(str, each.lines[:5])) + (", …" if each.count > 5 else ""),
                 each.file,
             )
             for each in self.skipped
@@ -127,15 +127,15 @@ def summarize(reading: Reading) -> MissionSummary:
 
 
 def _player(mission: Mission, player: Player) -> PlayerSummary:
-    own = [event for event in mission.events if event.callsign == player.callsign]
-    placed = Counter(event.value for event in own if event.kind == "place_marker")
+    of_rescuer = [event for event in mission.events if event.callsign == player.callsign]
+    placed = Counter(event.value for event in of_rescuer if event.kind == "place_marker")
     track = mission.tracks.get(player.callsign)
     return PlayerSummary(
         **player._asdict(),
-        roles=tuple(dict.fromkeys(event.value for event in own if event.kind == "role")),
+        roles=tuple(dict.fromkeys(event.value for event in of_rescuer if event.kind == "role")),
         markers_placed=tuple(placed[marker] for marker in MARKERS),
         action_counts=count(actions(mission, player.callsign))[0].tolist(),
-        rescues=sum(event.kind == "rescue" for event in own),
+        rescues=sum(event.kind == "rescue" for event in of_rescuer),
         positions=len(track.time_s) if track else 0,
         sightings=sum(sighting.callsign == player.callsign for sighting in mission.sightings),
     )

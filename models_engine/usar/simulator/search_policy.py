@@ -154,8 +154,8 @@ class Search:
     def _mark(self, found: list[Cell], spot: Cell, forgetting: float) -> Act:
         me = self.me
         left = {me.victims.get(cell) for cell in found}
-        meanings: list[Meaning] = ["critical"] * ("critical" in left)
-        meanings += ["rubble"] * any(cell in self.team.trapped for cell in found)
+        meanings: list[Meaning] = ["critical"] if "critical" in left else []
+        meanings += ["rubble"] if any(cell in self.team.trapped for cell in found) else []
         meanings += ["regular"] if left - {None} else ["none"]
         marker = next(filter(None, map(me.code.marker, meanings)))
         if self.rng.random() < forgetting or (spot in me.markers and me.markers[spot][0].marker == marker):

@@ -51,4 +51,5 @@ def sentence(intent: str, phrasings: Phrasings, rng: Random, **slots: str) -> st
         for word in words
         if len(words) < 5 or rng.random() > DROPPED_SHARE
     ]
-    return " ".join([rng.choice(FILLERS)] * (rng.random() < FILLER_SHARE) + heard)
+    filler = rng.choice(FILLERS)
+    return " ".join([filler, *heard] if rng.random() < FILLER_SHARE else heard)

@@ -29,8 +29,8 @@ class Team:
         codes = rng.sample((self._common, self._common, self._odd), 3)
         roles, regions = rng.sample(list(BLOCKS_A_SECOND), 3), rng.sample(MAP_REGIONS, 3)
         self.rescuers = [
-            Rescuer(*own, options.slips, world, rng)
-            for own in zip(CALLSIGNS, roles, codes, regions, strict=True)
+            Rescuer(*details, options.slips, world, rng)
+            for details in zip(CALLSIGNS, roles, codes, regions, strict=True)
         ]
         self.by_role = {rescuer.role: rescuer for rescuer in self.rescuers}
         self.attention = 0.0 if rng.random() < options.never_notice else rng.uniform(0.3, 0.9)

@@ -31,7 +31,8 @@ def summarize_labels(table: Upload) -> LabelSummary:
             if not np.isnan(values := flags(frame, column)).all():
                 labels[column] = int(np.nansum(values))
         except InputError as error:
-            faults += [error] * column.endswith("_related")
+            if column.endswith("_related"):
+                faults.append(error)
     if faults:
         raise faults[0]
     if not labels:

@@ -200,9 +200,9 @@ def _sources(training: pd.DataFrame, testing: pd.DataFrame) -> tuple[Source, ...
         Source(
             name=name,
             fingerprint=fingerprint,
-            size=len(own),
-            simulated=bool(own.simulated.any()),
-            use=own.use.iloc[0] if own.use.nunique() == 1 else "train and test",
+            size=len(of_source),
+            simulated=bool(of_source.simulated.any()),
+            use=of_source.use.iloc[0] if of_source.use.nunique() == 1 else "train and test",
         )
-        for (name, fingerprint), own in rows.groupby(["source", "fingerprint"], sort=False)
+        for (name, fingerprint), of_source in rows.groupby(["source", "fingerprint"], sort=False)
     )

@@ -58,11 +58,12 @@ def utterance_trials(
             match if line.label is None else line.label for line, match in zip(order, matched, strict=True)
         ]
         first, rest = (
-            [line for line, own in zip(order, likely, strict=True) if own == side] for side in (True, False)
+            [line for line, is_likely in zip(order, likely, strict=True) if is_likely == side]
+            for side in (True, False)
         )
         order = first[: sets * each // 2] + rest + first[sets * each // 2 :]
     dealt = [order[start : sets * each : sets] for start in range(sets)]
-    return [[_trial(own[place]) for place in rng.permutation(each)] for own in dealt]
+    return [[_trial(lines_of_set[place]) for place in rng.permutation(each)] for lines_of_set in dealt]
 
 
 def _trial(line: Line) -> Trial:

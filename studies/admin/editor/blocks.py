@@ -38,13 +38,15 @@ class BlockForm(forms.Form):
     def applied_to(self, block: Block, others: list[Block]) -> Block:
         condition = self.cleaned_data["condition"] or None
         taken = [
-            own.key for own in others if None in (condition, own.condition) or own.condition == condition
+            other.key
+            for other in others
+            if None in (condition, other.condition) or other.condition == condition
         ]
         key = self.cleaned_data["key"] or free_key(key_from(self.cleaned_data["title"], "block"), taken)
         if key in taken:
             raise InputError(f"The same people already see a block named {key}.")
-        own = {name: self.cleaned_data[name] for name in ("title", "shuffle")}
-        return changed(block, key=key, condition=condition, **own)
+        fields = {name: self.cleaned_data[name] for name in ("title", "shuffle")}
+        return changed(block, key=key, condition=condition, **fields)
 
 
 def show(request: HttpRequest, study: Study, block: int) -> HttpResponse:
@@ -76,7 +78,7 @@ def add(request: HttpRequest, study: Study) -> HttpResponse:
     name = chosen(request, BLOCK_KINDS)
     if name is None:
         return choice_page(
-            request, "Add a block", study, {key: own.summary for key, own in BLOCK_KINDS.items()}
+            request, "Add a block", study, {key: offered.summary for key, offered in BLOCK_KINDS.items()}
         )
     kind = BLOCK_KINDS[name]
     ready = ready_made(kind)
@@ -101,8 +103,8 @@ def edit(request: HttpRequest, study: Study, block: int) -> HttpResponse:
     form = BlockForm(design, *posted(request), initial=dict(part_at(design, (block,))))
 
     def change(design: Design) -> Design:
-        others = [own for index, own in enumerate(design.blocks) if index != block]
-        return with_part(design, (block,), lambda own: form.applied_to(own, others))
+        others = [other for index, other in enumerate(design.blocks) if index != block]
+        return with_part(design, (block,), lambda edited: form.applied_to(edited, others))
 
     return editor_form(
         request, study, (block,), form, change, title="Block settings", then=lambda _: (block,)

@@ -78,8 +78,8 @@ def basics(request: HttpRequest, study: Study) -> HttpResponse:
         quotas = Study.objects.get(pk=study.pk).quotas
         carried = {renamed[name]: quota for name, quota in quotas.items() if name in renamed}
         Study.objects.filter(pk=study.pk).update(quotas=quotas | carried)
-        own = {name: form.cleaned_data[name] for name in ("title", "minutes", "conditions")}
-        return changed(design, blocks=blocks, **own)
+        fields = {name: form.cleaned_data[name] for name in ("title", "minutes", "conditions")}
+        return changed(design, blocks=blocks, **fields)
 
     intro = (
         "People are counted by their condition’s name, so a renamed one has all its places free again."

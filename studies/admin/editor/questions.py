@@ -78,7 +78,7 @@ class QuestionForm(forms.Form):
         keyed = {}
         for field, name in (("truths", "right"), ("declines", "declines")):
             keyed[field] = {
-                key: own for key, own in getattr(step, field).items() if not old or key != old.name
+                key: answer for key, answer in getattr(step, field).items() if not old or key != old.name
             }
             if given.get(name):
                 keyed[field][new.name] = questions.read_answer(new, given[name])
@@ -106,16 +106,16 @@ def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | 
     form = QuestionForm(type_name, role, *posted(request), initial=initial)
 
     def change(design: Design) -> Design:
-        own: Step = part_at(design, (block, step))
+        edited: Step = part_at(design, (block, step))
         # In a task the same words on another trial are the same question; in a survey each is a column.
         rivals = (
             [other for of, other in design.steps() if of.role is Role.SURVEY]
             if role is Role.SURVEY
-            else [own]
+            else [edited]
         )
         taken = [asked.key for other in rivals for asked in other.questions if asked != shown]
-        at = len(own.questions) if slot is None else slot
-        return with_part(design, (block, step), lambda _: form.applied_to(own, at, taken))
+        at = len(edited.questions) if slot is None else slot
+        return with_part(design, (block, step), lambda _: form.applied_to(edited, at, taken))
 
     title = f"Add a question: {type_name}" if slot is None else "Edit the question"
     return editor_form(
@@ -134,13 +134,13 @@ def import_table(request: HttpRequest, study: Study, block: int) -> HttpResponse
     form = TableForm(*posted(request))
 
     def change(design: Design) -> Design:
-        own = design.blocks[block]
-        if own.role is Role.CONSENT:
+        target = design.blocks[block]
+        if target.role is Role.CONSENT:
             raise InputError(
                 "Add a consent block’s questions one at a time, each with the answer that declines."
             )
         steps, unused = read_questions(
-            *read_upload(form.cleaned_data["table"]), own.title, pooled=own.role is Role.TASK
+            *read_upload(form.cleaned_data["table"]), target.title, pooled=target.role is Role.TASK
         )
         design = appended(design, block, steps)
         messages.success(request, f"Added {sum(len(step.questions) for step in steps)} questions.")

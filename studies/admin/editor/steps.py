@@ -65,17 +65,17 @@ class StepForm(forms.Form):
         return factors
 
     def applied_to(self, step: Step, study: Study, others: list[Step]) -> Step:
-        own = {name: self.cleaned_data[name] for name in ("title", "text", "factors")}
-        if own["text"] == step.text.strip():
-            own["text"] = step.text
+        fields = {name: self.cleaned_data[name] for name in ("title", "text", "factors")}
+        if fields["text"] == step.text.strip():
+            fields["text"] = step.text
         if file := self.cleaned_data["picture"]:
             stored = pictures.add_picture(study, file.read(pictures.MAX_BYTES + 1), file.name)
             words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
-            own["text"] = f"{own['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
+            fields["text"] = f"{fields['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
         key = self.cleaned_data["key"]
         if key in (other.key for other in others):
             raise InputError(f"This block already has a step named {key}.")
-        return changed(step, key=key or step.key, **own)
+        return changed(step, key=key or step.key, **fields)
 
 
 def thumbnail(step: Step) -> dict[str, Any]:
@@ -144,7 +144,8 @@ def edit(request: HttpRequest, study: Study, block: int, step: int | None = None
     )
     form.fields["block"] = forms.TypedChoiceField(
         choices=[
-            (index, f"{own.title} ({own.condition or 'everyone'})") for index, own in enumerate(design.blocks)
+            (index, f"{each.title} ({each.condition or 'everyone'})")
+            for index, each in enumerate(design.blocks)
         ],
         coerce=int,
         initial=block,
@@ -154,7 +155,9 @@ def edit(request: HttpRequest, study: Study, block: int, step: int | None = None
     def change(design: Design) -> Design:
         target = form.cleaned_data["block"]
         others = [
-            own for at, own in enumerate(part_at(design, (target,)).steps) if (target, at) != (block, step)
+            other
+            for at, other in enumerate(part_at(design, (target,)).steps)
+            if (target, at) != (block, step)
         ]
         new = form.applied_to(part_at(design, (block, step)), study, others if target == block else [])
         if target == block:

@@ -25,7 +25,7 @@ class NameForm(forms.Form):
 
 
 def new_study(request: HttpRequest) -> HttpResponse:
-    starts = {slug: own.summary for slug, own in PRESETS.items()} | OTHER_STARTS
+    starts = {slug: offered.summary for slug, offered in PRESETS.items()} | OTHER_STARTS
     start = chosen(request, starts)
     if start is None:
         return choice_page(request, "Start a study from", Study, starts)

@@ -87,7 +87,7 @@ def new_fit(request: HttpRequest, study: Study) -> HttpResponse:
 
     def start() -> str:
         fitting.queue_fit(cohort, FitOptions.read(form.parameters))
-        return admin_url(study, "fit") + "?simulated" * cohort.simulated
+        return admin_url(study, "fit") + ("?simulated" if cohort.simulated else "")
 
     intro = (
         "Estimates the IBL observer’s decay, noise and default utility, and the Bayesian observer’s "
@@ -108,7 +108,11 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
         document = fit_summary.as_json(result)
         if "file" in request.GET:
             return _file(
-                request.GET["file"], result, document, FIGURES, study.slug + "-simulated" * cohort.simulated
+                request.GET["file"],
+                result,
+                document,
+                FIGURES,
+                study.slug + ("-simulated" if cohort.simulated else ""),
             )
         shown = {
             "findings": document["findings"],
@@ -126,7 +130,7 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         study=study,
         stored=stored,
-        query="?simulated" * cohort.simulated,
+        query=("?simulated" if cohort.simulated else ""),
         job=job if job and job.status != Job.Status.DONE else None,
         **shown,
     )
@@ -147,7 +151,7 @@ def context(study: Study) -> dict[str, Any]:
         "planning": {
             "can_plan": bool(design and planning.task_blocks(design)),
             "can_fit": any(
-                fitting.has_trials_to_fit(own) for own in (design, study.live and study.live.design) if own
+                fitting.has_trials_to_fit(each) for each in (design, study.live and study.live.design) if each
             ),
             "notes": design.notes if design else (),
             "plan": plan,

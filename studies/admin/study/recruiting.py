@@ -84,7 +84,7 @@ class PlatformForm(forms.Form):
             "id_parameter": given.get("id_parameter", ""),
             "exit_url": given["exit_url"],
             "origins": given.get("origins", "").replace(",", " ").split(),
-            "exits": {outcome: own for outcome, own in exits.items() if any(own.values())},
+            "exits": {outcome: fields for outcome, fields in exits.items() if any(fields.values())},
         }
         try:
             self.recruiting = Recruiting.model_validate(settings)
@@ -149,7 +149,7 @@ def summary(request: HttpRequest, study: Study) -> HttpResponse:
         study=study,
         platform=recruiting.platform,
         link=participant_link(request, study),
-        exits=[(EXITS[outcome], own) for outcome, own in recruiting.exits.items()],
+        exits=[(EXITS[outcome], way_out) for outcome, way_out in recruiting.exits.items()],
         quotas=[(condition, study.quotas.get(condition)) for condition in conditions_of(study)],
         barred_count=study.barred_studies.count(),
         rules=[

@@ -104,8 +104,8 @@ def _add_media(archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStac
 
 
 def _add_model(archive: ZipFile, packed: PackedModel, owner: User, undo: ExitStack) -> None:
-    own = TrainedModel.objects.filter(owner=owner)
-    if own.filter(digest=packed.digest).exists():
+    of_owner = TrainedModel.objects.filter(owner=owner)
+    if of_owner.filter(digest=packed.digest).exists():
         return
     folder, prefix = f"models/{uuid.uuid4().hex}", f"models/{packed.digest}/"
     path = settings.ONLOOKER_HOME / folder
@@ -120,8 +120,8 @@ def _add_model(archive: ZipFile, packed: PackedModel, owner: User, undo: ExitSta
         card = read_card(path)
     except InputError as error:
         raise InputError(f"its model {packed.name} has no card that can be read") from error
-    is_taken = own.filter(name=packed.name).exists()
-    model = own.create(
+    is_taken = of_owner.filter(name=packed.name).exists()
+    model = of_owner.create(
         owner=owner,
         name=f"{packed.name[:41]}-{packed.digest[:8]}" if is_taken else packed.name,
         kind=card.kind,

@@ -44,7 +44,9 @@ def checked(archive: ZipFile, size: int, progress: Progress) -> tuple[Manifest, 
     _check_sizes(archive, size)
     manifest = _manifest(archive)
     names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
-    if unknown := [name for name in names if not any(re.fullmatch(own, name, re.ASCII) for own in LARGEST)]:
+    if unknown := [
+        name for name in names if not any(re.fullmatch(pattern, name, re.ASCII) for pattern in LARGEST)
+    ]:
         raise InputError(f"it holds {unknown[0][:100]!r}, which is no part of a study")
     if len(set(names)) < len(names) or DESIGN not in names:
         raise InputError(f"it must hold {DESIGN}, and each file once")
@@ -62,9 +64,9 @@ def checked(archive: ZipFile, size: int, progress: Progress) -> tuple[Manifest, 
     }
     media = {name for name in names if "/" in name and not name.startswith("models/")}
     listed = {
-        f"{folder_name}/{own.digest}"
+        f"{folder_name}/{packed.digest}"
         for folder_name in ("missions", "recordings")
-        for own in getattr(manifest, folder_name)
+        for packed in getattr(manifest, folder_name)
     }
     listed |= {name for name in media if name.startswith(("pictures/", "tables/"))}
     if odd := (needed ^ media) | (needed ^ listed):

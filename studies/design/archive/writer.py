@@ -32,7 +32,9 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
     content = Content.objects.get(pk=live.content_id if live else study.draft_id)
     files, runs = sorted(sources_of(design, recipe)), runs_of(study)
     named = [
-        value for own in (recipe["parameters"], *(run.parameters for run in runs)) for value in own.values()
+        value
+        for parameters in (recipe["parameters"], *(run.parameters for run in runs))
+        for value in parameters.values()
     ]
     trained = TrainedModel.objects.filter(owner=study.owner_id).exclude(digest="")
     models = {model.digest: model for model in trained if model.digest in named}

@@ -80,9 +80,9 @@ class FrameParameters(Value):
 def reworded(name: str, default: Any) -> Any:
     """One of the frame's fields, with a preset's own default."""
     field = FrameParameters.model_fields[name]
-    own = Field(default, title=field.title, description=field.description)
-    own.metadata = copy(field.metadata)
-    return own
+    renewed = Field(default, title=field.title, description=field.description)
+    renewed.metadata = copy(field.metadata)
+    return renewed
 
 
 def framed(task: list[Block], parameters: FrameParameters) -> tuple[Block, ...]:

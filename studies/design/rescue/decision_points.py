@@ -30,7 +30,7 @@ def set_points(study: Study, trajectory: Trajectory, points: Sequence[Point] | N
     """None goes back to the sample. Points that make no trial are refused here, before the draft goes."""
     study = study.locked()
     parameters = parameters_of(study)
-    by_hand = {key: own for key, own in parameters.points.items() if key != trajectory.key}
+    by_hand = {key: kept for key, kept in parameters.points.items() if key != trajectory.key}
     if points is not None:
         if not 1 <= len(points) <= MAX_POINTS:
             raise InputError(f"A trajectory has from 1 to {MAX_POINTS} decision points.")

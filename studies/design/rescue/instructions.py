@@ -94,7 +94,7 @@ def briefing(length_s: float, *, of_team: bool) -> list[Block]:
             key="mission", title="The mission", stimulus=Guide(topic="team"), text=TEAM.format(length=length)
         ),
         legends_page(),
-        *[Step(key="maps", title="Maps", stimulus=Guide(topic="maps"), text=MAPS)] * of_team,
+        *([Step(key="maps", title="Maps", stimulus=Guide(topic="maps"), text=MAPS)] if of_team else []),
         Step(key="the-task", title="Your task", text=(TEAM_TASK if of_team else RESCUER_TASK) + EITHER_TASK),
     ]
     quiz = Step(

@@ -103,7 +103,7 @@ class RescuerParameters(MissionParameters):
 
 def build_team(parameters: TeamParameters, seed: int, progress: Progress, study: Study) -> Design:
     is_untrained = parameters.marker_talk == STARTER and not trained_starter(study.owner_id, "utterances")
-    training, progress = stages(progress, 10 * is_untrained, 1)
+    training, progress = stages(progress, 10 if is_untrained else 0, 1)
     listeners = (
         _classifier(study.owner_id, "marker", parameters.marker_talk, training),
         _classifier(study.owner_id, "map", parameters.map_talk, training),
@@ -267,7 +267,7 @@ def _design(
         + QUESTIONNAIRE_MINUTES * parameters.questionnaires,
         conditions=tuple(tasks),
         blocks=framed([*briefing(length_s, of_team=of_team), *blocks], parameters),
-        notes=(LOG_NOTE, *[origin] * any(simulated)),
+        notes=(LOG_NOTE, *([origin] if any(simulated) else [])),
     )
 
 

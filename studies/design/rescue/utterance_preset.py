@@ -127,7 +127,7 @@ def build(parameters: Parameters, seed: int, progress: Progress, study: Study) -
         minutes=READING_MINUTES + task_minutes(sets[0]) + QUESTIONNAIRE_MINUTES * parameters.questionnaires,
         conditions=tuple(block.condition or "" for block in tasks),
         blocks=framed([*briefing, *tasks], parameters),
-        notes=(*[ENRICHED] * parameters.enrich, *[origin] * any(simulated)),
+        notes=(*([ENRICHED] if parameters.enrich else []), *([origin] if any(simulated) else [])),
     )
 
 

@@ -17,10 +17,10 @@ class Command(OnlookerCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         experiments = self.add_actions(parser, "experiment")
         for name, title in EXPERIMENTS.items():
-            own = experiments.add_parser(name, help=title, description=title)
-            own.add_argument("--json", action="store_true", help="print the results as one JSON document")
-            own.add_argument("--out", type=Path, metavar="DIR", help="also write the tables and figures")
-            add_options(own, experiment_named(name).Options)
+            command = experiments.add_parser(name, help=title, description=title)
+            command.add_argument("--json", action="store_true", help="print the results as one JSON document")
+            command.add_argument("--out", type=Path, metavar="DIR", help="also write the tables and figures")
+            add_options(command, experiment_named(name).Options)
 
     def handle(self, *, experiment: str, out: Path | None, **given: Any) -> None:
         module = experiment_named(experiment)

@@ -48,10 +48,10 @@ class Command(OnlookerCommand):
             metavar="DIR",
             help="a model from `train utterances`; default: keywords",
         )
-        for own, options in ((utterances, usar.UtteranceOptions), (beliefs, usar.BeliefOptions)):
-            own.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model's folder")
-            own.add_argument("--json", action="store_true", help="print the scores and the card as JSON")
-            add_options(own, options)
+        for command, options in ((utterances, usar.UtteranceOptions), (beliefs, usar.BeliefOptions)):
+            command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model's folder")
+            command.add_argument("--json", action="store_true", help="print the scores and the card as JSON")
+            add_options(command, options)
 
     def handle(self, *, kind: str, **given: Any) -> None:
         require_neural()

@@ -22,10 +22,10 @@ def labels_table(cohort: Cohort) -> Table:
         (
             said.text,
             said.team,
-            "" if own["1"] == own["0"] else cell(own["1"] > own["0"]),
-            f"{own['1']} yes, {own['0']} no",
+            "" if counted["1"] == counted["0"] else cell(counted["1"] > counted["0"]),
+            f"{counted['1']} yes, {counted['0']} no",
             cell(said.simulated or cohort.simulated),
         )
-        for said, own in votes.items()
+        for said, counted in votes.items()
     )
     return Table(COLUMNS, sorted(rows))

@@ -121,13 +121,13 @@ def _way_to_ceiling(group: GroupReport, best: Standing) -> Iterator[str]:
 
 
 def _agreement(group: GroupReport, best: Standing) -> str:
-    own, ceiling = group.models[best.model], (best.humans or group.humans)["ceiling_lower"]
-    sentence = f"Its agreement with people is {stated(own['agreement'])}"
+    measures, ceiling = group.models[best.model], (best.humans or group.humans)["ceiling_lower"]
+    sentence = f"Its agreement with people is {stated(measures['agreement'])}"
     if ceiling.value is None:
         return f"{sentence}; there is no ceiling, as {ceiling.reason}."
     place = {-1: "short of", 0: "which these data cannot tell from", 1: "above"}
     return (
-        f"{sentence}, {place[own['agreement_less_ceiling'].sign]} "
+        f"{sentence}, {place[measures['agreement_less_ceiling'].sign]} "
         f"the {stated(ceiling)} with which other people predict a person."
     )
 

@@ -37,13 +37,13 @@ class ChoiceAccuracyTests(AccuracyTests):
         width = -(-trials // MAX_POINTS)
         middles = [(start + 1 + min(start + width, trials)) / 2 for start in range(0, trials, width)]
 
-        def curve(own: Sample, values: np.ndarray, exact: bool = False) -> list[Measure]:
-            return _points(own, group.turn // width, len(middles), values, exact)
+        def curve(part: Sample, values: np.ndarray, exact: bool = False) -> list[Measure]:
+            return _points(part, group.turn // width, len(middles), values, exact)
 
         models = {
-            model: curve(own, expected, model in self.guessing)
+            model: curve(predicted, expected, model in self.guessing)
             for model, expected in self.expected.items()
-            if (own := sample.where(group.answered[model])).size
+            if (predicted := sample.where(group.answered[model])).size
         }
         return LearningCurve(trials=middles, humans=curve(sample, group.correct), models=models)
 
@@ -65,9 +65,9 @@ class ChoiceAccuracyTests(AccuracyTests):
         """Each participant's accuracy against the expected accuracy of the predictions yoked to them."""
         group = self.group
         return {
-            model: classical.signed_rank(own.person_means(group.correct - expected))
+            model: classical.signed_rank(judged.person_means(group.correct - expected))
             for model, expected in self.expected.items()
-            if (own := sample.where(group.has_truth & group.answered[model])).size
+            if (judged := sample.where(group.has_truth & group.answered[model])).size
         }
 
     def with_questionnaires(self, scores: dict[str, pd.Series]) -> list[Correlation]:
@@ -77,9 +77,9 @@ class ChoiceAccuracyTests(AccuracyTests):
         accuracy = judged.person_means(self.group.correct)
         found = []
         for name, by_person in scores.items():
-            own = by_person.reindex(judged.person_codes).to_numpy()
-            known = np.isfinite(own)
-            found.append(classical.rank_correlation(name, own[known], accuracy[known]))
+            of_judged = by_person.reindex(judged.person_codes).to_numpy()
+            known = np.isfinite(of_judged)
+            found.append(classical.rank_correlation(name, of_judged[known], accuracy[known]))
         return found
 
 

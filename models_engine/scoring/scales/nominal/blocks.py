@@ -18,8 +18,8 @@ FEW_TRIALS = "With so few trials, this says nothing of others."
 
 
 def block_report(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> BlockReport | None:
-    questions = [own for own in questions if own.group.option_count.max() > 1]
-    if len({model for own in questions for model in own.answered}) < 2:
+    questions = [question for question in questions if question.group.option_count.max() > 1]
+    if len({model for question in questions for model in question.answered}) < 2:
         return None
     contest = block_contest(questions, bootstrap)
     # A block with one question to a trial, and one group, would only repeat that group's comparison.
@@ -28,7 +28,7 @@ def block_report(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> B
     ranking, notes = contest.ranking(), contest.cluster_notes("trial")
     return BlockReport(
         block=questions[0].group.block,
-        questions=[own.group.question for own in questions],
+        questions=[question.group.question for question in questions],
         verdict=ranking.verdict,
         ranking=ranking,
         models=contest.order,
@@ -43,7 +43,7 @@ def block_report(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> B
 
 def block_contest(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> BlockContest:
     """A participant's responses at one position, or without positions to one item, are one trial."""
-    groups = [own.group for own in questions]
+    groups = [question.group for question in questions]
     ids = np.unique(np.concatenate([group.item_ids for group in groups]))
     item = np.concatenate([np.searchsorted(ids, group.item_ids)[group.item] for group in groups])
     person = np.concatenate([group.person for group in groups]).astype(np.int64)
@@ -56,7 +56,7 @@ def block_contest(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> 
     trials = Sample(keys // len(ids), keys % len(ids), np.ones(len(keys), bool), bootstrap, cluster)
     units = {group.cluster_unit for group in groups}
     return BlockContest(
-        [own.choices for own in questions], trials, row, units.pop() if len(units) == 1 else ""
+        [question.choices for question in questions], trials, row, units.pop() if len(units) == 1 else ""
     )
 
 
@@ -76,7 +76,10 @@ def _difference(
 
 def _log_losses(questions: Sequence[ChoiceMeasures], model: str) -> np.ndarray:
     return np.concatenate(
-        [own.scores[model].log_loss if model in own.scores else np.zeros(own.whole.size) for own in questions]
+        [
+            question.scores[model].log_loss if model in question.scores else np.zeros(question.whole.size)
+            for question in questions
+        ]
     )
 
 

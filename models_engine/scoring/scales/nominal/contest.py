@@ -37,9 +37,9 @@ class Choices:
         sample = self.whole.where(mask)
         if (model, sample.key) not in self._calibrated:
             calibrator, cell = self.models[model]
-            own = calibrator.calibrate(cell[mask], sample.fold)
-            held_out, fitted = sample.spread(own.held_out), sample.spread(own.fitted)
-            self._calibrated[model, sample.key] = replace(own, held_out=held_out, fitted=fitted)
+            fit = calibrator.calibrate(cell[mask], sample.fold)
+            held_out, fitted = sample.spread(fit.held_out), sample.spread(fit.fitted)
+            self._calibrated[model, sample.key] = replace(fit, held_out=held_out, fitted=fitted)
         return self._calibrated[model, sample.key]
 
 
@@ -65,7 +65,9 @@ class BlockContest(Contest):
     ) -> None:
         """`trial` has, for each answer, its place among the responses of `trials`."""
         models = dict.fromkeys(model for question in questions for model in question.models)
-        answered = {model: np.concatenate([own.answered(model) for own in questions]) for model in models}
+        answered = {
+            model: np.concatenate([question.answered(model) for question in questions]) for model in models
+        }
         super().__init__(trials, answered, cluster_unit)
         self._questions, self._trial = questions, trial
         self._options = np.concatenate([question.options for question in questions])
@@ -73,11 +75,11 @@ class BlockContest(Contest):
 
     def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
         held_out, fitted = [], []
-        for question, own in zip(self._questions, np.split(mask, self._ends), strict=True):
-            if own.any():
-                losses = question.calibrated(model, own)
-                held_out.append(losses.held_out[own])
-                fitted.append(losses.fitted[own])
+        for question, part in zip(self._questions, np.split(mask, self._ends), strict=True):
+            if part.any():
+                losses = question.calibrated(model, part)
+                held_out.append(losses.held_out[part])
+                fitted.append(losses.fitted[part])
         one, other = (self.summed(np.concatenate(losses), mask) for losses in (held_out, fitted))
         return calibrated_loss(self.trials_of(mask), one, other, self.largest_loss(mask))
 

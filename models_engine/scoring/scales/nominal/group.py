@@ -53,9 +53,9 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
     seen.update(*rows.options, *(spellings[np.unique(matrix.indices)] for matrix in shares.values()))
     values = pd.Index(sorted(seen - {""}), dtype=object)
     code_of = {value: code for code, value in enumerate(values)}
-    options = tuple(tuple(code_of[value] for value in own) for own in rows.options)
-    sizes = np.array([len(own) for own in options])
-    allowed = [index * len(values) + code for index, own in enumerate(options) for code in own]
+    options = tuple(tuple(code_of[value] for value in offered) for offered in rows.options)
+    sizes = np.array([len(offered) for offered in options])
+    allowed = [index * len(values) + code for index, offered in enumerate(options) for code in offered]
 
     def unlisted(items: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         return (sizes[items] > 0) & (chosen >= 0) & ~np.isin(items * len(values) + chosen, allowed)
@@ -72,23 +72,23 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
     known = np.union1d(coded["answer"], coded["truth"])
     for model, matrix in shares.items():
         recoded = values.get_indexer(spellings)[matrix.indices]
-        own = csr_array((matrix.data, recoded, matrix.indptr), shape=(matrix.shape[0], len(values)))
-        own.eliminate_zeros()
+        by_value = csr_array((matrix.data, recoded, matrix.indptr), shape=(matrix.shape[0], len(values)))
+        by_value.eliminate_zeros()
         prediction = np.where(rows.beside[model] >= 0, np.searchsorted(used[model], rows.beside[model]), -1)
-        item_of = np.zeros(own.shape[0], dtype=int)
+        item_of = np.zeros(by_value.shape[0], dtype=int)
         item_of[prediction[prediction >= 0]] = item[prediction >= 0]
-        owner = own.tocoo().row
-        if (wrong := unlisted(item_of[owner], own.indices)).any():
-            row, value = owner[wrong.argmax()], values[own.indices[wrong.argmax()]]
+        owner = by_value.tocoo().row
+        if (wrong := unlisted(item_of[owner], by_value.indices)).any():
+            row, value = owner[wrong.argmax()], values[by_value.indices[wrong.argmax()]]
             place = (predictions.rows["prediction"] == used[model][row]) & (
                 predictions.rows["answer"] == value
             )
             cause = f"the answer {rows.not_an_option(value, item_of[row])}"
             raise fault(predictions.rows, place.to_numpy().argmax(), cause)
-        models[model] = ModelChoices(prediction, own)
-        if own.nnz and not sizes.all() and not np.isin(own.indices, known).any():
+        models[model] = ModelChoices(prediction, by_value)
+        if by_value.nnz and not sizes.all() and not np.isin(by_value.indices, known).any():
             notes.append(
-                f"No answer of {model}, such as {values[own.indices[0]]!r}, is a truth or any person's answer. "
+                f"No answer of {model}, such as {values[by_value.indices[0]]!r}, is a truth or any person's answer. "
                 "Check that both files spell the answers alike."
             )
 

@@ -18,10 +18,10 @@ class ChoiceItems:
         self.models: dict[str, csr_array] = {}
         self.gaps: dict[str, np.ndarray] = {}
         for model, choices in group.models.items():
-            if (own := group.answered[model]).any():
-                item, size = group.item[own], int(own.sum())
+            if (mask := group.answered[model]).any():
+                item, size = group.item[mask], int(mask.sum())
                 yoked = csr_array((np.ones(size), (item, np.arange(size))), (whole.items, size))
-                shares = votes.as_shares((yoked @ choices.shares[choices.prediction[own]]).sorted_indices())
+                shares = votes.as_shares((yoked @ choices.shares[choices.prediction[mask]]).sorted_indices())
                 answered = np.unique(item)
                 self.models[model], self.gaps[model] = shares, np.full(whole.items, np.nan)
                 self.gaps[model][answered] = votes.divergence(shares[answered], self.people[answered])
@@ -29,8 +29,8 @@ class ChoiceItems:
     def answers(self, item: int) -> ItemAnswers:
         group, human, truth = self.group, _row(self.people, item), self.truths[item]
         shares = {
-            model: _row(own, item)
-            for model, own in self.models.items()
+            model: _row(predicted, item)
+            for model, predicted in self.models.items()
             if np.isfinite(self.gaps[model][item])
         }
         peak = np.max([human, *shares.values()], axis=0)
@@ -41,7 +41,7 @@ class ChoiceItems:
             responses=int(self.raters[item]),
             options=[group.values[option] for option in options],
             humans=human[options].tolist(),
-            models={model: own[options].tolist() for model, own in shares.items()},
+            models={model: predicted[options].tolist() for model, predicted in shares.items()},
             gaps={model: self.gaps[model][item] for model in shares},
         )
 

@@ -47,10 +47,10 @@ class ChoiceMeasures(GroupMeasures):
         super().__init__(group, whole)
         self.group = group
         self.scores = {model: self._score(model) for model in self.answered}
-        guessing = {model for model, own in self.scores.items() if own.is_chance}
+        guessing = {model for model, scores in self.scores.items() if scores.is_chance}
         cells = {model: self._cells(model) for model in self.answered}
         self.choices = Choices(whole, group.option_count, cells, guessing)
-        expected = {model: own.truth_probability for model, own in self.scores.items()}
+        expected = {model: scores.truth_probability for model, scores in self.scores.items()}
         self.accuracy_tests = ChoiceAccuracyTests(group, whole, expected, guessing)
 
     def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
@@ -86,8 +86,10 @@ class ChoiceMeasures(GroupMeasures):
         if options.max() < 2:
             return {}
 
-        def mean(own: Sample, values: np.ndarray, bounds: tuple[float, float] = SHARE) -> Estimate:
-            return own.estimate(own.mean_over_responses(values), bounds, exact=np.ptp(values[own.mask]) == 0)
+        def mean(part: Sample, values: np.ndarray, bounds: tuple[float, float] = SHARE) -> Estimate:
+            return part.estimate(
+                part.mean_over_responses(values), bounds, exact=np.ptp(values[part.mask]) == 0
+            )
 
         levels: dict[str, Outcome] = {
             "agreement": mean(sample, 1 / options),
@@ -196,21 +198,21 @@ class ChoiceMeasures(GroupMeasures):
         return jackknife_mean(paired, share + (covered - share * way) / whole_way.value, exact=exact)
 
     def _cells(self, model: str) -> tuple[Calibrator, np.ndarray]:
-        group, choices, own = self.group, self.group.models[model], self.answered[model]
-        pairs = choices.prediction[own] * len(group.values) + group.answer[own]
+        group, choices, mask = self.group, self.group.models[model], self.answered[model]
+        pairs = choices.prediction[mask] * len(group.values) + group.answer[mask]
         distinct, first, place = np.unique(pairs, return_index=True, return_inverse=True)
         prediction, answer = np.divmod(distinct, len(group.values))
-        cell = np.full(len(own), -1)
-        cell[own] = place
-        return Calibrator(choices.shares[prediction], answer, group.option_count[own][first]), cell
+        cell = np.full(len(mask), -1)
+        cell[mask] = place
+        return Calibrator(choices.shares[prediction], answer, group.option_count[mask][first]), cell
 
     def _votes(self, sample: Sample) -> csr_array:
         return votes.count_votes(sample, self.group.answer, len(self.group.values))
 
     def _ceilings(self, sample: Sample) -> list[np.ndarray]:
         """Each response's credit, found once: recounted in a resample, people would agree with their copies."""
-        counted, own = self._votes(sample), (sample.item, self.group.answer[sample.mask])
-        return [sample.spread(rule(counted)[own]) for rule in (votes.credit_without_own, votes.credit)]
+        counted, given = self._votes(sample), (sample.item, self.group.answer[sample.mask])
+        return [sample.spread(rule(counted)[given]) for rule in (votes.credit_without_own, votes.credit)]
 
     def _divergence(self, sample: Sample, model: str) -> np.ndarray:
         """Each response's divergence, plus its vote's pull on the item's; an item's pulls sum to 0.

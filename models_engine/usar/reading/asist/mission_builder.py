@@ -88,10 +88,10 @@ class Assembly:
                     rows[callsign][time_s] = time_s, x, z, yaw
         return {
             callsign: Track(
-                **dict(zip(Track.model_fields, zip(*sorted(own.values()), strict=True), strict=True))
+                **dict(zip(Track.model_fields, zip(*sorted(samples.values()), strict=True), strict=True))
             )
-            for callsign, own in sorted(rows.items())
-            if own
+            for callsign, samples in sorted(rows.items())
+            if samples
         }
 
     def _sightings(self, events: tuple[Event, ...]) -> tuple[Sighting, ...]:
@@ -112,7 +112,11 @@ class Assembly:
                 self._skip(stamp, OUTSIDE)
             else:
                 frames[callsign].append((time_s, self._numbered(seen, time_s, placed)))
-        return tuple(sorted(found for callsign, own in frames.items() for found in self._runs(callsign, own)))
+        return tuple(
+            sorted(
+                found for callsign, of_rescuer in frames.items() for found in self._runs(callsign, of_rescuer)
+            )
+        )
 
     def _numbered(self, seen: frozenset[Seen], time_s: float, placed: Placements) -> frozenset[Seen]:
         """A marker that a frame does not number is the one that was last placed there."""

@@ -42,8 +42,8 @@ def by_trial(logs: Sequence[Upload], together: bool) -> list[tuple[list[Upload],
     named = {name[:2] for name in names if name.trial}
     mains = {_stem(log): place for place, log in enumerate(logs) if not names[place].views_only}
     for place, (log, name) in enumerate(zip(logs, names, strict=True)):
-        own = mains.get(_stem(log), place) if name.views_only else place
-        groups[name[:2] if name.trial else min(named, default="") if together else own].append(log)
+        main = mains.get(_stem(log), place) if name.views_only else place
+        groups[name[:2] if name.trial else min(named, default="") if together else main].append(log)
     return [_newest(group) for group in groups.values()]
 
 
