@@ -208,7 +208,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("parts", nargs="*", default=["wrong", "ties", "coverage"])
     parser.add_argument("--labs", type=int, default=1000)
     parser.add_argument("--designs", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=7000)
+    parser.add_argument("--seed", type=int, default=8000)
     given, mark = parser.parse_args(arguments), Marker()
     seeds = range(given.seed, given.seed + given.designs) if set(given.parts) - {"ties"} else ()
     designs = np.array(in_parallel("Designs", (partial(labs.gridworld_design, seed) for seed in seeds)))

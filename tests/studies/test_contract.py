@@ -90,17 +90,18 @@ def trials_for_everything(steps, observers):
     return [changed(step, key=f"trial_{number}") for number, step in enumerate(ordered)]
 
 
-def add_questions(editor, trials):
-    """Each type goes on a trial and into a survey, and every trial gets some type."""
-    types = list(QUESTION_TYPES)
-    places = [(0, step) for step in range(max(trials, len(types)))] + [(1, 0)] * len(types)
-    for number, (in_block, step) in enumerate(places):
-        name = types[number % len(types)]
+def add_questions(editor):
+    """Each type goes on some trial, into the survey, and on any trial that came with no question."""
+    trials = editor.design.blocks[0].steps
+    places = [(0, number % len(trials), name) for number, name in enumerate(QUESTION_TYPES)]
+    bare = [(0, number) for number, step in enumerate(trials) if not step.questions]
+    places += [(*place, name) for place in [*bare, (1, 0)] for name in QUESTION_TYPES]
+    for in_block, step, name in dict.fromkeys(places):
         options = {"options": "Low\nMiddle\nHigh"} if "options" in QUESTION_TYPES[name][1].fields else {}
-        editor.save("add_question", in_block, step % trials, start=name, prompt=f"Added {name}", **options)
-        questions = editor.design.blocks[in_block].steps[step % trials].questions
-        editor.save("question", in_block, step % trials, len(questions) - 1)
-        assert editor.design.blocks[in_block].steps[step % trials].questions == questions, name
+        editor.save("add_question", in_block, step, start=name, prompt=f"Added {name}", **options)
+        questions = editor.design.blocks[in_block].steps[step].questions
+        editor.save("question", in_block, step, len(questions) - 1)
+        assert editor.design.blocks[in_block].steps[step].questions == questions, name
         assert type_of(questions[-1]) == name
         assert finders.find(f"player/questions/{questions[-1].format.kind}.js"), name
 
@@ -123,7 +124,7 @@ def test_every_format_stimulus_kind_and_observer_goes_through_a_whole_study(
         assert editor.design.blocks[0].steps[number] == step
         assert researcher.get(admin_url(study, "step", 0, number)).status_code == 200
         assert finders.find(f"player/stimuli/{step.stimulus.kind}.js")
-    add_questions(editor, len(trials))
+    add_questions(editor)
     assert "minutes" in researcher.get(admin_url(study, "publish")).text
     editor.save("publish")
     design = editor.design
