@@ -49,7 +49,8 @@ def test_questions_import_from_a_table_however_it_was_saved(editor, data):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("Q?,slider,", "row 3: the type must be one of"),
+        ("Q?,slider,a|b|c", "row 3: a slider takes two options"),
+        ("Q?,ranking,", "row 3: the type must be one of"),
         ('Q?,choice,"a, b"', "row 3: put a | between the options"),
         (",choice,a|b", "row 3: the question is empty"),
         ("Q?,text,a|b", "row 3: a question of type text has no options"),

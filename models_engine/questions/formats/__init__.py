@@ -9,9 +9,12 @@ from models_engine.questions.formats.base import Format, QuestionType
 from models_engine.questions.formats.choice import Choice
 from models_engine.questions.formats.multiple import MultipleChoice
 from models_engine.questions.formats.number import Number
+from models_engine.questions.formats.slider import Slider
 from models_engine.questions.formats.text import Text
 
-AnswerFormat = Annotated[Choice | MultipleChoice | Number | Text | Angle, Field(discriminator="kind")]
+AnswerFormat = Annotated[
+    Choice | MultipleChoice | Slider | Number | Text | Angle, Field(discriminator="kind")
+]
 
 FORMATS: tuple[type[Format], ...] = get_args(get_args(AnswerFormat)[0])
 QUESTION_TYPES: dict[str, tuple[type[Format], QuestionType]] = {

@@ -1,0 +1,88 @@
+"""A rating on a line between two labelled ends. It starts with no thumb, which would anchor the answer."""
+
+import math
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from models_engine.errors import InputError
+from models_engine.questions.formats.base import (
+    Format,
+    Prediction,
+    QuestionType,
+    finite_prediction,
+    format_number,
+    read_number,
+)
+
+FARTHEST_END = 10**6
+DECIMALS = 6
+
+
+class SliderType(QuestionType):
+    name = "slider"
+    summary = "A rating on a line between two labelled ends."
+    fields = ("minimum", "maximum", "low_label", "high_label", "steps")
+
+    def from_row(self, cells: dict[str, Any]) -> dict[str, Any]:
+        """The two options label the ends."""
+        labels = cells.pop("options", ["", ""])
+        if len(labels) != 2:
+            raise InputError("a slider takes two options, one for each end.")
+        return cells | {"low_label": labels[0], "high_label": labels[1]}
+
+
+class Slider(Format):
+    kind: Literal["slider"] = "slider"
+    minimum: float = Field(0, ge=-FARTHEST_END, le=FARTHEST_END)
+    maximum: float = Field(100, ge=-FARTHEST_END, le=FARTHEST_END)
+    low_label: str = Field("", max_length=200, title="Label of the low end")
+    high_label: str = Field("", max_length=200, title="Label of the high end")
+    steps: int = Field(100, ge=1, le=1000, description="From end to end. For 1 to 7 in whole numbers, 6.")
+
+    question_types = (SliderType(),)
+    seconds_to_answer = 5
+    is_numeric = True
+
+    @model_validator(mode="after")
+    def _ends_are_apart(self) -> Self:
+        if self.maximum - self.minimum < 0.01:
+            raise ValueError("the maximum must be above the minimum, by 0.01 or more")
+        return self
+
+    def clean(self, answer: str) -> str:
+        number = read_number(answer)
+        nearest = self._nearest_point(number)
+        if not math.isclose(number, float(nearest), rel_tol=0, abs_tol=2 * 10**-DECIMALS):
+            raise InputError(f"the answer must be a point of the slider, such as {nearest}")
+        return nearest
+
+    def describe_values(self) -> str:
+        low, high = (
+            f"{format_number(number)} ({label})" if label else format_number(number)
+            for number, label in ((self.minimum, self.low_label), (self.maximum, self.high_label))
+        )
+        return f"From {low} to {high}, in {self.steps} steps"
+
+    @property
+    def scored_as(self) -> str:
+        return "rating"
+
+    def check_prediction(self, prediction: Prediction) -> float:
+        return finite_prediction(prediction)
+
+    def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
+        return self._nearest_point(finite_prediction(prediction))
+
+    def guess(self, rng: np.random.Generator) -> str:
+        return self._point(int(rng.integers(self.steps, endpoint=True)))
+
+    def _nearest_point(self, number: float) -> str:
+        share = (number - self.minimum) / (self.maximum - self.minimum)
+        return self._point(round(min(max(share, 0), 1) * self.steps))
+
+    def _point(self, step: int) -> str:
+        return format_number(
+            round(self.minimum + (self.maximum - self.minimum) * step / self.steps, DECIMALS)
+        )

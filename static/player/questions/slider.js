@@ -1,0 +1,83 @@
+import { html, set } from "../drawing/dom.js";
+
+/** @import {Question, Widget, WidgetOptions} from "../types.js" */
+
+/**
+ * A range input always has a thumb and a value, so this one is drawn by hand.
+ * @param {Question<{minimum: number, maximum: number, low_label: string, high_label: string, steps: number}>} question
+ * @param {WidgetOptions} host
+ * @returns {Widget}
+ */
+export function create({ format: { minimum, maximum, low_label, high_label, steps } }, { id, changed }) {
+  /** @type {number | null} */
+  let step = null;
+  const thumb = html("span", { class: "thumb" });
+  const track = html("span", { class: "track" }, thumb);
+  const line = html(
+    "div",
+    {
+      class: "line",
+      role: "slider",
+      tabindex: 0,
+      "aria-labelledby": `${id}-prompt`,
+      "aria-describedby": `${id}-ends`,
+      "aria-valuemin": minimum,
+      "aria-valuemax": maximum,
+    },
+    track,
+  );
+  const ends = html(
+    "div",
+    { class: "ends", id: `${id}-ends` },
+    html("span", {}, low_label || String(minimum)),
+    html("span", {}, high_label || String(maximum)),
+  );
+  const readout = html("p", { class: "hint" });
+  const value = () => (step === null ? "" : String(+(minimum + ((maximum - minimum) * step) / steps).toFixed(6)));
+
+  function show() {
+    thumb.hidden = step === null;
+    thumb.style.left = `${(100 * (step ?? 0)) / steps}%`;
+    set(line, { "aria-valuenow": value() || minimum, "aria-valuetext": value() || "Not set" });
+    readout.textContent = value() || "Click or tap the line, or use the arrow keys.";
+  }
+
+  /** @param {number} place */
+  function moveTo(place) {
+    step = Math.min(Math.max(Math.round(place), 0), steps);
+    show();
+    changed();
+  }
+
+  /** @param {PointerEvent} event */
+  function pointAt({ clientX }) {
+    const { x, width } = track.getBoundingClientRect();
+    moveTo((steps * (clientX - x)) / width);
+  }
+
+  line.addEventListener("pointerdown", (event) => {
+    line.setPointerCapture(event.pointerId);
+    pointAt(event);
+  });
+  line.addEventListener("pointermove", (event) => line.hasPointerCapture(event.pointerId) && pointAt(event));
+  line.addEventListener("keydown", (event) => {
+    const page = Math.ceil(steps / 10);
+    /** @type {Record<string, number>} */
+    const moves = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: page, PageDown: -page };
+    const move = { ...moves, Home: -steps, End: steps }[event.key];
+    if (!move) return;
+    event.preventDefault();
+    moveTo((step ?? steps / 2) + move);
+  });
+  show();
+
+  return {
+    element: html("div", { class: "slider" }, line, ends, readout),
+    value,
+    restore(stored) {
+      step = stored === "" ? null : Math.round((steps * (Number(stored) - minimum)) / (maximum - minimum));
+      show();
+    },
+    focus: () => line.focus({ preventScroll: true }),
+  };
+}
