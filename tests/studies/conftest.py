@@ -20,7 +20,12 @@ def owner(db):
 @pytest.fixture
 def study(owner):
     """Published, with two conditions of three training trials, three test trials, and no model run yet."""
-    return published(small_design(), owner)
+    study = published(small_design(), owner)
+    # These tests are of bookkeeping, which a rough prediction serves as well as a precise one.
+    run = study.live.runs.get(model="ibl")
+    run.parameters |= {"draws": 10, "episodes": 10}
+    run.save(update_fields=["parameters"])
+    return study
 
 
 @pytest.fixture

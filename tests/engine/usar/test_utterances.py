@@ -209,10 +209,11 @@ def test_keywords_score_on_real_speech_as_the_datas_notes_say(outside_data):
 
 
 @pytest.mark.slow
-def test_the_tiny_encoder_finds_marker_talk_in_real_speech_of_unseen_teams(outside_data, tmp_path):
+@pytest.mark.parametrize("seeds", [1, pytest.param(3, marks=pytest.mark.beyond_ci)])
+def test_the_tiny_encoder_finds_marker_talk_in_real_speech_of_unseen_teams(outside_data, tmp_path, seeds):
     train, test = ([Upload.at(outside_data / "speech" / name)] for name in ("train.csv", "test.csv"))
     cards = [
         train_utterances(train, tmp_path, UtteranceOptions(encoder=TINY_ENCODER, seed=seed), test=test)
-        for seed in range(3)
+        for seed in range(seeds)
     ]
     assert np.mean([card.scores["bert"]["f1"].value for card in cards]) >= 0.80
