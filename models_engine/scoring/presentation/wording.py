@@ -3,7 +3,11 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from models_engine.scoring.results import Counts, Measure
+
+ROUNDING_ERROR = 1e-9
 
 
 def number(value: float, *, signed: bool = False) -> str:
@@ -17,7 +21,14 @@ def number(value: float, *, signed: bool = False) -> str:
 def interval(measure: Measure) -> str:
     if measure.low is None or measure.high is None:
         return ""
-    return "exact" if measure.method == "exact" else f"{number(measure.low)} to {number(measure.high)}"
+    return "exact" if measure.method == "exact" else f"{_end(measure.low)} to {_end(measure.high)}"
+
+
+def _end(value: float) -> str:
+    """A verdict can turn on which side of 0 an interval ends, so rounding must not hide that."""
+    if ROUNDING_ERROR < abs(value) < 0.005:
+        return np.format_float_positional(value, precision=1, fractional=False).replace("-", "−")
+    return number(value)
 
 
 def stated(measure: Measure, level: int = 95) -> str:

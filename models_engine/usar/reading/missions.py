@@ -83,7 +83,7 @@ def _read(found: SortedFiles, progress: Progress, together: bool) -> list[Readin
 def _unused_rows(frame: pd.DataFrame, trials: Sequence[str]) -> list[str]:
     used = {row for trial in trials for row in rows_of_trial(frame, trial).index}
     others = trials_in(frame).drop(list(used)).str.upper().unique()
-    named = ", ".join(others[:5]) + ", …" * (len(others) > 5)
+    named = ", ".join(others[:5]) + (", …" if len(others) > 5 else "")
     return (
         [f"Rows of {source(frame)} were left out, as no log is of their trial: {named}."]
         if len(others)

@@ -11,6 +11,8 @@ from rich.console import Console
 
 from models_engine.errors import InputError
 from models_engine.scoring import Provenance, Report, RunInfo, print_report, report_body, write_report
+from models_engine.scoring.presentation.wording import interval
+from models_engine.scoring.results import Measure
 from tests.engine.scoring.building import predictions, random_answers, report_of, responses
 
 MARKUP = '"><blink title="x">$\\x$ {{ 7 * 7 }} [bold]'
@@ -128,3 +130,11 @@ def test_the_guessing_row_says_that_it_is_exact():
     report = report_of(responses("aab", "abb"), predictions(m="aaa"))
     text = Tags(report_body(report, figure_url=lambda name, kind: name)).text
     assert re.search(r"Guessing\s*0.69 exact\s*0.69 exact\s*0.50 exact", text)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [(-0.14, -0.0042, "−0.14 to −0.004"), (0.00031, 0.2, "0.0003 to 0.20"), (-1e-17, 0, "0.00 to 0.00")],
+)
+def test_an_interval_that_just_misses_zero_is_not_rounded_onto_it(low, high, words):
+    assert interval(Measure(value=low, low=low, high=high)) == words
