@@ -1,25 +1,28 @@
 """Steps that someone would be asked about after they have seen what follows the cut."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from models_engine.questions.trial import Span
+from models_engine.questions.trial import Span, Stimulus
 from studies.document import Block, Design, Step
 
 EDITED = "spoiled_by_edits"
-"""The key in a recipe for the items that were spoiled by an edit, and did not come so."""
+"""The key in a recipe for the cuts that were spoiled by an edit, and did not come so."""
 
 
 class Spoiler(NamedTuple):
-    step: Step
+    stimulus: Stimulus
+    span: Span
     message: str
 
     def stops_publishing(self, recipe: dict[str, Any]) -> bool:
-        assert self.step.stimulus is not None
-        return not self.step.stimulus.spoilers_may_be_stored or self.step.item_ids[0] in recipe.get(
-            EDITED, ()
-        )
+        return not self.stimulus.spoilers_may_be_stored or self.cut in recipe.get(EDITED, ())
+
+    @property
+    def cut(self) -> str:
+        """Names what is spoiled, however its step is reworded."""
+        return f"{self.span.timeline}@{self.span.cut:g}"
 
 
 def spoilers(design: Design) -> list[Spoiler]:
@@ -30,26 +33,32 @@ def spoilers(design: Design) -> list[Spoiler]:
             earlier = shown[span.timeline]
             if step.stimulus and step.questions and any(other.gives_away(span) for other in earlier):
                 cut, end = map(step.stimulus.format_cut, (span.cut, max(other.end for other in earlier)))
+                is_in_order = all(other.cut <= span.cut for other in earlier)
+                cure = (
+                    "Do not show the rest after the earlier answer"
+                    if is_in_order
+                    else "Put them back in time order"
+                )
                 message = (
                     f"In condition {condition}, the {step.stimulus.noun} that stops at {cut} comes after one that runs "
-                    f"to {end}, which gives its outcome away. Put them back in time order: "
+                    f"to {end}, which gives its outcome away. {cure}: "
                     f"it is “{step.title}” ({step.key})."
                 )
-                found.append(Spoiler(step, message))
+                found.append(Spoiler(step.stimulus, span, message))
             earlier.append(span)
     return found
 
 
 def with_new_spoilers(recipe: dict[str, Any], before: Design, after: Design) -> dict[str, Any]:
     """The recipe, once an edit has changed one design into the other."""
-    if not (spoiled := _spoiled_items(after)):
+    if not (spoiled := _spoiled_cuts(after)):
         return recipe
-    new = spoiled - _spoiled_items(before)
-    return recipe | {EDITED: sorted(new | (spoiled & set(recipe.get(EDITED, ()))))}
+    new = set(spoiled - _spoiled_cuts(before))
+    return recipe | {EDITED: sorted(new | (set(spoiled) & set(recipe.get(EDITED, ()))))}
 
 
-def _spoiled_items(design: Design) -> set[str]:
-    return {spoiler.step.item_ids[0] for spoiler in spoilers(design)}
+def _spoiled_cuts(design: Design) -> Counter[str]:
+    return Counter(spoiler.cut for spoiler in spoilers(design))
 
 
 def _spans(block: Block) -> Iterator[tuple[Step, Span]]:
@@ -71,7 +80,8 @@ def _if_shuffled(block: Block) -> Iterator[Spoiler]:
             ):
                 noun = step.stimulus.noun
                 yield Spoiler(
-                    step,
+                    step.stimulus,
+                    span,
                     f"“{block.title}” is shuffled, but its {noun}s must stay in time order: "
                     "one shows how another ends.",
                 )

@@ -1,6 +1,7 @@
 """What every entry of the catalog must do, tried on the trials of every preset."""
 
 from functools import cache
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from django.contrib.staticfiles import finders
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.questions import Trial, fingerprint, walk
+from models_engine.questions import Choice, Option, Question, Trial, fingerprint, walk
 from models_engine.usar import LabelledMission
 from models_engine.usar.video_study.decision_points import TEAM_KINDS, Point, rescuer_candidates
 from models_engine.usar.video_study.segments import Pacing, segment_trials
@@ -47,6 +48,14 @@ def steps():
     return [*(step for design in designs() for _, step in design.steps()), *trials]
 
 
+def examples():
+    """For a kind that no preset shows."""
+    kinds = map(resolve_name, catalog.STIMULUS_KINDS.values())
+    options = [Option(value=level, label=level) for level in ("Low", "Middle", "High")]
+    question = Question(key="level", prompt="Which?", format=Choice(options=options))
+    return [Trial(stimulus=kind.read(kind.example), questions=[question]) for kind in kinds if kind.example]
+
+
 # If one of these fails, the model's predictions have changed. Raise its `version`, and record both anew.
 PREDICTIONS = {
     "ibl": ("1", "ec9a81cc4d6a"),
@@ -83,10 +92,12 @@ def test_the_presets_items_are_those_of_the_first_release():
 def test_an_observer_predicts_as_its_version_did_and_a_reset_makes_it_new(slug):
     script = list(as_logs((step.showing() for step in steps() if step.stimulus), short_reading().mission))
     observer = catalog.observer_class(slug)(seed=5)
+    if not any(observer.understands(showing.evidence) for showing in script):
+        script = [trial.showing() for trial in examples()]
     first = walk(observer, script)
     assert any(prediction is not None for trial in first for prediction in trial)
     found = fingerprint([list(map(rounded, trial)) for trial in first])[:12]
-    assert (catalog.observer_version(slug), found) == PREDICTIONS[slug]
+    assert (catalog.observer_version(slug), found) == PREDICTIONS.get(slug)
     assert walk(observer, script) == first == walk(catalog.observer_class(slug)(seed=5), script)
 
 
@@ -98,7 +109,9 @@ def test_an_observer_refuses_a_parameter_that_it_does_not_have(slug):
 
 @pytest.mark.parametrize("kind", catalog.STIMULUS_KINDS)
 def test_a_stimulus_kind_survives_json_and_has_a_renderer(kind):
-    stimulus = next(step.stimulus for step in steps() if step.stimulus and step.stimulus.kind == kind)
+    stimulus = next(
+        step.stimulus for step in [*steps(), *examples()] if step.stimulus and step.stimulus.kind == kind
+    )
     assert catalog.read_stimulus(stimulus.model_dump(mode="json")) == stimulus
     assert finders.find(f"player/stimuli/{kind}.js")
 

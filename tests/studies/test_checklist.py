@@ -20,6 +20,7 @@ from tests.studies.by_hand import (
     choice,
     design_with,
 )
+from tests.studies.editing import Editor
 from tests.studies.taking import Taker
 
 
@@ -109,3 +110,19 @@ def test_a_stored_design_with_such_cuts_gets_a_warning_and_its_cuts_are_one_clus
     goals = [row for row in export(stored, "items") if row["question"] == "goal"]
     assert [row["cluster_unit"] for row in goals] == ["walk", "walk"]
     assert goals[0]["parent_cluster"] == goals[1]["parent_cluster"] != ""
+
+
+def test_a_stored_spoiler_may_be_reworded_but_not_copied(editor):
+    for cut in (1, 0):
+        editor.save("draw", 2, cut=cut, **WALK)
+    stored = Editor(editor.client, published(editor.design, editor.study.owner))
+    stored.save("edit_step", 2, 4, text="Other words")
+    assert not checklist(Study.objects.get(slug="s"), stored.design).faults
+    stored.arrange("copy", 2, 4)
+    assert SPOILT in " ".join(checklist(Study.objects.get(slug="s"), stored.design).faults)
+
+
+def test_a_reveal_that_gives_a_later_cut_away_is_named_as_the_cause(editor):
+    editor.save("draw", 2, **WALK | {"cut": 0, "reveal": True})
+    editor.save("draw", 2, **WALK | {"cut": 0, "reveal": False})
+    assert "Do not show the rest after the earlier answer" in editor.post("publish").text

@@ -47,7 +47,7 @@ def read_responses(
     elif mturk.is_batch([*table, *mapped.values()]):
         table = mturk.batch_as_responses(table, mapped)
     if "answer" in table and not (format in SCALES and SCALES[format].takes_json_objects):
-        table = unpack_json_answers(table)
+        table = unpack_json_answers(table, format)
     table = table.assign(
         **{
             column: table[column].mask(table[column].isin([value.strip() for value in missing]), "")

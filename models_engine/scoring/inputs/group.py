@@ -15,7 +15,21 @@ from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.presentation.wording import listed
 from models_engine.tables import fault, numbers
 
-SPELLINGS_OF_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "?", "-99", "-999"}
+SPELLINGS_OF_MISSING = {
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    ".",
+    "-",
+    "?",
+    "-99",
+    "-999",
+    "-99.0",
+    "-999.0",
+}
 
 
 @dataclass(frozen=True)

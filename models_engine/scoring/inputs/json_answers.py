@@ -8,16 +8,21 @@ import pandas as pd
 from models_engine.scoring.inputs.columns import read_json
 from models_engine.tables import fault
 
+NONE_TICKED = "[]"
 
-def unpack_json_answers(table: pd.DataFrame) -> pd.DataFrame:
-    """Each key of an object is a question. A key that never has another beside it is just the answer."""
+
+def unpack_json_answers(table: pd.DataFrame, format: str = "") -> pd.DataFrame:
+    """Each key of an object is a question. A key that never has another beside it is just the answer.
+
+    `format` is that of the rows that state none.
+    """
     objects = {cell: parsed for cell in table["answer"].unique() if (parsed := _as_object(cell)) is not None}
     is_packed = (table["answer"].isin(list(objects)) & (table.get("format", "") == "")).to_numpy()
     if not is_packed.any():
         return table
     questions = {key for parsed in objects.values() if len(parsed) > 1 for key in parsed}
     table = table.assign(**{column: table.get(column, "") for column in ("question", "format", "truth")})
-    rows, names, select_all = [], [], set()
+    rows, names, none_ticked, select_all = [], [], [], set()
     packed = table[is_packed]
     for place, row in enumerate(packed.to_dict("records")):
         truths = _as_object(row["truth"])
@@ -29,10 +34,14 @@ def unpack_json_answers(table: pd.DataFrame) -> pd.DataFrame:
             truth = row["truth"] if truths is None else _as_text(truths.get(key))
             rows.append(row | {"question": question, "answer": _as_text(value), "truth": truth})
             names.append(packed.index[place])
+            none_ticked.append(_ticked(value) == [])
             if len(_ticked(value) or ()) > 1:
                 select_all.add(question)
     unpacked = pd.DataFrame(rows, index=names, dtype=object)
-    unpacked.loc[unpacked["question"].isin(select_all).to_numpy(), "format"] = "multiple"
+    is_select_all = unpacked["question"].isin(select_all).to_numpy() | (format == "multiple")
+    unpacked.loc[is_select_all, "format"] = "multiple"
+    # To tick nothing answers a select-all question, but skips any other.
+    unpacked.loc[is_select_all & none_ticked, "answer"] = NONE_TICKED
     joined = pd.concat([table[~is_packed], unpacked]).sort_index(kind="stable")
     joined.attrs = table.attrs
     return joined

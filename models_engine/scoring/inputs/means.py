@@ -59,5 +59,7 @@ def means_as_responses(table: pd.DataFrame) -> pd.DataFrame:
         participant="means",
         answer=[repr(means[""]) if "" in means else json.dumps(means) for means in by_option],
         options=["" if "" in means else json.dumps(list(means)) for means in by_option],
-        format=np.where(has_option, "weights", stated.replace("", "rating"))[first_rows],
+        format=np.where(has_option & (stated != "multiple"), "weights", stated.replace("", "rating"))[
+            first_rows
+        ],
     )

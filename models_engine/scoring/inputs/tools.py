@@ -1,5 +1,6 @@
 """The exports of Gorilla, PsychoPy and Qualtrics: which of their rows are responses, and under what names."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -51,13 +52,21 @@ class Qualtrics(Tool):
     """Under its header come a row of the questions' wording, and a row of their ids."""
 
     columns = {"participant": "responseid"}
+    recorded = re.compile(
+        r'_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT|BROWSER|VERSION|OS|RESOLUTION|DO)"'
+    )
+    """The ends of the ids of timings, browser details and display orders, which nobody answered."""
 
     def responses(self, table: pd.DataFrame) -> pd.DataFrame:
         is_ids = np.any([table[column].str.startswith(QUALTRICS_IDS) for column in table], axis=0)
         return table[~(is_ids | np.append(is_ids[1:], False))]
 
     def question_columns(self, table: pd.DataFrame) -> list[str]:
-        return [column for column, cell in table.iloc[1].items() if cell.startswith(f'{QUALTRICS_IDS}"QID')]
+        return [
+            column
+            for column, cell in table.iloc[1].items()
+            if cell.startswith(f'{QUALTRICS_IDS}"QID') and not self.recorded.search(cell)
+        ]
 
 
 def tool_of(table: pd.DataFrame) -> Tool:

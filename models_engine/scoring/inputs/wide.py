@@ -32,7 +32,7 @@ def wide_as_responses(table: pd.DataFrame, items: Collection[str]) -> tuple[pd.D
     if not items:
         return responses, [f"With no predictions to name the items, these columns are: {_named(others)}."]
     left_out = [column for column in others if column not in spellings]
-    note = f"These columns match no item of the predictions, and were left out: {_named(left_out)}."
+    note = f"These columns match no item, and were left out: {_named(left_out)}."
     return responses, [note] if left_out else []
 
 

@@ -1,5 +1,6 @@
 """Ratings, from sliders and Likert scales. Their unit means nothing, so a model may predict on any scale."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -31,6 +32,7 @@ from models_engine.scoring.scales.scale import ByLevel, means_by_item
 from models_engine.tables import fault, numbers
 
 BETWEEN_POINTS = "it predicts numbers, and not the points of the scale"
+_LEADING_NUMBER = re.compile(r"[+-]?[0-9]{1,9}(?![0-9])")
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ class Rating(Correlated):
         answer = read(responses, "answer")
         _check_range(numeric, answer)
         return RatingGroup(
-            **numeric.layout(),
+            **numeric.layout(*_numbering_notes(numeric)),
             answer=answer,
             truth=numeric.fill_within_item(required_numbers(responses, "truth", read)),
             models={
@@ -161,9 +163,36 @@ def _numbered_options(rows: GroupRows) -> pd.DataFrame:
         columns=["item", "option", "place"],
     )
     listed["value"] = numbers(listed, "option", thousands=False)
+    labelled = {offered: _labelled_points(offered) for offered in set(map(tuple, rows.options))}
+    points = [point for offered in rows.options for point in labelled[tuple(offered)]]
+    listed["value"] = listed["value"].fillna(pd.Series(points, dtype=float))
     # Among numbers, a word is no point of the scale, but something like "don't know".
     listed["is_word"] = listed.groupby("item")["value"].transform("count") < 2
     return listed.assign(value=listed["value"].mask(listed["is_word"], listed["place"]))
+
+
+def _labelled_points(offered: tuple[str, ...]) -> list[float]:
+    """Of a run of whole numbers with labels, as in never|2|3|4|always or 1 - never|2|3. Otherwise NaN."""
+    stated = [int(found[0]) if (found := _LEADING_NUMBER.match(option)) else None for option in offered]
+    first = stated[0] if stated and stated[0] is not None else 1
+    run = list(range(first, first + len(offered)))
+    if len(offered) > 2 and stated in (run, [None, *run[1:-1], None]):
+        return list(run)
+    return [np.nan] * len(offered)
+
+
+def _numbering_notes(rows: GroupRows) -> list[str]:
+    """Nothing else would show that a listed "don't know" was taken for the top of the scale."""
+    options = _numbered_options(rows)
+    worded = options[np.isnan(numbers(options, "option", thousands=False)) & options["value"].notna()]
+    given = worded[worded["option"].isin(rows.responses["answer"].unique())]
+    if given.empty:
+        return []
+    shown = worded[worded["item"] == given["item"].iloc[0]]
+    points = ", ".join(
+        f"{option} = {value:g}" for option, value in zip(shown["option"], shown["value"], strict=True)
+    )
+    return [f"Words count as points: {points}. If one is no point of the scale, name it with --missing."]
 
 
 def _place_among(options: pd.DataFrame, rows: GroupRows, table: pd.DataFrame, column: str) -> np.ndarray:

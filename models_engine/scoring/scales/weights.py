@@ -12,8 +12,8 @@ from models_engine.formulas import unguarded
 from models_engine.scoring.inputs.columns import codes, listed_options, read_json
 from models_engine.scoring.inputs.group import Group, GroupRows
 from models_engine.scoring.measures.bootstrap import Sample
-from models_engine.scoring.measures.correlation import CellAnswers, Means
-from models_engine.scoring.measures.estimate import SHARE, Outcome
+from models_engine.scoring.measures.correlation import CellAnswers, Means, correlation
+from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome, difference
 from models_engine.scoring.measures.items import shown_items, shown_options
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
 from models_engine.scoring.presentation.wording import number
@@ -38,6 +38,16 @@ class WeightsMeasures(CorrelationMeasures):
     def __init__(self, group: WeightsGroup, whole: Sample) -> None:
         super().__init__(group, whole, group.cells)
         self.group = group
+
+    def over_baseline(self, model: str) -> Outcome:
+        """Where items differ in their number of options, even a guess correlates with people's means."""
+        score, item = super().over_baseline(model), self.cells.cell_item
+        sample, sizes = self.whole.where(self.answered[model]), np.bincount(item)
+        if np.ptp(sizes) == 0:
+            return score
+        even = csr_array((1 / sizes[item], (item, np.arange(len(item)))))[self.group.item]
+        guessing = correlation(self.cells.of_people(sample), Means(sample, even, item))
+        return difference(score, guessing) if isinstance(guessing, Estimate) and guessing.value > 0 else score
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
         found = super().model(sample, model, brief=brief)
@@ -101,13 +111,14 @@ class Weights(Correlated):
     people_columns = ("correlation_ceiling",)
     point = "one option of one item"
     mean_label = "People's mean weight"
+    no_baseline_beaten = "none correlates with their means better than guessing does"
 
     def read(self, rows: GroupRows) -> WeightsGroup | str:
         given = self._entries(rows, rows.responses, as_given=rows.means_only)
         is_spread = np.isin(np.arange(len(rows.responses)), given["row"][given["weight"] > 0])
-        if not (rows.means_only or is_spread.all()):
-            if not is_spread.any():
-                return "no answer gives weight to an option"
+        if not (rows.means_only or is_spread.any()):
+            return "no answer gives weight to an option"
+        if self.sums_to_one and not (rows.means_only or is_spread.all()):
             note = f"Answers that give no weight to any option were left out: {(~is_spread).sum():,}."
             return self.read(rows.where(is_spread, note))
         predicted = {model: rows.predicted(model) for model in rows.beside}
@@ -133,12 +144,17 @@ class Weights(Correlated):
     def item_summary(self, item: ItemAnswers, model: str) -> str:
         return f"divergence {number(item.gaps[model])} bits"
 
-    def parts(self, answer: str) -> list[tuple[str, str]]:
-        """Its options, each with its weight as spelt: from A=0.7|B=0.3, from a JSON object, or from A|B."""
+    def parts(self, answer: str, known: set[str]) -> list[tuple[str, str]]:
+        """Its options, each with its weight as spelt: from A=0.7|B=0.3, from a JSON object, or from A|B.
+
+        Qualtrics writes A,B. An option may hold a comma too, so the pieces must all be known ones.
+        """
         if isinstance(stated := read_json(answer) if answer.startswith("{") else None, dict):
             return [(unguarded(option.strip()), str(weight)) for option, weight in stated.items()]
-        ticked = [(option, "1") for option in listed_options(answer)]
-        if not any("=" in option for option, _ in ticked):
+        pieces = listed_options(answer.replace(",", "|"))
+        is_comma_list = "," in answer and pieces and known.issuperset(pieces)
+        ticked = [(option, "1") for option in (pieces if is_comma_list else listed_options(answer))]
+        if not (self.sums_to_one and any("=" in option for option, _ in ticked)):
             return ticked
         split = (option.rpartition("=") for option, _ in ticked)
         return [(option.strip(), weight) if sign else (weight, "") for option, sign, weight in split]
@@ -146,11 +162,12 @@ class Weights(Correlated):
     def _entries(self, rows: GroupRows, table: pd.DataFrame, *, as_given: bool = False) -> pd.DataFrame:
         """The `row`, `item`, `option` and `weight` of each part of the answers in either table."""
         answers, listed = table["answer"].cat.remove_unused_categories(), set().union(*rows.options)
+        known = listed or {*rows.responses["answer"].unique(), *rows.predictions.rows["answer"].unique()}
         parts = pd.DataFrame(
             [
                 (code, *part)
                 for code, answer in enumerate(answers.cat.categories)
-                for part in ([(answer, "1")] if answer in listed else self.parts(answer))
+                for part in ([(answer, "1")] if answer in listed else self.parts(answer, known))
             ],
             columns=["answer", "option", "text"],
         ).astype({"answer": int})
@@ -185,9 +202,6 @@ class SelectAll(Weights):
     takes_json_objects = False
     mean_label = "Share of people who ticked it"
 
-    def parts(self, answer: str) -> list[tuple[str, str]]:
-        return [(option, "1") for option in listed_options(answer)]
-
 
 def _cells(
     rows: GroupRows, given: pd.DataFrame, predicted: dict[str, pd.DataFrame]
@@ -203,6 +217,10 @@ def _cells(
         and not entries["option"].isin(given["option"].unique()).any()
     ]
     everywhere = sorted(set(named["option"]))
+    if not all(rows.options) and (joined := [option for option in everywhere if "," in option]):
+        notes.append(
+            f"{joined[0]!r} is taken for one option. If it is several, list them in an options column."
+        )
     options = [offered or everywhere for offered in rows.options]
     if (size := sum(map(len, options))) > MAX_CELLS:
         raise InputError(

@@ -67,7 +67,9 @@ export function create({ format: { minimum, maximum, low_label, high_label, step
     const move = { ...moves, Home: -steps, End: steps }[event.key];
     if (!move) return;
     event.preventDefault();
-    moveTo((step ?? steps / 2) + move);
+    // The first key starts from the middle, which may lie between two points.
+    const middle = move > 0 ? Math.floor(steps / 2) : Math.ceil(steps / 2);
+    moveTo((step ?? middle) + move);
   });
   show();
 

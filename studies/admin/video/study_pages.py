@@ -54,7 +54,7 @@ PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
 
 
 def problems(design: Design) -> list[str]:
-    spoiled = [spoiler.message for spoiler in spoilers(design) if isinstance(spoiler.step.stimulus, Clip)]
+    spoiled = [spoiler.message for spoiler in spoilers(design) if isinstance(spoiler.stimulus, Clip)]
     return list(dict.fromkeys([*spoiled, *clips.lost_feedback(design)]))
 
 
