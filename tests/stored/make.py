@@ -27,9 +27,12 @@ def write(out):
     from django.db import connection
 
     from models_engine import usar
+    from models_engine.questions import Question
+    from models_engine.questions.formats.slider import Slider
     from models_engine.usar.beliefs import training
     from studies.backup import write_backup
     from studies.design.archive import packed
+    from studies.design.parts import changed
     from studies.design.pictures import add_picture
     from studies.design.publishing import publish
     from studies.document import Role, Step
@@ -48,7 +51,9 @@ def write(out):
     grids = by_hand.open_study(owner, slug="gridworld", recruiting_document=by_hand.PROLIFIC, base_pay=2)
     text = f"![A square](picture:{add_picture(grids, picture().read(), 'p.png').hash})"
     page = by_hand.block(Role.PAGES, Step(key="picture", title="A picture", text=text))
-    set_draft(grids, design.model_copy(update={"blocks": (*design.blocks, page)}))
+    slider = Question(key="sure", prompt="How sure?", format=Slider(low_label="Not", high_label="Very"))
+    rating = changed(by_hand.block(Role.SURVEY, by_hand.asks("sure", slider)), key="rating")
+    set_draft(grids, design.model_copy(update={"blocks": (*design.blocks, page, rating)}))
     publish(grids)
     for platform_id in ("first", "second"):
         by_hand.from_prolific(grids, platform_id).finish()
