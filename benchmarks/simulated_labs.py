@@ -5,20 +5,23 @@ time. From there on, the code is the report's.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from models_engine.scoring.inputs.conditions import split_by_conditions
+from models_engine.scoring.inputs.factors import Factor
 from models_engine.scoring.measures.bootstrap import Bootstrap
-from models_engine.scoring.measures.correlation import CellAnswers
+from models_engine.scoring.scales.nominal.base_rates import Menus
 from models_engine.scoring.scales.nominal.group import ChoiceGroup, ModelChoices
 from models_engine.scoring.scales.nominal.measures import ChoiceMeasures
 from models_engine.scoring.scales.rating import RatingGroup, RatingMeasures
+from models_engine.scoring.scales.scale import GroupMeasures
 from models_engine.scoring.scales.weights import WeightsGroup, WeightsMeasures
 from models_engine.scoring.scorer import DEFAULT_RESAMPLES, DEFAULT_SEED
 
@@ -30,9 +33,14 @@ GRIDWORLD_MODELS = ("ibl", "bayesian", "nearest")
 
 
 def layout(
-    person: np.ndarray, item: np.ndarray, cluster: np.ndarray, models: Sequence[str]
+    person: np.ndarray,
+    item: np.ndarray,
+    cluster: np.ndarray,
+    answered: dict[str, np.ndarray],
+    condition: np.ndarray,
 ) -> dict[str, Any]:
-    """The fields of a group in which every model predicts every response. `cluster` is [I]."""
+    """The fields of a group. `cluster` is [I], and the other arrays are [n]."""
+    levels = tuple(map(str, range(condition.max() + 1)))
     return {
         **dict.fromkeys(["block", "question", "format", "cluster_unit"], ""),
         "item_ids": tuple(f"{number:05}" for number in range(len(cluster))),
@@ -44,15 +52,10 @@ def layout(
         "turn": np.full(len(item), -1),
         "position": item.astype(float),
         "factors": {},
-        "answered": dict.fromkeys(models, np.ones(len(item), dtype=bool)),
+        "conditions": {"condition": Factor(levels, condition, True)} if len(levels) > 1 else {},
+        "answered": answered,
         "notes": (),
     }
-
-
-def crossed(people: int, clusters: int, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Everyone answers every item: each response's person and item, and each item's cluster."""
-    person, item = np.divmod(np.arange(people * clusters * size), clusters * size)
-    return person, item, np.arange(clusters * size) // size
 
 
 def draw_choices(shares: np.ndarray, lapse: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -77,10 +80,15 @@ def choice_measures(
         values=tuple(map(str, range(options))),
         answer=answer,
         truth=np.full(len(answer), -1),
-        listed=(),
-        option_count=np.full(len(answer), options),
-        models={model: ModelChoices(prediction, csr_array(own)) for model, own in models.items()},
+        listed=((),) * len(fields["item_ids"]),
+        menus=Menus.of([range(options)]),
+        menu=np.zeros(len(answer), int),
+        models={
+            model: ModelChoices(np.where(fields["answered"][model], prediction, -1), csr_array(own))
+            for model, own in models.items()
+        },
     )
+    group = split_by_conditions(group)
     return ChoiceMeasures(group, group.sample(BOOTSTRAP))
 
 
@@ -97,77 +105,139 @@ def best_loss(model: np.ndarray, people: np.ndarray) -> float:
     return min(minimize(loss, [start, 0.3], bounds=[(-5, 6), (0.01, 1)]).fun for start in (-1, 3))
 
 
-@dataclass(frozen=True)
-class ChoicePopulation:
-    """Arrays are [clusters, items, options]."""
+@dataclass(frozen=True, kw_only=True)
+class Population:
+    """Arrays are [clusters, cells], and then [options] if there are any. A cell is an item in a condition."""
 
     people: np.ndarray
     models: dict[str, np.ndarray]
+    conditions: int = 1
+    """An item's cells lie side by side. Each person is in one condition."""
+    knows: dict[str, np.ndarray] = field(default_factory=dict)
+    """[clusters, cells] for a model that abstains on the rest."""
+
+    @property
+    def truths(self) -> dict[str, float]:
+        """Each model's score with endless people, and with its abstentions as guesses."""
+        raise NotImplementedError
+
+    def answered_by(self, people: int, rng: np.random.Generator) -> GroupMeasures:
+        """A lab in which everyone answers every item."""
+        raise NotImplementedError
+
+    def draw(self, clusters: int, rng: np.random.Generator, *, in_pairs: bool = False) -> Self:
+        """A lab's items. Where models tie, each cluster has a twin, and pairs make them tie on these items too."""
+        drawn = rng.integers(len(self.people), size=clusters)
+        if in_pairs:
+            drawn[1::2] = (drawn[::2] + len(self.people) // 2) % len(self.people)
+        return replace(
+            self,
+            people=self.people[drawn],
+            models={model: own[drawn] for model, own in self.models.items()},
+            knows={model: own[drawn] for model, own in self.knows.items()},
+        )
+
+    def lab(self, people: int, clusters: int, rng: np.random.Generator) -> Any:
+        return self.draw(clusters, rng).answered_by(people, rng)
+
+    def _crossed(self, people: int) -> tuple[dict[str, Any], np.ndarray]:
+        """The group's fields, and each response's cell."""
+        size = self.people.shape[1] // self.conditions
+        items = len(self.people) * size
+        person, item = np.divmod(np.arange(people * items), items)
+        condition = person % self.conditions
+        cell = item * self.conditions + condition
+        answered = {
+            model: self.knows[model].ravel()[cell] if model in self.knows else np.ones(len(cell), dtype=bool)
+            for model in self.models
+        }
+        return layout(person, item, np.arange(items) // size, answered, condition), cell
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoicePopulation(Population):
     lapse: float = 0.3
 
     @cached_property
     def truths(self) -> dict[str, float]:
-        answers = (1 - self.lapse) * self.people + self.lapse / self.people.shape[-1]
-        return {model: best_loss(own, answers) for model, own in self.models.items()}
+        even = 1 / self.people.shape[-1]
+        answers = (1 - self.lapse) * self.people + self.lapse * even
+        guessed = {
+            model: np.where(known[..., None], self.models[model], even) for model, known in self.knows.items()
+        }
+        return {model: best_loss(own, answers) for model, own in (self.models | guessed).items()}
 
-    def lab(self, people: int, clusters: int, rng: np.random.Generator) -> ChoiceMeasures:
-        drawn, (size, options) = rng.integers(len(self.people), size=clusters), self.people.shape[1:]
-        person, item, cluster = crossed(people, clusters, size)
-        lapses = own_lapses(self.lapse, people, rng)[person]
-        answer = draw_choices(self.people[drawn].reshape(-1, options)[item], lapses, rng)
-        models = {model: own[drawn].reshape(-1, options) for model, own in self.models.items()}
-        return choice_measures(layout(person, item, cluster, list(models)), answer, models, item)
+    def answered_by(self, people: int, rng: np.random.Generator) -> ChoiceMeasures:
+        (fields, cell), options = self._crossed(people), self.people.shape[-1]
+        lapses = own_lapses(self.lapse, people, rng)[fields["person"]]
+        answer = draw_choices(self.people.reshape(-1, options)[cell], lapses, rng)
+        models = {model: own.reshape(-1, options) for model, own in self.models.items()}
+        return choice_measures(fields, answer, models, cell)
 
 
-@dataclass(frozen=True)
-class RatingPopulation:
-    """Arrays are [clusters, items]. A person has their own level and range, and is noisy."""
+@dataclass(frozen=True, kw_only=True)
+class RatingPopulation(Population):
+    """A person has their own level and range, and is noisy."""
 
-    people: np.ndarray
-    models: dict[str, np.ndarray]
-    noise: float
+    noise: float = 1.5
 
     @cached_property
     def truths(self) -> dict[str, float]:
+        guessed = {
+            model: np.where(known, self.models[model], self.models[model][known].sum() / max(known.sum(), 1))
+            for model, known in self.knows.items()
+        }
         return {
-            model: np.corrcoef(own.ravel(), self.people.ravel())[0, 1] for model, own in self.models.items()
+            model: np.corrcoef(own.ravel(), self.people.ravel())[0, 1] if np.ptp(own) > 1e-12 else 0.0
+            for model, own in (self.models | guessed).items()
         }
 
-    def lab(self, people: int, clusters: int, rng: np.random.Generator) -> RatingMeasures:
-        drawn = rng.integers(len(self.people), size=clusters)
-        person, item, cluster = crossed(people, clusters, self.people.shape[1])
+    def answered_by(self, people: int, rng: np.random.Generator) -> GroupMeasures:
+        fields, cell = self._crossed(people)
         level, span = rng.normal(0, 0.5, people), rng.normal(1, 0.3, people)
-        answer = level[person] + span[person] * self.people[drawn].ravel()[item]
-        models = {model: own[drawn].ravel()[item] for model, own in self.models.items()}
+        answer = level[fields["person"]] + span[fields["person"]] * self.people.ravel()[cell]
+        answer += rng.normal(0, self.noise, len(cell))
         group = RatingGroup(
-            **layout(person, item, cluster, list(models)),
-            answer=answer + rng.normal(0, self.noise, len(item)),
-            truth=np.full(len(item), np.nan),
-            models=models,
+            **fields,
+            answer=answer,
+            truth=np.full(len(cell), np.nan),
+            models={
+                model: np.where(fields["answered"][model], own.ravel()[cell], np.nan)
+                for model, own in self.models.items()
+            },
             points=None,
+            limits=(answer.min(), answer.max()),
         )
+        group = split_by_conditions(group)
         return RatingMeasures(group, group.sample(BOOTSTRAP))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WeightsPopulation(RatingPopulation):
-    """Arrays are [clusters, items, options]. A person's weights are Dirichlet, with concentration 1 / noise."""
+    """A person's weights are Dirichlet, with concentration 1 / noise."""
 
-    def lab(self, people: int, clusters: int, rng: np.random.Generator) -> Any:
-        drawn, (size, options) = rng.integers(len(self.people), size=clusters), self.people.shape[1:]
-        person, item, cluster = crossed(people, clusters, size)
-        given = rng.gamma(self.people[drawn].reshape(-1, options)[item] / self.noise)
+    noise: float = 0.5
+
+    def answered_by(self, people: int, rng: np.random.Generator) -> GroupMeasures:
+        (fields, cell), options = self._crossed(people), self.people.shape[-1]
+        item, items = fields["item"], len(fields["item_ids"])
         places = (
             np.repeat(np.arange(len(item)), options),
             (item[:, None] * options + np.arange(options)).ravel(),
         )
-        models = {
-            model: csr_array((own[drawn].reshape(-1, options)[item].ravel(), places))
-            for model, own in self.models.items()
-        }
-        answers = csr_array(((given / given.sum(axis=1, keepdims=True)).ravel(), places))
-        cells = CellAnswers(np.repeat(np.arange(len(cluster)), options), answers, models)
-        group = WeightsGroup(**layout(person, item, cluster, list(models)), options=(), cells=cells)
+        given = rng.gamma(self.people.reshape(-1, options)[cell] / self.noise)
+        group = WeightsGroup(
+            **fields,
+            options=tuple(map(str, range(options))) * items,
+            cell_item=np.repeat(np.arange(items), options),
+            answers=csr_array(((given / given.sum(axis=1, keepdims=True)).ravel(), places)),
+            models={
+                model: csr_array((own.reshape(-1, options)[cell].ravel(), places))
+                for model, own in self.models.items()
+            },
+            sums_to_one=True,
+        )
+        group = split_by_conditions(group)
         return WeightsMeasures(group, group.sample(BOOTSTRAP))
 
 
@@ -191,22 +261,65 @@ def noisy_copies(
     return truth, {"a": first, "b": second}
 
 
-def _as_shares(truth: np.ndarray, models: dict[str, np.ndarray]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    return softmax(1.5 * truth, axis=-1), {
-        model: softmax(1.5 * own, axis=-1) for model, own in models.items()
-    }
+def _as_shares(truth: np.ndarray, models: dict[str, np.ndarray], bias: float = 0) -> dict[str, Any]:
+    """`bias` makes the first option more popular everywhere, and the models know it."""
+
+    def shares(values: np.ndarray) -> np.ndarray:
+        return softmax(1.5 * values + bias * (np.arange(OPTIONS) == 0), axis=-1)
+
+    return {"people": shares(truth), "models": {model: shares(own) for model, own in models.items()}}
 
 
-def choices(errors: Sequence[float], seed: int) -> ChoicePopulation:
-    return ChoicePopulation(*_as_shares(*noisy_copies((ITEMS_IN_CLUSTER, OPTIONS), errors, seed)))
+def choices(errors: Sequence[float], seed: int, items: int = ITEMS_IN_CLUSTER) -> ChoicePopulation:
+    return ChoicePopulation(**_as_shares(*noisy_copies((items, OPTIONS), errors, seed)))
 
 
-def ratings(errors: Sequence[float], seed: int, noise: float = 1.5) -> RatingPopulation:
-    return RatingPopulation(*noisy_copies((ITEMS_IN_CLUSTER,), errors, seed), noise)
+def ratings(errors: Sequence[float], seed: int, items: int = ITEMS_IN_CLUSTER) -> RatingPopulation:
+    people, models = noisy_copies((items,), errors, seed)
+    return RatingPopulation(people=people, models=models)
 
 
 def weights(errors: Sequence[float], seed: int) -> WeightsPopulation:
-    return WeightsPopulation(*_as_shares(*noisy_copies((ITEMS_IN_CLUSTER, OPTIONS), errors, seed)), 0.5)
+    return WeightsPopulation(**_as_shares(*noisy_copies((ITEMS_IN_CLUSTER, OPTIONS), errors, seed)))
+
+
+def with_conditions(kind: str, errors: Sequence[float], signs: Sequence[int], seed: int) -> Population:
+    """Two conditions, in one of which every item is rated higher, or gets its first option more often.
+
+    `signs` has each model's effect, as a multiple of people's.
+    """
+    is_rating = kind == "ratings"
+    truth, models = noisy_copies((1,) if is_rating else (1, OPTIONS), errors, seed)
+    effect = np.array([-0.75, 0.75]) if is_rating else np.outer([-1, 1], np.arange(OPTIONS) == 0)
+    people = truth + effect
+    models = {model: own + sign * effect for (model, own), sign in zip(models.items(), signs, strict=True)}
+    if is_rating:
+        return RatingPopulation(people=people, models=models, conditions=2)
+    return ChoicePopulation(**_as_shares(people, models), conditions=2)
+
+
+def with_abstainers(population: Population, shares: Sequence[float], seed: int) -> Population:
+    """Each model answers its share of the items. With equal shares, a cluster's twin has them swapped."""
+    rng, (clusters, cells) = np.random.default_rng([seed, 1]), population.people.shape[:2]
+    first, second = (rng.random((clusters, cells)) < share for share in shares)
+    if shares[0] == shares[1]:
+        half = clusters // 2
+        first, second = np.vstack([first[:half], second[:half]]), np.vstack([second[:half], first[:half]])
+    return replace(population, knows={"a": first, "b": second})
+
+
+def uneven(errors: Sequence[float], seed: int, *, as_weights: bool = False) -> Population:
+    """But for lapses, people take the first option about 80% of the time."""
+    arrays = _as_shares(*noisy_copies((ITEMS_IN_CLUSTER, OPTIONS), errors, seed), bias=4.0)
+    return WeightsPopulation(**arrays) if as_weights else ChoicePopulation(**arrays, lapse=0.1)
+
+
+def knowing_nothing(population: Population, seed: int) -> Population:
+    """Two models that know no more than the base rates: `a` gives those, nearly, and `b` answers other items."""
+    rng, people = np.random.default_rng([seed, 2]), population.people
+    other = people[rng.permutation(len(people))]
+    models = {"a": 0.98 * people.mean(axis=(0, 1)) + 0.02 * other, "b": people[rng.permutation(len(people))]}
+    return replace(population, models=models)
 
 
 def best_answers(shares: np.ndarray) -> np.ndarray:
@@ -220,7 +333,7 @@ def unlike_tie(seed: int) -> ChoicePopulation:
 
     def population(error: float) -> ChoicePopulation:
         own = choices((0.3, error), seed)
-        return ChoicePopulation(own.people, {"a": best_answers(own.models["a"]), "b": own.models["b"]})
+        return replace(own, models={"a": best_answers(own.models["a"]), "b": own.models["b"]})
 
     def gap(error: float) -> float:
         first, second = population(error).truths.values()
@@ -261,6 +374,7 @@ def gridworld_block(
         shares = design[:, :, :, question].reshape(len(design), -1, options)
         answer = draw_choices(np.array([rule(shares) for _, rule in crowd])[kind, prediction], lapses, rng)
         models = dict(zip(GRIDWORLD_MODELS, shares, strict=True))
-        fields = layout(person, item, np.arange(item.max() + 1), list(models))
+        answered = dict.fromkeys(models, np.ones(len(item), dtype=bool))
+        fields = layout(person, item, np.arange(item.max() + 1), answered, person % conditions)
         found.append(choice_measures(fields, answer, models, prediction))
     return found

@@ -9,7 +9,6 @@ from models_engine.scoring.inputs.factors import Factor
 from models_engine.scoring.inputs.group import Group
 from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measure, difference
-from models_engine.scoring.ranking import NOTHING_SHARED
 from models_engine.scoring.results import (
     AccuracyVerdict,
     Breakdown,
@@ -24,7 +23,7 @@ from models_engine.scoring.results import (
 from models_engine.scoring.scales.scale import GroupMeasures
 
 ABSTAINED = "the model answered none of these items"
-UNEVEN = "The models predicted different responses, so each pair is ranked on those that both predicted."
+NOTHING_SHARED = "the two models answered no item in common"
 
 
 class GroupScorer:
@@ -36,31 +35,33 @@ class GroupScorer:
 
     def report(self, models: list[str], margin: float, questionnaires: dict[str, pd.Series]) -> GroupReport:
         group, measures, tests = self.group, self.measures, self.measures.accuracy_tests
-        ranking = measures.ranking()
-        scores = {model: _measured(self._model(model, self.answered[model])) for model in measures.order}
+        judged = measures.judged()
+        scores = {
+            model: _measured(self._model(model, self.answered[model]) | measures.over_everything(model))
+            for model in measures.order
+        }
         order = [*scores, *(model for model in models if model not in scores)]
         abstained = dict.fromkeys(measures.model_keys, Measure(reason=ABSTAINED))
-        notes = [*group.notes, *measures.cluster_notes()]
-        if len({self.answered[model].tobytes() for model in measures.ranks}) > 1:
-            notes.append(UNEVEN)
         return GroupReport(
             block=group.block,
             question=group.question,
             format=group.format,
+            range=group.range,
+            split_by=list(group.split_by),
             **self.whole.counts.model_dump(),
-            verdict=ranking.verdict,
-            ranking=ranking,
+            **dict(judged),
             chance=_measured(measures.chance(self.whole)),
+            line=_measured({measures.ranked_by: measures.line(self.whole)}),
             humans=self._humans(self.whole),
             models={model: scores.get(model, abstained) for model in order},
             standings=[self._standing(model, margin) for model in order],
             differences=[self._difference(*pair) for pair in measures.pairs],
             factors=[self._breakdown(name, factor) for name, factor in group.factors.items()],
             learning=tests.learning_curve(),
-            item_answers=measures.item_answers(ranking.first),
+            item_answers=measures.item_answers(judged.ranking.first if judged.ranking else None),
             wilcoxon={} if self.whole.unattributed else tests.signed_ranks(self.whole),
             correlations=tests.with_questionnaires(questionnaires),
-            notes=notes,
+            notes=[*group.notes, *measures.cluster_notes()],
         )
 
     def _model(self, model: str, mask: np.ndarray) -> dict[str, Outcome]:
@@ -78,14 +79,16 @@ class GroupScorer:
         if model not in self.answered:
             return Standing(model=model, rank=None, participants=0, items=0, responses=0)
         sample = self.whole.where(self.answered[model])
-        lead = self._model(model, sample.mask).get("accuracy_less_people")
+        outcomes, key = self._model(model, sample.mask), self.measures.ranked_by
+        lead, abstained = outcomes.get("accuracy_less_people"), sample is not self.whole
         return Standing(
             model=model,
             rank=self.measures.ranks.get(model),
             **sample.counts.model_dump(),
             **self.measures.traits(model),
             is_guessing=self.measures.is_guessing(model),
-            humans=None if sample is self.whole else self._humans(sample),
+            humans=self._humans(sample) if abstained else None,
+            on_answered={key: as_measure(outcomes[key])} if abstained else {},
             equivalence=_equivalence(lead, margin) if isinstance(lead, Estimate) else None,
         )
 
@@ -96,6 +99,7 @@ class GroupScorer:
         if shared.size:
             one, other = self._model(first, shared.mask), self._model(second, shared.mask)
             found = {key: difference(one[key], other[key]) for key in keys}
+        found[self.measures.ranked_by] = self.measures.lead(first, second)
         return Difference(first=first, second=second, measures=_measured(found), **shared.counts.model_dump())
 
     def _breakdown(self, name: str, factor: Factor) -> Breakdown:

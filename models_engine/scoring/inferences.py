@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from models_engine.questions import Question, Stimulus
-from models_engine.scoring.results import Inference, Results
+from models_engine.scoring.results import Inference, ItemAnswers, Results
 
 MOST_WALKS = 24
 """For one question. Each is a figure."""
@@ -20,26 +20,40 @@ class Pause(NamedTuple):
     cut: float
 
 
+class Walk(NamedTuple):
+    """What the pauses of one figure share."""
+
+    cluster: str
+    subject: str
+    options: tuple[str, ...]
+    condition: str
+
+
 def inferences(results: Results, pauses: Iterable[Pause]) -> list[Inference]:
     """For each walk that can be sketched, and on which a question with options is asked at several cuts."""
     groups = (group for group in results.groups if group.format in ("choice", "weights"))
-    answers = {(group.block, own.item): own for group in groups for own in group.item_answers}
-    walks: dict[tuple[str, str], dict[object, dict[float, Pause]]] = defaultdict(lambda: defaultdict(dict))
+    answers: dict[tuple[str, str], dict[str, ItemAnswers]] = defaultdict(dict)
+    for group in groups:
+        for own in group.item_answers:
+            answers[group.block, own.item][own.condition] = own
+    walks: dict[tuple[str, str], dict[Walk, dict[float, Pause]]] = defaultdict(lambda: defaultdict(dict))
     for pause in pauses:
-        if (own := answers.get((pause.block, pause.item))) and pause.stimulus.has_sketch:
-            walk = pause.stimulus.parent_cluster(), pause.question.subject, tuple(own.options)
+        for condition, own in answers[pause.block, pause.item].items() if pause.stimulus.has_sketch else ():
+            walk = Walk(
+                pause.stimulus.parent_cluster(), pause.question.subject, tuple(own.options), condition
+            )
             walks[pause.block, pause.question.key][walk][pause.cut] = pause
     found = []
     for (block, question), of_question in walks.items():
-        for by_cut in [each for each in of_question.values() if len(each) > 1][:MOST_WALKS]:
+        for walk, by_cut in [each for each in of_question.items() if len(each[1]) > 1][:MOST_WALKS]:
             cuts = sorted(by_cut)
-            first, items = by_cut[cuts[0]], [answers[block, by_cut[cut].item] for cut in cuts]
+            first, items = by_cut[cuts[0]], [answers[block, by_cut[cut].item][walk.condition] for cut in cuts]
             models = [model for model in results.models if all(model in own.models for own in items)]
             found.append(
                 Inference(
                     block=block,
                     question=question,
-                    name=first.name,
+                    name=f"{first.name} ({walk.condition})" if walk.condition else first.name,
                     sketch=first.stimulus.sketch(),
                     cuts=cuts,
                     options=items[0].options,

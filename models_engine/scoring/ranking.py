@@ -1,42 +1,51 @@
 """The order of the models, and whether the first is surely first. Groups, blocks and plans all use it."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import combinations
 
 import numpy as np
 
 from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measure, difference
 from models_engine.scoring.presentation.wording import count, plural
-from models_engine.scoring.results import TIED, Ranking
+from models_engine.scoring.results import TIED, Judged, Measure, Ranking
 
-NOTHING_SHARED = "the two models answered no item in common"
 # With more models than this, each is compared with the first alone.
 MAX_MODELS_FOR_ALL_PAIRS = 8
-_FITTED = re.compile(r"-fitted(-again)*$")
+FALSE_CLAIMS = 0.05
 
 
 class Contest:
-    """Models that are ranked on some responses. A subclass says by what."""
+    """Models that are ranked on the same responses, with each abstention as a guess. A subclass says by what."""
 
     ranked_by: str
     higher_is_closer = False
+    item_noun = "item"
 
-    def __init__(self, whole: Sample, answered: Mapping[str, np.ndarray], cluster_unit: str = "") -> None:
+    def __init__(
+        self,
+        whole: Sample,
+        answered: Mapping[str, np.ndarray],
+        cluster_unit: str = "",
+        families: Mapping[str, str] | None = None,
+    ) -> None:
         """`answered` has, for each model, a mask of the responses that it predicted."""
-        self.whole, self.cluster_unit = whole, cluster_unit
+        self.whole, self.cluster_unit, self.families = whole, cluster_unit, families or {}
         self.answered = {model: mask for model, mask in answered.items() if mask.any()}
-        self._scores: dict[tuple[str, bytes], Outcome] = {}
+        self._scores: dict[tuple[str, bytes, bool], Outcome] = {}
 
-    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
+    def compute_score(self, model: str, sample: Sample) -> Outcome:
         """The measure that ranks, from these responses alone."""
         raise NotImplementedError
 
-    def over_baseline(self, model: str) -> Outcome | None:
-        """Its score less that of guessing. None if guessing has no score."""
-        return None
+    def line(self, sample: Sample) -> Outcome | Measure:
+        """The score of a prediction that knows nothing of the item. A `Measure` is an exact one."""
+        raise NotImplementedError
+
+    def is_beyond_luck(self, model: str) -> bool:
+        """Whether it follows people from item to item better than its own predictions would, if shuffled."""
+        raise NotImplementedError
 
     def is_guessing(self, model: str) -> bool:
         return False
@@ -44,91 +53,158 @@ class Contest:
     def doubts(self, first: str) -> list[str]:
         return []
 
-    def score(self, model: str, mask: np.ndarray) -> Outcome:
-        key = model, np.packbits(mask).tobytes()
+    def score(self, model: str, sample: Sample | None = None) -> Outcome:
+        sample = sample or self.whole
+        key = model, sample.key, sample.is_on_these_items
         if key not in self._scores:
-            self._scores[key] = self.compute_score(model, mask)
+            self._scores[key] = self.compute_score(model, sample)
         return self._scores[key]
 
-    def lead(self, first: str, second: str) -> Outcome:
-        shared = self.answered[first] & self.answered[second]
-        if not shared.any():
-            return NOTHING_SHARED
-        return difference(self.score(first, shared), self.score(second, shared))
+    def lead(self, first: str, second: str, sample: Sample | None = None) -> Outcome:
+        return difference(self.score(first, sample), self.score(second, sample))
+
+    def over_line(self, model: str, sample: Sample) -> Outcome:
+        line = self.line(sample)
+        # Only correlations have an exact line, and it is 0.
+        return (
+            self.score(model, sample)
+            if isinstance(line, Measure)
+            else difference(self.score(model, sample), line)
+        )
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        """By how many others are closer on the responses that both predicted, so skipping gains nothing."""
-        defeats = {
-            model: 0
-            for model, mask in self.answered.items()
-            if isinstance(self.score(model, mask), Estimate) and not self.is_guessing(model)
+        scores = {
+            model: score.value
+            for model in self.answered
+            if not self.is_guessing(model) and isinstance(score := self.score(model), Estimate)
         }
-        for model, other in permutations(defeats, 2):
-            defeats[model] += self._is_closer(other, model)
         return {
-            model: 1 + sum(fewer < losses for fewer in defeats.values()) for model, losses in defeats.items()
+            model: 1 + sum(self._is_gain(other - own) for other in scores.values())
+            for model, own in scores.items()
         }
 
     @cached_property
     def order(self) -> list[str]:
-        """Those that beat guessing, guessing itself, those that do not, and those that have no score."""
+        """The models ahead of the line, then guessing, those behind the line, and those that have no score."""
 
         def tier(model: str) -> int:
-            if model in self.ranks:
-                return 0 if self._beats_baseline(model) else 2
-            return 1 if self.is_guessing(model) else 3
+            if model not in self.ranks:
+                return 1 if self.is_guessing(model) else 3
+            lead = self.over_line(model, self.whole)
+            return 0 if isinstance(lead, Estimate) and self._is_gain(lead.value) else 2
 
         return sorted(self.answered, key=lambda model: (tier(model), self.ranks.get(model, 0), model))
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        """Those whose differences are reported."""
+        """The pairs of models whose differences are reported."""
         pairs = list(combinations(self.order, 2))
         return pairs[: len(self.order) - 1] if len(self.order) > MAX_MODELS_FOR_ALL_PAIRS else pairs
 
-    def ranking(self) -> Ranking:
+    def judged(self) -> Judged:
+        """The rankings and the verdicts in both scopes, for the report."""
+        new, these = (self._with_p(these_items) for these_items in (False, True))
+        return Judged(
+            verdict=new.verdict,
+            ranking=new,
+            verdict_on_these_items=these.verdict,
+            ranking_on_these_items=these,
+        )
+
+    def ranking(self, *, these_items: bool = False) -> Ranking:
         if not self.ranks:
             return Ranking(by=self.ranked_by, higher_is_closer=self.higher_is_closer)
-        first, *others = (model for model in self.order if model in self.ranks)
-        family = [model for model in others if _FITTED.sub("", model) == _FITTED.sub("", first)]
-        leads = {model: self.lead(first, model) for model in others if model not in family}
-        over_baseline = self.over_baseline(first)
-        estimates = [self.score(first, self.answered[first]), *leads.values()]
-        is_narrow = any(isinstance(estimate, Estimate) and estimate.items_fixed for estimate in estimates)
+        first, family, rivals = self._places
+        over_line, *leads = map(as_measure, self._leads(these_items))
         return Ranking(
             by=self.ranked_by,
             higher_is_closer=self.higher_is_closer,
             first=first,
             family=family,
-            leads={model: as_measure(lead) for model, lead in leads.items()},
-            over_baseline=None if over_baseline is None else as_measure(over_baseline),
-            only_on=plural(self.cluster_unit or "item") if is_narrow else "",
+            leads=dict(zip(rivals, leads, strict=True)),
+            over_baseline=over_line,
+            beats_line=self._first_beats_line,
+            units=count(self.whole.item_units, self._unit),
+            only_on=plural(self._unit) if self.whole.items_fixed and not these_items else "",
             doubts=self.doubts(first),
         )
 
-    def cluster_notes(self, item: str = "item") -> list[str]:
+    def cluster_notes(self) -> list[str]:
         sample = self.whole
-        if sample.item_units == sample.items:
+        if sample.item_units == sample.counts.items:
             return []
-        items, clusters = count(sample.items, item), count(sample.item_units, self.cluster_unit or "cluster")
+        items = count(sample.counts.items, self.item_noun)
+        clusters = count(sample.item_units, self.cluster_unit or "cluster")
         if sample.items_fixed:
             return [f"Its {items} come from only {clusters}, so this says nothing of others."]
         return [f"Its {items} come from {clusters}, which the intervals resample whole."]
 
-    def _is_closer(self, model: str, other: str) -> bool:
-        lead = self.lead(model, other)
-        if isinstance(lead, Estimate):
-            return self._is_gain(lead.value)
-        # Two that cannot be compared on the same responses can only be ordered by their own scores.
-        score, theirs = (self.score(one, self.answered[one]) for one in (model, other))
-        assert isinstance(score, Estimate)
-        assert isinstance(theirs, Estimate)
-        return self._is_gain(score.value - theirs.value)
+    @property
+    def _unit(self) -> str:
+        if self.cluster_unit:
+            return self.cluster_unit
+        return self.item_noun if self.whole.item_units == self.whole.counts.items else "cluster"
 
-    def _beats_baseline(self, model: str) -> bool:
-        lead = self.over_baseline(model)
-        return not isinstance(lead, Estimate) or self._is_gain(lead.value)
+    @cached_property
+    def _places(self) -> tuple[str, list[str], list[str]]:
+        """The first model, the rest of its family, and its rivals."""
+        first, *others = sorted(self.ranks, key=lambda model: (self.ranks[model], model))
+        own = self.families.get(first, first)
+        family = [model for model in others if self.families.get(model, model) == own]
+        return first, family, [model for model in others if model not in family]
+
+    @cached_property
+    def _first_beats_line(self) -> bool:
+        first, whole = self._places[0], self.whole
+        lead = as_measure(self.over_line(first, whole))
+        if lead.value is None or not self._is_gain(lead.value):
+            return False
+        # Where the people are not known they cannot be resampled, but the test of luck allows for their noise.
+        is_sure = (
+            self._is_sure(lead)
+            or not whole.counts.participants
+            or self._is_sure(as_measure(self.over_line(first, whole.on_these_items)))
+        )
+        return is_sure and self.is_beyond_luck(first)
+
+    def _leads(self, these_items: bool) -> list[Outcome]:
+        """The first model's over the line, and then over each rival."""
+        first, _, rivals = self._places
+
+        def on(sample: Sample) -> list[Outcome]:
+            return [self.over_line(first, sample), *(self.lead(first, model, sample) for model in rivals)]
+
+        if not these_items:
+            return on(self.whole)
+        # If everyone answers alike there is only a cautious bound, and the interval for new items holds too.
+        leads = on(self.whole.on_these_items)
+        return [on(self.whole)[place] if _is_bound(lead) else lead for place, lead in enumerate(leads)]
+
+    def _with_p(self, these_items: bool) -> Ranking:
+        ranking = self.ranking(these_items=these_items)
+        if not ranking.verdict.clear:
+            return ranking
+        p = max(lead.p_value() for lead in self._leads(these_items) if isinstance(lead, Estimate))
+        return ranking.model_copy(update={"p": min(p, FALSE_CLAIMS)})
+
+    def _is_sure(self, lead: Measure) -> bool:
+        return self._is_gain(lead.sign)
 
     def _is_gain(self, lead: float) -> bool:
         return bool((lead if self.higher_is_closer else -lead) > TIED)
+
+
+def _is_bound(lead: Outcome) -> bool:
+    return as_measure(lead).method == "bound"
+
+
+def clear_after_holm(rankings: Sequence[Ranking]) -> list[bool]:
+    """Which verdicts are still clear once their number is allowed for, by Holm's (1979) correction."""
+    p = [1.0 if ranking.p is None else ranking.p for ranking in rankings]
+    clear = [False] * len(p)
+    for tested, index in enumerate(np.argsort(p, kind="stable")):
+        if p[index] > FALSE_CLAIMS / (len(p) - tested):
+            break
+        clear[index] = True
+    return clear

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from models_engine.scoring.inputs.dataset import Dataset
+from models_engine.scoring.inputs.group import Group
 from models_engine.scoring.measures.bootstrap import Bootstrap
 from models_engine.scoring.measures.correlation import correlation
 from models_engine.scoring.measures.estimate import Estimate
@@ -22,37 +23,57 @@ WITH_MEANS = {"choice": "weights", "number": "rating"}
 def replications(responses: pd.DataFrame, original: pd.DataFrame, source: str) -> list[Replication]:
     """The original's means stand where a model's predictions would, so the interval is made in the same way."""
     bootstrap = Bootstrap(DEFAULT_SEED, DEFAULT_RESAMPLES)
-    rows = [row for _, measures in _with_means(original, None, bootstrap) for row in _mean_rows(measures)]
-    means = pd.DataFrame(rows, columns=["model", "item", "answer", "probability"])
-    means = means[means["item"].isin(responses["item"].unique())].drop_duplicates(["item", "answer"])
+    rows = [
+        row
+        for group, measures in _with_means(original, None, bootstrap)
+        for row in _mean_rows(group, measures)
+    ]
+    means = pd.DataFrame(rows, columns=["model", "item", "condition", "answer", "probability"])
+    means = means[means["item"].isin(responses["item"].unique())].drop_duplicates(
+        ["item", "condition", "answer"]
+    )
+    is_met = (means["condition"] == "") | means["condition"].isin(responses.get("condition", []))
+    means = means[is_met]
     found = []
-    for names, measures in _with_means(responses, means, bootstrap) if len(means) else ():
+    for group, measures in _with_means(responses, means, bootstrap) if len(means) else ():
         if (mask := measures.answered.get(ORIGINAL)) is not None and mask.any():
             here, before = measures.cells.pair(measures.whole.where(mask), ORIGINAL)
             if isinstance(r := correlation(here, before), Estimate):
-                points = {"original_means": before.values.tolist(), "means": here.values.tolist()}
                 found.append(
-                    Replication.read(names | points | {"source": source, "correlation": r.measure()})
+                    Replication(
+                        block=group.block,
+                        question=group.question,
+                        range=group.range,
+                        source=source,
+                        correlation=r.measure(),
+                        original_means=before.values.tolist(),
+                        means=here.values.tolist(),
+                    )
                 )
     return found
 
 
 def _with_means(
     responses: pd.DataFrame, predictions: pd.DataFrame | None, bootstrap: Bootstrap
-) -> Iterator[tuple[dict[str, str], CorrelationMeasures]]:
+) -> Iterator[tuple[Group, CorrelationMeasures]]:
     recast = responses.assign(format=responses["format"].astype(object).replace(WITH_MEANS), truth="")
     for group in Dataset.from_frames(recast, predictions).groups:
         measures = SCALES[group.format].measures(group, group.sample(bootstrap))
         if isinstance(measures, CorrelationMeasures):
-            yield {"block": group.block, "question": group.question}, measures
+            yield group, measures
 
 
-def _mean_rows(measures: CorrelationMeasures) -> Iterator[tuple[str, str, str, float]]:
+def _mean_rows(group: Group, measures: CorrelationMeasures) -> Iterator[tuple[str, str, str, str, float]]:
     means = measures.cells.of_people(measures.whole)
-    totals = np.bincount(means.item, means.values) if SCALES[measures.format].sums_to_one else None
+    totals = np.bincount(means.item, means.values) if SCALES[group.format].sums_to_one else None
+    conditions = [""] * len(group.item_ids)
+    if "condition" in group.split_by:
+        factor = group.conditions["condition"]
+        levels = factor.level[np.unique(group.item, return_index=True)[1]]
+        conditions = [factor.levels[level] if level >= 0 else "" for level in levels]
     for cell, (item, mean) in enumerate(zip(means.item.tolist(), means.values.tolist(), strict=True)):
         if not measures.options:
-            yield ORIGINAL, measures.item_ids[item], repr(mean), 1.0
+            yield ORIGINAL, group.item_ids[item], conditions[item], repr(mean), 1.0
         elif totals is None or totals[item]:
             share = mean if totals is None else mean / totals[item]
-            yield ORIGINAL, measures.item_ids[item], measures.options[cell], share
+            yield ORIGINAL, group.item_ids[item], conditions[item], measures.options[cell], share

@@ -7,8 +7,9 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 from models_engine.questions import Value
 from models_engine.questions.sketch import Sketch
 
-# Fields may be added, with defaults that let every earlier report be read.
-FORMAT_VERSION = 1
+# Format 1 has a subset of these fields, so it is read too. Its verdicts came from a faulty method.
+FORMAT_VERSION = 2
+READABLE_VERSIONS = (1, FORMAT_VERSION)
 # Scores that differ by floating-point noise alone are tied.
 TIED = 1e-9
 
@@ -107,19 +108,25 @@ class Verdict(Value):
 
 
 class Ranking(Value):
-    """All that a verdict rests on. Every claim about the closest model is made from this."""
+    """All that a verdict rests on, in one scope: new items, or these items alone."""
 
     by: str
     higher_is_closer: bool = False
     first: str | None = None
     family: list[str] = []
-    """Its fitted twin, or the model of which it is one. It need not beat them."""
+    """The other models of the first one's family, such as its fitted twin. It need not beat them."""
     leads: dict[str, Measure] = {}
-    """Its score less that of each ranked model outside its family, on what both predicted."""
+    """Its score less that of each ranked model outside its family."""
     over_baseline: Measure | None = None
-    """Its score less that of guessing, where a scale has such a line."""
+    """Its score less that of the line to beat."""
+    beats_line: bool = False
+    """Whether it surely beats the line in either scope, and not by luck."""
+    p: float | None = None
+    """The largest two-sided p of its leads, where they are all sure."""
+    units: str = ""
+    """What the items are drawn from, as in "8 scenarios"."""
     only_on: str = ""
-    """With too few clusters to speak of others, what they are: "items", or a word such as "missions"."""
+    """If it can say nothing of new items, what these are: "items", or a word such as "missions"."""
     doubts: list[str] = []
     """Reasons to think that the measure does not suit the data."""
 
@@ -135,15 +142,26 @@ class Ranking(Value):
 
     @property
     def has_sure_lead(self) -> bool:
-        """Over every rival and over guessing, on these items at least."""
-        leads = [*self.leads.values(), *filter(None, [self.over_baseline])]
-        return bool(leads) and all(map(self.is_surely_ahead, leads)) and not self.doubts
+        """Whether the first model surely leads every rival and the line, in this scope."""
+        if self.over_baseline is None or self.doubts or not self.beats_line:
+            return False
+        return all(map(self.is_surely_ahead, [*self.leads.values(), self.over_baseline]))
 
     @property
     def verdict(self) -> Verdict:
-        if self.over_baseline and not self.is_ahead(self.over_baseline):
-            return Verdict(closest=None, clear=False)
-        return Verdict(closest=self.first, clear=self.has_sure_lead and not self.only_on)
+        closest = self.first if self.beats_line else None
+        return Verdict(closest=closest, clear=self.has_sure_lead and not self.only_on)
+
+
+class Judged(Value):
+    """A comparison of models, in both scopes. Reports of format 1 lack some of these fields."""
+
+    verdict: Verdict | None = None
+    ranking: Ranking | None = None
+    """For new people on new items."""
+    verdict_on_these_items: Verdict | None = None
+    ranking_on_these_items: Ranking | None = None
+    """For new people on the same items."""
 
 
 class Standing(Counts):
@@ -157,11 +175,13 @@ class Standing(Counts):
     calibration: Calibration | None = None
     humans: Measures | None = None
     """People's figures on just what the model answered, where that is not everything."""
+    on_answered: Measures = {}
+    """The measure that ranks, on just what the model answered, where that is not everything."""
     equivalence: Equivalence | None = None
 
 
 class Difference(Counts):
-    """`first` less `second`, on the responses that both predicted."""
+    """`first` less `second`. The measure that ranks is of all responses, and the rest of those both predicted."""
 
     first: str
     second: str
@@ -223,6 +243,8 @@ class ItemAnswers(Value):
     """How an item's answers are spread. For numbers, `options` are ranges."""
 
     item: str
+    condition: str = ""
+    """Where the group's items are scored in each condition apart."""
     truth: str | None
     responses: int
     options: list[str]
@@ -236,14 +258,17 @@ class ItemAnswers(Value):
     """Over participants: one for a mean rating, or one for each option's mean weight."""
 
 
-class GroupReport(Counts):
+class GroupReport(Judged, Counts):
     block: str
     question: str
     format: str
-    verdict: Verdict | None = None
-    ranking: Ranking | None = None
-    """Both are None in a report from a release that had no verdicts."""
+    range: str = ""
+    """Such as "1 to 7", where ratings of several ranges share the block and the question."""
+    split_by: list[str] = []
+    """The factors at whose levels each item is scored apart."""
     chance: Measures
+    line: Measures = {}
+    """The score of the line to beat, on the measure that ranks."""
     humans: Measures
     models: dict[str, Measures]
     standings: list[Standing]
@@ -259,7 +284,7 @@ class GroupReport(Counts):
 
     @property
     def title(self) -> str:
-        return group_title(self.block, self.question)
+        return group_title(self.block, self.question, self.range)
 
     @property
     def ranked(self) -> list[Standing]:
@@ -274,13 +299,11 @@ class GroupReport(Counts):
         return [standing for standing in self.answering if not standing.is_guessing]
 
 
-class BlockReport(Value):
+class BlockReport(Judged):
     """Log loss, summed over the questions of each trial. In its counts, an item is a trial."""
 
     block: str
     questions: list[str]
-    verdict: Verdict | None = None
-    ranking: Ranking | None = None
     models: list[str]
     """Closest to people first."""
     differences: list[Difference]
@@ -304,6 +327,7 @@ class Replication(Value):
 
     block: str
     question: str
+    range: str = ""
     source: str
     correlation: Measure
     original_means: list[float]
@@ -349,10 +373,17 @@ class Results(Value):
             else self.provenance.source and f"imported from {self.provenance.source}"
         )
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it was scored before the method was corrected."""
+        return self.format_version < FORMAT_VERSION
+
     def is_blind(self, model: str) -> bool:
         return model in self.provenance.runs and self.provenance.runs[model].blind
 
 
-def group_title(block: str, question: str) -> str:
+def group_title(block: str, question: str, answer_range: str = "") -> str:
     title = ": ".join(part for part in (block, question) if part).replace("_", " ") or "all responses"
+    if answer_range:
+        title += f" ({answer_range})"
     return title[0].upper() + title[1:]

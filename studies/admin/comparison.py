@@ -41,11 +41,16 @@ class ComparisonForm(forms.Form):
     responses_columns = column_names_field("participant=subject")
     format = forms.ChoiceField(
         choices=[
-            ("", "choice, or as the file’s format column says"),
-            *((name, name) for name in FORMATS[1:]),
+            ("", "as the file’s format column says, or else choice"),
+            *((name, name) for name in FORMATS),
         ],
         required=False,
         help_text="Choose rating for sliders and Likert scales, and number for a quantity in known units.",
+    )
+    options = lines_field(
+        "Options",
+        "Only if ratings are words, such as Somewhat likely. One to a line, from low to high. It does what "
+        "--options does.",
     )
     wide = forms.BooleanField(
         label="A row is a person, and a column an item",
@@ -77,6 +82,7 @@ class ComparisonForm(forms.Form):
         settings = ComparisonSettings(
             response_columns=read_column_names(given["responses_columns"].splitlines()),
             prediction_columns=read_column_names(given["predictions_columns"].splitlines()),
+            options=list(filter(str.strip, given["options"].splitlines())),
             missing=given["missing"].splitlines(),
             keep=read_rows_to_keep(given["keep"].splitlines()),
             **{name: given[name] for name in ("margin", "wide", "format")},

@@ -14,6 +14,7 @@ from studies.design.blank_study import CONSENT_TO_REPLACE
 from studies.design.doubts import doubts_about
 from studies.design.durations import estimated_minutes
 from studies.design.faults import faults_of
+from studies.design.introductions import is_introduced_anew
 from studies.design.markdown import image_sources
 from studies.design.question_names import pooled_by_chance
 from studies.design.spoilers import spoilers
@@ -130,8 +131,8 @@ def _on_clusters(design: Design) -> Iterator[str]:
         named = questions if len(questions) <= 6 else [*questions[:5], f"{len(questions) - 5} more"]
         yield (
             f"Block {block_key} asks {listed(named)} of only {count(size, unit)}. However many people take part, "
-            f"the report’s verdict will hold on these {plural(unit)} only. It takes at least five to call a "
-            "model clearly closest."
+            f"the report’s verdict will hold on these {plural(unit)} only. It takes at least five to speak "
+            "of new ones."
         )
 
 
@@ -149,9 +150,16 @@ def changes_from_live(study: Study, design: Design) -> str:
         return ""
     old, new = (_truths(one, Role.TASK) for one in (study.live.design, design))
     sentence = (
-        f"Of the task’s {len(new)} items, {len(old.keys() & new.keys())} are unchanged from {study.live}, and the "
-        "report pools them. People under way finish on the version that they began."
+        f"Of the task’s {len(new)} items, {len(old.keys() & new.keys())} are unchanged from {study.live}"
     )
+    if is_introduced_anew(design, (version.design for version in study.published_versions())):
+        sentence += (
+            ", but the task is introduced in other words. The report treats the versions as conditions, and scores "
+            "each item apart in them if the answers differ."
+        )
+    else:
+        sentence += ", and the report pools them."
+    sentence += " People under way finish on the version that they began."
     old = {
         item: truth
         for version in study.published_versions()

@@ -132,7 +132,7 @@ def _checked(data: bytes, name: str) -> Responses:
     table = read_table(data, name, expected=(*KNOWN, "item_name"))
     by_name = {"item": "item_name"} if "item_name" in table and "item" not in table else {}
     if not holds_means(table):
-        return check_responses(read_responses(data, name, by_name))
+        return check_responses(read_responses(data, name, by_name), with_factors=False)
     table = table.rename(columns={theirs: ours for ours, theirs in by_name.items()})
     require_named(table, ["item"])
     means = table.reindex(columns=["item", "block", "condition", "option", "mean"], fill_value="")
@@ -140,7 +140,7 @@ def _checked(data: bytes, name: str) -> Responses:
     means["mean"] = means["mean"].mask(means["option"] == "", means["mean"].str.removesuffix("%"))
     means["question"] = means["item"] + means["condition"]
     means.attrs = table.attrs
-    return check_responses(means)
+    return check_responses(means, with_factors=False)
 
 
 def _left_out(checked: Responses, name: str) -> tuple[str, ...]:

@@ -17,7 +17,9 @@ class ItemNames:
         self.questions: dict[str, Question] = {}
         self.name_of: dict[str, str] = {}
         self._named: dict[str, list[tuple[str, Block]]] = {}
+        self.conditions: list[str] = []
         for design in designs:
+            self.conditions += [key for key in design.conditions if key not in self.conditions]
             named = defaultdict(list)
             for block, step in design.steps():
                 for item, question in zip(step.item_ids, step.questions, strict=True):

@@ -1,7 +1,8 @@
 """Taking a run's model through each script, and reading the predictions back."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -144,8 +145,8 @@ def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) ->
             complete_run(run, progress)
 
 
-def stored_predictions(script: Script, runs: Sequence[Run]) -> dict[str, Predictions]:
-    """What these runs predicted for the script, by label.
+def stored_predictions(script: Script, runs: Sequence[Run], condition: str = "") -> dict[str, Predictions]:
+    """What these runs predicted for people of that condition who were shown the script, by label.
 
     A model that failed anywhere has nothing, since the scripts that it got through are no fair sample.
     """
@@ -153,8 +154,18 @@ def stored_predictions(script: Script, runs: Sequence[Run]) -> dict[str, Predict
     labels = {
         run.pk: run.label for run in runs if run.version_id == script.version_id and run.label not in failed
     }
-    passes = ScriptPass.objects.filter(Q(script=script) | Q(script=None), run__in=labels)
-    by_label: dict[str, Predictions] = {}
-    for stored in sorted(passes, key=lambda stored: stored.script_id is not None):
-        by_label.setdefault(labels[stored.run_id], {}).update(stored.predictions)
-    return dict(sorted(by_label.items()))
+    by_label = defaultdict(list)
+    for stored in ScriptPass.objects.filter(Q(script=script) | Q(script=None), run__in=labels):
+        by_label[labels[stored.run_id]].append(stored)
+    return {label: merged_passes(by_label[label], script, condition) for label in sorted(by_label)}
+
+
+def merged_passes(passes: Iterable[ScriptPass], script: Script, condition: str) -> Predictions:
+    """Of one run. A pass that names the script wins over one that names only the condition, or neither."""
+    fitting = (
+        own for own in passes if own.script_id in (None, script.pk) and own.condition in ("", condition)
+    )
+    merged: Predictions = {}
+    for stored in sorted(fitting, key=lambda own: (own.script_id is not None, own.condition)):
+        merged |= stored.predictions
+    return merged

@@ -15,11 +15,11 @@ from models_engine.questions.formats.base import DECIMAL
 from models_engine.questions.formats.options import Options
 from models_engine.questions.typed import option_named
 from models_engine.scoring import read_predictions
-from models_engine.scoring.inputs.predictions import is_nearly_one
+from models_engine.scoring.inputs.predictions import check_predictions, is_nearly_one
 from models_engine.scoring.scales import SCALES
 from models_engine.tables import fault, numbers
 from studies.document import Role, Step
-from studies.modelling.item_names import ItemNames
+from studies.modelling.item_names import ItemNames, is_named
 from studies.modelling.predictions import Predictions
 from studies.modelling.runs import MAX_LABEL_LENGTH, check_label_is_free
 from studies.modelling.showings import showings_for_models
@@ -75,18 +75,39 @@ def with_item_ids(data: bytes, name: str, names: ItemNames) -> pd.DataFrame:
     table = table[table["answer"] != ""]
     if table.empty:
         raise InputError(f"{name} has no answers.")
+    check_predictions(table)
+    table = _with_condition_keys(table, names)
     found: dict[tuple[str, ...], tuple[str, str]] = {}
-    keys = list(
-        table.reindex(columns=["item", "block", "answer"], fill_value="").itertuples(index=False, name=None)
-    )
-    for row, (typed, block, answer) in enumerate(keys):
-        if (typed, block, answer) not in found:
+    cells = table.reindex(columns=["item", "block", "condition", "answer"], fill_value="")
+    keys = list(cells.itertuples(index=False, name=None))
+    for row, key in enumerate(keys):
+        if key not in found:
+            typed, block, condition, answer = key
             try:
-                item = names.id_of(typed, block)
+                item = names.id_of(typed, block, condition)
             except InputError as error:
                 raise fault(table, row, str(error)) from error
-            found[typed, block, answer] = item, _as_stored(names.questions[item], answer)
+            found[key] = item, _as_stored(names.questions[item], answer)
     return table.assign(item=[found[key][0] for key in keys], answer=[found[key][1] for key in keys])
+
+
+def _with_condition_keys(table: pd.DataFrame, names: ItemNames) -> pd.DataFrame:
+    """With the study's own key in the column `condition`, which is empty for a prediction that holds in all."""
+    if "condition" not in table:
+        return table.assign(condition="")
+    typed = table["condition"].astype(object)
+    keys = {
+        cell: next((key for key in names.conditions if is_named(key, cell, "condition")), "")
+        for cell in typed.unique()
+    }
+    # A column that names none of the study's conditions, and tells no predictions apart, only describes the items.
+    if not any(keys.values()) and typed.groupby(table["item"], observed=True).nunique().max() == 1:
+        return table.assign(condition="")
+    if (unknown := (typed != "") & (typed.map(keys) == "")).any():
+        row = unknown.to_numpy().argmax()
+        cause = f"the study has no condition {typed.iloc[row]!r}. It has {', '.join(names.conditions)}."
+        raise fault(table, row, cause)
+    return table.assign(condition=typed.map(keys))
 
 
 def _as_stored(question: Question, answer: str) -> str:
@@ -118,6 +139,7 @@ def store_predictions(study: Study, table: pd.DataFrame, name: str) -> list[str]
         for name, script in scripts.items()
     }
     asked[""] = {item: question for of_script in asked.values() for item, question in of_script.items()}
+    table = _with_condition_keys(table, ItemNames(version.design for version in study.published_versions()))
     by_label = _gather(_yoked_to_scripts(table, study), asked)
     with transaction.atomic():
         for label, by_script in by_label.items():
@@ -129,25 +151,33 @@ def store_predictions(study: Study, table: pd.DataFrame, name: str) -> list[str]
                     ScriptPass(
                         run=run,
                         script=scripts.get(yoke),
+                        condition=condition,
                         document={"format_version": 1, "predictions": predictions},
                     )
-                    for yoke, predictions in by_script.items()
+                    for (yoke, condition), predictions in by_script.items()
                     if not yoke or scripts[yoke].version_id == version.pk
                 )
     return list(by_label)
 
 
 def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """People with the same script were shown the same, so a model must say the same for them all."""
+    """People of one script and condition were shown the same, so a model must say the same for them all."""
     table = table.assign(**{column: table.get(column, "") for column in ("participant", "script")})
-    table = table.astype(dict.fromkeys(("model", "item", "answer", "participant", "script"), object))
-    people = dict(study.visits.exclude(imported_as="").values_list("imported_as", "script__name"))
-    theirs = table["participant"].map(people | dict(study.visits.values_list("pseudonym", "script__name")))
+    table = table.astype(
+        dict.fromkeys(("model", "item", "answer", "participant", "script", "condition"), object)
+    )
+
+    def of_participants(field: str) -> pd.Series:
+        imported = dict(study.visits.exclude(imported_as="").values_list("imported_as", field))
+        return table["participant"].map(imported | dict(study.visits.values_list("pseudonym", field)))
+
+    theirs = of_participants("script__name")
     if (unknown := (table["participant"] != "") & theirs.isna()).any():
         row = unknown.to_numpy().argmax()
         raise fault(table, row, f"{study} has no participant {table['participant'].iloc[row]!r}.")
     table["script"] = table["script"].mask(theirs.notna(), theirs.astype(object))
-    key = ["model", "script", "item"]
+    table["condition"] = table["condition"].mask(theirs.notna(), of_participants("condition").astype(object))
+    key = ["model", "script", "condition", "item"]
     distinct = table.drop_duplicates([*key, "answer", "probability"])
     copies = table.groupby([*key, "answer", "probability"])["item"].transform("size")
     if (differs := copies != table.groupby(key)["participant"].transform("nunique")).any():
@@ -156,23 +186,28 @@ def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     return distinct
 
 
-def _gather(table: pd.DataFrame, asked: dict[str, dict[str, Question]]) -> dict[str, dict[str, Predictions]]:
-    """By label, then by script name (empty for every script)."""
-    rows_of: dict[tuple[str, str, str], list[int]] = defaultdict(list)
-    for row, (label, yoke, item) in enumerate(table[["model", "script", "item"]].itertuples(index=False)):
+def _gather(
+    table: pd.DataFrame, asked: dict[str, dict[str, Question]]
+) -> dict[str, dict[tuple[str, str], Predictions]]:
+    """By label, then by script name and condition. An empty one stands for them all."""
+    rows_of: dict[tuple[str, str, str, str], list[int]] = defaultdict(list)
+    keys = table[["model", "script", "condition", "item"]].itertuples(index=False)
+    for row, (label, yoke, condition, item) in enumerate(keys):
         if len(label) > MAX_LABEL_LENGTH:
             raise fault(table, row, f"a model's name may have {MAX_LABEL_LENGTH} characters at most.")
         if yoke not in asked:
             raise fault(table, row, f"the study has no script {yoke!r}.")
         if item not in asked[yoke]:
             raise fault(table, row, f"{f'script {yoke}' if yoke else 'the task'} has no item {item!r}.")
-        rows_of[label, yoke, item].append(row)
+        rows_of[label, yoke, condition, item].append(row)
 
     cells = list(zip(table["answer"], numbers(table, "answer"), table["probability"], strict=True))
-    gathered: dict[str, dict[str, Predictions]] = defaultdict(lambda: defaultdict(dict))
-    for (label, yoke, item), rows in rows_of.items():
+    gathered: dict[str, dict[tuple[str, str], Predictions]] = defaultdict(lambda: defaultdict(dict))
+    for (label, yoke, condition, item), rows in rows_of.items():
         try:
-            gathered[label][yoke][item] = _prediction(asked[yoke][item], [cells[row] for row in rows])
+            gathered[label][yoke, condition][item] = _prediction(
+                asked[yoke][item], [cells[row] for row in rows]
+            )
         except InputError as error:
             raise fault(table, rows[0], f"the prediction for item {item!r} {error}.") from error
     return gathered

@@ -33,10 +33,20 @@ class ScriptPass(Frozen):
         related_name="passes",
         help_text="Empty for uploaded predictions that hold for every script.",
     )
+    condition = models.CharField(
+        max_length=50,
+        blank=True,
+        default="",
+        help_text="For uploaded predictions that hold in one condition.",
+    )
     document = models.JSONField(help_text="`format_version`, and `predictions` by item.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "script"], name="one_pass_per_script")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["run", "script", "condition"], name="one_pass_per_script_and_condition"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"pass {self.pk}"

@@ -37,7 +37,11 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
     of_people = columns.PARTICIPANT_COLUMNS | surveys.meanings
     tables = {
         "responses": (
-            columns.RESPONSE_COLUMNS | factors | columns.CLUSTER_COLUMNS | columns.NAME_COLUMN,
+            columns.RESPONSE_COLUMNS
+            | factors
+            | columns.CLUSTER_COLUMNS
+            | columns.NAME_COLUMN
+            | columns.SCORING_COLUMNS,
             levels,
         ),
         "participants": (of_people, values),
@@ -50,7 +54,7 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
             | columns.NAME_COLUMN,
             levels,
         ),
-        "predictions": (columns.PREDICTION_COLUMNS | columns.NAME_COLUMN, {}),
+        "predictions": (columns.PREDICTION_COLUMNS | columns.NAME_COLUMN | columns.FAMILY_COLUMN, {}),
         "scores": (columns.SCORE_COLUMNS, {}),
         "events": (columns.EVENT_COLUMNS, {}),
     }

@@ -31,6 +31,12 @@ CLUSTER_COLUMNS = {
     "cluster_unit": "What the report calls a parent cluster",
 }
 NAME_COLUMN = {"item_name": "TRIAL/QUESTION, or TRIAL/QUESTION:SUBJECT. An upload may name the item so"}
+SCORING_COLUMNS = {
+    "minimum": "The low end of a slider. Ratings of different ranges are scored apart",
+    "maximum": "Its high end",
+    "introduction": "The first version that introduced the task in the same words as this visit’s did",
+}
+FAMILY_COLUMN = {"family": "For a fitted model, the run that it came from, which it need not beat"}
 IMPORTED_COLUMNS = {"source": "Where the answers were imported from"}
 SHOWN_COLUMNS = {
     "step_title": "The heading of the screen",
@@ -126,4 +132,5 @@ SCORE_COLUMNS = {
     "items": "How many items",
     "responses": "How many answers",
     **_SIMULATED,
+    "range": "The range of the ratings, if the question has several",
 }

@@ -21,7 +21,7 @@ class TableFile(NamedTuple):
 class ComparisonSettings(Value):
     """How the two files are read and scored. It is stored, so a new field needs a default."""
 
-    format_version: int = 1
+    format_version: int = 2
     response_columns: dict[str, str] = {}
     prediction_columns: dict[str, str] = {}
     """Our names for the file's columns, where they differ."""
@@ -30,6 +30,7 @@ class ComparisonSettings(Value):
     keep: dict[str, list[str]] = {}
     wide: bool = False
     format: str = ""
+    options: list[str] = []
 
 
 def read_column_names(pairs: Iterable[str]) -> dict[str, str]:
@@ -67,6 +68,7 @@ def read_dataset(
         keep=settings.keep,
         wide=items if settings.wide else None,
         format=settings.format,
+        options=settings.options,
     )
     return Dataset.from_frames(answered, predicted)
 

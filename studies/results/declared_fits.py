@@ -34,9 +34,11 @@ def fit_run(
     run: Run,
     scripts: Sequence[Script],
     people: Sequence[Participant],
+    conditions: Sequence[tuple[str, str]],
     options: FitOptions,
     progress: jobs.Progress,
 ) -> tuple[ObserverFit, HeldOut]:
+    """`conditions` has each person's condition and introduction."""
     from models_engine.planning.fitting.declared.analysis import fit_observer
 
     questions = Questions(run, scripts)
@@ -76,11 +78,15 @@ def fit_run(
         lambda values: list(map(predict_all(values).__getitem__, used)),
         _ranges(run),
         [questions.asked[number] for number in used],
-        [Answer(person, place[number], text) for person, number, text in given if number in place],
+        [
+            Answer(person, place[number], text, conditions[person])
+            for person, number, text in given
+            if number in place
+        ],
         options,
         watch,
     )
-    return fit.model_copy(update={"model": run.model, "run": run_fingerprint(run)}), [
+    return fit.model_copy(update={"model": run.model, "label": run.label, "run": run_fingerprint(run)}), [
         {item: held_out[place[number]] for item, number in numbers.items() if number in place}
         for numbers in questions.numbers
     ]

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from django.db.models import F
+
 from models_engine import catalog
 from models_engine.scoring import RunInfo
 from studies.models import Run
@@ -13,6 +15,9 @@ from studies.results.imported_tables import nobody_in
 
 OUTGROWN = (
     "The fitted models are not scored, as the participants who count have changed since the fit. Fit again."
+)
+OUTDATED = (
+    "The fitted models are not scored, as the way of holding scenarios out has been corrected. Fit again."
 )
 
 
@@ -52,6 +57,19 @@ def fitted_runs(stored: StoredFit) -> dict[str, RunInfo]:
             + ("the scenario held out" if own else "both the person and the trial held out"),
         )
         for model, fitted in fit.models.items()
+    }
+
+
+def fitted_families(stored: StoredFit) -> dict[str, str]:
+    """For each fitted model's label, that of the run which it came from."""
+    fit, labels = read_fit(stored), _labels(stored)
+    runs = Run.objects.filter(version__study=stored.study_id)
+    # The gridworld's models are fitted from their defaults, which the run with the model's own name has.
+    plain = runs.filter(label=F("model"), model__in=list(fit.gridworld_models)).values_list(
+        "label", flat=True
+    )
+    return {labels[model]: model for model in plain} | {
+        labels[name]: own.label for name, own in fit.observers.items()
     }
 
 

@@ -16,6 +16,7 @@ from models_engine.planning.fitting.result import FOLDS, Fit, FitOptions, Observ
 from models_engine.progress import stages
 from models_engine.questions import fingerprint
 from studies import jobs
+from studies.design.introductions import introductions_of
 from studies.document import Design, Role
 from studies.models import Job, Outcome, Response, Script, Study, Visit
 from studies.models.analysis import HeldOutPass, StoredFit
@@ -45,7 +46,9 @@ def key_of(pseudonyms: Iterable[str]) -> str:
 
 def is_current(stored: StoredFit) -> bool:
     counted = counted_visits(Cohort(stored.study, stored.simulated, stored.imported))
-    return stored.key == key_of(counted.values_list("pseudonym", flat=True))
+    return (
+        stored.key == key_of(counted.values_list("pseudonym", flat=True)) and not read_fit(stored).is_outdated
+    )
 
 
 def has_trials_to_fit(design: Design) -> bool:
@@ -86,7 +89,9 @@ def run_fit(
         return
     _check_can_fit(cohort)
     visits = list(counted_visits(cohort))
-    fit, held_out = _fit(cohort, *_read_answers(cohort, visits), settings, progress)
+    introductions = introductions_of(cohort.study)
+    conditions = [(visit.condition, introductions[visit.version_id, visit.condition]) for visit in visits]
+    fit, held_out = _fit(cohort, *_read_answers(cohort, visits), conditions, settings, progress)
 
     with transaction.atomic():
         _lock(cohort.study)
@@ -122,6 +127,7 @@ def _fit(
     cohort: Cohort,
     scripts: list[Script],
     people: list[Participant],
+    conditions: list[tuple[str, str]],
     options: FitOptions,
     progress: jobs.Progress,
 ) -> tuple[Fit, dict[str, Callable[[int], Any]]]:
@@ -144,7 +150,7 @@ def _fit(
     for run, watch in zip(runs, for_runs, strict=True):
         label = f"{run.label}-own" if run.label in fit.models else run.label
         try:
-            observers[label], by_script = fit_run(run, scripts, people, options, watch)
+            observers[label], by_script = fit_run(run, scripts, people, conditions, options, watch)
             held_out[label] = [by_script[person.script] for person in people].__getitem__
         except InputError as error:
             failures.append(f"{run.label} was not fitted. {error}")

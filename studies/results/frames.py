@@ -2,8 +2,8 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,17 @@ from django.db.models.functions import Cast
 from pydantic_core import from_json
 
 from models_engine.questions.formats.options import Options
+from studies.design.introductions import introductions_of
 from studies.design.truths import is_correct, truths_of
+from studies.modelling.predictions import merged_passes
 from studies.models import Response, Run, Script, ScriptPass, Version
 from studies.results.cohort import BATCH, Cohort
 from studies.results.columns import CLUSTER_COLUMNS, QUESTION_COLUMNS
-from studies.results.responses import error_deg, factor_columns, factor_names, question_cells
+from studies.results.responses import error_deg, factor_columns, factor_names, question_cells, range_cells
 from studies.results.table import cell
 
-OF_VISIT = ("participant", "condition", "script", "finished", "excluded", "simulated")
-OF_ANSWER = ("item", "answer", "truth", "correct", "error_deg", *QUESTION_COLUMNS)
+OF_VISIT = ("participant", "condition", "script", "finished", "excluded", "simulated", "introduction")
+OF_ANSWER = ("item", "answer", "truth", "correct", "error_deg", *QUESTION_COLUMNS, "minimum", "maximum")
 
 
 class Numbering(dict[Any, int]):
@@ -38,11 +40,16 @@ def responses_frame(cohort: Cohort) -> pd.DataFrame:
     visits: list[tuple[str, ...]] = []
     answers, turns = Numbering(), Numbering()
     rows, last = array("l"), 0
+    introductions: dict[tuple[int, str], str] = {}
     while batch := list(cohort.visits().filter(pk__gt=last).values_list(*fields)[:BATCH]):
         known, last = {}, batch[-1][0]
-        for pk, version, plan, *names, outcome, excluded in batch:
+        for pk, version, plan, pseudonym, condition, script, outcome, excluded in batch:
+            # Read late, since a version may be published while the visits are being read.
+            if (version, condition) not in introductions:
+                introductions = introductions_of(cohort.study)
             known[pk] = len(visits), version, plan
-            visits.append((*names, *map(cell, (outcome == "complete", excluded, cohort.simulated))))
+            standing = map(cell, (outcome == "complete", excluded, cohort.simulated))
+            visits.append((pseudonym, condition, script, *standing, introductions[version, condition]))
         stored = Response.objects.filter(visit__in=known).order_by("visit", "position", "slot", "attempt")
         for pk, position, slot, attempt, answer in stored.values_list(
             "visit", "position", "slot", "attempt", "answer"
@@ -62,6 +69,7 @@ def responses_frame(cohort: Cohort) -> pd.DataFrame:
             *(step.item_ids[slot], answer, truth, cell(is_correct(question, answer, truth))),
             error_deg(question, answer, truth),
             *question_cells(block, step, slot, truths),
+            *range_cells(question),
             *(step.factors.get(name, "") for name in factors),
             *step.cluster,
         )
@@ -100,6 +108,9 @@ class PredictionRows:
         }
         showings = Counter(item for items in items_of.values() for item in items)
         for run in runs:
+            if not run.model and run.passes.exclude(condition="").exists():
+                self._add_by_condition(run, version.design.conditions, scripts, items_of, values)
+                continue
             first: dict[str, Any] = {}
             alike: dict[str, list[str]] = defaultdict(list)
             codes: dict[str, array[int]] = {}
@@ -117,21 +128,38 @@ class PredictionRows:
                 for name in [""] if is_general else names:
                     self._add(run.label, item, first[item], values[item], codes, name)
 
-    def add_rows(self, rows: Iterable[Sequence[str]]) -> None:
+    def add_rows(self, rows: Iterable[Sequence[str]], condition: str = "") -> None:
         """As the export has them."""
-        for model, item, answer, probability, *whom in rows:
+        for model, item, answer, probability, script, participant in rows:
             self._option_codes.append(self._options[model, item, answer])
             self._probabilities.append(float(probability))
-            self._whom_codes.append(self._whom[tuple(whom)])
+            self._whom_codes.append(self._whom[script, participant, condition])
             self._sizes.append(1)
 
-    def frame(self) -> pd.DataFrame:
+    def frame(self, families: Mapping[str, str]) -> pd.DataFrame:
         whom = np.repeat(np.asarray(self._whom_codes), np.asarray(self._sizes))
+        options = [(*option, families.get(option[0], "")) for option in self._options]
         return pd.DataFrame(
-            _columns(("model", "item", "answer"), list(self._options), np.asarray(self._option_codes))
-            | _columns(("script", "participant"), list(self._whom), whom)
+            _columns(("model", "item", "answer", "family"), options, np.asarray(self._option_codes))
+            | _columns(("script", "participant", "condition"), list(self._whom), whom)
             | {"probability": np.asarray(self._probabilities)}
         )
+
+    def _add_by_condition(
+        self,
+        run: Run,
+        conditions: Sequence[str],
+        scripts: Sequence[Script],
+        items_of: Mapping[int, list[str]],
+        values: Mapping[str, Sequence[str]],
+    ) -> None:
+        passes = list(run.passes.all())
+        codes: dict[str, array[int]] = {}
+        for script, condition in product(scripts, conditions):
+            predictions = merged_passes(passes, script, condition)
+            for item in dict.fromkeys(items_of[script.pk]):
+                if item in predictions:
+                    self._add(run.label, item, predictions[item], values[item], codes, script.name, condition)
 
     def _add(
         self,
@@ -141,15 +169,16 @@ class PredictionRows:
         values: Sequence[str],
         codes: dict[str, Any],
         script: str,
+        condition: str = "",
     ) -> None:
         if not (values and isinstance(prediction, dict)):
-            self.add_rows([(label, item, repr(prediction), "1", script, "")])
+            self.add_rows([(label, item, repr(prediction), "1", script, "")], condition)
             return
         if item not in codes:
             codes[item] = array("i", (self._options[label, item, value] for value in values))
         self._option_codes.extend(codes[item])
         self._probabilities.extend(map(prediction.get, values, repeat(0)))
-        self._whom_codes.append(self._whom[script, ""])
+        self._whom_codes.append(self._whom[script, "", condition])
         self._sizes.append(len(values))
 
 

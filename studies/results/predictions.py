@@ -9,16 +9,16 @@ from studies.modelling.predictions import stored_predictions
 from studies.models import Run, Script
 from studies.results import fitting
 from studies.results.cohort import Cohort
-from studies.results.fitted_models import held_out_rows
+from studies.results.fitted_models import fitted_families, held_out_rows
 from studies.results.table import Table, cell
 
 COLUMNS = ("model", "item", "answer", "probability", "script", "participant")
 
 
-def script_rows(script: Script, runs: Sequence[Run]) -> Iterator[tuple[str, ...]]:
+def script_rows(script: Script, runs: Sequence[Run], condition: str = "") -> Iterator[tuple[str, ...]]:
     """All the columns but the participant."""
     steps = script.steps()
-    for label, predictions in stored_predictions(script, runs).items():
+    for label, predictions in stored_predictions(script, runs, condition).items():
         for step in steps:
             for item, question in zip(step.item_ids, step.questions, strict=True):
                 prediction = predictions.get(item)
@@ -34,14 +34,14 @@ def predictions_table(cohort: Cohort) -> Table:
     runs = list(Run.objects.filter(version__study=cohort.study))
 
     @lru_cache(maxsize=64)
-    def rows_of(script: Script) -> list[tuple[str, ...]]:
-        return list(script_rows(script, runs))
+    def rows_of(script: Script, condition: str) -> list[tuple[str, ...]]:
+        return list(script_rows(script, runs, condition))
 
     yoked = (
         (*row, visit.pseudonym)
         for batch in cohort.batches()
         for visit in batch
-        for row in rows_of(visit.script)
+        for row in rows_of(visit.script, visit.condition)
     )
     fit = fitting.stored_fit(cohort)
     rows = chain(yoked, held_out_rows(fit) if fit and fitting.is_current(fit) else ())
@@ -51,6 +51,8 @@ def predictions_table(cohort: Cohort) -> Table:
         for _, step in version.design.steps()
         for item, question in zip(step.item_ids, step.questions, strict=True)
     }
+    families = fitted_families(fit) if fit else {}
     return Table(
-        (*COLUMNS, "simulated", "item_name"), ((*row, cell(cohort.simulated), names[row[1]]) for row in rows)
+        (*COLUMNS, "simulated", "item_name", "family"),
+        ((*row, cell(cohort.simulated), names[row[1]], families.get(row[0], "")) for row in rows),
     )

@@ -32,8 +32,8 @@ from studies.modelling.runs import (
 from studies.models import CachedReport, Job, Outcome, Pool, Run, Study
 from studies.models.analysis import StoredFit
 from studies.results.cohort import Cohort
-from studies.results.fitted_models import OUTGROWN, fitted_runs, held_out_rows
-from studies.results.fitting import key_of, stored_fit
+from studies.results.fitted_models import OUTDATED, OUTGROWN, fitted_families, fitted_runs, held_out_rows
+from studies.results.fitting import key_of, read_fit, stored_fit
 from studies.results.frames import PredictionRows, responses_frame
 from studies.results.imported_tables import NOBODY, imported_frame, nobody_in
 
@@ -136,10 +136,12 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool, impo
         rows.add_scripts(version, scripts, scored, is_only_version=len(versions) == 1)
     fit, fitted = stored_fit(cohort), {}
     counted = responses["participant"][(responses["finished"] == "1") & (responses["excluded"] == "0")]
-    if fit and (fit.key == key_of(counted.unique()) or nobody_in(cohort) is not None):
-        fitted = fitted_runs(fit)
+    is_outdated = fit is not None and read_fit(fit).is_outdated
+    families = {}
+    if fit and not is_outdated and (fit.key == key_of(counted.unique()) or nobody_in(cohort) is not None):
+        fitted, families = fitted_runs(fit), fitted_families(fit)
         rows.add_rows(held_out_rows(fit))
-    dataset = Dataset.from_frames(responses, rows.frame())
+    dataset = Dataset.from_frames(responses, rows.frame(families))
     del rows
     report = score(
         dataset,
@@ -149,7 +151,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool, impo
     )
     notes = (note for version in cohort.study.published_versions() for note in version.design.notes)
     of_import = cohort.study.imported["notes"] if imported else []
-    outgrown = [OUTGROWN] if fit and not fitted else []
+    outgrown = [OUTDATED if is_outdated else OUTGROWN] if fit and not fitted else []
     report = report.model_copy(
         update={
             "notes": [

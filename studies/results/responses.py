@@ -8,6 +8,7 @@ from typing import Any
 from models_engine.questions import Question
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
+from studies.design.introductions import introductions_of
 from studies.design.truths import Truths, is_correct, truths_of
 from studies.document import Block, Step
 from studies.models import Study, Visit
@@ -18,6 +19,7 @@ from studies.results.columns import (
     NAME_COLUMN,
     QUESTION_COLUMNS,
     RESPONSE_COLUMNS,
+    SCORING_COLUMNS,
     SHOWN_COLUMNS,
 )
 from studies.results.table import Table, cell
@@ -34,6 +36,7 @@ def factor_columns(names: list[str]) -> list[str]:
         *CLUSTER_COLUMNS,
         *SHOWN_COLUMNS,
         *NAME_COLUMN,
+        *SCORING_COLUMNS,
         "source",
         "prompt",
         "model",
@@ -52,8 +55,15 @@ def question_cells(block: Block, step: Step, slot: int, truths: Truths) -> tuple
     )
 
 
+def range_cells(question: Question) -> tuple[str, str]:
+    """The ends of a rating. A Likert scale has none here, as its options give them."""
+    ends = question.format.rating_range
+    return (format_number(ends[0]), format_number(ends[1])) if ends else ("", "")
+
+
 def responses_table(cohort: Cohort) -> Table:
     factors, truths = factor_names(cohort.study), truths_of(cohort.study)
+    introductions = introductions_of(cohort.study)
     described: dict[tuple[int, ...], tuple[Question, str, tuple[str, ...], list[str]]] = {}
 
     def describe(visit: Visit, position: int, slot: int) -> tuple[Question, str, tuple[str, ...], list[str]]:
@@ -65,6 +75,7 @@ def responses_table(cohort: Cohort) -> Table:
                 *(step.factors.get(name, "") for name in factors),
                 *step.cluster,
                 step.item_name(question),
+                *range_cells(question),
             ]
             described[key] = (
                 question,
@@ -90,10 +101,13 @@ def responses_table(cohort: Cohort) -> Table:
                 *map(cell, (response.replays, response.focus_lost, response.stalls, response.answered_at)),
                 *visit_cells,
                 *levels,
+                introductions[visit.version_id, visit.condition],
             )
 
     rows = (row for visit, stored in cohort.with_responses() for row in rows_of(visit, stored))
-    return Table((*RESPONSE_COLUMNS, *factor_columns(factors), *CLUSTER_COLUMNS, *NAME_COLUMN), rows)
+    return Table(
+        (*RESPONSE_COLUMNS, *factor_columns(factors), *CLUSTER_COLUMNS, *NAME_COLUMN, *SCORING_COLUMNS), rows
+    )
 
 
 def items_table(cohort: Cohort) -> Table:

@@ -72,6 +72,7 @@ class Closeness(Value):
 
     block: str
     question: str
+    range: str = ""
     measure: Literal["correlation", "log_loss"]
     as_run: float | None
     as_fitted: float | None
@@ -85,6 +86,8 @@ class ObserverFit(Value):
     """Of an observer that declares its parameters."""
 
     model: str = ""
+    label: str = ""
+    """Of the run that was fitted."""
     run: str = ""
     """A fingerprint of the model's code, seed and other parameters."""
     parameters: dict[str, Parameter]
@@ -98,7 +101,7 @@ class ObserverFit(Value):
 
 
 class Fit(Value):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     simulated: bool
     participants: int
     stimuli: int
@@ -116,6 +119,11 @@ class Fit(Value):
     @property
     def observers(self) -> dict[str, ObserverFit]:
         return {name: fitted for name, fitted in self.models.items() if isinstance(fitted, ObserverFit)}
+
+    @property
+    def is_outdated(self) -> bool:
+        """In format 1 each fold's predictions had a straight line of their own, which lowered their correlation."""
+        return self.format_version == 1 and bool(self.observers)
 
     @property
     def label(self) -> str:

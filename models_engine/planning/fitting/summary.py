@@ -8,6 +8,9 @@ from models_engine.scoring.results import group_title
 from models_engine.text_table import TextTable
 
 SIMULATED = "These participants are simulated. Nothing in this fit is evidence about people."
+OUTDATED = (
+    "The held-out figures of this fit may be too low, by a fault that has since been corrected. Fit again."
+)
 MOSTLY_GUESSING = 0.5
 
 
@@ -16,6 +19,8 @@ def findings(fit: Fit) -> list[str]:
     sentences = [SIMULATED] * fit.simulated + [f"These answers were imported from {fit.source}."] * bool(
         fit.source
     )
+    if fit.is_outdated:
+        sentences.append(OUTDATED)
     if fit.gridworld_models:
         trials = count(fit.stimuli, "gridworld trial")
         sentences.append(
@@ -77,7 +82,7 @@ def tables(fit: Fit) -> list[TextTable]:
         ("Model", "Question", "Measure", "As run", "As fitted", "Held out"),
         tuple(
             (
-                *(model, group_title(each.block, each.question), spaced(each.measure)),
+                *(model, group_title(each.block, each.question, each.range), spaced(each.measure)),
                 *(_figure(each.as_run), _figure(each.as_fitted), _held_out(each)),
             )
             for model, fitted in fit.observers.items()

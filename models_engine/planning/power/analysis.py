@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models_engine.planning.contenders import Contender
 from models_engine.planning.power.layout import Script, lay_out
-from models_engine.planning.power.population import Population, simulate_population
+from models_engine.planning.power.population import simulate_population
 from models_engine.planning.power.result import Curve, Point, Power, PowerOptions
 from models_engine.planning.power.simulated_study import SIDES, Judge, simulate_study
 from models_engine.planning.power.trial_leads import trial_leads
@@ -62,42 +61,43 @@ def analyse_power(
     rightly_named = [
         "" if layout.is_guessing(index) and not is_null else side for index, side in enumerate(SIDES)
     ]
+    trials_fixed = len({name for rows in layout.scripts for name in rows.clusters}) < MIN_ITEMS_TO_RESAMPLE
+    on_these_trials = None
     for done, trials in enumerate(lengths):
-        points, studies = (
-            [],
-            options.studies
-            if trials == layout.trials
-            else max(options.studies // 4, min(options.studies, 100)),
-        )
+        is_designed = trials == layout.trials
+        studies = options.studies if is_designed else max(options.studies // 4, min(options.studies, 100))
+        # The first scope is the widest that the report can speak of. Two seeds do differ on given trials.
+        scopes = [trials_fixed] if is_designed else [False]
+        if is_designed and not (trials_fixed or is_null):
+            scopes.append(True)
+        points: list[list[Point]] = [[] for _ in scopes]
         for number, participants in enumerate(options.participants):
             report(done * len(options.participants) + number, len(lengths) * len(options.participants))
             rng = stream(options.seed, "studies", trials, participants)
-            named = [
-                _named(population, judge, participants, trials, studies, rng) for population in populations
+            verdicts = [
+                [
+                    judge.named(simulate_study(population, participants, trials, rng), scopes)
+                    for _ in range(studies)
+                ]
+                for population in populations
             ]
-            right = named[0][rightly_named[0]], named[1][rightly_named[1]]
-            wrong = named[0][SIDES[1]], named[1][SIDES[0]]
-            points.append(Point.of(participants, right, wrong, studies, is_null=is_null))
-        curves.append(Curve(trials=trials, power=points))
+            for scope, of_scope in enumerate(points):
+                named = [Counter(study[scope] for study in of_truth) for of_truth in verdicts]
+                right = named[0][rightly_named[0]], named[1][rightly_named[1]]
+                wrong = named[0][SIDES[1]], named[1][SIDES[0]]
+                of_scope.append(Point.of(participants, right, wrong, studies, is_null=is_null))
+        curves.append(Curve(trials=trials, power=points[0]))
+        if len(scopes) > 1:
+            on_these_trials = Curve(trials=trials, power=points[1])
     return Power(
         compared_by=BlockContest.ranked_by,
         models=(first, second),
         is_null=is_null,
         block=layout.block,
         trials=layout.trials,
-        trials_fixed=len({name for rows in layout.scripts for name in rows.clusters}) < MIN_ITEMS_TO_RESAMPLE,
+        trials_fixed=trials_fixed,
         options=options,
         curves=curves,
+        on_these_trials=on_these_trials,
         by_trial=trial_leads(layout, options.lapse),
     )
-
-
-def _named(
-    population: Population,
-    judge: Judge,
-    participants: int,
-    trials: int,
-    studies: int,
-    rng: np.random.Generator,
-) -> Counter[str]:
-    return Counter(judge.named(simulate_study(population, participants, trials, rng)) for _ in range(studies))

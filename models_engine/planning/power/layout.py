@@ -31,7 +31,7 @@ def script_of(**blocks: Sequence[Trial]) -> Script:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A script's choice questions in the block that both models answer."""
+    """A script's choice questions in the block. Where one of the models abstains, it guesses."""
 
     script: Script
     places: list[tuple[int, int]]
@@ -122,12 +122,15 @@ def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
         for step, (_, trial, _) in enumerate(script)
         if trial.questions
     }
-    places = sorted(first.keys() & second.keys(), key=lambda place: (names[place[0]], place))
+    # Two models that never meet on a question have nothing to be told apart by.
+    either = first | second if first.keys() & second.keys() else {}
+    places = sorted(either, key=lambda place: (names[place[0]], place))
     trials, slot = np.unique([names[step] for step, _ in places], return_inverse=True)
-    options = np.array([len(first[place]) for place in places], int)
+    options = np.array([len(either[place]) for place in places], int)
     models = np.zeros((2, len(places), options.max(initial=1)))
     for row, place in enumerate(places):
-        models[:, row, : options[row]] = first[place], second[place]
+        guess = [1 / options[row]] * options[row]
+        models[:, row, : options[row]] = first.get(place, guess), second.get(place, guess)
     return Rows(script, places, slot, trials.tolist(), options, models)
 
 

@@ -123,7 +123,8 @@ class TrialLead(Value):
 
 
 class Power(Value):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
+    """Format 1 was computed for a comparison that the report no longer makes."""
     compared_by: str = "log_loss"
     """The default is that of the plans that were stored before models were calibrated."""
     models: tuple[Contender, Contender]
@@ -136,6 +137,8 @@ class Power(Value):
     """Whether they are too few for the report to resample, so that its verdict holds for them alone."""
     options: PowerOptions
     curves: list[Curve]
+    on_these_trials: Curve | None = None
+    """For the verdict on the design's own trials, where `curves` are for that on new trials like them."""
     by_trial: list[TrialLead]
 
     @property

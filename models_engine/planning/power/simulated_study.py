@@ -1,6 +1,6 @@
 """One simulated study, and the report's verdict on it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from models_engine.planning.power.layout import Layout, Rows
 from models_engine.planning.power.population import Population
 from models_engine.scoring import DEFAULT_RESAMPLES, DEFAULT_SEED
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
-from models_engine.scoring.results import Ranking
+from models_engine.scoring.scales.nominal.base_rates import Menus
 from models_engine.scoring.scales.nominal.calibration import Calibrator
 from models_engine.scoring.scales.nominal.contest import BlockContest, Choices
 
@@ -66,6 +66,7 @@ class Judge:
     def __init__(self, layout: Layout) -> None:
         self._guessing = {side for index, side in enumerate(SIDES) if layout.is_guessing(index)}
         self._width = max(rows.models.shape[-1] for rows in layout.scripts)
+        self._menus = Menus.of([range(size + 1) for size in range(self._width)])
         self._calibrators: dict[str, list[Calibrator]] = {}
         self._first_cell = {rows: np.zeros(len(rows.places), int) for rows in layout.scripts}
         for key in sorted({key for rows in layout.scripts for key in rows.keys}):
@@ -83,7 +84,7 @@ class Judge:
             ]
         self._shapes: dict[Hashable, _Shape] = {}
 
-    def ranking(self, arms: list[Arm]) -> Ranking:
+    def contest(self, arms: list[Arm]) -> BlockContest:
         signature = tuple((arm.rows, len(arm.answers), *arm.trials) for arm in arms)
         if signature not in self._shapes:
             self._shapes = {signature: _Shape(arms)}
@@ -91,10 +92,13 @@ class Judge:
         cell = np.concatenate(
             [(self._first_cell[arm.rows][arm.questions] + arm.answers).ravel() for arm in arms]
         )
+        answer = np.concatenate([arm.answers.ravel() for arm in arms])
         questions = [
             Choices(
                 sample,
-                shape.options[places],
+                self._menus,
+                shape.options[places] - 1,
+                answer[places],
                 {
                     side: (model, cell[places])
                     for side, model in zip(SIDES, self._calibrators[key], strict=True)
@@ -103,12 +107,15 @@ class Judge:
             )
             for key, (places, sample) in shape.by_key.items()
         ]
-        return BlockContest(questions, shape.trials, shape.trial).ranking()
+        return BlockContest(questions, shape.trials, shape.trial)
 
-    def named(self, arms: list[Arm]) -> str:
-        """The side that leads the other, and guessing, surely; or empty."""
-        ranking = self.ranking(arms) if arms else None
-        return ranking.first or "" if ranking and ranking.has_sure_lead else ""
+    def named(self, arms: list[Arm], scopes: Sequence[bool]) -> list[str]:
+        """The side that is clearly closest, or empty, for each scope: on these items (True), or for new ones."""
+        if not arms:
+            return [""] * len(scopes)
+        contest = self.contest(arms)
+        verdicts = (contest.ranking(these_items=these_items).verdict for these_items in scopes)
+        return [verdict.closest or "" if verdict.clear else "" for verdict in verdicts]
 
 
 class _Shape:

@@ -6,19 +6,16 @@ from typing import Any
 
 from models_engine.planning.power.result import TARGET, Curve, Power
 from models_engine.scoring.presentation.wording import count
-from models_engine.scoring.scales.nominal.contest import BlockContest
 from models_engine.text_table import TextTable
 
 OPTIMISTIC = (
     "These people are simulated, and answer as one of the two models does. Real people follow neither so "
     "closely, so the figures are optimistic."
 )
-OUTDATED = (
-    "An earlier release computed this, for a comparison that the report no longer makes. Compute it again."
-)
+OUTDATED = "This was computed for a comparison that the report no longer makes. Compute it again."
 FEW_TRIALS = (
-    "With so few trials, the report's verdict holds for these trials only. To call a model clearly closest "
-    "takes at least five trials, and can take more people."
+    "With so few trials, the report's verdict holds for these trials only. A verdict for new trials "
+    "takes at least five, and more people."
 )
 
 
@@ -47,7 +44,7 @@ def findings(power: Power, pay: Pay) -> list[str]:
     sentences = _verdict(power, pay)
     if power.trials_fixed:
         sentences.append(FEW_TRIALS)
-    return sentences if power.compared_by == BlockContest.ranked_by else [OUTDATED, *sentences]
+    return [OUTDATED, *sentences] if power.format_version == 1 else sentences
 
 
 def _verdict(power: Power, pay: Pay) -> list[str]:
@@ -69,6 +66,7 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
                 if pay.cost(needed)[1]
                 else "Set the study's pay to see their cost."
             ),
+            *_on_these_trials(power),
             OPTIMISTIC,
         ]
     longer = next((curve for curve in power.curves if curve.trials > power.trials and curve.needed), None)
@@ -78,7 +76,17 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
     return [
         f"{TARGET:.0%} power to tell {first} from {second} on {design} is not reached: "
         f"{points[-1].participants} participants give {points[-1].power:.0%}. {advice}",
+        *_on_these_trials(power),
         OPTIMISTIC,
+    ]
+
+
+def _on_these_trials(power: Power) -> list[str]:
+    if (curve := power.on_these_trials) is None:
+        return []
+    enough = f"{curve.needed} participants are enough" if curve.needed else "that power is not reached"
+    return [
+        f"That is for a verdict that holds for new trials like these. For one on these trials alone, {enough}."
     ]
 
 
@@ -89,15 +97,18 @@ def tables(power: Power, pay: Pay) -> list[TextTable]:
         (
             *("Participants", "False winner" if power.is_null else "Power", "95% interval"),
             *(f"Names {name}, if true" for name in names),
-            *("Names the other", "Cost"),
+            "Names the other",
+            *(["Power on these trials alone"] if power.on_these_trials else []),
+            "Cost",
         ),
         tuple(
             (
                 *(str(point.participants), f"{point.power:.0%}", f"{point.low:.0%} to {point.high:.0%}"),
                 *(f"{share:.0%}" for share in (*point.right, max(point.wrong))),
+                *([f"{power.on_these_trials.power[row].power:.0%}"] if power.on_these_trials else []),
                 pay.format_cost(point.participants),
             )
-            for point in power.designed.power
+            for row, point in enumerate(power.designed.power)
         ),
         f"Each row is {power.options.studies} simulated studies with each model as the truth. "
         + ("Power is the lower of the two chances. " if not power.is_null else "")
@@ -130,6 +141,7 @@ def as_json(power: Power, pay: Pay) -> dict[str, Any]:
         **curve_json(power.designed),
         **power.model_dump(mode="json"),
         "curves": [curve_json(curve) for curve in power.curves],
+        "on_these_trials": power.on_these_trials and curve_json(power.on_these_trials),
     }
 
 

@@ -89,6 +89,11 @@ class Format(Value):
         """Its `format` in the exports and the report, which picks the scale that scores it."""
         return self.kind
 
+    @property
+    def rating_range(self) -> tuple[float, float] | None:
+        """The ends of a rating that lists no points. The report scores each range apart."""
+        return None
+
     def check_prediction(self, prediction: Prediction) -> dict[str, float] | float:
         """A model's prediction as it is stored. The error completes "The prediction …"."""
         raise InputError(f"cannot be scored, as its format is {self.kind}")

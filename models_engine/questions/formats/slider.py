@@ -85,6 +85,10 @@ class Slider(Format):
     def scored_as(self) -> str:
         return "rating"
 
+    @property
+    def rating_range(self) -> tuple[float, float]:
+        return self.minimum, self.maximum
+
     def check_prediction(self, prediction: Prediction) -> float:
         return finite_prediction(prediction)
 

@@ -9,7 +9,10 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.formulas import unguarded
+from models_engine.scoring.presentation.wording import listed
 from models_engine.tables import categories, fault, source
+
+MAX_NAMED = 30
 
 
 def listed_options(cell: str) -> list[str]:
@@ -66,6 +69,12 @@ def case_notes(tidy: pd.DataFrame, columns: Sequence[str]) -> list[str]:
                 f"{one!r} and {other!r} count as different {column}s. If they are one, spell them alike."
             )
     return notes
+
+
+def named(columns: Sequence[str]) -> str:
+    """A list of columns for a note, cut short if it is very long."""
+    more = [f"{len(columns) - MAX_NAMED:,} more"] if len(columns) > MAX_NAMED else []
+    return listed([*columns[:MAX_NAMED], *more])
 
 
 def codes(column: pd.Series) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Responses and predictions, checked against each other and ready to score."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,8 +10,9 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.scoring.inputs import predictions as prediction_table
 from models_engine.scoring.inputs import responses as response_table
-from models_engine.scoring.inputs.columns import case_notes, codes, first_repeat, key_numbers
-from models_engine.scoring.inputs.factors import natural_order
+from models_engine.scoring.inputs.columns import case_notes, codes, first_repeat, key_numbers, named
+from models_engine.scoring.inputs.conditions import split_by_conditions
+from models_engine.scoring.inputs.factors import MAX_LEVELS, natural_order
 from models_engine.scoring.inputs.group import Group, GroupRows
 from models_engine.scoring.inputs.predictions import Predictions
 from models_engine.scoring.inputs.responses import Responses
@@ -21,6 +23,10 @@ from models_engine.tables import fault, numbers, source
 MAX_PARTICIPANTS = 20_000
 MAX_ITEMS_IN_GROUP = 20_000
 MAX_GROUPS = 200
+# Among numbers, this leaves room for spellings of no answer.
+MOSTLY = 0.8
+# Up to this many listed numbers are codes for buttons. More could be the points of a scale.
+MOST_CODES = 4
 
 
 @dataclass(frozen=True)
@@ -37,11 +43,14 @@ class Dataset:
     def from_frames(cls, responses: pd.DataFrame, predictions: pd.DataFrame | None = None) -> Self:
         """From frames of text cells with the columns of the exports. Messages name rows by the index."""
         people = response_table.check_responses(_named(responses, "responses", response_table.REQUIRED))
-        unmatched = [column for column in ("block", "question") if (people.everything[column] == "").all()]
+        unmatched = [
+            column for column in ("block", "question", "condition") if (people.everything[column] == "").all()
+        ]
         predictions = _named(
             pd.DataFrame() if predictions is None else predictions, "predictions", prediction_table.REQUIRED
         )
-        models = prediction_table.check_predictions(predictions.drop(columns=unmatched, errors="ignore"))
+        predictions = predictions.drop(columns=unmatched, errors="ignore")
+        models = prediction_table.check_predictions(predictions, people.varying_columns)
         models.require_sums_of_one(exempt=_of_select_all(people, models))
         tasks = people.tasks
         parts = tasks.groupby(["block", "question", "format"], observed=True).indices
@@ -55,22 +64,64 @@ class Dataset:
         starts = _block_starts(tasks)
         for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
             block, question, kind = key
-            prediction_of = {model: number[parts[key]] for model, number in beside.items()}
             rows = GroupRows(
                 tasks.iloc[parts[key]],
                 models,
-                prediction_of,
-                people.other_columns,
+                {model: number[parts[key]] for model, number in beside.items()},
+                people.factor_columns,
                 people.means_only,
                 people.unattributed,
             )
-            group = UNSCORED.get(kind) or SCALES[kind].read(replace(rows, notes=tuple(rows.missing_notes())))
-            if isinstance(group, Group):
-                groups.append(group)
-            else:
-                notes.append(f"{group_title(block, question)} is not scored: {group}.")
+            for answer_range, group in _read(rows, kind):
+                if isinstance(group, Group):
+                    groups.append(replace(split_by_conditions(group), range=answer_range))
+                else:
+                    notes.append(f"{group_title(block, question, answer_range)} is not scored: {group}.")
+        _check_count(people, len(groups), MAX_GROUPS, "groups of block, question and range")
+        notes += _unused_columns(people, groups)
         scales = _scale_answers(people.scales)
         return cls(tuple(groups), models.models, scales, people.participation, people.simulated, tuple(notes))
+
+
+def _read(rows: GroupRows, kind: str) -> Iterator[tuple[str, Group | str]]:
+    """For each range of answers, its name and its group, or why that cannot be scored."""
+    if kind in UNSCORED:
+        yield "", UNSCORED[kind]
+        return
+    _check_format_is_plain(rows)
+    for answer_range, part in SCALES[kind].by_range(rows).items():
+        yield answer_range, SCALES[kind].read(replace(part, notes=tuple(part.missing_notes())))
+
+
+def _check_format_is_plain(rows: GroupRows) -> None:
+    """Numbers can be ratings, quantities or codes for options, and each is ranked in another way."""
+    table = rows.responses
+    if not table[response_table.FORMAT_UNSTATED].all():
+        return
+    answers = numbers(table, "answer", thousands=False)
+    is_number = ~np.isnan(answers)
+    if is_number.mean() < MOSTLY or len(np.unique(answers[is_number])) < 3:
+        return
+    if all(0 < len(offered) <= MOST_CODES for offered in rows.options):
+        return
+    title = group_title(table["block"].iloc[0], table["question"].iloc[0])
+    raise InputError(
+        f"{source(table)} does not say what kind of answer {title!r} has, and its answers are numbers from "
+        f"{np.nanmin(answers):g} to {np.nanmax(answers):g}. Is its format rating (a scale or a slider), number "
+        "(a quantity in known units) or choice (codes for options)? Say which with --format, or in a format column."
+    )
+
+
+def _unused_columns(people: Responses, groups: list[Group]) -> list[str]:
+    used = {name for group in groups for name in (*group.factors, *group.conditions)}
+    # A column that is the same throughout could change nothing.
+    unused = [name for name in people.other_columns if name not in used and people.tasks[name].nunique() > 1]
+    if not (unused and groups):
+        return []
+    return [
+        f"These columns were not used: {named(unused)}. A factor has 2 to {MAX_LEVELS} levels within a question, "
+        "and is no record of how a person answered."
+    ]
 
 
 def _named(table: pd.DataFrame, name: str, required: tuple[str, ...]) -> pd.DataFrame:
@@ -107,8 +158,12 @@ def _check_size(people: Responses, groups: list[np.ndarray]) -> None:
             "items in a group",
         ),
     ):
-        if size > limit:
-            raise InputError(f"{source(people.tasks)} has {size:,} {what}. The limit is {limit:,}.")
+        _check_count(people, size, limit, what)
+
+
+def _check_count(people: Responses, size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise InputError(f"{source(people.tasks)} has {size:,} {what}. The limit is {limit:,}.")
 
 
 def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.ndarray]) -> None:
@@ -131,7 +186,7 @@ def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.
         return
     if any((number >= 0).any() for number in models.beside(people.everything).values()):
         return
-    for column in ("item", *prediction_table.NARROWING):
+    for column in ("item", *models.narrowing):
         stated = rows[rows[column] != ""]
         if len(stated) and not stated[column].isin(people.everything[column].cat.categories).any():
             example = tasks[column].iloc[0]

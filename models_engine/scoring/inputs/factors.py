@@ -7,14 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from models_engine.scoring.inputs.columns import codes
+from models_engine.scoring.inputs.columns import codes, key_numbers
 
 MAX_LEVELS = 12
+MAX_CONDITIONS = 100
 MAX_FACTORS = 12
 _ORDERED_WORDS = (
     *("none", "no", "false", "simple", "easy", "low", "small", "short", "near", "early", "first"),
     *("random", "medium", "middle", "second"),
     *("complex", "hard", "difficult", "high", "large", "long", "far", "late", "third", "yes", "true"),
+)
+_RECORDED = re.compile(
+    r"(^|[._])(rt|corr|correct|incorrect|keys|confidence|timed_out|time_elapsed|reaction_time|started|stopped"
+    r"|trial_index|trial_number|event_index|node_id|thisn|thistrialn|thisindex)$"
 )
 
 
@@ -23,22 +28,56 @@ class Factor:
     levels: tuple[str, ...]
     level: np.ndarray
     """[n] index into `levels`, or -1."""
+    varies_within_items: bool = False
 
 
 def find_factors(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, Factor]:
-    """The columns that are constant within each item, then `condition`; each with 2 to 12 levels."""
+    """The columns that have 2 to 12 levels, or up to 100 for `condition`, in the order given."""
     factors = {}
     items = rows["item"].nunique()
-    for column in (*columns, "condition"):
+    for column in columns:
         cells = rows[column].cat.remove_unused_categories()
-        levels = sorted((level for level in cells.cat.categories if level), key=natural_order)
-        if not 2 <= len(levels) <= MAX_LEVELS:
+        names = cells.cat.categories
+        if not 2 <= len(names) <= most_levels(column) + ("" in names):
             continue
-        pairs = np.unique(codes(rows["item"]) * len(cells.cat.categories) + codes(cells))
-        if column == "condition" or len(pairs) == items:
-            level = pd.Index(levels, dtype=object).get_indexer(cells.cat.categories)[codes(cells)]
-            factors[column] = Factor(tuple(levels), level)
+        varies = len(np.unique(codes(rows["item"]) * len(names) + codes(cells))) > items
+        # An empty cell is a level of a condition, as in "no cue". Of an item, it only means unknown.
+        levels = sorted((name for name in names if name), key=natural_order)
+        if varies or len(levels) > 1:
+            level = pd.Index(levels, dtype=object).get_indexer(names)[codes(cells)]
+            factors[column] = Factor(tuple(levels), level, varies)
     return factors
+
+
+def most_levels(column: str) -> int:
+    return MAX_CONDITIONS if column == "condition" else MAX_LEVELS
+
+
+def is_recorded(column: str) -> bool:
+    """Whether, by its name, it is something that a tool records of a trial, and that nobody set."""
+    return bool(_RECORDED.search(column))
+
+
+def follows_from_answers(rows: pd.DataFrame, column: str) -> bool:
+    """Whether the column only says the answer again, as a label for the key or a mark of right and wrong does.
+
+    Scored apart at its levels, people would all agree. A factor that was set can have as strong an effect,
+    but then a person has one level throughout, or each level as often as the next person has.
+    """
+    level, person = codes(rows[column]), codes(rows["participant"])
+    counts = pd.crosstab(person, level).to_numpy()
+    if ((counts > 0).sum(axis=1) == 1).all() or (len(counts) > 1 and (counts == counts[0]).all()):
+        return False
+    given = key_numbers(rows, ["block", "question", "item", "answer"])
+    items = key_numbers(rows, ["block", "question", "item"])
+
+    def pairs(key: np.ndarray) -> int:
+        return len(np.unique(key * (level.max() + 1) + level))
+
+    is_repeated = np.bincount(given)[given] > 1
+    return bool(
+        is_repeated.mean() > 0.5 and pairs(given) == given.max() + 1 and pairs(items) > items.max() + 1
+    )
 
 
 def natural_order(text: str) -> tuple[int, float, list[str], str]:

@@ -1,12 +1,14 @@
 """Users' files as the frames that `Dataset.from_frames` takes."""
 
-from collections.abc import Collection, Mapping
+import json
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 
 import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.scoring.inputs import means, mturk, predictions, responses, tools
+from models_engine.scoring.inputs.factors import MAX_LEVELS
 from models_engine.scoring.inputs.json_answers import unpack_json_answers
 from models_engine.scoring.inputs.wide import wide_as_responses
 from models_engine.scoring.scales import FORMATS, SCALES
@@ -25,12 +27,13 @@ def read_responses(
     keep: Mapping[str, Collection[str]] | None = None,
     wide: Collection[str] | None = None,
     format: str = "",
+    options: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Text cells indexed by spreadsheet row. `columns` maps our names to the file's.
 
     `missing` are spellings of no answer. `keep` has the values that a row must have in the file's columns.
     With `wide`, a row is a person, and the columns that match those items (or, given none, all) are items.
-    `format` is that of the rows that state none.
+    `format` and `options` are those of the rows that state none. A rating's options run from low to high.
     """
     mapped = _mapping(columns or {})
     if format and format not in FORMATS:
@@ -41,9 +44,13 @@ def read_responses(
     )
     tool = tools.tool_of(whole)
     table = tool.renamed(_kept(tool.responses(whole), keep or {}), mapped)
-    notes: list[str] = []
+    notes = tool.notes(whole)
     if wide is not None:
-        table, notes = wide_as_responses(table, wide or tool.question_columns(whole))
+        questions = tool.question_columns(whole)
+        table, of_columns = wide_as_responses(
+            table, wide or questions, [*questions, *tool.own_columns(whole)]
+        )
+        notes += of_columns
     elif mturk.is_batch([*table, *mapped.values()]):
         table = mturk.batch_as_responses(table, mapped)
     if "answer" in table and not (format in SCALES and SCALES[format].takes_json_objects):
@@ -55,8 +62,9 @@ def read_responses(
             if column in table and missing
         }
     )
-    if format:
-        table["format"] = table["format"].replace("", format) if "format" in table else format
+    for column, default in (("format", format), ("options", json.dumps(list(options)) if options else "")):
+        if default:
+            table[column] = table[column].replace("", default) if column in table else default
     table.attrs = {"source": name, "notes": notes}
     responses.check_responses(table)
     if table.empty:
@@ -71,7 +79,9 @@ def read_predictions(data: bytes, name: str, columns: Mapping[str, str] | None =
         raise InputError(f"Predictions have no column {unknown[0]!r} to map. Choose from {', '.join(known)}.")
     table = read_table(data, name, expected=known, columns=columns)
     table["probability"] = predictions.probabilities(table)
-    if not predictions.check_predictions(table).models:
+    # Which other columns are factors is not known until the responses are there too.
+    others = [column for column in table if table[column].nunique() <= MAX_LEVELS + 1]
+    if not predictions.check_predictions(table, others).models:
         raise InputError(f"{name} has a header, but no predictions.")
     return table
 

@@ -1,7 +1,7 @@
 """One block and question: its rows in both tables, and the aligned arrays that every scale builds on."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from models_engine.scoring.inputs.columns import codes, listed_options
-from models_engine.scoring.inputs.factors import MAX_FACTORS, Factor, find_factors
+from models_engine.scoring.inputs.factors import MAX_FACTORS, MAX_LEVELS, Factor, find_factors
 from models_engine.scoring.inputs.predictions import Predictions
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.presentation.wording import listed
 from models_engine.tables import fault, numbers
 
+# For `as_numbers`. Options past this many share a column, which costs its tests little.
+MAX_COLUMNS = 8
 SPELLINGS_OF_MISSING = {
     "na",
     "n/a",
@@ -34,7 +36,10 @@ SPELLINGS_OF_MISSING = {
 
 @dataclass(frozen=True)
 class Group:
-    """n responses, sorted by participant and item. Each scale adds the answers, in its own form."""
+    """n responses, sorted by participant and item. Each scale adds the answers, in its own form.
+
+    Once it is split by conditions, each of its items is an item in one condition, and their ids repeat.
+    """
 
     block: str
     question: str
@@ -58,6 +63,33 @@ class Group:
     answered: dict[str, np.ndarray]
     """[n] for each model, whether it has a prediction beside the response."""
     notes: tuple[str, ...]
+    _: KW_ONLY
+    conditions: dict[str, Factor] = field(default_factory=dict)
+    """The factors that vary within an item."""
+    split_by: tuple[str, ...] = ()
+    item_conditions: tuple[str, ...] = ()
+    """Each item's, in words, once it is split."""
+    range: str = ""
+    """In words, if other groups have the same block and question."""
+    families: Mapping[str, str] = field(default_factory=dict)
+
+    def as_numbers(self, model: str = "") -> np.ndarray:
+        """[n, columns] a model's predictions, or people's answers, as numbers of which a mean can be taken."""
+        raise NotImplementedError
+
+    def with_items(self, item: np.ndarray, was: np.ndarray, conditions: tuple[str, ...]) -> Self:
+        """With new codes for the items: `item` is each response's, and `was` has each new item's old code."""
+        return replace(
+            self,
+            item=item,
+            item_ids=tuple(self.item_ids[old] for old in was),
+            clusters=tuple(self.clusters[old] for old in was),
+            item_conditions=conditions,
+        )
+
+    def item_name(self, item: int) -> dict[str, Any]:
+        """The fields that name it in an `ItemAnswers`."""
+        return {"item": self.item_ids[item], "condition": self.item_conditions[item] if self.split_by else ""}
 
     @property
     def cluster_names(self) -> np.ndarray:
@@ -66,7 +98,8 @@ class Group:
         return np.array([f"cluster {name}" if name else f"item {item}" for name, item in named])
 
     def sample(self, bootstrap: Bootstrap) -> Sample:
-        cluster = np.unique(self.cluster_names, return_inverse=True)[1] if any(self.clusters) else None
+        has_clusters = any(self.clusters) or self.split_by
+        cluster = np.unique(self.cluster_names, return_inverse=True)[1] if has_clusters else None
         everything = np.ones(len(self.item), dtype=bool)
         return Sample(
             self.person,
@@ -76,6 +109,7 @@ class Group:
             cluster,
             means_only=self.means_only,
             unattributed=self.unattributed,
+            unsplit=np.unique(self.item_ids, return_inverse=True)[1] if self.split_by else None,
         )
 
 
@@ -85,14 +119,14 @@ class GroupRows:
     predictions: Predictions
     beside: dict[str, np.ndarray]
     """For each model, the number of the prediction that applies to each response, or -1."""
-    other_columns: tuple[str, ...]
+    factor_columns: tuple[str, ...]
     means_only: bool
     unattributed: bool = False
     notes: tuple[str, ...] = ()
 
-    def where(self, kept: np.ndarray, note: str) -> Self:
+    def where(self, kept: np.ndarray, *notes: str) -> Self:
         beside = {model: number[kept] for model, number in self.beside.items()}
-        return replace(self, responses=self.responses[kept], beside=beside, notes=(*self.notes, note))
+        return replace(self, responses=self.responses[kept], beside=beside, notes=(*self.notes, *notes))
 
     @cached_property
     def item_ids(self) -> pd.Index:
@@ -149,7 +183,8 @@ class GroupRows:
         rows, person = self.responses, codes(self.responses["participant"])
         position = numbers(rows, "position", thousands=False)
         turn = pd.Series(position).groupby(person).rank(method="dense")
-        factors = list(find_factors(rows, self.other_columns).items())
+        found = find_factors(rows, self.factor_columns)
+        factors = [(name, factor) for name, factor in found.items() if 2 <= len(factor.levels) <= MAX_LEVELS]
         if dropped := ", ".join(name for name, _ in factors[MAX_FACTORS:]):
             notes = (f"Only {MAX_FACTORS} factors are broken down; not {dropped}.", *notes)
         units = set(rows["cluster_unit"].unique()) - {""}
@@ -166,6 +201,8 @@ class GroupRows:
             "turn": turn.fillna(0).to_numpy(dtype=int) - 1,
             "position": position,
             "factors": dict(factors[:MAX_FACTORS]),
+            "conditions": {name: factor for name, factor in found.items() if factor.varies_within_items},
+            "families": self.predictions.families,
             "answered": {model: number >= 0 for model, number in self.beside.items()},
             "notes": (*notes, *self.notes),
         }

@@ -15,7 +15,7 @@ from models_engine.scoring.inputs.columns import (
 from models_engine.tables import fault, numbers
 
 COLUMNS = ("mean", "option")
-_ITEM = ["block", "question", "item"]
+_ITEM = ["block", "question", "item", "condition"]
 
 
 def holds_means(table: pd.DataFrame) -> bool:
@@ -36,7 +36,9 @@ def means_as_responses(table: pd.DataFrame) -> pd.DataFrame:
         cause = (
             f"item {rows['item'].iloc[repeat[1]]!r} already has this mean, in row {rows.index[repeat[0]]}."
         )
-        raise fault(rows, repeat[1], f"{cause} Tell them apart in an option, question or block column.")
+        raise fault(
+            rows, repeat[1], f"{cause} Tell them apart in an option, condition, question or block column."
+        )
 
     item, has_option = key_numbers(rows, _ITEM), (rows["option"] != "").to_numpy()
     group = key_numbers(rows, ["block", "question"])

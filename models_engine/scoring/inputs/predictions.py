@@ -1,6 +1,6 @@
 """The predictions table: its checks, and which prediction stands beside each response."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +17,13 @@ from models_engine.scoring.inputs.columns import (
     require_columns,
     require_ids,
 )
+from models_engine.scoring.inputs.factors import MAX_FACTORS
 from models_engine.tables import categories, fault, numbers, source
 
 REQUIRED = ("model", "item", "answer")
 # From the weakest claim on a response to the strongest. An empty cell applies to all.
-NARROWING = ("block", "question", "script", "participant")
-OPTIONAL = ("probability", *NARROWING)
+NARROWING = ("block", "question", "condition", "script", "participant")
+OPTIONAL = ("probability", "family", *NARROWING)
 MAX_MODELS = 50
 NAMES_OF_PEOPLE = ("humans", "people")
 # Probabilities saved with two decimals are each up to 0.005 out.
@@ -38,6 +39,10 @@ class Predictions:
     """[predictions, categories of `answer`]; each row is rescaled to sum to 1."""
     totals: np.ndarray
     """[predictions] what they summed to as given."""
+    narrowing: tuple[str, ...]
+    """`NARROWING`, with any factors of the responses after `condition`."""
+    families: dict[str, str]
+    """For the models that state one. Any other model is of the family that has its name."""
 
     def require_sums_of_one(self, exempt: Collection[int] = ()) -> None:
         """`exempt` are the numbers of those for select-all questions, where each option stands alone."""
@@ -47,8 +52,8 @@ class Predictions:
         if not off.any():
             return
         first = off[prediction].argmax()
-        whose, total = _whose(rows.iloc[first]), self.totals[prediction[first]]
-        hints = case_notes(rows, ["model", "item", *NARROWING])
+        whose, total = _whose(rows.iloc[first], self.narrowing), self.totals[prediction[first]]
+        hints = case_notes(rows, ["model", "item", *self.narrowing])
         if (rows["probability"] == 1).all():
             hints.append("Several answers to one item need a probability column.")
         elif (rows["probability"][prediction == prediction[first]] == 1).any():
@@ -60,12 +65,13 @@ class Predictions:
     def beside(self, responses: pd.DataFrame) -> dict[str, np.ndarray]:
         """For each model, the number of the prediction that applies to each response, or -1."""
         heads = self.rows.drop_duplicates("prediction")
-        stated = {column: (heads[column] != "").to_numpy() for column in NARROWING}
-        strength = sum(stated[column] * 2**rank for rank, column in enumerate(NARROWING))
-        theirs = {column: _recoded(heads[column], responses[column]) for column in ("item", *NARROWING)}
+        narrowing = self.narrowing
+        stated = {column: (heads[column] != "").to_numpy() for column in narrowing}
+        strength = sum(stated[column] * 2**rank for rank, column in enumerate(narrowing))
+        theirs = {column: _recoded(heads[column], responses[column]) for column in ("item", *narrowing)}
         found = {model: np.full(len(responses), -1) for model in self.models}
         for pattern in np.unique(strength):
-            columns = ["item", *(column for rank, column in enumerate(NARROWING) if pattern & 2**rank)]
+            columns = ["item", *(column for rank, column in enumerate(narrowing) if pattern & 2**rank)]
             wanted = pd.MultiIndex.from_arrays([codes(responses[column]) for column in columns])
             usable = (strength == pattern) & np.all([theirs[column] >= 0 for column in columns], axis=0)
             for model in self.models:
@@ -76,9 +82,12 @@ class Predictions:
         return found
 
 
-def check_predictions(table: pd.DataFrame) -> Predictions:
+def check_predictions(table: pd.DataFrame, factors: Sequence[str] = ()) -> Predictions:
+    """A column among `factors` limits a prediction to the responses at that level, as `condition` does."""
     require_columns(table, REQUIRED)
-    rows = as_categories(table, [*REQUIRED, *NARROWING])
+    shared = [column for column in factors if column in table and column not in (*REQUIRED, *OPTIONAL)]
+    narrowing = (*NARROWING[:3], *shared[:MAX_FACTORS], *NARROWING[3:])
+    rows = as_categories(table, [*REQUIRED, *narrowing, "family"])
     require_ids(rows, ["model", "item"])
     models = tuple(rows["model"].cat.categories)
     if len(models) > MAX_MODELS:
@@ -88,18 +97,30 @@ def check_predictions(table: pd.DataFrame) -> Predictions:
         raise fault(rows, (rows["model"] == taken[0]).to_numpy().argmax(), cause)
     rows["probability"] = probabilities(table)
     rows = rows[rows["answer"] != ""]
-    prediction = key_numbers(rows, ["model", "item", *NARROWING])
+    prediction = key_numbers(rows, ["model", "item", *narrowing])
     answer, options = codes(rows["answer"]), len(rows["answer"].cat.categories)
 
     if repeat := first_repeat(prediction * options + answer):
         row = rows.iloc[repeat[1]]
-        cause = f"a duplicate prediction: {_whose(row)} gave {row['answer']!r} in row {rows.index[repeat[0]]} too."
+        whose, earlier = _whose(row, narrowing), rows.index[repeat[0]]
+        cause = f"a duplicate prediction: {whose} gave {row['answer']!r} in row {earlier} too."
         raise fault(rows, repeat[1], cause)
     sizes = np.bincount(prediction)
     shares = csr_array((rows["probability"].to_numpy(), (prediction, answer)), shape=(len(sizes), options))
     totals = shares.sum(axis=1)
     shares.data /= np.repeat(np.where(totals > 0, totals, 1), sizes)
-    return Predictions(models, rows.assign(prediction=prediction), shares, totals)
+    return Predictions(models, rows.assign(prediction=prediction), shares, totals, narrowing, _families(rows))
+
+
+def _families(rows: pd.DataFrame) -> dict[str, str]:
+    stated = rows.loc[rows["family"] != "", ["model", "family"]].drop_duplicates()
+    stated.attrs = rows.attrs
+    if repeat := first_repeat(codes(stated["model"])):
+        cause = (
+            f"model {stated['model'].iloc[repeat[1]]!r} has another family in row {stated.index[repeat[0]]}."
+        )
+        raise fault(stated, repeat[1], cause)
+    return dict(zip(stated["model"], stated["family"], strict=True))
 
 
 def is_nearly_one(total: np.ndarray | float, rows: np.ndarray | int) -> np.ndarray:
@@ -123,6 +144,6 @@ def _recoded(column: pd.Series, like: pd.Series) -> np.ndarray:
     return like.cat.categories.get_indexer(column.cat.categories)[codes(column)]
 
 
-def _whose(row: pd.Series) -> str:
-    narrowed = "".join(f", {column} {row[column]!r}" for column in NARROWING if row[column])
+def _whose(row: pd.Series, narrowing: Sequence[str]) -> str:
+    narrowed = "".join(f", {column} {row[column]!r}" for column in narrowing if row[column])
     return f"model {row['model']!r} for item {row['item']!r}{narrowed}"

@@ -7,10 +7,17 @@ import pandas as pd
 
 from models_engine.scoring.inputs.columns import (
     as_categories,
+    codes,
     first_repeat,
     key_numbers,
     require_columns,
     require_ids,
+)
+from models_engine.scoring.inputs.factors import (
+    MAX_CONDITIONS,
+    follows_from_answers,
+    is_recorded,
+    most_levels,
 )
 from models_engine.scoring.inputs.means import holds_means, means_as_responses
 from models_engine.scoring.results import Participation
@@ -21,13 +28,17 @@ REQUIRED = ("participant", "item", "answer")
 OPTIONAL = (
     *("truth", "question", "block", "role", "format", "options", "condition", "script", "position"),
     *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
-    *("cluster", "parent_cluster", "cluster_unit"),
+    *("cluster", "parent_cluster", "cluster_unit", "minimum", "maximum"),
 )
 UNUSED = (
     *("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "stalls"),
     *("option_order", "version", "answered_at", "item_name", "source"),
 )
 ONE_ANSWER = ("participant", "block", "question", "item")
+# A column of flags that the checks add. No header can have this name, as headers hold no spaces.
+FORMAT_UNSTATED = "format unstated"
+# A factor within people has several levels in this share of the repeats. Some rows may be missing.
+MOST_REPEATS = 0.9
 UNATTRIBUTED = (
     "These answers do not say who gave which. Intervals resample items, and answers within an item, and so leave "
     "out how much people differ. Nothing is said of single people."
@@ -41,6 +52,10 @@ class Responses:
     """Counted first answers to task questions, sorted by participant and item."""
     scales: pd.DataFrame
     other_columns: tuple[str, ...]
+    factor_columns: tuple[str, ...]
+    """`condition`, and the other columns that can be factors. Those that tell repeats apart come first."""
+    varying_columns: tuple[str, ...]
+    """Those of them that vary within an item."""
     participation: Participation
     simulated: bool
     means_only: bool
@@ -48,7 +63,8 @@ class Responses:
     notes: list[str]
 
 
-def check_responses(table: pd.DataFrame) -> Responses:
+def check_responses(table: pd.DataFrame, *, with_factors: bool = True) -> Responses:
+    """Without factors, a person has one answer to an item whatever the other columns say."""
     notes = list(table.attrs.get("notes", ()))
     if means_only := holds_means(table):
         table = means_as_responses(table)
@@ -62,6 +78,7 @@ def check_responses(table: pd.DataFrame) -> Responses:
     rows = as_categories(table, [*REQUIRED, *OPTIONAL, *others])
     require_ids(rows, ["participant", "item"])
     rows["role"] = categories(rows["role"], lambda role: role.casefold() or "task")
+    rows[FORMAT_UNSTATED] = rows["format"] == ""
     rows["format"] = categories(rows["format"], lambda kind: kind.casefold() or "choice")
     if (unknown := ~rows["format"].isin(FORMATS).to_numpy()).any():
         found = rows["format"].iloc[unknown.argmax()]
@@ -86,9 +103,12 @@ def check_responses(table: pd.DataFrame) -> Responses:
 
     tasks = counted[counted["role"] == "task"]
     _check_truths(tasks)
-    first_tasks = _first_answers(tasks)
+    factors = _factor_columns(tasks, others) if with_factors else []
+    repeated_by = _telling_repeats_apart(tasks, factors)
+    one_answer = [*ONE_ANSWER, *repeated_by]
+    first_tasks = _first_answers(tasks, one_answer)
     answered = first_tasks[first_tasks["answer"] != ""]
-    if hidden := _hidden_answers(tasks, first_tasks):
+    if hidden := _hidden_answers(tasks, first_tasks, one_answer):
         notes.append(
             f"Empty rows hid later answers to the same item ({hidden:,}), as only the first row counts. If they "
             "are other screens, such as a fixation, name the rows that count with --keep COLUMN=VALUE."
@@ -105,9 +125,18 @@ def check_responses(table: pd.DataFrame) -> Responses:
         repeats=len(tasks) - len(first_tasks),
         unattributed=unattributed,
     )
-    scales = _first_answers(counted[counted["role"] == "scale"])
     return Responses(
-        rows, answered, scales, others, participation, bool(simulated.any()), means_only, unattributed, notes
+        everything=rows,
+        tasks=answered,
+        scales=_first_answers(counted[counted["role"] == "scale"], list(ONE_ANSWER)),
+        other_columns=others,
+        factor_columns=tuple(dict.fromkeys([*repeated_by, *factors])),
+        varying_columns=tuple(column for column in factors if _varies_within_items(answered, column)),
+        participation=participation,
+        simulated=bool(simulated.any()),
+        means_only=means_only,
+        unattributed=unattributed,
+        notes=notes,
     )
 
 
@@ -140,16 +169,56 @@ def _check_truths(tasks: pd.DataFrame) -> None:
         )
 
 
-def _hidden_answers(tasks: pd.DataFrame, first_tasks: pd.DataFrame) -> int:
+def _factor_columns(tasks: pd.DataFrame, others: tuple[str, ...]) -> list[str]:
+    given = tasks[tasks["answer"] != ""]
+
+    def can_be_factor(column: str) -> bool:
+        if not _varies_within_items(given, column):
+            return True
+        if is_recorded(column) or given[column].nunique() > MAX_CONDITIONS:
+            return False
+        return not follows_from_answers(given, column)
+
+    return ["condition", *filter(can_be_factor, others)]
+
+
+def _varies_within_items(rows: pd.DataFrame, column: str) -> bool:
+    item = key_numbers(rows, ["block", "question", "item"])
+    level = codes(rows[column])
+    return bool((level != level[np.unique(item, return_index=True)[1]][item]).any())
+
+
+def _telling_repeats_apart(tasks: pd.DataFrame, factors: list[str]) -> list[str]:
+    """The factors at several of whose levels a person answers the same item, as in before and after."""
+    given = tasks[tasks["answer"] != ""]
+    key = key_numbers(given, ONE_ANSWER)
+    is_repeated = np.bincount(key)[key] > 1
+    if not is_repeated.any():
+        return []
+    repeats, key = given[is_repeated], key[is_repeated]
+
+    def tells_apart(column: str) -> bool:
+        levels = repeats[column].groupby(key, observed=True).nunique()
+        if (levels > 1).mean() < MOST_REPEATS or given[column].nunique() > most_levels(column):
+            return False
+        # Rows with answers of another kind are other screens, such as a rating of confidence after a choice.
+        answers = repeats.groupby(column, observed=True)["answer"].unique().map(set)
+        are_numbers = not np.isnan(numbers(repeats, "answer", thousands=False)).any()
+        return are_numbers or bool(set.intersection(*answers))
+
+    return list(filter(tells_apart, factors))
+
+
+def _hidden_answers(tasks: pd.DataFrame, first_tasks: pd.DataFrame, one_answer: list[str]) -> int:
     if len(tasks) == len(first_tasks):
         return 0
-    given = len(tasks[tasks["answer"] != ""].drop_duplicates(list(ONE_ANSWER)))
+    given = len(tasks[tasks["answer"] != ""].drop_duplicates(one_answer))
     return given - int((first_tasks["answer"] != "").sum())
 
 
-def _first_answers(rows: pd.DataFrame) -> pd.DataFrame:
+def _first_answers(rows: pd.DataFrame, one_answer: list[str]) -> pd.DataFrame:
     """An item met again, at another position or attempt, is no fresh judgement; any other repeat is a fault."""
-    if repeat := first_repeat(key_numbers(rows, [*ONE_ANSWER, "position", "attempt"])):
+    if repeat := first_repeat(key_numbers(rows, [*one_answer, "position", "attempt"])):
         row = rows.iloc[repeat[1]]
         raise fault(
             rows,
@@ -161,5 +230,5 @@ def _first_answers(rows: pd.DataFrame) -> pd.DataFrame:
         )
     order = [numbers(rows, column, thousands=False) for column in ("attempt", "position")]
     ties = [rows[column].cat.codes for column in ("attempt", "position")]
-    ids = [rows[column].cat.codes for column in reversed(ONE_ANSWER)]
-    return rows.iloc[np.lexsort([*ties, *order, *ids])].drop_duplicates(list(ONE_ANSWER))
+    ids = [rows[column].cat.codes for column in reversed(one_answer)]
+    return rows.iloc[np.lexsort([*ties, *order, *ids])].drop_duplicates(one_answer)

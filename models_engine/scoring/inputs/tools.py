@@ -22,6 +22,14 @@ class Tool:
         """Under the file's own names."""
         return table
 
+    def notes(self, table: pd.DataFrame) -> list[str]:
+        """On the rows that `responses` leaves out, though they hold answers."""
+        return []
+
+    def own_columns(self, table: pd.DataFrame) -> list[str]:
+        """The columns that the tool fills by itself, which are no factors."""
+        return []
+
     def renamed(self, table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
         """The user's `columns` override the usual ones."""
         free = set(table.columns) - set(columns.values())
@@ -56,10 +64,46 @@ class Qualtrics(Tool):
         r'_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT|BROWSER|VERSION|OS|RESOLUTION|DO)"'
     )
     """The ends of the ids of timings, browser details and display orders, which nobody answered."""
+    previews = {
+        "status": (
+            "survey preview",
+            "survey test",
+            "survey preview spam",
+            "offline survey preview",
+            "1",
+            "2",
+            "9",
+            "17",
+        ),
+        "distributionchannel": ("preview", "test"),
+    }
+    """An export of numeric values has the status as a number."""
+    metadata = (
+        *("startdate", "enddate", "status", "ipaddress", "progress", "duration_(in_seconds)", "recordeddate"),
+        *("recipientlastname", "recipientfirstname", "recipientemail", "externalreference"),
+        *("locationlatitude", "locationlongitude", "distributionchannel"),
+    )
 
     def responses(self, table: pd.DataFrame) -> pd.DataFrame:
         is_ids = np.any([table[column].str.startswith(QUALTRICS_IDS) for column in table], axis=0)
-        return table[~(is_ids | np.append(is_ids[1:], False))]
+        return table[~(is_ids | np.append(is_ids[1:], False) | self._is_preview(table))]
+
+    def notes(self, table: pd.DataFrame) -> list[str]:
+        previews = int(self._is_preview(table).sum())
+        return [f"Qualtrics previews and test responses ({previews:,}) were left out."] if previews else []
+
+    def own_columns(self, table: pd.DataFrame) -> list[str]:
+        of_questions = (
+            column for column, cell in table.iloc[1].items() if cell.startswith(f'{QUALTRICS_IDS}"QID')
+        )
+        return [*self.metadata, *of_questions]
+
+    def _is_preview(self, table: pd.DataFrame) -> np.ndarray:
+        found = np.zeros(len(table), dtype=bool)
+        for column, values in self.previews.items():
+            if column in table:
+                found |= table[column].str.casefold().isin(values).to_numpy()
+        return found
 
     def question_columns(self, table: pd.DataFrame) -> list[str]:
         return [

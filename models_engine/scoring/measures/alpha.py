@@ -27,7 +27,7 @@ def alpha(sample: Sample, answer: np.ndarray, *, interval: bool, min_items: int 
         return NO_PAIRS
     if np.ptp(answer[sample.mask]) == 0:
         return "every answer is the same, so agreement beyond chance is undefined"
-    if sample.items < min_items:
+    if sample.counts.items < min_items:
         return TOO_FEW_ITEMS
     distances = _interval(sample, answer) if interval else _nominal(sample, answer)
 

@@ -5,6 +5,7 @@ made of matrix products; given weights of 1 it is the estimate itself.
 """
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
@@ -68,7 +69,8 @@ class Sample:
 
     Methods take `values` for all the group's responses, and pick out their own. Items in one `cluster`,
     which is given for each item code, are drawn together and count as one unit. With `means_only`, the one
-    "participant" stands for a table of means. With `unattributed`, each stands for one answer.
+    "participant" stands for a table of means. With `unattributed`, each stands for one answer. Where an item
+    has a code for each of its conditions, `unsplit` gives each code's item, so that it is counted once.
     """
 
     def __init__(
@@ -81,15 +83,16 @@ class Sample:
         *,
         means_only: bool = False,
         unattributed: bool = False,
+        unsplit: np.ndarray | None = None,
     ) -> None:
         self.mask, self.bootstrap, self._whole, self._cluster = mask, bootstrap, (person, item), cluster
         self.person_codes, self.person = np.unique(person[mask], return_inverse=True)
         self.item_codes, self.item = np.unique(item[mask], return_inverse=True)
         self.people, self.items, self.size = len(self.person_codes), len(self.item_codes), len(self.item)
-        self.means_only, self.unattributed = means_only, unattributed
+        self.means_only, self.unattributed, self._unsplit = means_only, unattributed, unsplit
         self.counts = Counts(
             participants=0 if means_only or unattributed else self.people,
-            items=self.items,
+            items=self.items if unsplit is None else len(np.unique(unsplit[self.item_codes])),
             responses=self.size,
         )
         self.raters = np.bincount(self.item)
@@ -98,6 +101,7 @@ class Sample:
         )
         self.item_units = len(units)
         self.items_fixed = self.item_units < MIN_ITEMS_TO_RESAMPLE
+        self.is_on_these_items = False
         self._last_part: Sample | None = None
 
     def where(self, condition: np.ndarray) -> "Sample":
@@ -112,8 +116,17 @@ class Sample:
                 self._cluster,
                 means_only=self.means_only,
                 unattributed=self.unattributed,
+                unsplit=self._unsplit,
             )
         return self._last_part
+
+    @cached_property
+    def on_these_items(self) -> "Sample":
+        """The same responses, for intervals that allow for other people but not for other items."""
+        fixed = copy(self)
+        fixed.forget_resamples()
+        fixed.items_fixed = fixed.is_on_these_items = True
+        return fixed
 
     def with_two_raters(self) -> "Sample":
         return self.where(np.isin(self._whole[1], self.item_codes[self.raters >= 2]))

@@ -12,13 +12,16 @@ from scipy.special import stdtrit
 
 from models_engine.scoring.measures.alpha import NO_PAIRS
 from models_engine.scoring.measures.bootstrap import Sample, folds, matrix
-from models_engine.scoring.measures.estimate import POSITIVE, SHARE, SIGNED, Estimate, Outcome
+from models_engine.scoring.measures.estimate import SHARE, SIGNED, Outcome
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
 from models_engine.scoring.results import Measure
 
 MIN_CELLS = 3
 SPLITS = 200
 CONSTANT = "it predicts the same for every item, so it has no correlation"
+NO_LINE = "too few of its predictions differ for a straight line to be fitted to some and tried on the rest"
+# Of all of a model's predictions, for those to which a line is fitted.
+LEAST_SPREAD = 0.1
 ONLY_MEANS = "the table holds only means"
 
 
@@ -42,6 +45,11 @@ class Means:
         item = self.sample.item
         expected = np.bincount(self.item, slopes * self.values)
         return (self.answers @ slopes - expected[item]) / self.sample.raters[item]
+
+    def lone_pulls(self, slopes: np.ndarray) -> np.ndarray:
+        """The pulls of answers that are the only ones to their item. For all we know, they are all noise."""
+        whole = np.bincount(self.item, slopes * (self.values - self.values.mean()))
+        return np.where(self.sample.raters == 1, whole, 0)[self.sample.item]
 
     def intervals(self) -> np.ndarray:
         """[cells, 2] Student's 95% interval over participants; NaN with one."""
@@ -108,50 +116,64 @@ class CellAnswers:
         return self.of_people(sample), Means(sample, self._models[model], self.cell_item)
 
 
-def correlation(people: Means, model: Means, *, of_ranks: bool = False) -> Outcome:
+def correlation(people: Means, model: Means, *, of_ranks: bool = False, these_items: bool = False) -> Outcome:
     """Pearson's r or Spearman's rho."""
     from scipy.stats import rankdata
 
     if people.obstacle or model.is_constant:
         return people.obstacle or CONSTANT
+    sample = people.sample.on_these_items if these_items else people.sample
     x, y = (
         _standard(rankdata(_standard(means.values).round(10)) if of_ranks else means.values)
         for means in (model, people)
     )
     r, *without = _pearson(x[:, None], y[:, None], np.ones((len(x), 1)), people.cluster)[:, 0]
-    by_response = sum(
-        means.pulls((other - r * standard) / (len(x) * means.values.std()))
-        for means, standard, other in ((people, y, x), (model, x, y))
+    by_people, by_model = (
+        (x - r * y) / (len(x) * people.values.std()),
+        (y - r * x) / (len(x) * model.values.std()),
     )
+    by_response = people.pulls(by_people) + model.pulls(by_model)
+    if sample.items_fixed:
+        by_response += people.lone_pulls(by_people)
     # Noise in people's means shrinks every correlation, by the factor that is the ceiling.
     ceiling = people.ceiling
-    endless = min(max(r / ceiling.value, -1), 1) if isinstance(ceiling, Estimate) else r
+    endless = min(max(r / ceiling.value, -1), 1) if not isinstance(ceiling, str) and ceiling.value else r
     traits = {"bias": r - endless, "is_correlation": True}
-    return jackknife(people.sample, r, r - np.array(without), np.asarray(by_response), SIGNED, **traits)
+    return jackknife(sample, r, r - np.array(without), by_response, SIGNED, **traits)
 
 
-def rescaled(people: Means, model: Means) -> np.ndarray:
-    """[cells] the model on people's scale, by a straight line that was fitted to the other folds."""
+def rescaled(people: Means, model: Means) -> np.ndarray | None:
+    """[cells] the model on people's scale, by a straight line that was fitted to the other folds.
+
+    None if some fold's line would rest on predictions that hardly differ, and so could point anywhere.
+    """
     x = np.zeros(len(model.values)) if model.is_constant else _standard(model.values)
     fold = folds(people.cluster, people.item, np.arange(len(x)))
     predicted = np.empty(len(x))
     for held_out in (fold == number for number in np.unique(fold)):
         known_x, known_y = x[~held_out], people.values[~held_out]
+        if np.ptp(known_x) < LEAST_SPREAD * np.ptp(x):
+            return None
         centred = known_x - known_x.mean()
-        slope = centred @ known_y / (centred @ centred) if np.ptp(known_x) > 1e-9 else 0.0
+        slope = 0.0 if model.is_constant else centred @ known_y / (centred @ centred)
         predicted[held_out] = known_y.mean() + slope * (x[held_out] - known_x.mean())
     return predicted
 
 
-def rescaled_rmse(people: Means, model: Means) -> Outcome:
+def rescaled_rmse(people: Means, model: Means, span: float) -> Outcome:
+    """`span` is the width of the answers' range, which no true error can pass."""
     if people.obstacle:
         return people.obstacle
-    errors = people.values - rescaled(people, model)
+    if (predicted := rescaled(people, model)) is None:
+        return NO_LINE
+    errors = people.values - predicted
     mean_square = float(errors @ errors) / len(errors)
     value = math.sqrt(mean_square)
+    if value > span:
+        return NO_LINE
     by_cluster = value - np.sqrt(np.maximum(mean_square - pulls_on_mean(errors**2, people.cluster), 0))
     slopes = errors / (len(errors) * value) if value else errors
-    return jackknife(people.sample, value, by_cluster, people.pulls(slopes), POSITIVE)
+    return jackknife(people.sample, value, by_cluster, people.pulls(slopes), (0.0, span))
 
 
 def _standard(values: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ def between_people(sample: Sample, correct: np.ndarray, *, min_items: int = MIN_
     sample = sample.with_two_raters()
     if not sample.size:
         return NO_PAIRS
-    if sample.items < min_items:
+    if sample.counts.items < min_items:
         return TOO_FEW_ITEMS
     # People's sums are small whole numbers, which single precision holds exactly, in half the time.
     right, wrong = (_by_person(sample, marks.astype(np.float32)) for marks in (correct, 1 - correct))
@@ -45,7 +45,7 @@ def with_model(
     exact: bool = False,
 ) -> Outcome:
     """The mean over people, each against the predictions yoked to them."""
-    if sample.items < min_items:
+    if sample.counts.items < min_items:
         return TOO_FEW_ITEMS
     cells = [
         _by_person(sample, one * other)

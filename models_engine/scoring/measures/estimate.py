@@ -13,6 +13,8 @@ MIN_UNITS_FOR_PERCENTILES = 30
 SHARE = (0.0, 1.0)
 SIGNED = (-1.0, 1.0)
 POSITIVE = (0.0, math.inf)
+# A p is found by halving its logarithm's range, to about 1% of its value.
+SMALLEST_P, P_HALVINGS = 1e-6, 10
 
 THESE_ITEMS = "for these items only"
 THIS_PERSON = "for this participant only"
@@ -83,6 +85,17 @@ class Estimate:
         unseen = 1 - tail ** (1 / units)
         low, high = (self.value + unseen * (bound - self.value) for bound in self.bounds)
         return self._with(low, high, "bound", scope, NO_VARIATION)
+
+    def p_value(self) -> float:
+        """Two-sided, against 0: one less the highest level at which the interval leaves 0 out."""
+        low, high = math.log(SMALLEST_P), 0.0
+        for _ in range(P_HALVINGS):
+            middle = (low + high) / 2
+            if self.measure(1 - math.exp(middle)).sign:
+                high = middle
+            else:
+                low = middle
+        return math.exp(high)
 
     def _interval(self, units: int, tail: float) -> tuple[float, float, IntervalMethod] | None:
         """None if no resample differs."""

@@ -17,6 +17,9 @@ from models_engine.scoring.measures.estimate import Estimate
 from models_engine.scoring.results import IntervalMethod
 
 UNBOUNDED = (-math.inf, math.inf)
+FEW_PEOPLE = 8
+LARGEST_R = 1 - 1e-9
+ANGLES = np.linspace(0, 2 * math.pi, 120, endpoint=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,8 @@ class Jackknife(Estimate):
     """What the choice of fitted parameters adds, which no pull shows."""
     is_correlation: bool = False
     is_difference: bool = False
+    correlations: "tuple[Jackknife, Jackknife] | None" = None
+    """The two of which it is the difference, if they are correlations."""
 
     def __sub__(self, other: Estimate) -> "Jackknife":
         assert isinstance(other, Jackknife)
@@ -42,6 +47,7 @@ class Jackknife(Estimate):
             fit_variance=self.fit_variance + other.fit_variance,
             is_correlation=False,
             is_difference=True,
+            correlations=(self, other) if self.is_correlation and other.is_correlation else None,
         )
 
     def _interval(self, units: int, tail: float) -> tuple[float, float, IntervalMethod] | None:
@@ -54,6 +60,9 @@ class Jackknife(Estimate):
             reach *= _share_of_reach_needed(abs(self.bias) / reach, tail)
             centre, reach = math.atanh(self.value), reach / (1 - self.value**2)
             low, high = math.tanh(centre - reach), math.tanh(centre + reach)
+            allowances = [-self.bias]
+        elif self.correlations:
+            low, high = _difference_of_correlations(*self.correlations, tail)
             allowances = [-self.bias]
         else:
             allowances = [-self.bias, self._skew_allowance(tail)]
@@ -71,9 +80,11 @@ class Jackknife(Estimate):
             squares.append(stdtrit(clusters - 1, tail) ** 2 * self._variance_of_clusters())
         if people > 1:
             t_squared = stdtrit(people - 1, tail) ** 2
-            squares.append(t_squared * (self.by_person @ self.by_person) * people / (people - 1))
+            # With fixed items, the pulls already allow for the means that they were measured from.
+            correction = 1 if self.items_fixed else people / (people - 1)
+            squares.append(t_squared * (self.by_person @ self.by_person) * correction)
             # Two or three people can be alike by luck, which shows nothing of how much people differ.
-            floor = t_squared * of_cells
+            floor = t_squared * of_cells if people < FEW_PEOPLE else 0.0
         z_squared = ndtri(tail) ** 2
         of_sample = max(sum(squares) - z_squared * of_cells, *squares, floor)
         return math.sqrt(of_sample + z_squared * self.fit_variance)
@@ -98,6 +109,41 @@ class Jackknife(Estimate):
         return math.copysign(max(further, 0) * math.sqrt(self._variance_of_clusters()), skew)
 
 
+def _difference_of_correlations(first: Jackknife, second: Jackknife, tail: float) -> tuple[float, float]:
+    """The least and the greatest r1 - r2 on the ellipse that the two errors span on Fisher's z.
+
+    So it leaves out 0 just where a t test of z1 - z2 does, and never leaves the range of a difference.
+    """
+    one, other = _on_fishers_z(first), _on_fishers_z(second)
+    gap = one - other
+    reach, of_other, of_gap = (each._reach(tail) for each in (one, other, gap))
+    # The error of z2 has a part that goes with that of z1 - z2, and a part that does not.
+    along = np.clip((reach**2 - of_other**2 - of_gap**2) / (2 * max(of_gap, 1e-12)), -of_other, of_other)
+    across = math.sqrt(of_other**2 - along**2)
+    second_z = other.value + along * np.cos(ANGLES) + across * np.sin(ANGLES)
+    gaps = np.tanh(second_z + gap.value + of_gap * np.cos(ANGLES)) - np.tanh(second_z)
+    return float(gaps.min()), float(gaps.max())
+
+
+def _on_fishers_z(r: Jackknife) -> Jackknife:
+    value = float(np.clip(r.value, -LARGEST_R, LARGEST_R))
+    slope = 1 / (1 - value**2)
+    import os
+
+    if os.environ.get("EXACT"):
+        pulls = math.atanh(value) - np.arctanh(np.clip(r.value - r.resampled, -LARGEST_R, LARGEST_R))
+    else:
+        pulls = r.resampled * slope
+    return replace(
+        r,
+        value=math.atanh(value),
+        resampled=pulls,
+        by_person=r.by_person * slope,
+        by_cell=r.by_cell * slope,
+        is_correlation=False,
+    )
+
+
 def _share_of_reach_needed(gap: float, tail: float) -> float:
     """For an interval round two values that are `gap` reaches apart (Imbens and Manski 2004).
 
@@ -118,6 +164,8 @@ def jackknife(
     **traits: Any,
 ) -> Jackknife:
     """`by_response` is each of the sample's own responses' pull, to first order."""
+    if sample.items_fixed:
+        by_response = _within_items(sample, by_response)
     return Jackknife(
         value,
         by_cluster,
@@ -131,6 +179,16 @@ def jackknife(
     )
 
 
+def _within_items(sample: Sample, pulls: np.ndarray) -> np.ndarray:
+    """Pulls less their item's mean, since how items differ is no error where the items are fixed.
+
+    An item's only answer cannot be told from its mean, so all of its pull counts.
+    """
+    raters = sample.raters[sample.item]
+    deviations = pulls - np.bincount(sample.item, pulls)[sample.item] / raters
+    return np.where(raters > 1, deviations * np.sqrt(raters / np.maximum(raters - 1, 1)), pulls)
+
+
 def jackknife_mean(
     sample: Sample, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED, **traits: Any
 ) -> Jackknife:
@@ -139,6 +197,16 @@ def jackknife_mean(
     mean = float(of_sample.mean())
     by_cluster = pulls_on_mean(of_sample, sample.unit[sample.item])
     return jackknife(sample, mean, by_cluster, (of_sample - mean) / sample.size, bounds, **traits)
+
+
+def jackknife_root(sample: Sample, squares: np.ndarray, bounds: tuple[float, float]) -> Jackknife:
+    """The root of the mean over responses."""
+    of_sample = squares[sample.mask]
+    mean_square = float(of_sample.mean())
+    root = math.sqrt(mean_square)
+    without_cluster = mean_square - pulls_on_mean(of_sample, sample.unit[sample.item])
+    by_response = (of_sample - mean_square) / (2 * root * sample.size) if root else np.zeros(sample.size)
+    return jackknife(sample, root, root - np.sqrt(np.maximum(without_cluster, 0)), by_response, bounds)
 
 
 def pulls_on_mean(values: np.ndarray, cluster: np.ndarray) -> np.ndarray:

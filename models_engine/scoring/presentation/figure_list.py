@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from models_engine.scoring.measures.items import MAX_ITEMS
 from models_engine.scoring.presentation.glossary import LABELS
 from models_engine.scoring.presentation.wording import listed, number, spaced, stated
 from models_engine.scoring.results import Breakdown, GroupReport, Inference, Measure, Replication, Results
@@ -56,7 +57,7 @@ def group_figures(results: Results, index: int) -> list[FigureEntry]:
     if scatter.panels:
         entries.append(_scatter(prefix, group, scatter))
     for each in results.replications:
-        if (each.block, each.question) == (group.block, group.question):
+        if (each.block, each.question, each.range) == (group.block, group.question, group.range):
             entries.append(_replication(prefix, group, each))
     walks = (
         each for each in results.inferences if (each.block, each.question) == (group.block, group.question)
@@ -110,8 +111,10 @@ def _leaderboard(prefix: str, group: GroupReport) -> FigureEntry:
 
 def _scatter(prefix: str, group: GroupReport, scatter: Scatter) -> FigureEntry:
     caption = scatter.caption
-    if len(group.item_answers) < group.items:
-        caption += f" It shows {len(group.item_answers)} of {group.items:,} items, from best fit to worst."
+    if group.split_by:
+        caption += f" An item has its own for each {listed([spaced(name) for name in group.split_by])}."
+    if len(group.item_answers) == MAX_ITEMS and (group.items > MAX_ITEMS or group.split_by):
+        caption += f" It shows {MAX_ITEMS} items at most, from best fit to worst."
     models = listed([points.model for points in scatter.panels])
     alt = f"Scatter plots of people's answers against those of {models}." if models else f"{scatter.title}."
     return FigureEntry(

@@ -50,11 +50,12 @@ def _leaderboard(entry: FigureEntry, styles: Styles) -> Figure:
     figure, panels = new_figure(1, len(columns), height_in=1.25 + row_in * len(standings), share_y=True)
     for panel, (key, label, band, limits) in zip(panels, columns, strict=True):
         for row, standing in enumerate(standings):
-            people = standing.humans or group.humans
+            is_on_answered = standing.humans and key not in standing.on_answered
+            people = standing.humans if standing.humans and is_on_answered else group.humans
             _band(panel, row, *(people.get(end, Measure()) for end in band))
             _point(panel, row, group.models[standing.model][key], styles[standing.model], across=True)
-        if guessing := group.chance.get(key, Measure()).value:
-            panel.axvline(guessing, color=MUTED, linestyle="--", linewidth=0.9)
+        if line := (group.chance | group.line).get(key, Measure()).value:
+            panel.axvline(line, color=MUTED, linestyle="--", linewidth=0.9)
         if limits:
             panel.set_xlim(*limits)
         panel.set_xlabel(label, fontsize=9)

@@ -4,22 +4,24 @@ from collections import Counter
 
 from models_engine.scoring.presentation.glossary import in_a_sentence
 from models_engine.scoring.presentation.wording import count, listed, stated
+from models_engine.scoring.ranking import clear_after_holm
 from models_engine.scoring.results import BlockReport, GroupReport, Ranking, Results, Standing, group_title
 from models_engine.scoring.scales import SCALES
 
 SIMULATED = "These participants are simulated. Nothing in this report is evidence about people."
 MEANS_ONLY = (
     "The table holds only means. So intervals resample only the items, or their clusters, and not the people; "
-    "and there is no ceiling."
+    "and there is no ceiling, nor a verdict on these items alone."
 )
-NO_VERDICT = (
-    "An earlier release scored this, by rules that could name the wrong model. Score again for a verdict."
+OUTDATED = (
+    "This was scored by a method that could name the wrong model, and that has since been corrected. "
+    "Score again for a verdict."
 )
 _EQUIVALENCE = {
-    "as accurate": "It is as accurate as people, to within {margin:g}",
-    "more accurate": "It is more accurate than people",
-    "less accurate": "It is less accurate than people",
-    "undecided": "Whether it is as accurate as people, to within {margin:g}, is undecided",
+    "as accurate": "it is as accurate as people, to within {margin:g}",
+    "more accurate": "it is more accurate than people",
+    "less accurate": "it is less accurate than people",
+    "undecided": "whether it is as accurate as people, to within {margin:g}, is undecided",
 }
 
 
@@ -31,10 +33,13 @@ def findings(results: Results) -> list[str]:
 
 
 def caution(results: Results) -> str:
-    """What a reader must know first, if these are not the study's own people."""
+    """What a reader must know first, such as that these are not the study's own people."""
+    cautions = [OUTDATED] if results.is_outdated else []
     if source := results.provenance.source:
-        return f"These answers were not collected by this study. They were imported from {source}."
-    return SIMULATED if results.simulated else ""
+        cautions.append(f"These answers were not collected by this study. They were imported from {source}.")
+    elif results.simulated:
+        cautions.append(SIMULATED)
+    return " ".join(cautions)
 
 
 def overall_findings(results: Results) -> list[str]:
@@ -47,9 +52,9 @@ def overall_findings(results: Results) -> list[str]:
         return [
             "There is nothing to score: no counted response with the role task has an answer that is scored."
         ]
-    blocks = [_block_finding(block, block.ranking) for block in results.blocks if block.ranking]
+    blocks = [_block_finding(block) for block in results.blocks if block.ranking_on_these_items]
     blocks += [
-        f"{group_title(each.block, each.question)}: the correlation of these people’s means with those of "
+        f"{group_title(each.block, each.question, each.range)}: the correlation of these people’s means with those of "
         f"{each.source} is {stated(each.correlation)}."
         for each in results.replications
     ]
@@ -61,8 +66,8 @@ def group_finding(group: GroupReport, margin: float) -> list[str]:
     scale, ranking = SCALES[group.format], group.ranking
     if not group.answering:
         return ["No model answered.", *scale.people_finding(group), *group.notes]
-    if ranking is None:
-        return [NO_VERDICT, *group.notes]
+    if ranking is None or group.ranking_on_these_items is None:
+        return ["There is no verdict.", *group.notes]
     if ranking.first is None:
         model = group.answering[0].model
         reason = group.models[model][ranking.by].reason or f"{model} only guesses"
@@ -74,53 +79,100 @@ def group_finding(group: GroupReport, margin: float) -> list[str]:
         if standing.rank == best.rank and standing.model in ranking.leads
     ]
     measure = in_a_sentence(ranking.by)
-    sentences = [*_verdict(ranking, measure, scale.no_baseline_beaten, tied), *scale.closeness(group, best)]
-    if best.equivalence:
+    sentences = _verdict(ranking, group.ranking_on_these_items, measure, scale.line, tied)
+    sentences += scale.closeness(group, best)
+    # Calibration turns a model that knows nothing into a guess, whose accuracy is not the model's.
+    if best.equivalence and ranking.beats_line:
         sentences.append(_equivalence(group, best, margin, ranking.only_on))
-    if best.humans is not None:
-        sentences.append(f"It predicted only {best.responses:,} of {count(group.responses, 'response')}.")
+    sentences += _abstentions(group)
     if group.participants == 1:
         sentences.append("With one participant, this says nothing of people in general.")
-    if best.items < 5:
-        sentences.append(f"With {count(best.items, 'item')}, this says nothing of other items.")
+    if group.items < 5:
+        sentences.append(f"With {count(group.items, 'item')}, this says nothing of other items.")
     return [*sentences, *group.notes]
 
 
-def _block_finding(block: BlockReport, ranking: Ranking) -> str:
-    if ranking.first is None:
+def _abstentions(group: GroupReport) -> list[str]:
+    partial = [f"{own.model} predicted {own.responses:,}" for own in group.contenders if own.on_answered]
+    if not partial:
+        return []
+    return [f"Of {count(group.responses, 'response')}, {listed(partial)}; an abstention ranks as a guess."]
+
+
+def _block_finding(block: BlockReport) -> str:
+    new, these = block.ranking, block.ranking_on_these_items
+    if new is None or these is None or new.first is None:
         return f"{block.title}. The models cannot be ranked: they only guess."
-    measure = f"{in_a_sentence(ranking.by)}, summed over a trial's questions,"
-    return " ".join([f"{block.title}.", *_verdict(ranking, measure, "none beats guessing", []), *block.notes])
+    measure = f"{in_a_sentence(new.by)}, summed over a trial's questions,"
+    return " ".join(
+        [f"{block.title}.", *_verdict(new, these, measure, SCALES["choice"].line, []), *block.notes]
+    )
 
 
-def _verdict(ranking: Ranking, measure: str, no_baseline_beaten: str, tied: list[str]) -> list[str]:
-    """Says "clearly" only where `ranking.verdict` does."""
-    first, leads, baseline = ranking.first or "", ranking.leads, ranking.over_baseline
-    if ranking.verdict.closest is None:
-        assert baseline is not None
-        gap = f"The best is {first}, whose {measure} differs from that of guessing by {stated(baseline)}."
-        return [f"No model is closest to people: {no_baseline_beaten}.", gap]
-    if ranking.doubts:
-        return [f"{first} ranks first, but no winner can be named.", *ranking.doubts]
-    if apart := [model for model, lead in leads.items() if lead.value is None]:
-        why = leads[apart[0]].reason
-        return [f"{first} is listed first, but cannot be compared with {listed(apart, 'or')}: {why}."]
-    if tied and not any(ranking.is_ahead(leads[model]) for model in tied):
+def _verdict(new: Ranking, these: Ranking, measure: str, line: str, tied: list[str]) -> list[str]:
+    """Says the strongest that holds, with its scope. Says "clearly" only where a verdict does."""
+    first = new.first or ""
+    if not new.beats_line:
+        return [*_line_not_beaten(new, these, measure, line), *new.doubts]
+    if new.doubts:
+        return [f"{first} ranks first, but no winner can be named.", *new.doubts]
+    if tied:
         return [f"{listed([first, *tied])} tie as closest to people.", f"What follows is about {first}."]
-    if ahead := [model for model, lead in leads.items() if not ranking.is_ahead(lead)]:
-        return [f"{first} ranks first, but does no better than {listed(ahead, 'or')} on what both answered."]
 
-    against = leads | ({"guessing": baseline} if baseline else {})
-    if not against:
-        return [f"Only {listed([first, *ranking.family])} answered."]
-    who = f"{first}, of one family with {listed(ranking.family)}," if ranking.family else first
-    claim = f"{who} is closest to people" + (f" on these {ranking.only_on}" if ranking.only_on else "")
-    if rivals := [name for name, lead in against.items() if not ranking.is_surely_ahead(lead)]:
-        claim += f", but these data cannot tell it from {listed(rivals, 'or')}"
-    elif ranking.verdict.clear:
-        claim += ", and clearly so"
-    nearest = (rivals or list(against))[0]
-    return [f"{claim}.", f"Its {measure} differs from that of {nearest} by {stated(against[nearest])}."]
+    who = f"{first}, of one family with {listed(new.family)}," if new.family else first
+    if new.verdict.clear and these.verdict.clear:
+        scope = f"on {_these(new)} and on new ones like them"
+    else:
+        scope = f"on new ones like {_these(new)}" if new.verdict.clear else f"on {_these(new)}"
+    is_clear = new.verdict.clear or these.verdict.clear
+    # What it may not be told from is judged in the narrowest scope that has intervals and is not clear.
+    open_scope = these if not these.verdict.clear and _has_intervals(these) else new
+    unsure = [model for model, lead in open_scope.leads.items() if not open_scope.is_surely_ahead(lead)]
+    from_whom = listed(unsure or [line], "or")
+    if not new.leads:
+        sentences = [f"{who} predicts people {scope}."]
+    elif new.verdict.clear:
+        sentences = [f"{who} is closest to people, and clearly so, {scope}."]
+    elif is_clear:
+        sentences = [f"{who} is clearly closest to people {scope}."]
+    else:
+        sentences = [f"{who} is closest to people, but these data cannot tell it from {from_whom}."]
+    if (is_clear or not new.leads) and not new.verdict.clear and not new.only_on:
+        sentences.append(f"For new ones, these data cannot tell it from {from_whom}.")
+    rival = next(iter(unsure or new.leads), None)
+    return [*sentences, _gap(new, these, measure, rival, line)]
+
+
+def _line_not_beaten(new: Ranking, these: Ranking, measure: str, line: str) -> list[str]:
+    if new.leads:
+        claim = f"No model is closest to people: not even the best, {new.first}, is shown to beat {line}."
+    else:
+        claim = f"{new.first} does not predict people better than {line}, as far as these data show."
+    sentences = [claim, _gap(new, these, measure, None, line)]
+    if these.over_baseline and these.is_surely_ahead(these.over_baseline):
+        sentences.append("A model that knew nothing of the items could be as far ahead by luck.")
+    return sentences
+
+
+def _gap(new: Ranking, these: Ranking, measure: str, rival: str | None, line: str) -> str:
+    """The first model's lead over a rival, or else over the line, in each scope that has an interval."""
+    for_new, on_these = (scope.leads[rival] if rival else scope.over_baseline for scope in (new, these))
+    assert for_new is not None
+    assert on_these is not None
+    gaps = [f"by {stated(on_these)} on {_these(new)}"] if _has_intervals(these) or new.only_on else []
+    if not new.only_on:
+        gaps.append(f"by {stated(for_new)} for new ones" if gaps else f"by {stated(for_new)}")
+    return f"Its {measure} differs from {f'that of {rival}' if rival else 'that line'} {', and '.join(gaps)}."
+
+
+def _has_intervals(ranking: Ranking) -> bool:
+    return ranking.over_baseline is not None and ranking.over_baseline.low is not None
+
+
+def _these(ranking: Ranking) -> str:
+    """As in "these 8 scenarios", or "this scenario"."""
+    number, _, noun = ranking.units.partition(" ")
+    return f"this {noun}" if number == "1" else f"these {ranking.units}"
 
 
 def _equivalence(group: GroupReport, best: Standing, margin: float, only_on: str) -> str:
@@ -130,7 +182,8 @@ def _equivalence(group: GroupReport, best: Standing, margin: float, only_on: str
     if best.equivalence.verdict == "as accurate":
         gap = stated(best.equivalence.difference, 90)
     verdict = _EQUIVALENCE[best.equivalence.verdict].format(margin=margin)
-    return f"{verdict}{f' on these {only_on}' if only_on else ''}: the difference is {gap}."
+    scope = f" on these {only_on}" if only_on else ""
+    return f"Once it is calibrated, {verdict}{scope}: the difference is {gap}."
 
 
 def _unscored(results: Results) -> list[str]:
@@ -146,23 +199,31 @@ def _unscored(results: Results) -> list[str]:
 
 
 def _tally(results: Results) -> list[str]:
-    contested = [group.ranking for group in results.groups if group.ranking and group.ranking.leads]
-    won = [
-        ranking
-        for ranking in contested
-        if ranking.verdict.closest
-        and not ranking.doubts
-        and all(map(ranking.is_ahead, ranking.leads.values()))
+    """Among many questions, some lead is likely to look clear by chance. So the tally allows for their number."""
+    contested = [
+        (group.ranking, group.ranking_on_these_items)
+        for group in results.groups
+        if group.ranking and group.ranking.leads and group.ranking_on_these_items
     ]
-    if len(contested) < 2 or not won:
+    if len(contested) < 2:
         return []
-    clear = Counter(ranking.first for ranking in won if ranking.verdict.clear)
-    tallies = [
-        f"{model} in {times} ({f'clearly in {clear[model]}' if clear[model] else 'with no sure lead'})"
-        for model, times in Counter(ranking.first for ranking in won).most_common()
+    clear_for_new, clear_on_these = (clear_after_holm(scope) for scope in zip(*contested, strict=True))
+    won, for_new, on_these = Counter[str](), Counter[str](), Counter[str]()
+    for (new, _), is_for_new, is_on_these in zip(contested, clear_for_new, clear_on_these, strict=True):
+        if new.verdict.closest and not new.doubts and all(map(new.is_ahead, new.leads.values())):
+            won[new.verdict.closest] += 1
+            for_new[new.verdict.closest] += is_for_new
+            on_these[new.verdict.closest] += is_on_these
+    if not won:
+        return []
+
+    def how_clearly(model: str) -> str:
+        scopes = {"on these items": on_these[model], "for new items": for_new[model]}
+        claims = [f"in {times} {scope}" for scope, times in scopes.items() if times]
+        return f"clearly {', and '.join(claims)}" if claims else "with no sure lead"
+
+    tallies = [f"{model} in {times} ({how_clearly(model)})" for model, times in won.most_common()]
+    return [
+        f"Of {len(contested)} groups of questions, the model closest to people is {listed(tallies)}. "
+        "This tally allows for the number of groups; the verdicts below are of each alone."
     ]
-    sentence = f"Of {len(contested)} groups of questions, the model closest to people is {listed(tallies)}."
-    if narrow := [ranking.only_on for ranking in won if ranking.only_on]:
-        which = "That holds" if len(narrow) == len(won) else f"In {len(narrow)} of them, that holds"
-        sentence += f" {which} only on these {listed(sorted(set(narrow)))}."
-    return [sentence]

@@ -18,7 +18,8 @@ LABELS = {
     "error_consistency": "Error consistency",
     "accuracy": "Accuracy",
     "expected_accuracy": "Expected accuracy",
-    "accuracy_less_people": "Accuracy less people's",
+    "accuracy_less_people": "Calibrated accuracy less people's",
+    "accuracy_less_majority": "Accuracy less the majority's",
     "majority_accuracy": "Majority vote",
     "top_decile_accuracy": "90th percentile",
     "top_decile_by_luck": "90th percentile by luck",
@@ -35,8 +36,8 @@ NOTES = {
     "temperature above 1 sharpens its probabilities; the lapse is the share of answers put down to guessing.",
     "log_loss": "The same for its probabilities as they are, with a lapse of 1%. When people slip, this rewards "
     "vagueness, and a model that names one answer pays heavily for every miss.",
-    "share_of_ceiling": "How much of the way from guessing to people's own log loss the calibrated model covers. "
-    "It can pass 1, as that ceiling is pessimistic with few people.",
+    "share_of_ceiling": "How much of the way from the line to beat, which is the options' base rates, to people's "
+    "own log loss the calibrated model covers. A model that is right covers about all of it.",
     "correlation": "Pearson's r between people's mean answers and the model's predictions, which may be on any "
     "scale. Ratings and weights are ranked by it.",
     "correlation_ceiling": "The correlation that a perfect model would reach, given the noise in people's means. "
@@ -57,8 +58,10 @@ NOTES = {
     "accuracy": "How often the answer was the truth; for a model, its likeliest answer. "
     "An accurate model need not be like people.",
     "expected_accuracy": "The probability that the model gave to the truth: its accuracy if it drew its answers.",
-    "accuracy_less_people": "The paired difference, response by response. A model is called as accurate as people "
-    "only if the whole 90% interval lies within the margin.",
+    "accuracy_less_people": "The probability that the calibrated model gives to the truth, less how often people "
+    "were right. A model is called as accurate as people only if the whole 90% interval lies within the margin.",
+    "accuracy_less_majority": "How often the model's likeliest answer was the truth, less the same for people's "
+    "commonest answer.",
     "majority_accuracy": "How often the commonest answer to an item was the truth.",
     "top_decile_accuracy": "The accuracy that the best tenth of participants reach. Some score high by luck, so it "
     "stands beside what equally able people would reach.",

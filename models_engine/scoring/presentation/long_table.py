@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from models_engine.scoring.results import GroupReport, Measure, Measures, Results, Test
+from models_engine.scoring.results import GroupReport, Judged, Measure, Measures, Results, Test
 
 COLUMNS = (
     *("block", "question", "factor", "level", "observer", "versus", "measure", "value", "low", "high"),
-    *("reason", "method", "note", "participants", "items", "responses", "simulated"),
+    *("reason", "method", "note", "participants", "items", "responses", "simulated", "range"),
 )
 AS_FITTED = "no interval: it is as fitted to all the answers"
 Rows = Iterator[dict[str, Any]]
@@ -18,11 +18,12 @@ Rows = Iterator[dict[str, Any]]
 def long_table(results: Results) -> pd.DataFrame:
     """Empty text is "", and an absent number is missing. People's `observer` is "humans"."""
     rows = [
-        {"block": group.block, "question": group.question, **row}
+        {"block": group.block, "question": group.question, "range": group.range, **row}
         for group in results.groups
         for row in _group(group)
     ]
     for block in results.blocks:
+        rows += ({"block": block.block, **row} for row in _leads(block))
         for pair in block.differences:
             summed = {f"summed_{key}_difference": measure for key, measure in pair.measures.items()}
             rows += _rows(summed, block=block.block, observer=pair.first, versus=pair.second)
@@ -38,8 +39,12 @@ def long_table(results: Results) -> pd.DataFrame:
 
 def _group(group: GroupReport) -> Rows:
     yield from _rows(group.humans)
+    yield from _rows({f"line_{key}": measure for key, measure in group.line.items()})
+    yield from _leads(group)
     for standing in group.standings:
         yield from _rows(group.models[standing.model], observer=standing.model)
+        on_answered = {f"{key}_on_answered": measure for key, measure in standing.on_answered.items()}
+        yield from _rows(on_answered, observer=standing.model)
         yield from _rows(standing.humans or {}, versus=standing.model)
         if fit := standing.calibration:
             fitted = {key: Measure(value=value, reason=AS_FITTED) for key, value in fit.model_dump().items()}
@@ -76,6 +81,17 @@ def _group(group: GroupReport) -> Rows:
             yield from _rows({"accuracy": curve.humans[index]}, **where)
             for model, points in curve.models.items():
                 yield from _rows({"expected_accuracy": points[index]}, observer=model, **where)
+
+
+def _leads(judged: Judged) -> Rows:
+    """The figures that the two verdicts rest on."""
+    if not (judged.ranking and judged.ranking_on_these_items):
+        return
+    for ranking, scope in ((judged.ranking, ""), (judged.ranking_on_these_items, "_on_these_items")):
+        if ranking.first and ranking.over_baseline:
+            yield from _rows({f"lead_over_line{scope}": ranking.over_baseline}, observer=ranking.first)
+            for rival, lead in ranking.leads.items():
+                yield from _rows({f"lead{scope}": lead}, observer=ranking.first, versus=rival)
 
 
 def _signed_ranks(tests: dict[str, Test], **where: str) -> Rows:

@@ -2,7 +2,7 @@
 
 import json
 
-from models_engine.scoring.presentation.wording import count, listed
+from models_engine.scoring.presentation.wording import count, listed, spaced
 from models_engine.scoring.results import Results, RunInfo
 from models_engine.scoring.scales import SCALES
 
@@ -47,7 +47,7 @@ def _models(results: Results) -> str:
     described = [f"{model} ({_run(runs[model])})" if model in runs else model for model in results.models]
     text = (
         f"Predictions came from {listed(described)}. A prediction yoked to a participant was compared with that "
-        "participant, and each model was scored on the responses that it predicted."
+        "participant. In the ranking, an abstention counted as a guess."
     )
     if outside := [model for model in results.models if not results.is_blind(model)]:
         text += f" Blindness to the truths was not enforced for {listed(outside)}."
@@ -56,12 +56,21 @@ def _models(results: Results) -> str:
 
 def _rankings(results: Results) -> str:
     used = dict.fromkeys(SCALES[group.format].method for group in results.groups if group.ranking)
-    if not (used and results.models):
+    if results.is_outdated or not (used and results.models):
         return ""
-    return " ".join(used) + (
-        " A model was called clearly closest only if the 95% interval of its difference from each other model, "
-        "and from guessing, excluded 0, and the items formed at least five clusters."
+    sentences = list(used)
+    if factors := dict.fromkeys(spaced(name) for group in results.groups for name in group.split_by):
+        sentences.append(
+            f"Where people or a model answered differently by {listed(list(factors), 'or')}, each item was scored "
+            "apart at each level, and its levels were resampled together."
+        )
+    sentences.append(
+        "A model was called clearly closest only if the 95% interval of its difference from each other model, and "
+        "from the line to beat, excluded 0. This was judged for new items, resampling participants and at least five "
+        "clusters of items; and for these items, resampling participants alone, where the model also had to follow "
+        "people better than its own predictions would if shuffled. The tally over questions has Holm's correction."
     )
+    return " ".join(sentences)
 
 
 def _run(run: RunInfo) -> str:
@@ -75,7 +84,7 @@ def _run(run: RunInfo) -> str:
 
 def _intervals(results: Results) -> str:
     jackknife = (
-        "Calibrated log loss, correlations and the measures made from them have 95% intervals from a two-way "
+        "The measures that rank, and those made from them, have 95% intervals from a two-way "
         "jackknife over participants and clusters of items, lengthened on one side for skew, for the fitting and "
         "for the noise in people's means. Other intervals"
     )
@@ -85,7 +94,8 @@ def _intervals(results: Results) -> str:
         f"and items (seed {results.seed}); differences use the same resamples. With k < 30 participants or items they "
         "are the estimate ± t(k−1) · √(k/(k−1)) · the bootstrap's standard deviation, and with under five items only "
         "participants are resampled. Intervals are not adjusted for the number of comparisons. A model counts as "
-        f"equivalent to people in accuracy if the 90% interval of the difference lies within ±{results.margin:g}. "
+        f"equivalent to people in accuracy if the 90% interval of its calibrated expected accuracy, less "
+        f"theirs, lies within ±{results.margin:g}. "
         "The ANOVA, t, Wilcoxon and Kendall tests are two-sided and treat the items as fixed."
     )
 

@@ -32,12 +32,19 @@ def leaderboard(results: Results, group: GroupReport) -> Table:
     add_people(Cell("People", _how_many(group.participants)), group.humans)
     for standing in group.standings:
         name, measures = _model_name(results, group, standing, table), group.models[standing.model]
+        if standing.on_answered:
+            table.add(name, *(measures[key] if key in standing.on_answered else None for key in keys))
+            name = Cell(standing.model, f"on what it answered: {counts(standing)}")
+            measures = measures | standing.on_answered
         table.add(name, *(measures[key] for key in keys), reference=standing.is_guessing)
         if standing.humans is not None:
             add_people(Cell("People", f"on what {standing.model} answered"), standing.humans)
+    if group.line and group.answering:
+        line = Cell("The line to beat", SCALES[group.format].line)
+        table.add(line, *(group.line.get(key) for key in keys), reference=True)
     levels = group.chance | {"expected_accuracy": group.chance.get("accuracy")}
     if any(map(levels.get, keys)) and not any(standing.is_guessing for standing in group.standings):
-        table.add("Guessing", *(levels.get(key) for key in keys), reference=True)
+        table.add("An even guess", *(levels.get(key) for key in keys), reference=True)
     return table
 
 
@@ -53,11 +60,13 @@ def _how_many(participants: int) -> str:
 
 def _model_name(results: Results, group: GroupReport, standing: Standing, table: Table) -> Cell:
     if standing.is_guessing:
-        return Cell(standing.model, "guessing: the line to beat")
+        return Cell(standing.model, "an even guess")
     run = results.provenance.runs.get(standing.model)
     details = [run.note if run else "", "" if results.is_blind(standing.model) else NOT_BLIND]
     if not standing.responses:
         details.insert(0, "abstained")
+    elif standing.on_answered:
+        details.insert(0, "with each abstention as a guess")
     elif standing.humans is not None:
         details.insert(0, counts(standing))
     is_harsh = standing.responses and not standing.gives_probabilities and "log_loss" in _columns(group)
@@ -117,15 +126,25 @@ def _has_truths(group: GroupReport) -> bool:
 
 
 def against_people(group: GroupReport, margin: float) -> Table:
-    header = ["Model", LABELS["agreement_less_ceiling"], "Accuracy less people's (90% interval)"]
-    table = Table("Each model against people", [*header, f"Accuracy, to within {margin:g}"])
+    header = ["Model", LABELS["agreement_less_ceiling"], LABELS["accuracy_less_majority"]]
+    header += [
+        f"{LABELS['accuracy_less_people']} (90% interval)",
+        f"Calibrated accuracy, to within {margin:g}",
+    ]
+    table = Table("Each model against people", header)
     scope = f" on these {group.ranking.only_on}" if group.ranking and group.ranking.only_on else ""
     for standing in group.answering:
         measures, test = group.models[standing.model], standing.equivalence
         if "agreement_less_ceiling" in measures:
             lead = test.difference if test else measures["accuracy_less_people"]
             verdict = test.verdict + scope if test else NOTHING
-            table.add(standing.model, measures["agreement_less_ceiling"], lead, verdict)
+            table.add(
+                standing.model,
+                measures["agreement_less_ceiling"],
+                measures.get("accuracy_less_majority"),
+                lead,
+                verdict,
+            )
     return table
 
 
@@ -158,7 +177,9 @@ def by_level(group: GroupReport, breakdown: Breakdown) -> Table:
     table.add("Counts", *sizes, reference=True)
     for human_key, keys, _ in SCALES[group.format].by_level:
         table.add(
-            Cell("People", LABELS[human_key]), *(level.humans[human_key] for level in levels), reference=True
+            Cell("People", LABELS[human_key]),
+            *(level.humans.get(human_key) for level in levels),
+            reference=True,
         )
         for model in levels[0].models:
             for key in keys:

@@ -20,7 +20,18 @@ def _direction(mean_of: Callable[[Component], np.ndarray]) -> np.ndarray:
     return np.degrees(np.arctan2(sine, cosine)) % 360
 
 
+class AngleGroup(NumberGroup):
+    def mean(self, values: np.ndarray, weights: np.ndarray | None = None) -> float:
+        return float(_direction(lambda part: np.asarray(np.average(part(values), weights=weights))))
+
+    def as_numbers(self, model: str = "") -> np.ndarray:
+        radians = np.radians(super().as_numbers(model))
+        return np.hstack([np.sin(radians), np.cos(radians)])
+
+
 class AngleMeasures(DistanceMeasures):
+    bounds = (0.0, 180.0)
+
     def error(self, values: np.ndarray, reference: np.ndarray) -> np.ndarray:
         return (values - reference + 180) % 360 - 180
 
@@ -33,6 +44,8 @@ class AngleMeasures(DistanceMeasures):
 
 
 class Circular(Interval):
+    group_class = AngleGroup
+
     def predicted(self, rows: GroupRows, model: str) -> np.ndarray:
         return _direction(
             lambda part: expected_values(rows, model, lambda table: part(required_numbers(table, "answer")))

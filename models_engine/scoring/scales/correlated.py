@@ -23,6 +23,7 @@ from models_engine.scoring.scales.scale import (
 CEILING = Reference(
     "correlation_ceiling", "the ceiling: what the noise in people's means leaves within reach"
 )
+NO_CORRELATION = Measure(value=0.0, low=0.0, high=0.0, method="exact")
 
 
 class CorrelationMeasures(GroupMeasures):
@@ -32,28 +33,31 @@ class CorrelationMeasures(GroupMeasures):
     compared_keys: tuple[str, ...] = (ranked_by, "rank_correlation", "rescaled_rmse")
     model_keys: tuple[str, ...] = compared_keys
 
-    def __init__(self, group: Group, whole: Sample, cells: CellAnswers) -> None:
+    def __init__(self, group: Group, whole: Sample, cells: CellAnswers, span: float) -> None:
+        """`span` is the width of the range of a cell's mean."""
         super().__init__(group, whole)
-        self.cells, self.item_ids, self.format = cells, group.item_ids, group.format
+        self.cells, self.span = cells, span
         self.options: tuple[str, ...] = ()
         """Each cell's, where a cell is an option."""
 
-    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
-        return correlation(*self.cells.pair(self.whole.where(mask), model))
+    def compute_score(self, model: str, sample: Sample) -> Outcome:
+        these_items = sample.is_on_these_items
+        return correlation(
+            *self.cells.pair(self.whole if these_items else sample, model), these_items=these_items
+        )
 
-    def over_baseline(self, model: str) -> Outcome:
-        """Guessing has a correlation of 0."""
-        return self.score(model, self.answered[model])
+    def line(self, sample: Sample) -> Outcome | Measure:
+        return NO_CORRELATION
 
     def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
         return {"correlation_ceiling": self.cells.of_people(sample).ceiling}
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
-        found = {self.ranked_by: self.score(model, sample.mask)}
+        found = {self.ranked_by: self.score(model, sample)}
         if not brief:
             pair = self.cells.pair(sample, model)
             found["rank_correlation"] = correlation(*pair, of_ranks=True)
-            found["rescaled_rmse"] = rescaled_rmse(*pair)
+            found["rescaled_rmse"] = rescaled_rmse(*pair, self.span)
         return found
 
 
@@ -67,10 +71,11 @@ class Correlated(Scale):
     panels = (Panel("correlation", "Correlation with people's means", (CEILING.key, CEILING.key)),)
     panels_caption = "Bars are 95% intervals. Any grey band is the ceiling, and its paler part the interval."
     by_level: tuple[ByLevel, ...] = (ByLevel("correlation_ceiling", ("correlation",)),)
-    no_baseline_beaten = "none has a positive correlation with their means"
+    line = "a correlation of 0"
     method = (
         "On ratings and weights, models were ranked by Pearson's correlation with people's means. Its ceiling is "
-        "√(2h/(1+h)), with h the mean correlation between two random halves of the participants."
+        "√(2h/(1+h)), with h the mean correlation between two random halves of the participants. The line to "
+        "beat was 0 or, for weights, the correlation of the options' base rates in the other folds."
     )
     point: str
     """What a point of the scatter is."""
@@ -87,7 +92,7 @@ class Correlated(Scale):
         return [f"The ceiling for a model's correlation with people's means is {stated(ceiling)}."]
 
     def closeness(self, group: GroupReport, best: Standing) -> list[str]:
-        measures, ceiling = group.models[best.model], (best.humans or group.humans)["correlation_ceiling"]
+        measures, ceiling = group.models[best.model], group.humans["correlation_ceiling"]
         beside = f", and the ceiling is {stated(ceiling)}"
         if ceiling.value is None:
             beside = f"; there is no ceiling, as {ceiling.reason}"
@@ -117,7 +122,7 @@ class Correlated(Scale):
     def _points(self, group: GroupReport, standing: Standing) -> Points:
         items = [item for item in group.item_answers if standing.model in item.gaps]
         cells = [cell for item in items for cell in self._cells(item)]
-        r = group.models[standing.model]["correlation"]
+        r = (standing.on_answered or group.models[standing.model])["correlation"]
         ceiling = (standing.humans or group.humans)["correlation_ceiling"].value
         remark = f"r = {number(r.value or 0)}"
         if r.low is not None and r.high is not None:

@@ -11,6 +11,7 @@ from models_engine.scoring.measures.correlation import correlation
 from models_engine.scoring.measures.estimate import POSITIVE, Outcome, as_measure
 from models_engine.scoring.measures.individuals import decile, mean_over_people, own_means
 from models_engine.scoring.measures.items import range_edges, range_names, shares_in_ranges, shown_items
+from models_engine.scoring.measures.jackknife import jackknife_root
 from models_engine.scoring.presentation.wording import listed, number, stated
 from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
 from models_engine.scoring.scales.correlated import CEILING
@@ -43,6 +44,8 @@ class DistanceMeasures(GroupMeasures):
     ranked_by = "rmse_to_people"
     model_keys: tuple[str, ...] = (ranked_by, "rmse")
     brief_model_keys = compared_keys = model_keys
+    bounds = POSITIVE
+    """Of a distance."""
 
     def __init__(self, group: NumberGroup, whole: Sample) -> None:
         super().__init__(group, whole)
@@ -60,9 +63,19 @@ class DistanceMeasures(GroupMeasures):
     def alpha(self, sample: Sample) -> Outcome:
         return alpha(sample, self.group.answer, interval=True)
 
-    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
-        sample, squares = self.whole.where(mask), self.error(self.group.models[model], self.group.answer) ** 2
-        return sample.estimate(_root(sample.mean_over_responses(squares)), POSITIVE)
+    def compute_score(self, model: str, sample: Sample) -> Outcome:
+        return self._rmse_to_people(sample, self.group.with_guesses(model))
+
+    def line(self, sample: Sample) -> Outcome:
+        """Each answer against the mean of the answers in the other folds."""
+        answers, fold = self.group.answer[sample.mask], sample.fold
+        if not fold.any():
+            return "there is only one answer"
+        of_folds = np.array([self.group.mean(answers[fold != number]) for number in range(fold.max() + 1)])
+        return self._rmse_to_people(sample, sample.spread(of_folds[fold]))
+
+    def _rmse_to_people(self, sample: Sample, predicted: np.ndarray) -> Outcome:
+        return jackknife_root(sample, self.error(predicted, self.group.answer) ** 2, self.bounds)
 
     def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
         group = self.group
@@ -70,24 +83,26 @@ class DistanceMeasures(GroupMeasures):
         squares = self.error(group.answer, group.truth) ** 2
         found: dict[str, Outcome | Measure] = {"rmse": NO_TRUTH, "rmse_to_people": NO_PAIRS}
         if judged.size:
-            found["rmse"] = judged.estimate(mean_over_people(own_means(judged, squares, np.sqrt)), POSITIVE)
+            found["rmse"] = judged.estimate(
+                mean_over_people(own_means(judged, squares, np.sqrt)), self.bounds
+            )
         if paired.size:
             # Like the lower ceiling: each answer against the others' mean, found once and then resampled.
             apart = self.error(group.answer, self.mean_of_item(paired, group.answer, without_own=True)) ** 2
-            found["rmse_to_people"] = paired.estimate(_root(paired.mean_over_responses(apart)), POSITIVE)
+            found["rmse_to_people"] = paired.estimate(_root(paired.mean_over_responses(apart)), self.bounds)
         if brief:
             return found
         found["alpha"] = self.alpha(sample)
-        best = decile(judged, squares, 0.1, POSITIVE, np.sqrt) if judged.size else (NO_TRUTH, NO_TRUTH)
+        best = decile(judged, squares, 0.1, self.bounds, np.sqrt) if judged.size else (NO_TRUTH, NO_TRUTH)
         found["top_decile_rmse"], found["top_decile_rmse_by_luck"] = best
         return found
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
         group = self.group
-        found = {self.ranked_by: self.score(model, sample.mask), "rmse": NO_TRUTH}
+        found = {self.ranked_by: self.score(model, sample), "rmse": NO_TRUTH}
         if (judged := sample.where(group.has_truth)).size:
             squares = judged.mean_over_items(self.error(group.models[model], group.truth) ** 2)
-            found["rmse"] = judged.estimate(_root(squares), POSITIVE, of_items=True)
+            found["rmse"] = judged.estimate(_root(squares), self.bounds, of_items=True)
         return found
 
     def item_answers(self, closest: str | None) -> list[ItemAnswers]:
@@ -111,7 +126,7 @@ class DistanceMeasures(GroupMeasures):
             truth = group.truth[here][0]
             found.append(
                 ItemAnswers(
-                    item=group.item_ids[item],
+                    **group.item_name(item),
                     truth=None if np.isnan(truth) else f"{truth:g}",
                     responses=int(here.sum()),
                     options=range_names(edges),
@@ -173,16 +188,24 @@ class Interval(Scale):
         ),
         Panel("rmse", "RMSE against the truth", ("rmse", "rmse"), FROM_ZERO),
     )
-    panels_caption = "Bars are 95% intervals. The grey bands are people's own figures, with their intervals."
+    panels_caption = (
+        "Bars are 95% intervals. The grey bands are people's own figures, with their intervals. The dashed line is "
+        "the line to beat."
+    )
     by_level = (ByLevel("rmse", ("rmse",), FROM_ZERO), ByLevel("rmse_to_people", ("rmse_to_people",)))
     against_truth = "rmse"
-    method = "On numbers, models were ranked by their root mean squared distance from each person's answer."
+    line = "people's mean answer to the other items"
+    group_class = NumberGroup
+    method = (
+        "On numbers, models were ranked by their root mean squared distance from each person's answer. The line "
+        "to beat was the mean answer in the other folds."
+    )
 
     def read(self, rows: GroupRows) -> NumberGroup | str:
         numeric = numeric_rows(rows)
         if numeric is None:
             return NO_NUMBERS
-        return NumberGroup(
+        return self.group_class(
             **numeric.layout(),
             answer=numbers(numeric.responses, "answer"),
             truth=numeric.fill_within_item(required_numbers(numeric.responses, "truth")),
@@ -199,10 +222,7 @@ class Interval(Scale):
         return [f"People's RMSE is {stated(group.humans['rmse'])}."]
 
     def closeness(self, group: GroupReport, best: Standing) -> list[str]:
-        miss, others = (
-            group.models[best.model]["rmse_to_people"],
-            (best.humans or group.humans)["rmse_to_people"],
-        )
+        miss, others = group.models[best.model]["rmse_to_people"], group.humans["rmse_to_people"]
         target = "a person's answer" if group.participants else "people's mean"
         reference = "" if others.value is None else f", and the mean of the other people by {stated(others)}"
         return [f"It misses {target} by {stated(miss)}{reference}."]

@@ -31,12 +31,28 @@ class NumberGroup(Group):
     def has_truth(self) -> np.ndarray:
         return ~np.isnan(self.truth)
 
+    def with_guesses(self, model: str) -> np.ndarray:
+        """[n] its predictions. Where it abstained, it guesses its own mean over the other items."""
+        predicted, mask = self.models[model], self.answered[model]
+        if mask.all() or not mask.any():
+            return np.nan_to_num(predicted)
+        return np.where(
+            mask, predicted, self.mean(predicted[mask], 1 / np.bincount(self.item[mask])[self.item[mask]])
+        )
+
+    def mean(self, values: np.ndarray, weights: np.ndarray | None = None) -> float:
+        return float(np.average(values, weights=weights))
+
+    def as_numbers(self, model: str = "") -> np.ndarray:
+        return (self.with_guesses(model) if model else self.answer)[:, None]
+
     def cells(self) -> CellAnswers:
         def laid_out(values: np.ndarray) -> csr_array:
-            places = np.arange(len(values)), self.item
-            return csr_array((np.nan_to_num(values), places), shape=(len(values), len(self.item_ids)))
+            return csr_array(
+                (values, (np.arange(len(values)), self.item)), shape=(len(values), len(self.item_ids))
+            )
 
-        models = {model: laid_out(predicted) for model, predicted in self.models.items()}
+        models = {model: laid_out(self.with_guesses(model)) for model in self.models}
         return CellAnswers(np.arange(len(self.item_ids)), laid_out(self.answer), models)
 
 

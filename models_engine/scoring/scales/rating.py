@@ -3,18 +3,19 @@
 import re
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from models_engine.errors import InputError
 from models_engine.scoring.inputs.group import GroupRows
 from models_engine.scoring.measures.alpha import alpha
 from models_engine.scoring.measures.bootstrap import Sample
-from models_engine.scoring.measures.correlation import rescaled
+from models_engine.scoring.measures.correlation import MIN_CELLS, Means, rescaled
 from models_engine.scoring.measures.estimate import Outcome
 from models_engine.scoring.measures.items import range_edges, range_names, shares_in_ranges, shown_items
-from models_engine.scoring.measures.jackknife import jackknife_mean
+from models_engine.scoring.measures.jackknife import UNBOUNDED, jackknife_mean
 from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.results import ItemAnswers, Measure
 from models_engine.scoring.scales.correlated import Correlated, CorrelationMeasures, known_intervals
@@ -29,9 +30,10 @@ from models_engine.scoring.scales.numbers import (
     required_numbers,
 )
 from models_engine.scoring.scales.scale import ByLevel, means_by_item
-from models_engine.tables import fault, numbers
+from models_engine.tables import fault, numbers, source
 
 BETWEEN_POINTS = "it predicts numbers, and not the points of the scale"
+SHORT_SCALE = 11
 _LEADING_NUMBER = re.compile(r"[+-]?[0-9]{1,9}(?![0-9])")
 
 
@@ -39,13 +41,19 @@ _LEADING_NUMBER = re.compile(r"[+-]?[0-9]{1,9}(?![0-9])")
 class RatingGroup(NumberGroup):
     points: ChoiceGroup | None
     """The same answers as choices, if each is one of its item's listed points."""
+    limits: tuple[float, float]
+    """The ends of the scale or, where they are not stated, the lowest and the highest answer."""
+
+    def with_items(self, item: np.ndarray, was: np.ndarray, conditions: tuple[str, ...]) -> Self:
+        points = self.points and self.points.with_items(item, was, conditions)
+        return replace(super().with_items(item, was, conditions), points=points)
 
 
 class RatingMeasures(CorrelationMeasures):
     """A Likert scale has the measures of a choice too, for the models that predict its points."""
 
     def __init__(self, group: RatingGroup, whole: Sample) -> None:
-        super().__init__(group, whole, group.cells())
+        super().__init__(group, whole, group.cells(), group.limits[1] - group.limits[0])
         self.group = group
         self.points = ChoiceMeasures(group.points, whole) if group.points else None
         self.brief_model_keys += ("mean",)
@@ -60,7 +68,7 @@ class RatingMeasures(CorrelationMeasures):
         return self.points.chance(sample) if self.points else {}
 
     def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
-        found = super().people(sample) | {"mean": jackknife_mean(sample, self.group.answer)}
+        found = super().people(sample) | {"mean": _mean(sample, self.group.answer, self.group.limits)}
         if not brief:
             found["interval_alpha"] = alpha(sample, self.group.answer, interval=True)
         return found | self.points.people(sample, brief=brief) if self.points else found
@@ -70,10 +78,17 @@ class RatingMeasures(CorrelationMeasures):
             self.brief_model_keys if brief else self.model_keys, BETWEEN_POINTS
         )
         found |= super().model(sample, model, brief=brief)
-        found["mean"] = jackknife_mean(sample, self.group.models[model])
+        found["mean"] = _mean(sample, self.group.models[model], self._limits_of(model))
         if self.points and model in self.points.answered:
             found |= self.points.model(sample, model, brief=brief)
         return found
+
+    def _limits_of(self, model: str) -> tuple[float, float]:
+        """The scale's, unless the model predicts on a scale of its own."""
+        predicted, (low, high) = self.group.models[model][self.answered[model]], self.group.limits
+        if low <= predicted.min() and predicted.max() <= high:
+            return low, high
+        return float(predicted.min()), float(predicted.max())
 
     def traits(self, model: str) -> dict[str, Any]:
         return self.points.traits(model) if self.points and model in self.points.answered else {}
@@ -84,11 +99,11 @@ class RatingMeasures(CorrelationMeasures):
         for model, mask in self.answered.items():
             sample = whole.where(mask)
             theirs, predicted = self.cells.pair(sample, model)
-            on_scale = predicted.values if theirs.obstacle else rescaled(theirs, predicted)
+            on_scale = _on_peoples_scale(theirs, predicted, self.group.limits)
             means[model] = means_by_item(whole, sample, predicted.values)
             gaps[model] = means_by_item(whole, sample, abs(on_scale - theirs.values))
         spread = ChoiceItems(self.group.points, whole).answers if self.group.points else self._in_ranges
-        intervals, found = people.intervals(), []
+        intervals, found = people.intervals().clip(*self.group.limits), []
         for item in shown_items(whole.items, gaps.get(closest or "")):
             models = [model for model in means if np.isfinite(means[model][item])]
             of_means = {
@@ -104,7 +119,7 @@ class RatingMeasures(CorrelationMeasures):
         group, here = self.group, self.group.item == item
         edges, truth = range_edges(group.answer), group.truth[here][0]
         return ItemAnswers(
-            item=group.item_ids[item],
+            **group.item_name(item),
             truth=None if np.isnan(truth) else f"{truth:g}",
             responses=int(here.sum()),
             options=[] if group.means_only else range_names(edges),
@@ -114,6 +129,21 @@ class RatingMeasures(CorrelationMeasures):
         )
 
 
+def _mean(sample: Sample, values: np.ndarray, limits: tuple[float, float]) -> Outcome:
+    """Where all the values are one, they show no range to keep within."""
+    return jackknife_mean(sample, values, limits if limits[0] < limits[1] else UNBOUNDED)
+
+
+def _on_peoples_scale(people: Means, model: Means, limits: tuple[float, float]) -> np.ndarray:
+    if people.obstacle:
+        return model.values
+    predicted = rescaled(people, model)
+    if predicted is None:
+        # No line can be tried on items that it was not fitted to, so this one is fitted to them all.
+        predicted = np.polynomial.Polynomial.fit(model.values, people.values, 1)(model.values)
+    return predicted.clip(*limits)
+
+
 class Rating(Correlated):
     columns = ("correlation", "rank_correlation", "rescaled_rmse", "agreement", "accuracy")
     people_columns = ("mean", "correlation_ceiling", "interval_alpha")
@@ -121,13 +151,27 @@ class Rating(Correlated):
     point = "one item"
     mean_label = "People's mean rating"
 
+    def by_range(self, rows: GroupRows) -> dict[str, GroupRows]:
+        """Over two ranges, a model would correlate just by knowing which item has which."""
+        ends = _stated_ends(rows)
+        ranges, of_row = np.unique(np.nan_to_num(ends, nan=np.inf), axis=0, return_inverse=True)
+        if len(ranges) == 1:
+            return {"": rows}
+        return {_range_name(*own): rows.where(of_row == number) for number, own in enumerate(ranges)}
+
     def read(self, rows: GroupRows) -> RatingGroup | str:
         numeric = numeric_rows(rows, partial(_ratings, rows))
         if numeric is None:
-            return NO_NUMBERS
+            return (
+                f"{NO_NUMBERS}. If they are the points of a scale, list them from low to high with --options"
+            )
         read, responses = partial(_ratings, numeric), numeric.responses
         answer = read(responses, "answer")
         _check_range(numeric, answer)
+        ends = _stated_ends(numeric)[0]
+        if np.isnan(ends).any():
+            _check_one_range(numeric, answer)
+        low, high = np.where(np.isnan(ends), [answer.min(), answer.max()], ends)
         return RatingGroup(
             **numeric.layout(*_numbering_notes(numeric)),
             answer=answer,
@@ -137,6 +181,7 @@ class Rating(Correlated):
                 for model in numeric.beside
             },
             points=_points(numeric),
+            limits=(float(min(low, answer.min())), float(max(high, answer.max()))),
         )
 
     def measures(self, group: RatingGroup, whole: Sample) -> RatingMeasures:
@@ -209,8 +254,55 @@ def _ratings(rows: GroupRows, table: pd.DataFrame, column: str) -> np.ndarray:
     return np.where(place >= 0, np.append(options["value"], np.nan)[place], numbers(table, column))
 
 
+def _stated_ends(rows: GroupRows) -> np.ndarray:
+    """[n, 2] from the columns `minimum` and `maximum`, or else from the listed points. NaN where unknown."""
+    table, options = rows.responses, _numbered_options(rows)
+    # Two words may label only the ends of a slider, and so set no range.
+    is_point = ~options["is_word"] | (options.groupby("item")["place"].transform("max") > 2)
+    by_item = options[is_point.astype(bool)].groupby("item")["value"]
+    ends = []
+    for column, listed in (("minimum", by_item.min()), ("maximum", by_item.max())):
+        stated = required_numbers(table, column)
+        # An end that is stated on one of an item's rows holds for the rest.
+        stated = np.where(np.isnan(stated), rows.fill_within_item(stated), stated)
+        ends.append(np.where(np.isnan(stated), listed.reindex(rows.item).to_numpy(dtype=float), stated))
+    if (wrong := ends[0] >= ends[1]).any() and (table["minimum"] != "").any():
+        raise fault(table, wrong.argmax(), "the maximum must be above the minimum.")
+    return np.column_stack(ends)
+
+
+def _range_name(low: float, high: float) -> str:
+    if np.isinf(low):
+        return "range not stated" if np.isinf(high) else f"up to {high:g}"
+    return f"from {low:g}" if np.isinf(high) else f"{low:g} to {high:g}"
+
+
+def _check_one_range(rows: GroupRows, answer: np.ndarray) -> None:
+    """Refuses what looks like a short scale beside a slider, where nothing says which item has which."""
+    by_item = pd.Series(answer).groupby(rows.item)
+    highest = by_item.max().to_numpy()
+    is_short = (highest <= SHORT_SCALE) & (by_item.min().to_numpy() >= 0)
+    on_short = answer[is_short[rows.item]]
+    if is_short.all() or is_short.sum() < MIN_CELLS or len(on_short) < 20 or (on_short % 1).any():
+        return
+    # Where people rate some of a slider's items near its low end, many of them go all the way.
+    if highest[~is_short].min() > 2 * SHORT_SCALE and np.median(on_short) >= max(answer.min(), 0) + 2:
+        short, long = rows.item_ids[is_short.argmax()], rows.item_ids[highest.argmax()]
+        raise InputError(
+            f"{source(rows.responses)} seems to hold ratings on two scales: items such as {short!r} never pass "
+            f"{on_short.max():g}, while {long!r} reaches {highest.max():g}. Give each row's ends in the columns "
+            "minimum and maximum, even if they are all the same."
+        )
+
+
 def _check_range(rows: GroupRows, answer: np.ndarray) -> None:
     """Words may label only the ends of a slider, and so set no range."""
+    for column, is_past in (("minimum", np.less), ("maximum", np.greater)):
+        end = required_numbers(rows.responses, column)
+        if (outside := is_past(answer, end)).any() and not rows.means_only:
+            first = outside.argmax()
+            cause = f"the answer {answer[first]:g} lies past the {column}, {end[first]:g}."
+            raise fault(rows.responses, first, f"{cause} If it stands for no answer, say so with --missing.")
     options = _numbered_options(rows)
     by_item = options[~options["is_word"]].groupby("item")["value"]
     low, high = (ends.reindex(rows.item).to_numpy(dtype=float) for ends in (by_item.min(), by_item.max()))

@@ -11,6 +11,7 @@ from models_engine.scoring.inputs.factors import Factor
 from models_engine.scoring.inputs.group import Group, GroupRows
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.measures.luck import is_beyond_luck, relation
 from models_engine.scoring.presentation.table import Table
 from models_engine.scoring.ranking import Contest
 from models_engine.scoring.results import (
@@ -59,7 +60,15 @@ class GroupMeasures(Contest):
     accuracy_tests = AccuracyTests()
 
     def __init__(self, group: Group, whole: Sample) -> None:
-        super().__init__(whole, group.answered, group.cluster_unit)
+        super().__init__(whole, group.answered, group.cluster_unit, group.families)
+        self._as_numbers = group.as_numbers
+
+    def is_beyond_luck(self, model: str) -> bool:
+        return is_beyond_luck([relation(self.whole, self._as_numbers(), self._as_numbers(model))])
+
+    def over_everything(self, model: str) -> dict[str, Outcome]:
+        """The measures in which an abstention counts as a guess."""
+        return {self.ranked_by: self.score(model)}
 
     def chance(self, sample: Sample) -> dict[str, Outcome]:
         """What guessing scores."""
@@ -146,10 +155,14 @@ class Scale:
     """The first is also drawn."""
     against_truth = ""
     """The measure, of people and of models alike, that needs a truth."""
-    no_baseline_beaten = ""
-    """Ends "No model is closest to people: ..."."""
+    line: str
+    """What the line to beat is, for a sentence."""
     method = ""
     """For the report's methods."""
+
+    def by_range(self, rows: GroupRows) -> dict[str, GroupRows]:
+        """The rows of each range of answers that must be scored apart, by its name. One range has no name."""
+        return {"": rows}
 
     def read(self, rows: GroupRows) -> Group | str:
         """The group, or why it cannot be scored."""

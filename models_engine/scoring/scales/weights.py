@@ -1,6 +1,8 @@
 """Answers that are spread over options: weights that sum to 1, and the ticks of a select-all question."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,15 +12,22 @@ from scipy.special import rel_entr
 from models_engine.errors import InputError
 from models_engine.formulas import unguarded
 from models_engine.scoring.inputs.columns import codes, listed_options, read_json
-from models_engine.scoring.inputs.group import Group, GroupRows
-from models_engine.scoring.measures.bootstrap import Sample
+from models_engine.scoring.inputs.group import MAX_COLUMNS, Group, GroupRows
+from models_engine.scoring.inputs.options import OWN_OPTIONS, inferred_options
+from models_engine.scoring.measures.bootstrap import Sample, folds
 from models_engine.scoring.measures.correlation import CellAnswers, Means, correlation
-from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome, difference
+from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome
 from models_engine.scoring.measures.items import shown_items, shown_options
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
+from models_engine.scoring.measures.votes import rows_of
 from models_engine.scoring.presentation.wording import number
-from models_engine.scoring.results import ItemAnswers
-from models_engine.scoring.scales.correlated import Correlated, CorrelationMeasures, known_intervals
+from models_engine.scoring.results import ItemAnswers, Measure
+from models_engine.scoring.scales.correlated import (
+    NO_CORRELATION,
+    Correlated,
+    CorrelationMeasures,
+    known_intervals,
+)
 from models_engine.scoring.scales.scale import means_by_item
 from models_engine.tables import fault, numbers, source
 
@@ -29,25 +38,104 @@ MAX_CELLS = 200_000
 class WeightsGroup(Group):
     options: tuple[str, ...]
     """[cells] in the order of their items."""
-    cells: CellAnswers
+    cell_item: np.ndarray
+    """[cells]"""
+    answers: csr_array
+    """[n, cells]"""
+    models: dict[str, csr_array]
+    """[n, cells] for each, empty where it abstained."""
+    sums_to_one: bool
+
+    def cells(self) -> CellAnswers:
+        return CellAnswers(
+            self.cell_item, self.answers, {model: self._with_guesses(model) for model in self.models}
+        )
+
+    def as_numbers(self, model: str = "") -> np.ndarray:
+        """Less an even spread, which would otherwise make two observers alike just by knowing the options."""
+        given = self._with_guesses(model) if model else self.answers
+        option = np.unique(self.options, return_inverse=True)[1] % MAX_COLUMNS
+        columns = csr_array((np.ones(len(option)), (np.arange(len(option)), option)))
+        return ((given - self.beside_responses(self.even_spread(given))) @ columns).toarray()
+
+    def with_items(self, item: np.ndarray, was: np.ndarray, conditions: tuple[str, ...]) -> Self:
+        sizes = np.bincount(self.cell_item)
+        old_starts, new_starts = np.cumsum(sizes) - sizes, np.cumsum(sizes[was]) - sizes[was]
+        cell_item = np.repeat(np.arange(len(was)), sizes[was])
+        old_cell = np.arange(len(cell_item)) + (old_starts[was] - new_starts)[cell_item]
+        shift = new_starts[item] - old_starts[self.item]
+
+        def moved(given: csr_array) -> csr_array:
+            columns = given.indices + shift[rows_of(given)]
+            return csr_array((given.data, columns, given.indptr), shape=(len(item), len(cell_item)))
+
+        return replace(
+            super().with_items(item, was, conditions),
+            options=tuple(self.options[cell] for cell in old_cell),
+            cell_item=cell_item,
+            answers=moved(self.answers),
+            models={model: moved(given) for model, given in self.models.items()},
+        )
+
+    def even_spread(self, given: csr_array, mask: np.ndarray | None = None) -> np.ndarray:
+        """[cells] the same for each of an item's options. For ticks, it is the mean of those given."""
+        sizes = np.bincount(self.cell_item)
+        if self.sums_to_one:
+            return 1 / sizes[self.cell_item]
+        return np.full(
+            len(self.cell_item), given.sum() / sizes[self.item if mask is None else self.item[mask]].sum()
+        )
+
+    def beside_responses(self, by_cell: np.ndarray) -> csr_array:
+        """[n, cells]"""
+        return csr_array((by_cell, (self.cell_item, np.arange(len(by_cell)))))[self.item]
+
+    def _with_guesses(self, model: str) -> csr_array:
+        given, mask = self.models[model], self.answered[model]
+        if mask.all() or not mask.any():
+            return given
+        return csr_array(
+            given + self.beside_responses(self.even_spread(given, mask)).multiply(~mask[:, None])
+        )
 
 
 class WeightsMeasures(CorrelationMeasures):
     compared_keys = model_keys = (*CorrelationMeasures.model_keys, "js_divergence")
 
     def __init__(self, group: WeightsGroup, whole: Sample) -> None:
-        super().__init__(group, whole, group.cells)
+        super().__init__(group, whole, group.cells(), span=1.0)
         self.group, self.options = group, group.options
 
-    def over_baseline(self, model: str) -> Outcome:
-        """Where items differ in their number of options, even a guess correlates with people's means."""
-        score, item = super().over_baseline(model), self.cells.cell_item
-        sample, sizes = self.whole.where(self.answered[model]), np.bincount(item)
-        if np.ptp(sizes) == 0:
-            return score
-        even = csr_array((1 / sizes[item], (item, np.arange(len(item)))))[self.group.item]
-        guessing = correlation(self.cells.of_people(sample), Means(sample, even, item))
-        return difference(score, guessing) if isinstance(guessing, Estimate) and guessing.value > 0 else score
+    def line(self, sample: Sample) -> Outcome | Measure:
+        if self._best_guess is None:
+            return NO_CORRELATION
+        people = self.cells.of_people(self.whole)
+        return correlation(people, self._best_guess, these_items=sample.is_on_these_items)
+
+    @cached_property
+    def _best_guess(self) -> Means | None:
+        """An even spread or the options' base rates, whichever correlates more. None if neither does.
+
+        Where items differ in their number of options, even the first does.
+        """
+        group, people = self.group, self.cells.of_people(self.whole)
+        if people.obstacle:
+            return None
+        even = group.even_spread(group.answers)
+        option = np.unique(group.options, return_inverse=True)[1]
+        fold, rates = folds(people.cluster, people.item), even.copy()
+        for held_out in (fold == each for each in np.unique(fold)):
+            # How far above an even spread each option lies in the other folds. A new one lies on it.
+            met = np.bincount(option[~held_out], minlength=option.max() + 1)
+            above = np.bincount(option[~held_out], (people.values - even)[~held_out], len(met))
+            rates[held_out] += (above / np.maximum(met, 1))[option[held_out]]
+        best, highest = None, 0.0
+        for guess in (
+            Means(self.whole, group.beside_responses(own), group.cell_item) for own in (even, rates)
+        ):
+            if isinstance(r := correlation(people, guess), Estimate) and r.value > highest:
+                best, highest = guess, r.value
+        return best
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
         found = super().model(sample, model, brief=brief)
@@ -73,7 +161,7 @@ class WeightsMeasures(CorrelationMeasures):
             models = [model for model in means if np.isfinite(gaps[model][item])]
             found.append(
                 ItemAnswers(
-                    item=group.item_ids[item],
+                    **group.item_name(item),
                     truth=None,
                     responses=int(whole.raters[item]),
                     options=[group.options[cell] for cell in cells],
@@ -111,7 +199,7 @@ class Weights(Correlated):
     people_columns = ("correlation_ceiling",)
     point = "one option of one item"
     mean_label = "People's mean weight"
-    no_baseline_beaten = "none correlates with their means better than guessing does"
+    line = "the base rates of the options"
 
     def read(self, rows: GroupRows) -> WeightsGroup | str:
         given = self._entries(rows, rows.responses, as_given=rows.means_only)
@@ -132,7 +220,10 @@ class Weights(Correlated):
         return WeightsGroup(
             **rows.layout(*notes),
             options=tuple(cells.get_level_values("option")),
-            cells=CellAnswers(cells.get_level_values("item").to_numpy(), people, models),
+            cell_item=cells.get_level_values("item").to_numpy(),
+            answers=people,
+            models=models,
+            sums_to_one=self.sums_to_one,
         )
 
     def measures(self, group: WeightsGroup, whole: Sample) -> WeightsMeasures:
@@ -221,13 +312,16 @@ def _cells(
         notes.append(
             f"{joined[0]!r} is taken for one option. If it is several, list them in an options column."
         )
-    options = [offered or everywhere for offered in rows.options]
+    own = None if all(rows.options) else _own_options(rows, given, predicted, everywhere)
+    options = [offered or (own[item] if own else everywhere) for item, offered in enumerate(rows.options)]
     if (size := sum(map(len, options))) > MAX_CELLS:
         raise InputError(
             f"{source(rows.responses)} has {size:,} pairs of an item and an option in one group. The limit is "
             f"{MAX_CELLS:,}. If items offer different options, list them in an options column."
         )
-    if not all(rows.options) and len(named.drop_duplicates(["item", "option"])) < size:
+    if own:
+        notes.append(OWN_OPTIONS)
+    elif not all(rows.options) and len(named.drop_duplicates(["item", "option"])) < size:
         notes.append(
             f"Every item is taken to offer all {len(everywhere)} options that occur. If items offer different "
             "ones, list them in an options column, or the correlations will be too high."
@@ -237,6 +331,17 @@ def _cells(
     if rows.means_only:
         notes += _unmatched_options(rows, given, named, cells)
     return cells, notes
+
+
+def _own_options(
+    rows: GroupRows, given: pd.DataFrame, predicted: dict[str, pd.DataFrame], everywhere: list[str]
+) -> list[list[str]] | None:
+    def pairs(entries: pd.DataFrame) -> np.ndarray:
+        return np.c_[entries["item"].to_numpy(int), pd.Index(everywhere).get_indexer(entries["option"])]
+
+    named = np.vstack([np.empty((0, 2), int), *map(pairs, predicted.values())])
+    own = inferred_options(pairs(given), named, len(rows.options))
+    return own and [[everywhere[value] for value in values] or everywhere for values in own]
 
 
 def _unmatched_options(

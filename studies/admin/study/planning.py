@@ -130,6 +130,7 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
             "figures": list(figures_of(result)),
             "file_url": f"?{cohort.label and cohort.label + '&'}fit={stored.pk}&file=",
             "is_current": fitting.is_current(stored),
+            "is_outdated": fitting.read_fit(stored).is_outdated,
         }
     elif "file" in request.GET:
         raise Http404

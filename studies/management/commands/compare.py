@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from models_engine.scoring import Report, score
+from models_engine.scoring.inputs.columns import listed_options
 from models_engine.scoring.scales import FORMATS
 from models_engine.tables.limits import MAX_BYTES
 from studies.management.base import progress_bar
@@ -53,6 +54,9 @@ class Command(ReportCommand):
             "--format", choices=FORMATS, help="of the responses that state none; default: choice"
         )
         parser.add_argument(
+            "--options", default="", metavar="A|B|C", help="likewise; the points of a scale, from low to high"
+        )
+        parser.add_argument(
             "--margin", type=float, default=0.1, help="for “as accurate as people”; default: 0.1"
         )
         super().add_arguments(parser)
@@ -64,6 +68,7 @@ class Command(ReportCommand):
                 "prediction_columns": read_column_names(options["prediction_column"]),
                 "keep": read_rows_to_keep(options["keep"]),
                 "format": options["format"] or "",
+                "options": listed_options(options["options"]),
                 **{name: options[name] for name in ("margin", "missing", "wide")},
             }
         )

@@ -7,9 +7,13 @@ from models_engine.errors import InputError
 from models_engine.scoring import Report
 from studies.management.base import progress_bar
 from studies.management.report_command import ReportCommand
-from studies.results.dataset.recompute import differences, recompute
+from studies.results.dataset.recompute import corrections, differences, recompute
 
 MOST_SHOWN = 20
+CORRECTED = (
+    "Onlooker's method was corrected after this data set was published. The lines above say where, and "
+    "Onlooker's CHANGELOG.md says why."
+)
 
 
 class Command(ReportCommand):
@@ -24,13 +28,16 @@ class Command(ReportCommand):
         with progress_bar("Scoring") as progress:
             report, published = recompute(options["folder"], progress)
         self.figures, self.differing = differences(report, published)
+        self.corrections = corrections(report, published, self.differing) if published.is_outdated else None
         return report
 
     def handle(self, **options: Any) -> None:
         super().handle(**options)
-        if len(self.differing):
+        if len(self.differing) or self.corrections:
             self.note(self.differing.head(MOST_SHOWN).to_string(index=False))
-            raise InputError(
-                f"{len(self.differing):,} of {self.figures:,} figures differ from the published ones."
-            )
+            summary = f"{len(self.differing):,} of {self.figures:,} figures differ from the published ones."
+            if self.corrections is None:
+                raise InputError(summary)
+            self.note("\n".join(["Where the corrected method differs:", *self.corrections]))
+            raise InputError(f"{summary} {CORRECTED}")
         self.note(f"All {self.figures:,} figures are the same as the published ones.")

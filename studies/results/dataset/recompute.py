@@ -1,6 +1,7 @@
 """Scoring a published data set again, from its own files."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,24 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.progress import Progress
 from models_engine.scoring import Dataset, Report, read_predictions, read_responses, score
+from models_engine.scoring.inputs.options import OWN_OPTIONS
+from models_engine.scoring.results import Verdict, group_title
 from studies.results.dataset.layout import DESCRIPTION, REPORT
 
-FIGURE = ["block", "question", "factor", "level", "observer", "versus", "measure"]
+FIGURE = ["block", "question", "range", "factor", "level", "observer", "versus", "measure"]
 NUMBERS = ["value", "low", "high"]
 TOLERANCE = 1e-6
+CORRECTIONS = {
+    "the ceiling and the line to beat": {"log_loss", "share_of_ceiling"},
+    "accuracy against people's": {"accuracy_less_people", "equivalence_90"},
+    "abstentions, and the intervals of the measures that rank": {
+        *("calibrated_log_loss", "correlation", "rank_correlation", "rmse_to_people"),
+        *("summed_calibrated_log_loss", "summed_log_loss"),
+    },
+    "intervals that left their range": {"mean", "rescaled_rmse", "rmse", "top_decile_rmse"},
+}
+"""The measures that a data set of format 1 can have had wrong in any group, by what was corrected."""
+UNEXPLAINED = "not explained by the correction"
 
 
 def recompute(folder: Path, progress: Progress) -> tuple[Report, Report]:
@@ -52,7 +66,48 @@ def differences(report: Report, published: Report) -> tuple[int, pd.DataFrame]:
     both = ours.merge(theirs, "outer", [*FIGURE, "repeat"], suffixes=("", "_published"), indicator=True)
     numbers = (both[[name + suffix for name in NUMBERS]].to_numpy(float) for suffix in ("", "_published"))
     agrees = np.isclose(next(numbers), next(numbers), rtol=0, atol=TOLERANCE, equal_nan=True).all(axis=1)
-    return len(both), both.loc[~agrees | (both["_merge"] != "both"), [*FIGURE, "value", "value_published"]]
+    differs = ~agrees | (both["_merge"] != "both")
+    if published.is_outdated:
+        # The figures that it could not have had are no difference.
+        both = both[both["_merge"] != "left_only"]
+    return len(both), both.loc[differs, [*FIGURE, "value", "value_published"]]
+
+
+def corrections(report: Report, published: Report, differing: pd.DataFrame) -> list[str]:
+    """For a data set from before the method was corrected: where that shows, and which verdicts it changes."""
+    regrouped = {}
+    for group in report.groups:
+        if group.split_by or group.range or OWN_OPTIONS in group.notes:
+            regrouped[group.block, group.question] = "items scored by their own conditions, range or options"
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for block, question, observer, measure in differing[
+        ["block", "question", "observer", "measure"]
+    ].to_numpy():
+        cause = regrouped.get((block, question)) or _cause(observer, measure)
+        places[cause][group_title(block, question or ("all questions" if "summed" in measure else ""))] = None
+    lines = [f"{cause[0].upper()}{cause[1:]}: {'; '.join(titles)}." for cause, titles in places.items()]
+    before = {(group.block, group.question, group.format): group.verdict for group in published.groups}
+    for group in report.groups:
+        then = before.get((group.block, group.question, group.format))
+        if then and group.verdict and then != group.verdict:
+            lines.append(
+                f"The verdict on {group.title} was {_in_words(then)}, and is now {_in_words(group.verdict)}."
+            )
+    return lines
+
+
+def _cause(observer: str, measure: str) -> str:
+    # Of the plain log losses, only people's has changed. It is the ceiling.
+    if measure.startswith("log_loss") and observer != "humans":
+        return UNEXPLAINED
+    name = measure.removesuffix("_difference")
+    return next((cause for cause, measures in CORRECTIONS.items() if name in measures), UNEXPLAINED)
+
+
+def _in_words(verdict: Verdict) -> str:
+    if verdict.closest is None:
+        return "“no model is closest”"
+    return f"“{verdict.closest} is {'clearly ' if verdict.clear else ''}closest”"
 
 
 def _table(folder: Path, name: str) -> Path:

@@ -72,10 +72,13 @@ def report_on(arms):
         pytest.param(BAYESIAN, "test", 40, 33, marks=pytest.mark.slow),
     ],
 )
-def test_the_verdict_is_the_report_s_on_the_same_answers(truth, block, people, trials):
+@pytest.mark.parametrize("these_items", [False, True])
+def test_the_verdict_is_the_report_s_on_the_same_answers(truth, block, people, trials, these_items):
     population = crowd_like(truth, block)
     arms = simulate_study(population, people, trials, np.random.default_rng(0))
-    ours, theirs = Judge(population.layout).ranking(arms), report_on(arms).blocks[0].ranking
+    ours = Judge(population.layout).contest(arms).ranking(these_items=these_items)
+    (reported,) = report_on(arms).blocks
+    theirs = reported.ranking_on_these_items if these_items else reported.ranking
 
     assert (ours.verdict, ours.has_sure_lead) == (theirs.verdict, theirs.has_sure_lead)
     for one, other in zip(*([*own.leads.values(), own.over_baseline] for own in (ours, theirs)), strict=True):
@@ -111,8 +114,13 @@ def test_power_grows_with_people_and_trials_and_has_a_price():
         (2, [5, 7]),
         (3, [7.5, 10.5]),
     ]
+    on_these = power.on_these_trials.power
+    assert on_these[-1].power >= power.designed.power[-1].power
+    assert [row["power"] for row in document["on_these_trials"]["power"]] == [
+        point.power for point in on_these
+    ]
     assert summary.OPTIMISTIC in document["findings"]
-    stored_earlier = Power.model_validate(power.model_dump(exclude={"compared_by"}))
+    stored_earlier = Power.model_validate(power.model_dump() | {"format_version": 1})
     assert summary.findings(stored_earlier, PAY) == [summary.OUTDATED, *document["findings"]]
 
 

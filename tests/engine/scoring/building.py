@@ -9,9 +9,14 @@ from models_engine.scoring import Dataset, read_predictions, read_responses, sco
 def responses(*people, truth=None, **by_item):
     """`responses("aab", "abb", truth="aaa")` is two people on three items. Other columns are given by item."""
     columns = by_item | ({"truth": truth} if truth else {})
+
+    def cell(name, cells, item, items):
+        is_for_all = len(cells) != items or (name == "format" and isinstance(cells, str))
+        return cells if is_for_all else cells[item]
+
     return pd.DataFrame(
         {"participant": f"p{person:03}", "item": f"i{item:03}", "answer": answer}
-        | {name: cells if len(cells) != len(answers) else cells[item] for name, cells in columns.items()}
+        | {name: cell(name, cells, item, len(answers)) for name, cells in columns.items()}
         for person, answers in enumerate(people)
         for item, answer in enumerate(answers)
         if answer != "."

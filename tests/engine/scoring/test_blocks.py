@@ -13,18 +13,23 @@ def two_questions(*people):
     return responses(*people, question=["x", "y"] * 3, position=[1, 1, 2, 2, 3, 3], options="a|b")
 
 
+def sure_less_unsure(pair):
+    return pair.measures["log_loss"].value * (1 if pair.first == "sure" else -1)
+
+
 def test_the_difference_is_summed_over_a_trial_s_questions_and_averaged_over_trials():
-    report = report_of(two_questions("aaaaab", ".aaaaa"), predictions(sure=[SURE] * 6, unsure=[UNSURE] * 6))
+    models = predictions(sure=[SURE] * 6, unsure=[UNSURE] * 6)
+    report = report_of(two_questions("aaaaab", ".aaaaa"), models)
     (pair,) = report.blocks[0].differences
-    assert (pair.first, pair.participants, pair.items, pair.responses) == ("sure", 2, 3, 6)
-    assert pair.measures["log_loss"].value == pytest.approx((10 * GAP["a"] + GAP["b"]) / 6)
+    assert (pair.participants, pair.items, pair.responses) == (2, 3, 6)
+    assert sure_less_unsure(pair) == pytest.approx((10 * GAP["a"] + GAP["b"]) / 6)
     assert "summed_log_loss_difference" in set(report.scores_frame()["measure"])
 
 
-def test_only_what_both_models_answered_counts():
+def test_an_abstention_counts_as_a_guess():
     report = report_of(two_questions("aaaaab", "aaaabb"), predictions(sure=[SURE] * 3, unsure=[UNSURE] * 6))
     (pair,) = report.blocks[0].differences
-    assert (pair.items, pair.measures["log_loss"].value) == (2, pytest.approx(1.5 * GAP["a"]))
+    assert (pair.items, sure_less_unsure(pair)) == (3, pytest.approx(GAP["a"]))
 
 
 def test_a_block_of_single_questions_is_not_reported_twice():

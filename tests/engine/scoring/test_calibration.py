@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import entropy
 
 from benchmarks.simulated_labs import best_loss, draw_choices
 from models_engine.scoring.scales.nominal.calibration import MAX_CELLS_KEPT, Calibrator, log_loss
@@ -32,7 +33,7 @@ def test_it_recovers_both_parameters_from_many_predictions():
     shares, item = rng.dirichlet(np.ones(4), MAX_CELLS_KEPT), np.tile(np.arange(MAX_CELLS_KEPT), 30)
     answer = draw_choices(tempered(shares, 3)[item], np.full(len(item), 0.25), rng)
     found = calibrator(shares).calibrate(item * 4 + answer, item % 5)
-    assert (found.temperature, found.lapse) == pytest.approx((3, 0.25), rel=0.06)
+    assert (found.temperatures[-1], found.lapses[-1]) == pytest.approx((3, 0.25), rel=0.06)
 
 
 def test_no_answer_is_scored_by_parameters_that_saw_its_cluster():
@@ -58,7 +59,9 @@ def test_a_model_of_single_answers_keeps_a_temperature_of_one():
     )
 
 
-def test_people_s_own_log_loss_is_each_answer_under_the_others_smoothed_shares():
-    group = group_of(responses("a", "a", "a", "b", options="a|b|c"))
-    expected = -(3 * np.log((2 + 1 / 3) / 4) + np.log((1 / 3) / 4)) / 4
-    assert group.humans["log_loss"].value == pytest.approx(expected)
+def test_people_s_own_log_loss_is_the_entropy_of_their_answers():
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet(np.full(3, 0.5), 3000)
+    people = [draw_choices(shares, np.zeros(3000), rng) for _ in range(6)]
+    ceiling = group_of(responses(*people, options="0|1|2")).humans["log_loss"]
+    assert ceiling.value == pytest.approx(entropy(shares, axis=1).mean(), abs=0.015)

@@ -99,7 +99,7 @@ def test_four_unanimous_people_are_no_proof_of_perfection():
         ("all abstain", "No model answered"),
         ("nobody finished", "(1 unfinished, 0 excluded)"),
         ("free text", "its answers are free text"),
-        ("disjoint models", "the two models answered no item in common"),
+        ("disjoint models", "m predicted 10 and n predicted 10; an abstention ranks as a guess"),
     ],
 )
 def test_the_findings_say_what_is_lacking(case, words):

@@ -12,4 +12,4 @@ def test_the_example_scores_the_pages_own_tables(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"\)  # (.*)", code) == ["0.6"]
-    assert "ibl is closest to people" in (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
+    assert "1. ibl" in (tmp_path / "report" / "report.html").read_text(encoding="utf-8")

@@ -13,35 +13,26 @@ def leaning(share):
     return {"a": share, "b": 1 - share}
 
 
-def test_a_model_does_not_rise_by_skipping_the_hard_items():
-    people = ["a" * 12 + hard for hard in ("aabb", "abab", "baba", "bbaa")]
-    models = predictions(
-        thorough=[leaning(0.9)] * 16, choosy=[leaning(0.9)] * 11 + [leaning(0.5)] + ["."] * 4
-    )
-    group = group_of(responses(*people), models)
-    for key in ("log_loss", "calibrated_log_loss"):
-        assert group.models["choosy"][key].value < group.models["thorough"][key].value
-    assert [(standing.model, standing.rank) for standing in group.standings] == [
-        ("thorough", 1),
-        ("choosy", 2),
-    ]
-    assert "ranked on those that both predicted" in group.notes[0]
-
-
-def test_a_part_of_a_model_ties_with_the_whole():
-    models = predictions(whole=[leaning(0.9)] * 8, part=[leaning(0.9)] * 6 + ["."] * 2)
-    assert [standing.rank for standing in group_of(responses(*PEOPLE), models).standings] == [1, 1]
+def test_a_model_does_not_rise_by_skipping_the_items_that_it_would_miss():
+    people = responses(*["ab" * 8] * 7, "ba" * 8)
+    right = [leaning(0.9), leaning(0.1)] * 8
+    group = group_of(people, predictions(thorough=[*right[:15], leaning(0.9)], choosy=[*right[:8], *"." * 8]))
+    assert group.models["choosy"]["log_loss"].value < group.models["thorough"]["log_loss"].value
+    assert [(own.model, own.rank) for own in group.standings] == [("thorough", 1), ("choosy", 2)]
 
 
 def test_a_model_of_single_answers_is_not_hidden_behind_a_vague_one():
-    models = predictions(sure="aaaaaaaa", vague=[leaning(0.6), leaning(0.4)] * 4)
-    group = group_of(responses("aaaaabbb", "bbbaaaaa", "aaabbbaa"), models)
+    models = predictions(sure="ab" * 8, vague=[leaning(0.6), leaning(0.4), leaning(0.4), leaning(0.4)] * 4)
+    group = group_of(responses(*["ab" * n + "baba" + "ab" * (6 - n) for n in (0, 2, 4, 6)] * 5), models)
     assert group.models["vague"]["log_loss"].value < group.models["sure"]["log_loss"].value
     assert group.verdict.closest == "sure"
 
 
 def test_a_model_of_single_answers_that_agrees_most_is_pointed_out():
-    people = responses(*["aa" * 5] * 6, *["ab" * 5] * 4)
+    people = responses(
+        *["aa" * n + "abab" + "aa" * (3 - n) for n in range(4)] * 4,
+        *["ab" * 3 + "aa" * 2, "aa" * 2 + "ab" * 3] * 4,
+    )
     (finding,) = report_of(
         people, predictions(sure="aa" * 5, graded=[leaning(0.99), leaning(0.49)] * 5)
     ).findings()

@@ -107,8 +107,9 @@ def test_guessing_is_exact_unless_the_number_of_options_varies():
     [
         (["a" * 59 + "b", "a" * 58 + "bb"] * 20, "a" * 59 + "b", "as accurate"),
         (["aaabbb", "ababab"], "aabbab", "undecided"),
-        (["ab" * 20, "ba" * 20] * 20, "a" * 40, "more accurate"),
-        (["ab" * 20, "ba" * 20] * 20, "b" * 40, "less accurate"),
+        # Even at its most lapses, a model that knows only "a" cannot follow people who mostly say "b".
+        (["b" * 40] * 36 + ["a" * 40] * 4, "a" * 40, "more accurate"),
+        (["a" * 40] * 36 + ["b" * 40] * 4, "b" * 40, "less accurate"),
     ],
 )
 def test_equivalence_takes_a_narrow_interval_and_not_just_no_difference(people, model, verdict):

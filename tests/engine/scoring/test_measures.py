@@ -45,7 +45,7 @@ def _loss(probability):
             "js_divergence",
             (jensenshannon([0.8, 0.2], [3, 1], 2) ** 2 + 0 + jensenshannon([0, 1], [3, 1], 2) ** 2) / 3,
         ),
-        ("accuracy_less_people", 6 / 12 - 5 / 12),
+        ("accuracy_less_majority", 0),
         ("agreement_less_ceiling", 0),
     ],
 )

@@ -110,26 +110,25 @@ def test_simulated_people_are_called_so_everywhere():
 
 
 def test_a_clear_winner_is_named_and_every_figure_has_its_interval():
-    people = responses(*random_answers(0, 30, 30), truth="a" * 30)
-    shares = {"a": 0.56, "b": 0.22, "c": 0.22}
-    (finding,) = report_of(people, predictions(near=[shares] * 30, far="c" * 30)).findings()
+    people = responses(*["ab" * 15] * 20, *random_answers(0, 10, 30), truth="a" * 30)
+    (finding,) = report_of(people, predictions(near="ab" * 15, far="c" * 30)).findings()
     assert "near is closest to people, and clearly so" in finding
     assert not re.search(r"\d\.\d\d", re.sub(r"[\d.]+ \(9[05]% interval [^)]+\)", "", finding))
 
 
 def test_a_model_cannot_win_by_skipping_hard_items():
     people = responses(*["a" * 30 + "ab" * 10, "a" * 30 + "ba" * 10] * 15)
-    picky, whole = [{"a": 0.9, "b": 0.1}] * 30, [*"a" * 30, *[{"a": 0.5, "b": 0.5}] * 20]
+    picky, whole = "a" * 30, [*"a" * 30, *[{"a": 0.5, "b": 0.5}] * 20]
     (finding,) = report_of(people, predictions(picky=picky, whole=whole)).findings()
-    assert "whole is closest to people" in finding
+    assert "picky and whole tie as closest to people" in finding
     (alone,) = report_of(people, predictions(picky=picky)).findings()
-    assert "It predicted only 900 of 1,500 responses" in alone
+    assert "Of 1,500 responses, picky predicted 900; an abstention ranks as a guess" in alone
 
 
 def test_the_guessing_row_says_that_it_is_exact():
     report = report_of(responses("aab", "abb"), predictions(m="aaa"))
     text = Tags(report_body(report, figure_url=lambda name, kind: name)).text
-    assert re.search(r"Guessing\s*0.69 exact\s*0.69 exact\s*0.50 exact", text)
+    assert re.search(r"An even guess\s*0.69 exact\s*0.69 exact\s*0.50 exact", text)
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_a_distribution_over_the_points_gives_its_mean_and_keeps_the_measures_of
     )
     assert "not the points of the scale" in group.models["mean"]["agreement"].reason
 
-    as_choice = group_of(responses(*RATINGS, options=POINTS), predictions(spread=spread))
+    as_choice = group_of(responses(*RATINGS, options=POINTS, format="choice"), predictions(spread=spread))
     assert as_choice.humans.items() <= group.humans.items()
     assert as_choice.models["spread"].items() <= group.models["spread"].items()
 

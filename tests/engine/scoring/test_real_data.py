@@ -32,7 +32,8 @@ def test_every_expected_figure_is_met(edges):
 
 def test_the_finding_claims_no_good_fit(edges):
     (finding,) = edges[0].findings()
-    assert "alexnet is closest to people, but these data cannot tell it from cornet-s" in finding
+    assert "on these 160 items. For new ones, these data cannot tell it from cornet-s" in finding
+    assert edges[0].groups[0].verdict.model_dump() == {"closest": "alexnet", "clear": False}
     assert edges[0].groups[0].models["alexnet"]["share_of_ceiling"].high < 0.5
     assert "short of the 0.86 (95% interval 0.78 to 0.95)" in finding
     assert "less accurate than people" in finding
@@ -79,6 +80,6 @@ def test_the_food_trucks_read_as_numbers_name_no_winner(outside_data):
     data = (folder / "responses.csv").read_bytes().replace(b",rating,", b",number,")
     predictions = read_predictions((folder / "predictions.csv").read_bytes(), "predictions.csv")
     report = score(Dataset.from_frames(read_responses(data, "responses.csv"), predictions), resamples=200)
-    assert report.groups[0].verdict.model_dump() == {"closest": "always-4", "clear": False}
+    assert report.groups[0].verdict.model_dump() == {"closest": None, "clear": False}
     for words in ("always-4 is a constant", "outside the range of people's answers", "format to rating"):
         assert words in report.findings()[-2]

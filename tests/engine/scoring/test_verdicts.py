@@ -42,38 +42,28 @@ def test_if_no_model_beats_guessing_none_is_closest():
     report = lab(opposed=(1 - TRUE) / 3, chance=EVEN)
     assert report.to_json()["groups"][0]["verdict"] == {"closest": None, "clear": False}
     assert [standing.model for standing in report.groups[0].standings] == ["chance", "opposed"]
-    assert "No model is closest to people: none beats guessing." in report.findings()[0]
+    assert "opposed does not predict people better than the base rates" in report.findings()[0]
 
 
 def test_guessing_is_listed_once_and_has_no_rank():
     report = lab(true=TRUE, chance=EVEN)
     assert [(own.model, own.rank) for own in report.groups[0].standings] == [("true", 1), ("chance", None)]
-    assert "Guessing" not in page(report)
-    assert "Guessing" in page(lab(true=TRUE))
+    assert "An even guess" not in page(report)
+    assert "An even guess" in page(lab(true=TRUE))
 
 
 def test_the_best_of_poor_models_is_said_to_cover_little_of_the_way():
     report = lab(lapse=0.1, poor=0.3 * TRUE + 0.7 * UNRELATED)
     group = report.groups[0]
-    guessing, ceiling = np.log(4), group.humans["log_loss"].value
-    share = (guessing - group.models["poor"]["calibrated_log_loss"].value) / (guessing - ceiling)
-    assert group.models["poor"]["share_of_ceiling"].value == pytest.approx(share)
-    assert share < 0.7
+    line, ceiling = group.line["calibrated_log_loss"].value, group.humans["log_loss"].value
+    by_held_out_loss = (line - group.models["poor"]["calibrated_log_loss"].value) / (line - ceiling)
+    share = group.models["poor"]["share_of_ceiling"].value
+    assert by_held_out_loss < share < by_held_out_loss + 0.01 < 0.7
     assert f"It covers {share:.0%} (95% interval" in report.findings()[0]
-    assert "pessimistic" not in report.findings()[0]
-    assert "that ceiling is pessimistic" in lab(people=8, lapse=0.1, true=TRUE).findings()[0]
-
-
-def test_a_fitted_twin_does_not_stop_its_family_from_winning():
-    twin = 0.98 * TRUE + 0.02 * UNRELATED
-    report = lab(true=TRUE, true_fitted=twin, other=UNRELATED)
-    assert report.groups[0].verdict.clear
-    assert re.search(r"true(-fitted)?, of one family with true(-fitted)?, is closest", report.findings()[0])
-    assert not lab(true=TRUE, twin=twin, other=UNRELATED).groups[0].verdict.clear
 
 
 @pytest.mark.parametrize("missions", [1, 2, 4, 5])
-def test_under_five_clusters_nothing_is_clearly_so(missions):
+def test_under_five_clusters_nothing_is_clear_for_new_ones(missions):
     columns = {
         "question": ["x", "y"] * (ITEMS // 2),
         "position": [item // 2 for item in range(ITEMS)],
@@ -84,19 +74,23 @@ def test_under_five_clusters_nothing_is_clearly_so(missions):
     report = lab(columns=columns, true=TRUE, other=UNRELATED)
     assert {verdict(part) for part in (*report.groups, *report.blocks)} == {("true", missions == 5)}
     assert len(report.findings()) == 4
+    assert all(part.verdict_on_these_items.clear for part in (*report.groups, *report.blocks))
     for finding in report.findings():
-        assert ("clearly" in finding, "on these missions" in finding) == (missions == 5, missions < 5)
+        assert "clearly" in finding
+        assert ("new ones" in finding or "new items" in finding) == (missions == 5)
+    assert f"on {'this mission' if missions == 1 else f'these {missions} missions'}" in report.findings()[-1]
 
 
 def test_under_five_items_the_verdict_holds_on_these_items():
     report = report_of(responses(*["abab"] * 30, "baba"), predictions(right="abab", wrong="aabb"))
     assert verdict(report.groups[0]) == ("right", False)
-    assert "right is closest to people on these items." in report.findings()[0]
+    assert "right is clearly closest to people on these 4 items." in report.findings()[0]
 
 
 def test_two_people_who_happen_to_be_alike_make_nothing_clear():
     report = report_of(responses(*["aabbabab" * 2] * 2), predictions(m="aabbabab" + "aabbabaa"))
-    assert verdict(report.groups[0]) == ("m", False)
+    assert not report.groups[0].verdict.clear
+    assert not report.groups[0].verdict_on_these_items.clear
 
 
 def test_the_benchmark_s_labs_get_the_report_s_own_ranking():

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from models_engine.errors import InputError
 from models_engine.planning.fitting.declared.answers import Answer, Answers, Asked, Group
-from models_engine.planning.fitting.declared.likelihood import as_expected, closeness
+from models_engine.planning.fitting.declared.likelihood import closeness, with_lapses
 from models_engine.planning.fitting.declared.search import Peak, Search, settings_to_try
 from models_engine.planning.fitting.likelihood import LAPSE
 from models_engine.planning.fitting.result import (
@@ -70,17 +70,18 @@ def fit_observer(
         predicted[done] = run(values_at(axes, setting))
     search = Search(answers, settings, predicted)
 
-    def expected_after(of_clusters: np.ndarray | None) -> np.ndarray:
-        """The model itself is run, so that the interpolation flatters nothing."""
-        totals = answers.totals(of_clusters)
-        *position, lapse = search.peak(totals).position
-        return as_expected(answers, totals, run(values_at(axes, np.array(position))), LAPSE.value(lapse))
+    def fitted_to(of_clusters: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The model's own predictions, and the same with lapses. It is run, so no interpolation flatters it."""
+        *position, lapse = search.peak(answers.totals(of_clusters)).position
+        own = run(values_at(axes, np.array(position)))
+        return own, with_lapses(answers, own, LAPSE.value(lapse))
 
+    # A fold's straight line is not kept. It leans away from the scenarios left out, and would lower their r.
     folds = min(answers.clusters, MOST_FOLDS)
-    fold, held_out = rng.permutation(answers.clusters) % folds, np.empty(len(answers.cluster))
+    fold, held_out = rng.permutation(answers.clusters) % folds, np.empty((2, len(answers.cluster)))
     for left_out in range(folds):
         holding_out(left_out, folds)
-        np.copyto(held_out, expected_after(fold != left_out), where=fold[answers.cluster] == left_out)
+        np.copyto(held_out, fitted_to(fold != left_out), where=fold[answers.cluster] == left_out)
 
     named: dict[int, Axis] = dict(enumerate(axes))
     if any(group.scale == "choice" for group in answers.groups):
@@ -90,7 +91,7 @@ def fit_observer(
     parameters, profiles = _estimates(
         search, search.peak(answers.whole), named, options.resamples, rng, resampling
     )
-    compared = run({}), expected_after(None), held_out
+    compared = run({}), fitted_to(None)[1], held_out[1]
     fit = ObserverFit(
         parameters=parameters,
         without_effect=[axis.name for axis in declared if axis not in axes],
@@ -101,7 +102,7 @@ def fit_observer(
         groups=[_closeness(answers, group, compared, rng) for group in answers.groups],
         profiles=profiles,
     )
-    return fit, answers.as_predictions(held_out)
+    return fit, answers.as_predictions(held_out[0])
 
 
 def _check(answers: Answers, ranges: Mapping[str, tuple[float, float]]) -> None:
@@ -167,16 +168,14 @@ def _estimates(
 def _closeness(
     answers: Answers, group: Group, compared: Sequence[np.ndarray], rng: np.random.Generator
 ) -> Closeness:
-    resampled = [
-        closeness(answers, group, answers.totals(_drawn(answers.clusters, rng)), compared[-1])
-        for _ in range(1000)
-    ]
-    known, tail = [each for each in resampled if not np.isnan(each)], tail_for(answers.clusters)
-    figures = [closeness(answers, group, answers.whole, expected) for expected in compared]
-    figures += np.quantile(known or [np.nan], [tail, 1 - tail]).tolist()
+    draws = np.array([_drawn(answers.clusters, rng) for _ in range(1000)])
+    resampled, tail = closeness(answers, group, compared[-1], draws), tail_for(answers.clusters)
+    known = resampled[~np.isnan(resampled)]
+    figures = [closeness(answers, group, own, np.ones((1, answers.clusters))).item() for own in compared]
+    figures += np.quantile(known, [tail, 1 - tail]).tolist() if len(known) else [np.nan, np.nan]
     names = ("as_run", "as_fitted", "held_out", "low", "high")
     return Closeness.read(
-        {"block": group.block, "question": group.question}
+        {"block": group.block, "question": group.question, "range": group.range}
         | {"measure": "log_loss" if group.scale == "choice" else "correlation"}
         | {name: None if np.isnan(figure) else figure for name, figure in zip(names, figures, strict=True)}
     )

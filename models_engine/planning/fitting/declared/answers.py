@@ -1,14 +1,19 @@
 """Answers and predictions as numbers, in cells: one for a rating or a number, and else one for each option."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models_engine.questions import Prediction, Question
 from models_engine.questions.formats.base import DECIMAL, Format
 from models_engine.questions.formats.options import Options
+from models_engine.scoring.inputs.conditions import conditions_that_matter, crossed
+from models_engine.scoring.inputs.factors import Factor
+from models_engine.scoring.inputs.group import MAX_COLUMNS
 
 BY_OPTION = ("choice", "weights", "multiple")
 FITTED_SCALES = (*BY_OPTION, "rating", "number")
@@ -27,6 +32,8 @@ class Answer(NamedTuple):
     person: int
     asked: int
     text: str
+    conditions: tuple[str, ...] = ()
+    """The person's level of each factor between people."""
 
 
 class Totals(NamedTuple):
@@ -41,11 +48,20 @@ class Group(NamedTuple):
     block: str
     question: str
     scale: str
+    range: str
     cells: np.ndarray
 
 
+class Means(NamedTuple):
+    """[point]"""
+
+    people: np.ndarray
+    model: np.ndarray
+    cluster: np.ndarray
+
+
 class Answers:
-    def __init__(self, asked: Sequence[Asked], answers: Iterable[Answer]) -> None:
+    def __init__(self, asked: Sequence[Asked], answers: Sequence[Answer]) -> None:
         self.asked = asked
         formats = [each.question.format for each in asked]
         sizes = [
@@ -53,19 +69,23 @@ class Answers:
         ]
         self.starts, self.options = np.cumsum([0, *sizes]), np.repeat(sizes, sizes)
         self.cluster = np.repeat(_numbered(each.cluster for each in asked), sizes)
-        self.point = _numbered(
-            (each.item, option) for each, size in zip(asked, sizes, strict=True) for option in range(size)
-        )
-        """[cell]: the same for cells that differ only in their history."""
-        names = [(each.block, each.question.key, each.question.format.scored_as) for each in asked]
+        self._item = np.repeat(_numbered(each.item for each in asked), sizes)
+        self._option = np.arange(len(self._item)) - np.repeat(self.starts[:-1], sizes)
+        names = _group_names(asked)
         group = np.repeat(_numbered(names), sizes)
         rows = [
-            (person, self.starts[number] + offset, value)
-            for person, number, text in answers
-            for offset, value in enumerate(_given(formats[number], text))
+            (place, answer.person, self.starts[answer.asked] + offset, value)
+            for place, answer in enumerate(answers)
+            for offset, value in enumerate(_given(formats[answer.asked], answer.text))
         ]
-        person, cell, self._value = np.array(rows).reshape(-1, 3).T
+        answer, person, cell, self._value = np.array(rows).reshape(-1, 4).T
         self._person, self._cell = _numbered(person.tolist()), cell.astype(int)
+        self._answer = answer.astype(int)
+        levels = zip(*(each.conditions for each in answers), strict=True)
+        self._factors = {
+            str(number): Factor(tuple(dict.fromkeys(own)), _numbered(own)[self._answer])
+            for number, own in enumerate(levels)
+        }
         self.people, self.clusters = len(set(person.tolist())), len(set(self.cluster.tolist()))
         self.responses = int(np.isin(self._cell, self.starts).sum())
         groups = (
@@ -85,6 +105,28 @@ class Answers:
             )
         )
 
+    def means(self, group: Group, predicted: np.ndarray) -> Means:
+        """The points that the report would correlate: an item in each condition that matters, and each option."""
+        rows = np.flatnonzero(np.isin(self._cell, group.cells))
+        cell = self._cell[rows]
+        _, first, answer = np.unique(self._answer[rows], return_index=True, return_inverse=True)
+        factors = {name: Factor(own.levels, own.level[rows][first]) for name, own in self._factors.items()}
+
+        def by_answer(values: np.ndarray) -> np.ndarray:
+            return csr_array((values, (answer, self._option[cell] % MAX_COLUMNS))).toarray()
+
+        item, person = _numbered(self._item[cell][first].tolist()), self._person[rows][first]
+        model = np.ones(len(first), dtype=bool), by_answer(predicted[cell])
+        names = conditions_that_matter(
+            factors, item, person, by_answer(self._value[rows]), lambda: iter([model])
+        )
+        split = crossed(item, [factors[name] for name in names])[answer]
+        point = np.unique(split * self.options.max() + self._option[cell], return_inverse=True)[1]
+        people, its = (
+            np.bincount(point, own) / np.bincount(point) for own in (self._value[rows], predicted[cell])
+        )
+        return Means(people, its, self.cluster[cell][np.unique(point, return_index=True)[1]])
+
     def in_cells(self, predictions: Sequence[Prediction | None]) -> np.ndarray:
         """[cell], with NaN where the model abstained."""
         cells = np.full(len(self.cluster), np.nan)
@@ -102,6 +144,19 @@ class Answers:
             else float(own[0])
             for each, own in zip(self.asked, np.split(cells, self.starts[1:-1]), strict=True)
         ]
+
+
+def _group_names(asked: Sequence[Asked]) -> list[tuple[str, str, str, str]]:
+    """The block, question, scale and range of each. As in the report, a range is named only beside another."""
+    names = [(each.block, each.question.key, each.question.format.scored_as) for each in asked]
+    ranges = [_range(each.question.format) for each in asked]
+    counts = Counter(name for name, _ in set(zip(names, ranges, strict=True)))
+    return [(*name, own if counts[name] > 1 else "") for name, own in zip(names, ranges, strict=True)]
+
+
+def _range(shape: Format) -> str:
+    ends = shape.rating_range or _points(shape).values() if shape.scored_as == "rating" else ()
+    return f"{min(ends):g} to {max(ends):g}" if ends else ""
 
 
 def _is_by_option(shape: Format) -> bool:

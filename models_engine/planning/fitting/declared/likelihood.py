@@ -30,33 +30,33 @@ def log_likelihood(answers: Answers, totals: Totals, predicted: np.ndarray, laps
     return found
 
 
-def as_expected(answers: Answers, totals: Totals, predicted: np.ndarray, lapse: float) -> np.ndarray:
-    """[cell]: the predictions with lapses, and with ratings and weights on the scale of the answers in `totals`."""
-    expected = predicted.copy()
-    for group in answers.groups:
-        expected[group.cells] = _expected(answers, group, totals, predicted[None], np.array([lapse]))[0]
-        if group.scale == "weights":
-            shares, item = expected[group.cells].clip(0), answers.starts.searchsorted(group.cells, "right")
-            expected[group.cells] = shares / np.bincount(item, shares)[item]
-    return expected
+def with_lapses(answers: Answers, predicted: np.ndarray, lapse: float) -> np.ndarray:
+    """[cell]: the predictions, with the lapse mixed into those of choices."""
+    mixed = predicted.copy()
+    for cells in (group.cells for group in answers.groups if group.scale == "choice"):
+        mixed[cells] = (1 - lapse) * predicted[cells].clip(0) + lapse / answers.options[cells]
+    return mixed
 
 
-def closeness(answers: Answers, group: Group, totals: Totals, expected: np.ndarray) -> float:
-    """The log loss of choices, and else the correlation with people's means. NaN where there is none."""
-    count, total, given = totals.counts[group.cells], totals.sum[group.cells], expected[group.cells]
-    if not count.any():
-        return np.nan
-    if group.scale == "choice":
-        return float(log_loss(given, answers.options[group.cells]) @ total / total.sum())
-    point = answers.point[group.cells]
-    counts = np.bincount(point, count)
-    means = [np.bincount(point, each)[counts > 0] / counts[counts > 0] for each in (total, count * given)]
-    # Each point counts once, or as often as a resample drew its cluster.
-    drawn = counts[counts > 0] / np.bincount(point, answers.whole.counts[group.cells])[counts > 0]
-    if min(map(np.ptp, means)) < TINY:
-        return np.nan
-    covariance = np.cov(means, aweights=drawn, ddof=0)
-    return float(covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]))
+def closeness(answers: Answers, group: Group, predicted: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """The log loss of choices, and else the correlation with people's means. NaN where there is none.
+
+    It is found once for each row of `draws` [resample, cluster], which says how often each cluster counts.
+    """
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if group.scale == "choice":
+            cells = group.cells
+            votes = draws[:, answers.cluster[cells]] * answers.whole.sum[cells]
+            return votes @ log_loss(predicted[cells], answers.options[cells]) / votes.sum(axis=1)
+        means = answers.means(group, predicted)
+        x, y = means.people - means.people.mean(), means.model - means.model.mean()
+        size, of_x, of_y, xx, yy, xy = (
+            draws @ np.bincount(means.cluster, values, answers.clusters)
+            for values in (np.ones(len(x)), x, y, x * x, y * y, x * y)
+        )
+        spreads = (xx - of_x**2 / size).clip(0) * (yy - of_y**2 / size).clip(0)
+        varies = (spreads > TINY * xx * yy) & (min(np.ptp(x), np.ptp(y)) > TINY)
+        return np.where(varies, (xy - of_x * of_y / size) / np.sqrt(spreads), np.nan)
 
 
 def _expected(

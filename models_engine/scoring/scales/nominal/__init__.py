@@ -21,9 +21,6 @@ from models_engine.scoring.scales.scale import (
     Scatter,
 )
 
-# Under this many answers to an item, the other people's shares are a noticeably noisy prediction.
-FEW_RATERS = 30
-
 
 class Nominal(Scale):
     columns = (
@@ -34,13 +31,16 @@ class Nominal(Scale):
         **dict.fromkeys(
             ["calibrated_log_loss", "log_loss"],
             Reference(
-                "log_loss",
-                "the ceiling: each answer under the other people's shares, which is pessimistic with few people",
+                "log_loss", "the ceiling: the loss of a model that knew how often people give each answer"
             ),
         ),
         "agreement": Reference(
             "ceiling_lower", "the lower ceiling: each person against the commonest answer of the others"
         ),
+        "accuracy": Reference(
+            "majority_accuracy", "people's commonest answer, as a model's is its likeliest"
+        ),
+        "expected_accuracy": Reference("accuracy", ""),
         "js_divergence": Reference("js_divergence", "what sampling alone gives with this many raters"),
     }
     people_columns = (
@@ -50,21 +50,25 @@ class Nominal(Scale):
     panels = (
         Panel("calibrated_log_loss", "Calibrated log loss (lower is closer)", ("log_loss", "log_loss")),
         Panel("agreement", "Agreement with people", ("ceiling_lower", "ceiling_upper"), SHARE_LIMITS),
-        Panel("accuracy", "Accuracy", ("accuracy", "accuracy"), SHARE_LIMITS),
+        Panel("accuracy", "Accuracy", ("majority_accuracy", "majority_accuracy"), SHARE_LIMITS),
     )
     panels_caption = (
         "Bars are 95% intervals. The grey band is people's own: their log loss, the lower to the upper ceiling, "
-        "or their accuracy; its paler part is the interval. The dashed line is guessing."
+        "or their majority's accuracy; its paler part is the interval. The dashed line is the line to beat, "
+        "or else an even guess."
     )
     by_level = (
-        ByLevel("accuracy", ("accuracy", "expected_accuracy"), SHARE_LIMITS),
+        ByLevel("accuracy", ("expected_accuracy",), SHARE_LIMITS),
+        ByLevel("majority_accuracy", ("accuracy",), SHARE_LIMITS),
         ByLevel("ceiling_lower", ("agreement",)),
     )
     against_truth = "accuracy"
-    no_baseline_beaten = "none beats guessing"
+    line = "the base rates of the options"
     method = (
         "On choices, models were ranked by log loss after each was given a temperature and a lapse rate, fitted "
-        "by five-fold cross-validation over clusters of items (or items) for each block and question."
+        "by five-fold cross-validation over clusters of items (or items) for each block and question. The line to "
+        "beat was the options' base rates in the other folds. The ceiling was the entropy of people's answers, "
+        "estimated under a Dirichlet prior round those rates, with a fitted strength."
     )
 
     def read(self, rows: GroupRows) -> ChoiceGroup:
@@ -111,13 +115,10 @@ class Nominal(Scale):
 def _way_to_ceiling(group: GroupReport, best: Standing) -> Iterator[str]:
     share = group.models[best.model]["share_of_ceiling"]
     if share.value is not None and group.verdict and group.verdict.closest:
-        sentence = (
-            f"It covers {stated_percent(share)} of the way from guessing to the ceiling, which is how well "
-            "the other people predict a person."
+        yield (
+            f"It covers {stated_percent(share)} of the way from the base rates to the ceiling, which a model "
+            "would reach if it knew how often people give each answer."
         )
-        if best.responses < FEW_RATERS * best.items:
-            sentence += " With so few people to an item, that ceiling is pessimistic."
-        yield sentence
 
 
 def _agreement(group: GroupReport, best: Standing) -> str:

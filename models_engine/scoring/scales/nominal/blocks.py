@@ -18,25 +18,20 @@ FEW_TRIALS = "With so few trials, this says nothing of others."
 
 
 def block_report(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> BlockReport | None:
-    questions = [question for question in questions if question.group.option_count.max() > 1]
+    questions = [each for each in questions if each.answered and each.group.option_count.max() > 1]
     if len({model for question in questions for model in question.answered}) < 2:
         return None
     contest = block_contest(questions, bootstrap)
     # A block with one question to a trial, and one group, would only repeat that group's comparison.
     if len(questions) == 1 and contest.whole.size == questions[0].whole.size:
         return None
-    ranking, notes = contest.ranking(), contest.cluster_notes("trial")
+    notes = contest.cluster_notes()
     return BlockReport(
         block=questions[0].group.block,
         questions=[question.group.question for question in questions],
-        verdict=ranking.verdict,
-        ranking=ranking,
+        **dict(contest.judged()),
         models=contest.order,
-        differences=[
-            _difference(contest, questions, first, second)
-            for first, second in contest.pairs
-            if (contest.answered[first] & contest.answered[second]).any()
-        ],
+        differences=[_difference(contest, questions, first, second) for first, second in contest.pairs],
         notes=[FEW_TRIALS] if contest.whole.items_fixed and not notes else notes,
     )
 
@@ -55,32 +50,30 @@ def block_contest(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> 
     cluster = _joined(groups, trial, len(ids)) if any(any(group.clusters) for group in groups) else None
     trials = Sample(keys // len(ids), keys % len(ids), np.ones(len(keys), bool), bootstrap, cluster)
     units = {group.cluster_unit for group in groups}
-    return BlockContest(
-        [question.choices for question in questions], trials, row, units.pop() if len(units) == 1 else ""
-    )
+    unit = units.pop() if len(units) == 1 else ""
+    return BlockContest([question.choices for question in questions], trials, row, unit, groups[0].families)
 
 
 def _difference(
     contest: BlockContest, questions: Sequence[ChoiceMeasures], first: str, second: str
 ) -> Difference:
-    shared = contest.answered[first] & contest.answered[second]
-    one, other = (_log_losses(questions, model)[shared] for model in (first, second))
-    trials, largest = contest.trials_of(shared), contest.largest_loss(shared)
-    gaps = trials.mean_over_responses(contest.summed(one - other, shared))
+    trials, largest = contest.whole, contest.largest_loss
+    gaps = contest.summed(_log_losses(questions, first) - _log_losses(questions, second))
     measures = {
         contest.ranked_by: as_measure(contest.lead(first, second)),
-        "log_loss": trials.estimate(gaps, (-largest, largest)).measure(),
+        "log_loss": trials.estimate(trials.mean_over_responses(gaps), (-largest, largest)).measure(),
     }
     return Difference(first=first, second=second, measures=measures, **trials.counts.model_dump())
 
 
 def _log_losses(questions: Sequence[ChoiceMeasures], model: str) -> np.ndarray:
-    return np.concatenate(
-        [
-            question.scores[model].log_loss if model in question.scores else np.zeros(question.whole.size)
-            for question in questions
-        ]
-    )
+    """An abstention is an even guess."""
+    losses = []
+    for question in questions:
+        guesses = np.log(question.choices.options)
+        own = question.scores[model].log_loss if model in question.scores else guesses
+        losses.append(np.where(np.isnan(own), guesses, own))
+    return np.concatenate(losses)
 
 
 def _joined(groups: Sequence[ChoiceGroup], trial: np.ndarray, trials: int) -> np.ndarray:

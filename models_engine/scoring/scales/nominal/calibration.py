@@ -39,8 +39,9 @@ class Calibrated:
     """[n] each answer's loss, under the parameters that were fitted to the other folds."""
     fitted: np.ndarray
     """[n] under those that were fitted to all the answers, which flatter the model."""
-    temperature: float
-    lapse: float
+    temperatures: np.ndarray
+    lapses: np.ndarray
+    """[folds + 1] as fitted without each fold, and then to all the answers."""
 
 
 class Calibrator:
@@ -48,7 +49,7 @@ class Calibrator:
 
     def __init__(self, shares: csr_array, answer: np.ndarray, options: np.ndarray) -> None:
         """`shares` is [cells, values]. `answer` and the number of `options` are [cells]."""
-        self._options = options
+        self._options, self.shares = options, shares
         with np.errstate(divide="ignore"):
             logs = np.log(shares.data)
         starts, sizes = shares.indptr[:-1], np.diff(shares.indptr)
@@ -74,13 +75,13 @@ class Calibrator:
         by_fold = np.hstack([counts @ table for table in tables])
         total = np.sum(by_fold, axis=0)
         temperatures, lapses = _best(np.vstack([total - by_fold, total]))
-        losses = np.array(
-            [
-                log_loss(self._tempered(temperature), self._options, lapse)
-                for temperature, lapse in zip(temperatures, lapses, strict=True)
-            ]
-        )
-        return Calibrated(losses[fold, cell], losses[-1, cell], float(temperatures[-1]), float(lapses[-1]))
+        losses = self.losses(temperatures, lapses)
+        return Calibrated(losses[fold, cell], losses[-1, cell], temperatures, lapses)
+
+    def losses(self, temperatures: np.ndarray, lapses: np.ndarray) -> np.ndarray:
+        """[fits, cells]"""
+        fits = zip(temperatures, lapses, strict=True)
+        return np.array([log_loss(self._tempered(power), self._options, lapse) for power, lapse in fits])
 
     def best_losses(self, shares: np.ndarray) -> np.ndarray:
         """[cells] under the best parameters for endless answers that fall into the cells in these shares."""

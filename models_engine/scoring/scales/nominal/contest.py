@@ -1,6 +1,6 @@
 """Models ranked by calibrated log loss, summed over each trial's questions. Power is computed with it too."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.estimate import Estimate, Outcome
 from models_engine.scoring.measures.jackknife import jackknife_mean
+from models_engine.scoring.measures.luck import is_beyond_luck, relation
 from models_engine.scoring.ranking import Contest
+from models_engine.scoring.scales.nominal.base_rates import BaseRates, Menus
 from models_engine.scoring.scales.nominal.calibration import Calibrated, Calibrator, log_loss
 
 
@@ -18,29 +20,48 @@ class Choices:
     def __init__(
         self,
         whole: Sample,
-        options: np.ndarray,
+        menus: Menus,
+        menu: np.ndarray,
+        answer: np.ndarray,
         models: dict[str, tuple[Calibrator, np.ndarray]],
         guessing: Collection[str],
     ) -> None:
         """Each model has its calibrator, and [n] the cell of each answer in it, or -1 where it abstained."""
-        self.whole, self.options, self.models, self.guessing = whole, options, models, guessing
-        self._calibrated: dict[tuple[str, bytes], Calibrated] = {}
+        self.whole, self.menus, self.menu, self.answer = whole, menus, menu, answer
+        self.options, self.models, self.guessing = menus.sizes[menu], models, guessing
+        self._calibrated: dict[str, Calibrated] = {}
+        self._base_rates: dict[bytes, BaseRates] = {}
 
     def answered(self, model: str) -> np.ndarray:
         return self.models[model][1] >= 0 if model in self.models else np.zeros(len(self.options), dtype=bool)
 
-    def calibrated(self, model: str, mask: np.ndarray) -> Calibrated:
-        """Fitted to these answers alone, or a model would gain by skipping those that need a high lapse.
-
-        Its losses are laid out over all n answers.
-        """
-        sample = self.whole.where(mask)
-        if (model, sample.key) not in self._calibrated:
+    def calibrated(self, model: str) -> Calibrated:
+        """Its losses on all n answers. Where it abstained, they are those of an even guess."""
+        if model not in self._calibrated:
+            mask, guesses = self.answered(model), np.log(self.options)
             calibrator, cell = self.models[model]
-            fit = calibrator.calibrate(cell[mask], sample.fold)
-            held_out, fitted = sample.spread(fit.held_out), sample.spread(fit.fitted)
-            self._calibrated[model, sample.key] = replace(fit, held_out=held_out, fitted=fitted)
-        return self._calibrated[model, sample.key]
+            fit = calibrator.calibrate(cell[mask], self.whole.where(mask).fold)
+            held_out, fitted = guesses.copy(), guesses.copy()
+            held_out[mask], fitted[mask] = fit.held_out, fit.fitted
+            self._calibrated[model] = replace(fit, held_out=held_out, fitted=fitted)
+        return self._calibrated[model]
+
+    def losses(self, model: str) -> tuple[np.ndarray, np.ndarray]:
+        """Held out and as fitted, even for a model that answers none of them."""
+        if model not in self.models:
+            return np.log(self.options), np.log(self.options)
+        return self.calibrated(model).held_out, self.calibrated(model).fitted
+
+    def base_rates(self, sample: Sample) -> BaseRates:
+        if sample.key not in self._base_rates:
+            self._base_rates[sample.key] = BaseRates(sample, self.menus, self.menu, self.answer)
+        return self._base_rates[sample.key]
+
+    def relation(self, model: str) -> np.ndarray:
+        """Between its probabilities and people's votes, for the test of luck."""
+        calibrator, cell = self.models[model]
+        votes = self.menus.votes_less_guess(self.menu, self.answer)
+        return relation(self.whole, votes, self.menus.shares_less_guess(self.menu, calibrator.shares, cell))
 
 
 def calibrated_loss(
@@ -48,10 +69,13 @@ def calibrated_loss(
 ) -> Estimate:
     """The best parameters for endless data would lose less than the held-out ones, and more than the fitted.
 
-    Their error costs about half that gap, and varies from one sample to the next by about as much.
+    Their error costs about half that gap, and varies from one sample to the next by about as much. On these
+    items alone the best parameters are the fitted ones, whichever items happen to share a fold.
     """
-    gap = float((held_out - fitted)[sample.mask].mean())
     bounds = 0.0, float(largest)
+    if sample.is_on_these_items:
+        return jackknife_mean(sample, fitted, bounds, exact=exact)
+    gap = float((held_out - fitted)[sample.mask].mean())
     return jackknife_mean(sample, held_out, bounds, bias=gap, fit_variance=(gap / 2) ** 2, exact=exact)
 
 
@@ -59,45 +83,44 @@ class BlockContest(Contest):
     """Its masks cover the answers to all the questions, end to end. Its sample has a response for each trial."""
 
     ranked_by = "calibrated_log_loss"
+    item_noun = "trial"
 
     def __init__(
-        self, questions: Sequence[Choices], trials: Sample, trial: np.ndarray, cluster_unit: str = ""
+        self,
+        questions: Sequence[Choices],
+        trials: Sample,
+        trial: np.ndarray,
+        cluster_unit: str = "",
+        families: Mapping[str, str] | None = None,
     ) -> None:
         """`trial` has, for each answer, its place among the responses of `trials`."""
         models = dict.fromkeys(model for question in questions for model in question.models)
         answered = {
             model: np.concatenate([question.answered(model) for question in questions]) for model in models
         }
-        super().__init__(trials, answered, cluster_unit)
+        super().__init__(trials, answered, cluster_unit, families)
         self._questions, self._trial = questions, trial
         self._options = np.concatenate([question.options for question in questions])
-        self._ends = np.cumsum([len(question.options) for question in questions])[:-1]
+        self.largest_loss = float(self.summed(log_loss(np.zeros(1), self._options)).max())
 
-    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
-        held_out, fitted = [], []
-        for question, part in zip(self._questions, np.split(mask, self._ends), strict=True):
-            if part.any():
-                losses = question.calibrated(model, part)
-                held_out.append(losses.held_out[part])
-                fitted.append(losses.fitted[part])
-        one, other = (self.summed(np.concatenate(losses), mask) for losses in (held_out, fitted))
-        return calibrated_loss(self.trials_of(mask), one, other, self.largest_loss(mask))
+    def compute_score(self, model: str, sample: Sample) -> Outcome:
+        by_question = [question.losses(model) for question in self._questions]
+        held_out, fitted = (self.summed(np.concatenate(losses)) for losses in zip(*by_question, strict=True))
+        return calibrated_loss(sample, held_out, fitted, self.largest_loss)
 
-    def over_baseline(self, model: str) -> Outcome:
-        mask = self.answered[model]
-        score, guessing = self.score(model, mask), self.summed(np.log(self._options[mask]), mask)
-        assert isinstance(score, Estimate)
-        return score - jackknife_mean(self.trials_of(mask), guessing, (0.0, float(guessing.max())))
+    def line(self, sample: Sample) -> Outcome:
+        losses = np.concatenate([question.base_rates(question.whole).losses for question in self._questions])
+        return jackknife_mean(sample, self.summed(losses), (0.0, self.largest_loss))
+
+    def is_beyond_luck(self, model: str) -> bool:
+        return is_beyond_luck(question.relation(model) for question in self._answered_by(model))
 
     def is_guessing(self, model: str) -> bool:
-        return all(model in question.guessing for question in self._questions if model in question.models)
+        return all(model in question.guessing for question in self._answered_by(model))
 
-    def trials_of(self, mask: np.ndarray) -> Sample:
-        return self.whole.where(np.bincount(self._trial[mask], minlength=self.whole.size) > 0)
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """By trial, from a value for each answer."""
+        return np.bincount(self._trial, values, self.whole.size)
 
-    def summed(self, values: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        """By trial, from values of the answers in the mask."""
-        return np.bincount(self._trial[mask], values, self.whole.size)
-
-    def largest_loss(self, mask: np.ndarray) -> float:
-        return float(self.summed(log_loss(np.zeros(1), self._options[mask]), mask).max())
+    def _answered_by(self, model: str) -> list[Choices]:
+        return [question for question in self._questions if model in question.models]

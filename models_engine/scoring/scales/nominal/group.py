@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from models_engine.scoring.inputs.columns import codes
-from models_engine.scoring.inputs.factors import MAX_LEVELS
 from models_engine.scoring.inputs.group import SPELLINGS_OF_MISSING, Group, GroupRows
+from models_engine.scoring.inputs.options import OWN_OPTIONS, inferred_options
+from models_engine.scoring.scales.nominal.base_rates import Menus
 from models_engine.tables import fault, numbers
 
 
@@ -31,9 +33,25 @@ class ChoiceGroup(Group):
     """[n] likewise, or -1."""
     listed: tuple[tuple[int, ...], ...]
     """Each item's options in the order given; empty if none were."""
-    option_count: np.ndarray
-    """[n]"""
+    menus: Menus
+    menu: np.ndarray
+    """[n] the options that were offered, as an index into `menus`."""
     models: dict[str, ModelChoices]
+
+    def as_numbers(self, model: str = "") -> np.ndarray:
+        if not model:
+            return self.menus.votes_less_guess(self.menu, self.answer)
+        choices = self.models[model]
+        return self.menus.shares_less_guess(self.menu, choices.shares, choices.prediction)
+
+    def with_items(self, item: np.ndarray, was: np.ndarray, conditions: tuple[str, ...]) -> Self:
+        listed = tuple(self.listed[old] for old in was)
+        return replace(super().with_items(item, was, conditions), listed=listed)
+
+    @property
+    def option_count(self) -> np.ndarray:
+        """[n]"""
+        return self.menus.sizes[self.menu]
 
     @property
     def has_truth(self) -> np.ndarray:
@@ -69,6 +87,9 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
             raise fault(responses, first, f"the {column} {cause}")
 
     models, notes = {}, []
+    # Truths that are coded otherwise than the answers are no options.
+    has_truth = (coded["truth"] >= 0) & np.isin(coded["truth"], coded["answer"]).any()
+    named = [np.c_[item[has_truth], coded["truth"][has_truth]]]
     known = np.union1d(coded["answer"], coded["truth"])
     for model, matrix in shares.items():
         recoded = values.get_indexer(spellings)[matrix.indices]
@@ -86,14 +107,25 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
             cause = f"the answer {rows.not_an_option(value, item_of[row])}"
             raise fault(predictions.rows, place.to_numpy().argmax(), cause)
         models[model] = ModelChoices(prediction, by_value)
+        named.append(np.c_[item_of[owner], by_value.indices])
         if by_value.nnz and not sizes.all() and not np.isin(by_value.indices, known).any():
             notes.append(
                 f"No answer of {model}, such as {values[by_value.indices[0]]!r}, is a truth or any person's answer. "
-                "Check that both files spell the answers alike."
+                "Check that both files spell the answers alike. If they are the points of a scale, give the "
+                "format rating, and their order with --options."
             )
 
+    offered = options
     if not sizes.all():
-        notes += [*_spelling_notes(values), *_truth_notes(responses)]
+        own = inferred_options(np.c_[item, coded["answer"]], np.vstack(named), len(options))
+        everything = tuple(range(len(values)))
+        offered = tuple(
+            stated or (_with_another(own[index], len(values) + index) if own else everything)
+            for index, stated in enumerate(options)
+        )
+        notes += [*([OWN_OPTIONS] if own else []), *_spelling_notes(values), *_truth_notes(responses)]
+    distinct: dict[tuple[int, ...], int] = {}
+    menu = np.array([distinct.setdefault(own_menu, len(distinct)) for own_menu in offered])
     truth = rows.fill_within_item(np.where(coded["truth"] < 0, np.nan, coded["truth"]))
     return ChoiceGroup(
         **rows.layout(*notes),
@@ -101,9 +133,15 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
         answer=coded["answer"],
         truth=np.nan_to_num(truth, nan=-1).astype(int),
         listed=options,
-        option_count=np.where(sizes > 0, sizes, len(values))[item],
+        menus=Menus.of(list(distinct)),
+        menu=menu[item],
         models=models,
     )
+
+
+def _with_another(options: tuple[int, ...], unseen: int) -> tuple[int, ...]:
+    """An item on which only one option was ever named had at least one more."""
+    return options if len(options) > 1 else (*options, unseen)
 
 
 def _truth_notes(rows: pd.DataFrame) -> Iterable[str]:
@@ -124,8 +162,3 @@ def _spelling_notes(values: pd.Index) -> Iterable[str]:
         alike[value.casefold() if np.isnan(parsed) else parsed].append(value)
     if twins := next((spellings for spellings in alike.values() if len(spellings) > 1), None):
         yield f"{twins[0]!r} and {twins[1]!r} count as different answers. If they are one, spell them alike."
-    if len(values) > MAX_LEVELS and not np.isnan(number).any():
-        yield (
-            "The answers are numbers, scored as categories. To score them as quantities, set format to number, "
-            "or to rating."
-        )

@@ -36,7 +36,7 @@ class ChoiceItems:
         peak = np.max([human, *shares.values()], axis=0)
         options = shown_options(group.listed[item] or np.flatnonzero(peak).tolist(), peak)
         return ItemAnswers(
-            item=group.item_ids[item],
+            **group.item_name(item),
             truth=group.values[truth] if truth >= 0 else None,
             responses=int(self.raters[item]),
             options=[group.values[option] for option in options],

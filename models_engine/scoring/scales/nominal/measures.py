@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from models_engine.scoring.measures import error_consistency, votes
 from models_engine.scoring.measures.alpha import NO_PAIRS, alpha
 from models_engine.scoring.measures.bootstrap import Sample
-from models_engine.scoring.measures.estimate import POSITIVE, SHARE, SIGNED, Estimate, Outcome
+from models_engine.scoring.measures.estimate import SHARE, SIGNED, Estimate, Outcome, difference
 from models_engine.scoring.measures.individuals import decile
 from models_engine.scoring.measures.items import shown_items
 from models_engine.scoring.measures.jackknife import jackknife_mean
@@ -21,7 +21,9 @@ from models_engine.scoring.scales.nominal.group import ChoiceGroup
 from models_engine.scoring.scales.nominal.items import ChoiceItems
 from models_engine.scoring.scales.scale import NO_TRUTH, GroupMeasures
 
-NO_WAY = "the other people predict a person no better than guessing does"
+NO_WAY = "people's answers do not surely differ from item to item, so the ceiling is no higher than the line"
+# In nats, over all the answers.
+LEAST_WAY = 5
 ONE_VALUE = "only one answer ever occurs, and no options are listed"
 
 
@@ -41,30 +43,42 @@ class ChoiceMeasures(GroupMeasures):
     ranked_by = "calibrated_log_loss"
     brief_model_keys = ("agreement", "accuracy", "expected_accuracy")
     compared_keys = (ranked_by, "log_loss", "js_divergence", "error_consistency", *brief_model_keys)
-    model_keys = (*compared_keys, "agreement_less_ceiling", "accuracy_less_people", "share_of_ceiling")
+    model_keys = (
+        *compared_keys,
+        *("agreement_less_ceiling", "accuracy_less_people", "accuracy_less_majority", "share_of_ceiling"),
+    )
 
     def __init__(self, group: ChoiceGroup, whole: Sample) -> None:
         super().__init__(group, whole)
         self.group = group
         self.scores = {model: self._score(model) for model in self.answered}
         guessing = {model for model, scores in self.scores.items() if scores.is_chance}
-        cells = {model: self._cells(model) for model in self.answered}
-        self.choices = Choices(whole, group.option_count, cells, guessing)
+        cells = {model: self._cells(model, group.answer) for model in self.answered}
+        self.choices = Choices(whole, group.menus, group.menu, group.answer, cells, guessing)
         expected = {model: scores.truth_probability for model, scores in self.scores.items()}
         self.accuracy_tests = ChoiceAccuracyTests(group, whole, expected, guessing)
+        self._majorities: dict[bytes, Estimate] = {}
 
-    def compute_score(self, model: str, mask: np.ndarray) -> Outcome:
-        options = self.group.option_count[mask]
+    def compute_score(self, model: str, sample: Sample) -> Outcome:
+        options = self.choices.options[sample.mask]
         if options.max() < 2:
             return ONE_VALUE
-        losses = self.choices.calibrated(model, mask)
         exact = self.is_guessing(model) and np.ptp(options) == 0
         largest = log_loss(np.zeros(1), options.max())[0]
-        return calibrated_loss(self.whole.where(mask), losses.held_out, losses.fitted, largest, exact=exact)
+        return calibrated_loss(sample, *self.choices.losses(model), largest, exact=exact)
 
-    def over_baseline(self, model: str) -> Outcome:
-        sample, score = self.whole.where(self.answered[model]), self.score(model, self.answered[model])
-        return score if isinstance(score, str) else score - self._guessing(sample)
+    def line(self, sample: Sample) -> Outcome:
+        options = self.choices.options[sample.mask]
+        if options.max() < 2:
+            return ONE_VALUE
+        rates = self.choices.base_rates(sample)
+        exact = rates.even_share == 1 and np.ptp(options) == 0
+        return jackknife_mean(sample, rates.losses, (0.0, float(np.log(options.max()))), exact=exact)
+
+    def over_everything(self, model: str) -> dict[str, Outcome]:
+        return super().over_everything(model) | {
+            "share_of_ceiling": self._share_of_ceiling(self.whole, model)
+        }
 
     def is_guessing(self, model: str) -> bool:
         return self.scores[model].is_chance
@@ -72,8 +86,8 @@ class ChoiceMeasures(GroupMeasures):
     def traits(self, model: str) -> dict[str, Any]:
         traits: dict[str, Any] = {"gives_probabilities": self.scores[model].gives_probabilities}
         if model in self.ranks:
-            fit = self.choices.calibrated(model, self.answered[model])
-            traits["calibration"] = Calibration(temperature=fit.temperature, lapse=fit.lapse)
+            fit = self.choices.calibrated(model)
+            traits["calibration"] = Calibration(temperature=fit.temperatures[-1], lapse=fit.lapses[-1])
         return traits
 
     def item_answers(self, closest: str | None) -> list[ItemAnswers]:
@@ -104,11 +118,12 @@ class ChoiceMeasures(GroupMeasures):
         group, correct = self.group, self.group.correct
         judged, paired = sample.where(group.has_truth), sample.with_two_raters()
         found: dict[str, Outcome | Measure] = {
-            "accuracy": NO_TRUTH,
+            **dict.fromkeys(["accuracy", "majority_accuracy"], NO_TRUTH),
             **dict.fromkeys(["ceiling_lower", "ceiling_upper"], NO_PAIRS),
         }
         if judged.size:
             found["accuracy"] = judged.estimate(judged.mean_over_responses(correct))
+            found["majority_accuracy"] = self._majority_accuracy(judged)
         if paired.size:
             for key, earned in zip(["ceiling_lower", "ceiling_upper"], self._ceilings(paired), strict=True):
                 found[key] = paired.estimate(paired.mean_over_responses(earned))
@@ -120,15 +135,14 @@ class ChoiceMeasures(GroupMeasures):
         if paired.size:
             found["log_loss"] = ONE_VALUE
             if group.option_count.max() > 1:
-                found["log_loss"] = jackknife_mean(paired, self._losses_of_others(paired), POSITIVE)
+                bounds = 0.0, float(np.log(group.option_count.max()))
+                found["log_loss"] = jackknife_mean(sample, self.choices.base_rates(sample).entropies, bounds)
             expected = votes.sampling_divergence(self._votes(sample))
             found["js_divergence"] = sample.estimate(sample.mean_of_items(expected), of_items=True)
-        keys = ["majority_accuracy", "top_decile_accuracy", "top_decile_by_luck", "error_consistency"]
+        keys = ["top_decile_accuracy", "top_decile_by_luck", "error_consistency"]
         if not judged.size:
             return found | dict.fromkeys(keys, NO_TRUTH)
-        majority = votes.majority_accuracy(judged, group.answer, group.truth)
         outcomes: list[Outcome | Measure] = [
-            judged.estimate(majority, of_items=True).centred(),
             *decile(judged, correct, 0.9, SHARE),
             error_consistency.between_people(judged, correct),
         ]
@@ -156,9 +170,10 @@ class ChoiceMeasures(GroupMeasures):
             found["error_consistency"] = error_consistency.with_model(
                 judged, group.correct, scores.truth_credit, exact=exact
             )
-            lead = judged.mean_over_responses(scores.truth_credit - group.correct)
+            lead = judged.mean_over_responses(self._calibrated_accuracy(model) - group.correct)
             found["accuracy_less_people"] = judged.estimate(lead, SIGNED)
-        found[self.ranked_by] = self.score(model, sample.mask)
+            found["accuracy_less_majority"] = difference(found["accuracy"], self._majority_accuracy(judged))
+        found[self.ranked_by] = self.score(model, sample)
         found["log_loss"] = ONE_VALUE
         if (options := group.option_count[sample.mask].max()) > 1:
             bounds = (0.0, float(np.log(options / MIN_LAPSE)))
@@ -171,35 +186,44 @@ class ChoiceMeasures(GroupMeasures):
         if (paired := sample.with_two_raters()).size:
             gap = paired.mean_over_responses(scores.answer_credit - self._ceilings(paired)[0])
             found["agreement_less_ceiling"] = paired.estimate(gap, SIGNED)
-            found["share_of_ceiling"] = self._share_of_ceiling(sample, paired, model)
+            found["share_of_ceiling"] = self._share_of_ceiling(sample, model)
         return found
 
-    def _guessing(self, sample: Sample) -> Estimate:
-        losses = np.log(self.group.option_count)
-        return jackknife_mean(sample, losses, (0.0, float(losses.max())))
-
-    def _losses_of_others(self, paired: Sample) -> np.ndarray:
-        """Each answer under the other people's shares, smoothed by one more vote that is spread evenly."""
-        others = self._votes(paired)[paired.item, self.group.answer[paired.mask]] - 1
-        smoothed = others + 1 / self.group.option_count[paired.mask]
-        return paired.spread(-np.log(smoothed / paired.raters[paired.item]))
-
-    def _share_of_ceiling(self, sample: Sample, paired: Sample, model: str) -> Outcome:
-        """(guessing - model) / (guessing - other people), in log loss."""
-        guessing = np.log(self.group.option_count)
-        way = guessing - self._losses_of_others(paired)
-        whole_way = jackknife_mean(paired, way)
+    def _share_of_ceiling(self, sample: Sample, model: str) -> Outcome:
+        """(line - model) / (line - ceiling), in log loss."""
+        if sample.raters.max() < 2 or self.choices.options.max() < 2:
+            return NO_PAIRS if sample.raters.max() < 2 else ONE_VALUE
+        rates = self.choices.base_rates(sample)
+        way = rates.losses - rates.entropies
+        whole_way = jackknife_mean(sample.on_these_items, way)
         # A ratio whose denominator may be 0 could be anything.
-        if whole_way.measure().sign <= 0:
+        if whole_way.measure().sign <= 0 or whole_way.value * sample.size < LEAST_WAY:
             return NO_WAY
-        covered = guessing - self.choices.calibrated(model, sample.mask).held_out
-        share = covered[paired.mask].mean() / whole_way.value
-        exact = self.is_guessing(model)
-        return jackknife_mean(paired, share + (covered - share * way) / whole_way.value, exact=exact)
+        # The ceiling pays nothing for a calibration's error, and the best one would lose between these two.
+        covered = rates.losses - np.mean(self.choices.losses(model), axis=0)
+        share = covered[sample.mask].mean() / whole_way.value
+        exact = self.is_guessing(model) and rates.even_share == 1
+        return jackknife_mean(sample, share + (covered - share * way) / whole_way.value, exact=exact)
 
-    def _cells(self, model: str) -> tuple[Calibrator, np.ndarray]:
+    def _majority_accuracy(self, judged: Sample) -> Estimate:
+        if judged.key not in self._majorities:
+            statistic = votes.majority_accuracy(judged, self.group.answer, self.group.truth)
+            self._majorities[judged.key] = judged.estimate(statistic, of_items=True).centred()
+        return self._majorities[judged.key]
+
+    def _calibrated_accuracy(self, model: str) -> np.ndarray:
+        """[n] the truth's probability, under the temperature and the lapse that the other folds gave."""
+        fit, answered = self.choices.calibrated(model), self.answered[model]
+        calibrator, cell = self._cells(model, np.maximum(self.group.truth, 0))
+        sample = self.whole.where(answered)
+        return sample.spread(
+            np.exp(-calibrator.losses(fit.temperatures, fit.lapses))[sample.fold, cell[answered]]
+        )
+
+    def _cells(self, model: str, option: np.ndarray) -> tuple[Calibrator, np.ndarray]:
+        """A calibrator with a cell for each prediction and option that meet, and each response's cell."""
         group, choices, mask = self.group, self.group.models[model], self.answered[model]
-        pairs = choices.prediction[mask] * len(group.values) + group.answer[mask]
+        pairs = choices.prediction[mask] * len(group.values) + option[mask]
         distinct, first, place = np.unique(pairs, return_index=True, return_inverse=True)
         prediction, answer = np.divmod(distinct, len(group.values))
         cell = np.full(len(mask), -1)
@@ -221,10 +245,12 @@ class ChoiceMeasures(GroupMeasures):
         would inflate the divergence.
         """
         choices = self.group.models[model]
-        used, first, place = np.unique(
-            choices.prediction[sample.mask], return_index=True, return_inverse=True
+        # One prediction may stand beside an item in each of its conditions.
+        pairs, place = np.unique(
+            choices.prediction[sample.mask] * sample.items + sample.item, return_inverse=True
         )
-        item, predicted = sample.item[first], choices.shares[used]
+        used, item = np.divmod(pairs, sample.items)
+        predicted = choices.shares[used]
         people = votes.as_shares(self._votes(sample))[item]
         # One entry per response, so that rounding is the same whether or not people share a prediction.
         order, starts = np.argsort(sample.item, kind="stable"), np.append(0, np.cumsum(sample.raters))

@@ -1,0 +1,157 @@
+"""Scoring an item in each of its conditions apart, wherever the condition matters.
+
+A mean over conditions hides the very effect that an experiment is about, so a model that has the effect
+backwards could come first. But conditions that only counterbalance would just make every mean noisier.
+So a factor splits the items if people or any model answer differently at its levels.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import fdtrc
+
+from models_engine.scoring.inputs.factors import Factor
+from models_engine.scoring.inputs.group import Group
+from models_engine.scoring.measures.luck import column_sums
+from models_engine.scoring.presentation.wording import listed, spaced
+
+# A difference that no model predicts cannot change their order, so it must be sure before it costs raters.
+SURE = 0.001
+# Under this share of a model's variance, a difference could not move its correlation by 0.005.
+NEGLIGIBLE = 0.01
+SIGN_FLIPS = 200
+
+AnyGroup = TypeVar("AnyGroup", bound=Group)
+Observed = tuple[np.ndarray, np.ndarray]
+"""A mask of responses [n], and one observer's answers beside them [n, columns]."""
+
+
+def split_by_conditions(group: AnyGroup) -> AnyGroup:
+    """The group, with an item for each pair of an item and a condition, if conditions matter."""
+    if not group.conditions:
+        return group
+
+    def observers() -> Iterator[Observed]:
+        for model, mask in group.answered.items():
+            if mask.any():
+                yield mask, group.as_numbers(model)
+
+    people = None if group.means_only else group.as_numbers()
+    names = conditions_that_matter(group.conditions, group.item, group.person, people, observers)
+    if not names:
+        return group
+    factors = [group.conditions[name] for name in names]
+    _, first, cell = np.unique(crossed(group.item, factors), return_index=True, return_inverse=True)
+    labels = tuple(
+        ", ".join(
+            f"{spaced(name)}: {factor.levels[factor.level[row]] if factor.level[row] >= 0 else 'none'}"
+            for name, factor in zip(names, factors, strict=True)
+        )
+        for row in first
+    )
+    note = f"Each item is scored apart for each {listed([spaced(name) for name in names])}."
+    split = group.with_items(cell, group.item[first], labels)
+    return replace(split, split_by=tuple(names), notes=(note, *group.notes))
+
+
+def conditions_that_matter(
+    factors: Mapping[str, Factor],
+    item: np.ndarray,
+    person: np.ndarray,
+    people: np.ndarray | None,
+    models: Callable[[], Iterator[Observed]],
+) -> list[str]:
+    """The names of the factors by which to split the items. `people` is None for a table of means."""
+    # Nobody may have two answers in one cell, so whatever tells a person's answers apart always counts.
+    names: list[str] = []
+    for name in factors:
+        before = crossed(item, [factors[each] for each in names])
+        if _count(crossed(before, [factors[name]]), person) > _count(before, person):
+            names.append(name)
+
+    def matter(tried: Sequence[str]) -> bool:
+        coarse = crossed(item, [factors[name] for name in names])
+        fine = crossed(coarse, [factors[name] for name in tried])
+        if fine.max() == coarse.max():
+            return False
+        if any(
+            _model_differs(values[mask], coarse[mask], fine[mask], person[mask]) for mask, values in models()
+        ):
+            return True
+        return people is not None and _differ(people, coarse, fine, person)
+
+    for name in factors:
+        if name not in names and matter([name]):
+            names.append(name)
+    # Two factors can matter only together, as where their levels agree or conflict.
+    rest = [name for name in factors if name not in names]
+    if len(rest) > 1 and matter(rest):
+        names += rest
+    return names
+
+
+def crossed(item: np.ndarray, factors: Sequence[Factor]) -> np.ndarray:
+    """[n] a number from 0 for each combination of an item and the factors' levels."""
+    for factor in factors:
+        item = np.unique(item * (len(factor.levels) + 1) + factor.level + 1, return_inverse=True)[1]
+    return item
+
+
+def _count(cell: np.ndarray, person: np.ndarray) -> int:
+    return len(np.unique(cell * (person.max() + 1) + person))
+
+
+def _model_differs(values: np.ndarray, coarse: np.ndarray, fine: np.ndarray, person: np.ndarray) -> bool:
+    """A model that learns also differs with the order of trials, and then has noise as people do."""
+    between = ((_means(values, fine) - _means(values, coarse)) ** 2).sum()
+    total = ((values - values.mean(axis=0)) ** 2).sum()
+    if between <= NEGLIGIBLE * total or total <= 1e-18 * (values**2).sum():
+        return False
+    noise = ((values - _means(values, fine)) ** 2).sum()
+    return bool(noise <= 1e-9 * between) or _differ(values, coarse, fine, person)
+
+
+def _differ(values: np.ndarray, coarse: np.ndarray, fine: np.ndarray, person: np.ndarray) -> bool:
+    """An F test of the squares between the fine cells of each coarse one.
+
+    A person's answers are not independent. So the mean and the spread that those squares have by chance are
+    found by flipping the sign of each person's residuals, and give Satterthwaite's degrees of freedom.
+    """
+    usable = np.bincount(fine)[fine] > 1
+    if not usable.any():
+        return False
+    values = values[usable]
+    coarse, fine, person = (
+        np.unique(codes[usable], return_inverse=True)[1] for codes in (coarse, fine, person)
+    )
+    in_fine, in_coarse = np.bincount(fine)[fine], np.bincount(coarse)[coarse]
+    between = ((_means(values, fine) - _means(values, coarse)) ** 2).sum()
+    if between <= 1e-18 * (values**2).sum():
+        return False
+    residuals = (values - _means(values, fine)) * np.sqrt(in_fine / (in_fine - 1))[:, None]
+    expected = (residuals**2).sum(axis=1) @ (1 / in_fine - 1 / in_coarse)
+    if expected <= 1e-9 * between:
+        return True
+
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (person.max() + 1, SIGN_FLIPS))
+
+    def squares(cell: np.ndarray) -> np.ndarray:
+        sizes = np.bincount(cell)[:, None]
+        sums = (csr_array((column, (cell, person))) @ signs for column in residuals.T)
+        return np.sum([(total**2 / sizes).sum(axis=0) for total in sums], axis=0)
+
+    flipped = squares(fine) - squares(coarse)
+    # Flips leave each person's own square as it is, though it would vary between samples.
+    own = np.bincount(person, (residuals**2).sum(axis=1) * (1 / in_fine - 1 / in_coarse))
+    levels = (fine.max() + 1) / (coarse.max() + 1)
+    most = values.shape[1] * (fine.max() - coarse.max())
+    freedom = min(2 * expected**2 / (flipped.var() + 2 * own @ own), most)
+    return bool(fdtrc(freedom, freedom * max(len(own) - levels, 1), between / expected) < SURE)
+
+
+def _means(values: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """[n, columns] the mean of each response's cell."""
+    return (column_sums(cell, values) / np.maximum(np.bincount(cell), 1)[:, None])[cell]
