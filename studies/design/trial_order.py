@@ -1,12 +1,33 @@
 """Which of a design's steps a visit meets, and in what order."""
 
-import math
 import random
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from models_engine.questions import fingerprint
 from studies.document import Block, Design, Place, Role
 from studies.models import Script, Version
+
+
+class Held(NamedTuple):
+    """How many people hold a scenario. They are dealt in this order, the least held first."""
+
+    in_condition: int = 0
+    overall: int = 0
+    by_finishers: int = 0
+
+
+def scenario_ids(block: Block) -> dict[tuple[int, ...], str]:
+    """Each is known by its items, which stay the same when it is moved or the study is published again."""
+    ids = {}
+    seen: Counter[str] = Counter()
+    for scenario in block.trials:
+        items = " ".join(sorted(item for index in scenario for item in block.steps[index].item_ids))
+        # Scenarios that have the same items are numbered, so that each gets its share.
+        seen[items] += 1
+        ids[scenario] = f"{items} {seen[items]}"
+    return ids
 
 
 def written_plan(design: Design, condition: str) -> list[Place]:
@@ -15,19 +36,24 @@ def written_plan(design: Design, condition: str) -> list[Place]:
 
 
 def draw_plan(
-    design: Design, condition: str, rng: random.Random, first_block: int = 0, turn: int = 0
+    design: Design,
+    condition: str,
+    rng: random.Random,
+    first_block: int = 0,
+    held: Mapping[str, Held] | None = None,
 ) -> list[Place]:
     """Samples and shuffles the blocks that ask for it, and puts each attention check before a random trial.
 
-    `turn` counts the condition's earlier visits. With fewer than two trials, the checks stay where they were written.
+    `held` is by `scenario_ids`. With fewer than two trials, the checks stay where they were written.
     """
     plan: list[Place] = []
     checks: list[list[Place]] = []
     blocks = [(index, block) for index, block in design.blocks_of(condition) if index >= first_block]
-    trial_count = sum(len(_dealt(block, turn)) for _, block in blocks if block.role is Role.TASK)
+    hands = {index: _dealt(block, held or {}, rng) for index, block in blocks}
+    trial_count = sum(len(hands[index]) for index, block in blocks if block.role is Role.TASK)
     for index, block in blocks:
         is_scattered = block.role is Role.ATTENTION and trial_count > 1 and not index == first_block > 0
-        places = [(index, step) for scenario in _order(block, turn, rng) for step in scenario]
+        places = [(index, step) for scenario in _order(block, hands[index], rng) for step in scenario]
         if not is_scattered:
             plan += places
         for place in places if is_scattered else ():
@@ -44,9 +70,9 @@ def draw_plan(
     return plan
 
 
-def _order(block: Block, turn: int, rng: random.Random) -> list[tuple[int, ...]]:
+def _order(block: Block, hand: Sequence[tuple[int, ...]], rng: random.Random) -> list[tuple[int, ...]]:
     """Pages keep their places."""
-    dealt = set(_dealt(block, turn))
+    dealt = set(hand)
     left_out = set(block.trials) - dealt
     order = [scenario for scenario in block.scenarios if scenario not in left_out]
     if block.shuffle:
@@ -58,17 +84,13 @@ def _order(block: Block, turn: int, rng: random.Random) -> list[tuple[int, ...]]
     return order
 
 
-def _dealt(block: Block, turn: int) -> Sequence[tuple[int, ...]]:
-    """Hands are dealt round a ring, so that no scenario is ever begun by two more people than another.
-
-    Each time that the hands come out even, the ring is shuffled, so that scenarios keep no fixed company.
-    """
-    size, hand = len(block.trials), block.per_person
-    if hand is None or hand >= size:
+def _dealt(block: Block, held: Mapping[str, Held], rng: random.Random) -> Sequence[tuple[int, ...]]:
+    """The least held scenarios. Ties fall at random, so that scenarios keep no fixed company."""
+    if block.per_person is None or block.per_person >= len(block.trials):
         return block.trials
-    deal, turn = divmod(turn, math.lcm(size, hand) // hand)
-    ring = random.Random(f"{block.key}:{deal}").sample(block.trials, size)
-    return [ring[(turn * hand + card) % size] for card in range(hand)]
+    ids, pack = scenario_ids(block), rng.sample(block.trials, len(block.trials))
+    pack.sort(key=lambda scenario: held.get(ids[scenario], Held()))
+    return pack[: block.per_person]
 
 
 def script_for(version: Version, plan: list[Place]) -> tuple[Script, bool]:

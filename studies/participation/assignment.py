@@ -1,14 +1,21 @@
 """Places: who holds one, and which a newcomer gets."""
 
+import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
+from itertools import chain
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
+from studies.design.trial_order import Held, scenario_ids
+from studies.document import Place
 from studies.models import Outcome, Pool, Study, Visit
+from studies.models.design import load_design
 
 
 def held_since(study: Study) -> datetime:
@@ -16,13 +23,53 @@ def held_since(study: Study) -> datetime:
     return timezone.now() - timedelta(minutes=study.place_held_minutes)
 
 
-def places_taken(study: Study, pool: Pool) -> Counter[str]:
-    """By valid finishers, and by people who are still active."""
+def _holders(study: Study, pool: Pool) -> QuerySet[Visit]:
+    """Valid finishers, and people who are still active."""
     active = Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study))
-    holders = study.visits.filter(
+    return study.visits.filter(
         Q(outcome=Outcome.COMPLETE) | active, pool=pool, excluded=False, withdrawn_at=None, place_freed=False
     )
-    return Counter(dict(holders.values_list("condition").annotate(Count("pk"))))
+
+
+def places_taken(study: Study, pool: Pool) -> Counter[str]:
+    return Counter(dict(_holders(study, pool).values_list("condition").annotate(Count("pk"))))
+
+
+def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
+    """Over all versions, as a newcomer to the condition finds them. Lock the study to take any."""
+    # As text, since decoding every plan for each newcomer would hold the lock for too long.
+    rows = _holders(study, pool).values_list("version", "condition", "outcome", Cast("plan", TextField()))
+    plans: dict[tuple[int, str, str], list[str]] = defaultdict(list)
+    for version, their_condition, outcome, plan in rows:
+        plans[version, their_condition, outcome].append(plan)
+    contents = dict(study.versions.values_list("pk", "content"))
+    here: Counter[str] = Counter()
+    overall: Counter[str] = Counter()
+    finished: Counter[str] = Counter()
+    for (version, their_condition, outcome), group in plans.items():
+        counts = Counter(chain.from_iterable(_scenarios_in(contents[version], plan) for plan in group))
+        overall.update(counts)
+        if their_condition == condition:
+            here.update(counts)
+        if outcome == Outcome.COMPLETE:
+            finished.update(counts)
+    return {scenario: Held(here[scenario], count, finished[scenario]) for scenario, count in overall.items()}
+
+
+@lru_cache(maxsize=20_000)
+def _scenarios_in(content_hash: str, plan: str) -> tuple[str, ...]:
+    openings = _openings(content_hash)
+    return tuple(openings[block, step] for block, step in json.loads(plan) if (block, step) in openings)
+
+
+@lru_cache(maxsize=32)
+def _openings(content_hash: str) -> dict[Place, str]:
+    """Each scenario, by the place of its first step."""
+    return {
+        (index, scenario[0]): scenario_id
+        for index, block in enumerate(load_design(content_hash).blocks)
+        for scenario, scenario_id in scenario_ids(block).items()
+    }
 
 
 def emptiest_condition(study: Study, pool: Pool, conditions: Sequence[str], rng: random.Random) -> str | None:

@@ -14,7 +14,7 @@ from studies.design.publishing import preview_version
 from studies.design.trial_order import draw_plan, script_for
 from studies.modelling.runs import queue_new_scripts
 from studies.models import Identity, Intake, Outcome, Pool, Study, Version, Visit
-from studies.participation.assignment import emptiest_condition
+from studies.participation.assignment import emptiest_condition, scenarios_held
 from studies.participation.endings import ending
 from studies.participation.passes import EntryPass, read_pass
 from studies.participation.refusals import RefusalError
@@ -187,8 +187,8 @@ def _admit(
         if condition is None:
             return "study_full"
         deals = any(block.per_person for block in version.design.blocks)
-        turn = version.visits.filter(pool=entry.pool, condition=condition).count() if deals else 0
-        plan = draw_plan(version.design, condition, _RNG, entry.first_block, turn)
+        held = scenarios_held(study, entry.pool, condition) if deals else {}
+        plan = draw_plan(version.design, condition, _RNG, entry.first_block, held)
         if not plan:
             raise RefusalError("not_open", f"Condition {condition} has no steps from this block on.")
         script, is_new_script = script_for(version, plan)

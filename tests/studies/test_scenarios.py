@@ -11,7 +11,7 @@ from PIL.PngImagePlugin import PngInfo
 from models_engine import catalog
 from models_engine.questions import Observer
 from studies.design.publishing import publish
-from studies.design.trial_order import draw_plan
+from studies.design.trial_order import Held, draw_plan, scenario_ids
 from studies.document import Role
 from studies.modelling.runs import add_run
 from studies.participation.passes import media_key
@@ -50,10 +50,12 @@ def test_scenarios_stay_whole_and_are_dealt_evenly(sizes, hand, seed):
     ]
     check = block(Role.ATTENTION, asks("check", choice("check", "a", "b"), "a"))
     design, dealt = design_with(block(Role.TASK, *steps, shuffle=True, per_person=hand), check), Counter()
+    ids = scenario_ids(design.blocks[0]).values()
     for turn in range(25):
+        held = {scenario: Held(dealt[number]) for number, scenario in enumerate(ids)}
         keys = [
             design.at(place)[1].key
-            for place in draw_plan(design, "all", random.Random(seed + turn), turn=turn)
+            for place in draw_plan(design, "all", random.Random(seed + turn), held=held)
         ]
         own = [int(key[1]) for key in keys if key.endswith("_0")]
         assert len(set(own)) == min(hand, len(sizes))

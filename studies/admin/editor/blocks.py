@@ -32,7 +32,8 @@ class BlockForm(forms.Form):
         required=False,
         min_value=1,
         max_value=MAX_STEPS,
-        help_text="They are dealt out evenly, and a step in no scenario counts as one. Empty gives everyone all.",
+        help_text="Each newcomer gets those that the fewest people hold, which makes up for drop-outs. "
+        "A step in no scenario counts as one. Empty gives everyone all.",
     )
     feedback = forms.BooleanField(
         label="Feedback with points",

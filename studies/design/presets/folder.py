@@ -41,7 +41,8 @@ class Parameters(FrameParameters):
         ge=1,
         le=MAX_STEPS,
         title="Scenarios for each person",
-        description="Of each block. Empty gives everyone all of them.",
+        description="Of each block. Each newcomer gets those that the fewest people hold, which makes up for "
+        "drop-outs. Empty gives everyone all of them.",
     )
     feedback: bool = Field(
         False,
