@@ -31,7 +31,11 @@ class GenerationOptions(Value):
         "in a complex one, at least 4.",
     )
     preferred: Colour = Field("blue", title="Preferred object", description="The only one that rewards it.")
-    pause: Literal["halfway", "before it moves"] = Field("halfway", title="The walk pauses")
+    pause: Literal["halfway", "varied", "before it moves"] = Field(
+        "halfway",
+        title="The walk pauses",
+        description="halfway lets the steps so far give the goal away. varied pauses anywhere.",
+    )
     reveal: bool = Field(True, title="Show the rest after the answer")
     size: int = Field(SIZE, ge=7, le=MAX_SIZE, title="Size", description="Squares a side, with the wall.")
     max_obstacles: MaxObstacles = MAX_OBSTACLES
@@ -57,6 +61,8 @@ def generate_trials(options: GenerationOptions, seed: int, progress: Progress | 
             )
             if episode.consumed and len(episode.actions) >= options.min_steps:
                 cut = len(episode.actions) // 2 if options.pause == "halfway" else 0
+                if options.pause == "varied":
+                    cut = int(rng.integers(1, len(episode.actions)))
                 factors = {"agent": options.agent, "complexity": options.complexity}
                 return Trial(
                     stimulus=episode,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from models_engine.errors import InputError
 from models_engine.gridworld.agents import QLearningAgent
@@ -26,6 +26,7 @@ from models_engine.questions import Trial, Value
 from models_engine.seeds import next_seed, stream
 
 MAX_REDRAWS = 1000
+PAPER_DESIGN = {"walks": "any", "pause": "half", "goal_question": "tries"}
 
 Conditions = Annotated[
     int,
@@ -71,18 +72,27 @@ class GridworldStudyParameters(Value):
         title="Fewest steps in an episode",
         description="A grid is redrawn if the agent's walk is shorter, or ends on no object.",
     )
+    paper_design: bool = Field(
+        False,
+        title="The paper's design",
+        description="Sets the next three to the paper's, whatever they say: walks=any, pause=half and "
+        "goal_question=tries. Pausing at half of each walk gives away where it ends, to anyone who counts steps.",
+    )
     walks: Literal["long", "any"] = Field(
         "long",
+        validate_default=True,
         title="Walks",
         description="long redraws as above, which makes the study easier. any keeps every walk, and is the paper's.",
     )
     pause: Literal["half", "varied"] = Field(
-        "half",
+        "varied",
+        validate_default=True,
         title="Training walks pause",
-        description="half is the paper's, and lets the steps so far give the goal away. varied pauses anywhere.",
+        description="varied pauses anywhere. half is the paper's, and lets the steps so far give the goal away.",
     )
     goal_question: Literal["ends", "tries"] = Field(
         "ends",
+        validate_default=True,
         title="The goal question",
         description="ends asks where the agent will end up. tries asks what it will try to consume, which is the "
         "paper's, and its right answer is the preferred object.",
@@ -90,6 +100,11 @@ class GridworldStudyParameters(Value):
     max_obstacles: MaxObstacles = MAX_OBSTACLES
     agent_episodes: AgentEpisodes = 500
     epsilon: Epsilon = 0.1
+
+    @field_validator(*PAPER_DESIGN)
+    @classmethod
+    def _the_papers_if_chosen(cls, given: str, field: ValidationInfo) -> str:
+        return PAPER_DESIGN[str(field.field_name)] if field.data.get("paper_design") else given
 
 
 @dataclass(frozen=True)
@@ -149,7 +164,7 @@ def draw_trial(
     *,
     is_training: bool,
 ) -> Trial:
-    """A training trial pauses halfway and then shows the rest. A test trial shows only the start."""
+    """A training trial pauses partway and then shows the rest. A test trial shows only the start."""
     episode = draw_episode(parameters, rng, level, preferred)
     length = len(episode.actions)
     cut = length // 2 if is_training else 0

@@ -93,7 +93,8 @@ def generate(
     study = Study.objects.get(pk=study_id)
     preset, used = preset_named(study.preset), recipe or study.recipe
     owner_of_files = [study] if preset.uses_files else []
-    design = preset.build(preset.Parameters.read(used["parameters"]), used["seed"], progress, *owner_of_files)
+    parameters = preset.Parameters.read(preset.parameters_in(used))
+    design = preset.build(parameters, used["seed"], progress, *owner_of_files)
     with transaction.atomic():
         current = study.locked()
         is_wanted = (

@@ -31,9 +31,10 @@ from tests.studies.video_building import short_reading
 @cache
 def designs():
     """Those of the first release's presets that need no files. The others' steps are made here without a database."""
-    plain = (PRESETS["gridworld"], PRESETS["false-belief"])
+    plain = ((PRESETS["gridworld"], {"pause": "half"}), (PRESETS["false-belief"], {}))
     built = (
-        preset.build(preset.Parameters(conditions=1), 0, unwatched).model_dump_json() for preset in plain
+        preset.build(preset.Parameters(conditions=1, **given), 0, unwatched).model_dump_json()
+        for preset, given in plain
     )
     # The one change since the first release is the dial's tolerance, which had counted a neighbour as right.
     return [Design.model_validate_json(text.replace('_deg":11.25', '_deg":22.5')) for text in built]

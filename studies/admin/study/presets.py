@@ -61,10 +61,14 @@ def new_from_preset(request: HttpRequest, preset: str) -> HttpResponse:
 
 
 def parameters(request: HttpRequest, study: Study) -> HttpResponse:
-    schema, recipe = preset_named(study.preset).Parameters, wanted_recipe(study)
+    preset, recipe = preset_named(study.preset), wanted_recipe(study)
     picker = Picker.of_study(study, researcher(request))
     form = RecipeForm(
-        schema, *posted(request), values=recipe["parameters"], initial={"seed": recipe["seed"]}, picker=picker
+        preset.Parameters,
+        *posted(request),
+        values=preset.parameters_in(recipe),
+        initial={"seed": recipe["seed"]},
+        picker=picker,
     )
     form.order_fields(["seed", *FIRST])
 

@@ -7,6 +7,11 @@ from studies.document import Design, Step
 from studies.jobs import Progress
 
 SUMMARY = "People watch an agent in a gridworld, and predict its next move and its goal."
+UNSTATED = {"pause": "half"}
+HALF_WAY_NOTE = (
+    "The training walks pause at half their length, so counting the steps so far gives away where most of them "
+    "end. A right answer there need not show a theory of mind. Test trials have no such cue."
+)
 
 
 class Parameters(ChoiceParameters, FrameParameters):
@@ -42,5 +47,9 @@ def build(parameters: Parameters, seed: int, progress: Progress) -> Design:
         text=f"You will see the same agent in {len(trials.test)} new grids, **before it has moved**.\n\n"
         f"Predict its first move, and which object it will {reach}. This time you will not see what it did.",
     )
-    notes = (selection_note(parameters),) if parameters.test_grids != "random" else ()
-    return observation_design(parameters, trials, instructions, before_test, notes)
+    notes = []
+    if parameters.pause == "half":
+        notes.append(HALF_WAY_NOTE)
+    if parameters.test_grids != "random":
+        notes.append(selection_note(parameters))
+    return observation_design(parameters, trials, instructions, before_test, tuple(notes))

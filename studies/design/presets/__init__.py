@@ -24,10 +24,17 @@ class Preset(NamedTuple):
     """Then `build` also gets the study, whose owner's missions, recordings and models it may take."""
     check: Callable[[Any, int], None] | None = None
     """Of the parameters and the owner's id: what can be refused at once, before any job."""
+    unstated: dict[str, Any] = {}
+    """What a stored recipe means by lacking a parameter, where that is not the default."""
+
+    def parameters_in(self, recipe: dict[str, Any]) -> dict[str, Any]:
+        return self.unstated | recipe["parameters"]
 
 
 PRESETS = {
-    "gridworld": Preset(gridworld.SUMMARY, gridworld.Parameters, gridworld.build),
+    "gridworld": Preset(
+        gridworld.SUMMARY, gridworld.Parameters, gridworld.build, unstated=gridworld.UNSTATED
+    ),
     "false-belief": Preset(false_belief.SUMMARY, false_belief.Parameters, false_belief.build),
     "food-trucks": Preset(food_trucks.SUMMARY, food_trucks.Parameters, food_trucks.build),
     "usar-team": Preset(rescue.TEAM_SUMMARY, rescue.TeamParameters, rescue.build_team, True),

@@ -25,11 +25,24 @@ def right(model, shown):
 
 
 def test_a_varied_pause_keeps_the_walks_and_takes_the_rule_of_thumbs_lead_away():
-    half, varied = trials(), trials(pause="varied")
+    half, varied = trials(pause="half"), trials(pause="varied")
     assert [trial.stimulus for trial in half] == [trial.stimulus for trial in varied]
     assert all(0 < trial.cut < len(trial.stimulus.actions) for trial in varied)
     assert all(trial.truths["next_action"] == trial.stimulus.actions[int(trial.cut)] for trial in varied)
     assert right("halfway", half) > max(0.8, right("halfway", varied) + 0.1)
+
+
+def test_by_default_counting_steps_does_worse_than_naming_the_nearest_object():
+    default, half = trials(), trials(pause="half")
+    assert right("halfway", default) < right("nearest", default)
+    assert right("halfway", half) > right("nearest", half)
+
+
+def test_one_choice_gives_the_papers_design_whatever_its_parts_say():
+    papers = trials(walks="any", goal_question="tries", pause="half")
+    assert trials(paper_design="yes") == papers
+    assert trials(paper_design=True, walks="long", goal_question="ends", pause="varied") == papers
+    assert trials(paper_design="no") == trials(walks="long", goal_question="ends", pause="varied")
 
 
 def test_the_papers_walks_may_be_short_and_its_question_is_about_the_preferred_object():

@@ -43,7 +43,8 @@ def test_the_default_study_has_the_papers_shape(plain):
     assert len({trial.factors["preferred_object"] for trial in every_trial(plain)}) == 1
 
 
-def test_training_pauses_halfway_and_reveals_while_tests_ask_at_the_start(plain):
+def test_training_pauses_halfway_and_reveals_while_tests_ask_at_the_start():
+    plain = gridworld_trials(GridworldStudyParameters(pause="half"), seed=0)
     for trial in plain.training[0]:
         assert (trial.cut, trial.reveal) == (len(trial.stimulus.actions) // 2, True)
     assert {(trial.cut, trial.reveal) for trial in plain.test} == {(0, False)}
