@@ -14,6 +14,7 @@ import openai
 from models_engine.errors import InputError
 from models_engine.language.chat import Reply, Request
 from models_engine.progress import Progress
+from models_engine.proxies import trusts_environment
 
 LONGEST_REPLY = 400_000
 RESUME = "The replies so far are kept, and Run again sends only the rest."
@@ -40,7 +41,9 @@ def send(
             raise openai.OpenAIError("The run has stopped.")
 
     client = openai.OpenAI(
-        http_client=openai.DefaultHttpxClient(event_hooks={"request": [unless_stopped]}),
+        http_client=openai.DefaultHttpxClient(
+            event_hooks={"request": [unless_stopped]}, trust_env=trusts_environment(server.url)
+        ),
         base_url=server.url,
         api_key=server.key or "none",
         timeout=server.timeout_s,

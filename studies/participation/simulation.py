@@ -12,6 +12,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
 from models_engine.errors import InputError
+from models_engine.proxies import trusts_environment
 from models_engine.questions import fingerprint
 from studies import jobs
 from studies.document import Block, Role, Step
@@ -118,7 +119,12 @@ def _client(url: str | None, concurrency: int) -> httpx.Client:
     if not url.startswith(("http://", "https://")):
         raise InputError(f"The URL must start with http:// or https://, unlike {url}.")
     try:
-        return httpx.Client(base_url=url, timeout=30, limits=httpx.Limits(max_connections=concurrency))
+        return httpx.Client(
+            base_url=url,
+            timeout=30,
+            limits=httpx.Limits(max_connections=concurrency),
+            trust_env=trusts_environment(url),
+        )
     except httpx.InvalidURL as error:
         raise InputError(f"The URL {url} is not valid: {error}.") from error
 

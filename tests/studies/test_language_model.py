@@ -30,7 +30,7 @@ from studies.models import Job, ModelReply, Run
 from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
 from studies.results.report import report_now, report_to_download
-from tests.language_servers import KEY, SMALL_MODEL, completion, llama_server
+from tests.language_servers import KEY, SMALL_MODEL, completion, llama_server, standing_in
 from tests.studies.building import export, published, set_draft, small_design, unwatched, work
 from tests.studies.by_hand import TASK, design_with
 from tests.studies.folders import opened_study, written
@@ -55,6 +55,15 @@ def ran(study, label="lm", **parameters):
 
 def shares(run):
     return [list(prediction.values()) for prediction in run.passes.first().predictions.values()]
+
+
+def test_a_server_on_this_machine_is_reached_without_the_environments_proxy(stories, server, monkeypatch):
+    with standing_in() as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        assert not ran(stories).error
+    assert server.bodies
 
 
 def test_with_no_server_nothing_is_added_and_the_message_says_what_to_set(stories, researcher):
