@@ -29,11 +29,13 @@ def choose_fonts(figure: Figure) -> None:
     """Just before it is saved."""
     texts = figure.findobj(Text)
     letters = {letter for text in texts for letter in text.get_text()}
-    if others := sorted(filter(None, {_font_with(letter) for letter in letters - {"\n"}} - {FONT})):
-        for text in texts:
-            text.set_fontfamily([FONT, *others])
+    others = sorted(filter(None, {_font_with(letter) for letter in letters - {"\n"}} - {FONT}))
     if "⟨" in letters and not figure.get_supxlabel():
-        figure.supxlabel(NO_FONT, fontsize=7)
+        texts.append(figure.supxlabel(NO_FONT, fontsize=7))
+    # A matplotlibrc may name a font that lacks these letters, or TeX, which would read them as commands.
+    for text in texts:
+        text.set_fontfamily([FONT, *others])
+        text.set_usetex(False)
 
 
 def _drawable(letter: str) -> str:

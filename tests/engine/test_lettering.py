@@ -1,3 +1,8 @@
+from pathlib import Path
+
+import matplotlib
+import pytest
+from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 
 from models_engine import lettering
@@ -12,6 +17,18 @@ NAMES = [
     "x" * 300 + "1",
     "x" * 300 + "2",
 ]
+
+
+@pytest.fixture
+def only_matplotlibs_fonts(monkeypatch):
+    """Which other fonts there are depends on the machine."""
+    own = [
+        font for font in fontManager.ttflist if Path(font.fname).is_relative_to(matplotlib.get_data_path())
+    ]
+    monkeypatch.setattr(fontManager, "ttflist", own)
+    lettering._font_with.cache_clear()
+    yield
+    lettering._font_with.cache_clear()
 
 
 def test_the_leaderboard_s_names_can_be_told_apart_and_no_letter_is_a_box(recwarn):
@@ -34,7 +51,9 @@ def test_a_very_long_name_keeps_its_end():
     assert len(lettered(NAMES[-1]).splitlines()) == lettering.MOST_LINES
 
 
-def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_install(recwarn):
+def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_install(
+    recwarn, only_matplotlibs_fonts
+):
     def texts(name):
         figure, (panel,) = new_figure()
         panel.set_yticks([0], [lettered(name)])
@@ -45,3 +64,17 @@ def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_i
     assert "𝒜" in texts("𝒜")
     assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
     assert {"⟨11000⟩", lettering.NO_FONT} <= set(texts("\U00011000"))
+
+
+@pytest.mark.parametrize("chosen", [{"font.family": "cmr10"}, {"text.usetex": True}])
+def test_a_matplotlibrc_changes_no_letter(recwarn, chosen):
+    def drawn():
+        figure, (panel,) = new_figure()
+        panel.set_yticks([0], [lettered("модель_1 & 50%")])
+        panel.set_xticks([])
+        return figure_bytes(figure, "png")
+
+    plain = drawn()
+    with matplotlib.rc_context(chosen):
+        assert drawn() == plain
+    assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
