@@ -1,8 +1,11 @@
 import os
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from models_engine import catalog
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -26,6 +29,19 @@ def pytest_runtest_makereport(item):
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
     return _failed_if_skipped((yield), collector.config)
+
+
+def pytest_configure():
+    """Hides the observers of packages that the machine has. Those that a test installs are found."""
+    folders = {point.dist.locate_file("") for point in entry_points(group=catalog.ENTRY_POINT_GROUP)}
+
+    def installed_since(group):
+        return EntryPoints(
+            point for point in entry_points(group=group) if point.dist.locate_file("") not in folders
+        )
+
+    catalog.entry_points = installed_since
+    catalog.outside_observers.cache_clear()
 
 
 @pytest.fixture(scope="session")

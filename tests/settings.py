@@ -5,6 +5,9 @@ import os
 import shutil
 import tempfile
 
+from tests.environment import forget_the_shells_settings
+
+forget_the_shells_settings()
 os.environ["ONLOOKER_HOME"] = tempfile.mkdtemp(prefix="onlooker-test-")
 atexit.register(shutil.rmtree, os.environ["ONLOOKER_HOME"], ignore_errors=True)
 

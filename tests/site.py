@@ -58,7 +58,7 @@ class Site:
 
     @property
     def output(self):
-        return self.log.read_text()
+        return self.log.read_text(encoding="utf-8")
 
     @contextmanager
     def serving(self, command="serve", *options):

@@ -58,5 +58,6 @@ def test_a_system_that_will_not_do_is_told_so_before_any_download(system, releas
 
 def test_output_is_utf_8_under_windows_code_page(tmp_path):
     environment = os.environ | {"PYTHONIOENCODING": "cp1252", "ONLOOKER_HOME": str(tmp_path)}
-    command = [sys.executable, ROOT / "manage.py", "字"]
+    # The argument is UTF-8 whatever the locale, which leaves the output's encoding as it is given above.
+    command = [sys.executable, "-X", "utf8", ROOT / "manage.py", "字".encode()]
     assert "字" in subprocess.run(command, env=environment, capture_output=True).stderr.decode()

@@ -19,7 +19,7 @@ import yaml
 
 from tests.site import MANAGE, Site, logged_in, wait_for
 
-COMPOSE = yaml.safe_load((Path(MANAGE).parent / "docker-compose.yml").read_text())
+COMPOSE = yaml.safe_load((Path(MANAGE).parent / "docker-compose.yml").read_text(encoding="utf-8"))
 DOT_ENV = {
     "POSTGRES_PASSWORD": "unchecked",
     "ONLOOKER_SECRET_KEY": os.urandom(32).hex(),
@@ -117,7 +117,7 @@ class Cluster:
 
     @property
     def logs(self):
-        return "".join(path.read_text() for path in self.folder.glob("*.log"))
+        return "".join(path.read_text(encoding="utf-8") for path in self.folder.glob("*.log"))
 
     def _spawn(self, key, command):
         with (self.folder / "services.log").open("a") as log:

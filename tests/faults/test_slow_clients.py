@@ -69,7 +69,10 @@ def test_more_connections_are_taken_than_the_shell_allowed_files(site):
 def test_a_large_upload_goes_to_the_disk_and_a_strangers_is_not_read(site, tmp_path):
     def peak_mb():
         statuses = (Path(f"/proc/{child.pid}/status") for child in psutil.Process(site.server.pid).children())
-        return sum(int(re.search(r"VmHWM:\s*(\d+)", path.read_text())[1]) for path in statuses) / 1024
+        return (
+            sum(int(re.search(r"VmHWM:\s*(\d+)", path.read_text(encoding="utf-8"))[1]) for path in statuses)
+            / 1024
+        )
 
     if sys.platform != "linux":
         pytest.skip("reads the peak of a process's memory, as only Linux keeps it")
@@ -111,6 +114,8 @@ def test_behind_caddy_the_site_is_https_and_stalled_clients_hold_up_nobody(site,
             f"{url}/s/gridworld/?PROLIFIC_PID=secret-id", headers=visit, verify=trust, trust_env=False
         )
         assert reply.status_code == 502
-        log = wait_for(lambda: "502" in (text := (tmp_path / "caddy.log").read_text()) and text)
+        log = wait_for(
+            lambda: "502" in (text := (tmp_path / "caddy.log").read_text(encoding="utf-8")) and text
+        )
         assert "secret-id" not in log
         assert entry.json()["token"] not in log

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.site import PASSWORD, new_site
 
@@ -25,7 +25,12 @@ def browser():
     if chromium is None:
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=LEAN)
+        try:
+            browser = playwright.chromium.launch(executable_path=chromium, args=LEAN)
+        except Error as error:
+            # On Ubuntu, the program on PATH may only say how to install the browser.
+            pytest.skip(f"{chromium} does not start: {error}")
+        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def test_people_s_labels_train_a_classifier_that_travels_with_a_recording(
     researcher.go("read")
     with admin.expect_download() as download:
         researcher.go("Download the labels")
-    assert "a marker by door 0,T0,1," in download.value.path().read_text()
+    assert "a marker by door 0,T0,1," in download.value.path().read_text(encoding="utf-8")
     researcher.fill({}, "Train BERT on the labels")
     researcher.fill({"Name": "ours", "Another encoder": toy_encoder}, "Train")
     expect(admin.get_by_role("link", name="Download the model")).to_be_visible(timeout=120_000)

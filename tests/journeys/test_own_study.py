@@ -117,7 +117,7 @@ def test_a_real_eml_experiment_is_taken_to_the_end_and_has_its_peoples_report(
     take(site, new_context, slug, device)
     report = json.loads(site.run("score", slug, "--imported", "--json"))
     goals, ratings = report["groups"]
-    (stated,) = (json.loads(path.read_text()) for path in folder.rglob("human_data_ind.json"))
+    (stated,) = (json.loads(path.read_text(encoding="utf-8")) for path in folder.rglob("human_data_ind.json"))
     assert 4 * goals["responses"] + ratings["responses"] == stated["judgment_count"]
     assert (goals["format"], goals["items"], ratings["items"], ratings["participants"]) == (
         "weights",

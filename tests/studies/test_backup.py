@@ -72,7 +72,7 @@ def test_a_restore_brings_back_every_row_and_file_but_only_when_told_to_overwrit
     assert str(set_aside) in note
     assert b'"later"' in zipfile.ZipFile(set_aside).read("tables/studies_study.jsonl")
     assert everything(home) == saved
-    assert (home / "secret-key").read_text() == settings.SECRET_KEY
+    assert (home / "secret-key").read_text(encoding="utf-8") == settings.SECRET_KEY
     assert (
         from_prolific(Study.objects.get(slug="hand"), "someone").look().json()["end"]["completion_code"]
         == "COMPLETE"

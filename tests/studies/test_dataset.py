@@ -56,7 +56,7 @@ def unpacked(chunks, folder):
 
 
 def all_text(folder):
-    return "".join(path.read_text() for path in folder.rglob("*") if path.is_file())
+    return "".join(path.read_text(encoding="utf-8") for path in folder.rglob("*") if path.is_file())
 
 
 @pytest.mark.slow
@@ -78,7 +78,7 @@ def test_a_data_set_keeps_the_standards_rules_and_gives_the_same_figures_elsewhe
         json.loads((folder / "results/report.json").read_bytes())
         == report_now(Cohort(study), unwatched).to_json()
     )
-    assert "Nguyen" in (folder / "documentation/methods.md").read_text()
+    assert "Nguyen" in (folder / "documentation/methods.md").read_text(encoding="utf-8")
 
     stranger = Site(tmp_path / "home", DATABASE_URL="", REDIS_URL="")
     assert "figures are the same as the published" in stranger.attempt("recompute", folder).stderr
@@ -123,7 +123,7 @@ def test_it_holds_no_id_code_or_decliner_and_typed_answers_only_if_asked(owner, 
     ):
         assert secret not in text
     assert ("Springfield" in text, "My id:[removed]. Bye" in text) == (free_text, free_text)
-    methods = (folder / "documentation/methods.md").read_text()
+    methods = (folder / "documentation/methods.md").read_text(encoding="utf-8")
     assert (
         "Of 5 who began, 1 withdrew or had their data erased, 1 declined consent, 0 left or were stopped"
         in methods

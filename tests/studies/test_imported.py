@@ -193,7 +193,7 @@ def test_a_studys_own_export_can_be_imported_and_fitted(study):
 def test_real_peoples_ratings_of_stories_have_their_known_ceiling(owner, outside_data):
     folder = outside_data / "people" / "stories"
     (group,) = imported_report(opened_study(owner, folder)).groups
-    expected = json.loads((folder / "expected.json").read_text())["agree"]
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))["agree"]
     assert (group.participants, group.items) == (expected["participants"], expected["items"])
     assert group.humans["correlation_ceiling"].value == pytest.approx(
         expected["correlation_ceiling"], abs=0.005

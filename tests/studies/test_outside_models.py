@@ -81,7 +81,7 @@ def test_both_examples_give_the_same_predictions(researcher, study, install, tmp
     Path("scripts.json").write_bytes(researcher.get(admin_url(study, "scripts")).getvalue())
     Path("program.py").write_text(PROGRAM)
     runpy.run_path("program.py")
-    assert upload(researcher, study, Path("predictions.csv").read_text()).status_code == 302
+    assert upload(researcher, study, Path("predictions.csv").read_text(encoding="utf-8")).status_code == 302
     work()
 
     installed = predictions_of(study, "habit")

@@ -41,7 +41,8 @@ def test_the_catalogs_have_just_the_phrases_that_the_code_uses():
         *ROOT.glob("studies/**/*.py"),
     ]
     calls = (
-        re.findall(r'\b(?:gettext|gettext_noop|_)\(\s*((?:"[^"]*"\s*)+)', file.read_text()) for file in files
+        re.findall(r'\b(?:gettext|gettext_noop|_)\(\s*((?:"[^"]*"\s*)+)', file.read_text(encoding="utf-8"))
+        for file in files
     )
     assert {"".join(re.findall('"([^"]*)"', call)) for found in calls for call in found} == set(all_phrases())
 

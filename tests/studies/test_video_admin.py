@@ -80,7 +80,7 @@ def test_the_commands_make_the_same_study_and_publishing_waits_for_its_clips(own
     first = task_steps(study)[0]
     assert (study.is_open, len(first.stimulus.sources[0].masks)) == (True, 1)
     assert [numbers[-1] for numbers in shown_numbers(study)] == [24, 62]
-    assert "<v Ada>hello" in clip_file(owner.pk, first, "captions.vtt")[0].read_text()
+    assert "<v Ada>hello" in clip_file(owner.pk, first, "captions.vtt")[0].read_text(encoding="utf-8")
     with pytest.raises(InputError, match=r"owner has no 'run\.mp4', only: v\.mp4"):
         call_command(
             "study", "new", "x", "--preset", "video", "--owner", "owner", "--set", "recording=run.mp4"

@@ -7,7 +7,7 @@ import pytest
 
 from models_engine.ibl import Memory
 
-CASES = json.loads(Path(__file__).with_name("oracle.json").read_text())["cases"]
+CASES = json.loads(Path(__file__).with_name("oracle.json").read_text(encoding="utf-8"))["cases"]
 DELAYED = [case for case in CASES if "delayed_updates" in case]
 
 

@@ -36,10 +36,10 @@ def test_missions_are_simulated_inspected_learnt_from_and_drawn(onlooker, toy_en
         ).split()
     summary = json.loads(onlooker(f"mission inspect {log} --json"))
     assert (summary["trial"], summary["simulated"]) == ("SIM000002", True)
-    assert summary["utterances"] == len(Path(speech).read_text().splitlines()) - 1
-    assert sum(sum(each["markers_placed"]) for each in summary["players"]) == Path(log).read_text().count(
-        "MarkerPlaced"
-    )
+    assert summary["utterances"] == len(Path(speech).read_text(encoding="utf-8").splitlines()) - 1
+    assert sum(sum(each["markers_placed"]) for each in summary["players"]) == Path(log).read_text(
+        encoding="utf-8"
+    ).count("MarkerPlaced")
     assert "Simulated mission SIM000002" in onlooker(f"mission inspect {log}")
 
     Path("labels.csv").write_text("words,about\nmarker here,1\ngo left,0\n=1+1,0\n")
