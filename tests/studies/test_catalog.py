@@ -18,6 +18,7 @@ from models_engine.usar.video_study.segments import Pacing, segment_trials
 from models_engine.usar.video_study.speech import lines_of, utterance_trials
 from models_engine.video.clip import Clip
 from studies.design.folder import EXAMPLE
+from studies.design.gridworld.preset import HALF_WAY_NOTE
 from studies.design.presets import PRESETS
 from studies.design.rescue.instructions import legends_page
 from studies.document import Design
@@ -99,7 +100,10 @@ def rounded(prediction):
 def test_the_presets_items_are_those_of_the_first_release():
     items = [step.item_id(question) for step in steps() for question in step.questions]
     assert fingerprint(items)[:12] == "df96e750efc5"
-    assert [fingerprint(design.model_dump(mode="json"))[:12] for design in designs()] == [
+    gridworld, false_belief = designs()
+    assert gridworld.notes == (HALF_WAY_NOTE,)
+    without_the_note = gridworld.model_copy(update={"notes": ()}), false_belief
+    assert [fingerprint(design.model_dump(mode="json"))[:12] for design in without_the_note] == [
         "1b6ff147d947",
         "7ba9196369de",
     ]
