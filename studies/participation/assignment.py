@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import chain
 
 from django.db.models import Count, Q, QuerySet, TextField
 from django.db.models.functions import Cast
@@ -37,17 +36,25 @@ def places_taken(study: Study, pool: Pool) -> Counter[str]:
 
 def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
     """Over all versions, as a newcomer to the condition finds them. Lock the study to take any."""
-    # As text, since decoding every plan for each newcomer would hold the lock for too long.
-    rows = _holders(study, pool).values_list("version", "condition", "outcome", Cast("plan", TextField()))
-    plans: dict[tuple[int, str, str], list[str]] = defaultdict(list)
-    for version, their_condition, outcome, plan in rows:
-        plans[version, their_condition, outcome].append(plan)
-    contents = dict(study.versions.values_list("pk", "content"))
+    holders = list(_holders(study, pool).values_list("pk", "pseudonym", "condition", "outcome"))
+    hands = _hands_seen(study.pk, pool)
+    if unseen := [pk for pk, pseudonym, _, _ in holders if pseudonym not in hands]:
+        since = study.visits.filter(pool=pool, pk__gte=min(unseen))
+        # Decoded one at a time, since thousands of plans at once would set off the garbage collector.
+        plans = since.values_list("pseudonym", "version__content", Cast("plan", TextField()))
+        for pseudonym, content_hash, plan in plans:
+            openings = _openings(content_hash)
+            hands[pseudonym] = [
+                openings[place] for place in map(tuple, json.loads(plan)) if place in openings
+            ]
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for _, pseudonym, their_condition, outcome in holders:
+        groups[their_condition, outcome] += hands.get(pseudonym, ())
     here: Counter[str] = Counter()
     overall: Counter[str] = Counter()
     finished: Counter[str] = Counter()
-    for (version, their_condition, outcome), group in plans.items():
-        counts = Counter(chain.from_iterable(_scenarios_in(contents[version], plan) for plan in group))
+    for (their_condition, outcome), scenarios in groups.items():
+        counts = Counter(scenarios)
         overall.update(counts)
         if their_condition == condition:
             here.update(counts)
@@ -56,10 +63,10 @@ def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
     return {scenario: Held(here[scenario], count, finished[scenario]) for scenario, count in overall.items()}
 
 
-@lru_cache(maxsize=20_000)
-def _scenarios_in(content_hash: str, plan: str) -> tuple[str, ...]:
-    openings = _openings(content_hash)
-    return tuple(openings[block, step] for block, step in json.loads(plan) if (block, step) in openings)
+@lru_cache(maxsize=32)
+def _hands_seen(study_id: int, pool: Pool) -> dict[str, list[str]]:
+    """Each visit's scenarios, by its pseudonym. A plan never changes, and reading all would hold the lock long."""
+    return {}
 
 
 @lru_cache(maxsize=32)
