@@ -1,14 +1,20 @@
 """Places: who holds one, and which a newcomer gets."""
 
+import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
+from studies.design.trial_order import Held, scenario_ids
+from studies.document import Place
 from studies.models import Outcome, Pool, Study, Visit
+from studies.models.design import load_design
 
 
 def held_since(study: Study) -> datetime:
@@ -16,13 +22,61 @@ def held_since(study: Study) -> datetime:
     return timezone.now() - timedelta(minutes=study.place_held_minutes)
 
 
-def places_taken(study: Study, pool: Pool) -> Counter[str]:
-    """By valid finishers, and by people who are still active."""
+def _holders(study: Study, pool: Pool) -> QuerySet[Visit]:
+    """Valid finishers, and people who are still active."""
     active = Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study))
-    holders = study.visits.filter(
+    return study.visits.filter(
         Q(outcome=Outcome.COMPLETE) | active, pool=pool, excluded=False, withdrawn_at=None, place_freed=False
     )
-    return Counter(dict(holders.values_list("condition").annotate(Count("pk"))))
+
+
+def places_taken(study: Study, pool: Pool) -> Counter[str]:
+    return Counter(dict(_holders(study, pool).values_list("condition").annotate(Count("pk"))))
+
+
+def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
+    """Over all versions, as a newcomer to the condition finds them. Lock the study to take any."""
+    holders = list(_holders(study, pool).values_list("pk", "pseudonym", "condition", "outcome"))
+    hands = _hands_seen(study.pk, pool)
+    if unseen := [pk for pk, pseudonym, _, _ in holders if pseudonym not in hands]:
+        since = study.visits.filter(pool=pool, pk__gte=min(unseen))
+        # Decoded one at a time, since thousands of plans at once would set off the garbage collector.
+        plans = since.values_list("pseudonym", "version__content", Cast("plan", TextField()))
+        for pseudonym, content_hash, plan in plans:
+            openings = _openings(content_hash)
+            hands[pseudonym] = [
+                openings[place] for place in map(tuple, json.loads(plan)) if place in openings
+            ]
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for _, pseudonym, their_condition, outcome in holders:
+        groups[their_condition, outcome] += hands.get(pseudonym, ())
+    here: Counter[str] = Counter()
+    overall: Counter[str] = Counter()
+    finished: Counter[str] = Counter()
+    for (their_condition, outcome), scenarios in groups.items():
+        counts = Counter(scenarios)
+        overall.update(counts)
+        if their_condition == condition:
+            here.update(counts)
+        if outcome == Outcome.COMPLETE:
+            finished.update(counts)
+    return {scenario: Held(here[scenario], count, finished[scenario]) for scenario, count in overall.items()}
+
+
+@lru_cache(maxsize=32)
+def _hands_seen(study_id: int, pool: Pool) -> dict[str, list[str]]:
+    """Each visit's scenarios, by its pseudonym. A plan never changes, and reading all would hold the lock long."""
+    return {}
+
+
+@lru_cache(maxsize=32)
+def _openings(content_hash: str) -> dict[Place, str]:
+    """Each scenario, by the place of its first step."""
+    return {
+        (index, scenario[0]): scenario_id
+        for index, block in enumerate(load_design(content_hash).blocks)
+        for scenario, scenario_id in scenario_ids(block).items()
+    }
 
 
 def emptiest_condition(study: Study, pool: Pool, conditions: Sequence[str], rng: random.Random) -> str | None:

@@ -18,6 +18,7 @@ from models_engine.usar.video_study.segments import Pacing, segment_trials
 from models_engine.usar.video_study.speech import lines_of, utterance_trials
 from models_engine.video.clip import Clip
 from studies.design.folder import EXAMPLE
+from studies.design.gridworld.preset import HALF_WAY_NOTE
 from studies.design.presets import PRESETS
 from studies.design.rescue.instructions import legends_page
 from studies.document import Design
@@ -31,9 +32,10 @@ from tests.studies.video_building import short_reading
 @cache
 def designs():
     """Those of the first release's presets that need no files. The others' steps are made here without a database."""
-    plain = (PRESETS["gridworld"], PRESETS["false-belief"])
+    plain = ((PRESETS["gridworld"], {"pause": "half"}), (PRESETS["false-belief"], {}))
     built = (
-        preset.build(preset.Parameters(conditions=1), 0, unwatched).model_dump_json() for preset in plain
+        preset.build(preset.Parameters(conditions=1, **given), 0, unwatched).model_dump_json()
+        for preset, given in plain
     )
     # The one change since the first release is the dial's tolerance, which had counted a neighbour as right.
     return [Design.model_validate_json(text.replace('_deg":11.25', '_deg":22.5')) for text in built]
@@ -98,7 +100,10 @@ def rounded(prediction):
 def test_the_presets_items_are_those_of_the_first_release():
     items = [step.item_id(question) for step in steps() for question in step.questions]
     assert fingerprint(items)[:12] == "df96e750efc5"
-    assert [fingerprint(design.model_dump(mode="json"))[:12] for design in designs()] == [
+    gridworld, false_belief = designs()
+    assert gridworld.notes == (HALF_WAY_NOTE,)
+    without_the_note = gridworld.model_copy(update={"notes": ()}), false_belief
+    assert [fingerprint(design.model_dump(mode="json"))[:12] for design in without_the_note] == [
         "1b6ff147d947",
         "7ba9196369de",
     ]
