@@ -20,7 +20,7 @@ from models_engine.planning.power.result import Curve, PowerOptions
 from models_engine.text_table import TextTable, print_tables
 
 GRIDS = (6, 24)
-KINDS = ("random", "chosen", "chosen-calibrated")
+KINDS = ("random", "chosen")
 log = Console(stderr=True)
 
 

@@ -97,12 +97,19 @@ def best_loss(model: np.ndarray, people: np.ndarray) -> float:
     model, people = (own.reshape(-1, own.shape[-1]) for own in (model, people))
     with np.errstate(divide="ignore"):
         logs = np.log(model)
+    finite_logs, even = np.where(model > 0, logs, 0), 1 / model.shape[1]
 
-    def loss(point: np.ndarray) -> float:
-        shares = (1 - point[1]) * softmax(2 ** point[0] * logs, axis=1) + point[1] / model.shape[1]
-        return float(-(people * np.log(shares)).sum(axis=1).mean())
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        """With its slopes by the temperature's logarithm and by the lapse."""
+        temperature, lapse = 2 ** point[0], point[1]
+        tempered = softmax(temperature * logs, axis=1)
+        shares = (1 - lapse) * tempered + lapse * even
+        by_power = tempered * (finite_logs - (tempered * finite_logs).sum(axis=1, keepdims=True))
+        changes = (1 - lapse) * by_power * temperature * np.log(2), even - tempered
+        slopes = np.array([-(people / shares * change).sum() for change in changes])
+        return float(-(people * np.log(shares)).sum()) / len(model), slopes / len(model)
 
-    return min(minimize(loss, [start, 0.3], bounds=[(-5, 6), (0.01, 1)]).fun for start in (-1, 3))
+    return min(minimize(loss, [start, 0.3], jac=True, bounds=[(-5, 6), (0.01, 1)]).fun for start in (-1, 3))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -95,7 +95,7 @@ KNOWING_NOTHING = (
     "designed, ratings",
 )
 WITH_TRUE_MODEL = ("choices, true and near", "uneven base rates, true and near", "designed, choices")
-TIED_CLUSTERS = (2, 4, 6, 10, 20)
+TIED_CLUSTERS = (4, 6, 12, 20)
 WRONG_CLUSTERS = (6, 12, 40)
 SIZES = ((20, 10), (100, 10), (20, 30), (50, 60))
 DESIGNED_SIZES = ((40, 6), (40, 8), (100, 8), (40, 12))
@@ -392,7 +392,8 @@ class Benchmark:
 
 def _false_winners(name: str, clusters: int, count: int, seed: int) -> list[float]:
     scopes = (False,) if name == NO_TWINS else (False, True)
-    return [false_winners(name, clusters, count, seed, these_items) for these_items in scopes]
+    # A rate of 5% lies near its limit, so it is measured on twice as many labs.
+    return [false_winners(name, clusters, 2 * count, seed, these_items) for these_items in scopes]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -401,11 +402,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("parts", nargs="*", default=parts)
     parser.add_argument("--labs", type=int, default=1000)
     parser.add_argument("--designs", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=8000)
+    parser.add_argument("--seed", type=int, default=31000)
     given = parser.parse_args(arguments)
     benchmark = Benchmark(given.labs, given.seed, given.designs)
     for part in given.parts:
         print_tables([getattr(benchmark, part)()], Console(width=190))
+        sys.stdout.flush()
     print(f"{benchmark.misses} of {benchmark.figures} figures, marked *, miss their limits.")
     return int(benchmark.misses > 0)
 

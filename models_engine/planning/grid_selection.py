@@ -42,7 +42,7 @@ class ChoiceParameters(GridworldStudyParameters):
         title="Test grids",
         description="chosen picks the candidates on which the two models below disagree most. Far fewer "
         "people then tell those models apart, but accuracy on such grids is not accuracy in general. "
-        "chosen-calibrated counts only disagreement that the report's calibration cannot remove.",
+        "chosen-calibrated is the same as chosen.",
     )
     first_model: Model = Field("ibl", title="First model", description="For chosen test grids.")
     second_model: Model = Field("bayesian", title="Second model", description="For chosen test grids.")
@@ -81,14 +81,13 @@ def study_trials(
     drawn = map_with_progress(candidate, range(parameters.candidates), next(steps), threads)
     pool = list({trial.showing().evidence: trial for trial in drawn}.values())
     models = [Contender(label=slug, model=slug) for slug in (parameters.first_model, parameters.second_model)]
-    score = disagreement if parameters.test_grids == "chosen" else calibrated_disagreement
     for number, (draws, kept) in enumerate(ROUNDS):
         # Conditions show the same preference, so the first stands for all until the last round.
         pairs = [
             [_trained(_observer(model, subseed(seed, "round", number), draws), shown) for model in models]
             for shown in trials.training[: 1 if kept else None]
         ]
-        scores = np.array(map_with_progress(partial(score, pairs), pool, next(steps), threads))
+        scores = np.array(map_with_progress(partial(disagreement, pairs), pool, next(steps), threads))
         per_level = max(kept // len(LEVELS), parameters.test_grids_per_level * (len(ROUNDS) - number))
         pool = [pool[index] for index in best_balanced(pool, scores, per_level)]
     order = stream(seed, "chosen order").permutation(len(pool))
@@ -106,14 +105,9 @@ def selection_note(parameters: ChoiceParameters) -> str:
 def disagreement(pairs: Sequence[Sequence[Observer]], trial: Trial) -> float:
     """The lead in log loss, summed over the questions, that the worse placed model can expect if it is true.
 
-    For model a that is sum p_a ln(p_a / p_b), with lapses mixed into both; it is averaged over the pairs.
+    As in the report, the other model first gets the temperature and lapse that suit it best. At a lapse of 1 it
+    guesses, so a grid on which the true model would not beat guessing scores nothing. The pairs are averaged.
     """
-    shares = _with_lapses(_predicted(pairs, trial), ASSUMED_LAPSE)
-    return float((shares * np.log(shares / shares[:, ::-1])).sum((2, 3)).mean(0).min())
-
-
-def calibrated_disagreement(pairs: Sequence[Sequence[Observer]], trial: Trial) -> float:
-    """The same lead, once the other model has the temperature and lapse that suit it best on each question."""
     predicted = _predicted(pairs, trial)
     people, leads = _with_lapses(predicted, ASSUMED_LAPSE), []
     for temperature, lapse in product(RIVAL_TEMPERATURES, RIVAL_LAPSES):

@@ -57,12 +57,13 @@ def test_a_wide_table_of_ratings_needs_no_predictions_and_its_scores_and_figures
     assert figures == [f"1-all-responses-means.{kind}" for kind in ("svg", "pdf", "png")]
 
 
-def test_a_comparison_from_before_there_were_verdicts_names_no_winner_until_it_is_scored_again(researcher):
+def test_a_comparison_that_the_faulty_method_scored_names_no_winner_until_it_is_scored_again(researcher):
     url = compare(researcher, RESPONSES).url
     work()
     document = json.loads(Comparison.objects.get().document)
+    document["format_version"] = 1
     for group in document["groups"]:
-        del group["verdict"], group["ranking"]
+        del group["verdict_on_these_items"], group["ranking_on_these_items"], group["line"]
     settings = {"format_version": 1, "response_columns": {"participant": "Subject"}, "prediction_columns": {}}
     Comparison.objects.update(document=json.dumps(document), settings=settings | {"margin": 0.1})
     assert "Score again for a verdict" in researcher.get(url).text

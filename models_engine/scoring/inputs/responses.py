@@ -183,9 +183,12 @@ def _factor_columns(tasks: pd.DataFrame, others: tuple[str, ...]) -> list[str]:
 
 
 def _varies_within_items(rows: pd.DataFrame, column: str) -> bool:
-    item = key_numbers(rows, ["block", "question", "item"])
-    level = codes(rows[column])
-    return bool((level != level[np.unique(item, return_index=True)[1]][item]).any())
+    if len(rows[column].cat.categories) < 2:
+        return False
+    item, level = key_numbers(rows, ["block", "question", "item"]), codes(rows[column])
+    of_item = np.zeros(len(item), dtype=int)
+    of_item[item] = level
+    return bool((level != of_item[item]).any())
 
 
 def _telling_repeats_apart(tasks: pd.DataFrame, factors: list[str]) -> list[str]:

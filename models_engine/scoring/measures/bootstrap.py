@@ -57,6 +57,15 @@ class Weights:
         return self._seen @ self.people
 
     @cached_property
+    def per_rater(self) -> np.ndarray:
+        """[I, b] each item's weight, shared out among its responses."""
+        return self.items / np.maximum(self.raters, 1)
+
+    @cached_property
+    def total_items(self) -> np.ndarray:
+        return self.items.sum(axis=0)
+
+    @cached_property
     def responses(self) -> np.ndarray:
         return column_dot(self.raters, self.items)
 
@@ -86,8 +95,8 @@ class Sample:
         unsplit: np.ndarray | None = None,
     ) -> None:
         self.mask, self.bootstrap, self._whole, self._cluster = mask, bootstrap, (person, item), cluster
-        self.person_codes, self.person = np.unique(person[mask], return_inverse=True)
-        self.item_codes, self.item = np.unique(item[mask], return_inverse=True)
+        self.person_codes, self.person = renumbered(person[mask])
+        self.item_codes, self.item = renumbered(item[mask])
         self.people, self.items, self.size = len(self.person_codes), len(self.item_codes), len(self.item)
         self.means_only, self.unattributed, self._unsplit = means_only, unattributed, unsplit
         self.counts = Counts(
@@ -129,6 +138,8 @@ class Sample:
         return fixed
 
     def with_two_raters(self) -> "Sample":
+        if self.raters.min(initial=2) >= 2:
+            return self
         return self.where(np.isin(self._whole[1], self.item_codes[self.raters >= 2]))
 
     @cached_property
@@ -192,6 +203,9 @@ class Sample:
 
     def mean_over_responses(self, values: np.ndarray) -> Statistic:
         """Σ w v x / Σ w v"""
+        means = self.item_means(values)
+        if abs(values[self.mask] - means[self.item]).max() < 1e-13:
+            return lambda weights: means @ (weights.raters * weights.items) / weights.responses
         table = self.table(values)
         return lambda weights: column_dot(table @ weights.people, weights.items) / weights.responses
 
@@ -203,7 +217,7 @@ class Sample:
 
     def mean_of_items(self, by_item: np.ndarray) -> Statistic:
         """Σ v x / Σ v, for values [I] that are taken as fixed."""
-        return lambda weights: by_item @ weights.items / weights.items.sum(axis=0)
+        return lambda weights: by_item @ weights.items / weights.total_items
 
     def mean_over_items(self, values: np.ndarray) -> Statistic:
         """Σ v (Σ w x / Σ w) / Σ v. An item none of whose raters was drawn keeps its observed mean."""
@@ -214,10 +228,16 @@ class Sample:
         table = self.table(deviations)
 
         def statistic(weights: Weights) -> np.ndarray:
-            shifts = table @ weights.people / np.maximum(weights.raters, 1)
-            return column_dot(means[:, None] + shifts, weights.items) / weights.items.sum(axis=0)
+            shifts = column_dot(table @ weights.people, weights.per_rater)
+            return (means @ weights.items + shifts) / weights.total_items
 
         return statistic
+
+
+def renumbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct codes, and each one's place among them. For small numbers this is faster than sorting."""
+    is_used = np.bincount(codes) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
 
 
 def folds(*numberings: np.ndarray) -> np.ndarray:

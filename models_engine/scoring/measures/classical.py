@@ -11,7 +11,7 @@ from models_engine.scoring.results import Anova, Correlation, Measure, PairedT, 
 
 # Means of a few answers tie often, and floating-point noise must not break those ties.
 DECIMALS = 12
-MAX_ENUMERATED_RANKS = 13
+MAX_TIED_RANKS = 13
 MAX_EXACT_RANKS = 50
 
 
@@ -73,16 +73,14 @@ def signed_rank(gaps: np.ndarray) -> Test:
     _, place, ties = np.unique(abs(differing), return_inverse=True, return_counts=True)
     ranks = (np.cumsum(ties) - (ties - 1) / 2)[place]
     smaller = min(ranks[differing > 0].sum(), ranks[differing < 0].sum())
-    # scipy gives the same p in all three cases, but takes seconds over the first and is slow to call.
-    if len(ranks) <= MAX_ENUMERATED_RANKS:
-        sums = np.zeros(1)
-        for rank in ranks:
-            sums = np.concatenate([sums, sums + rank])
-        p = 2 * np.mean(sums <= smaller)
-    elif len(ranks) <= MAX_EXACT_RANKS and ties.max() == 1:
-        from scipy.stats import wilcoxon
-
-        p = wilcoxon(differing).pvalue
+    # scipy gives the same p in both cases, but can take seconds over the first, and is slow to call.
+    if len(ranks) <= (MAX_EXACT_RANKS if ties.max() == 1 else MAX_TIED_RANKS):
+        # How many sets of the ranks have each sum, counted in halves.
+        ways = np.zeros(round(2 * ranks.sum()) + 1)
+        ways[0] = 1
+        for halves in (2 * ranks).round().astype(int):
+            ways[halves:] += ways[:-halves].copy()
+        p = 2 * ways[: round(2 * smaller) + 1].sum() / 2 ** len(ranks)
     else:
         p = 2 * ndtr(min(smaller + 0.5 - ranks.sum() / 2, 0) / math.sqrt(ranks @ ranks / 4))
     return Test(participants=len(gaps), statistic=smaller, p=min(1.0, p))

@@ -88,6 +88,8 @@ class Estimate:
 
     def p_value(self) -> float:
         """Two-sided, against 0: one less the highest level at which the interval leaves 0 out."""
+        if self.measure(1 - SMALLEST_P).sign:
+            return SMALLEST_P
         low, high = math.log(SMALLEST_P), 0.0
         for _ in range(P_HALVINGS):
             middle = (low + high) / 2
@@ -104,7 +106,9 @@ class Estimate:
         if spread <= 1e-12 * max(1.0, abs(self.value)):
             return None
         if units >= MIN_UNITS_FOR_PERCENTILES:
-            low, high = np.quantile(defined, [tail, 1 - tail])
+            # The same as numpy's `quantile`, in a fraction of its time.
+            places = np.array([tail, 1 - tail]) * (len(defined) - 1)
+            low, high = np.interp(places, np.arange(len(defined)), np.sort(defined))
             if high - low > 1e-9 * spread:
                 return low, high, "percentile"
         # value ± t(k-1) · sqrt(k/(k-1)) · SD: few units make the bootstrap too sure of itself.

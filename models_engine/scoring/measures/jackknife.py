@@ -18,6 +18,8 @@ from models_engine.scoring.results import IntervalMethod
 
 UNBOUNDED = (-math.inf, math.inf)
 FEW_PEOPLE = 8
+# A kind that makes up this many in k clusters is missing from about 1% of samples of k.
+UNSEEN_CLUSTERS = 4.5
 LARGEST_R = 1 - 1e-9
 ANGLES = np.linspace(0, 2 * math.pi, 120, endpoint=False)
 
@@ -33,9 +35,8 @@ class Jackknife(Estimate):
     fit_variance: float = 0.0
     """What the choice of fitted parameters adds, which no pull shows."""
     is_correlation: bool = False
-    is_difference: bool = False
-    correlations: "tuple[Jackknife, Jackknife] | None" = None
-    """The two of which it is the difference, if they are correlations."""
+    parts: "tuple[Jackknife, Jackknife] | None" = None
+    """The two scores of which it is the difference, if it is one."""
 
     def __sub__(self, other: Estimate) -> "Jackknife":
         assert isinstance(other, Jackknife)
@@ -46,31 +47,54 @@ class Jackknife(Estimate):
             bias=self.bias - other.bias,
             fit_variance=self.fit_variance + other.fit_variance,
             is_correlation=False,
-            is_difference=True,
-            correlations=(self, other) if self.is_correlation and other.is_correlation else None,
+            parts=(self, other),
         )
 
     def _interval(self, units: int, tail: float) -> tuple[float, float, IntervalMethod] | None:
         reach = self._reach(tail)
         if reach <= 1e-12 * max(1.0, abs(self.value)):
             return None
-        low, high = self.value - reach, self.value + reach
         if self.is_correlation and abs(self.value) < 1:
-            # Fisher's z, on which a correlation's error is about normal.
-            reach *= _share_of_reach_needed(abs(self.bias) / reach, tail)
-            centre, reach = math.atanh(self.value), reach / (1 - self.value**2)
-            low, high = math.tanh(centre - reach), math.tanh(centre + reach)
-            allowances = [-self.bias]
-        elif self.correlations:
-            low, high = _difference_of_correlations(*self.correlations, tail)
-            allowances = [-self.bias]
-        else:
-            allowances = [-self.bias, self._skew_allowance(tail)]
+            return *self._ends_of_correlation(reach, tail), "jackknife"
+        allowances = [-self.bias, self._skew_allowance(tail)]
         below, above = (sum(side(allowance, 0) for allowance in allowances) for side in (min, max))
-        # The end of a difference that faces 0 decides the verdict, and stays that of a plain t test.
-        if self.is_difference:
-            below, above = (below, 0) if self.value < 0 else (0, above)
-        return low + below, high + above, "jackknife"
+        low, high = self.value - reach, self.value + reach
+        if self.parts is None:
+            return low + below, high + above, "jackknife"
+        # The end of a difference that faces 0 decides the verdict, so no allowance takes it across.
+        if all(part.is_correlation for part in self.parts):
+            low, high = _difference_of_correlations(*self.parts, tail)
+            if self.value < 0:
+                return low + below, high + min(above, max(-high / 2, 0)), "jackknife"
+            return low + max(below, min(-low / 2, 0)), high + above, "jackknife"
+        low, high = (low + below, high) if self.value < 0 else (low, high + above)
+        if low < 0 < high:
+            unseen = max(part._unseen_clusters() for part in self.parts)
+            low, high = min(low, self.value - unseen), max(high, self.value + unseen)
+        return low, high, "jackknife"
+
+    def _ends_of_correlation(self, reach: float, tail: float) -> tuple[float, float]:
+        """On Fisher's z, where a correlation's error is about normal."""
+        z = _on_fishers_z(self)
+        reach = z._reach(tail) * _share_of_reach_needed(abs(self.bias) / reach, tail)
+        low, high = math.tanh(z.value - reach), math.tanh(z.value + reach)
+        skew = z._skew_allowance(tail)
+        lowest = min(low, low - self.bias, math.tanh(z.value - reach + skew))
+        highest = max(high, high - self.bias, math.tanh(z.value + reach + skew))
+        # The end that faces 0 says whether the line is beaten, so no allowance takes it across.
+        return max(lowest, low / 2) if low > 0 else lowest, min(highest, high / 2) if high < 0 else highest
+
+    def _unseen_clusters(self) -> float:
+        """How far the score could be moved by a kind of cluster that the sample happens to lack.
+
+        Two models can agree on nearly every item and differ much on the rest. A sample with none of those
+        shows no difference and hardly any spread, though a few in k clusters could still be of that kind.
+        """
+        if self.items_fixed:
+            return 0.0
+        clusters = len(self.resampled)
+        between = max(self._variance_of_clusters() - self.by_cell @ self.by_cell, 0) * clusters
+        return UNSEEN_CLUSTERS / clusters * math.sqrt(between)
 
     def _reach(self, tail: float) -> float:
         """Each variance has the t of its own degrees of freedom."""
@@ -128,12 +152,7 @@ def _difference_of_correlations(first: Jackknife, second: Jackknife, tail: float
 def _on_fishers_z(r: Jackknife) -> Jackknife:
     value = float(np.clip(r.value, -LARGEST_R, LARGEST_R))
     slope = 1 / (1 - value**2)
-    import os
-
-    if os.environ.get("EXACT"):
-        pulls = math.atanh(value) - np.arctanh(np.clip(r.value - r.resampled, -LARGEST_R, LARGEST_R))
-    else:
-        pulls = r.resampled * slope
+    pulls = math.atanh(value) - np.arctanh(np.clip(r.value - r.resampled, -LARGEST_R, LARGEST_R))
     return replace(
         r,
         value=math.atanh(value),

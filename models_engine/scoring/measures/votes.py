@@ -86,13 +86,18 @@ def ballots(sample: Sample, answer: np.ndarray) -> tuple[Matrix, np.ndarray, np.
 def majority_accuracy(sample: Sample, answer: np.ndarray, truth: np.ndarray) -> Statistic:
     """The mean over items of the truth's credit, with the votes counted afresh in each resample."""
     voters, item, value = ballots(sample, answer)
-    starts = np.searchsorted(item, np.arange(sample.items))
-    is_truth = (value == sample.item_means(truth)[item])[:, None]
+    is_truth = value == sample.item_means(truth)[item]
+    shape = sample.items, len(item)
+    of_item, of_truth = (
+        matrix(own * 1.0, item, np.arange(len(item)), shape) for own in (item >= 0, is_truth)
+    )
 
     def statistic(weights: Weights) -> np.ndarray:
         votes = voters @ weights.people
-        top = (votes == np.maximum.reduceat(votes, starts)[item]).astype(float)
-        earned = np.add.reduceat(top * is_truth, starts) / np.add.reduceat(top, starts)
+        for_truth = of_truth @ votes
+        margins = votes - for_truth[item]
+        is_top = (of_item @ np.maximum(margins, 0) == 0) & (for_truth > 0)
+        earned = is_top / np.maximum(of_item @ (margins == 0), 1)
         heard = weights.items * (weights.raters > 0)
         return column_dot(earned, heard) / heard.sum(axis=0)
 

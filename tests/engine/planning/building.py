@@ -13,7 +13,10 @@ from models_engine.questions import walk
 @cache
 def walks(conditions=2, training_trials=5, test_grids_per_level=2):
     parameters = GridworldStudyParameters(
-        conditions=conditions, training_trials=training_trials, test_grids_per_level=test_grids_per_level
+        conditions=conditions,
+        training_trials=training_trials,
+        test_grids_per_level=test_grids_per_level,
+        pause="half",
     )
     return gridworld_trials(parameters, seed=0)
 

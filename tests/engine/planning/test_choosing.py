@@ -12,7 +12,6 @@ from models_engine.planning.grid_selection import (
     ChoiceParameters,
     _trained,
     best_balanced,
-    calibrated_disagreement,
     disagreement,
     study_trials,
 )
@@ -80,6 +79,5 @@ class Fixed:
 def test_models_that_differ_only_in_confidence_do_not_disagree_once_calibrated():
     trial, unsure = walks().test[0], Fixed(0.4, 0.2, 0.2, 0.2)
     bolder, other = Fixed(4 / 7, 1 / 7, 1 / 7, 1 / 7), Fixed(0.2, 0.4, 0.2, 0.2)
-    assert disagreement([[unsure, bolder]], trial) > 0.05
-    assert calibrated_disagreement([[unsure, bolder]], trial) == pytest.approx(0, abs=1e-12)
-    assert calibrated_disagreement([[unsure, other]], trial) > 0.05
+    assert disagreement([[unsure, bolder]], trial) == pytest.approx(0, abs=1e-12)
+    assert disagreement([[unsure, other]], trial) > 0.05

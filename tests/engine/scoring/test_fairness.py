@@ -1,5 +1,6 @@
 """Data that could make the report say something false."""
 
+import numpy as np
 import pytest
 
 from models_engine.errors import InputError
@@ -23,7 +24,8 @@ def test_a_model_does_not_rise_by_skipping_the_items_that_it_would_miss():
 
 def test_a_model_of_single_answers_is_not_hidden_behind_a_vague_one():
     models = predictions(sure="ab" * 8, vague=[leaning(0.6), leaning(0.4), leaning(0.4), leaning(0.4)] * 4)
-    group = group_of(responses(*["ab" * n + "baba" + "ab" * (6 - n) for n in (0, 2, 4, 6)] * 5), models)
+    slips = np.random.default_rng(0).random((30, 16)) < 0.25
+    group = group_of(responses(*np.where(slips, list("ba" * 8), list("ab" * 8))), models)
     assert group.models["vague"]["log_loss"].value < group.models["sure"]["log_loss"].value
     assert group.verdict.closest == "sure"
 

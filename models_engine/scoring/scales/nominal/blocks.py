@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
-from models_engine.scoring.measures.estimate import as_measure
+from models_engine.scoring.measures.estimate import Estimate, as_measure
 from models_engine.scoring.results import BlockReport, Difference
 from models_engine.scoring.scales.nominal.contest import BlockContest
 from models_engine.scoring.scales.nominal.group import ChoiceGroup
@@ -26,12 +26,13 @@ def block_report(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> B
     if len(questions) == 1 and contest.whole.size == questions[0].whole.size:
         return None
     notes = contest.cluster_notes()
+    plain = {model: _log_loss(contest, questions, model) for model in contest.order}
     return BlockReport(
         block=questions[0].group.block,
         questions=[question.group.question for question in questions],
         **dict(contest.judged()),
         models=contest.order,
-        differences=[_difference(contest, questions, first, second) for first, second in contest.pairs],
+        differences=[_difference(contest, plain, first, second) for first, second in contest.pairs],
         notes=[FEW_TRIALS] if contest.whole.items_fixed and not notes else notes,
     )
 
@@ -54,26 +55,24 @@ def block_contest(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> 
     return BlockContest([question.choices for question in questions], trials, row, unit, groups[0].families)
 
 
-def _difference(
-    contest: BlockContest, questions: Sequence[ChoiceMeasures], first: str, second: str
-) -> Difference:
-    trials, largest = contest.whole, contest.largest_loss
-    gaps = contest.summed(_log_losses(questions, first) - _log_losses(questions, second))
+def _difference(contest: BlockContest, plain: dict[str, Estimate], first: str, second: str) -> Difference:
     measures = {
         contest.ranked_by: as_measure(contest.lead(first, second)),
-        "log_loss": trials.estimate(trials.mean_over_responses(gaps), (-largest, largest)).measure(),
+        "log_loss": (plain[first] - plain[second]).measure(),
     }
-    return Difference(first=first, second=second, measures=measures, **trials.counts.model_dump())
+    return Difference(first=first, second=second, measures=measures, **contest.whole.counts.model_dump())
 
 
-def _log_losses(questions: Sequence[ChoiceMeasures], model: str) -> np.ndarray:
-    """An abstention is an even guess."""
+def _log_loss(contest: BlockContest, questions: Sequence[ChoiceMeasures], model: str) -> Estimate:
+    """Without calibration. An abstention is an even guess."""
     losses = []
     for question in questions:
         guesses = np.log(question.choices.options)
         own = question.scores[model].log_loss if model in question.scores else guesses
         losses.append(np.where(np.isnan(own), guesses, own))
-    return np.concatenate(losses)
+    trials = contest.whole
+    statistic = trials.mean_over_responses(contest.summed(np.concatenate(losses)))
+    return trials.estimate(statistic, (0.0, contest.largest_loss))
 
 
 def _joined(groups: Sequence[ChoiceGroup], trial: np.ndarray, trials: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from models_engine.scoring.measures import error_consistency, votes
 from models_engine.scoring.measures.alpha import NO_PAIRS, alpha
 from models_engine.scoring.measures.bootstrap import Sample
-from models_engine.scoring.measures.estimate import SHARE, SIGNED, Estimate, Outcome, difference
+from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome, difference
 from models_engine.scoring.measures.individuals import decile
 from models_engine.scoring.measures.items import shown_items
 from models_engine.scoring.measures.jackknife import jackknife_mean
@@ -57,7 +57,7 @@ class ChoiceMeasures(GroupMeasures):
         self.choices = Choices(whole, group.menus, group.menu, group.answer, cells, guessing)
         expected = {model: scores.truth_probability for model, scores in self.scores.items()}
         self.accuracy_tests = ChoiceAccuracyTests(group, whole, expected, guessing)
-        self._majorities: dict[bytes, Estimate] = {}
+        self._of_people: dict[tuple[str, bytes], Estimate] = {}
 
     def compute_score(self, model: str, sample: Sample) -> Outcome:
         options = self.choices.options[sample.mask]
@@ -122,11 +122,9 @@ class ChoiceMeasures(GroupMeasures):
             **dict.fromkeys(["ceiling_lower", "ceiling_upper"], NO_PAIRS),
         }
         if judged.size:
-            found["accuracy"] = judged.estimate(judged.mean_over_responses(correct))
-            found["majority_accuracy"] = self._majority_accuracy(judged)
+            found |= {key: self._yardstick(key, judged) for key in ("accuracy", "majority_accuracy")}
         if paired.size:
-            for key, earned in zip(["ceiling_lower", "ceiling_upper"], self._ceilings(paired), strict=True):
-                found[key] = paired.estimate(paired.mean_over_responses(earned))
+            found |= {key: self._yardstick(key, paired) for key in ("ceiling_lower", "ceiling_upper")}
         if brief:
             return found
 
@@ -170,9 +168,10 @@ class ChoiceMeasures(GroupMeasures):
             found["error_consistency"] = error_consistency.with_model(
                 judged, group.correct, scores.truth_credit, exact=exact
             )
-            lead = judged.mean_over_responses(self._calibrated_accuracy(model) - group.correct)
-            found["accuracy_less_people"] = judged.estimate(lead, SIGNED)
-            found["accuracy_less_majority"] = difference(found["accuracy"], self._majority_accuracy(judged))
+            calibrated = judged.estimate(judged.mean_over_responses(self._calibrated_accuracy(model)))
+            found["accuracy_less_people"] = calibrated - self._yardstick("accuracy", judged)
+            majority = self._yardstick("majority_accuracy", judged)
+            found["accuracy_less_majority"] = difference(found["accuracy"], majority)
         found[self.ranked_by] = self.score(model, sample)
         found["log_loss"] = ONE_VALUE
         if (options := group.option_count[sample.mask].max()) > 1:
@@ -184,8 +183,10 @@ class ChoiceMeasures(GroupMeasures):
         found["js_divergence"] = sample.estimate(divergence, of_items=True)
         found["agreement_less_ceiling"] = found["share_of_ceiling"] = NO_PAIRS
         if (paired := sample.with_two_raters()).size:
-            gap = paired.mean_over_responses(scores.answer_credit - self._ceilings(paired)[0])
-            found["agreement_less_ceiling"] = paired.estimate(gap, SIGNED)
+            agreement = found["agreement"]
+            if paired is not sample:
+                agreement = paired.estimate(paired.mean_over_responses(scores.answer_credit))
+            found["agreement_less_ceiling"] = difference(agreement, self._yardstick("ceiling_lower", paired))
             found["share_of_ceiling"] = self._share_of_ceiling(sample, model)
         return found
 
@@ -205,11 +206,18 @@ class ChoiceMeasures(GroupMeasures):
         exact = self.is_guessing(model) and rates.even_share == 1
         return jackknife_mean(sample, share + (covered - share * way) / whole_way.value, exact=exact)
 
-    def _majority_accuracy(self, judged: Sample) -> Estimate:
-        if judged.key not in self._majorities:
-            statistic = votes.majority_accuracy(judged, self.group.answer, self.group.truth)
-            self._majorities[judged.key] = judged.estimate(statistic, of_items=True).centred()
-        return self._majorities[judged.key]
+    def _yardstick(self, key: str, sample: Sample) -> Estimate:
+        """One of people's figures. It is kept, since every model is set against it."""
+        if (key, sample.key) not in self._of_people:
+            group = self.group
+            if key == "majority_accuracy":
+                statistic = votes.majority_accuracy(sample, group.answer, group.truth)
+                estimate = sample.estimate(statistic, of_items=True).centred()
+            else:
+                values = group.correct if key == "accuracy" else self._credits(sample, key == "ceiling_upper")
+                estimate = sample.estimate(sample.mean_over_responses(values))
+            self._of_people[key, sample.key] = estimate
+        return self._of_people[key, sample.key]
 
     def _calibrated_accuracy(self, model: str) -> np.ndarray:
         """[n] the truth's probability, under the temperature and the lapse that the other folds gave."""
@@ -233,10 +241,10 @@ class ChoiceMeasures(GroupMeasures):
     def _votes(self, sample: Sample) -> csr_array:
         return votes.count_votes(sample, self.group.answer, len(self.group.values))
 
-    def _ceilings(self, sample: Sample) -> list[np.ndarray]:
+    def _credits(self, sample: Sample, with_own_vote: bool) -> np.ndarray:
         """Each response's credit, found once: recounted in a resample, people would agree with their copies."""
-        counted, given = self._votes(sample), (sample.item, self.group.answer[sample.mask])
-        return [sample.spread(rule(counted)[given]) for rule in (votes.credit_without_own, votes.credit)]
+        rule = votes.credit if with_own_vote else votes.credit_without_own
+        return sample.spread(rule(self._votes(sample))[sample.item, self.group.answer[sample.mask]])
 
     def _divergence(self, sample: Sample, model: str) -> np.ndarray:
         """Each response's divergence, plus its vote's pull on the item's; an item's pulls sum to 0.
