@@ -226,7 +226,7 @@ def coverage_of(population: Any, people: int, clusters: int, count: int, seed: i
         measure = as_measure(outcome)
         return np.nan if measure.low is None or measure.high is None else measure.low <= true <= measure.high
 
-    held = []
+    held: list[list[float]] = []
     while len(held) < count:
         items = population.draw(clusters, rng)
         lab = items.answered_by(people, rng)

@@ -1,5 +1,6 @@
 """The order of the models, and whether the first is surely first. Groups, blocks and plans all use it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
@@ -74,27 +75,25 @@ class Contest:
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        scores = {
-            model: score.value
-            for model in self.answered
-            if not self.is_guessing(model) and isinstance(score := self.score(model), Estimate)
-        }
         return {
-            model: 1 + sum(self._is_gain(other - own) for other in scores.values())
-            for model, own in scores.items()
+            model: 1 + sum(self._is_gain(other - own) for other in self._values.values())
+            for model, own in self._values.items()
         }
 
     @cached_property
     def order(self) -> list[str]:
-        """The models ahead of the line, then guessing, those behind the line, and those that have no score."""
+        """The closest first, with guessing above the models that do no better. Those with no score come last."""
 
-        def tier(model: str) -> int:
-            if model not in self.ranks:
-                return 1 if self.is_guessing(model) else 3
-            lead = self.over_line(model, self.whole)
-            return 0 if isinstance(lead, Estimate) and self._is_gain(lead.value) else 2
+        def place(model: str) -> tuple[float, bool, str]:
+            if model in self.ranks:
+                return self.ranks[model], True, model
+            score = self.score(model)
+            if not isinstance(score, Estimate):
+                return math.inf, True, model
+            closer = [other for other in self.ranks if self._is_gain(self._values[other] - score.value)]
+            return len(closer) + 1, False, model
 
-        return sorted(self.answered, key=lambda model: (tier(model), self.ranks.get(model, 0), model))
+        return sorted(self.answered, key=place)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -139,6 +138,12 @@ class Contest:
         if sample.items_fixed:
             return [f"Its {items} come from only {clusters}, so this says nothing of others."]
         return [f"Its {items} come from {clusters}, which the intervals resample whole."]
+
+    @cached_property
+    def _values(self) -> dict[str, float]:
+        """The scores of the models that are ranked."""
+        scores = {model: self.score(model) for model in self.answered if not self.is_guessing(model)}
+        return {model: score.value for model, score in scores.items() if isinstance(score, Estimate)}
 
     @property
     def _unit(self) -> str:

@@ -6,6 +6,7 @@ from studies.document import Block, Role
 from studies.models import Study
 from studies.results import columns
 from studies.results.cohort import Cohort
+from studies.results.imported_tables import has_a_row_for_each_person
 from studies.results.responses import factor_columns, factor_names
 from studies.results.surveys import SurveyColumns
 from studies.results.table import Table
@@ -59,7 +60,9 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
         "events": (columns.EVENT_COLUMNS, {}),
     }
     for table, (meanings, listed) in tables.items():
-        own_name = {"imported_as": "Their name in the imported file"} if "outcome" in meanings else {}
+        own_name = (
+            {"imported_as": "Their name in the imported file"} if has_a_row_for_each_person(meanings) else {}
+        )
         added = own_name | columns.IMPORTED_COLUMNS if imported and table != "items" else {}
         for column, meaning in (meanings | added).items():
             yield table, column, meaning, listed.get(column, "")

@@ -1,5 +1,7 @@
 """The tables of an imported pool: labelled with its source, and empty wherever its file said nothing."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from studies.results.cohort import Cohort
@@ -19,6 +21,11 @@ def nobody_in(cohort: Cohort) -> str | None:
     return NOBODY.get(cohort.study.imported["layout"]) if cohort.imported else None
 
 
+def has_a_row_for_each_person(columns: Collection[str]) -> bool:
+    """A table of answers can have a factor named `outcome` too."""
+    return "outcome" in columns and "item" not in columns
+
+
 def as_imported(table: Table, cohort: Cohort) -> Table:
     pool = cohort.study.imported
     fixed = dict.fromkeys(NOT_KNOWN, "") | ({} if pool["has_order"] else {"position": ""})
@@ -28,7 +35,7 @@ def as_imported(table: Table, cohort: Cohort) -> Table:
     if pool["layout"] == "means":
         fixed |= dict.fromkeys(("truth", "correct", "error_deg"), "")
     names = dict(cohort.visits().values_list("pseudonym", "imported_as"))
-    is_of_people = "outcome" in table.columns
+    is_of_people = has_a_row_for_each_person(table.columns)
 
     def labelled(row: dict[str, str]) -> list[str]:
         # The means of a choice are shares of its options.

@@ -16,7 +16,7 @@ from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
 from tests.engine.mazes.building import KEYED, STREET
-from tests.studies.building import export_bytes, unwatched, work
+from tests.studies.building import export, export_bytes, unwatched, work
 from tests.studies.folders import opened_study, written
 from tests.studies.forms import submit
 
@@ -102,6 +102,16 @@ def test_the_preset_is_fitted_with_a_lesion_kept_and_its_exports_give_the_same_s
         Dataset.from_frames(read_responses(responses, "r.csv"), read_predictions(predictions, "p.csv"))
     )
     assert (compared.groups, "hopeful-fitted" in report.models) == (report.groups, True)
+    families = {row["model"]: row["family"] for row in export(study, "predictions", True) if row["family"]}
+    assert families == {"btom-fitted": "btom", "hopeful-fitted": "hopeful"}
+
+    stored = study.fits.get()
+    study.fits.update(document=json.dumps(json.loads(stored.document) | {"format_version": 1}))
+    study.reports.all().delete()
+    outdated = report_now(Cohort(study, True), unwatched)
+    assert "hopeful-fitted" not in outdated.models
+    assert "has been corrected. Fit again." in " ".join(outdated.notes)
+    assert "has since been corrected" in researcher.get(admin_url(study, "fit") + "?simulated").text
 
 
 def test_a_drawn_maze_gets_its_truths_and_a_redrawn_one_keeps_the_wording_but_not_the_truths(editor):

@@ -341,7 +341,9 @@ def _own_options(
 
     named = np.vstack([np.empty((0, 2), int), *map(pairs, predicted.values())])
     own = inferred_options(pairs(given), named, len(rows.options))
-    return own and [[everywhere[value] for value in values] or everywhere for values in own]
+    if own is None:
+        return None
+    return [[everywhere[value] for value in values] or everywhere for values in own]
 
 
 def _unmatched_options(

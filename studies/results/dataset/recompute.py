@@ -62,6 +62,11 @@ def differences(report: Report, published: Report) -> tuple[int, pd.DataFrame]:
     """How many figures there are, and those that differ in a value or an interval, or that only one of them has."""
     ours, theirs = (each.scores_frame().fillna(dict.fromkeys(FIGURE, "")) for each in (report, published))
     for frame in (ours, theirs):
+        # Which of two models comes first depends on their ranks, and is no difference in their figures.
+        turned = frame["measure"].str.endswith("_difference") & (frame["factor"] == "")
+        turned &= frame["observer"] > frame["versus"]
+        frame.loc[turned, ["observer", "versus"]] = frame.loc[turned, ["versus", "observer"]].to_numpy()
+        frame.loc[turned, NUMBERS] = -frame.loc[turned, ["value", "high", "low"]].to_numpy()
         frame["repeat"] = frame.groupby(FIGURE).cumcount()
     both = ours.merge(theirs, "outer", [*FIGURE, "repeat"], suffixes=("", "_published"), indicator=True)
     numbers = (both[[name + suffix for name in NUMBERS]].to_numpy(float) for suffix in ("", "_published"))

@@ -102,3 +102,46 @@ def test_what_cannot_be_fitted_is_refused_with_the_cause():
         fit_observer(predict, RANGES, asked[:8], [each for each in given if each.asked < 8], QUICK)
     with pytest.raises(InputError, match="abstains"):
         fit_observer(lambda values: [None] * 24, RANGES, asked, given, QUICK)
+
+
+def one_item_scenarios():
+    return [
+        Asked("task", f"s{item}", f"i{item}", Question(key="q", prompt="?", format=Slider()))
+        for item in range(18)
+    ]
+
+
+@pytest.mark.parametrize("signal", [0.1, 0.6])
+def test_a_parameter_that_does_nothing_leaves_the_correlation_as_it_was(signal):
+    rng = np.random.default_rng(0)
+    own = rng.normal(size=18)
+    means = 50 + 10 * (signal * own + rng.normal(size=18))
+    given = [
+        Answer(person, item, repr(mean + rng.normal(0, 3)))
+        for person in range(8)
+        for item, mean in enumerate(means.tolist())
+    ]
+
+    def predict(values):
+        return (own * (1 + 1e-6 * values.get("scale", 0))).tolist()
+
+    fit, held_out = fit_observer(predict, {"scale": (0, 1)}, one_item_scenarios(), given, QUICK)
+    assert held_out == pytest.approx(own, abs=1e-5)
+    assert fit.groups[0].held_out == pytest.approx(fit.groups[0].as_run, abs=1e-5)
+
+
+def test_the_correlation_is_over_items_in_their_conditions_where_those_matter():
+    rng = np.random.default_rng(0)
+    own = rng.normal(size=18)
+    answers = 50 + 5 * own + 30 * (np.arange(8) % 2)[:, None] + rng.normal(0, 3, (8, 18))
+    given = [
+        Answer(person, item, repr(answers[person, item].item()), ("ab"[person % 2],))
+        for person, item in np.ndindex(8, 18)
+    ]
+
+    def predict(values):
+        return (own + values.get("bend", 0) * own**2).tolist()
+
+    fit, _ = fit_observer(predict, {"bend": (-1, 1)}, one_item_scenarios(), given, QUICK)
+    means = np.concatenate([answers[0::2].mean(axis=0), answers[1::2].mean(axis=0)])
+    assert fit.groups[0].as_run == pytest.approx(np.corrcoef(np.tile(own, 2), means)[0, 1])

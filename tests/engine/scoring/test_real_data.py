@@ -64,6 +64,27 @@ def test_published_correlations_and_ceilings_are_met(outside_data, name):
         assert correlations == pytest.approx(figures.get("correlation", {}), abs=1e-4)
 
 
+def test_the_published_correlations_of_whodunnit_are_met(outside_data):
+    folder = outside_data / "people" / "whodunnit"
+    (group,), expected = published(folder).groups, json.loads((folder / "expected.json").read_text())
+    assert (group.participants, group.items) == (expected["participants"], expected["items"])
+    correlations = {model: own["correlation"].value for model, own in group.models.items()}
+    assert correlations == pytest.approx(expected["correlation"], abs=1e-4)
+
+
+def test_what_observers_were_told_is_a_factor_though_it_varies_within_items(outside_data):
+    (group,) = published(outside_data / "people" / "showing").groups
+    expected = json.loads((outside_data / "people/showing/expected.json").read_text())
+    gaps = {
+        each.factor: each.levels[1].humans["accuracy"].value - each.levels[0].humans["accuracy"].value
+        for each in group.factors
+    }
+    published_gaps = {
+        name: expected[f"{name}: show less do, by demonstrators"][0] for name in ("demonstrator", "told")
+    }
+    assert gaps == pytest.approx(published_gaps, abs=0.001)
+
+
 def test_on_the_food_trucks_the_published_model_wins_and_the_constant_comes_last(outside_data):
     report = published(outside_data / "people" / "food-trucks")
     belief, desire = report.groups
