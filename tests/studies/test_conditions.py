@@ -1,6 +1,7 @@
 """Conditions, versions and ranges in a study's own report. Everyone here is scripted, but for the billiards."""
 
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -156,9 +157,10 @@ def test_a_data_set_from_before_the_correction_says_where_the_method_differs(db,
     assert "The ceiling and the line to beat: Test: next action; Training: goal" in said
     assert "Not explained" not in said
 
-    (responses,) = tmp_path.glob("data/*responses_data.csv")
-    responses.write_bytes(responses.read_bytes().replace(b",up,", b",down,", 9))
-    with pytest.raises(InputError):
+    (predictions,) = tmp_path.glob("data/*predictions_data.csv")
+    swapped = {b",up,": b",down,", b",down,": b",up,"}
+    predictions.write_bytes(re.sub(b",up,|,down,", lambda found: swapped[found[0]], predictions.read_bytes()))
+    with pytest.raises(InputError, match="figures differ"):
         call_command("recompute", tmp_path, "--json")
     assert "Not explained by the correction: " in capsys.readouterr().err
 
@@ -181,6 +183,6 @@ def test_on_the_billiard_clips_the_counterfactual_model_is_clearly_closer(owner,
     lead = causal.ranking_on_these_items.leads["csm-hypothetical"]
     # The expected interval is a bootstrap's, which lies a little lower, since resampling adds noise to the means.
     assert [lead.low, lead.high] == pytest.approx(expected["causal"]["lead_on_these_items"], abs=0.02)
-    assert "csm-counterfactual is closest to people, and clearly so, on these 8 trials" in " ".join(
+    assert "csm-counterfactual is closest to people, and clearly so, on these 8 items" in " ".join(
         report.findings()
     )

@@ -80,7 +80,7 @@ def read_predictions(data: bytes, name: str, columns: Mapping[str, str] | None =
     table = read_table(data, name, expected=known, columns=columns)
     table["probability"] = predictions.probabilities(table)
     # Which other columns are factors is not known until the responses are there too.
-    others = [column for column in table if table[column].nunique() <= MAX_LEVELS + 1]
+    others = [column for column in table if column not in known and table[column].nunique() <= MAX_LEVELS + 1]
     if not predictions.check_predictions(table, others).models:
         raise InputError(f"{name} has a header, but no predictions.")
     return table

@@ -113,7 +113,7 @@ def check_predictions(table: pd.DataFrame, factors: Sequence[str] = ()) -> Predi
 
 
 def _families(rows: pd.DataFrame) -> dict[str, str]:
-    stated = rows.loc[rows["family"] != "", ["model", "family"]].drop_duplicates()
+    stated = rows[["model", "family"]][rows["family"] != ""].drop_duplicates()
     stated.attrs = rows.attrs
     if repeat := first_repeat(codes(stated["model"])):
         cause = (

@@ -56,13 +56,15 @@ class Jackknife(Estimate):
             return None
         if self.is_correlation and abs(self.value) < 1:
             return *self._ends_of_correlation(reach, tail), "jackknife"
-        allowances = [-self.bias, self._skew_allowance(tail)]
+        of_correlations = self.parts is not None and all(part.is_correlation for part in self.parts)
+        # One item can sway a correlation so far that the allowance for skew would fill its whole range.
+        allowances = [-self.bias, self._skew_allowance(tail, most=reach if of_correlations else math.inf)]
         below, above = (sum(side(allowance, 0) for allowance in allowances) for side in (min, max))
         low, high = self.value - reach, self.value + reach
         if self.parts is None:
             return low + below, high + above, "jackknife"
         # The end of a difference that faces 0 decides the verdict, so no allowance takes it across.
-        if all(part.is_correlation for part in self.parts):
+        if of_correlations:
             low, high = _difference_of_correlations(*self.parts, tail)
             if self.value < 0:
                 return low + below, high + min(above, max(-high / 2, 0)), "jackknife"
@@ -75,12 +77,12 @@ class Jackknife(Estimate):
 
     def _ends_of_correlation(self, reach: float, tail: float) -> tuple[float, float]:
         """On Fisher's z, where a correlation's error is about normal."""
-        z = _on_fishers_z(self)
-        reach = z._reach(tail) * _share_of_reach_needed(abs(self.bias) / reach, tail)
-        low, high = math.tanh(z.value - reach), math.tanh(z.value + reach)
-        skew = z._skew_allowance(tail)
-        lowest = min(low, low - self.bias, math.tanh(z.value - reach + skew))
-        highest = max(high, high - self.bias, math.tanh(z.value + reach + skew))
+        centre, slope = math.atanh(self.value), 1 / (1 - self.value**2)
+        skew = slope * self._skew_allowance(tail, most=reach)
+        reach *= slope * _share_of_reach_needed(abs(self.bias) / reach, tail)
+        low, high = math.tanh(centre - reach), math.tanh(centre + reach)
+        lowest = min(low, low - self.bias, math.tanh(centre - reach + skew))
+        highest = max(high, high - self.bias, math.tanh(centre + reach + skew))
         # The end that faces 0 says whether the line is beaten, so no allowance takes it across.
         return max(lowest, low / 2) if low > 0 else lowest, min(highest, high / 2) if high < 0 else highest
 
@@ -116,7 +118,7 @@ class Jackknife(Estimate):
     def _variance_of_clusters(self) -> float:
         return float(self.resampled.var()) * (len(self.resampled) - 1)
 
-    def _skew_allowance(self, tail: float) -> float:
+    def _skew_allowance(self, tail: float, most: float = math.inf) -> float:
         """How much further Hall's (1992) transformation puts the end on the side of the long tail.
 
         Two models often differ much on a few items only. A sample with none of those looks too sure.
@@ -130,7 +132,7 @@ class Jackknife(Estimate):
         if size < 1e-6:
             return 0.0
         further = 3 / size * (1 - np.cbrt(1 - size * (t + size / 6))) - t
-        return math.copysign(max(further, 0) * math.sqrt(self._variance_of_clusters()), skew)
+        return math.copysign(min(max(further, 0) * math.sqrt(self._variance_of_clusters()), most), skew)
 
 
 def _difference_of_correlations(first: Jackknife, second: Jackknife, tail: float) -> tuple[float, float]:
