@@ -165,13 +165,12 @@ class Contest:
         lead = as_measure(self.over_line(first, whole))
         if lead.value is None or not self._is_gain(lead.value):
             return False
-        # Where the people are not known they cannot be resampled, but the test of luck allows for their noise.
-        is_sure = (
-            self._is_sure(lead)
-            or not whole.counts.participants
-            or self._is_sure(as_measure(self.over_line(first, whole.on_these_items)))
-        )
-        return is_sure and self.is_beyond_luck(first)
+        if self._is_sure(lead):
+            return self.is_beyond_luck(first)
+        # People who are not known, or who all agree, give no interval. The test of luck allows for their noise.
+        on_these_items = as_measure(self.over_line(first, whole.on_these_items))
+        is_possible = on_these_items.method != "jackknife" or self._is_sure(on_these_items)
+        return is_possible and self.is_beyond_luck(first)
 
     def _leads(self, these_items: bool) -> list[Outcome]:
         """The first model's over the line, and then over each rival."""

@@ -28,10 +28,12 @@ def introduction(design: Design, condition: str) -> str:
 
 
 def introductions_of(study: Study) -> dict[tuple[int, str], str]:
-    """For each version's id and condition, the first version that had the same introduction, as "version 1"."""
-    first: dict[str, str] = {}
+    """For each version's id and condition, the first version that introduced it in the same way, as "version 1"."""
+    first: dict[tuple[str, str], str] = {}
     return {
-        (version.pk, condition): first.setdefault(introduction(version.design, condition), str(version))
+        (version.pk, condition): first.setdefault(
+            (condition, introduction(version.design, condition)), str(version)
+        )
         for version in study.published_versions().order_by("number")
         for condition in version.design.conditions
     }

@@ -108,6 +108,21 @@ def test_versions_with_the_same_introduction_are_pooled(owner):
     }
 
 
+def test_two_conditions_that_swap_their_instructions_are_introduced_anew(owner):
+    study = open_study(
+        owner, told("Blame.", condition="a"), told("Praise.", condition="b"), rating(), conditions=("a", "b")
+    )
+    set_draft(
+        study,
+        design_with(
+            told("Praise.", condition="a"), told("Blame.", condition="b"), rating(), conditions=("a", "b")
+        ),
+    )
+    publish(study)
+    take(study, 2, lambda _: BLAME)
+    assert {row["introduction"] for row in export(study, "responses")} == {"version 2"}
+
+
 def test_uploaded_predictions_may_differ_by_condition(owner):
     pages = told("Rate the blame.", condition="blame"), told("Rate the praise.", condition="praise")
     study = open_study(owner, *pages, rating(), conditions=("blame", "praise"))

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
+from models_engine.errors import InputError
 from models_engine.scoring.inputs.factors import Factor
 from models_engine.scoring.inputs.group import Group
 from models_engine.scoring.measures.luck import column_sums
@@ -23,6 +24,8 @@ SURE = 0.001
 # Under this share of a model's variance, a difference could not move its correlation by 0.005.
 NEGLIGIBLE = 0.01
 SIGN_FLIPS = 200
+# The correlation from which two levels are taken to ask the same question.
+ALIKE = 0.5
 
 AnyGroup = TypeVar("AnyGroup", bound=Group)
 Observed = tuple[np.ndarray, np.ndarray]
@@ -41,6 +44,9 @@ def split_by_conditions(group: AnyGroup) -> AnyGroup:
 
     people = None if group.means_only else group.as_numbers()
     names = conditions_that_matter(group.conditions, group.item, group.person, people, observers)
+    if people is not None:
+        _check_one_question(group, people, observers)
+        group = replace(group, notes=(*group.notes, *_doubtful_factors(group, names, people)))
     if not names:
         return group
     factors = [group.conditions[name] for name in names]
@@ -66,11 +72,7 @@ def conditions_that_matter(
 ) -> list[str]:
     """The names of the factors by which to split the items. `people` is None for a table of means."""
     # Nobody may have two answers in one cell, so whatever tells a person's answers apart always counts.
-    names: list[str] = []
-    for name in factors:
-        before = crossed(item, [factors[each] for each in names])
-        if _count(crossed(before, [factors[name]]), person) > _count(before, person):
-            names.append(name)
+    names = _within_people(factors, item, person)
 
     def matter(tried: Sequence[str]) -> bool:
         coarse = crossed(item, [factors[name] for name in names])
@@ -81,13 +83,15 @@ def conditions_that_matter(
             _model_differs(values[mask], coarse[mask], fine[mask], person[mask]) for mask, values in models()
         ):
             return True
-        return people is not None and _differ(people, coarse, fine, person)
+        # People always differ by what follows from their answers, and split by that they would all agree.
+        were_set = all(factors[name].was_set for name in tried)
+        return people is not None and were_set and _differ(people, coarse, fine, person)
 
     for name in factors:
         if name not in names and matter([name]):
             names.append(name)
     # Two factors can matter only together, as where their levels agree or conflict.
-    rest = [name for name in factors if name not in names]
+    rest = [name for name in factors if name not in names and factors[name].was_set]
     if len(rest) > 1 and matter(rest):
         names += rest
     return names
@@ -98,6 +102,68 @@ def crossed(item: np.ndarray, factors: Sequence[Factor]) -> np.ndarray:
     for factor in factors:
         item = np.unique(item * (len(factor.levels) + 1) + factor.level + 1, return_inverse=True)[1]
     return item
+
+
+def _within_people(factors: Mapping[str, Factor], item: np.ndarray, person: np.ndarray) -> list[str]:
+    """The factors at several of whose levels a person answers the same item."""
+    names: list[str] = []
+    if _count(item, person) == len(item):
+        return names
+    for name in factors:
+        before = crossed(item, [factors[each] for each in names])
+        if _count(crossed(before, [factors[name]]), person) > _count(before, person):
+            names.append(name)
+    return names
+
+
+def _check_one_question(group: Group, people: np.ndarray, models: Callable[[], Iterator[Observed]]) -> None:
+    """Two answers to one item may be to two questions, such as a rating and then the confidence in it.
+
+    If no model tells them apart and the items fall in another order in each, the choice decides the winner.
+    """
+    for name in _within_people(group.conditions, group.item, group.person):
+        factor = group.conditions[name]
+        fine = crossed(group.item, [factor])
+        varies = [
+            _model_differs(own[mask], group.item[mask], fine[mask], group.person[mask])
+            for mask, own in models()
+        ]
+        if name == "condition" or not varies or any(varies):
+            continue
+        means, first = _means(people, fine), np.unique(fine, return_index=True)[1]
+        levels = np.unique(factor.level)
+        profiles = [
+            {group.item[row]: means[row] for row in first if factor.level[row] == own} for own in levels
+        ]
+        if not all(_are_alike(profiles[0], other) for other in profiles[1:]):
+            raise InputError(
+                f"People answer each item at several levels of {name} ({listed(factor.levels)}), and order the "
+                "items differently at each, but the predictions do not say which they are for. Name the rows that "
+                f"count with --keep {name}={factor.levels[0]}. If the levels are questions or conditions, say so "
+                f"with --column question={name} or --column condition={name}."
+            )
+
+
+def _are_alike(one: dict[int, np.ndarray], other: dict[int, np.ndarray]) -> bool:
+    """Whether two sets of means by item correlate, as far as that can be told."""
+    shared = sorted(one.keys() & other.keys())
+    if len(shared) < 3:
+        return True
+    x, y = (np.array([means[item] for item in shared]) for means in (one, other))
+    x, y = x - x.mean(axis=0), y - y.mean(axis=0)
+    return bool((x * y).sum() >= ALIKE * np.linalg.norm(x) * np.linalg.norm(y))
+
+
+def _doubtful_factors(group: Group, names: Sequence[str], people: np.ndarray) -> Iterator[str]:
+    coarse = crossed(group.item, [group.conditions[name] for name in names])
+    for name, factor in group.conditions.items():
+        if not (name in names or factor.was_set) and _differ(
+            people, coarse, crossed(coarse, [factor]), group.person
+        ):
+            yield (
+                f"People's answers differ by {spaced(name)}, but that may follow from the answers, so items are not "
+                "scored apart by it. If you set it, name its column condition."
+            )
 
 
 def _count(cell: np.ndarray, person: np.ndarray) -> int:

@@ -42,13 +42,14 @@ class Dataset:
     @classmethod
     def from_frames(cls, responses: pd.DataFrame, predictions: pd.DataFrame | None = None) -> Self:
         """From frames of text cells with the columns of the exports. Messages name rows by the index."""
-        people = response_table.check_responses(_named(responses, "responses", response_table.REQUIRED))
-        unmatched = [
-            column for column in ("block", "question", "condition") if (people.everything[column] == "").all()
-        ]
         predictions = _named(
             pd.DataFrame() if predictions is None else predictions, "predictions", prediction_table.REQUIRED
         )
+        responses = _named(responses, "responses", response_table.REQUIRED)
+        people = response_table.check_responses(responses, predicted_by=list(predictions))
+        unmatched = [
+            name for name in ("block", "question", "condition") if (people.everything[name] == "").all()
+        ]
         predictions = predictions.drop(columns=unmatched, errors="ignore")
         models = prediction_table.check_predictions(predictions, people.varying_columns)
         models.require_sums_of_one(exempt=_of_select_all(people, models))
@@ -60,7 +61,7 @@ class Dataset:
 
         groups: list[Group] = []
         notes = case_notes(people.everything, response_table.ONE_ANSWER) + case_notes(models.rows, ["model"])
-        notes += people.notes
+        notes += [*people.notes, *_check_spelling(people, models, beside)]
         starts = _block_starts(tasks)
         for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
             block, question, kind = key
@@ -71,6 +72,7 @@ class Dataset:
                 people.factor_columns,
                 people.means_only,
                 people.unattributed,
+                people.doubtful_columns,
             )
             for answer_range, group in _read(rows, kind):
                 if isinstance(group, Group):
@@ -194,6 +196,35 @@ def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.
             cause = f"no shared {column}s: {stated[column].iloc[0]!r} and the rest are not in {source(tasks)}"
             raise fault(stated, 0, f"{cause}, {theirs}.")
     raise fault(rows, 0, f"no shared items: no prediction belongs to a response in {source(tasks)}.")
+
+
+def _check_spelling(people: Responses, models: Predictions, beside: dict[str, np.ndarray]) -> list[str]:
+    """A misspelt name would pass for an abstention, and cost the model its rank.
+
+    An unknown level is refused where the model lacks one of the real ones. An unknown item gets a note.
+    """
+    tasks, notes = people.tasks, []
+    factors = [name for name in models.narrowing if name in people.factor_columns]
+    for model, number in beside.items():
+        if (number >= 0).all() or (number < 0).all():
+            continue
+        rows = models.rows[models.rows["model"] == model]
+        for column in ("item", *factors):
+            is_unknown = (
+                (rows[column] != "") & ~rows[column].isin(people.everything[column].cat.categories)
+            ).to_numpy()
+            lacking = sorted(set(tasks[column][number < 0].unique()) - set(rows[column].unique()))
+            if not (is_unknown.any() and lacking):
+                continue
+            unknown = rows[column].iloc[is_unknown.argmax()]
+            cause = (
+                f"{model} predicts for the {column} {unknown!r}, which {source(tasks)} lacks, "
+                f"and not for {lacking[0]!r}."
+            )
+            if column != "item":
+                raise fault(rows, is_unknown.argmax(), f"{cause} Spell them alike, or remove these rows.")
+            notes.append(f"{cause} If they are one, spell them alike.")
+    return notes
 
 
 def _block_starts(rows: pd.DataFrame) -> pd.Series:

@@ -1,7 +1,7 @@
 """Which columns are factors, and the order of their levels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +12,16 @@ from models_engine.scoring.inputs.columns import codes, key_numbers
 MAX_LEVELS = 12
 MAX_CONDITIONS = 100
 MAX_FACTORS = 12
+# The rest may have skipped a trial.
+MOST_PEOPLE = 0.9
 _ORDERED_WORDS = (
     *("none", "no", "false", "simple", "easy", "low", "small", "short", "near", "early", "first"),
     *("random", "medium", "middle", "second"),
     *("complex", "hard", "difficult", "high", "large", "long", "far", "late", "third", "yes", "true"),
 )
-_RECORDED = re.compile(
-    r"(^|[._])(rt|corr|correct|incorrect|keys|confidence|timed_out|time_elapsed|reaction_time|started|stopped"
-    r"|trial_index|trial_number|event_index|node_id|thisn|thistrialn|thisindex)$"
+_RECORDED = re.compile(r"(^|[._])(rt|acc|corr|correct|incorrect|keys|confidence|timed_out|reaction_time)$")
+_POSITION = re.compile(
+    r"(^|[._])(trial_index|trial_number|event_index|node_id|thisn|thistrialn|thisindex|time_elapsed|started|stopped)$"
 )
 
 
@@ -29,9 +31,13 @@ class Factor:
     level: np.ndarray
     """[n] index into `levels`, or -1."""
     varies_within_items: bool = False
+    was_set: bool = True
+    """False if its levels could be a consequence of the answers, as a reward's are."""
 
 
-def find_factors(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, Factor]:
+def find_factors(
+    rows: pd.DataFrame, columns: Sequence[str], doubtful: Collection[str] = ()
+) -> dict[str, Factor]:
     """The columns that have 2 to 12 levels, or up to 100 for `condition`, in the order given."""
     factors = {}
     items = rows["item"].nunique()
@@ -45,7 +51,7 @@ def find_factors(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, Factor
         levels = sorted((name for name in names if name), key=natural_order)
         if varies or len(levels) > 1:
             level = pd.Index(levels, dtype=object).get_indexer(names)[codes(cells)]
-            factors[column] = Factor(tuple(levels), level, varies)
+            factors[column] = Factor(tuple(levels), level, varies, column not in doubtful)
     return factors
 
 
@@ -58,16 +64,29 @@ def is_recorded(column: str) -> bool:
     return bool(_RECORDED.search(column))
 
 
-def follows_from_answers(rows: pd.DataFrame, column: str) -> bool:
-    """Whether the column only says the answer again, as a label for the key or a mark of right and wrong does.
+def is_position(column: str) -> bool:
+    """Whether, by its name, it is a tool's count of the trials or of the time."""
+    return bool(_POSITION.search(column))
 
-    Scored apart at its levels, people would all agree. A factor that was set can have as strong an effect,
-    but then a person has one level throughout, or each level as often as the next person has.
-    """
-    level, person = codes(rows[column]), codes(rows["participant"])
-    counts = pd.crosstab(person, level).to_numpy()
-    if ((counts > 0).sum(axis=1) == 1).all() or (len(counts) > 1 and (counts == counts[0]).all()):
-        return False
+
+def looks_set(rows: pd.DataFrame, column: str) -> bool:
+    """Whether its levels lie as an experimenter lays them: one for each person, or the same mix for everyone."""
+    if column == "condition":
+        return True
+    person, level = (pd.factorize(codes(rows[name]))[0] for name in ("participant", column))
+    shape = person.max() + 1, level.max() + 1
+    counts = np.bincount(person * shape[1] + level, minlength=shape[0] * shape[1]).reshape(shape)
+    has_several = (counts > 0).sum(axis=1) > 1
+    if not has_several.any():
+        return True
+    is_even = np.ptp(counts, axis=1) <= 1
+    is_usual = (counts == np.median(counts, axis=0)).all(axis=1)
+    return bool(max(np.mean(has_several & is_even), np.mean(has_several & is_usual)) >= MOST_PEOPLE)
+
+
+def follows_from_answers(rows: pd.DataFrame, column: str) -> bool:
+    """Whether the column only says the answer again, as a label for the key or a mark of right and wrong does."""
+    level = codes(rows[column])
     given = key_numbers(rows, ["block", "question", "item", "answer"])
     items = key_numbers(rows, ["block", "question", "item"])
 

@@ -89,7 +89,10 @@ class Group:
 
     def item_name(self, item: int) -> dict[str, Any]:
         """The fields that name it in an `ItemAnswers`."""
-        return {"item": self.item_ids[item], "condition": self.item_conditions[item] if self.split_by else ""}
+        return {
+            "item": self.item_ids[item],
+            "condition": self.item_conditions[item] if self.item_conditions else "",
+        }
 
     @property
     def cluster_names(self) -> np.ndarray:
@@ -122,6 +125,7 @@ class GroupRows:
     factor_columns: tuple[str, ...]
     means_only: bool
     unattributed: bool = False
+    doubtful_columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def where(self, kept: np.ndarray, *notes: str) -> Self:
@@ -183,7 +187,7 @@ class GroupRows:
         rows, person = self.responses, codes(self.responses["participant"])
         position = numbers(rows, "position", thousands=False)
         turn = pd.Series(position).groupby(person).rank(method="dense")
-        found = find_factors(rows, self.factor_columns)
+        found = find_factors(rows, self.factor_columns, self.doubtful_columns)
         factors = [(name, factor) for name, factor in found.items() if 2 <= len(factor.levels) <= MAX_LEVELS]
         if dropped := ", ".join(name for name, _ in factors[MAX_FACTORS:]):
             notes = (f"Only {MAX_FACTORS} factors are broken down; not {dropped}.", *notes)

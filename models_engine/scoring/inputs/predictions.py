@@ -55,7 +55,10 @@ class Predictions:
         whose, total = _whose(rows.iloc[first], self.narrowing), self.totals[prediction[first]]
         hints = case_notes(rows, ["model", "item", *self.narrowing])
         if (rows["probability"] == 1).all():
-            hints.append("Several answers to one item need a probability column.")
+            hints.append(
+                "Several answers to one item need a probability column or, if they are for different conditions, "
+                "a column that the responses have too."
+            )
         elif (rows["probability"][prediction == prediction[first]] == 1).any():
             hints.append("An empty probability counts as 1.")
         raise fault(

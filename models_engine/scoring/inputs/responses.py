@@ -1,5 +1,6 @@
 """The responses table: which rows count, and what must hold among them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,9 @@ from models_engine.scoring.inputs.columns import (
 from models_engine.scoring.inputs.factors import (
     MAX_CONDITIONS,
     follows_from_answers,
+    is_position,
     is_recorded,
+    looks_set,
     most_levels,
 )
 from models_engine.scoring.inputs.means import holds_means, means_as_responses
@@ -56,6 +59,8 @@ class Responses:
     """`condition`, and the other columns that can be factors. Those that tell repeats apart come first."""
     varying_columns: tuple[str, ...]
     """Those of them that vary within an item."""
+    doubtful_columns: tuple[str, ...]
+    """Those of these that could be a consequence of the answers."""
     participation: Participation
     simulated: bool
     means_only: bool
@@ -63,8 +68,13 @@ class Responses:
     notes: list[str]
 
 
-def check_responses(table: pd.DataFrame, *, with_factors: bool = True) -> Responses:
-    """Without factors, a person has one answer to an item whatever the other columns say."""
+def check_responses(
+    table: pd.DataFrame, *, with_factors: bool = True, predicted_by: Collection[str] = ()
+) -> Responses:
+    """Without factors, a person has one answer to an item whatever the other columns say.
+
+    `predicted_by` are the predictions' columns. One that both tables have is a factor, whatever it looks like.
+    """
     notes = list(table.attrs.get("notes", ()))
     if means_only := holds_means(table):
         table = means_as_responses(table)
@@ -103,7 +113,7 @@ def check_responses(table: pd.DataFrame, *, with_factors: bool = True) -> Respon
 
     tasks = counted[counted["role"] == "task"]
     _check_truths(tasks)
-    factors = _factor_columns(tasks, others) if with_factors else []
+    factors = _factor_columns(tasks, others, predicted_by) if with_factors else []
     repeated_by = _telling_repeats_apart(tasks, factors)
     one_answer = [*ONE_ANSWER, *repeated_by]
     first_tasks = _first_answers(tasks, one_answer)
@@ -125,13 +135,15 @@ def check_responses(table: pd.DataFrame, *, with_factors: bool = True) -> Respon
         repeats=len(tasks) - len(first_tasks),
         unattributed=unattributed,
     )
+    varying = tuple(column for column in factors if _varies_within_items(answered, column))
     return Responses(
         everything=rows,
         tasks=answered,
         scales=_first_answers(counted[counted["role"] == "scale"], list(ONE_ANSWER)),
         other_columns=others,
         factor_columns=tuple(dict.fromkeys([*repeated_by, *factors])),
-        varying_columns=tuple(column for column in factors if _varies_within_items(answered, column)),
+        varying_columns=varying,
+        doubtful_columns=tuple(column for column in varying if not looks_set(answered, column)),
         participation=participation,
         simulated=bool(simulated.any()),
         means_only=means_only,
@@ -169,15 +181,20 @@ def _check_truths(tasks: pd.DataFrame) -> None:
         )
 
 
-def _factor_columns(tasks: pd.DataFrame, others: tuple[str, ...]) -> list[str]:
+def _factor_columns(tasks: pd.DataFrame, others: tuple[str, ...], predicted_by: Collection[str]) -> list[str]:
     given = tasks[tasks["answer"] != ""]
 
     def can_be_factor(column: str) -> bool:
         if not _varies_within_items(given, column):
             return True
-        if is_recorded(column) or given[column].nunique() > MAX_CONDITIONS:
+        if given[column].nunique() > MAX_CONDITIONS:
             return False
-        return not follows_from_answers(given, column)
+        # Where each person answers once, any column has one level for each person.
+        if column in predicted_by or (
+            len(given) > given["participant"].nunique() and looks_set(given, column)
+        ):
+            return not is_position(column)
+        return not (is_position(column) or is_recorded(column) or follows_from_answers(given, column))
 
     return ["condition", *filter(can_be_factor, others)]
 

@@ -34,8 +34,9 @@ def wide_as_responses(
 
     def is_factor(column: str) -> bool:
         levels = set(table[column])
-        # A column of the same answers is more likely an item that no model predicts.
-        return 2 <= len(levels) <= min(MAX_LEVELS, len(table) / 2) and not levels - {""} <= answers
+        # A column of much the same answers is more likely an item that no model predicts.
+        is_like_an_item = levels - {""} <= answers and len(levels) > len(answers) / 2
+        return 2 <= len(levels) <= min(MAX_LEVELS, len(table) / 2) and not is_like_an_item
 
     unclaimed = [column for column in others if column not in (*spellings, *no_factors, *REQUIRED, *OPTIONAL)]
     factors = list(filter(is_factor, unclaimed))

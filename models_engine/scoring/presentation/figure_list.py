@@ -129,6 +129,8 @@ def _factor(name: str, group: GroupReport, breakdown: Breakdown, score: str) -> 
     )
     if any(level.items < 5 for level in breakdown.levels):
         caption += " At a level with under five items, solid bars hold for these items only."
+    if partial := [standing.model for standing in group.contenders if standing.humans]:
+        caption += f" The points of {listed(partial)} are of the answered items only, unlike the ranking."
     values = [f"{level.level} {_value(level.humans[score])}" for level in breakdown.levels]
     return FigureEntry(
         name, "factor", group, title, caption, f"{title}. People: {listed(values)}.", breakdown

@@ -122,8 +122,10 @@ def _verdict(new: Ranking, these: Ranking, measure: str, line: str, tied: list[s
     who = f"{first}, of one family with {listed(new.family)}," if new.family else first
     if new.verdict.clear and these.verdict.clear:
         scope = f"on {_these(new)} and on new ones like them"
+    elif new.verdict.clear:
+        scope = f"on new {new.units.partition(' ')[2]} like these"
     else:
-        scope = f"on new ones like {_these(new)}" if new.verdict.clear else f"on {_these(new)}"
+        scope = f"on {_these(new)}"
     is_clear = new.verdict.clear or these.verdict.clear
     # What it may not be told from is judged in the narrowest scope that has intervals and is not clear.
     open_scope = these if not these.verdict.clear and _has_intervals(these) else new
@@ -150,7 +152,9 @@ def _line_not_beaten(new: Ranking, these: Ranking, measure: str, line: str) -> l
         claim = f"{new.first} does not predict people better than {line}, as far as these data show."
     sentences = [claim, _gap(new, these, measure, None, line)]
     if these.over_baseline and these.is_surely_ahead(these.over_baseline):
-        sentences.append("A model that knew nothing of the items could be as far ahead by luck.")
+        sentences.append(
+            f"But on {new.units}, a model that knew nothing of them could be as far ahead by luck."
+        )
     return sentences
 
 
@@ -217,13 +221,13 @@ def _tally(results: Results) -> list[str]:
     if not won:
         return []
 
-    def how_clearly(model: str) -> str:
-        scopes = {"on these items": on_these[model], "for new items": for_new[model]}
-        claims = [f"in {times} {scope}" for scope, times in scopes.items() if times]
-        return f"clearly {', and '.join(claims)}" if claims else "with no sure lead"
-
-    tallies = [f"{model} in {times} ({how_clearly(model)})" for model, times in won.most_common()]
-    return [
-        f"Of {len(contested)} groups of questions, the model closest to people is {listed(tallies)}. "
-        "This tally allows for the number of groups; the verdicts below are of each alone."
+    sentences = [
+        f"Of {len(contested)} groups of questions, the model closest to people is "
+        f"{listed([f'{model} in {times}' for model, times in won.most_common()])}."
     ]
+    claims = []
+    for scope, clear in (("on these items", on_these), ("for new items", for_new)):
+        if named := [f"{model} in {times}" for model, times in clear.most_common() if times]:
+            claims.append(f"{scope} it is clearly {listed(named)}")
+    sentences.append(f"Allowing for the number of groups, {'; and '.join(claims) or 'no lead is sure'}.")
+    return [" ".join(sentences)]

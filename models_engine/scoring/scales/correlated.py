@@ -8,7 +8,7 @@ from models_engine.scoring.inputs.group import Group
 from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.correlation import CellAnswers, correlation, rescaled_rmse
 from models_engine.scoring.measures.estimate import Outcome
-from models_engine.scoring.presentation.wording import listed, number, stated
+from models_engine.scoring.presentation.wording import count, listed, number, stated
 from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
 from models_engine.scoring.scales.scale import (
     ByLevel,
@@ -127,6 +127,8 @@ class Correlated(Scale):
         remark = f"r = {number(r.value or 0)}"
         if r.low is not None and r.high is not None:
             remark += f" ({number(r.low)} to {number(r.high)})"
+        if standing.on_answered:
+            remark += f"\non the {count(standing.items, 'item')} that it answered"
         return Points(
             standing.model,
             x=[mean for item in items for mean in self.means_of(item, standing.model)],

@@ -33,7 +33,8 @@ from models_engine.scoring.scales.scale import ByLevel, means_by_item
 from models_engine.tables import fault, numbers, source
 
 BETWEEN_POINTS = "it predicts numbers, and not the points of the scale"
-SHORT_SCALE = 11
+# The highest point of a short scale, and how far above it all the other items must reach.
+SHORT_SCALE, LEAST_GAP = 11, 5
 _LEADING_NUMBER = re.compile(r"[+-]?[0-9]{1,9}(?![0-9])")
 
 
@@ -283,10 +284,13 @@ def _check_one_range(rows: GroupRows, answer: np.ndarray) -> None:
     highest = by_item.max().to_numpy()
     is_short = (highest <= SHORT_SCALE) & (by_item.min().to_numpy() >= 0)
     on_short = answer[is_short[rows.item]]
-    if is_short.all() or is_short.sum() < MIN_CELLS or len(on_short) < 20 or (on_short % 1).any():
-        return
-    # Where people rate some of a slider's items near its low end, many of them go all the way.
-    if highest[~is_short].min() > 2 * SHORT_SCALE and np.median(on_short) >= max(answer.min(), 0) + 2:
+    if rows.means_only:
+        is_enough = is_short.sum() >= 5 and 1 <= on_short.min() <= on_short.max() <= 7
+    else:
+        is_enough = is_short.sum() >= MIN_CELLS and len(on_short) >= 20 and not (on_short % 1).any()
+        # Where people rate some of a slider's items near its low end, many of them go all the way.
+        is_enough = is_enough and np.median(on_short) >= max(answer.min(), 0) + 2
+    if is_enough and not is_short.all() and highest[~is_short].min() > SHORT_SCALE + LEAST_GAP:
         short, long = rows.item_ids[is_short.argmax()], rows.item_ids[highest.argmax()]
         raise InputError(
             f"{source(rows.responses)} seems to hold ratings on two scales: items such as {short!r} never pass "

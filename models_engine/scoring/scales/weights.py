@@ -340,7 +340,7 @@ def _own_options(
         return np.c_[entries["item"].to_numpy(int), pd.Index(everywhere).get_indexer(entries["option"])]
 
     named = np.vstack([np.empty((0, 2), int), *map(pairs, predicted.values())])
-    own = inferred_options(pairs(given), named, len(rows.options))
+    own = inferred_options(pairs(given), np.empty((0, 2), int), named, len(rows.options))
     if own is None:
         return None
     return [[everywhere[value] for value in values] or everywhere for values in own]
@@ -371,7 +371,9 @@ def _in_cells(
     """[size, cells], with each entry in the row that `at` gives."""
     cell = cells.get_indexer(pd.MultiIndex.from_frame(entries[["item", "option"]]))
     weight = entries["weight"].to_numpy()
-    if not rows.means_only and (wrong := (cell < 0) & (weight > 0)).any():
+    # Where the options were not listed, a model may name one that the item turns out not to have.
+    is_listed = np.array(list(map(bool, rows.options)))[entries["item"].to_numpy(int)]
+    if not rows.means_only and (wrong := (cell < 0) & (weight > 0) & is_listed).any():
         entry = entries.iloc[wrong.argmax()]
         raise fault(table, entry["row"], f"the answer {rows.not_an_option(entry['option'], entry['item'])}")
     known = cell >= 0

@@ -255,6 +255,13 @@ def test_a_coin_gains_nothing_by_knowing_an_item_s_own_options(pool, kind):
     assert verdicts(group_of(responses(*people, format=kind), predictions(coin=coin))) == [(None, False)] * 2
     group = group_of(responses(*people, format=kind), predictions(coin=coin, true=true))
     assert verdicts(group) == [("true", True)] * 2
+    unsure = [own if item % 2 else "unsure" for item, own in enumerate(true)]
+    everything = [{f"thing {number}": 1 / pool for number in range(pool)}] * 20
+    beside_others = group_of(
+        responses(*people, format=kind), predictions(coin=coin, unsure=unsure, all=everything)
+    )
+    assert beside_others.line == group.line
+    assert beside_others.verdict.closest != "coin"
     assert "do not seem to share their options" in group.notes[0]
     if kind == "choice":
         assert group.chance["log_loss"].value == pytest.approx(np.log(2))
@@ -435,6 +442,99 @@ def test_columns_that_record_the_answer_are_named_and_split_nothing():
     report = report_of(with_records)
     assert report.groups == report_of(people).groups
     assert report.notes[0].startswith("These columns were not used: confidence, hit, latency and pressed.")
+
+
+@pytest.mark.parametrize("kind", ["choice", "rating"])
+def test_a_column_that_only_partly_follows_from_the_answers_splits_nothing(kind):
+    rng = np.random.default_rng(0)
+    if kind == "choice":
+        people = responses(*chosen(rng.dirichlet(np.ones(2), 20), 30, rng))
+        follows = (people["answer"] == "a") ^ (rng.random(600) < 0.2)
+    else:
+        people = rated({"": rng.normal(50, 10, 20)}, 30, rng)
+        follows = people["answer"].astype(float) > 50
+    side = rng.choice(["left", "right"], 600)
+    group = group_of(
+        people.assign(reward=follows.astype(str), side=side, button=(follows ^ (side == "left")).astype(str))
+    )
+    assert (group.split_by, group.humans) == ([], group_of(people).humans)
+    assert "People's answers differ by reward, but that may follow from the answers" in " ".join(group.notes)
+
+
+def test_a_mark_of_the_answer_splits_nothing_where_each_person_answers_once():
+    rng = np.random.default_rng(0)
+    people = responses(*chosen(rng.dirichlet(np.ones(2), 4), 30, rng))
+    people = people.assign(participant=people.index.astype(str), hit=(people["answer"] == "a").astype(str))
+    assert group_of(people).split_by == []
+
+
+def test_a_factor_that_is_balanced_within_people_splits_the_items():
+    rng = np.random.default_rng(0)
+    people = rated({"": rng.normal(40, 10, 10)}, 20, rng)
+    is_cued = (people.index // 10 + people.index) % 2 == 1
+    cued = people.assign(
+        cue=is_cued.astype(str), answer=(people["answer"].astype(float) + 30 * is_cued).astype(str)
+    )
+    assert group_of(cued).split_by == ["cue"]
+
+
+def test_a_column_that_the_predictions_have_too_is_a_factor_whatever_it_looks_like():
+    rng = np.random.default_rng(0)
+    cue = rng.choice(["a", "b"], 200)
+    people = responses(*cue.reshape(20, 10)).assign(advice_correct=cue)
+    models = pd.concat(predictions(m=level * 10).assign(advice_correct=level) for level in "ab")
+    group = group_of(people, models)
+    assert (group.split_by, group.models["m"]["agreement"].value) == (["advice_correct"], 1)
+    assert group.verdict.closest == "m"
+
+
+def test_a_second_question_about_each_item_is_not_taken_for_a_condition():
+    rng = np.random.default_rng(0)
+    means = rng.uniform(10, 90, 20)
+    people = rated({"rating": means, "confidence": 50 + abs(means - 50)}, 40, rng, factor="task")
+    people = people.assign(
+        participant=(people.index // 40).astype(str), position=(people.index % 40).astype(str)
+    )
+    with pytest.raises(InputError, match=r"several levels of task \(confidence and rating\).*--keep task="):
+        report_of(people, predictions(m=means))
+
+
+def test_a_misspelt_name_is_not_taken_for_an_abstention():
+    rng = np.random.default_rng(0)
+    means, models = effect_and_its_reverse(rng)
+    people, predicted = rated(means, 10, rng), by_level(**models)
+    with pytest.raises(
+        InputError, match=r"predicts for the condition 'High', which responses lacks, and not for 'high'"
+    ):
+        report_of(people, predicted.replace({"condition": {"high": "High"}}))
+    report = report_of(people, predicted.replace({"item": {"i007": "I007"}}))
+    assert "right predicts for the item 'I007', which responses lacks, and not for 'i007'" in " ".join(
+        report.notes
+    )
+
+
+def test_means_on_two_scales_are_refused():
+    means = [*np.linspace(1.5, 6.5, 10), *np.linspace(20, 90, 10)]
+    with pytest.raises(InputError, match="seems to hold ratings on two scales"):
+        report_of(table(list(enumerate(means)), "item mean"))
+
+
+def test_a_likert_item_keeps_its_condition_and_an_abstainer_s_figure_says_what_it_is_of():
+    rng = np.random.default_rng(0)
+    base = rng.uniform(2, 4, 10)
+    people = rated({"low": base, "high": base + 2}, 20, rng, noise=0.5, options="1|2|3|4|5|6|7")
+    people["answer"] = people["answer"].astype(float).round().clip(1, 7).astype(int).astype(str)
+    report = report_of(people, predictions(m=base[:6]))
+    assert {own.condition for own in report.groups[0].item_answers} == {"condition: low", "condition: high"}
+    assert "on the 6 items that it answered" in report.figure("1-all-responses-scatter").axes[0].get_title()
+
+
+def test_a_wide_table_s_group_may_be_coded_as_numbers():
+    rows = [f"{n % 2 + 1},{1 + 3 * (n % 2)},{2 + 3 * (n % 2)},{3 + 3 * (n % 2)}" for n in range(10)]
+    people = read_responses(
+        "\n".join(["group,a,b,c", *rows]).encode(), "w.csv", wide=list("abc"), format="rating"
+    )
+    assert group_of(people).split_by == ["group"]
 
 
 QUALTRICS = """Status,Finished,ResponseId,DistributionChannel,Q1,Q2,Q3,told

@@ -89,7 +89,7 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
     models, notes = {}, []
     # Truths that are coded otherwise than the answers are no options.
     has_truth = (coded["truth"] >= 0) & np.isin(coded["truth"], coded["answer"]).any()
-    named = [np.c_[item[has_truth], coded["truth"][has_truth]]]
+    truths, named = np.c_[item[has_truth], coded["truth"][has_truth]], [np.empty((0, 2), int)]
     known = np.union1d(coded["answer"], coded["truth"])
     for model, matrix in shares.items():
         recoded = values.get_indexer(spellings)[matrix.indices]
@@ -105,6 +105,8 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
                 predictions.rows["answer"] == value
             )
             cause = f"the answer {rows.not_an_option(value, item_of[row])}"
+            if not np.isnan(numbers(pd.DataFrame({"value": [value]}), "value", thousands=False)[0]):
+                cause += " If the options are the points of a scale, give the format rating."
             raise fault(predictions.rows, place.to_numpy().argmax(), cause)
         models[model] = ModelChoices(prediction, by_value)
         named.append(np.c_[item_of[owner], by_value.indices])
@@ -117,7 +119,7 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
 
     offered = options
     if not sizes.all():
-        own = inferred_options(np.c_[item, coded["answer"]], np.vstack(named), len(options))
+        own = inferred_options(np.c_[item, coded["answer"]], truths, np.vstack(named), len(options))
         everything = tuple(range(len(values)))
         offered = tuple(
             stated or (_with_another(own[index], len(values) + index) if own else everything)
@@ -140,7 +142,7 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
 
 
 def _with_another(options: tuple[int, ...], unseen: int) -> tuple[int, ...]:
-    """An item on which only one option was ever named had at least one more."""
+    """An item on which only one option was ever chosen had at least one more."""
     return options if len(options) > 1 else (*options, unseen)
 
 
