@@ -31,10 +31,10 @@ class GenerationOptions(Value):
         "in a complex one, at least 4.",
     )
     preferred: Colour = Field("blue", title="Preferred object", description="The only one that rewards it.")
-    pause: Literal["halfway", "varied", "before it moves"] = Field(
-        "halfway",
+    pause: Literal["varied", "halfway", "before it moves"] = Field(
+        "varied",
         title="The walk pauses",
-        description="halfway lets the steps so far give the goal away. varied pauses anywhere.",
+        description="varied pauses anywhere. halfway lets the steps so far give the goal away.",
     )
     reveal: bool = Field(True, title="Show the rest after the answer")
     size: int = Field(SIZE, ge=7, le=MAX_SIZE, title="Size", description="Squares a side, with the wall.")

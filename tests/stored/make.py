@@ -40,6 +40,7 @@ def write(out):
     from studies.document import Role, Step
     from studies.modelling.rescue.training import Utterances
     from studies.modelling.runs import add_run
+    from studies.modelling.uploaded_predictions import upload_predictions
     from studies.models import Job, PaymentKind, User
     from studies.participation.payments import make_batches
     from studies.participation.settling import reconcile, settle
@@ -73,6 +74,9 @@ def write(out):
         b"Participant id,Status\nfirst,APPROVED\nsecond,APPROVED\nhalfway,RETURNED", "p.csv"
     )
     settle(grids, reconcile(grids, there).changes, by=owner)
+    goal = next(step for _, step in design.steps() if step.key == "test-1").item_ids[1]
+    by_condition = f"model,item,answer,condition\nmine,{goal},blue,set1\nmine,{goal},green,set2"
+    upload_predictions(grids, by_condition.encode(), "mine.csv")
     set_language(grids, "de")
     correct_phrases(grids, {"Begin": "Los"})
 

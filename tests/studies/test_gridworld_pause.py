@@ -78,7 +78,7 @@ def test_walks_that_come_with_no_note_are_warned_of_too(study):
 
     assert is_warned(study, changed(small_design(pause="half"), notes=()))
     assert is_warned(study, from_the_editor("halfway"))
-    assert not is_warned(study, from_the_editor("varied"))
+    assert not is_warned(study, from_the_editor(GenerationOptions().pause))
 
 
 def test_a_recipe_that_names_no_pause_is_built_half_way(unstated):
