@@ -61,6 +61,7 @@ class Dataset:
 
         groups: list[Group] = []
         notes = case_notes(people.everything, response_table.ONE_ANSWER) + case_notes(models.rows, ["model"])
+        notes += case_notes(people.everything, people.varying_columns)
         notes += [*people.notes, *_check_spelling(people, models, beside)]
         starts = _block_starts(tasks)
         for key in sorted(parts, key=lambda key: (starts[key[0]], *map(natural_order, key))):
@@ -201,29 +202,33 @@ def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.
 def _check_spelling(people: Responses, models: Predictions, beside: dict[str, np.ndarray]) -> list[str]:
     """A misspelt name would pass for an abstention, and cost the model its rank.
 
-    An unknown level is refused where the model lacks one of the real ones. An unknown item gets a note.
+    So for a model that abstains, an unknown level of a factor is refused, and an unknown item gets a note.
     """
     tasks, notes = people.tasks, []
     factors = [name for name in models.narrowing if name in people.factor_columns]
     for model, number in beside.items():
         if (number >= 0).all() or (number < 0).all():
             continue
-        rows = models.rows[models.rows["model"] == model]
+        rows, unpredicted = models.rows[models.rows["model"] == model], tasks[number < 0]
         for column in ("item", *factors):
-            is_unknown = (
-                (rows[column] != "") & ~rows[column].isin(people.everything[column].cat.categories)
-            ).to_numpy()
-            lacking = sorted(set(tasks[column][number < 0].unique()) - set(rows[column].unique()))
-            if not (is_unknown.any() and lacking):
+            is_unknown = (rows[column] != "") & ~rows[column].isin(people.everything[column].cat.categories)
+            if not is_unknown.any():
                 continue
-            unknown = rows[column].iloc[is_unknown.argmax()]
+            first = is_unknown.to_numpy().argmax()
             cause = (
-                f"{model} predicts for the {column} {unknown!r}, which {source(tasks)} lacks, "
-                f"and not for {lacking[0]!r}."
+                f"{model} predicts for the {column} {rows[column].iloc[first]!r}, which {source(tasks)} lacks, "
+                f"and not for {unpredicted[column].iloc[0]!r}"
             )
             if column != "item":
-                raise fault(rows, is_unknown.argmax(), f"{cause} Spell them alike, or remove these rows.")
-            notes.append(f"{cause} If they are one, spell them alike.")
+                lacking = unpredicted["item"].iloc[0]
+                raise fault(
+                    rows, first, f"{cause} on item {lacking!r}. Spell them alike, or remove such rows."
+                )
+            notes.append(f"{cause}. If they are one, spell them alike.")
+    for column in factors:
+        named_levels = set(models.rows[column].unique())
+        if "" not in named_levels and named_levels and (others := set(tasks[column].unique()) - named_levels):
+            notes.append(f"No model predicts for the {column} {min(others)!r}. Check how it is spelt.")
     return notes
 
 

@@ -507,6 +507,11 @@ def test_a_misspelt_name_is_not_taken_for_an_abstention():
         InputError, match=r"predicts for the condition 'High', which responses lacks, and not for 'high'"
     ):
         report_of(people, predicted.replace({"condition": {"high": "High"}}))
+    with pytest.raises(InputError, match=r"row 0: right predicts for the condition 'lwo'"):
+        report_of(people, predicted.assign(condition=["lwo", *predicted["condition"][1:]]))
+    notes = report_of(people.assign(condition=["Low", *people["condition"][1:]]), predicted).notes
+    assert "No model predicts for the condition 'Low'. Check how it is spelt." in notes
+    assert "'Low' and 'low' count as different conditions" in notes[0]
     report = report_of(people, predicted.replace({"item": {"i007": "I007"}}))
     assert "right predicts for the item 'I007', which responses lacks, and not for 'i007'" in " ".join(
         report.notes
