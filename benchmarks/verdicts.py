@@ -8,6 +8,7 @@ the verdict on new items they are those of endless items too. It exits with 1 if
 
 import argparse
 import multiprocessing
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -269,6 +270,7 @@ class Benchmark:
     count: int
     seed: int
     design_count: int
+    only: str = ""
     figures: int = 0
     misses: int = 0
 
@@ -317,7 +319,7 @@ class Benchmark:
         )
 
     def tally(self) -> TextTable:
-        names = [name for name in TIES if name != NO_TWINS]
+        names = self._chosen(name for name in TIES if name != NO_TWINS)
         jobs = (
             partial(false_tallies, name, self.count, self.seed, these)
             for name in names
@@ -350,7 +352,7 @@ class Benchmark:
         return TextTable(title, ("Raters", *map(str, RATERS)), rows)
 
     def coverage(self) -> TextTable:
-        names = [*POPULATIONS, *GRIDWORLD]
+        names = self._chosen([*POPULATIONS, *GRIDWORLD])
         jobs = (partial(coverages, name, self._designs, self.count, self.seed) for name in names)
         rows = tuple(
             (name, *(self._marks(shares, *COVERAGE) for shares in row))
@@ -376,10 +378,14 @@ class Benchmark:
         sizes: Sequence[int],
         cell: Callable[[Any], str],
     ) -> TextTable:
+        names = self._chosen(names)
         jobs = (partial(measure, name, size, self.count, self.seed) for name, size in product(names, sizes))
         found = iter(in_parallel("Labs", jobs))
         rows = tuple((name, *(cell(next(found)) for _ in sizes)) for name in names)
         return TextTable(title, ("40 people; clusters", *map(str, sizes)), rows)
+
+    def _chosen(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if re.search(self.only, name)]
 
     def _marks(self, shares: Iterable[float], low: float, high: float) -> str:
         return ", ".join(self._mark(share, low, high) for share in shares)
@@ -403,8 +409,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--labs", type=int, default=1000)
     parser.add_argument("--designs", type=int, default=60)
     parser.add_argument("--seed", type=int, default=31000)
+    parser.add_argument(
+        "--only", default="", help="a pattern for the kinds of lab, such as 'ratings|weights'"
+    )
     given = parser.parse_args(arguments)
-    benchmark = Benchmark(given.labs, given.seed, given.designs)
+    benchmark = Benchmark(given.labs, given.seed, given.designs, given.only)
     for part in given.parts:
         print_tables([getattr(benchmark, part)()], Console(width=190))
         sys.stdout.flush()

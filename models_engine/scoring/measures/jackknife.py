@@ -98,12 +98,12 @@ class Jackknife(Estimate):
         between = max(self._variance_of_clusters() - self.by_cell @ self.by_cell, 0) * clusters
         return UNSEEN_CLUSTERS / clusters * math.sqrt(between)
 
-    def _reach(self, tail: float) -> float:
-        """Each variance has the t of its own degrees of freedom."""
+    def _reach(self, tail: float, fitted: int = 1) -> float:
+        """Each variance has the t of its own degrees of freedom. The clusters lose `fitted` of theirs."""
         clusters, people = len(self.resampled), len(self.by_person)
         of_cells, squares, floor = self.by_cell @ self.by_cell, [], 0.0
         if not self.items_fixed:
-            squares.append(stdtrit(clusters - 1, tail) ** 2 * self._variance_of_clusters())
+            squares.append(stdtrit(clusters - fitted, tail) ** 2 * self._variance_of_clusters())
         if people > 1:
             t_squared = stdtrit(people - 1, tail) ** 2
             # With fixed items, the pulls already allow for the means that they were measured from.
@@ -142,7 +142,8 @@ def _difference_of_correlations(first: Jackknife, second: Jackknife, tail: float
     """
     one, other = _on_fishers_z(first), _on_fishers_z(second)
     gap = one - other
-    reach, of_other, of_gap = (each._reach(tail) for each in (one, other, gap))
+    # As in the t test of r, a correlation takes two degrees of freedom.
+    reach, of_other, of_gap = (each._reach(tail, fitted=2) for each in (one, other, gap))
     # The error of z2 has a part that goes with that of z1 - z2, and a part that does not.
     along = np.clip((reach**2 - of_other**2 - of_gap**2) / (2 * max(of_gap, 1e-12)), -of_other, of_other)
     across = math.sqrt(of_other**2 - along**2)
