@@ -86,7 +86,10 @@ def main() -> None:
     arguments = parser.parse_args()
     found, noise = defaultdict(list), []
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.designs):
-        trials, options = gridworld_trials(GridworldStudyParameters(), seed), FitOptions(seed=seed)
+        trials, options = (
+            gridworld_trials(GridworldStudyParameters(pause="half"), seed),
+            FitOptions(seed=seed),
+        )
         scripts = [[*training, *trials.test] for training in trials.training]
         cells, rng = Cells(scripts), stream(seed, "cohorts")
         search = Search(

@@ -1,6 +1,9 @@
 """Where a gridworld study's walks pause, and what its researcher is told of that."""
 
 import io
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -13,6 +16,7 @@ from studies.design.drafts import draft_of
 from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed
 from studies.document import Step
+from studies.domains import DOMAINS
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
 from tests.studies.building import SMALL, design_of, published, set_draft, small_design, unwatched, work
@@ -99,3 +103,13 @@ def test_a_stored_study_is_generated_anew_with_the_pause_that_it_had(researcher,
         study = import_study(io.BytesIO(b"".join(packed(study))), "old.zip", "new", study.owner, unwatched)
     submit(researcher, admin_url(study, "parameters"), set_training_trials=4)
     assert generated(study) == small_design(pause="half", training_trials=4)
+
+
+def test_the_domains_load_in_a_process_that_has_not_loaded_the_presets():
+    """As in a web process that only serves participants."""
+    code = "import django; django.setup(); from studies.domains import domains; print(len(domains()))"
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False
+    )
+    assert (done.stderr, done.stdout.strip()) == ("", str(len(DOMAINS)))

@@ -2,11 +2,14 @@ from collections.abc import Iterator
 
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
-from studies.design.gridworld.preset import HALF_WAY_NOTE
 from studies.document import Design, Step
 from studies.domains import Domain
 from studies.models import Study
 
+HALF_WAY_NOTE = (
+    "The training walks pause at half their length, so counting the steps so far gives away where most of them "
+    "end. A right answer there need not show a theory of mind. Test trials have no such cue."
+)
 HALF_WAY_ADVICE = (
     "The walks pause at half their length, so counting the steps so far gives away where most of them end. "
     "Unless you are repeating the paper's design, generate them with a varied pause."

@@ -1,6 +1,7 @@
 """The human-observer study of Nguyen & Gonzalez (2021)."""
 
 from models_engine.planning.grid_selection import ChoiceParameters, selection_note, study_trials
+from studies.design.gridworld.domain import HALF_WAY_NOTE
 from studies.design.gridworld.preset_blocks import MoreModels, observation_design
 from studies.design.presets.frame import FrameParameters
 from studies.document import Design, Step
@@ -8,10 +9,6 @@ from studies.jobs import Progress
 
 SUMMARY = "People watch an agent in a gridworld, and predict its next move and its goal."
 UNSTATED = {"pause": "half"}
-HALF_WAY_NOTE = (
-    "The training walks pause at half their length, so counting the steps so far gives away where most of them "
-    "end. A right answer there need not show a theory of mind. Test trials have no such cue."
-)
 
 
 class Parameters(ChoiceParameters, FrameParameters):
