@@ -17,15 +17,15 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from models_engine import usar
+from models_engine.media.video.clip import Source, Stretch
+from models_engine.media.video.compositor import Recording
+from models_engine.media.video.encoder import write_mp4
+from models_engine.media.video.probe import probe
 from models_engine.usar.minimap.frames import Minimap
 from models_engine.usar.simulator.files import simulated_reading
 from models_engine.usar.video_study.rendering import render_clip
 from models_engine.usar.video_study.segments import Pacing
 from models_engine.usar.video_study.stimuli import MissionClip
-from models_engine.video.clip import Source, Stretch
-from models_engine.video.compositor import Recording
-from models_engine.video.encoder import write_mp4
-from models_engine.video.probe import probe
 
 LEAST_SPEED, MOST_GROWTH = 10, 1.2
 CUT_S, FILM_S, FILM_FPS = 840, 16, 30

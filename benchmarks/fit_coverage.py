@@ -5,8 +5,8 @@ python -m benchmarks.fit_coverage
 
 import numpy as np
 
-from models_engine.planning.fitting.declared.analysis import fit_observer
-from models_engine.planning.fitting.result import FitOptions
+from models_engine.fitting.declared.analysis import fit_observer
+from models_engine.fitting.result import FitOptions
 from tests.engine.planning.test_declared_fits import RANGES, TRUTH, study
 
 STUDIES = 40

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from models_engine.video.encoder import write_mp4
+from models_engine.media.video.encoder import write_mp4
 
 OUT = Path(__file__).parents[1] / "studies" / "design" / "folder" / "example"
 SIZE, START = (480, 360), (240, 310)

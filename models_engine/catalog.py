@@ -32,7 +32,7 @@ OBSERVERS = {
     "pace-baseline": "models_engine.usar.observers.baselines:PaceBaseline",
     "region-baseline": "models_engine.usar.observers.baselines:RegionBaseline",
     "habit-baseline": "models_engine.usar.observers.baselines:HabitBaseline",
-    "language-model": "models_engine.language.observer:LanguageModelObserver",
+    "language-model": "models_engine.llm.observer:LanguageModelObserver",
     "chance": "models_engine.chance:ChanceObserver",
 }
 
@@ -44,7 +44,7 @@ STIMULUS_KINDS = {
     "scene": "models_engine.questionnaires.scenes:Scene",
     "ring": "models_engine.questionnaires.perspective:Ring",
     "media": "models_engine.media.stimulus:Media",
-    "video": "models_engine.video.clip:Clip",
+    "video": "models_engine.media.video.clip:Clip",
     "mission-video": "models_engine.usar.video_study.stimuli:MissionClip",
     "utterance": "models_engine.usar.video_study.stimuli:Said",
     "rescue-guide": "models_engine.usar.video_study.stimuli:Guide",

@@ -16,7 +16,7 @@ _forks.set_forkserver_preload(
     [
         *("celery.app.base", "django.db.models", "django.forms", "markdown_it", "rich.progress"),
         *("models_engine.gridworld", "models_engine.planning", "models_engine.scoring"),
-        *("models_engine.usar", "models_engine.video"),
+        *("models_engine.usar", "models_engine.media.video"),
     ]
 )
 

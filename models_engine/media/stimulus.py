@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field
 
+from models_engine.media.video.clip import Digest
+from models_engine.media.video.times import MAX_TIME_S, format_time, typed_seconds
 from models_engine.questions import Showing, Stimulus, Value, fingerprint
 from models_engine.questions.trial import SECONDS_TO_VIEW, CannotBeShownError, MediaPath, Sight, Span, Told
-from models_engine.video.clip import Digest
-from models_engine.video.times import MAX_TIME_S, format_time, typed_seconds
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -125,7 +125,7 @@ class MediaFiles(Stimulus):
     parts: tuple[MediaFile, ...]
 
     def told(self, sight: Sight) -> Told:
-        from models_engine.video.stills import as_stills
+        from models_engine.media.video.stills import as_stills
 
         if any(part.type == "sound" for part in self.parts):
             raise CannotBeShownError("a sound")

@@ -8,8 +8,8 @@ from django.core.files import File
 
 from models_engine import usar
 from models_engine.errors import InputError
+from models_engine.media.video.times import typed_seconds
 from models_engine.questions import Value
-from models_engine.video.times import typed_seconds
 from studies.management.base import progress_bar
 from studies.modelling.media import keep_table
 from studies.modelling.parameter_choices import picks_of

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from django.conf import settings
 
 from models_engine.errors import InputError
-from models_engine.language.chat import Reply, Request, as_text
-from models_engine.language.interview import Interview
-from models_engine.language.observer import Interviewer
+from models_engine.llm.chat import Reply, Request, as_text
+from models_engine.llm.interview import Interview
+from models_engine.llm.observer import Interviewer
 from models_engine.progress import Progress
 from models_engine.questions import Prediction, Showing
 from models_engine.scoring.presentation.wording import count, listed
@@ -105,7 +105,7 @@ def ask_remote(
     run: Run, items: Sequence[str], showings: list[Showing], progress: Progress
 ) -> tuple[list[Prediction | None], dict[str, Any]]:
     """For each question in turn, with the remarks that `remarks_in_words` reads."""
-    from models_engine.language.client import Server, send
+    from models_engine.llm.client import Server, send
 
     study = run.version.study
     interviews = interviews_of(study, run.parameters, run.seed or 0, showings)

@@ -6,9 +6,9 @@ from typing import Any
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.planning.fitting.cells import Participant
-from models_engine.planning.fitting.declared.answers import FITTED_SCALES, Answer, Asked
-from models_engine.planning.fitting.result import FitOptions, ObserverFit
+from models_engine.fitting.cells import Participant
+from models_engine.fitting.declared.answers import FITTED_SCALES, Answer, Asked
+from models_engine.fitting.result import FitOptions, ObserverFit
 from models_engine.questions import Prediction, Showing, fingerprint
 from studies import jobs
 from studies.modelling.predictions import ask, still_to_ask
@@ -39,7 +39,7 @@ def fit_run(
     progress: jobs.Progress,
 ) -> tuple[ObserverFit, HeldOut]:
     """`conditions` has each person's condition and introduction."""
-    from models_engine.planning.fitting.declared.analysis import fit_observer
+    from models_engine.fitting.declared.analysis import fit_observer
 
     questions = Questions(run, scripts)
     fields, parameters = catalog.observer_class(run.model).Parameters.model_fields, engine_parameters(run)

@@ -11,8 +11,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from models_engine.code_version import code_version
 from models_engine.errors import InputError
-from models_engine.planning.fitting.cells import NOTHING_TO_FIT, Participant, can_be_fitted
-from models_engine.planning.fitting.result import FOLDS, Fit, FitOptions, ObserverFit
+from models_engine.fitting.cells import NOTHING_TO_FIT, Participant, can_be_fitted
+from models_engine.fitting.result import FOLDS, Fit, FitOptions, ObserverFit
 from models_engine.progress import stages
 from models_engine.questions import fingerprint
 from studies import jobs
@@ -132,7 +132,7 @@ def _fit(
     progress: jobs.Progress,
 ) -> tuple[Fit, dict[str, Callable[[int], Any]]]:
     """With each model's held-out predictions for any person. A model that cannot be fitted stops no other."""
-    from models_engine.planning.fitting.analysis import fit_models
+    from models_engine.fitting.analysis import fit_models
 
     runs, has_gridworlds = runs_to_fit(cohort.study), _has_gridworlds(cohort.study)
     for_gridworlds, *for_runs = stages(progress, has_gridworlds, *[1] * len(runs))

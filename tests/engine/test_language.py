@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from models_engine.language import reading
-from models_engine.language.chat import Reply
-from models_engine.language.interview import Interview
-from models_engine.language.parameters import LanguageParameters
+from models_engine.llm import reading
+from models_engine.llm.chat import Reply
+from models_engine.llm.interview import Interview
+from models_engine.llm.parameters import LanguageParameters
 from models_engine.questions import Angle, Choice, Number, Option, Question
 from models_engine.questions.formats.multiple import MultipleChoice
 from models_engine.questions.formats.slider import Slider

@@ -12,9 +12,9 @@ from PIL import ExifTags, Image
 from models_engine.errors import InputError
 from models_engine.media.files import pictures_of, read_part, write_part
 from models_engine.media.stimulus import Media
+from models_engine.media.video.probe import probe
 from models_engine.questions import Option
 from models_engine.questions.formats.weights import Weights
-from models_engine.video.probe import probe
 
 RATE_HZ = 48_000
 ABC = Weights(options=tuple(Option(value=value, label=value) for value in ("a", "b=1", "c")))

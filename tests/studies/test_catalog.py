@@ -11,12 +11,12 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.mazes.food_trucks import food_truck_trials
 from models_engine.mazes.questions import goal_question
+from models_engine.media.video.clip import Clip
 from models_engine.questions import Choice, Option, Question, Trial, fingerprint, walk
 from models_engine.usar import LabelledMission
 from models_engine.usar.video_study.decision_points import TEAM_KINDS, Point, rescuer_candidates
 from models_engine.usar.video_study.segments import Pacing, segment_trials
 from models_engine.usar.video_study.speech import lines_of, utterance_trials
-from models_engine.video.clip import Clip
 from studies.design.folder import EXAMPLE
 from studies.design.gridworld.preset import HALF_WAY_NOTE
 from studies.design.presets import PRESETS

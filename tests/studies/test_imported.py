@@ -7,7 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from models_engine.errors import InputError
-from models_engine.planning.fitting.result import FitOptions
+from models_engine.fitting.result import FitOptions
 from models_engine.scoring import Dataset, read_responses, score
 from studies.admin.owned import admin_url
 from studies.design.drafts import change_draft

@@ -9,13 +9,13 @@ from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.media.files import read_part
 from models_engine.media.stimulus import Media
+from models_engine.media.video.clip import Clip
 from models_engine.questionnaires.perspective import RING
 from models_engine.questionnaires.scenes import SCENES
 from models_engine.questionnaires.stories import STORIES
 from models_engine.questions import Choice, Option, Question
 from models_engine.usar.mission import Event, Player, Score, Utterance
 from models_engine.usar.video_study.stimuli import Guide, MissionClip, Said
-from models_engine.video.clip import Clip
 from studies.design.blank_study import blank_study
 from studies.document import Step
 from studies.domains import queue_media

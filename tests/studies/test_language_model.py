@@ -12,9 +12,9 @@ from django.core.management import call_command
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.language.chat import Request
-from models_engine.language.client import Server, send
-from models_engine.language.parameters import PREAMBLE, LanguageParameters
+from models_engine.llm.chat import Request
+from models_engine.llm.client import Server, send
+from models_engine.llm.parameters import PREAMBLE, LanguageParameters
 from studies import jobs
 from studies.admin.owned import admin_url
 from studies.design.archive import packed
@@ -270,7 +270,7 @@ def test_it_abstains_on_what_it_cannot_be_shown_and_one_that_sees_gets_pictures_
 
 
 def test_it_takes_every_format_that_is_scored():
-    from models_engine.language.observer import SCORED
+    from models_engine.llm.observer import SCORED
     from models_engine.scoring.scales import SCALES
 
     assert set(SCORED) == set(SCALES)

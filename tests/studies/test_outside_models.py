@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.planning.fitting.result import FitOptions
+from models_engine.fitting.result import FitOptions
 from studies.admin.owned import admin_url
 from studies.modelling.runs import add_run, queue_run
 from studies.models import Run

@@ -6,8 +6,8 @@ import pytest
 from django.core.management import call_command
 
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Mask
 from models_engine.usar import Upload
-from models_engine.video.clip import Mask
 from studies.admin.owned import admin_url
 from studies.design.checklist import checklist
 from studies.design.drafts import change_draft, draft_of

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from models_engine.video.clip import Mask
+from models_engine.media.video.clip import Mask
 from studies.admin.owned import admin_url, list_url
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of, undo

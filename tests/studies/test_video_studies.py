@@ -11,11 +11,11 @@ import pytest
 
 from models_engine import usar
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Mask
 from models_engine.scoring.presentation.score_tables import summary_table
 from models_engine.usar.mission import Player, Track
 from models_engine.usar.utterances.examples import read_examples
 from models_engine.usar.video_study.decision_points import rescuer_candidates
-from models_engine.video.clip import Mask
 from studies import jobs
 from studies.admin.video.study_pages import problems
 from studies.design.generation import create_study, queue_build

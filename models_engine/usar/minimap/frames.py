@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
+from models_engine.media.video.text_images import lettering
 from models_engine.usar.building import Cell
 from models_engine.usar.minimap import sheets, symbols
 from models_engine.usar.minimap.floor import Floor, Window, centred
@@ -14,7 +15,6 @@ from models_engine.usar.minimap.scene import Item, Pose, Scene
 from models_engine.usar.minimap.symbols import INK, stamp
 from models_engine.usar.mission import Mission
 from models_engine.usar.timeline import clock
-from models_engine.video.text_images import lettering
 
 # Lengths are for a frame of this height, and scale with it.
 HEIGHT, BAR, ROAMING = 576, 36, 80

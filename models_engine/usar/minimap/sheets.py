@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PIL import Image, ImageDraw
 
+from models_engine.media.video.text_images import lettering
 from models_engine.usar.building import Cell
 from models_engine.usar.minimap.floor import Floor, Window
 from models_engine.usar.minimap.scene import Item
 from models_engine.usar.minimap.symbols import INK, stamp
 from models_engine.usar.regions import REGION_NAMES, Regions
-from models_engine.video.text_images import lettering
 
 Spot = tuple[float, float]
 """x and z, in blocks."""

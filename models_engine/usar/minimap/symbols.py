@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw
 
+from models_engine.media.video.text_images import font
 from models_engine.usar.mission import Thing
-from models_engine.video.text_images import font
 
 INK = "#1d2433"
 NAMED_COLOURS = {"red": "#c62828", "green": "#1b7a3d", "blue": "#1559c7"}

@@ -5,12 +5,12 @@ from itertools import pairwise
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.media.video.times import seconds
 from models_engine.tables import fault
 from models_engine.upload import Upload
 from models_engine.usar.columns import find_column, read_frame, says_simulated, with_columns
 from models_engine.usar.mission import Belief, Legend, Mission
 from models_engine.usar.reading.result import trial_name
-from models_engine.video.times import seconds
 
 COLUMNS = ("callsign", "start_s", "end_s", "legend")
 SPELLINGS: dict[str, Legend] = {"a": "A", "a_anne": "A", "b": "B", "b_sally": "B", "other": "other"}

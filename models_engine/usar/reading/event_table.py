@@ -6,12 +6,12 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from models_engine.media.video.times import seconds
 from models_engine.tables import column_name, fault, numbers
 from models_engine.usar.columns import says_simulated, with_columns
 from models_engine.usar.mission import MARKERS, Event, EventKind, Mission, Player, Score, Sighting, Track
 from models_engine.usar.reading.maps import MAX_COORDINATE, cell_at
 from models_engine.usar.reading.result import trial_name
-from models_engine.video.times import seconds
 
 VICTIMS = ("regular", "critical")
 VALUES: dict[str, tuple[str, ...] | None] = {

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from models_engine.media.video.captions import webvtt
+from models_engine.media.video.clip import Clip, Cue
+from models_engine.media.video.compositor import Recordings, write_clip
 from models_engine.progress import Progress, unwatched
 from models_engine.usar.minimap.frames import Minimap
 from models_engine.usar.mission import Mission
 from models_engine.usar.mission_evidence import evidence
 from models_engine.usar.video_study.stimuli import MissionClip
-from models_engine.video.captions import webvtt
-from models_engine.video.clip import Clip, Cue
-from models_engine.video.compositor import Recordings, write_clip
 
 
 def minimap_of(clip: MissionClip, mission: Mission) -> Minimap:

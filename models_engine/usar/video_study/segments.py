@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Source, Stretch
+from models_engine.media.video.times import format_time
 from models_engine.questions import Trial, Value
 from models_engine.usar.actions import WINDOW_S
 from models_engine.usar.beliefs.examples import LabelledMission
@@ -19,8 +21,6 @@ from models_engine.usar.video_study.decision_points import (
     encounters,
 )
 from models_engine.usar.video_study.stimuli import MissionClip
-from models_engine.video.clip import Source, Stretch
-from models_engine.video.times import format_time
 
 # A shorter stretch is shown whole, as a jump would cost more attention than it saves.
 LEAST_SAVING_S = 5.0

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from models_engine.media.video.clip import Clip, Digest
 from models_engine.questions import Showing, Stimulus
 from models_engine.questions.trial import MediaPath, Sight, Span, Told
 from models_engine.usar.actions import WINDOW_S
@@ -13,7 +14,6 @@ from models_engine.usar.building import Cell
 from models_engine.usar.mission import Mission
 from models_engine.usar.mission_evidence import evidence
 from models_engine.usar.mission_file import read_mission_copy
-from models_engine.video.clip import Clip, Digest
 
 
 class MissionClip(Clip):

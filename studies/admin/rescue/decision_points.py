@@ -8,9 +8,9 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 
 from models_engine.errors import InputError
+from models_engine.media.video.times import format_time
 from models_engine.questions import fingerprint
 from models_engine.usar.video_study.decision_points import KIND_NAMES, RESCUER_KINDS, TEAM_KINDS, Kind, Point
-from models_engine.video.times import format_time
 from studies.admin.owned import admin_url, form_page, posted, render_page
 from studies.admin.video.stills import asked_time, still_response
 from studies.admin.video.time_field import TimeField

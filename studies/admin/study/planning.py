@@ -8,8 +8,8 @@ from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 
 from models_engine.errors import InputError
-from models_engine.planning.fitting import summary as fit_summary
-from models_engine.planning.fitting.result import FitOptions
+from models_engine.fitting import summary as fit_summary
+from models_engine.fitting.result import FitOptions
 from models_engine.planning.power import summary as power_summary
 from models_engine.planning.power.result import PowerOptions
 from studies.admin.downloads import figure_response, file_response
@@ -108,7 +108,7 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
     stored, job = fitting.stored_fit(cohort), fitting.latest_job(cohort)
     shown: dict[str, Any] = {}
     if stored:
-        from models_engine.planning.fitting.figures import figures_of
+        from models_engine.fitting.figures import figures_of
 
         result = fitting.read_fit(stored)
         document = fit_summary.as_json(result)

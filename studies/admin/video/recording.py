@@ -7,9 +7,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 
 from models_engine.errors import InputError
-from models_engine.video.clip import Mask
-from models_engine.video.source_file import SUFFIXES
-from models_engine.video.times import format_time
+from models_engine.media.video.clip import Mask
+from models_engine.media.video.source_file import SUFFIXES
+from models_engine.media.video.times import format_time
 from studies.admin.owned import FORM, GET, OwnedAdmin, Page, form_page, posted, researcher
 from studies.admin.video.stills import asked_time, still_response
 from studies.admin.video.time_field import TimeField

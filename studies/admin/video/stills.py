@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from django.http import HttpRequest, HttpResponse
 
 from models_engine import usar
+from models_engine.media.video.clip import Clip, Source, Stretch
+from models_engine.media.video.compositor import composed
+from models_engine.media.video.times import typed_seconds
 from models_engine.usar.minimap.frames import Minimap
-from models_engine.video.clip import Clip, Source, Stretch
-from models_engine.video.compositor import composed
-from models_engine.video.times import typed_seconds
 from studies.admin.downloads import drawing
 from studies.modelling.video.recordings import footage_of
 

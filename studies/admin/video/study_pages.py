@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
-from models_engine.video.clip import Clip
+from models_engine.media.video.clip import Clip
 from studies import jobs
 from studies.admin.owned import FORM, GET, POST, Page, admin_url
 from studies.admin.rescue import decision_points

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from models_engine.errors import InputError
-from models_engine.video.times import format_time, typed_seconds
+from models_engine.media.video.times import format_time, typed_seconds
 
 
 class TimeField(forms.Field):

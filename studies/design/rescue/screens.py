@@ -6,8 +6,8 @@ from typing import Any
 
 from models_engine import usar
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Source
 from models_engine.usar.video_study.stimuli import MissionClip
-from models_engine.video.clip import Source
 from studies.modelling.rescue.mission_copies import kept_mission
 from studies.models import Mission
 

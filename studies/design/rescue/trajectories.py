@@ -9,10 +9,10 @@ from pydantic import Field
 
 from models_engine import usar
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Clip, Digest, Source
 from models_engine.questions import Trial, Value, fingerprint
 from models_engine.usar.video_study.decision_points import Candidate, Point
 from models_engine.usar.video_study.segments import Pacing, segment_trials
-from models_engine.video.clip import Clip, Digest, Source
 from studies.models import Mission, Recording, Study
 from studies.models.video import Proposal
 
@@ -46,7 +46,7 @@ class Trajectory(Value):
     def trials(
         self, owner_id: int, labelled: usar.LabelledMission, points: Sequence[Point], pacing: Pacing
     ) -> list[Trial]:
-        from models_engine.video.compositor import check_cut
+        from models_engine.media.video.compositor import check_cut
         from studies.modelling.video.recordings import footage_of
 
         recordings = footage_of(owner_id, self.sources)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Clip, Source
 from models_engine.usar.video_study.stimuli import MissionClip
-from models_engine.video.clip import Clip, Source
 from studies.design.drafts import change_draft, draft_of
 from studies.design.parts import changed
 from studies.design.rescue import screens
@@ -48,7 +48,7 @@ def bring_into_step(study: Study) -> None:
 
 
 def _renewed(study: Study, clip: Clip) -> Clip:
-    from models_engine.video.compositor import check_cut
+    from models_engine.media.video.compositor import check_cut
     from studies.modelling.video.recordings import footage_of
 
     picture = screens.picture_of(study.recipe)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from models_engine.media.video.clip import Clip
+from models_engine.media.video.times import format_time
 from models_engine.progress import stages
-from models_engine.video.clip import Clip
-from models_engine.video.times import format_time
 from studies import jobs
 from studies.design.media_usage import tidy
 from studies.document import Design, Step

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 from django.core.files import File
 
 from models_engine.errors import InputError
-from models_engine.video.clip import Clip, Mask
+from models_engine.media.video.clip import Clip, Mask
 from studies.design.archive.manifest import Manifest, PackedRecording
 from studies.design.video import clips
 from studies.design.video.clip_sync import OUT_OF_STEP, bring_into_step, is_out_of_step

@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Cue
 from models_engine.questions import Trial
 from models_engine.usar.reading.transcripts import read_webvtt
-from models_engine.video.clip import Cue
 from studies.design.presets.frame import (
     QUESTIONNAIRE_MINUTES,
     VIDEO_CONSENT,
@@ -89,7 +89,7 @@ def build(parameters: Parameters, seed: int, progress: Progress, study: Study) -
 
 
 def _trials(parameters: Parameters, owner_id: int) -> list[Trial]:
-    from models_engine.video.cut_table import read_cuts
+    from models_engine.media.video.cut_table import read_cuts
     from studies.modelling.video.recordings import probe_of, recording_named, source_of
 
     if not (parameters.recording and parameters.table):

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from models_engine.planning.fitting import summary
-from models_engine.planning.fitting.figures import figures_of
-from models_engine.planning.fitting.result import FitOptions
+from models_engine.fitting import summary
+from models_engine.fitting.figures import figures_of
+from models_engine.fitting.result import FitOptions
 from studies.management.analysis_command import AnalysisCommand
 from studies.management.base import progress_bar, study_named
 from studies.management.options import add_options, add_pool, read_options

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from models_engine.video.times import format_time, typed_seconds
+from models_engine.media.video.times import format_time, typed_seconds
 from studies.management.accounts import owner_named
 from studies.management.base import OnlookerCommand
 from studies.management.file_arguments import value_named

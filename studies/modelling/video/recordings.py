@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from django.core.files import File
 
 from models_engine.errors import InputError
-from models_engine.video.clip import Mask, Source
-from models_engine.video.compositor import Recording as Footage
-from models_engine.video.compositor import Recordings
-from models_engine.video.probe import Probe, probe
+from models_engine.media.video.clip import Mask, Source
+from models_engine.media.video.compositor import Recording as Footage
+from models_engine.media.video.compositor import Recordings
+from models_engine.media.video.probe import Probe, probe
 from studies.modelling import media
 from studies.modelling.media import CHUNK_BYTES, MAX_RECORDING_BYTES
 from studies.modelling.rescue.missions import opened

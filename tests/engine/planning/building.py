@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from models_engine.fitting.cells import Participant
 from models_engine.gridworld.study import GridworldStudyParameters, gridworld_trials
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, false_belief_trials
-from models_engine.planning.fitting.cells import Participant
 from models_engine.questions import walk
 
 

@@ -6,9 +6,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from models_engine.errors import InputError
-from models_engine.planning.fitting.declared.analysis import fit_observer
-from models_engine.planning.fitting.declared.answers import Answer, Asked
-from models_engine.planning.fitting.result import FitOptions
+from models_engine.fitting.declared.analysis import fit_observer
+from models_engine.fitting.declared.answers import Answer, Asked
+from models_engine.fitting.result import FitOptions
 from models_engine.questions import Choice, Option, Question
 from models_engine.questions.formats.multiple import MultipleChoice
 from models_engine.questions.formats.slider import Slider

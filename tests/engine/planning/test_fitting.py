@@ -5,19 +5,19 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from models_engine.errors import InputError
+from models_engine.fitting import bayesian, ibl, summary
+from models_engine.fitting.analysis import fit_model, fit_models
+from models_engine.fitting.cells import Answers, Cells
+from models_engine.fitting.figures import figures_of
+from models_engine.fitting.held_out import HeldOut
+from models_engine.fitting.intentions import Intentions
+from models_engine.fitting.likelihood import Search, descent, log_chances
+from models_engine.fitting.result import FOLDS, FitOptions
+from models_engine.fitting.smoothing import shared_patterns
+from models_engine.fitting.surface import Polynomial, Surface
 from models_engine.gridworld.observers.bayesian import BayesianObserver
 from models_engine.gridworld.observers.ibl import IBLObserver, preferences
 from models_engine.gridworld.world import COLOURS
-from models_engine.planning.fitting import bayesian, ibl, summary
-from models_engine.planning.fitting.analysis import fit_model, fit_models
-from models_engine.planning.fitting.cells import Answers, Cells
-from models_engine.planning.fitting.figures import figures_of
-from models_engine.planning.fitting.held_out import HeldOut
-from models_engine.planning.fitting.intentions import Intentions
-from models_engine.planning.fitting.likelihood import Search, descent, log_chances
-from models_engine.planning.fitting.result import FOLDS, FitOptions
-from models_engine.planning.fitting.smoothing import shared_patterns
-from models_engine.planning.fitting.surface import Polynomial, Surface
 from models_engine.plotting import figure_bytes
 from models_engine.questionnaires.stories import STORIES
 from tests.engine.planning.building import people_like, predicted, scripts_of, swaps, walks

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from models_engine.errors import InputError
-from models_engine.video.clip import Cue, Source
-from models_engine.video.cut_table import read_cuts
-from models_engine.video.probe import Probe
-from models_engine.video.times import format_time, typed_seconds
+from models_engine.media.video.clip import Cue, Source
+from models_engine.media.video.cut_table import read_cuts
+from models_engine.media.video.probe import Probe
+from models_engine.media.video.times import format_time, typed_seconds
 
 PROBE = Probe(duration_s=200, width_px=96, height_px=32, fps=25, codec="h264", has_sound=False)
 

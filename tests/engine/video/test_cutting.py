@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from models_engine.errors import InputError
-from models_engine.video.captions import webvtt
-from models_engine.video.clip import Clip, Cue, Mask, Source, Stretch
-from models_engine.video.compositor import Recording, write_clip
-from models_engine.video.probe import probe
+from models_engine.media.video.captions import webvtt
+from models_engine.media.video.clip import Clip, Cue, Mask, Source, Stretch
+from models_engine.media.video.compositor import Recording, write_clip
+from models_engine.media.video.probe import probe
 from tests.filming import RATE_HZ, filmed, number_in, numbers_of, pictures_of, sound_of
 
 NAME = "a" * 64

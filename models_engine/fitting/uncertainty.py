@@ -6,10 +6,10 @@ from itertools import combinations, count, product
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from models_engine.planning.fitting.cells import Answers
-from models_engine.planning.fitting.likelihood import LAPSE, Peak, Search, log_chances
-from models_engine.planning.fitting.result import Parameter, Profile, Slice
-from models_engine.planning.fitting.surface import Axis
+from models_engine.fitting.cells import Answers
+from models_engine.fitting.likelihood import LAPSE, Peak, Search, log_chances
+from models_engine.fitting.result import Parameter, Profile, Slice
+from models_engine.fitting.surface import Axis
 from models_engine.progress import Progress
 
 PLAUSIBLE_DROP = 1.92

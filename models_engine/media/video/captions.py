@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable
 
-from models_engine.video.clip import Clip, Cue
+from models_engine.media.video.clip import Clip, Cue
 
 LEAST_S, READING_S_A_WORD = 2.0, 0.35
 

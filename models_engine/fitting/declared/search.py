@@ -8,9 +8,9 @@ from scipy.interpolate import RBFInterpolator
 from scipy.optimize import minimize
 from scipy.stats import qmc
 
-from models_engine.planning.fitting.declared.answers import Answers, Totals
-from models_engine.planning.fitting.declared.likelihood import log_likelihood
-from models_engine.planning.fitting.likelihood import LAPSE
+from models_engine.fitting.declared.answers import Answers, Totals
+from models_engine.fitting.declared.likelihood import log_likelihood
+from models_engine.fitting.likelihood import LAPSE
 
 MOST_SETTINGS = 256
 OVERSHOOT = 1.15

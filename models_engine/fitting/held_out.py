@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from models_engine.planning.fitting.cells import OPTIONS, Answers, Participant
-from models_engine.planning.fitting.likelihood import Search
-from models_engine.planning.fitting.result import FOLDS
+from models_engine.fitting.cells import OPTIONS, Answers, Participant
+from models_engine.fitting.likelihood import Search
+from models_engine.fitting.result import FOLDS
 from models_engine.scoring.scales.nominal.calibration import log_loss
 
 

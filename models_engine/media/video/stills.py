@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from models_engine.media.video.source_file import opened
 from models_engine.questions.trial import Told
-from models_engine.video.source_file import opened
 
 
 def as_stills(path: Path, count: int) -> Told:

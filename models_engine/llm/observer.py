@@ -8,13 +8,13 @@ from typing import Any
 from PIL import Image
 
 from models_engine.errors import InputError
-from models_engine.language.chat import Picture, Prompt
-from models_engine.language.interview import Interview
-from models_engine.language.parameters import LanguageParameters
+from models_engine.llm.chat import Picture, Prompt
+from models_engine.llm.interview import Interview
+from models_engine.llm.parameters import LanguageParameters
+from models_engine.media.video.stills import on_white
 from models_engine.questions import Observer, Prediction, Question, Showing, Stimulus, walk
 from models_engine.questions.observer import Screen
 from models_engine.questions.trial import CannotBeShownError, MediaPath, Sight
-from models_engine.video.stills import on_white
 
 SCORED = ("choice", "rating", "weights", "multiple", "number", "angle")
 _PICTURE = re.compile(r"!\[([^\]]*)\]\(picture:([0-9a-f]{16})[^)]*\)")

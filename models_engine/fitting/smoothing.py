@@ -8,7 +8,7 @@ then reduced to their mean and those few patterns. A pattern is real if two halv
 import numpy as np
 from scipy.linalg import eigh
 
-from models_engine.planning.fitting.cells import OPTIONS
+from models_engine.fitting.cells import OPTIONS
 
 LEAST_SIGNAL = 1.0
 """A pattern is kept if its variance between series is this many times that of its noise."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from models_engine.planning.fitting.result import Closeness, Fit, Parameter
+from models_engine.fitting.result import Closeness, Fit, Parameter
 from models_engine.scoring.presentation.wording import count, listed, spaced
 from models_engine.scoring.results import group_title
 from models_engine.text_table import TextTable

@@ -11,13 +11,13 @@ import numpy as np
 from PIL import Image
 
 from models_engine.errors import InputError
-from models_engine.video.clip import Clip, Stretch
-from models_engine.video.encoder import write_mp4
-from models_engine.video.playhead import Playhead
-from models_engine.video.probe import Probe
-from models_engine.video.sound import RATE_HZ, Sound, silence, sound_tracks
-from models_engine.video.source_file import opened
-from models_engine.video.times import format_time
+from models_engine.media.video.clip import Clip, Stretch
+from models_engine.media.video.encoder import write_mp4
+from models_engine.media.video.playhead import Playhead
+from models_engine.media.video.probe import Probe
+from models_engine.media.video.sound import RATE_HZ, Sound, silence, sound_tracks
+from models_engine.media.video.source_file import opened
+from models_engine.media.video.times import format_time
 
 DRAWN_FPS = 8
 MAX_COLUMN_PX = 1920

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models_engine.language.chat import Reply
+from models_engine.llm.chat import Reply
 
 LEAST_ON_OPTIONS = 0.5
 """If the first token is less likely than this to be an option's letter, its probabilities are about something else."""

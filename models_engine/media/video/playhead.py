@@ -8,10 +8,10 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageDraw
 
-from models_engine.video.clip import Source
-from models_engine.video.frames import as_shown
-from models_engine.video.source_file import decoding, origin_s, picture_stream
-from models_engine.video.text_images import lettering
+from models_engine.media.video.clip import Source
+from models_engine.media.video.frames import as_shown
+from models_engine.media.video.source_file import decoding, origin_s, picture_stream
+from models_engine.media.video.text_images import lettering
 
 # Matroska rounds timestamps to the millisecond.
 SLACK_S = 0.00075

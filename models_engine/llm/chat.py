@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from models_engine.language.parameters import LanguageParameters
+from models_engine.llm.parameters import LanguageParameters
 from models_engine.questions import Value, fingerprint
 
 if TYPE_CHECKING:

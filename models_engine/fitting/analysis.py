@@ -6,12 +6,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models_engine.errors import InputError
-from models_engine.planning.fitting import bayesian, ibl, uncertainty
-from models_engine.planning.fitting.cells import OPTIONS, Answers, Cells, Participant
-from models_engine.planning.fitting.held_out import HeldOut
-from models_engine.planning.fitting.likelihood import LAPSE, Search
-from models_engine.planning.fitting.result import FOLDS, Fit, FitOptions, ModelFit
-from models_engine.planning.fitting.surface import Axis
+from models_engine.fitting import bayesian, ibl, uncertainty
+from models_engine.fitting.cells import OPTIONS, Answers, Cells, Participant
+from models_engine.fitting.held_out import HeldOut
+from models_engine.fitting.likelihood import LAPSE, Search
+from models_engine.fitting.result import FOLDS, Fit, FitOptions, ModelFit
+from models_engine.fitting.surface import Axis
 from models_engine.progress import Progress, stages
 from models_engine.questions import Trial
 from models_engine.scoring.scales.nominal.calibration import log_loss

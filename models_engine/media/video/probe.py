@@ -7,10 +7,10 @@ from pathlib import Path
 import av
 
 from models_engine.errors import InputError
+from models_engine.media.video.frames import orientation_of
+from models_engine.media.video.source_file import decoding, opened, origin_s, picture_stream, sound_streams
+from models_engine.media.video.times import MAX_TIME_S
 from models_engine.questions import Value
-from models_engine.video.frames import orientation_of
-from models_engine.video.source_file import decoding, opened, origin_s, picture_stream, sound_streams
-from models_engine.video.times import MAX_TIME_S
 
 MAX_SIDE_PX = 8192
 FASTEST_FPS, SLOWEST_FPS = 30, 10

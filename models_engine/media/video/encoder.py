@@ -9,7 +9,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from models_engine.video.sound import RATE_HZ
+from models_engine.media.video.sound import RATE_HZ
 
 # The conversion from RGB uses BT.601. Left unsaid, browsers would take large frames for BT.709.
 BT601 = 6

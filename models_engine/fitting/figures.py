@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
+from models_engine.fitting.result import Fit, Profile
+from models_engine.fitting.uncertainty import PLAUSIBLE_DROP
 from models_engine.lettering import lettered
-from models_engine.planning.fitting.result import Fit, Profile
-from models_engine.planning.fitting.uncertainty import PLAUSIBLE_DROP
 from models_engine.plotting import INK, MUTED, PALETTE, new_figure
 from models_engine.scoring.presentation.wording import spaced
 

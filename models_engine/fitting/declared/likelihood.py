@@ -10,7 +10,7 @@ The report ranks ratings and weights by correlation, which a and b do not change
 
 import numpy as np
 
-from models_engine.planning.fitting.declared.answers import Answers, Group, Totals
+from models_engine.fitting.declared.answers import Answers, Group, Totals
 from models_engine.scoring.scales.nominal.calibration import log_loss
 
 TINY = 1e-12

@@ -7,11 +7,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models_engine.errors import InputError
-from models_engine.planning.fitting.declared.answers import Answer, Answers, Asked, Group
-from models_engine.planning.fitting.declared.likelihood import closeness, with_lapses
-from models_engine.planning.fitting.declared.search import Peak, Search, settings_to_try
-from models_engine.planning.fitting.likelihood import LAPSE
-from models_engine.planning.fitting.result import (
+from models_engine.fitting.declared.answers import Answer, Answers, Asked, Group
+from models_engine.fitting.declared.likelihood import closeness, with_lapses
+from models_engine.fitting.declared.search import Peak, Search, settings_to_try
+from models_engine.fitting.likelihood import LAPSE
+from models_engine.fitting.result import (
     FOLDS,
     Closeness,
     FitOptions,
@@ -19,8 +19,8 @@ from models_engine.planning.fitting.result import (
     Parameter,
     Profile,
 )
-from models_engine.planning.fitting.surface import Axis, values_at
-from models_engine.planning.fitting.uncertainty import PROFILE_POINTS, estimate, tail_for
+from models_engine.fitting.surface import Axis, values_at
+from models_engine.fitting.uncertainty import PROFILE_POINTS, estimate, tail_for
 from models_engine.progress import Progress, stages
 from models_engine.questions import Prediction
 from models_engine.seeds import stream

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models_engine.language import reading
-from models_engine.language.chat import MOST_PROBABILITIES, Prompt, Reply, Request
-from models_engine.language.parameters import LanguageParameters
+from models_engine.llm import reading
+from models_engine.llm.chat import MOST_PROBABILITIES, Prompt, Reply, Request
+from models_engine.llm.parameters import LanguageParameters
 from models_engine.questions import Angle, Number, Prediction, Question
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
