@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
+from studies.catalog import media_file
 from studies.design.markdown import pictures_in
-from studies.domains import media_file
 from studies.models import Outcome, Picture
 from studies.participation.passes import visit_for_media_key
 from studies.participation.ranges import ranged_response

@@ -10,6 +10,7 @@ from itertools import combinations
 from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
 from models_engine.scoring.presentation.wording import count, listed, plural
 from models_engine.scoring.scales import SCALES
+from studies.catalog import domains
 from studies.design.blank_study import CONSENT_TO_REPLACE
 from studies.design.doubts import doubts_about
 from studies.design.durations import estimated_minutes
@@ -20,7 +21,6 @@ from studies.design.question_names import pooled_by_chance
 from studies.design.spoilers import spoilers
 from studies.design.truths import AMENDABLE
 from studies.document import Design, Role
-from studies.domains import domains
 from studies.models import Study
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from models_engine.questions import Choice
+from studies.catalog import domains
 from studies.design.builds import is_building
 from studies.design.markdown import pictures_in
 from studies.design.repeats import clashes
 from studies.design.spoilers import spoilers
 from studies.document import Block, Design, Role, Step
-from studies.domains import domains
 from studies.models import Study
 
 MAX_SCORED_QUESTIONS = 200

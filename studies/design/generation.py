@@ -7,12 +7,12 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from studies import jobs
+from studies.catalog import queue_media
 from studies.design.builds import BUILDS, is_building, wanted_change, wanted_recipe
 from studies.design.drafts import replace_draft
 from studies.design.parts import changed
 from studies.design.presets import preset_named
 from studies.document import Block, Design
-from studies.domains import queue_media
 from studies.modelling.runs import ADDED
 from studies.models import Content, Job, Pool, Study, User
 from studies.models.design import load_design

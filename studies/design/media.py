@@ -6,9 +6,9 @@ from models_engine.errors import InputError
 from models_engine.media.stimulus import Media, Part
 from models_engine.progress import stages
 from studies import jobs
+from studies.catalog import Domain
 from studies.design.media_usage import tidy
 from studies.document import Design, Step
-from studies.domains import Domain
 from studies.modelling import media
 from studies.models import Job, Study
 from studies.models.design import load_design

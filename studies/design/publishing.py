@@ -3,9 +3,9 @@
 from django.db import transaction
 
 from models_engine.errors import InputError
+from studies.catalog import domains
 from studies.design.faults import faults_of
 from studies.design.trial_order import script_for, written_plan
-from studies.domains import domains
 from studies.modelling.runs import start_runs
 from studies.models import Intake, Study, Version
 from studies.models.design import load_design

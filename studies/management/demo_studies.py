@@ -2,11 +2,11 @@
 
 from models_engine.progress import stages, unwatched
 from studies import jobs
+from studies.catalog import queue_media
 from studies.design.drafts import draft_of
 from studies.design.folder import EXAMPLE
 from studies.design.generation import create_study, generate
 from studies.design.publishing import publish
-from studies.domains import queue_media
 from studies.models import Pool, Study, User
 from studies.participation.simulation import queue_cohort
 

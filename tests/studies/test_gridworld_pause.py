@@ -9,6 +9,7 @@ import pytest
 
 from models_engine.gridworld.custom import GenerationOptions, generate_trials
 from studies.admin.owned import admin_url
+from studies.catalog import DOMAINS
 from studies.design.archive import import_study, packed
 from studies.design.archive.duplicate import copy_study
 from studies.design.checklist import checklist
@@ -16,7 +17,6 @@ from studies.design.drafts import draft_of
 from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed
 from studies.document import Step
-from studies.domains import DOMAINS
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
 from tests.studies.building import SMALL, design_of, published, set_draft, small_design, unwatched, work
@@ -107,7 +107,7 @@ def test_a_stored_study_is_generated_anew_with_the_pause_that_it_had(researcher,
 
 def test_the_domains_load_in_a_process_that_has_not_loaded_the_presets():
     """As in a web process that only serves participants."""
-    code = "import django; django.setup(); from studies.domains import domains; print(len(domains()))"
+    code = "import django; django.setup(); from studies.catalog import domains; print(len(domains()))"
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
     done = subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False

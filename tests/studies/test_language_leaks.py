@@ -16,9 +16,9 @@ from models_engine.questionnaires.stories import STORIES
 from models_engine.questions import Choice, Option, Question
 from models_engine.usar.mission import Event, Player, Score, Utterance
 from models_engine.usar.video_study.stimuli import Guide, MissionClip, Said
+from studies.catalog import queue_media
 from studies.design.blank_study import blank_study
 from studies.document import Step
-from studies.domains import queue_media
 from studies.modelling import media
 from studies.modelling.language_models import interviews_of
 from studies.modelling.rescue.mission_copies import keep_mission

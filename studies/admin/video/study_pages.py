@@ -10,13 +10,13 @@ from models_engine.media.video.clip import Clip
 from studies import jobs
 from studies.admin.owned import FORM, GET, POST, Page, admin_url
 from studies.admin.rescue import decision_points
+from studies.catalog import media_file
 from studies.design.rescue.decision_points import has_decision_points
 from studies.design.spoilers import spoilers
 from studies.design.video import clips
 from studies.design.video.clip_sync import bring_into_step, is_out_of_step
 from studies.design.video.clips import clips_of
 from studies.document import Design
-from studies.domains import media_file
 from studies.modelling import media
 from studies.models import Study
 from studies.models.design import load_design

@@ -16,6 +16,7 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.model_cards import read_card
 from models_engine.questions import Value
+from studies.catalog import domains, queue_media
 from studies.design.archive.manifest import Manifest, PackedModel
 from studies.design.archive.validation import checked
 from studies.design.blank_study import PORTABLE_SETTINGS
@@ -23,7 +24,6 @@ from studies.design.drafts import draft_of
 from studies.design.generation import save_new
 from studies.design.pictures import add_picture
 from studies.design.presets import PRESETS
-from studies.domains import domains, queue_media
 from studies.jobs import Progress
 from studies.modelling import media
 from studies.models import Content, Study, TrainedModel, User

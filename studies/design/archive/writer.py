@@ -6,6 +6,7 @@ from importlib.metadata import version as installed
 from zipstream import ZIP_DEFLATED, ZIP_STORED, ZipStream
 
 from models_engine.errors import InputError
+from studies.catalog import domains
 from studies.design.archive.manifest import (
     DESIGN,
     MANIFEST,
@@ -18,7 +19,6 @@ from studies.design.drafts import draft_of
 from studies.design.markdown import pictures_in
 from studies.design.media_usage import sources_of
 from studies.document import Design
-from studies.domains import domains
 from studies.modelling import media
 from studies.models import Content, Study, TrainedModel
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
+from studies.catalog import Domain
 from studies.document import Design, Step
-from studies.domains import Domain
 from studies.models import Study
 
 HALF_WAY_NOTE = (

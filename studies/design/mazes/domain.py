@@ -11,8 +11,8 @@ from models_engine.mazes.questions import (
     right_answers,
     thing_rated,
 )
+from studies.catalog import Domain
 from studies.document import Design, Role, Step
-from studies.domains import Domain
 from studies.models import Study
 
 

@@ -5,6 +5,7 @@ from zipfile import ZipFile
 from pydantic import TypeAdapter
 
 from models_engine import usar
+from studies.catalog import Domain
 from studies.design.archive.manifest import Manifest, PackedMission
 from studies.design.media_usage import files_in_use, require_unused
 from studies.design.presets import preset_named
@@ -12,7 +13,6 @@ from studies.design.rescue.decision_points import has_decision_points
 from studies.design.rescue.screens import mission_row
 from studies.design.rescue.trajectories import basis_of, changed_missions
 from studies.document import Design
-from studies.domains import Domain
 from studies.modelling.rescue import missions
 from studies.modelling.rescue.mission_copies import kept_mission
 from studies.models import Mission, Study, User

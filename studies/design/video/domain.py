@@ -7,11 +7,11 @@ from django.core.files import File
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Mask
+from studies.catalog import Domain
 from studies.design.archive.manifest import Manifest, PackedRecording
 from studies.design.video import clips
 from studies.design.video.clip_sync import OUT_OF_STEP, bring_into_step, is_out_of_step
 from studies.document import Design, Step
-from studies.domains import Domain
 from studies.modelling.video.recordings import add_recording, line_up, recording_named
 from studies.models import Job, Mission, Recording, Study, User
 

@@ -8,6 +8,7 @@ from models_engine.errors import InputError
 from models_engine.questions import Value
 from models_engine.text_table import plain_text
 from studies import jobs
+from studies.catalog import domains, queue_media
 from studies.design.archive import import_study, packed
 from studies.design.checklist import changes_from_live
 from studies.design.doubts import doubts_about
@@ -21,7 +22,6 @@ from studies.design.model_preview import preview_of
 from studies.design.presets import PRESETS
 from studies.design.publishing import publish
 from studies.design.translation import COLUMNS, set_language, text_rows, translate
-from studies.domains import domains, queue_media
 from studies.languages import language_name
 from studies.management.accounts import owner_named
 from studies.management.base import OnlookerCommand, progress_bar, study_named

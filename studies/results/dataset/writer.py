@@ -14,8 +14,8 @@ from zipstream import ZIP_DEFLATED, ZIP_STORED, ZipStream
 
 from models_engine.errors import InputError
 from models_engine.scoring import Report, write_report
+from studies.catalog import domains
 from studies.design.archive.writer import pictures_of
-from studies.domains import domains
 from studies.models import Study
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
