@@ -12,11 +12,11 @@ from studies.models import Job, Study, User
 
 # In the order in which an archive's files are taken in: a recording may be lined up with a mission.
 DOMAINS = (
-    "studies.design.gridworld.domain:Gridworlds",
-    "studies.design.mazes.domain:Mazes",
-    "studies.design.rescue.domain:Rescue",
-    "studies.design.video.domain:Video",
-    "studies.design.media:OwnMedia",
+    "studies.domains.walks.domain:Gridworlds",
+    "studies.domains.walks.maze_domain:Mazes",
+    "studies.domains.usar.domain:Rescue",
+    "studies.domains.media.domain:Video",
+    "studies.domains.media.own_files:OwnMedia",
 )
 
 

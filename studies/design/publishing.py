@@ -20,7 +20,7 @@ def publish(study: Study, *, open_it: bool = True) -> Version:
     version = _freeze(study, draft_id, open_it)
     if study.preset == "folder":
         # Here, so that a process that only enrols people does not load the table readers.
-        from studies.design.folder.earlier_data import take_in
+        from studies.importing.earlier_data import take_in
 
         take_in(study, version)
     return version

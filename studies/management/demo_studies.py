@@ -4,9 +4,9 @@ from models_engine.progress import stages, unwatched
 from studies import jobs
 from studies.catalog import queue_media
 from studies.design.drafts import draft_of
-from studies.design.folder import EXAMPLE
 from studies.design.generation import create_study, generate
 from studies.design.publishing import publish
+from studies.importing import EXAMPLE
 from studies.models import Pool, Study, User
 from studies.participation.simulation import queue_cohort
 
@@ -62,9 +62,9 @@ def _created(slug: str, owner: User) -> Study:
     preset, parameters, _ = DEMOS[slug]
     if preset != "folder":
         return create_study(slug, owner, preset, parameters, seed=0)
-    from studies.design.folder.files import opened
-    from studies.design.folder.loading import new_from_folder
-    from studies.design.folder.reader import read_folder
+    from studies.importing.files import opened
+    from studies.importing.loading import new_from_folder
+    from studies.importing.reader import read_folder
 
     with opened(EXAMPLE, EXAMPLE.name) as folder:
         new_from_folder(slug, owner, read_folder(folder, unwatched))

@@ -10,12 +10,12 @@ from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.media.video.times import typed_seconds
 from models_engine.questions import Value
+from studies.domains.usar import missions
 from studies.management.base import progress_bar
 from studies.modelling.media import keep_table
 from studies.modelling.parameter_choices import picks_of
-from studies.modelling.rescue import missions
 from studies.models import User
-from studies.models.video import Recording
+from studies.models.media import Recording
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -45,7 +45,7 @@ def from_files(
 
 
 def recording_at(path: Path, owner: User) -> Recording:
-    from studies.modelling.video.recordings import add_recording
+    from studies.domains.media.recordings import add_recording
 
     with path.open("rb") as file, progress_bar(f"Reading {path.name}"):
         return add_recording(owner, File(file, path.name))

@@ -20,9 +20,9 @@ from studies import jobs
 from studies.models import Run, TrainedModel, User, Version
 
 MODEL_KINDS = {
-    "utterances": "studies.modelling.rescue.training:Utterances",
-    "beliefs": "studies.modelling.rescue.training:Beliefs",
-    "tomnet": "studies.modelling.gridworld.training:Tomnets",
+    "utterances": "studies.domains.usar.training:Utterances",
+    "beliefs": "studies.domains.usar.training:Beliefs",
+    "tomnet": "studies.domains.walks.training:Tomnets",
 }
 
 Row = TypeVar("Row", bound=models.Model)

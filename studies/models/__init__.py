@@ -11,13 +11,13 @@ from studies.models.analysis import (
 from studies.models.design import Content, Edit, Picture, Script, Version
 from studies.models.identity import Identity
 from studies.models.job import Job
+from studies.models.media import Proposal, Recording
 from studies.models.payment import Payment, PaymentBatch, PaymentKind, Settlement
-from studies.models.rescue import LabelTable, Mission, Timeline
 from studies.models.response import Event, Response
 from studies.models.run import ModelReply, Run, ScriptPass
 from studies.models.study import Intake, Study
 from studies.models.trained_model import TrainedModel
-from studies.models.video import Proposal, Recording
+from studies.models.usar import LabelTable, Mission, Timeline
 from studies.models.visit import Outcome, Pool, Visit
 
 __all__ = [

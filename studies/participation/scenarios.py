@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from studies.design.media import served_by
 from studies.document import Role
+from studies.domains.media.own_files import served_by
 from studies.models import Visit
 
 POINTS = 10

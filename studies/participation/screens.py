@@ -6,8 +6,8 @@ from typing import Any
 from models_engine.questions import Question
 from models_engine.questions.formats.options import Options
 from studies.design.markdown import as_html
-from studies.design.media import served_by
 from studies.document import QUIZ_TRIES, Role
+from studies.domains.media.own_files import served_by
 from studies.models import Outcome, Visit
 from studies.participation.endings import ending_of
 from studies.participation.passes import media_key

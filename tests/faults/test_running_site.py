@@ -200,7 +200,7 @@ def test_models_that_die_or_hang_fail_alone_and_hold_up_neither_the_report_nor_c
         site.run(
             "shell",
             "--command",
-            "from studies.design.video import clips; clips.queue_clips(Study.objects.get())",
+            "from studies.domains.media import clips; clips.queue_clips(Study.objects.get())",
         )
         page = wait_for(
             lambda: "nearest" in (text := browser.get("studies/study/1/report/").text) and text, 120

@@ -31,14 +31,14 @@ def write(out):
     from models_engine.questions.formats.slider import Slider
     from studies.backup import write_backup
     from studies.design.archive import packed
-    from studies.design.folder import EXAMPLE
     from studies.design.parts import changed
     from studies.design.pictures import add_picture
     from studies.design.presets import PRESETS
     from studies.design.publishing import publish
     from studies.design.translation import correct_phrases, set_language
     from studies.document import Role, Step
-    from studies.modelling.rescue.training import Utterances
+    from studies.domains.usar.training import Utterances
+    from studies.importing import EXAMPLE
     from studies.modelling.runs import add_run
     from studies.modelling.uploaded_predictions import upload_predictions
     from studies.models import Job, PaymentKind, User

@@ -11,7 +11,7 @@ import pytest
 from models_engine.scoring import report_page
 from studies.backup import restore_backup
 from studies.design.archive import import_study
-from studies.design.video.clips import missing_clips
+from studies.domains.media.clips import missing_clips
 from studies.models import Payment, Study
 from studies.results.report import read_report
 from tests.site import Site

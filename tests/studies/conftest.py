@@ -1,7 +1,7 @@
 import pytest
 
 from studies.design.blank_study import blank_study
-from studies.modelling.rescue.training import Utterances
+from studies.domains.usar.training import Utterances
 from studies.models import User
 from tests.engine.usar.conftest import one_thread, toy_encoder  # noqa: F401
 from tests.language_servers import KEY, standing_in

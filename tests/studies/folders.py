@@ -4,11 +4,11 @@ import io
 
 from PIL import Image
 
-from studies.design.folder.files import opened
-from studies.design.folder.loading import new_from_folder
-from studies.design.folder.reader import read_folder
 from studies.design.generation import queue_build
 from studies.design.publishing import publish
+from studies.importing.files import opened
+from studies.importing.loading import new_from_folder
+from studies.importing.reader import read_folder
 from tests.studies.building import unwatched, work
 
 

@@ -19,12 +19,12 @@ from studies.design.drafts import change_draft
 from studies.design.parts import changed
 from studies.design.pictures import add_picture
 from studies.design.presets import PRESETS
-from studies.modelling.replications import start_replication
-from studies.modelling.rescue.label_tables import add_label_table
-from studies.modelling.rescue.missions import queue_simulation
-from studies.modelling.rescue.timelines import start_timeline
+from studies.domains.media.recordings import add_recording
+from studies.domains.usar.label_tables import add_label_table
+from studies.domains.usar.missions import queue_simulation
+from studies.domains.usar.timelines import start_timeline
+from studies.domains.walks.replications import start_replication
 from studies.modelling.trained_models import MODEL_KINDS
-from studies.modelling.video.recordings import add_recording
 from studies.models import Job, Mission, PaymentKind, Study, TrainedModel, User, Visit
 from studies.participation.payments import make_batches
 from studies.results.comparisons import ComparisonSettings, TableFile, start_comparison

@@ -12,8 +12,8 @@ from django.urls import reverse
 from models_engine import usar
 from studies import jobs
 from studies.admin.owned import admin_url, list_url
+from studies.domains.usar import missions
 from studies.modelling import trained_models
-from studies.modelling.rescue import missions
 from studies.models import Job, LabelTable, Mission, TrainedModel, User
 from tests.studies.building import export, unwatched, work
 from tests.studies.forms import submit

@@ -17,11 +17,11 @@ from models_engine.usar import LabelledMission
 from models_engine.usar.video_study.decision_points import TEAM_KINDS, Point, rescuer_candidates
 from models_engine.usar.video_study.segments import Pacing, segment_trials
 from models_engine.usar.video_study.speech import lines_of, utterance_trials
-from studies.design.folder import EXAMPLE
-from studies.design.gridworld.preset import HALF_WAY_NOTE
 from studies.design.presets import PRESETS
-from studies.design.rescue.instructions import legends_page
 from studies.document import Design
+from studies.domains.usar.instructions import legends_page
+from studies.domains.walks.gridworld_preset import HALF_WAY_NOTE
+from studies.importing import EXAMPLE
 from tests.engine.mazes.building import maze
 from tests.engine.usar.logs import as_logs
 from tests.studies.building import unwatched

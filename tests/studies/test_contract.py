@@ -24,10 +24,10 @@ from studies.admin.owned import admin_url
 from studies.design.archive import import_study, packed
 from studies.design.blank_study import blank_study
 from studies.design.drafts import draft_of
-from studies.design.folder import EXAMPLE
 from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed
 from studies.document import Role, Step
+from studies.importing import EXAMPLE
 from studies.modelling.media import keep_table
 from studies.modelling.run_parameters import engine_parameters
 from studies.modelling.runs import add_run, note_for

@@ -11,10 +11,10 @@ from models_engine.errors import InputError
 from models_engine.questions import Choice, Number, Option, Question, Text
 from models_engine.scoring import Report
 from studies.admin.owned import admin_url
-from studies.design.folder import EXAMPLE
 from studies.design.presets.frame import FrameParameters, framed
 from studies.design.publishing import publish
 from studies.document import Role
+from studies.importing import EXAMPLE
 from studies.modelling.runs import add_run
 from studies.models import PaymentKind, Run
 from studies.participation.payments import make_batches

@@ -15,11 +15,11 @@ from studies.design import media_usage
 from studies.design.archive import import_study, packed
 from studies.design.blank_study import blank_study
 from studies.design.drafts import draft_of
-from studies.design.folder import EXAMPLE
-from studies.design.folder.files import opened
-from studies.design.folder.reader import read_folder
-from studies.design.folder.writer import packed_folder
 from studies.design.publishing import publish
+from studies.importing import EXAMPLE
+from studies.importing.files import opened
+from studies.importing.reader import read_folder
+from studies.importing.writer import packed_folder
 from studies.models import Study, User
 from tests.studies.building import export, unwatched, work
 from tests.studies.editing import Editor

@@ -19,9 +19,9 @@ from models_engine.usar.video_study.stimuli import Guide, MissionClip, Said
 from studies.catalog import queue_media
 from studies.design.blank_study import blank_study
 from studies.document import Step
+from studies.domains.usar.mission_copies import keep_mission
 from studies.modelling import media
 from studies.modelling.language_models import interviews_of
-from studies.modelling.rescue.mission_copies import keep_mission
 from studies.modelling.showings import showings_for_models
 from studies.models import Script, Version
 from tests.engine.mazes.building import STREET, maze

@@ -21,10 +21,10 @@ from studies.design.archive import packed
 from studies.design.archive.duplicate import copy_study
 from studies.design.blank_study import blank_study
 from studies.design.drafts import change_draft
-from studies.design.folder import EXAMPLE
 from studies.design.model_preview import preview_of
 from studies.design.parts import changed
 from studies.design.publishing import publish
+from studies.importing import EXAMPLE
 from studies.modelling.runs import add_run, note_for, remove_run, run_again
 from studies.models import Job, ModelReply, Run
 from studies.participation.simulation import simulate

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models_engine.errors import InputError
-from studies.design.question_table import COLUMNS, read_questions
+from studies.importing.question_table import COLUMNS, read_questions
 
 CLEAN = (
     "question,type,options,right answer,required,minimum,maximum,page\n"

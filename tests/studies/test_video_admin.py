@@ -12,13 +12,13 @@ from PIL import Image
 
 from models_engine.errors import InputError
 from studies.admin.owned import admin_url
-from studies.design.rescue.decision_points import trajectories_of
-from studies.design.video.clips import clip_file
+from studies.domains.media import recordings
+from studies.domains.media.clips import clip_file
+from studies.domains.usar import missions
+from studies.domains.usar.decision_points import trajectories_of
 from studies.modelling import media
-from studies.modelling.rescue import missions
-from studies.modelling.video import recordings
 from studies.models import Collaborator, Study, User
-from studies.models.video import Recording
+from studies.models.media import Recording
 from tests.filming import filmed, number_in, numbers_of
 from tests.studies import video_building
 from tests.studies.forms import submit

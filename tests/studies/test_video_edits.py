@@ -14,11 +14,11 @@ from studies.design.drafts import change_draft, draft_of
 from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed, rearranged, with_part
 from studies.design.publishing import publish
-from studies.design.rescue.decision_points import set_points, trajectories_of
 from studies.design.spoilers import spoilers
-from studies.design.video.clips import clips_of
+from studies.domains.media.clips import clips_of
+from studies.domains.media.recordings import line_up
+from studies.domains.usar.decision_points import set_points, trajectories_of
 from studies.modelling.media import keep_table
-from studies.modelling.video.recordings import line_up
 from studies.models import Recording
 from tests.studies.building import export
 from tests.studies.video_building import built, opened, recorded, task_steps, without_networks, worked  # noqa: F401

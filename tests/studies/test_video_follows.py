@@ -11,13 +11,13 @@ from studies.admin.owned import admin_url, list_url
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of, undo
 from studies.design.generation import regenerate
-from studies.design.rescue.decision_points import propose_again, trajectories_of
-from studies.design.video.clips import clips_of
+from studies.domains.media.clips import clips_of
+from studies.domains.media.recordings import line_up
+from studies.domains.usar.decision_points import propose_again, trajectories_of
 from studies.modelling.runs import queue_run
 from studies.modelling.trained_models import digest_of
-from studies.modelling.video.recordings import line_up
 from studies.models import Job, Mission, Run, TrainedModel
-from studies.models.video import Proposal
+from studies.models.media import Proposal
 from tests.studies.building import export
 from tests.studies.by_hand import TASK, open_study
 from tests.studies.forms import submit

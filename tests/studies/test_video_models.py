@@ -13,7 +13,7 @@ from models_engine.errors import InputError
 from models_engine.questions import walk
 from studies import jobs
 from studies.design.publishing import publish
-from studies.modelling.rescue import missions
+from studies.domains.usar import missions
 from studies.modelling.run_parameters import engine_parameters
 from studies.modelling.runs import add_run, note_for
 from studies.modelling.showings import showings_for_models

@@ -17,27 +17,27 @@ from models_engine.usar.mission import Player, Track
 from models_engine.usar.utterances.examples import read_examples
 from models_engine.usar.video_study.decision_points import rescuer_candidates
 from studies import jobs
-from studies.admin.video.study_pages import problems
 from studies.design.generation import create_study, queue_build
 from studies.design.media_usage import tidy
 from studies.design.publishing import publish
-from studies.design.rescue.trajectories import condition_key
-from studies.design.video import clips
 from studies.document import Role
+from studies.domains.media import clips
+from studies.domains.media.recordings import line_up
+from studies.domains.media.study_pages import problems
+from studies.domains.usar import missions
+from studies.domains.usar.labels_export import labels_table
+from studies.domains.usar.trajectories import condition_key
 from studies.jobs.queue import HANDLERS
 from studies.management import demo_studies
 from studies.modelling import media
 from studies.modelling.predictions import stored_predictions
-from studies.modelling.rescue import missions
 from studies.modelling.uploaded_predictions import scripts_as_json
-from studies.modelling.video.recordings import line_up
 from studies.models import Job, Pool, User
 from studies.models.design import load_design
 from studies.participation import ranges
 from studies.participation.passes import media_key
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
-from studies.results.rescue.labels import labels_table
 from studies.results.table import as_csv
 from tests.filming import number_in, pictures_of
 from tests.studies import building, video_building

@@ -10,8 +10,8 @@ from models_engine.usar.simulator.files import simulated_reading
 from studies.design.generation import create_study, queue_build
 from studies.design.publishing import publish
 from studies.document import Role
-from studies.modelling.rescue import missions
-from studies.modelling.video.recordings import add_recording
+from studies.domains.media.recordings import add_recording
+from studies.domains.usar import missions
 from studies.models.design import load_design
 from tests.filming import filmed
 from tests.studies.building import work

@@ -2,9 +2,11 @@
 
 from django.urls import register_converter
 
-from studies.admin.editor import blocks, gridworld, importing, language, mazes, outline, questions, steps
+from studies.admin.editor import blocks, importing, language, outline, questions, steps
 from studies.admin.editor.base import AddressConverter
 from studies.admin.owned import FORM, GET, POST, Page
+from studies.domains.walks import gridworld_pages as gridworld
+from studies.domains.walks import maze_pages as mazes
 
 register_converter(AddressConverter, "address")
 

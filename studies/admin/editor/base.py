@@ -11,9 +11,9 @@ from models_engine.errors import InputError
 from models_engine.questions.typed import typed_name
 from studies.admin.owned import ShowAgainError, admin_url, form_page
 from studies.design.drafts import change_draft, draft_of
-from studies.design.media import OwnMedia
 from studies.design.parts import MOVED, Address, name_of, part_at, present_address, stamp
 from studies.document import Design
+from studies.domains.media.own_files import OwnMedia
 from studies.models import Study
 from studies.models.design import load_design
 

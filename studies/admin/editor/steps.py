@@ -32,9 +32,9 @@ from studies.catalog import media_file
 from studies.design import pictures
 from studies.design.drafts import draft_of
 from studies.design.markdown import as_html
-from studies.design.media import served_by
 from studies.design.parts import MAX_TEXT, appended, changed, key_from, part_at, with_children, with_part
 from studies.document import MAX_NAME, Design, Step
+from studies.domains.media.own_files import served_by
 from studies.modelling import media
 from studies.models import Study
 from studies.participation.ranges import ranged_response

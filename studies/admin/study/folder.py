@@ -16,16 +16,16 @@ from studies.admin.downloads import attachment, read_upload
 from studies.admin.editor.questions import described
 from studies.admin.owned import ShowAgainError, admin_url, form_page, needs, posted, researcher
 from studies.design.checklist import changes_from_live
-from studies.design.folder import EXAMPLE
-from studies.design.folder.files import opened
-from studies.design.folder.loading import load_again, new_from_folder
-from studies.design.folder.reader import Contents, read_folder
-from studies.design.folder.writer import packed_folder
 from studies.design.generation import queue_build
-from studies.design.imported_pool import upload_answers
 from studies.design.markdown import as_html
-from studies.design.presets.folder import SUMMARY
 from studies.document import Role
+from studies.importing import EXAMPLE
+from studies.importing.files import opened
+from studies.importing.imported_pool import upload_answers
+from studies.importing.loading import load_again, new_from_folder
+from studies.importing.preset import SUMMARY
+from studies.importing.reader import Contents, read_folder
+from studies.importing.writer import packed_folder
 from studies.models import Study
 
 SCREENS_PREVIEWED = 12

@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from studies.access import Right, right_to, visible_studies
 from studies.admin import editor
 from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
-from studies.admin.rescue import study_labels
 from studies.admin.study import (
     folder,
     monitor,
@@ -24,7 +23,8 @@ from studies.admin.study import (
     settling,
     sharing,
 )
-from studies.admin.video import study_pages as video
+from studies.domains.media import study_pages as video
+from studies.domains.usar import study_label_pages as study_labels
 from studies.models import Outcome, Pool, Study, User
 
 

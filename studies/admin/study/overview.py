@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 
 from studies import jobs
 from studies.admin.owned import render_page
-from studies.admin.rescue import study_labels
 from studies.admin.study import planning
 from studies.admin.study.recruiting import participant_link
-from studies.admin.video import study_pages as video
 from studies.design.builds import BUILDS, last_build
+from studies.domains.media import study_pages as video
+from studies.domains.usar import study_label_pages as study_labels
 from studies.modelling.runs import is_blind, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design

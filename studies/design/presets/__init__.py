@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from models_engine.errors import InputError
-from studies.design.gridworld import false_belief_preset as false_belief
-from studies.design.gridworld import preset as gridworld
-from studies.design.mazes import preset as food_trucks
-from studies.design.presets import folder
 from studies.design.presets.frame import FrameParameters
-from studies.design.rescue import mission_presets as rescue
-from studies.design.rescue import utterance_preset as utterances
-from studies.design.video import preset as video
 from studies.document import Design
+from studies.domains.media import preset as video
+from studies.domains.usar import mission_presets as rescue
+from studies.domains.usar import utterance_preset as utterances
+from studies.domains.walks import false_belief_preset as false_belief
+from studies.domains.walks import food_trucks_preset as food_trucks
+from studies.domains.walks import gridworld_preset as gridworld
+from studies.importing import preset as folder
 
 
 class Preset(NamedTuple):

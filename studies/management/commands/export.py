@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from models_engine.errors import InputError
+from studies.domains.usar.labels_export import labels_table
 from studies.management.base import OnlookerCommand, progress_bar, study_named
 from studies.management.options import add_pool
 from studies.management.report_command import run_models
@@ -14,7 +15,6 @@ from studies.results.exports import EXPORTS, zipped
 from studies.results.platform_ids import ids_table
 from studies.results.replies import replies_table
 from studies.results.report import report_now
-from studies.results.rescue.labels import labels_table
 from studies.results.table import as_csv
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from models_engine.text_table import print_tables
+from studies.domains.walks.replications import EXPERIMENTS, experiment_named, result_files
 from studies.management.base import OnlookerCommand, progress_bar
 from studies.management.options import add_options, read_options
-from studies.modelling.replications import EXPERIMENTS, experiment_named, result_files
 
 
 class Command(OnlookerCommand):

@@ -13,15 +13,15 @@ from studies.design.archive import import_study, packed
 from studies.design.checklist import changes_from_live
 from studies.design.doubts import doubts_about
 from studies.design.drafts import draft_of
-from studies.design.folder.files import opened
-from studies.design.folder.loading import load_again, new_from_folder
-from studies.design.folder.reader import read_folder
-from studies.design.folder.writer import packed_folder
 from studies.design.generation import MAX_SEED, create_study, queue_build
 from studies.design.model_preview import preview_of
 from studies.design.presets import PRESETS
 from studies.design.publishing import publish
 from studies.design.translation import COLUMNS, set_language, text_rows, translate
+from studies.importing.files import opened
+from studies.importing.loading import load_again, new_from_folder
+from studies.importing.reader import read_folder
+from studies.importing.writer import packed_folder
 from studies.languages import language_name
 from studies.management.accounts import owner_named
 from studies.management.base import OnlookerCommand, progress_bar, study_named

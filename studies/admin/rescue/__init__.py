@@ -1,1 +1,0 @@
-"""The pages for search-and-rescue missions and their models."""

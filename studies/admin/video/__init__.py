@@ -1,1 +1,0 @@
-"""The pages for recordings and clips."""

@@ -1,1 +1,0 @@
-"""Studies of gridworlds: their presets, and their steps in the editor."""

@@ -1,0 +1,190 @@
+"""The timeline on which a researcher adds, moves and drops a trajectory's decision points."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+
+from models_engine.errors import InputError
+from models_engine.media.video.times import format_time
+from models_engine.questions import fingerprint
+from models_engine.usar.video_study.decision_points import KIND_NAMES, RESCUER_KINDS, TEAM_KINDS, Kind, Point
+from studies.admin.owned import admin_url, form_page, posted, render_page
+from studies.design.builds import open_build
+from studies.domains.media.clips import clips_of
+from studies.domains.media.stills import asked_time, still_response
+from studies.domains.media.time_field import TimeField
+from studies.domains.usar.decision_points import (
+    has_decision_points,
+    parameters_of,
+    points_of,
+    propose_again,
+    set_points,
+    trajectories_of,
+)
+from studies.domains.usar.mission_copies import kept_mission
+from studies.domains.usar.trajectories import Trajectory
+from studies.models import Study
+from studies.models.design import load_design
+
+BLANK_ROWS = 2
+# In the timeline's own units.
+LEFT, RIGHT, LANE = 110, 985, 34
+
+
+class PointsForm(forms.Form):
+    """A row for each point, some empty rows, and a tick for each proposal that is not in use."""
+
+    def __init__(self, trajectory: Trajectory, points: Sequence[Point], *args: Any) -> None:
+        super().__init__(*args)
+        self.trajectory, self.row_count = trajectory, len(points) + BLANK_ROWS
+        self.state = fingerprint([each.essence() for each in (*points, *trajectory.candidates)])
+        self.fields["state"] = forms.CharField(initial=self.state, widget=forms.HiddenInput)
+        kinds = {kind: KIND_NAMES[kind] for kind in kinds_of(trajectory)}
+        for row, point in enumerate([*points, *[None] * BLANK_ROWS]):
+            self.fields[f"time_{row}"] = TimeField(
+                required=False,
+                initial=point and point.time_s,
+                widget=forms.TextInput({"aria-label": f"Time of point {row + 1}", "size": 8}),
+            )
+            self.fields[f"kind_{row}"] = forms.ChoiceField(
+                choices=kinds,
+                initial=point and point.kind,
+                widget=forms.Select({"aria-label": f"Kind of point {row + 1}"}),
+            )
+            self.fields[f"drop_{row}"] = forms.BooleanField(
+                required=False, widget=forms.CheckboxInput({"aria-label": f"Drop point {row + 1}"})
+            )
+        self.fields["add"] = forms.TypedMultipleChoiceField(
+            required=False, coerce=int, choices=[(place, "") for place in range(len(trajectory.candidates))]
+        )
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("state") != self.state:
+            raise forms.ValidationError("The points have changed since this page was shown. Open it again.")
+        for row in range(self.row_count):
+            if self.cleaned_data.get(f"time_{row}") == 0 and not self.cleaned_data.get(f"drop_{row}"):
+                self.add_error(f"time_{row}", "At 0:00 there is nothing to show yet. Give a later time.")
+
+    def points(self) -> list[Point]:
+        given = self.cleaned_data
+        typed = [
+            Point.read({"time_s": given[f"time_{row}"], "kind": given[f"kind_{row}"]})
+            for row in range(self.row_count)
+            if given[f"time_{row}"] is not None and not given[f"drop_{row}"]
+        ]
+        return typed + [self.trajectory.candidates[place].point for place in given["add"]]
+
+
+def kinds_of(trajectory: Trajectory) -> tuple[Kind, ...]:
+    return RESCUER_KINDS if trajectory.view else TEAM_KINDS
+
+
+def page(request: HttpRequest, study: Study) -> HttpResponse:
+    if not has_decision_points(study):
+        notice = "Only a study that has been generated from missions has decision points."
+        return render_page(request, "notice", "Decision points", study, notice=notice)
+    trajectories = trajectories_of(study)
+    if not trajectories and open_build(study):
+        raise InputError(
+            "The study is being generated anew, or that has failed. Wait for it, change the Preset parameters, or "
+            "cancel or dismiss it below to go back to the draft’s decision points."
+        )
+    if not trajectories:
+        return form_page(
+            request,
+            forms.Form(*posted(request)),
+            lambda: propose_again(study),
+            title="Decision points",
+            trail=study,
+            intro="No points have been proposed here with the study’s present parameters. Proposing them "
+            "generates the blocks of clips anew. Your edits to other blocks stay.",
+            verb="Propose points",
+        )
+    trajectory = _chosen(request, trajectories)
+    points = points_of(study, trajectory)
+    form = PointsForm(trajectory, points, *posted(request))
+
+    def save() -> str:
+        set_points(study, trajectory, None if "resample" in request.POST else form.points())
+        messages.success(
+            request, "Saved. The study is being generated anew, and only clips that changed are made again."
+        )
+        return request.get_full_path()
+
+    causes = {each.point: each.cause for each in trajectory.candidates}
+    clips = {
+        clip.cut_s: name
+        for name, clip in (clips_of(load_design(study.draft_id)) if study.draft_id else {}).items()
+        if (getattr(clip, "mission", ""), getattr(clip, "view", "")) == (trajectory.mission, trajectory.view)
+    }
+    rows = [
+        {
+            **{part: form[f"{part}_{row}"] for part in ("time", "kind", "drop")},
+            "point": point,
+            "cause": point and causes.get(point, "Set by hand"),
+            "clip": point
+            and point.time_s in clips
+            and admin_url(study, "clip") + f"?name={clips[point.time_s]}",
+        }
+        for row, point in enumerate([*points, *[None] * BLANK_ROWS])
+    ]
+    return form_page(
+        request,
+        form,
+        save,
+        title="Decision points",
+        trail=study,
+        template="decision_points",
+        trajectories=trajectories,
+        trajectory=trajectory,
+        is_by_hand=trajectory.key in parameters_of(study).points,
+        rows=rows,
+        frame_url=admin_url(study, "still") + f"?trajectory={trajectory.key}&at=",
+        **_timeline(trajectory, points, ticked=request.POST.getlist("add")),
+    )
+
+
+def still(request: HttpRequest, study: Study) -> HttpResponse:
+    trajectory = _chosen(request, trajectories_of(study) if has_decision_points(study) else [])
+    mission = kept_mission(study.owner_id, trajectory.mission) if trajectory.minimap else None
+    return still_response(study.owner_id, asked_time(request), trajectory.sources, mission, trajectory.view)
+
+
+def _chosen(request: HttpRequest, trajectories: list[Trajectory]) -> Trajectory:
+    key = request.GET.get("trajectory")
+    found = next((each for each in trajectories if key in (None, each.key)), None)
+    if found is None:
+        raise Http404
+    return found
+
+
+def _timeline(trajectory: Trajectory, points: Sequence[Point], ticked: list[str]) -> dict[str, Any]:
+    kinds, end_s = kinds_of(trajectory), max(trajectory.duration_s, 1)
+
+    def placed(point: Point) -> dict[str, Any]:
+        return {
+            "x": across(point.time_s),
+            "y": LANE * (kinds.index(point.kind) + 1) - 10,
+            "time": format_time(point.time_s),
+            "kind": KIND_NAMES[point.kind],
+        }
+
+    def across(time_s: float) -> str:
+        return f"{LEFT + (RIGHT - LEFT) * time_s / end_s:.1f}"
+
+    step_s = next((step for step in (10, 30, 60, 300) if end_s / step <= 16), 1800)
+    return {
+        "lanes": [(KIND_NAMES[kind], LANE * (row + 1) - 10) for row, kind in enumerate(kinds)],
+        "ticks": [(format_time(time_s), across(time_s)) for time_s in range(0, int(end_s) + 1, step_s)],
+        "axis_y": LANE * len(kinds) + 10,
+        "height": LANE * len(kinds) + 34,
+        "in_use": [placed(point) for point in points if point.kind in kinds],
+        "unused": [
+            placed(each) | {"place": place, "cause": each.cause, "is_ticked": str(place) in ticked}
+            for place, each in enumerate(trajectory.candidates)
+            if each.point not in points
+        ],
+    }

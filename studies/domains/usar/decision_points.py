@@ -1,0 +1,64 @@
+"""Setting a trajectory's decision points by hand. They go into the recipe, and so outlast a change of parameters."""
+
+from collections.abc import Sequence
+
+from models_engine import usar
+from models_engine.errors import InputError
+from models_engine.usar.video_study.decision_points import Point
+from studies.design.builds import wanted_recipe
+from studies.design.generation import regenerate
+from studies.design.presets import PRESETS, preset_named
+from studies.domains.usar import screens
+from studies.domains.usar.mission_copies import kept_mission
+from studies.domains.usar.mission_presets import MAX_POINTS, MissionParameters
+from studies.domains.usar.trajectories import Trajectory, basis_of, proposed
+from studies.models import Study
+
+
+def has_decision_points(study: Study) -> bool:
+    return study.preset in PRESETS and issubclass(PRESETS[study.preset].Parameters, MissionParameters)
+
+
+def parameters_of(study: Study) -> MissionParameters:
+    parameters = preset_named(study.preset).Parameters.read(wanted_recipe(study)["parameters"])
+    assert isinstance(parameters, MissionParameters)
+    return parameters
+
+
+def trajectories_of(study: Study) -> list[Trajectory]:
+    """With the recordings as they now are. Empty if no points have been proposed by the study's recipe."""
+    parameters = parameters_of(study)
+
+    def now(trajectory: Trajectory) -> Trajectory:
+        if row := screens.mission_row(study.owner_id, trajectory.mission):
+            sources = screens.sources_of(row, trajectory.view, parameters.picture)
+            trajectory = trajectory.model_copy(update={"sources": sources})
+        return trajectory.with_proposals(
+            trajectory.on_film(study.owner_id, trajectory.candidates), trajectory.sampled
+        )
+
+    return list(map(now, proposed(study, basis_of(parameters, wanted_recipe(study)["seed"]))))
+
+
+def propose_again(study: Study) -> None:
+    recipe = wanted_recipe(study)
+    regenerate(study, recipe["parameters"], recipe["seed"], keep_edits=True)
+
+
+def points_of(study: Study, trajectory: Trajectory) -> tuple[Point, ...]:
+    return parameters_of(study).points.get(trajectory.key, trajectory.sampled)
+
+
+def set_points(study: Study, trajectory: Trajectory, points: Sequence[Point] | None) -> None:
+    """None goes back to the sample. Points that make no trial are refused at once."""
+    study.refresh_from_db()
+    parameters = parameters_of(study)
+    by_hand = {key: kept for key, kept in parameters.points.items() if key != trajectory.key}
+    if points is not None:
+        if not 1 <= len(points) <= MAX_POINTS:
+            raise InputError(f"A trajectory has from 1 to {MAX_POINTS} decision points.")
+        labelled = usar.LabelledMission(kept_mission(study.owner_id, trajectory.mission), ())
+        trajectory.trials(study.owner_id, labelled, points, parameters)
+        by_hand[trajectory.key] = tuple(sorted(points, key=lambda point: point.time_s))
+    seed = wanted_recipe(study)["seed"]
+    regenerate(study, parameters.model_dump() | {"points": by_hand}, seed, keep_edits=True)

@@ -1,0 +1,130 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from models_engine import usar
+from studies import jobs
+from studies.admin.choice_page import choice_page, chosen
+from studies.admin.downloads import ManyFilesField, read_upload
+from studies.admin.owned import FORM, GET, POST, AssetAdmin, Page, form_page, posted, render_page, researcher
+from studies.admin.parameter_form import ParameterForm
+from studies.domains.media.time_field import TimeField
+from studies.domains.usar import missions
+from studies.domains.usar import timeline_pages as timelines
+from studies.domains.usar.domain import delete_mission
+from studies.models import Job, Mission
+
+SOURCES = {
+    "upload": "ASIST logs, or plain tables of events and utterances.",
+    "simulate": "Simulated rescuers who walk, mark, misread and talk. Their true beliefs come with them.",
+}
+
+
+class FilesForm(forms.Form):
+    uploads = ManyFilesField(
+        label="Files",
+        help_text="Logs (.metadata, gzipped or not) or an events table. With them, as you have them: field-of-view "
+        "logs, utterances (a table or WebVTT), maps, and a table of beliefs. Up to 100 files.",
+    )
+    transcript_time = TimeField(
+        label="At this time in the transcript",
+        required=False,
+        help_text="Only if it is on a clock of its own, as a meeting’s is. Any moment, as 95.5 or 1:35.",
+    )
+    mission_time = TimeField(label="the mission has run for", required=False)
+
+
+class BeliefsForm(forms.Form):
+    beliefs = forms.FileField(help_text="CSV or xlsx, with callsign, start_s, end_s and legend.")
+
+
+class MissionAdmin(AssetAdmin):
+    list_display = ("__str__", "team", "has_beliefs", "created_at")
+    search_fields = ("trial", "team")
+
+    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+        return (
+            ("change", "", mission_page, GET),
+            ("beliefs", "beliefs/", beliefs_page, FORM),
+            ("infer", "timelines/add/", timelines.infer, FORM),
+            ("figure", "figures/<str:name>", timelines.figure, GET),
+            ("remove_timeline", "timelines/<int:timeline_id>/remove/", timelines.remove, POST),
+        )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).defer("data", "summary")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        own = Job.objects.filter(owner=researcher(request), name__in=missions.JOB_NAMES)
+        return super().changelist_view(request, {"jobs": jobs.worth_showing(own)})
+
+    def delete_model(self, request: HttpRequest, obj: Mission) -> None:
+        delete_mission(obj)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        source = chosen(request, SOURCES)
+        if source is None:
+            return choice_page(request, "Add missions", Mission, SOURCES)
+        return upload_page(request) if source == "upload" else simulation_page(request)
+
+    @admin.display(boolean=True, description="true beliefs")
+    def has_beliefs(self, mission: Mission) -> bool:
+        return mission.beliefs is not None
+
+
+def upload_page(request: HttpRequest) -> HttpResponse:
+    form = FilesForm(*posted(request))
+
+    def queue() -> None:
+        given = form.cleaned_data
+        offset_s = (given["transcript_time"] or 0) - (given["mission_time"] or 0)
+        missions.queue_reading(researcher(request), given["uploads"], offset_s)
+
+    intro = "A worker reads the files, and keeps the missions that they hold. Keep your originals."
+    return form_page(request, form, queue, title="Upload missions", trail=Mission, intro=intro, verb="Upload")
+
+
+def simulation_page(request: HttpRequest) -> HttpResponse:
+    form = ParameterForm(usar.SimulationOptions, *posted(request))
+
+    def queue() -> None:
+        missions.queue_simulation(researcher(request), form.parameters)
+
+    intro = "It is labelled simulated wherever it appears, and so is any model that is trained on it."
+    return form_page(
+        request, form, queue, title="Simulate a mission", trail=Mission, intro=intro, verb="Simulate"
+    )
+
+
+def mission_page(request: HttpRequest, mission: Mission) -> HttpResponse:
+    return render_page(
+        request,
+        "mission",
+        str(mission),
+        mission,
+        mission=mission,
+        tables=missions.summary_of(mission).tables(),
+        timelines=timelines.shown(mission),
+    )
+
+
+def beliefs_page(request: HttpRequest, mission: Mission) -> HttpResponse:
+    form = BeliefsForm(*posted(request))
+
+    def store() -> None:
+        for note in missions.set_beliefs(mission, usar.Upload(*read_upload(form.cleaned_data["beliefs"]))):
+            messages.warning(request, note)
+        messages.success(
+            request,
+            "The beliefs are stored. New timelines and training will use them. "
+            "A study keeps its right answers until you save its preset parameters again, and publish.",
+        )
+
+    intro = "Which legend each rescuer was using, and when. They replace any that this mission has."
+    return form_page(
+        request, form, store, title="Upload true beliefs", trail=mission, intro=intro, verb="Upload"
+    )

@@ -1,0 +1,250 @@
+"""The two human-observer studies of Li et al. (2021): watching a team, and watching one rescuer."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from models_engine import usar
+from models_engine.errors import InputError
+from models_engine.model_cards import STARTER
+from models_engine.progress import stages
+from models_engine.questions import Trial
+from models_engine.usar.observers.base import BELIEFS, MAP_TALK, MARKER_TALK
+from models_engine.usar.video_study import decision_points as proposing
+from models_engine.usar.video_study.decision_points import Candidate, Point
+from models_engine.usar.video_study.segments import Pacing
+from models_engine.usar.video_study.stimuli import MissionClip
+from studies.design.presets.frame import (
+    QUESTIONNAIRE_MINUTES,
+    VIDEO_CONSENT,
+    FrameParameters,
+    framed,
+    reworded,
+)
+from studies.document import MAX_CONDITIONS, MAX_STEPS, Block, Design, Role, Step
+from studies.domains.usar import missions, screens
+from studies.domains.usar.instructions import briefing
+from studies.domains.usar.mission_copies import keep_mission
+from studies.domains.usar.preset_fields import KEYWORDS, missions_named, networks, talk_model
+from studies.domains.usar.trajectories import Trajectory, basis_of, condition_key, store_proposal
+from studies.jobs import Progress
+from studies.modelling.parameter_choices import picks
+from studies.modelling.starters import starter, trained_starter
+from studies.modelling.trained_models import model_named
+from studies.models import Mission, Study
+
+TEAM_SUMMARY = (
+    "People watch a search-and-rescue team in clips, and infer its score, its maps and its marker legends."
+)
+RESCUER_SUMMARY = (
+    "People see a mission as one rescuer did, and say what a marker means to them and what they will do."
+)
+
+DEBRIEF = """\
+This study compares people with computer models. The models are given a record of the same parts of the mission \
+as you, and are asked the same questions. We measure which of them answers most like people do.
+
+Please do not describe the study to others who might take part."""
+SIMULATED_TEAM = "\n\nThe rescuers that you watched were simulated by a computer program."
+LOG_NOTE = (
+    "People watched video, while the models read the mission's log: the same stretches of it, from the same point "
+    "of view."
+)
+MAX_POINTS = 100
+READING_MINUTES, SECONDS_PER_QUESTION = 5, 8
+
+
+class MissionParameters(Pacing, FrameParameters):
+    title: str = reworded("title", "What do the rescuers believe?")
+    consent_text: str = reworded("consent_text", VIDEO_CONSENT)
+    debrief_text: str = reworded("debrief_text", DEBRIEF)
+    questionnaires: bool = reworded("questionnaires", False)
+    shuffle: Literal[False] = picks("nothing", False)
+    missions: tuple[str, ...] = picks(
+        "missions",
+        (),
+        "Missions",
+        "Each is shown to observers of its own. With none, simulated ones are made.",
+    )
+    simulated_missions: int = Field(
+        2, ge=1, le=20, title="Simulated missions", description="If none is chosen."
+    )
+    simulated_length_s: int = Field(900, ge=30, le=900, title="Their length", description="In seconds.")
+    picture: Literal["both", "mini-map", "recordings"] = Field(
+        "both",
+        title="Picture",
+        description="“both” is the mini-map, beside any recordings that are lined up with the mission.",
+    )
+    networks: bool = networks()
+    talk_model: str = talk_model()
+    belief_model: str = picks(BELIEFS, STARTER, "Belief model", "Likewise, for gru and team-gru.")
+    points: dict[str, tuple[Point, ...]] = picks("nothing", {})
+    """Set by hand, by condition. They take the place of the sample."""
+
+
+class TeamParameters(MissionParameters):
+    marker_talk: str = picks(MARKER_TALK, STARTER, "Marker talk is found by", "To propose decision points.")
+    map_talk: str = picks(MAP_TALK, KEYWORDS, "Map talk is found by", "Likewise.")
+
+
+class RescuerParameters(MissionParameters):
+    simulated_missions: int = Field(
+        1, ge=1, le=20, title="Simulated missions", description="If none is chosen."
+    )
+    rescuers: str = Field(
+        "",
+        max_length=200,
+        title="Rescuers",
+        description="Callsigns, with commas between. Empty follows each in turn.",
+    )
+
+
+def build_team(parameters: TeamParameters, seed: int, progress: Progress, study: Study) -> Design:
+    is_untrained = parameters.marker_talk == STARTER and not trained_starter(study.owner_id, "utterances")
+    training, progress = stages(progress, 10 if is_untrained else 0, 1)
+    listeners = (
+        _classifier(study.owner_id, "marker", parameters.marker_talk, training),
+        _classifier(study.owner_id, "map", parameters.map_talk, training),
+    )
+    return _build(
+        parameters,
+        seed,
+        progress,
+        study,
+        views=lambda mission: [""],
+        propose=lambda mission, view: proposing.team_candidates(mission, *listeners, parameters.window_s),
+    )
+
+
+def build_rescuer(parameters: RescuerParameters, seed: int, progress: Progress, study: Study) -> Design:
+    wanted = {name.strip().casefold() for name in parameters.rescuers.split(",")} - {""}
+
+    def views(mission: usar.Mission) -> list[str]:
+        if absent := wanted - {name.casefold() for name in mission.callsigns}:
+            raise InputError(
+                f"{mission.trial} has no rescuer {min(absent)}. It has {', '.join(mission.callsigns)}."
+            )
+        return [name for name in mission.callsigns if not wanted or name.casefold() in wanted]
+
+    return _build(
+        parameters,
+        seed,
+        progress,
+        study,
+        views=views,
+        propose=lambda mission, view: proposing.rescuer_candidates(mission, view, parameters.window_s),
+    )
+
+
+def _classifier(
+    owner_id: int, topic: Literal["marker", "map"], name: str, progress: Progress
+) -> usar.TalkClassifier:
+    if name == KEYWORDS or (name == STARTER and not usar.neural_installed()):
+        return usar.load_classifier(KEYWORDS, topic)
+    row = (
+        starter(owner_id, "utterances", progress)
+        if name == STARTER
+        else model_named(owner_id, MARKER_TALK if topic == "marker" else MAP_TALK, name)
+    )
+    return usar.load_classifier(row.path, topic)
+
+
+def _build(
+    parameters: MissionParameters,
+    seed: int,
+    progress: Progress,
+    study: Study,
+    *,
+    views: Callable[[usar.Mission], list[str]],
+    propose: Callable[[usar.Mission, str], list[Candidate]],
+) -> Design:
+    simulating, reading = stages(progress, 0 if parameters.missions else 2, 1)
+    rows = missions_named(study.owner_id, parameters.missions) or missions.simulated_for_study(
+        study.owner_id, seed, parameters.simulated_missions, parameters.simulated_length_s, simulating
+    )
+    # The same for all, as a mission that ended early must not say so.
+    length_s = max(30, 30 * round(max(missions.opened(row).mission.duration_s for row in rows) / 30))
+    trajectories, tasks = [], {}
+    for done, row in enumerate(rows):
+        reading(done, len(rows))
+        labelled = missions.opened(row)
+        for view in views(labelled.mission):
+            trajectory = _trajectory(row, labelled.mission, view, parameters, length_s)
+            candidates = trajectory.on_film(study.owner_id, propose(labelled.mission, view))
+            rng = np.random.default_rng([seed, *trajectory.key.encode()])
+            sampled = proposing.sample(candidates, parameters.segments, parameters.window_s, rng)
+            trajectories.append(trajectory.with_proposals(candidates, sampled))
+            if points := parameters.points.get(trajectory.key, sampled):
+                tasks[trajectory.key] = trajectory.trials(study.owner_id, labelled, points, parameters)
+    store_proposal(study, trajectories, basis_of(parameters, seed), rows)
+    if not tasks:
+        raise InputError("No decision point was found in these missions. Add some under Decision points.")
+    if len(tasks) > MAX_CONDITIONS or sum(map(len, tasks.values())) > MAX_STEPS - 100:
+        raise InputError(
+            f"A study may have {MAX_CONDITIONS} trajectories and {MAX_STEPS - 100:,} clips. Choose fewer."
+        )
+    design = _design(parameters, tasks, length_s, [row.simulated for row in rows])
+    left_out = [
+        f"{each.title} is left out, since no decision point was found in it."
+        for each in trajectories
+        if each.key not in tasks
+    ]
+    clips = [step.stimulus for _, step in design.steps() if isinstance(step.stimulus, MissionClip)]
+    return design.model_copy(
+        update={"notes": (*design.notes, *left_out, *screens.black_starts(study.owner_id, clips))}
+    )
+
+
+def _trajectory(
+    row: Mission, mission: usar.Mission, view: str, parameters: MissionParameters, length_s: float
+) -> Trajectory:
+    screens.require_all_shown(row, mission, view, parameters.picture)
+    return Trajectory.read(
+        {
+            "key": condition_key(mission, view),
+            "title": screens.title_of(row, view),
+            "mission": keep_mission(row.owner_id, mission),
+            "view": view,
+            "duration_s": mission.duration_s,
+            "length_s": length_s,
+            "sources": screens.sources_of(row, view, parameters.picture),
+            "minimap": screens.has_minimap(mission, view, parameters.picture),
+        }
+    )
+
+
+def _design(
+    parameters: MissionParameters, tasks: dict[str, list[Trial]], length_s: float, simulated: Sequence[bool]
+) -> Design:
+    of_team = isinstance(parameters, TeamParameters)
+    title = "Watch the team" if of_team else "Watch the rescuer"
+    blocks = [
+        Block(
+            key="team" if of_team else "individual",
+            title=title,
+            role=Role.TASK,
+            condition=key,
+            steps=tuple(Step.of(trial, key=f"{key}-{n}", title=title) for n, trial in enumerate(trials, 1)),
+        )
+        for key, trials in tasks.items()
+    ]
+    if all(simulated):
+        parameters = parameters.model_copy(update={"debrief_text": parameters.debrief_text + SIMULATED_TEAM})
+    origin = "The missions are simulated." if all(simulated) else "Some of the missions are simulated."
+    return Design(
+        title=parameters.title,
+        minutes=READING_MINUTES
+        + max(map(task_minutes, tasks.values()))
+        + QUESTIONNAIRE_MINUTES * parameters.questionnaires,
+        conditions=tuple(tasks),
+        blocks=framed([*briefing(length_s, of_team=of_team), *blocks], parameters),
+        notes=(LOG_NOTE, *([origin] if any(simulated) else [])),
+    )
+
+
+def task_minutes(trials: Sequence[Trial]) -> int:
+    watching_s = sum(getattr(trial.stimulus, "plays_s", 0) for trial in trials)
+    return math.ceil((watching_s + SECONDS_PER_QUESTION * sum(len(trial.questions) for trial in trials)) / 60)

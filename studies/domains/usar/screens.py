@@ -1,0 +1,82 @@
+"""What is shown of a mission: the one rule by which clips are laid out, and by which they go out of date."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from models_engine import usar
+from models_engine.errors import InputError
+from models_engine.media.video.clip import Source
+from models_engine.usar.video_study.stimuli import MissionClip
+from studies.domains.usar.mission_copies import kept_mission
+from studies.models import Mission
+
+LACKS = {
+    "mini-map": "positions",
+    "recordings": "recording lined up with it",
+    "both": "positions or recording",
+}
+STARTS_BLACK = "A recording of "
+
+
+def picture_of(recipe: dict[str, Any]) -> str:
+    return recipe["parameters"].get("picture", "both")
+
+
+def sources_of(row: Mission, view: str, picture: str) -> tuple[Source, ...]:
+    """A rescuer's view takes only that rescuer's own screen."""
+    # Here, so that a study with no recording does not load the codecs.
+    from studies.domains.media.recordings import source_of
+
+    recordings = row.recordings.filter(**{"callsign": view} if view else {}).order_by("callsign", "digest")
+    return () if picture == "mini-map" else tuple(map(source_of, recordings))
+
+
+def has_minimap(mission: usar.Mission, view: str, picture: str) -> bool:
+    return picture != "recordings" and (view in mission.tracks if view else bool(mission.tracks))
+
+
+def title_of(row: Mission, view: str) -> str:
+    return f"{view} in {row}" if view else str(row)
+
+
+def require_all_shown(row: Mission, mission: usar.Mission, view: str, picture: str) -> None:
+    title, filmed = title_of(row, view), {source.label for source in sources_of(row, view, picture)}
+    if has_minimap(mission, view, picture):
+        return
+    if not filmed:
+        raise InputError(
+            f"There is nothing to show of {title}: it has no {LACKS[picture]}. Line one up under Recordings, or "
+            "choose another Picture."
+        )
+    if not (view or "" in filmed) and (unseen := set(mission.callsigns) - filmed):
+        raise InputError(
+            f"Nothing would show {min(unseen)} in {title}. Add their recording, or the mini-map."
+        )
+
+
+def black_starts(owner_id: int, clips: Iterable[MissionClip]) -> list[str]:
+    """Notes for the report, on recordings that begin after their mission."""
+    late_s = {
+        (clip.mission, clip.view): max((-source.offset_s for source in clip.sources), default=0)
+        for clip in clips
+    }
+    return [
+        f"{STARTS_BLACK}{title_of(row, view)} is black for the first {seconds:.0f} s, which the models do read."
+        for (digest, view), seconds in late_s.items()
+        if seconds >= 1 and (row := mission_row(owner_id, digest))
+    ]
+
+
+def mission_row(owner_id: int, digest: str) -> Mission | None:
+    """The one that a design's copy was made of, if both are here."""
+    try:
+        fingerprint = _fingerprint(owner_id, digest)
+    except InputError:
+        return None
+    return Mission.objects.filter(owner=owner_id, fingerprint=fingerprint).defer("data", "summary").first()
+
+
+@lru_cache(maxsize=4096)
+def _fingerprint(owner_id: int, digest: str) -> str:
+    return kept_mission(owner_id, digest).fingerprint

@@ -1,0 +1,1 @@
+"""Studies of walks through gridworlds and mazes."""

@@ -1,0 +1,189 @@
+"""A study as a folder, if the format can hold its task."""
+
+import csv
+import io
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from zipstream import ZipStream
+
+from models_engine.errors import InputError
+from models_engine.formulas import guarded
+from models_engine.media.stimulus import Media
+from models_engine.progress import unwatched
+from models_engine.questions import Question, Trial
+from models_engine.questions.formats.base import format_number
+from models_engine.questions.typed import answer_as_typed, as_typed, type_of
+from studies.design.drafts import draft_of
+from studies.document import Block, Design, Role, Step
+from studies.importing.files import Folder
+from studies.importing.preset import Parameters, framed_task
+from studies.importing.reader import read_folder
+from studies.modelling.media import stored_path
+from studies.models import Study
+
+SUFFIXES = {"jpeg": "jpg", "video": "mp4", "mov": "m4a"}
+
+
+def packed_folder(study: Study) -> Iterator[bytes]:
+    """The draft, as a zip. It is read back first, and refused unless it gives the very same items."""
+    design, files = draft_of(study), _Files(study)
+    tasks = [block for block in design.blocks if block.role is Role.TASK]
+    if not any(block.steps for block in tasks):
+        raise InputError(f"{study} has no trials to put in a folder.")
+    files.add(
+        "trials.csv",
+        _as_csv([row for block in tasks for step in block.steps for row in _rows(block, step, files)]),
+    )
+    chosen = {name: getattr(tasks[0], name) for name in ("shuffle", "per_person", "feedback")}
+    chosen |= {"title": design.title, "contact": design.contact or ""}
+    files.add("settings.csv", _as_csv([{"setting": name, "value": value} for name, value in chosen.items()]))
+    first = design.blocks.index(tasks[0])
+    texts = {
+        "consent.md": [block for block in design.blocks if block.role is Role.CONSENT],
+        "instructions.md": [block for block in design.blocks[:first] if block.role is Role.PAGES],
+        "debrief.md": [block for block in design.blocks[first:] if block.role is Role.PAGES][-1:],
+    }
+    for name, blocks in texts.items():
+        if text := "\n\n".join(dict.fromkeys(step.text for block in blocks for step in block.steps)).strip():
+            files.add(name, files.markdown(text))
+    if lost := _left_out(design, _read_back(study, design, files)):
+        files.add(
+            "left-out.txt", "A folder does not hold these as they are. The study’s archive does.\n\n" + lost
+        )
+
+    archive = ZipStream()
+    for name, source in files.items():
+        (archive.add_path if isinstance(source, Path) else archive.add)(source, f"{study.slug}/{name}")
+    return iter(archive)
+
+
+class _Files(dict[str, Path | bytes]):
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    def add(self, name: str, text: str) -> str:
+        self[name] = text.encode()
+        return name
+
+    def markdown(self, text: str) -> str:
+        def filed(found: re.Match[str]) -> str:
+            if (picture := self.study.pictures.filter(hash=found[1]).first()) is None:
+                return found[0]
+            name = f"pictures/{picture.hash}.{picture.media_type.removeprefix('image/')}"
+            self[name] = bytes(picture.data)
+            return f"]({name}"
+
+        return re.sub(r"\]\(picture:([0-9a-f]{16})", filed, text)
+
+    def stimulus(self, step: Step) -> str:
+        if not isinstance(step.stimulus, Media):
+            return (
+                self.add(f"stimuli/{len(self)}.json", step.stimulus.model_dump_json())
+                if step.stimulus
+                else ""
+            )
+        names = [
+            f"stimuli/{part.file[:12]}.{SUFFIXES.get(part.encoding, part.encoding)}"
+            for part in step.stimulus.parts
+        ]
+        for name, part in zip(names, step.stimulus.parts, strict=True):
+            self[name] = stored_path(self.study.owner_id, "files", part.file)
+        return "|".join(names)
+
+
+def _rows(block: Block, step: Step, files: _Files) -> Iterator[dict[str, Any]]:
+    which = {"trial": step.name or step.key, "block": block.key, "condition": block.condition}
+    own = {
+        "scenario": step.scenario,
+        "stimulus": files.stimulus(step),
+        "cut": step.cut,
+        "title": step.title,
+        "text": files.markdown(step.text),
+        "for_models": step.description and files.add(f"for_models/{len(files)}.txt", step.description),
+    }
+    asked = [_question_cells(question, step) for question in step.questions] or [
+        {"question": "", "prompt": ""}
+    ]
+    yield which | own | asked[0] | step.factors
+    yield from (which | cells for cells in asked[1:])
+
+
+def _question_cells(question: Question, step: Step) -> dict[str, Any]:
+    typed = as_typed(question)
+    ends = [typed.get("low_label", ""), typed.get("high_label", "")]
+    options = typed.get("options") or (ends if any(ends) else [])
+    return {
+        "question": question.key,
+        "subject": question.subject,
+        "prompt": question.prompt,
+        "type": type_of(question),
+        "options": "|".join(option.replace("|", r"\|") for option in options),
+        **{
+            name: typed.get(name)
+            for name in ("codes", "minimum", "maximum", "steps", "whole", "shuffle", "required")
+        },
+        "truth": answer_as_typed(question, step.truths.get(question.name, "")),
+    }
+
+
+def _as_csv(rows: list[dict[str, Any]]) -> str:
+    def cell(value: Any) -> str:
+        is_number = isinstance(value, int | float)
+        return "" if value is None else format_number(value) if is_number else guarded(value)
+
+    columns = list(dict.fromkeys(column for row in rows for column, value in row.items() if cell(value)))
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [map(guarded, columns), *([cell(row.get(column)) for column in columns] for row in rows)]
+    )
+    return "\ufeff" + text.getvalue()
+
+
+def _read_back(study: Study, design: Design, files: _Files) -> Design:
+    refusal = f"A folder cannot hold {study}, so download its archive instead."
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        paths: dict[str, Path | None] = {}
+        for number, (name, source) in enumerate(files.items()):
+            paths[name] = source if isinstance(source, Path) else Path(scratch, str(number))
+            if isinstance(source, bytes):
+                Path(scratch, str(number)).write_bytes(source)
+        try:
+            contents = read_folder(Folder(study.slug, paths), unwatched)
+        except InputError as error:
+            raise InputError(f"{refusal} {str(error).splitlines()[1].lstrip('- ')}") from error
+    kept = {_essence(step) for _, step in contents.task.steps()}
+    for block, step in design.steps():
+        if block.role is Role.TASK and _essence(step) not in kept:
+            raise InputError(
+                f"{refusal} “{step.title}” ({step.key}) has a reveal, a view or a kind of option that it lacks."
+            )
+    return framed_task(contents.task, Parameters.read(contents.parameters))
+
+
+def _essence(step: Step) -> str:
+    return json.dumps(
+        [[Trial.item_id(step, asked) for asked in step.questions], step.truths, step.reveal], sort_keys=True
+    )
+
+
+def _left_out(design: Design, read_back: Design) -> str:
+    def outline(block: Block) -> tuple[Any, ...]:
+        steps = (
+            ()
+            if block.role is Role.TASK
+            else tuple((step.text, step.stimulus, step.questions) for step in block.steps)
+        )
+        return block.role, block.shuffle, block.per_person, block.feedback, steps
+
+    kept = [outline(block) for block in read_back.blocks]
+    return "".join(
+        f"- The block “{block.title}” ({block.key})\n"
+        for block in design.blocks
+        if outline(block) not in kept
+    )

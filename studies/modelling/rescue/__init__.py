@@ -1,1 +1,0 @@
-"""Search-and-rescue missions, and the models that are trained on them."""

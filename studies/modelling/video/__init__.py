@@ -1,1 +1,0 @@
-"""Recordings, from which clips are cut."""

@@ -1,1 +1,0 @@
-"""What only a search-and-rescue study exports."""
