@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from models_engine import usar
-from models_engine.model_cards import format_score
+from models_engine.networks.model_cards import format_score
 from models_engine.usar.beliefs.training import simulated_missions
 
 TRAINING_TEAMS = 12

@@ -15,8 +15,8 @@ from rich.console import Console
 from rich.progress import track
 from scipy.special import expit
 
-from models_engine.scoring.measures import error_consistency
-from models_engine.scoring.measures.alpha import alpha
+from models_engine.scoring.measures import agreement
+from models_engine.scoring.measures.agreement import alpha
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.measures.estimate import Outcome, as_measure
 from models_engine.scoring.scorer import DEFAULT_RESAMPLES
@@ -71,10 +71,10 @@ def one_study(rng: np.random.Generator, people: int, items: int, resamples: int)
         "people's accuracy": sample.estimate(sample.mean_over_responses(correct)),
         "model's accuracy": sample.estimate(sample.mean_over_items(model_correct), of_items=True),
         "agreement": sample.estimate(sample.mean_over_responses((answer == answers[-1][item]) * 1.0)),
-        "error consistency, people": error_consistency.between_people(sample, correct, min_items=0)
+        "error consistency, people": agreement.between_people(sample, correct, min_items=0)
         if people <= MAX_PEOPLE_TO_PAIR
         else "not run",
-        "error consistency, model": error_consistency.with_model(sample, correct, model_correct, min_items=0),
+        "error consistency, model": agreement.with_model(sample, correct, model_correct, min_items=0),
         "alpha": alpha(sample, answer, interval=False, min_items=0),
     }
 

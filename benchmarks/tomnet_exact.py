@@ -11,7 +11,7 @@ import tempfile
 import numpy as np
 
 from models_engine.gridworld.observers.tomnet import TomnetObserver
-from models_engine.gridworld.tomnet import population
+from models_engine.gridworld.tomnet import training
 from models_engine.gridworld.tomnet.options import TomnetOptions
 from models_engine.gridworld.tomnet.training import excess_losses, train_tomnet
 
@@ -20,13 +20,13 @@ ALPHAS = (0.01, 3)
 
 def main() -> int:
     rng, worst = np.random.default_rng(0), 0.0
-    grids = [population.single_moves(rng) for _ in range(500)]
+    grids = [training.single_moves(rng) for _ in range(500)]
     for trained in ALPHAS:
         with tempfile.TemporaryDirectory() as folder:
             train_tomnet(folder, TomnetOptions(population="random", alpha=trained, walks=3000, steps=3000))
             network = TomnetObserver(weights=folder).network
         for tested in ALPHAS:
-            excess = excess_losses(network, population.random_agents(grids, tested, 4000, rng), tested)
+            excess = excess_losses(network, training.random_agents(grids, tested, 4000, rng), tested)
             print(
                 f"Trained on {trained}, tested on {tested}:",
                 " ".join(f"{each:.3f}" for each in excess),

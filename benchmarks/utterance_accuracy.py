@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from models_engine import usar
-from models_engine.model_cards import CARD, format_score
+from models_engine.networks.model_cards import CARD, format_score
 from models_engine.usar.simulator.files import simulated_speech, team_seeds
 from models_engine.usar.utterances.examples import read_examples
 from models_engine.usar.utterances.keywords import Keywords

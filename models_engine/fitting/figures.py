@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 
 from models_engine.fitting.result import Fit, Profile
 from models_engine.fitting.uncertainty import PLAUSIBLE_DROP
-from models_engine.lettering import lettered
-from models_engine.plotting import INK, MUTED, PALETTE, new_figure
+from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
 from models_engine.scoring.presentation.wording import spaced
 
 _LOG_TICKS = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 10)

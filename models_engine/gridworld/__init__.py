@@ -2,9 +2,8 @@
 
 from models_engine.gridworld.agents import IBLAgent, Play, QLearningAgent, RandomAgent, Rules
 from models_engine.gridworld.episode import Episode
-from models_engine.gridworld.generator import LEVELS, draw_rewards, generate_world
 from models_engine.gridworld.swap_episode import SwapEpisode
-from models_engine.gridworld.world import ACTIONS, COLOURS, World
+from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS, World, draw_rewards, generate_world
 
 __all__ = [
     "ACTIONS",

@@ -7,9 +7,21 @@ from pydantic import Field
 from models_engine.errors import InputError
 from models_engine.gridworld.agents import IBLAgent, QLearningAgent, RandomAgent
 from models_engine.gridworld.episode import Episode
-from models_engine.gridworld.generator import MAX_OBSTACLES, Level, MaxObstacles, generate_world, reward_only
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
-from models_engine.gridworld.world import ACTIONS, COLOURS, MAX_SIZE, MIN_SIZE, SIZE, Colour, World
+from models_engine.gridworld.world import (
+    ACTIONS,
+    COLOURS,
+    MAX_OBSTACLES,
+    MAX_SIZE,
+    MIN_SIZE,
+    SIZE,
+    Colour,
+    Level,
+    MaxObstacles,
+    World,
+    generate_world,
+    reward_only,
+)
 from models_engine.progress import Progress, map_with_progress
 from models_engine.questions import Trial, Value
 from models_engine.seeds import next_seed, stream

@@ -11,16 +11,17 @@ from models_engine.errors import InputError
 from models_engine.gridworld.agents import QLearningAgent
 from models_engine.gridworld.agents.q_learning import Epsilon
 from models_engine.gridworld.episode import Episode
-from models_engine.gridworld.generator import (
+from models_engine.gridworld.questions import GOAL, GOAL_TRIED, NEXT_ACTION
+from models_engine.gridworld.world import (
+    COLOURS,
     LEVELS,
     MAX_OBSTACLES,
+    Colour,
     Level,
     MaxObstacles,
     generate_world,
     reward_only,
 )
-from models_engine.gridworld.questions import GOAL, GOAL_TRIED, NEXT_ACTION
-from models_engine.gridworld.world import COLOURS, Colour
 from models_engine.progress import Progress, map_with_progress
 from models_engine.questions import Trial, Value
 from models_engine.seeds import next_seed, stream

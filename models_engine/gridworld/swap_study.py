@@ -7,11 +7,21 @@ from pydantic import Field
 
 from models_engine.errors import InputError
 from models_engine.gridworld.agents import IBLAgent
-from models_engine.gridworld.generator import MAX_OBSTACLES, MaxObstacles, candidate_worlds, reward_only
 from models_engine.gridworld.questions import GOAL_BY_PLACE
 from models_engine.gridworld.study import AgentEpisodes, Conditions, StudyTrials, draw_colour
 from models_engine.gridworld.swap_episode import VIEW_RADIUS, Swap, SwapEpisode
-from models_engine.gridworld.world import COLOURS, SIZE, Action, Cell, World, chebyshev
+from models_engine.gridworld.world import (
+    COLOURS,
+    MAX_OBSTACLES,
+    SIZE,
+    Action,
+    Cell,
+    MaxObstacles,
+    World,
+    candidate_worlds,
+    chebyshev,
+    reward_only,
+)
 from models_engine.progress import Progress, map_with_progress
 from models_engine.questions import Trial, Value
 from models_engine.seeds import next_seed, stream

@@ -14,9 +14,8 @@ import math
 import numpy as np
 
 from models_engine.ibl.draws import subkey, uniform
-from models_engine.ibl.folding import BLOCK, FEWEST_STAMPS, YOUNGEST
 from models_engine.ibl.jit import compiled
-from models_engine.ibl.store import END, FIRST_BLOCK, Store
+from models_engine.ibl.store import BLOCK, END, FEWEST_STAMPS, FIRST_BLOCK, YOUNGEST, Store
 
 _COLDEST = 0.1
 """Below this temperature the whole powers cost more than they save."""

@@ -1,15 +1,17 @@
 """One item as requests, and their replies as a prediction.
 
 Models favour a position in a list. So the options are asked in every rotation, and a scale in both directions.
+
+Finding the answer in a reply. None stands for a reply that cannot be read.
 """
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from models_engine.llm import reading
 from models_engine.llm.chat import MOST_PROBABILITIES, Prompt, Reply, Request
 from models_engine.llm.parameters import LanguageParameters
 from models_engine.questions import Angle, Number, Prediction, Question
@@ -17,6 +19,52 @@ from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
 from models_engine.questions.formats.slider import Slider
 from models_engine.seeds import subseed
+
+LEAST_ON_OPTIONS = 0.5
+"""If the first token is less likely than this to be an option's letter, its probabilities are about something else."""
+_OPENING = re.compile(
+    r"[\W_]*(?:(?:(?:the|my)\s+)?(?:answer|choice|option)\b(?:\s+is)?[\W_]*)*", re.IGNORECASE
+)
+_AFTER_A_MARK = r"\s*[).:*\]\n]|\s+[-–—]\s|,\s+(?:because|as|since)\b"
+_NUMBER = re.compile(
+    r"[-−]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?|[-−]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)"
+)
+
+
+def by_probabilities(reply: Reply, marks: Sequence[str]) -> np.ndarray | None:
+    weights = np.zeros(len(marks))
+    for token, probability in reply.first_token.items():
+        if (mark := token.strip(" \n.:()*")) in marks:
+            weights[marks.index(mark)] += probability
+    return weights / weights.sum() if weights.sum() >= LEAST_ON_OPTIONS else None
+
+
+def option_chosen(reply: Reply, marks: Sequence[str], labels: Sequence[str]) -> int | None:
+    """By its mark, which must stand on its own or before its label, or by its very words."""
+    answer = _answer(reply)
+    named = answer[found.end() :] if (found := _OPENING.match(answer)) else answer
+    for place, (mark, label) in enumerate(zip(marks, labels, strict=True)):
+        if re.match(rf"(?i:{mark})[\s.)]*$|{mark}(?:{_AFTER_A_MARK}|\s+{re.escape(label[:12])})", named):
+            return place
+    plain = [label.strip(" .").casefold() for label in labels]
+    words = named.strip(" .*\n").casefold()
+    return plain.index(words) if plain.count(words) == 1 else None
+
+
+def number_given(reply: Reply, low: float, high: float) -> float | None:
+    """If it holds just one, and that is in range."""
+    found = _NUMBER.findall(_answer(reply))
+    if len(set(found)) != 1:
+        return None
+    number = float(re.sub(r"(?<!\b0),(?=[0-9]{3}\b)", "", found[0]).replace(",", ".").replace("−", "-"))
+    return number if low <= number <= high else None
+
+
+def _answer(reply: Reply) -> str:
+    """Without any reasoning that came first."""
+    text = reply.text.rpartition("</think>")[2]
+    return "" if "<think>" in text else text.strip()
+
 
 # No I, which is also how a sentence begins.
 LETTERS = "ABCDEFGHJKLMNOPQRSTU"
@@ -48,17 +96,13 @@ class Wording:
         """For each reply used, the share of each option in the question's own order."""
         found = [self._by_token(replies)]
         if found[0] is None:
-            chosen = (
-                reading.option_chosen(replies[each.hash], self.marks, self.labels) for each in self.requests
-            )
+            chosen = (option_chosen(replies[each.hash], self.marks, self.labels) for each in self.requests)
             found = [None if place is None else np.eye(len(self.order))[place] for place in chosen]
         return [None if shares is None else shares[np.argsort(self.order)] for shares in found]
 
     def _by_token(self, replies: Replies) -> np.ndarray | None:
         first = self.requests[0]
-        return (
-            reading.by_probabilities(replies[first.hash], self.marks) if first.wants_probabilities else None
-        )
+        return by_probabilities(replies[first.hash], self.marks) if first.wants_probabilities else None
 
 
 class Interview:
@@ -95,7 +139,7 @@ class Interview:
 
     def _number(self, shape: Number | Angle, replies: Replies) -> tuple[float | None, int]:
         low, high = (0, 360) if isinstance(shape, Angle) else (shape.minimum, shape.maximum)
-        read = [reading.number_given(replies[request.hash], low, high) for request in self.used(replies)]
+        read = [number_given(replies[request.hash], low, high) for request in self.used(replies)]
         given, unread = np.array([number for number in read if number is not None]), read.count(None)
         if not len(given):
             return None, unread

@@ -9,10 +9,9 @@ import numpy as np
 
 from models_engine.gridworld.world import Cell
 from models_engine.mazes.goals import outlook
-from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action
+from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action, visible_from
 from models_engine.mazes.maze import NOTHING, Hidden, Maze
 from models_engine.mazes.questions import belief_questions, desire_questions
-from models_engine.mazes.sight import visible_from
 from models_engine.questions import Trial
 from models_engine.seeds import stream
 

@@ -1,7 +1,12 @@
-"""What an agent can do in a maze. Cells are (row, column) from the top left."""
+"""What an agent can do in a maze. Cells are (row, column) from the top left.
 
+What can be seen from a cell.
+"""
+
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, get_args
 
+import numpy as np
 from pydantic import StringConstraints
 
 from models_engine.gridworld.world import Cell
@@ -92,3 +97,19 @@ def target_of(cell: Cell, action: str) -> Cell:
     """The cell that the action enters or touches."""
     down, across = HEADINGS.get(action.rpartition("-")[2], (0, 0))
     return cell[0] + down, cell[1] + across
+
+
+@lru_cache(maxsize=4096)
+def visible_from(floor: tuple[str, ...], cell: Cell) -> np.ndarray:
+    """[row, column]: whether no wall lies between the two centres.
+
+    A line may graze the corners of walls on one side of it, but cannot squeeze between walls on both.
+    """
+    is_wall = np.array([[mark == WALL for mark in row] for row in floor])
+    wall_row, wall_column = (np.argwhere(is_wall) - cell).T
+    row, column = (np.argwhere(np.ones_like(is_wall)) - cell).T[:, :, None]
+    is_between = (wall_row * (wall_row - row) <= 0) & (wall_column * (wall_column - column) <= 0)
+    # A wall's distance from the line, and half its width across the line, in the same whole units.
+    aside, half = 2 * (row * wall_column - column * wall_row), abs(row) + abs(column)
+    left, right = ((is_between & (-half < side) & (side <= half)).any(axis=1) for side in (aside, -aside))
+    return ~(left & right).reshape(is_wall.shape) & ~is_wall

@@ -1,23 +1,56 @@
-"""An agent's walk through a maze, as a stimulus. A cut is a number of actions."""
+"""An agent's walk through a maze, as a stimulus. A cut is a number of actions.
+
+A maze in words, for a language model. Rows and columns count from 1, as the player's description does.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from models_engine.errors import InputError
+from models_engine.gridworld.episode import cell_in_words
 from models_engine.gridworld.world import Cell
-from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action, Coloured, Layout, State
-from models_engine.mazes.sight import visible_from
+from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action, Coloured, Layout, State, visible_from
 from models_engine.mazes.states import anchored, region, stages
-from models_engine.mazes.words import in_words
 from models_engine.questions import Stimulus, Value, fingerprint
-from models_engine.questions.sketch import Mark, Sketch
-from models_engine.questions.trial import Sight, Span, Told
+from models_engine.questions.trial import Mark, Sight, Sketch, Span, Told
+
+if TYPE_CHECKING:
+    from models_engine.mazes.maze import Maze
+
+
+def in_words(maze: "Maze") -> str:
+    lines = ["A maze, in which # is a wall. Row 1 is at the top.", *(" ".join(row) for row in maze.floor)]
+    lines += [f"{name} is at {_at(cell)}." for name, cell in sorted(maze.goals.items())]
+    lines += [f"A key ({key.colour}) is at {_at(key.at)}." for key in maze.keys]
+    lines += [f"A locked door ({door.colour}) is at {_at(door.at)}." for door in maze.doors]
+    lines += [f"A hidden place at {_at(place.at)} holds {place.holds}." for place in maze.hidden]
+    lines.append(f"The agent started at {_at(maze.start)}.{_in_sight(maze, maze.start)}")
+    lines += [
+        f"{step}. {action}, at {_at(cell)}.{_in_sight(maze, cell)}"
+        for step, (action, cell) in enumerate(zip(maze.actions, maze.path[1:], strict=True), 1)
+    ]
+    held = ", ".join(maze.layout.held(maze.states[-1].used)) or "none"
+    lines += [f"Keys in hand: {held}."] * bool(maze.keys) + [f"It took {maze.goal_taken}."] * maze.is_finished
+    return "\n".join(lines)
+
+
+def _at(cell: Cell) -> str:
+    return cell_in_words((cell[0] + 1, cell[1] + 1))
+
+
+def _in_sight(maze: "Maze", cell: Cell) -> str:
+    """What the player's shading shows."""
+    return "".join(
+        f" It can{'' if visible_from(maze.floor, place.at)[cell] else 'not'} see {_at(place.at)}."
+        for place in maze.hidden
+    )
+
 
 MAX_SIDE = 40
 MAX_HIDDEN = 3

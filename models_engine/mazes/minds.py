@@ -2,16 +2,135 @@
 
 posterior   P(desires, belief | walk)  ~  prior * product over the steps of softmax(beta Q)
 prior       desires are uniform, and P(belief | desires)  ~  exp(optimism * the desire that it expects to meet)
+
+What each action is worth to an agent with any desires and beliefs, by value iteration.
+
+An array over agents has an axis for the desires, and one for the first belief about each hidden place. Once a
+place has been seen that belief no longer matters, and its axis has length 1.
+
+    Q(s, finish) = reward - cost      Q(s, wait) = discount V(s)      Q(s, a) = -cost + discount E[V(s')]
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from models_engine.mazes.layout import ACTIONS
+from models_engine.gridworld.world import Cell
+from models_engine.mazes.layout import ACTIONS, FINISH, WAIT, Layout, visible_from
 from models_engine.mazes.maze import NOTHING, RATINGS, Maze
-from models_engine.mazes.values import EMPTY, Known, Setting, belief_grid, desire_grid, setting_of, values_for
+from models_engine.mazes.states import ILLEGAL, anchored, state_graph
+
+REWARDS = np.linspace(-20, 100, RATINGS)
+EMPTY = -1
+OFF_EDGE = 0.5
+"""Added to each belief's count of sixths, so that no agent is certain before it has looked."""
+
+Known = tuple[int | None, ...]
+"""For each hidden place, which of the things that it could hold was seen there, or None."""
+
+
+class Setting(NamedTuple):
+    """What the agent knows of a maze. Things are numbered, so mazes that differ only in names share their values."""
+
+    layout: Layout
+    goals: tuple[Cell, ...]
+    hidden: tuple[tuple[Cell, tuple[int, ...]], ...]
+    things: int
+
+
+def setting_of(maze: Maze) -> Setting:
+    numbers = {thing: number for number, thing in enumerate(maze.things)} | {NOTHING: EMPTY}
+    hidden = tuple((place.at, tuple(numbers[thing] for thing in place.could_hold)) for place in maze.hidden)
+    return Setting(anchored(maze.layout), tuple(sorted(maze.goals.values())), hidden, len(maze.things))
+
+
+@cache
+def desire_grid(things: int) -> np.ndarray:
+    """[desires, thing]: positions in REWARDS."""
+    return np.indices((RATINGS,) * things).reshape(things, -1).T
+
+
+@cache
+def belief_grid(contents: int) -> np.ndarray:
+    """[belief, content]"""
+    counts = np.array([each for each in product(range(RATINGS), repeat=contents) if sum(each) == RATINGS - 1])
+    return (counts + OFF_EDGE) / (RATINGS - 1 + OFF_EDGE * contents)
+
+
+class Values:
+    def __init__(self, setting: Setting, cost: float, discount: float) -> None:
+        self.setting, self.cost, self.discount = setting, cost, discount
+        self.graph = state_graph(setting.layout)
+        self.in_sight = [
+            visible_from(setting.layout.floor, at).ravel()[self.graph.cells] for at, _ in setting.hidden
+        ]
+        """[place][state]"""
+        self._worth = cache(self._iterate)
+
+    def of_actions(self, state: int, known: Known) -> tuple[list[int], np.ndarray]:
+        """The legal actions, and Q[action, agents...]."""
+        worth, after = self._worth(known), self.graph.successors[:, state]
+        actions = np.flatnonzero(after != ILLEGAL).tolist()
+        values = [self.discount * worth[after[action]] - self.cost * (action != WAIT) for action in actions]
+        if (reward := self._rewards(known).get(self.graph.cells[state])) is not None:
+            actions.append(FINISH)
+            values.append(np.broadcast_to(reward - self.cost, worth.shape[1:]))
+        return actions, np.array(values)
+
+    def _rewards(self, known: Known) -> dict[int, np.ndarray]:
+        """By the number of each cell that is known to hold a goal."""
+        layout, goals, hidden, things = self.setting
+        found = [
+            (at, could[seen]) for (at, could), seen in zip(hidden, known, strict=True) if seen is not None
+        ]
+        return {
+            layout.number(at): REWARDS[desire_grid(things)[:, thing]].reshape(-1, *[1] * len(known))
+            for at, thing in (*zip(goals, range(len(goals)), strict=True), *found)
+            if thing != EMPTY
+        }
+
+    def _iterate(self, known: Known) -> np.ndarray:
+        """[state, agents...]: E[V] on coming to the state, before looking round."""
+        grids = [belief_grid(len(could)) for _, could in self.setting.hidden]
+        axes = [len(grid) if seen is None else 1 for grid, seen in zip(grids, known, strict=True)]
+        # Waiting for ever is worth 0.
+        worth = np.zeros((len(self.graph.cells), RATINGS**self.setting.things, *axes))
+        learns_nothing = np.ones(len(worth), bool)
+        for place in (place for place, seen in enumerate(known) if seen is None):
+            looks = learns_nothing & self.in_sight[place]
+            learns_nothing &= ~looks
+            for content, chance in enumerate(grids[place].T):
+                then = self._worth((*known[:place], content, *known[place + 1 :]))
+                worth[looks] += then[looks] * chance.reshape(-1, *[1] * (len(known) - place - 1))
+        for cell, reward in self._rewards(known).items():
+            worth[learns_nothing & (self.graph.cells == cell)] = np.maximum(reward - self.cost, 0)
+
+        # A state is updated again whenever one that it leads to has risen, until none does.
+        onward = {
+            state: after[after != ILLEGAL].tolist()
+            for state, after in enumerate(self.graph.successors[:WAIT].T)
+            if learns_nothing[state]
+        }
+        leading_to: list[list[int]] = [[] for _ in worth]
+        for state, following in onward.items():
+            for after in following:
+                leading_to[after].append(state)
+        waiting = dict.fromkeys(state for state, following in reversed(onward.items()) if following)
+        while waiting:
+            del waiting[state := next(iter(waiting))]
+            going_on = self.discount * worth[onward[state]].max(axis=0) - self.cost
+            if (going_on > worth[state]).any():
+                np.maximum(worth[state], going_on, out=worth[state])
+                waiting |= dict.fromkeys(leading_to[state])
+        return worth
+
+
+@lru_cache(maxsize=4)
+def values_for(setting: Setting, cost: float, discount: float) -> Values:
+    return Values(setting, cost, discount)
+
 
 MOST_AGENTS_REMEMBERED = 50_000
 """The policies of more combinations of desires and beliefs would fill the memory."""

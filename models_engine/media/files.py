@@ -16,11 +16,11 @@ from models_engine.errors import InputError
 from models_engine.media.stimulus import Part, PartType
 from models_engine.media.video.clip import Clip, Source, Stretch
 from models_engine.media.video.compositor import Recording, write_clip
+from models_engine.media.video.decoding import SUFFIXES as VIDEO_SUFFIXES
+from models_engine.media.video.decoding import decoding, opened, origin_s, sound_streams
 from models_engine.media.video.encoder import write_mp4
 from models_engine.media.video.probe import probe
 from models_engine.media.video.sound import RATE_HZ, Sound
-from models_engine.media.video.source_file import SUFFIXES as VIDEO_SUFFIXES
-from models_engine.media.video.source_file import decoding, opened, origin_s, sound_streams
 from models_engine.media.video.stills import on_white
 from models_engine.media.video.times import MAX_TIME_S
 from models_engine.progress import Progress, unwatched

@@ -1,4 +1,7 @@
-"""A trial, and the part of it that an observer may be shown."""
+"""A trial, and the part of it that an observer may be shown.
+
+A walk as a still drawing, for the report's figures.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +11,24 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, SerializeAsAny, model_validator
 
 from models_engine.questions.formats import AnswerFormat
-from models_engine.questions.sketch import Sketch
 from models_engine.questions.value import Value, fingerprint
+
+
+class Mark(Value):
+    shape: Literal["goal", "key", "door"]
+    at: tuple[int, int]
+    name: str
+    """A goal's, or the colour of a key or a door."""
+    label: str = ""
+
+
+class Sketch(Value):
+    floor: tuple[str, ...]
+    """Rows, with # for a wall."""
+    marks: tuple[Mark, ...]
+    path: tuple[tuple[int, int], ...]
+    """(row, column) at each cut, from 0."""
+
 
 if TYPE_CHECKING:
     from PIL.Image import Image

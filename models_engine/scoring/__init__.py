@@ -2,8 +2,7 @@
 
 from models_engine.scoring.inputs.dataset import Dataset
 from models_engine.scoring.inputs.files import read_predictions, read_responses
-from models_engine.scoring.presentation.folder import report_page, write_report
-from models_engine.scoring.presentation.page import report_body, report_css
+from models_engine.scoring.presentation.page import report_body, report_css, report_page, write_report
 from models_engine.scoring.presentation.terminal import print_report
 from models_engine.scoring.report import Report
 from models_engine.scoring.results import FORMAT_VERSION, Provenance, RunInfo

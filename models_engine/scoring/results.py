@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from models_engine.questions import Value
-from models_engine.questions.sketch import Sketch
+from models_engine.questions.trial import Sketch
 
 # Format 1 has a subset of these fields, so it is read too. Its verdicts came from a faulty method.
 FORMAT_VERSION = 2

@@ -1,20 +1,160 @@
-"""From a dataset to its report."""
+"""From a dataset to its report.
+
+Everything that is reported about one block and question, whatever its scale.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import groupby
 
+import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from models_engine.code_version import code_version
 from models_engine.errors import InputError
-from models_engine.scoring.group_report import GroupScorer
 from models_engine.scoring.inputs.dataset import Dataset
-from models_engine.scoring.measures.bootstrap import Bootstrap
-from models_engine.scoring.measures.questionnaires import describe_scales, scale_scores
+from models_engine.scoring.inputs.factors import Factor
+from models_engine.scoring.inputs.group import Group
+from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
+from models_engine.scoring.measures.classical import describe_scales, scale_scores
+from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measure, difference
 from models_engine.scoring.report import Report
-from models_engine.scoring.results import Provenance
+from models_engine.scoring.results import (
+    AccuracyVerdict,
+    Breakdown,
+    Difference,
+    Equivalence,
+    GroupReport,
+    Level,
+    Measure,
+    Measures,
+    Provenance,
+    Standing,
+)
 from models_engine.scoring.scales import SCALES
+from models_engine.scoring.scales.scale import GroupMeasures
+
+ABSTAINED = "the model answered none of these items"
+NOTHING_SHARED = "the two models answered no item in common"
+
+
+class GroupScorer:
+    def __init__(self, group: Group, measures: GroupMeasures) -> None:
+        self.group, self.measures = group, measures
+        self.whole, self.answered = measures.whole, measures.answered
+        self._outcomes: dict[tuple[str, bytes], dict[str, Outcome]] = {}
+        self._people: dict[bytes, Measures] = {}
+
+    def report(self, models: list[str], margin: float, questionnaires: dict[str, pd.Series]) -> GroupReport:
+        group, measures, tests = self.group, self.measures, self.measures.accuracy_tests
+        judged = measures.judged()
+        scores = {
+            model: _measured(self._model(model, self.answered[model]) | measures.over_everything(model))
+            for model in measures.order
+        }
+        order = [*scores, *(model for model in models if model not in scores)]
+        abstained = dict.fromkeys(measures.model_keys, Measure(reason=ABSTAINED))
+        return GroupReport(
+            block=group.block,
+            question=group.question,
+            format=group.format,
+            range=group.range,
+            split_by=list(group.split_by),
+            **self.whole.counts.model_dump(),
+            **dict(judged),
+            chance=_measured(measures.chance(self.whole)),
+            line=_measured({measures.ranked_by: measures.line(self.whole)}),
+            humans=self._humans(self.whole),
+            models={model: scores.get(model, abstained) for model in order},
+            standings=[self._standing(model, margin) for model in order],
+            differences=[self._difference(*pair) for pair in measures.pairs],
+            factors=[self._breakdown(name, factor) for name, factor in group.factors.items()],
+            learning=tests.learning_curve(),
+            item_answers=measures.item_answers(judged.ranking.first if judged.ranking else None),
+            wilcoxon={} if self.whole.unattributed else tests.signed_ranks(self.whole),
+            correlations=tests.with_questionnaires(questionnaires),
+            notes=[*group.notes, *measures.cluster_notes()],
+        )
+
+    def _model(self, model: str, mask: np.ndarray) -> dict[str, Outcome]:
+        sample = self.whole.where(mask)
+        if (model, sample.key) not in self._outcomes:
+            self._outcomes[model, sample.key] = self.measures.model(sample, model)
+        return self._outcomes[model, sample.key]
+
+    def _humans(self, sample: Sample) -> Measures:
+        if sample.key not in self._people:
+            self._people[sample.key] = _measured(self.measures.people(sample))
+        return self._people[sample.key]
+
+    def _standing(self, model: str, margin: float) -> Standing:
+        if model not in self.answered:
+            return Standing(model=model, rank=None, participants=0, items=0, responses=0)
+        sample = self.whole.where(self.answered[model])
+        outcomes, key = self._model(model, sample.mask), self.measures.ranked_by
+        lead, abstained = outcomes.get("accuracy_less_people"), sample is not self.whole
+        return Standing(
+            model=model,
+            rank=self.measures.ranks.get(model),
+            **sample.counts.model_dump(),
+            **self.measures.traits(model),
+            is_guessing=self.measures.is_guessing(model),
+            humans=self._humans(sample) if abstained else None,
+            on_answered={key: as_measure(outcomes[key])} if abstained else {},
+            equivalence=_equivalence(lead, margin) if isinstance(lead, Estimate) else None,
+        )
+
+    def _difference(self, first: str, second: str) -> Difference:
+        shared = self.whole.where(self.answered[first] & self.answered[second])
+        keys = self.measures.compared_keys
+        found: dict[str, Outcome] = dict.fromkeys(keys, NOTHING_SHARED)
+        if shared.size:
+            one, other = self._model(first, shared.mask), self._model(second, shared.mask)
+            found = {key: difference(one[key], other[key]) for key in keys}
+        found[self.measures.ranked_by] = self.measures.lead(first, second)
+        return Difference(first=first, second=second, measures=_measured(found), **shared.counts.model_dump())
+
+    def _breakdown(self, name: str, factor: Factor) -> Breakdown:
+        levels = [self._level(level, factor.level == index) for index, level in enumerate(factor.levels)]
+        anova, paired_t = self.measures.accuracy_tests.between_levels(factor)
+        return Breakdown(factor=name, levels=levels, anova=anova, paired_t=paired_t)
+
+    def _level(self, level: str, mask: np.ndarray) -> Level:
+        sample = self.whole.where(mask)
+        scores, beside = {}, {}
+        for model in self.measures.order:
+            predicted = sample.where(self.answered[model])
+            if not predicted.size:
+                scores[model] = dict.fromkeys(self.measures.brief_model_keys, Measure(reason=ABSTAINED))
+                continue
+            scores[model] = _measured(self.measures.model(predicted, model, brief=True))
+            if predicted is not sample:
+                beside[model] = _measured(self.measures.people(predicted, brief=True))
+        return Level(
+            level=level,
+            **sample.counts.model_dump(),
+            humans=_measured(self.measures.people(sample, brief=True)),
+            models=scores,
+            humans_beside=beside,
+            wilcoxon=self.measures.accuracy_tests.signed_ranks(sample),
+        )
+
+
+def _equivalence(lead: Estimate, margin: float) -> Equivalence:
+    """Two one-sided tests at 5%: the 90% interval must lie within the margin."""
+    narrow = lead.measure(0.9)
+    verdict: AccuracyVerdict = "undecided"
+    if narrow.low is not None and narrow.high is not None and -margin < narrow.low and narrow.high < margin:
+        verdict = "as accurate"
+    elif sign := lead.measure().sign:
+        verdict = "more accurate" if sign > 0 else "less accurate"
+    return Equivalence(difference=narrow, verdict=verdict)
+
+
+def _measured(outcomes: Mapping[str, Outcome | Measure]) -> Measures:
+    return {key: as_measure(outcome) for key, outcome in outcomes.items()}
+
 
 DEFAULT_SEED = 0
 DEFAULT_RESAMPLES = 2000

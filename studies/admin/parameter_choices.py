@@ -7,7 +7,7 @@ from django import forms
 from pydantic.fields import FieldInfo
 
 from models_engine.errors import InputError
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from studies.access import Right, right_to
 from studies.admin.downloads import read_upload
 from studies.modelling.media import keep_table

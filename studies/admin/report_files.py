@@ -6,7 +6,7 @@ from typing import Any
 from django.http import Http404, HttpResponse
 
 from models_engine.scoring import Report, report_css, report_page
-from models_engine.scoring.presentation.folder import figures_zip, report_json, scores_csv
+from models_engine.scoring.presentation.page import figures_zip, report_json, scores_csv
 from studies.admin.downloads import drawing, figure_response, file_response
 
 DOWNLOADS = {

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.http import FileResponse, HttpRequest, HttpResponse
 
 from models_engine.errors import InputError
-from models_engine.model_cards import Card, read_card
-from models_engine.neural import NEURAL_MISSING, neural_installed
+from models_engine.networks import NEURAL_MISSING, neural_installed
+from models_engine.networks.model_cards import Card, read_card
 from studies.admin.choice_page import choice_page, chosen
 from studies.admin.owned import GET, Page, StartedAdmin, form_page, posted, render_page, researcher
 from studies.admin.parameter_form import PREFIX, ParameterForm

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from django.db import transaction
 
 from models_engine.errors import InputError
-from models_engine.formulas import unguarded
 from models_engine.questions import Question
 from models_engine.tables import fault, read_table, require_named
+from models_engine.tables.formulas import unguarded
 from studies.design.drafts import change_draft, draft_of
 from studies.design.markdown import pictures_in
 from studies.design.parts import MAX_TEXT, changed

@@ -19,8 +19,7 @@ from models_engine.scoring import read_responses
 from models_engine.scoring.inputs.columns import read_json
 from models_engine.scoring.inputs.dataset import MAX_PARTICIPANTS
 from models_engine.scoring.inputs.files import KNOWN
-from models_engine.scoring.inputs.means import holds_means
-from models_engine.scoring.inputs.responses import Responses, check_responses
+from models_engine.scoring.inputs.responses import Responses, check_responses, holds_means
 from models_engine.tables import numbers, read_table, require_named
 from studies.design.problems import Problems
 from studies.modelling.item_names import ItemNames

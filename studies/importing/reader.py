@@ -7,9 +7,9 @@ import pandas as pd
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.formulas import unguarded
 from models_engine.progress import Progress
 from models_engine.tables import column_name, read_table, require_named
+from models_engine.tables.formulas import unguarded
 from studies.design.faults import faults_in
 from studies.design.parts import changed
 from studies.design.problems import Problems

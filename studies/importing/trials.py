@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.formulas import unguarded
 from models_engine.media.stimulus import typed_cut
 from models_engine.progress import Progress
 from models_engine.questions import Question
 from models_engine.tables import read_table
+from models_engine.tables.formulas import unguarded
 from studies.design.parts import MAX_TEXT, changed, free_key, key_from, with_question
 from studies.design.problems import Problems
 from studies.design.question_names import name_for

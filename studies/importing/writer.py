@@ -13,12 +13,12 @@ from django.conf import settings
 from zipstream import ZipStream
 
 from models_engine.errors import InputError
-from models_engine.formulas import guarded
 from models_engine.media.stimulus import Media
 from models_engine.progress import unwatched
 from models_engine.questions import Question, Trial
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.typed import answer_as_typed, as_typed, type_of
+from models_engine.tables.formulas import guarded
 from studies.design.drafts import draft_of
 from studies.document import Block, Design, Role, Step
 from studies.importing.files import Folder

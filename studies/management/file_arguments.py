@@ -4,7 +4,7 @@ from typing import Any
 
 from models_engine.errors import InputError
 from models_engine.questions import Value
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from studies.modelling.media import keep_table
 from studies.modelling.parameter_choices import Picks, choices, picks_of
 from studies.models import User

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from models_engine.model_cards import STARTER, ModelChoice
+from models_engine.networks.model_cards import STARTER, ModelChoice
 from models_engine.questions import Value
 from studies.modelling.trained_models import digest_of, models_for_choice
 from studies.models import Mission, Recording

@@ -4,7 +4,7 @@ from typing import Any
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.model_cards import STARTER, ModelChoice
+from models_engine.networks.model_cards import STARTER, ModelChoice
 from models_engine.progress import Progress
 from studies.modelling.parameter_choices import picks_of
 from studies.modelling.starters import starter, trained_starter

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.neural import NEURAL_MISSING, neural_installed
+from models_engine.networks import NEURAL_MISSING, neural_installed
 from models_engine.questions import Observer
 from models_engine.questions.trial import Passage
 from studies import jobs

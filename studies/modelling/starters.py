@@ -5,7 +5,7 @@ import uuid
 
 from django.conf import settings
 
-from models_engine.model_cards import read_card
+from models_engine.networks.model_cards import read_card
 from models_engine.progress import Progress
 from studies.jobs.turns import turn
 from studies.modelling.trained_models import model_kind

@@ -12,8 +12,8 @@ from django.conf import settings
 from django.db import IntegrityError, models, transaction
 
 from models_engine.errors import InputError
-from models_engine.model_cards import Card, ModelChoice, read_card
-from models_engine.neural import require_neural
+from models_engine.networks import require_neural
+from models_engine.networks.model_cards import Card, ModelChoice, read_card
 from models_engine.progress import Progress
 from models_engine.questions import fingerprint
 from studies import jobs

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from models_engine.llm import reading
+from models_engine.llm import interview as reading
 from models_engine.llm.chat import Reply
 from models_engine.llm.interview import Interview
 from models_engine.llm.parameters import LanguageParameters

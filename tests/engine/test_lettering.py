@@ -5,9 +5,8 @@ import pytest
 from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 
-from models_engine import lettering
-from models_engine.lettering import lettered
-from models_engine.plotting import figure_bytes, new_figure
+from models_engine import plotting
+from models_engine.plotting import figure_bytes, lettered, new_figure
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 
 NAMES = [
@@ -26,9 +25,9 @@ def only_matplotlibs_fonts(monkeypatch):
         font for font in fontManager.ttflist if Path(font.fname).is_relative_to(matplotlib.get_data_path())
     ]
     monkeypatch.setattr(fontManager, "ttflist", own)
-    lettering._font_with.cache_clear()
+    plotting._font_with.cache_clear()
     yield
-    lettering._font_with.cache_clear()
+    plotting._font_with.cache_clear()
 
 
 def test_the_leaderboard_s_names_can_be_told_apart_and_no_letter_is_a_box(recwarn):
@@ -48,7 +47,7 @@ def test_the_leaderboard_s_names_can_be_told_apart_and_no_letter_is_a_box(recwar
 
 def test_a_very_long_name_keeps_its_end():
     assert lettered(NAMES[-1]).endswith("x2")
-    assert len(lettered(NAMES[-1]).splitlines()) == lettering.MOST_LINES
+    assert len(lettered(NAMES[-1]).splitlines()) == plotting.MOST_LINES
 
 
 def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_install(
@@ -63,7 +62,7 @@ def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_i
     # Matplotlib's own STIX fonts have the first, and the second is Brahmi, which takes a font of its own.
     assert "𝒜" in texts("𝒜")
     assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
-    assert {"⟨11000⟩", lettering.NO_FONT} <= set(texts("\U00011000"))
+    assert {"⟨11000⟩", plotting.NO_FONT} <= set(texts("\U00011000"))
 
 
 @pytest.mark.parametrize("chosen", [{"font.family": "cmr10"}, {"text.usetex": True}])

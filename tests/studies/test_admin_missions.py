@@ -93,7 +93,7 @@ def test_beliefs_can_be_added_later_and_a_bad_table_changes_nothing(researcher):
 
 
 def test_without_the_extra_training_says_what_to_install_and_the_rest_works(researcher, monkeypatch):
-    monkeypatch.setattr("models_engine.neural.PACKAGES", ("a_package_that_is_not_installed",))
+    monkeypatch.setattr("models_engine.networks.PACKAGES", ("a_package_that_is_not_installed",))
     assert "make install" in researcher.get(add_url(TrainedModel, "beliefs")).text
     submit(researcher, add_url(Mission, "simulate"), set_duration_s=60)
     work()

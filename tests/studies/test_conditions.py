@@ -10,7 +10,7 @@ import pytest
 from django.core.management import call_command
 
 from models_engine.errors import InputError
-from models_engine.questionnaires.stories import Story
+from models_engine.questionnaires.beliefs import Story
 from models_engine.questions import Question
 from models_engine.questions.formats.slider import Slider
 from models_engine.scoring import Dataset, read_predictions, read_responses, score

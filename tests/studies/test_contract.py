@@ -19,7 +19,7 @@ from models_engine.questions.formats import QUESTION_TYPES
 from models_engine.questions.typed import type_of
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from models_engine.scoring.scales import SCALES
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from studies.admin.owned import admin_url
 from studies.design.archive import import_study, packed
 from studies.design.blank_study import blank_study

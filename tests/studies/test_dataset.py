@@ -47,7 +47,7 @@ from tests.studies.taking import Taker, finishers
 def without_figures(monkeypatch):
     """Drawing them is most of the work, and the slow test has them."""
     monkeypatch.setattr(Report, "figure_names", lambda report: [])
-    monkeypatch.setattr("models_engine.scoring.presentation.folder._page", lambda *_: "A report")
+    monkeypatch.setattr("models_engine.scoring.presentation.page._page", lambda *_: "A report")
 
 
 def unpacked(chunks, folder):

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from models_engine.gridworld.custom import as_drawing
-from models_engine.gridworld.generator import COMPLEX_DELTA, delta
+from models_engine.gridworld.world import COMPLEX_DELTA, delta
 from studies import jobs
 from studies.models import Job, Study
 from tests.studies.building import work

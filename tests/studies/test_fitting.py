@@ -8,7 +8,7 @@ from django.core.management import call_command
 from models_engine.errors import InputError
 from models_engine.fitting import analysis, bayesian, ibl
 from models_engine.fitting.result import FitOptions, ModelFit, Parameter
-from models_engine.questionnaires.stories import STORIES
+from models_engine.questionnaires.beliefs import STORIES
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from studies.admin.owned import admin_url
 from studies.document import Step

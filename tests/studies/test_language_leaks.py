@@ -10,9 +10,8 @@ from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.media.files import read_part
 from models_engine.media.stimulus import Media
 from models_engine.media.video.clip import Clip
+from models_engine.questionnaires.beliefs import SCENES, STORIES
 from models_engine.questionnaires.perspective import RING
-from models_engine.questionnaires.scenes import SCENES
-from models_engine.questionnaires.stories import STORIES
 from models_engine.questions import Choice, Option, Question
 from models_engine.usar.mission import Event, Player, Score, Utterance
 from models_engine.usar.video_study.stimuli import Guide, MissionClip, Said

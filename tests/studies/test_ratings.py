@@ -5,7 +5,7 @@ import pytest
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.questionnaires.stories import Story
+from models_engine.questionnaires.beliefs import Story
 from models_engine.questions import MultipleChoice, Observer, Question
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from studies.design.checklist import checklist

@@ -14,9 +14,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from models_engine.formulas import unguarded
 from models_engine.questionnaires.perspective import POINTINGS, RING, bearing_deg, pointing_trial
 from models_engine.questions import Choice, Number, Option, Question
+from models_engine.tables.formulas import unguarded
 from studies.admin.owned import admin_url
 from studies.design.archive import import_study, packed
 from studies.design.blank_study import blank_study

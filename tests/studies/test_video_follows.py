@@ -148,7 +148,7 @@ def test_a_model_that_is_training_its_starter_gets_no_second_job(owner):
 
 
 def test_a_failed_training_s_form_is_filled_in_again(researcher, owner, monkeypatch):
-    monkeypatch.setattr("models_engine.neural.PACKAGES", ())
+    monkeypatch.setattr("models_engine.networks.PACKAGES", ())
     url = list_url(TrainedModel) + "add/?from=utterances"
     assert "BERT tiny" in researcher.get(url).text
     submit(researcher, url, name="mine", other_encoder="nobody/nothing", set_simulated_teams=3)

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 from django.core.files import File
 
-from models_engine import neural, usar
+from models_engine import networks, usar
 from models_engine.usar.simulator.files import simulated_reading
 from studies.design.generation import create_study, queue_build
 from studies.design.publishing import publish

@@ -1,8 +1,7 @@
 """The three acting agents. Each is a frozen set of parameters, and starts every `play` afresh."""
 
-from models_engine.gridworld.agents.agent import Agent
+from models_engine.gridworld.agents.agent import Agent, Play
 from models_engine.gridworld.agents.ibl import IBLAgent
-from models_engine.gridworld.agents.play import Play
 from models_engine.gridworld.agents.q_learning import QLearningAgent
 from models_engine.gridworld.agents.random import RandomAgent
 from models_engine.gridworld.agents.task import Rules

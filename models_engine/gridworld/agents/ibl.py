@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from models_engine.errors import InputError
-from models_engine.gridworld.agents.agent import Agent
-from models_engine.gridworld.agents.play import Play
+from models_engine.gridworld.agents.agent import Agent, Play
 from models_engine.gridworld.agents.task import Record, Task
 from models_engine.gridworld.world import ACTIONS, COLOURS, World
 from models_engine.ibl import Decision

@@ -23,10 +23,10 @@ from torch.nn.utils.rnn import pad_sequence
 from models_engine.errors import InputError
 from models_engine.gridworld.tomnet.features import CELLS_PER_UNIT, FEATURES, Seen
 from models_engine.gridworld.tomnet.options import TomnetOptions
-from models_engine.gridworld.tomnet.population import UNKNOWN, Example
+from models_engine.gridworld.tomnet.training import UNKNOWN, Example
 from models_engine.gridworld.world import ACTIONS, SIZE
+from models_engine.networks.device import best_device, seeded
 from models_engine.progress import Progress
-from models_engine.torch_device import best_device, seeded
 
 WEIGHTS = "tomnet.safetensors"
 EMBEDDING = 8

@@ -12,11 +12,10 @@ from PIL import Image
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Stretch
+from models_engine.media.video.decoding import Playhead, opened
 from models_engine.media.video.encoder import write_mp4
-from models_engine.media.video.playhead import Playhead
 from models_engine.media.video.probe import Probe
 from models_engine.media.video.sound import RATE_HZ, Sound, silence, sound_tracks
-from models_engine.media.video.source_file import opened
 from models_engine.media.video.times import format_time
 
 DRAWN_FPS = 8

@@ -13,8 +13,7 @@ from models_engine.media.video.clip import Clip, Cue, Source, Stretch
 from models_engine.media.video.probe import Probe
 from models_engine.media.video.times import format_time, seconds
 from models_engine.questions import Choice, Number, Question, Text, Trial
-from models_engine.questions.typed import read_answer, typed_name
-from models_engine.questions.typed_options import read_options
+from models_engine.questions.typed import read_answer, read_options, typed_name
 from models_engine.tables import fault, numbers, read_table
 
 NAMES = {

@@ -7,8 +7,14 @@ from pathlib import Path
 import av
 
 from models_engine.errors import InputError
-from models_engine.media.video.frames import orientation_of
-from models_engine.media.video.source_file import decoding, opened, origin_s, picture_stream, sound_streams
+from models_engine.media.video.decoding import (
+    decoding,
+    opened,
+    orientation_of,
+    origin_s,
+    picture_stream,
+    sound_streams,
+)
 from models_engine.media.video.times import MAX_TIME_S
 from models_engine.questions import Value
 

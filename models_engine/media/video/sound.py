@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from models_engine.media.video.source_file import decoding, opened, origin_s, sound_streams
+from models_engine.media.video.decoding import decoding, opened, origin_s, sound_streams
 
 RATE_HZ = 48_000
 # A codec needs some sound before a point to decode it cleanly.

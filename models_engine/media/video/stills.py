@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from models_engine.media.video.source_file import opened
+from models_engine.media.video.decoding import opened
 from models_engine.questions.trial import Told
 
 

@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from models_engine.lettering import lettered
 from models_engine.planning.power import grid_figure
 from models_engine.planning.power.result import TARGET, Power
-from models_engine.plotting import INK, MUTED, PALETTE, new_figure
+from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
 from models_engine.scoring.presentation.wording import count, spaced
 
 _MODEL_COLOURS = (INK, PALETTE[1])

@@ -7,14 +7,13 @@ from difflib import get_close_matches
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.scoring.inputs import means, mturk, predictions, responses, tools
+from models_engine.scoring.inputs import other_tools, predictions, responses
 from models_engine.scoring.inputs.factors import MAX_LEVELS
-from models_engine.scoring.inputs.json_answers import unpack_json_answers
-from models_engine.scoring.inputs.wide import wide_as_responses
+from models_engine.scoring.inputs.other_tools import unpack_json_answers, wide_as_responses
 from models_engine.scoring.scales import FORMATS, SCALES
 from models_engine.tables import column_name, read_table, require_named, source
 
-KNOWN = (*responses.REQUIRED, *responses.OPTIONAL, *means.COLUMNS)
+KNOWN = (*responses.REQUIRED, *responses.OPTIONAL, *responses.COLUMNS)
 VALUES_NAMED = 10
 
 
@@ -38,11 +37,11 @@ def read_responses(
     mapped = _mapping(columns or {})
     if format and format not in FORMATS:
         raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
-    signatures = (*mturk.SIGNATURE, *tools.SIGNATURES)
+    signatures = (*other_tools.SIGNATURE, *other_tools.SIGNATURES)
     whole = read_table(
         data, name, expected=(*KNOWN, *signatures, *mapped.values(), *(keep or ()), *(wide or ()))
     )
-    tool = tools.tool_of(whole)
+    tool = other_tools.tool_of(whole)
     table = tool.renamed(_kept(tool.responses(whole), keep or {}), mapped)
     notes = tool.notes(whole)
     if wide is not None:
@@ -51,8 +50,8 @@ def read_responses(
             table, wide or questions, [*questions, *tool.own_columns(whole)]
         )
         notes += of_columns
-    elif mturk.is_batch([*table, *mapped.values()]):
-        table = mturk.batch_as_responses(table, mapped)
+    elif other_tools.is_batch([*table, *mapped.values()]):
+        table = other_tools.batch_as_responses(table, mapped)
     if "answer" in table and not (format in SCALES and SCALES[format].takes_json_objects):
         table = unpack_json_answers(table, format)
     table = table.assign(

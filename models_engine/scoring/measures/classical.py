@@ -1,13 +1,17 @@
-"""The tests of Nguyen and Gonzalez (2021). Participants are the only random unit in them."""
+"""The tests of Nguyen and Gonzalez (2021). Participants are the only random unit in them.
+
+Questionnaire scores: one point for each right answer.
+"""
 
 import math
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from scipy.special import fdtrc, ndtr, ndtri, stdtrit
 
-from models_engine.scoring.results import Anova, Correlation, Measure, PairedT, Test
+from models_engine.scoring.results import Anova, Correlation, Measure, PairedT, Questionnaire, Test
 
 # Means of a few answers tie often, and floating-point noise must not break those ties.
 DECIMALS = 12
@@ -112,3 +116,27 @@ def mean_with_interval(values: np.ndarray, bounds: tuple[float, float]) -> Measu
     reach = stdtrit(people - 1, 0.975) * values.std(ddof=1) / math.sqrt(people)
     low, high = max(mean - reach, bounds[0]), min(mean + reach, bounds[1])
     return Measure(value=mean, low=low, high=high, method="t", participants=people)
+
+
+def scale_scores(answers: pd.DataFrame) -> dict[str, pd.Series]:
+    """Each scale's scores by person. A block with no right answers is no scale."""
+    marked = answers.dropna(subset="mark")
+    return {name: rows.groupby("person")["mark"].sum() for name, rows in marked.groupby("scale", sort=False)}
+
+
+def describe_scales(answers: pd.DataFrame) -> list[Questionnaire]:
+    scales = []
+    for name, scores in scale_scores(answers).items():
+        rows = answers[answers["scale"] == name].groupby("person")
+        questions = int(rows["mark"].count().max())
+        errors = rows["error_deg"].mean().dropna().to_numpy()
+        scales.append(
+            Questionnaire(
+                name=name,
+                questions=questions,
+                mean=mean_with_interval(scores.to_numpy(), (0, questions)),
+                sd=float(np.std(scores, ddof=1)) if len(scores) > 1 else None,
+                error_deg=mean_with_interval(errors, (0, 180)) if len(errors) else None,
+            )
+        )
+    return scales

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from models_engine.scoring.measures.alpha import NO_PAIRS
+from models_engine.scoring.measures.agreement import NO_PAIRS
 from models_engine.scoring.measures.bootstrap import Sample, folds, matrix
 from models_engine.scoring.measures.estimate import SHARE, SIGNED, Outcome
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean

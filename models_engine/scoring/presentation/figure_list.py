@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from models_engine.scoring.measures.items import MAX_ITEMS
+from models_engine.scoring.measures.votes import MAX_ITEMS
 from models_engine.scoring.presentation.glossary import LABELS
 from models_engine.scoring.presentation.wording import listed, number, spaced, stated
 from models_engine.scoring.results import Breakdown, GroupReport, Inference, Measure, Replication, Results

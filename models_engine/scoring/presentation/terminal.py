@@ -4,7 +4,7 @@ import re
 
 from rich.console import Console
 
-from models_engine.scoring.presentation import classical_tables, score_tables
+from models_engine.scoring.presentation import score_tables
 from models_engine.scoring.presentation.findings import findings
 from models_engine.scoring.presentation.table import Cell, Table
 from models_engine.scoring.presentation.wording import counts
@@ -30,7 +30,7 @@ def print_report(report: Results, console: Console) -> None:
     for group in report.groups:
         of_models = score_tables.leaderboard(report, group), *SCALES[group.format].more_tables(group)
         section(f"{group.title} ({counts(group)})", *of_models, _upright(score_tables.people(group)))
-    section("Questionnaires", classical_tables.scales(report))
+    section("Questionnaires", score_tables.scales(report))
 
 
 def _upright(people: Table) -> Table:

@@ -1,7 +1,6 @@
 """The scales of measurement. Each owns the measures, ranking, tables and figures of its kind of answer."""
 
-from models_engine.scoring.scales.circular import Circular
-from models_engine.scoring.scales.interval import Interval
+from models_engine.scoring.scales.interval import Circular, Interval
 from models_engine.scoring.scales.nominal import Nominal
 from models_engine.scoring.scales.rating import Rating
 from models_engine.scoring.scales.scale import Scale

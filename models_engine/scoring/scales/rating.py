@@ -10,18 +10,17 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.scoring.inputs.group import GroupRows
-from models_engine.scoring.measures.alpha import alpha
+from models_engine.scoring.measures.agreement import alpha
 from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.correlation import MIN_CELLS, Means, rescaled
 from models_engine.scoring.measures.estimate import Outcome
-from models_engine.scoring.measures.items import range_edges, range_names, shares_in_ranges, shown_items
 from models_engine.scoring.measures.jackknife import UNBOUNDED, jackknife_mean
+from models_engine.scoring.measures.votes import range_edges, range_names, shares_in_ranges, shown_items
 from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.results import ItemAnswers, Measure
 from models_engine.scoring.scales.correlated import Correlated, CorrelationMeasures, known_intervals
 from models_engine.scoring.scales.nominal.group import ChoiceGroup, choice_group
-from models_engine.scoring.scales.nominal.items import ChoiceItems
-from models_engine.scoring.scales.nominal.measures import ChoiceMeasures
+from models_engine.scoring.scales.nominal.measures import ChoiceItems, ChoiceMeasures
 from models_engine.scoring.scales.numbers import (
     NO_NUMBERS,
     NumberGroup,

@@ -10,16 +10,13 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from models_engine.errors import InputError
-from models_engine.formulas import unguarded
 from models_engine.scoring.inputs.columns import codes, listed_options, read_json
-from models_engine.scoring.inputs.group import MAX_COLUMNS, Group, GroupRows
-from models_engine.scoring.inputs.options import OWN_OPTIONS, inferred_options
+from models_engine.scoring.inputs.group import MAX_COLUMNS, OWN_OPTIONS, Group, GroupRows, inferred_options
 from models_engine.scoring.measures.bootstrap import Sample, folds
 from models_engine.scoring.measures.correlation import CellAnswers, Means, correlation
 from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome
-from models_engine.scoring.measures.items import shown_items, shown_options
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
-from models_engine.scoring.measures.votes import rows_of
+from models_engine.scoring.measures.votes import rows_of, shown_items, shown_options
 from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.results import ItemAnswers, Measure
 from models_engine.scoring.scales.correlated import (
@@ -30,6 +27,7 @@ from models_engine.scoring.scales.correlated import (
 )
 from models_engine.scoring.scales.scale import means_by_item
 from models_engine.tables import fault, numbers, source
+from models_engine.tables.formulas import unguarded
 
 MAX_CELLS = 200_000
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from models_engine.errors import InputError
-from models_engine.model_cards import read_card
-from models_engine.neural import require_neural
+from models_engine.networks import require_neural
+from models_engine.networks.model_cards import read_card
 from models_engine.usar.beliefs.count_rule import BeliefModel, CountRule
 from models_engine.usar.beliefs.options import BeliefOptions
 

@@ -10,8 +10,7 @@ from PIL import Image, ImageDraw
 from models_engine.media.video.text_images import lettering
 from models_engine.usar.building import Cell
 from models_engine.usar.minimap import sheets, symbols
-from models_engine.usar.minimap.floor import Floor, Window, centred
-from models_engine.usar.minimap.scene import Item, Pose, Scene
+from models_engine.usar.minimap.sheets import Floor, Item, Pose, Scene, Window, centred
 from models_engine.usar.minimap.symbols import INK, stamp
 from models_engine.usar.mission import Mission
 from models_engine.usar.timeline import clock

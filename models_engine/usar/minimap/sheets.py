@@ -1,15 +1,202 @@
-"""What stands still in one pane: the floor, names, victims, rubble and markers. It is drawn again only on a change."""
+"""What stands still in one pane: the floor, names, victims, rubble and markers. It is drawn again only on a change.
 
+The floor plan as a picture with one pixel to a block, and any part of it enlarged.
+
+What is where at one moment, according to the evidence.
+"""
+
+import math
+from bisect import bisect_right
 from collections.abc import Callable
+from operator import attrgetter
+from typing import NamedTuple
 
-from PIL import Image, ImageDraw
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw
 
 from models_engine.media.video.text_images import lettering
-from models_engine.usar.building import Cell
-from models_engine.usar.minimap.floor import Floor, Window
-from models_engine.usar.minimap.scene import Item
+from models_engine.usar.building import (
+    DOOR,
+    FLOOR,
+    LOW,
+    OUTSIDE,
+    REGION_NAMES,
+    WALL,
+    Cell,
+    Regions,
+    regions_of,
+)
 from models_engine.usar.minimap.symbols import INK, stamp
-from models_engine.usar.regions import REGION_NAMES, Regions
+from models_engine.usar.mission import Event, Mission, Sighting, Thing, Track
+
+COLOURS = {OUTSIDE: "#c9ced8", FLOOR: "#ffffff", WALL: "#566074", DOOR: "#f3dfb4", LOW: "#d3d8e1"}
+HALLWAY = "#e8f0f6"
+MARGIN_BLOCKS = 2
+
+
+class Window(NamedTuple):
+    """A part of the world on a part of the screen."""
+
+    west: float
+    north: float
+    block_px: float
+    size: tuple[int, int]
+
+    def to_screen(self, x: float, z: float) -> tuple[float, float]:
+        return (x - self.west) * self.block_px, (z - self.north) * self.block_px
+
+
+class Floor:
+    _low: np.ndarray
+    _high: np.ndarray
+    """The corners of the part that is worth showing."""
+
+    def __init__(self, evidence: Mission) -> None:
+        building = evidence.building
+        self.regions = regions_of(building)
+        self.names: list[tuple[str, float, float, int]] = []
+        """Each room's, with the middle of its top edge and its width."""
+        if building is None:
+            self._origin, self._plan, self._beyond = (0, 0), Image.new("RGB", (0, 0)), COLOURS[FLOOR]
+            cells = np.array(
+                [place for track in evidence.tracks.values() for place in zip(track.x, track.z, strict=True)]
+            )
+            cells = cells if len(cells) else np.zeros((1, 2))
+            self._low, self._high = cells.min(axis=0) - 10, cells.max(axis=0) + 10
+            return
+        grid, (west, north) = building.grid(), building.origin
+        pixels = np.zeros((*grid.shape, 3), dtype=np.uint8)
+        for kind, colour in COLOURS.items():
+            pixels[grid == kind] = ImageColor.getrgb(colour)
+        for room in building.rooms:
+            for x0, z0, x1, z1 in room.boxes if room.hallway else ():
+                part = np.s_[max(z0 - north, 0) : max(z1 - north, 0), max(x0 - west, 0) : max(x1 - west, 0)]
+                pixels[part][grid[part] == FLOOR] = ImageColor.getrgb(HALLWAY)
+            if room.boxes and not room.hallway:
+                x0, z0, x1, _ = max(room.boxes, key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
+                self.names.append((room.name[:60], (x0 + x1) / 2, z0, x1 - x0))
+        self._origin, self._plan, self._beyond = building.origin, Image.fromarray(pixels), COLOURS[OUTSIDE]
+        low, high = np.array(building.origin), np.add(building.origin, self._plan.size)
+        if self.regions:
+            # Room for the corridors round the rooms, and none for a staging room far away.
+            low = np.maximum(low, self.regions.corner - 4 * MARGIN_BLOCKS)
+            high = np.minimum(high, self.regions.corner + self.regions.extent + 4 * MARGIN_BLOCKS)
+        self._low, self._high = low - MARGIN_BLOCKS / 2, high + MARGIN_BLOCKS / 2
+
+    def whole(self, size: tuple[int, int]) -> Window:
+        block_px = min(np.divide(size, np.subtract(self._high, self._low)))
+        return centred(*(np.add(self._low, self._high) / 2), block_px=float(block_px), size=size)
+
+    def picture(self, window: Window) -> Image.Image:
+        left, top = window.west - self._origin[0], window.north - self._origin[1]
+        across, down = (side / window.block_px for side in window.size)
+        part = Image.new("RGB", (math.ceil(across) + 2, math.ceil(down) + 2), self._beyond)
+        if -part.width < left < self._plan.width and -part.height < top < self._plan.height:
+            part.paste(self._plan, (-math.floor(left), -math.floor(top)))
+        box = left % 1, top % 1, left % 1 + across, top % 1 + down
+        return part.resize(window.size, Image.Resampling.NEAREST, box)
+
+
+def centred(x: float, z: float, *, block_px: float, size: tuple[int, int]) -> Window:
+    """On whole pixels, so that walls and symbols move together."""
+    west, north = (
+        round(middle * block_px - side / 2) / block_px for middle, side in zip((x, z), size, strict=True)
+    )
+    return Window(west, north, block_px, size)
+
+
+# Two frames of the slowest log. After it, a teammate has gone out of sight.
+FRESH_S = 0.6
+TRAIL_S = 8.0
+
+
+class Item(NamedTuple):
+    thing: Thing
+    marker: str = ""
+    owner: str = ""
+
+
+class Pose(NamedTuple):
+    x: float
+    z: float
+    yaw: float
+
+
+class Scene:
+    """The team's view has everything. A rescuer's has each thing from when it was first seen, as last seen."""
+
+    def __init__(self, evidence: Mission, view: str) -> None:
+        self._evidence, self._view = evidence, view
+        changes: list[tuple[float, Event | Sighting]] = [(event.time_s, event) for event in evidence.events]
+        self._at_start: dict[Cell, Item] = {}
+        if not view:
+            self._at_start |= {cell: Item("rubble") for cell in evidence.rubble}
+            self._at_start |= {cell: Item(kind) for kind, cell in evidence.victims}
+        # A log with no list of victims still shows those that were found.
+        if view or not evidence.victims:
+            changes += [(seen.start_s, seen) for seen in evidence.sightings]
+        self._changes = sorted(changes, key=lambda change: change[0])
+        self.revision = 0
+        """Counts the changes to `items`, so that they need not be drawn for every frame."""
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self.items, self.roles = dict(self._at_start), dict[str, str]()
+        self._applied, self.revision = 0, self.revision + 1
+
+    def go_to(self, time_s: float) -> None:
+        if self._applied and time_s < self._changes[self._applied - 1][0]:
+            self._rewind()
+        while self._applied < len(self._changes) and self._changes[self._applied][0] <= time_s:
+            change = self._changes[self._applied][1]
+            before = change.cell and self.items.get(change.cell)
+            self._apply(change)
+            self.revision += before != (change.cell and self.items.get(change.cell))
+            self._applied += 1
+
+    def _apply(self, change: Event | Sighting) -> None:
+        if isinstance(change, Event) and change.kind == "role":
+            self.roles[change.callsign] = "" if change.value == "none" else change.value
+        elif change.cell is None:
+            return
+        elif isinstance(change, Sighting):
+            self.items[change.cell] = Item(change.thing, change.marker, change.owner)
+        elif change.kind == "place_marker":
+            self.items[change.cell] = Item("marker", change.value, change.callsign)
+        elif change.kind == "rescue":
+            self.items[change.cell] = Item("rescued")
+        elif change.kind == "put_down":
+            self.items[change.cell] = Item("critical" if change.value == "critical" else "regular")
+        elif change.kind != "clear_rubble" or self.items.get(change.cell) == Item("rubble"):
+            self.items.pop(change.cell, None)
+
+    def score(self, time_s: float) -> int | None:
+        scores = self._evidence.scores
+        last = bisect_right(scores, time_s, key=attrgetter("time_s"))
+        return scores[last - 1].points if last else None
+
+    def pose(self, callsign: str, time_s: float) -> Pose | None:
+        track = self._evidence.tracks.get(callsign, Track())
+        last = bisect_right(track.time_s, time_s) - 1
+        if last < 0 or (self._view not in ("", callsign) and time_s - track.time_s[last] > FRESH_S):
+            return None
+        x, z = track.x[last], track.z[last]
+        if (
+            last + 1 < len(track.time_s)
+            and 0 < (gap_s := track.time_s[last + 1] - track.time_s[last]) <= FRESH_S
+        ):
+            share = (time_s - track.time_s[last]) / gap_s
+            x, z = x + share * (track.x[last + 1] - x), z + share * (track.z[last + 1] - z)
+        return Pose(x, z, track.yaw[last])
+
+    def trail(self, callsign: str, time_s: float) -> list[tuple[float, float]]:
+        """None for a teammate, since a line would join the glimpses and show the way between."""
+        if self._view not in ("", callsign):
+            return []
+        track = self._evidence.tracks.get(callsign, Track())
+        recent = slice(bisect_right(track.time_s, time_s - TRAIL_S), bisect_right(track.time_s, time_s))
+        return list(zip(track.x[recent], track.z[recent], strict=True))
+
 
 Spot = tuple[float, float]
 """x and z, in blocks."""

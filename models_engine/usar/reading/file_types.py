@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from models_engine.usar.building import Building, Cell
-from models_engine.usar.columns import find_column, read_frame
 from models_engine.usar.mission import Utterance, Victim
-from models_engine.usar.reading.asist.lines import GZIP_SIGNATURE
+from models_engine.usar.reading.asist.log_scan import GZIP_SIGNATURE
+from models_engine.usar.reading.columns import find_column, read_frame
 from models_engine.usar.reading.maps import BlockMap, SemanticMap, build, read_contents, read_map
 from models_engine.usar.reading.transcripts import read_webvtt
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, numbers
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from models_engine.usar.building import DOOR, FLOOR, LOW, MAX_SIDE, OUTSIDE, WALL, Box, Building, Cell, Room
 from models_engine.usar.mission import Victim, VictimKind
 

@@ -9,17 +9,16 @@ from pathlib import Path
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.model_cards import CARD
+from models_engine.networks.model_cards import CARD
 from models_engine.progress import Progress, stages, unwatched
 from models_engine.tables import source
-from models_engine.upload import Upload
-from models_engine.usar.columns import says_simulated
+from models_engine.tables.upload import Upload
 from models_engine.usar.intervals import coverage_notes
 from models_engine.usar.mission import MAX_MISSION_S, Mission, Player, Utterance
 from models_engine.usar.reading.asist.trials import by_trial, read_trial
-from models_engine.usar.reading.belief_table import beliefs_in, rows_of_trial, trials_in
-from models_engine.usar.reading.event_table import read_events
+from models_engine.usar.reading.columns import says_simulated
 from models_engine.usar.reading.file_types import SortedFiles, sort_files
+from models_engine.usar.reading.mission_tables import beliefs_in, read_events, rows_of_trial, trials_in
 from models_engine.usar.reading.result import Reading
 from models_engine.usar.reading.transcripts import read_utterances, with_transcript
 

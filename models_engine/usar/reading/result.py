@@ -1,10 +1,17 @@
-"""What reading gives: the mission, and an account of what was left out."""
+"""What reading gives: the mission, and an account of what was left out.
+
+What a mission holds, in brief.
+"""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 from models_engine.questions import Value
-from models_engine.usar.mission import Belief, Mission
+from models_engine.text_table import TextTable
+from models_engine.usar.actions import DIMENSIONS, actions, count
+from models_engine.usar.mission import MARKERS, Belief, EventKind, Mission, Player
 
 MAX_REASONS, LINES_NAMED = 200, 20
 
@@ -51,3 +58,134 @@ def trial_name(text: str) -> str:
     """T000440 from TM000120_T000440, as ASIST writes it either way. Other names stay as they are."""
     found = re.fullmatch(r"(?:TM\d+_)?(T\d+)", text.strip(), re.IGNORECASE)
     return found[1].upper() if found else text.strip()
+
+
+class PlayerSummary(Value):
+    callsign: str
+    legend: str | None
+    map: str | None
+    roles: tuple[str, ...]
+    markers_placed: tuple[int, ...]
+    action_counts: tuple[int, ...]
+    rescues: int
+    positions: int
+    sightings: int
+
+
+class PlacedMarker(Value):
+    time_s: float
+    callsign: str
+    marker: int
+
+
+class MissionSummary(Value):
+    format_version: Literal[1] = 1
+    trial: str | None
+    team: str | None
+    simulated: bool
+    duration_s: float
+    final_score: int | None
+    utterances: int
+    rooms: int
+    victims: int
+    belief_rows: int
+    events: dict[str, int]
+    players: tuple[PlayerSummary, ...]
+    markers: tuple[PlacedMarker, ...]
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+
+    def tables(self) -> list[TextTable]:
+        facts = {
+            "Team": self.team,
+            "Duration": f"{self.duration_s:g} s",
+            "Final score": self.final_score,
+            "Utterances": self.utterances,
+            "Rooms": self.rooms,
+            "Victims at the start": self.victims,
+            "Belief rows": self.belief_rows,
+            "Events": ", ".join(f"{kind} {number}" for kind, number in self.events.items() if number) or 0,
+        }
+        title = f"{'Simulated mission' if self.simulated else 'Mission'} {self.trial or '(not named)'}"
+        people = [
+            (
+                p.callsign,
+                p.legend,
+                p.map,
+                ", ".join(p.roles),
+                " / ".join(map(str, p.markers_placed)),
+                p.rescues,
+                p.sightings,
+            )
+            for p in self.players
+        ]
+        counts = [(player.callsign, *player.action_counts) for player in self.players]
+        skipped = [
+            (
+                each.reason,
+                each.count,
+                ", ".join(map(str, each.lines[:5])) + (", …" if each.count > 5 else ""),
+                each.file,
+            )
+            for each in self.skipped
+        ]
+        tables = [
+            TextTable(title, ("What", "Value"), _texts(list(facts.items())), " ".join(self.notes)),
+            TextTable(
+                "Rescuers",
+                ("Callsign", "Legend", "Map", "Roles", "Markers 1 / 2 / 3", "Rescues", "Sightings"),
+                _texts(people),
+            ),
+            TextTable(
+                "Action counts",
+                ("Callsign", *map(str, range(1, DIMENSIONS + 1))),
+                _texts(counts),
+                "Markers 1, 2 and 3 with nothing (1-3), a regular victim (4-6), a critical one (7-9), rubble (10-12).",
+            ),
+            TextTable("Skipped", ("Why", "Messages", "Lines", "File"), _texts(skipped)),
+        ]
+        return [table for table in tables if table.rows]
+
+
+def _texts(rows: list[tuple]) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple("not given" if cell is None else str(cell) for cell in row) for row in rows)
+
+
+def summarize(reading: Reading) -> MissionSummary:
+    mission = reading.mission
+    kinds = Counter(event.kind for event in mission.events)
+    return MissionSummary(
+        trial=mission.trial or None,
+        team=mission.team or None,
+        simulated=mission.simulated,
+        duration_s=mission.duration_s,
+        final_score=mission.final_score,
+        utterances=len(mission.utterances),
+        rooms=sum(not room.hallway for room in mission.building.rooms) if mission.building else 0,
+        victims=len(mission.victims),
+        belief_rows=len(reading.beliefs),
+        events={kind: kinds[kind] for kind in get_args(EventKind)},
+        players=tuple(_player(mission, player) for player in mission.players),
+        markers=tuple(
+            PlacedMarker(time_s=event.time_s, callsign=event.callsign, marker=int(event.value))
+            for event in mission.events
+            if event.kind == "place_marker"
+        ),
+        skipped=reading.skipped,
+        notes=reading.notes,
+    )
+
+
+def _player(mission: Mission, player: Player) -> PlayerSummary:
+    of_rescuer = [event for event in mission.events if event.callsign == player.callsign]
+    placed = Counter(event.value for event in of_rescuer if event.kind == "place_marker")
+    track = mission.tracks.get(player.callsign)
+    return PlayerSummary(
+        **player._asdict(),
+        roles=tuple(dict.fromkeys(event.value for event in of_rescuer if event.kind == "role")),
+        markers_placed=tuple(placed[marker] for marker in MARKERS),
+        action_counts=count(actions(mission, player.callsign))[0].tolist(),
+        rescues=sum(event.kind == "rescue" for event in of_rescuer),
+        positions=len(track.time_s) if track else 0,
+        sightings=sum(sighting.callsign == player.callsign for sighting in mission.sightings),
+    )

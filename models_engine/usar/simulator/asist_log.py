@@ -11,9 +11,8 @@ from pydantic_core import to_json
 
 from models_engine.usar.building import Cell
 from models_engine.usar.mission import Event
-from models_engine.usar.reading.asist.clock import TIMER_START_S
-from models_engine.usar.reading.asist.kinds import LABELS
-from models_engine.usar.reading.asist.log_scan import SIMULATOR_SOURCE
+from models_engine.usar.reading.asist.log_scan import LABELS, SIMULATOR_SOURCE
+from models_engine.usar.reading.asist.messages import TIMER_START_S
 from models_engine.usar.reading.maps import PLAN_KEY
 from models_engine.usar.simulator.simulation import Simulation
 from models_engine.usar.simulator.world import Block

@@ -8,7 +8,7 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.progress import Progress, stages, unwatched
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from models_engine.usar.building import OUTSIDE
 from models_engine.usar.reading.file_types import sort_files
 from models_engine.usar.reading.missions import read_mission

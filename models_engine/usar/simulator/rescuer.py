@@ -8,9 +8,8 @@ import numpy as np
 
 from models_engine.usar.building import Cell, bearing
 from models_engine.usar.mission import MARKERS
-from models_engine.usar.simulator.legends import Code, Meaning
-from models_engine.usar.simulator.site import IMPASSABLE, Place, Routes
-from models_engine.usar.simulator.world import Block, World
+from models_engine.usar.simulator.options import Code, Meaning
+from models_engine.usar.simulator.world import IMPASSABLE, Block, Place, Routes, World
 
 BLOCKS_A_SECOND = {"searcher": 5.2, "medic": 4.0, "engineer": 3.0}
 TURN_DEGREES_A_SECOND = 300

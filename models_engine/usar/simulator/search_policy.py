@@ -4,11 +4,10 @@ import math
 from functools import partial
 
 from models_engine.usar.building import Cell
-from models_engine.usar.simulator.legends import Meaning
+from models_engine.usar.simulator.options import Meaning
 from models_engine.usar.simulator.rescuer import Act, Rescuer
-from models_engine.usar.simulator.site import IMPASSABLE, Place
 from models_engine.usar.simulator.team import Team
-from models_engine.usar.simulator.world import Block
+from models_engine.usar.simulator.world import IMPASSABLE, Block, Place
 
 TRIAGE_S = {"regular": 7.5, "critical": 15.0}
 MEETING_S, BETWEEN_MEETINGS_S, PRESENT_BLOCKS = 90.0, 120.0, 3.0

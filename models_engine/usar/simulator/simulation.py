@@ -9,13 +9,11 @@ from models_engine.progress import Progress, unwatched
 from models_engine.usar.building import Building, Cell
 from models_engine.usar.intervals import boundaries
 from models_engine.usar.mission import Belief, Victim
-from models_engine.usar.simulator.office import office
+from models_engine.usar.simulator.office import office, scatter_rubble, scatter_victims
 from models_engine.usar.simulator.options import SimulationOptions
-from models_engine.usar.simulator.placement import scatter_rubble, scatter_victims
 from models_engine.usar.simulator.search_policy import Search
-from models_engine.usar.simulator.site import Site
 from models_engine.usar.simulator.team import Team
-from models_engine.usar.simulator.world import Block, World
+from models_engine.usar.simulator.world import Block, Site, World
 
 
 @dataclass(frozen=True)

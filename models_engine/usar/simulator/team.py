@@ -3,17 +3,13 @@
 from functools import partial
 from random import Random
 
-from models_engine.usar.building import Cell
+from models_engine.usar.building import MAP_REGIONS, Cell
 from models_engine.usar.mission import MARKERS, Legend
-from models_engine.usar.regions import MAP_REGIONS
-from models_engine.usar.simulator import legends
-from models_engine.usar.simulator.legends import Code
-from models_engine.usar.simulator.options import SimulationOptions
-from models_engine.usar.simulator.radio import Radio
+from models_engine.usar.simulator import options as legends
+from models_engine.usar.simulator.options import Code, SimulationOptions
+from models_engine.usar.simulator.radio import AREAS, Radio
 from models_engine.usar.simulator.rescuer import BLOCKS_A_SECOND, Rescuer
-from models_engine.usar.simulator.site import Place
-from models_engine.usar.simulator.speech import AREAS
-from models_engine.usar.simulator.world import Block, World
+from models_engine.usar.simulator.world import Block, Place, World
 
 CALLSIGNS = ("Red", "Green", "Blue")
 SETTLE_ON = {"the majority's": 0.45, "the odd one's": 0.25, "their own": 0.3}

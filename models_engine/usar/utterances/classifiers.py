@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.model_cards import read_card
-from models_engine.neural import require_neural
+from models_engine.networks import require_neural
+from models_engine.networks.model_cards import read_card
 from models_engine.progress import Progress, unwatched
-from models_engine.upload import Upload
-from models_engine.usar.columns import read_frame, with_columns
+from models_engine.tables.upload import Upload
+from models_engine.usar.reading.columns import read_frame, with_columns
 from models_engine.usar.utterances.keywords import Keywords, TalkClassifier, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
 

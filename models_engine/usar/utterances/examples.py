@@ -1,16 +1,22 @@
-"""Labelled utterances, from users' tables."""
+"""Labelled utterances, from users' tables.
+
+Fingerprints of the sentences that a classifier learnt from, so that it is never scored on them.
+"""
 
 import hashlib
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.questions import Value
+from models_engine.questions import Value, fingerprint
 from models_engine.tables import column_name, fault, flags
-from models_engine.upload import Upload
-from models_engine.usar.columns import read_frame, says_simulated, with_columns
+from models_engine.tables.upload import Upload
+from models_engine.usar.reading.columns import read_frame, says_simulated, with_columns
 
 MAX_UTTERANCES = 500_000
 
@@ -84,3 +90,24 @@ def _read(table: Upload, label: str) -> pd.DataFrame:
     )
     examples.attrs["left_out"] = int((~usable).sum())
     return examples
+
+
+FILE = "heard.json"
+# Every team says "okay" and "on my way", so only longer sentences tell where speech came from.
+FEWEST_WORDS = 6
+
+
+def write_heard(folder: Path, texts: Iterable[str]) -> None:
+    (folder / FILE).write_text(json.dumps({"format_version": 1, "sentences": sorted(_marks(texts))}))
+
+
+def share_heard(folder: Path, texts: Iterable[str]) -> float:
+    marks, path = _marks(texts), folder / FILE
+    if not (marks and path.is_file()):
+        return 0.0
+    return len(marks.intersection(json.loads(path.read_bytes())["sentences"])) / len(marks)
+
+
+def _marks(texts: Iterable[str]) -> set[str]:
+    sentences = (re.findall(r"\w+", text.casefold()) for text in texts)
+    return {fingerprint(words)[:10] for words in sentences if len(words) >= FEWEST_WORDS}

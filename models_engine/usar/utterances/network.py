@@ -12,8 +12,8 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from models_engine.errors import InputError
+from models_engine.networks.device import best_device, seeded
 from models_engine.progress import Progress, unwatched
-from models_engine.torch_device import best_device, seeded
 from models_engine.usar.utterances.keywords import TalkClassifier
 from models_engine.usar.utterances.options import UtteranceOptions
 

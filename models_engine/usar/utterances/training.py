@@ -9,17 +9,15 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.model_cards import Card, Scores, Source, Split, model_folder, write_card
-from models_engine.neural import require_neural
+from models_engine.networks import require_neural
+from models_engine.networks.model_cards import Card, Scores, Source, Split, model_folder, write_card
 from models_engine.progress import Progress, stages, unwatched
-from models_engine.upload import Upload
-from models_engine.usar.measures import detection_scores, share
+from models_engine.tables.upload import Upload
+from models_engine.usar.held_out import detection_scores, held_out, share, shuffled_teams
 from models_engine.usar.simulator.files import simulated_speech, team_seeds
-from models_engine.usar.team_split import held_out, shuffled_teams
-from models_engine.usar.utterances.examples import read_examples, same_teams
+from models_engine.usar.utterances.examples import read_examples, same_teams, write_heard
 from models_engine.usar.utterances.keywords import Keywords, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
-from models_engine.usar.utterances.training_sentences import write_heard
 
 THRESHOLDS = (0.5, 0.6, 0.4, 0.7, 0.3, 0.8, 0.2, 0.9, 0.1, 0.95, 0.05, 0.98, 0.99)
 """Candidates, in the order that settles a tie."""

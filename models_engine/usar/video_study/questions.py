@@ -4,10 +4,9 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from models_engine.questions import Choice, Number, Option, Question
-from models_engine.usar.building import Cell
+from models_engine.usar.building import MAP_REGIONS, REGION_NAMES, Cell
 from models_engine.usar.intervals import labels
 from models_engine.usar.mission import Belief, Legend, Mission, Track
-from models_engine.usar.regions import MAP_REGIONS, REGION_NAMES
 
 Asked = list[tuple[Question, str | None]]
 """Each question with its truth, where that is known."""

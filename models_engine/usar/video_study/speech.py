@@ -8,9 +8,9 @@ import numpy as np
 from models_engine.errors import InputError
 from models_engine.questions import Trial
 from models_engine.tables import flags
-from models_engine.upload import Upload
-from models_engine.usar.columns import read_frame, says_simulated, with_columns
+from models_engine.tables.upload import Upload
 from models_engine.usar.mission import Mission
+from models_engine.usar.reading.columns import read_frame, says_simulated, with_columns
 from models_engine.usar.utterances.keywords import Keywords
 from models_engine.usar.video_study.questions import MARKER_RELATED
 from models_engine.usar.video_study.stimuli import Said

@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, Stream
 from django.http.response import HttpResponseBase
 
 from models_engine.errors import InputError
-from models_engine.questionnaires.stories import Story
+from models_engine.questionnaires.beliefs import Story
 from models_engine.scoring import report_body
 from studies.admin.downloads import attachment, drawing, lines_field
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher

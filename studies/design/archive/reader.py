@@ -14,7 +14,7 @@ from pydantic import NonNegativeInt
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.model_cards import read_card
+from models_engine.networks.model_cards import read_card
 from models_engine.questions import Value
 from studies.catalog import domains, queue_media
 from studies.design.archive.manifest import Manifest, PackedModel

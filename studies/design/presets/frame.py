@@ -5,9 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
+from models_engine.questionnaires.beliefs import SCENES, STORIES
 from models_engine.questionnaires.perspective import POINTINGS, RING, pointing_trial
-from models_engine.questionnaires.scenes import SCENES
-from models_engine.questionnaires.stories import STORIES
 from models_engine.questions import Choice, Number, Option, Question, Value
 from studies.document import Block, Role, Step
 

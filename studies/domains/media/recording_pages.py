@@ -8,7 +8,7 @@ from django.template.defaultfilters import filesizeformat
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Mask
-from models_engine.media.video.source_file import SUFFIXES
+from models_engine.media.video.decoding import SUFFIXES
 from models_engine.media.video.times import format_time
 from studies.admin.owned import FORM, GET, OwnedAdmin, Page, form_page, posted, researcher
 from studies.design.media_usage import delete_recording

@@ -1,7 +1,6 @@
 """The copy of a mission that a design names. It stays as it is, whatever becomes of the mission's row."""
 
-from models_engine.usar.mission import Mission
-from models_engine.usar.mission_file import read_mission_copy
+from models_engine.usar.mission import Mission, read_mission_copy
 from studies.modelling import media
 
 

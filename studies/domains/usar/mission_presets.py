@@ -9,10 +9,10 @@ from pydantic import Field
 
 from models_engine import usar
 from models_engine.errors import InputError
-from models_engine.model_cards import STARTER
+from models_engine.networks.model_cards import STARTER
 from models_engine.progress import stages
 from models_engine.questions import Trial
-from models_engine.usar.observers.base import BELIEFS, MAP_TALK, MARKER_TALK
+from models_engine.usar.observers import BELIEFS, MAP_TALK, MARKER_TALK
 from models_engine.usar.video_study import decision_points as proposing
 from models_engine.usar.video_study.decision_points import Candidate, Point
 from models_engine.usar.video_study.segments import Pacing

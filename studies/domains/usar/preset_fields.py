@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import Field
 
 from models_engine.errors import InputError
-from models_engine.model_cards import STARTER
-from models_engine.usar.observers.base import MARKER_TALK
+from models_engine.networks.model_cards import STARTER
+from models_engine.usar.observers import MARKER_TALK
 from models_engine.usar.utterances.keywords import Keywords
 from studies.modelling.parameter_choices import picks
 from studies.models import Mission

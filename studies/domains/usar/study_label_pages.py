@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from models_engine.errors import InputError
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from models_engine.usar.video_study.stimuli import Said
 from studies.admin.downloads import attachment
 from studies.admin.owned import GET, POST, Page, researcher

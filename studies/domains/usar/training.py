@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from models_engine import usar
-from models_engine.model_cards import Card
+from models_engine.networks.model_cards import Card
 from models_engine.progress import Progress
 from models_engine.usar.beliefs.belief_models import STARTER_FOLDER
-from models_engine.usar.utterances.training_sentences import share_heard
+from models_engine.usar.utterances.examples import share_heard
 from models_engine.usar.video_study.stimuli import MissionClip, Said
 from studies.domains.usar.label_tables import as_upload
 from studies.domains.usar.mission_copies import kept_mission

@@ -6,9 +6,8 @@ from typing import Any
 from models_engine.errors import InputError
 from models_engine.gridworld.custom import GenerationOptions, generate_trials, truths_of
 from models_engine.gridworld.episode import Episode
-from models_engine.gridworld.generator import COMPLEX_DELTA, SIMPLE_DELTA, delta
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
-from models_engine.gridworld.world import COLOURS
+from models_engine.gridworld.world import COLOURS, COMPLEX_DELTA, SIMPLE_DELTA, delta
 from studies import jobs
 from studies.design.drafts import change_draft
 from studies.design.parts import appended, changed, with_questions

@@ -3,7 +3,7 @@ from typing import Any
 
 from models_engine.gridworld.tomnet.options import TomnetOptions
 from models_engine.gridworld.tomnet.training import train_tomnet
-from models_engine.model_cards import Card
+from models_engine.networks.model_cards import Card
 from models_engine.progress import Progress
 from studies.modelling.trained_models import ModelKind
 

@@ -8,7 +8,7 @@ from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.gridworld.tomnet.options import TomnetOptions
 from models_engine.gridworld.tomnet.training import train_tomnet
-from models_engine.neural import require_neural
+from models_engine.networks import require_neural
 from models_engine.text_table import print_tables
 from models_engine.usar.reading.missions import files_in
 from studies.management.base import OnlookerCommand, progress_bar

@@ -10,7 +10,7 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.progress import Progress
 from models_engine.scoring import Dataset, Report, read_predictions, read_responses, score
-from models_engine.scoring.inputs.options import OWN_OPTIONS
+from models_engine.scoring.inputs.group import OWN_OPTIONS
 from models_engine.scoring.results import Verdict, group_title
 from studies.results.dataset.layout import DESCRIPTION, REPORT
 

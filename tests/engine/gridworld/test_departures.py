@@ -5,7 +5,7 @@ import pytest
 
 from models_engine.catalog import observer_class
 from models_engine.gridworld import Episode, IBLAgent, World
-from models_engine.gridworld.experiments.false_belief.via_star import MISSED, ViaStar
+from models_engine.gridworld.experiments.false_belief import MISSED, ViaStar
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.study import GridworldStudyParameters, gridworld_trials
 from models_engine.questions import walk

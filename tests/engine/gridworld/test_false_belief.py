@@ -5,9 +5,7 @@ from scipy.spatial.distance import jensenshannon
 
 from models_engine.errors import InputError
 from models_engine.gridworld.experiments import false_belief
-from models_engine.gridworld.experiments.false_belief.protocol import Outcome
-from models_engine.gridworld.experiments.false_belief.result import score
-from models_engine.gridworld.experiments.false_belief.statistics import jensen_shannon, t_test
+from models_engine.gridworld.experiments.false_belief import Outcome, jensen_shannon, score, t_test
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pytest
 from models_engine.errors import InputError
 from models_engine.gridworld import ACTIONS, LEVELS, Play
 from models_engine.gridworld.experiments import prediction
-from models_engine.gridworld.experiments.prediction.protocol import quadrant_votes, wedge_votes
+from models_engine.gridworld.experiments.prediction import quadrant_votes, wedge_votes
 
 
 @pytest.fixture(scope="module")

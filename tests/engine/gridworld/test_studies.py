@@ -5,9 +5,9 @@ import pytest
 
 from models_engine.errors import InputError
 from models_engine.gridworld import COLOURS, study
-from models_engine.gridworld.generator import delta
 from models_engine.gridworld.study import GridworldStudyParameters, gridworld_trials
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, false_belief_trials
+from models_engine.gridworld.world import delta
 
 SMALL = [
     (gridworld_trials, GridworldStudyParameters(conditions=2, training_trials=3, test_grids_per_level=1)),

@@ -3,19 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models_engine import neural
+from models_engine import networks
 from models_engine.catalog import observer_class
 from models_engine.errors import InputError
 from models_engine.gridworld.study import GridworldStudyParameters, gridworld_trials
-from models_engine.gridworld.tomnet import population
+from models_engine.gridworld.tomnet import training
 from models_engine.gridworld.tomnet.options import SHIPPED_FOLDER, TomnetOptions
 from models_engine.gridworld.tomnet.training import excess_losses, train_tomnet
 from models_engine.gridworld.world import SIZE
-from models_engine.model_cards import read_card
+from models_engine.networks.model_cards import read_card
 from models_engine.questions import walk
 
 Tomnet = observer_class("tomnet")
-needs_torch = pytest.mark.skipif(not neural.neural_installed(), reason="the extra neural is not installed")
+needs_torch = pytest.mark.skipif(not networks.neural_installed(), reason="the extra neural is not installed")
 
 
 def test_the_shipped_weights_are_small_and_were_made_by_the_command_on_simulated_agents():
@@ -63,7 +63,7 @@ def test_the_shipped_net_names_goals_as_well_as_bayesian_and_worse_with_another_
 def test_the_successor_head_expects_the_cells_that_are_walked(studies):
     import torch
 
-    network, examples = Tomnet().network, [population.Example.of(trial.stimulus) for trial in studies[0]]
+    network, examples = Tomnet().network, [training.Example.of(trial.stimulus) for trial in studies[0]]
     starts = np.cumsum([0, *(len(each.actions) for each in examples[:-1])])
     here, objects = (
         torch.tensor(np.array(part))
@@ -86,11 +86,11 @@ def test_the_successor_head_expects_the_cells_that_are_walked(studies):
 def test_on_random_agents_it_nears_the_exact_predictor_and_needs_each_agents_own_past(tmp_path, alpha, other):
     train_tomnet(tmp_path, TomnetOptions(population="random", alpha=alpha, walks=3000, steps=3000))
     network, rng = Tomnet(weights=str(tmp_path)).network, np.random.default_rng(1)
-    grids = [population.single_moves(rng) for _ in range(100)]
-    agents = population.random_agents(grids, alpha, 1000, rng)
+    grids = [training.single_moves(rng) for _ in range(100)]
+    agents = training.random_agents(grids, alpha, 1000, rng)
     own = excess_losses(network, agents, alpha)
     assert (len(own), own.max() < 0.02) == (10, True)
-    assert excess_losses(network, population.random_agents(grids, other, 300, rng), other).min() > 0.1
+    assert excess_losses(network, training.random_agents(grids, other, 300, rng), other).min() > 0.1
 
     def last_loss(agents):
         logits = network.in_turn(agents).actions.log_softmax(-1)[10::11].detach().numpy()

@@ -3,7 +3,7 @@ import pytest
 
 from models_engine.errors import InputError
 from models_engine.gridworld import COLOURS, World, draw_rewards, generate_world
-from models_engine.gridworld.generator import delta
+from models_engine.gridworld.world import delta
 
 
 def test_a_bump_into_a_wall_or_an_obstacle_stays_put(world):

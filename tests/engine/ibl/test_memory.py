@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from models_engine.errors import InputError
 from models_engine.gridworld import IBLAgent, generate_world
 from models_engine.ibl import Memory
-from models_engine.ibl.folding import FEWEST_STAMPS, YOUNGEST, exponentials
+from models_engine.ibl.store import FEWEST_STAMPS, YOUNGEST, exponentials
 
 
 def blend_by_the_equations(history, time, decay, temperature):

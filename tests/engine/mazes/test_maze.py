@@ -5,7 +5,7 @@ import pytest
 
 from models_engine.errors import InputError
 from models_engine.mazes.food_trucks import food_truck_trials
-from models_engine.mazes.sight import visible_from
+from models_engine.mazes.layout import visible_from
 from tests.engine.mazes.brute_force import sees
 from tests.engine.mazes.building import KEYED, STREET, maze
 

@@ -19,7 +19,7 @@ from models_engine.gridworld.observers.bayesian import BayesianObserver
 from models_engine.gridworld.observers.ibl import IBLObserver, preferences
 from models_engine.gridworld.world import COLOURS
 from models_engine.plotting import figure_bytes
-from models_engine.questionnaires.stories import STORIES
+from models_engine.questionnaires.beliefs import STORIES
 from tests.engine.planning.building import people_like, predicted, scripts_of, swaps, walks
 
 QUICK = FitOptions(plays=50, resamples=40)

@@ -12,7 +12,7 @@ from models_engine.planning.power.analysis import analyse_power
 from models_engine.planning.power.layout import lay_out, script_of
 from models_engine.planning.power.result import Curve, Point, Power, PowerOptions
 from models_engine.planning.power.simulated_study import SIDES, Judge, simulate_study
-from models_engine.questionnaires.stories import STORIES
+from models_engine.questionnaires.beliefs import STORIES
 from models_engine.scoring import Dataset, score
 from tests.engine.planning.building import walks
 

@@ -1,9 +1,7 @@
 import pytest
 
-from models_engine.questionnaires.beliefs import Event, belief
+from models_engine.questionnaires.beliefs import SCENES, STORIES, Event, belief
 from models_engine.questionnaires.perspective import POINTINGS, RING, bearing_deg, pointing_trial
-from models_engine.questionnaires.scenes import SCENES
-from models_engine.questionnaires.stories import STORIES
 
 ITEMS = (*STORIES, *SCENES)
 each_probe = pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from models_engine.errors import InputError
-from models_engine.questionnaires.stories import Story
+from models_engine.questionnaires.beliefs import Story
 from models_engine.questions import Choice, Number, Observer, Option, Question, Trial, walk
 
 SIDES = Choice(options=(Option(value="l", label="Left"), Option(value="r", label="Right")))

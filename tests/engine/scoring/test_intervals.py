@@ -6,7 +6,7 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import binom, binomtest, t
 
 from models_engine.errors import InputError
-from models_engine.scoring.measures import error_consistency
+from models_engine.scoring.measures import agreement
 from models_engine.scoring.measures.bootstrap import Bootstrap
 from tests.engine.scoring.building import group_of, predictions, random_answers, report_of, responses
 

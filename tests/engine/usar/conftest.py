@@ -41,7 +41,7 @@ def toy_encoder(tmp_path_factory):
 def write_toy_encoder(folder):
     """An untrained BERT of a few thousand weights, so that the quick tests download nothing."""
     transformers = pytest.importorskip("transformers")
-    from models_engine.torch_device import seeded
+    from models_engine.networks.device import seeded
 
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS.split()]
     transformers.BertTokenizer(vocab={word: place for place, word in enumerate(vocabulary)}).save_pretrained(

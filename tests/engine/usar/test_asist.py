@@ -9,8 +9,8 @@ import pytest
 from models_engine.errors import InputError
 from models_engine.usar import Upload, read_mission, read_missions, summarize
 from models_engine.usar.mission import Event, Player, Sighting, Utterance
-from models_engine.usar.reading.asist import lines
-from models_engine.usar.reading.asist.clock import wall_s
+from models_engine.usar.reading.asist import log_scan
+from models_engine.usar.reading.asist.messages import wall_s
 from tests.engine.usar.logs import (
     CLIENTS,
     block,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from models_engine.errors import InputError
-from models_engine.model_cards import read_card
+from models_engine.networks.model_cards import read_card
 from models_engine.plotting import figure_bytes
 from models_engine.usar import (
     Belief,

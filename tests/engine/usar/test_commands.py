@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.core.management import execute_from_command_line
 
-from models_engine import neural, usar
+from models_engine import networks, usar
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 

@@ -1,4 +1,4 @@
-from models_engine.usar.utterances.training_sentences import share_heard, write_heard
+from models_engine.usar.utterances.examples import share_heard, write_heard
 
 
 def test_sentences_are_known_again_in_any_case_and_small_talk_does_not_count(tmp_path):

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from models_engine.errors import InputError
-from models_engine.model_cards import format_score
+from models_engine.networks.model_cards import format_score
 from models_engine.usar import (
     BeliefOptions,
     LabelledMission,
@@ -22,7 +22,7 @@ from models_engine.usar import (
     train_utterances,
 )
 from models_engine.usar.beliefs.examples import UNLABELLED, Example
-from models_engine.usar.measures import share
+from models_engine.usar.held_out import share
 
 EVENTS = (
     "time_s,callsign,event,value,trial\n10,Red,place_marker,1,t1\n100,Red,place_marker,2,t1\n180,,end,,t1"

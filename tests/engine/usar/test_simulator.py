@@ -16,9 +16,9 @@ from models_engine.usar import (
 )
 from models_engine.usar.building import DOOR, FLOOR, in_sight
 from models_engine.usar.simulator.files import read_setting
+from models_engine.usar.simulator.radio import phrasebook
 from models_engine.usar.simulator.rescuer import BLOCKS_A_SECOND
 from models_engine.usar.simulator.simulation import simulate
-from models_engine.usar.simulator.speech import phrasebook
 
 
 @pytest.fixture(scope="module")

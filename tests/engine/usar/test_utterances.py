@@ -12,7 +12,7 @@ from models_engine.usar import (
     summarize_labels,
     train_utterances,
 )
-from models_engine.usar.measures import detection_scores
+from models_engine.usar.held_out import detection_scores
 from models_engine.usar.utterances.classifiers import classify_table
 from tests.engine.usar.logs import table
 

@@ -9,8 +9,7 @@ from models_engine.questions import walk
 from models_engine.usar import Belief, LabelledMission, Mission, Upload, evidence
 from models_engine.usar.building import Building, Room, in_sight
 from models_engine.usar.minimap.frames import Minimap
-from models_engine.usar.minimap.scene import Item, Scene
-from models_engine.usar.minimap.sheets import spread_markers
+from models_engine.usar.minimap.sheets import Item, Scene, spread_markers
 from models_engine.usar.mission import Event, Player, Score, Sighting, Track, Utterance, Victim
 from models_engine.usar.utterances.keywords import Keywords
 from models_engine.usar.video_study import questions

@@ -10,8 +10,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from models_engine.scoring.inputs.columns import codes
-from models_engine.scoring.inputs.group import SPELLINGS_OF_MISSING, Group, GroupRows
-from models_engine.scoring.inputs.options import OWN_OPTIONS, inferred_options
+from models_engine.scoring.inputs.group import (
+    OWN_OPTIONS,
+    SPELLINGS_OF_MISSING,
+    Group,
+    GroupRows,
+    inferred_options,
+)
 from models_engine.scoring.scales.nominal.base_rates import Menus
 from models_engine.tables import fault, numbers
 

@@ -1,19 +1,122 @@
-"""One pass over one log."""
+"""One pass over one log.
 
+A log's lines, streamed, from a plain or a gzipped file.
+
+Telling a message's kind, whichever of its labels it has.
+"""
+
+import codecs
+import gzip
 import re
+import zlib
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from difflib import get_close_matches
+from typing import Any, BinaryIO
 
 from pydantic_core import from_json
 
 from models_engine.errors import InputError
 from models_engine.progress import Progress
-from models_engine.upload import Upload
-from models_engine.usar.reading.asist.kinds import kind_by_fields, kind_by_labels
-from models_engine.usar.reading.asist.lines import numbered_lines
+from models_engine.tables.upload import Upload
 from models_engine.usar.reading.asist.messages import KINDS, Messages
 from models_engine.usar.reading.result import SkipLog
+
+GZIP_SIGNATURE = b"\x1f\x8b"
+# Real logs hold 70 to 100 MB, and their longest line, the map, under 1 MB.
+MAX_LOG_BYTES = 2_000_000_000
+MAX_LINE_BYTES = 20_000_000
+MAX_LINES = 3_000_000
+CHUNK_BYTES = 1 << 20
+
+
+def numbered_lines(log: Upload, progress: Progress) -> Iterator[tuple[int, bytes]]:
+    size, number, unpacked, rest = log.size, 0, 0, b""
+    with log.open() as file:
+        gzipped = file.read(2) == GZIP_SIGNATURE
+        file.seek(0)
+        stream = gzip.GzipFile(fileobj=file) if gzipped else file
+        while chunk := _next_chunk(stream, log.name, number):
+            if not unpacked:
+                chunk = chunk.removeprefix(codecs.BOM_UTF8)
+            unpacked += len(chunk)
+            *lines, rest = (rest + chunk).split(b"\n")
+            if max(size, unpacked) > MAX_LOG_BYTES or number + len(lines) > MAX_LINES:
+                limit = f"{MAX_LOG_BYTES:,} bytes unpacked, or {MAX_LINES:,} lines"
+                raise InputError(f"{log.name} is too large: the limit is {limit}.")
+            yield from enumerate(lines, number + 1)
+            number += len(lines)
+            if len(rest) > MAX_LINE_BYTES:
+                raise InputError(f"{log.name}, line {number + 1}: it is over {MAX_LINE_BYTES:,} bytes long.")
+            progress(file.tell(), size)
+        if rest:
+            yield number + 1, rest
+
+
+def _next_chunk(stream: BinaryIO | gzip.GzipFile, name: str, lines_read: int) -> bytes:
+    try:
+        return stream.read(CHUNK_BYTES)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{name} is a damaged or incomplete gzip file, from line {lines_read + 1} or later."
+        ) from error
+
+
+PLAYER = "observations/events/player/"
+LABELS = {
+    # kind: (sub_type, topic, a field that no other message has)
+    "state": ("state", "observations/state", "motion_x"),
+    "view": ("FoV", "agent/pygl_fov/player/3d/summary", "blocks"),
+    "mission": ("Event:MissionState", "observations/events/mission", "mission_state"),
+    "place_marker": ("Event:MarkerPlaced", PLAYER + "marker_placed", None),
+    "remove_marker": ("Event:MarkerRemoved", PLAYER + "marker_removed", None),
+    "rescue": ("Event:Triage", PLAYER + "triage", "triage_state"),
+    "clear_rubble": ("Event:RubbleDestroyed", PLAYER + "rubble_destroyed", "rubble_x"),
+    "role": ("Event:RoleSelected", PLAYER + "role_selected", "new_role"),
+    "pick_up": ("Event:VictimPickedUp", PLAYER + "victim_picked_up", None),
+    "put_down": ("Event:VictimPlaced", PLAYER + "victim_placed", None),
+    "score": ("Event:Scoreboard", "observations/events/scoreboard", "scoreboard"),
+    "speech": ("asr", "agent/asr/final", "is_final"),
+    "victims": ("Mission:VictimList", "ground_truth/mission/victims_list", "mission_victim_list"),
+    "rubble": ("Mission:BlockageList", "ground_truth/mission/blockages_list", None),
+    "map": ("SemanticMap:Initialized", "ground_truth/semantic_map/initialized", "semantic_map"),
+    "measures": ("measures", "agent/measures", None),
+}
+
+
+def _plain(label: object) -> str:
+    return (
+        re.sub(r"[^a-z0-9]", "", label[:100].lower()).removeprefix("event") if isinstance(label, str) else ""
+    )
+
+
+_BY_SUB_TYPE = {_plain(labels[0]): kind for kind, labels in LABELS.items()} | {"asrtranscription": "speech"}
+_BY_TOPIC = {labels[1]: kind for kind, labels in LABELS.items()} | {"agent/asr/intermediate": "speech"}
+
+
+def kind_by_labels(message_type: object, sub_type: object, topic: Any) -> str | None:
+    """A key of LABELS, trial_start or trial_stop; else why it is not used; None if it has no label to go by."""
+    name = _plain(sub_type)
+    if message_type == "export":
+        return "unused type: export header"
+    if message_type == "trial" and (known := get_close_matches(name, ("start", "stop"), 1, 0.75)):
+        return f"trial_{known[0]}"
+    if topic in _BY_TOPIC:
+        return _BY_TOPIC[topic]
+    # On a topic of its own, a like-named message is another component's.
+    if name and (known := get_close_matches(name, _BY_SUB_TYPE, 1, 1.0 if topic else 0.9)):
+        return _BY_SUB_TYPE[known[0]]
+    if name or (topic and message_type != "trial"):
+        return f"unused type: {str(sub_type or topic)[:60]}"
+    return None
+
+
+def kind_by_fields(data: dict[str, Any]) -> str:
+    if "client_info" in data or "trial_number" in data:
+        return "trial_start"
+    return next((kind for kind, labels in LABELS.items() if labels[2] in data), "unused type: not named")
+
 
 SIMULATOR_SOURCE = "onlooker-simulator"
 DAMAGED = "damaged line"

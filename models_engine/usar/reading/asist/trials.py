@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from models_engine.errors import InputError
 from models_engine.progress import Progress, stages
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 from models_engine.usar.reading.asist.log_scan import DAMAGED, scan
 from models_engine.usar.reading.asist.messages import Messages
 from models_engine.usar.reading.asist.mission_builder import NO_STATE, STRANGER, Assembly

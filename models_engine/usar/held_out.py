@@ -1,13 +1,29 @@
-"""Scores of a trained model, with intervals from resampling teams."""
+"""Scores of a trained model, with intervals from resampling teams.
 
-from collections.abc import Sequence
+Holding out whole teams.
+"""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models_engine.model_cards import BY_ROWS
+from models_engine.networks.model_cards import BY_ROWS
 from models_engine.scoring.measures.estimate import SHARE, Estimate
 from models_engine.scoring.results import Counts, Measure
+
+
+def shuffled_teams(teams: Iterable[str], seed: int) -> list[str]:
+    """Each team once, in an order that does not depend on the order of the data."""
+    names = sorted(set(teams))
+    return [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
+
+
+def held_out(teams: Iterable[str], test_share: float, seed: int) -> set[str]:
+    """The test teams. Given two teams and a share above 0, each side gets at least one."""
+    names = shuffled_teams(teams, seed)
+    return set(names[: min(max(round(test_share * len(names)), test_share > 0), len(names) - 1)])
+
 
 RESAMPLES = 2000
 MAX_UNITS = 500

@@ -6,7 +6,7 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables import flags, read_table, source
-from models_engine.upload import Upload
+from models_engine.tables.upload import Upload
 
 OTHER_NAMES = {
     "text": ("utterance", "transcript", "transcription"),

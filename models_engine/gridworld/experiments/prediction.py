@@ -1,20 +1,197 @@
-"""Running Experiment 1, and its results."""
+"""Experiment 1: after watching a Q-learner in past grids, predict its first action and goal in a new one.
+
+One agent's part in Experiment 1.
+
+Running Experiment 1, and its results.
+"""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from models_engine.gridworld.experiments.prediction.options import Options
-from models_engine.gridworld.experiments.prediction.protocol import Case, Outcome, simulate
+from models_engine.gridworld.agents import Play
+from models_engine.gridworld.episode import Episode
+from models_engine.gridworld.experiments.options import ExperimentOptions
 from models_engine.gridworld.experiments.summary import Measure, format_score, mean_of
-from models_engine.gridworld.generator import LEVELS, delta
-from models_engine.gridworld.world import COLOURS
-from models_engine.neural import NEURAL_MISSING
+from models_engine.gridworld.observers.bayesian import BayesianParameters, Beta, DistanceWeight, infer_goal
+from models_engine.gridworld.observers.forecast import Forecast
+from models_engine.gridworld.observers.nearest import NearestObserver
+from models_engine.gridworld.observers.tomnet import TomnetObserver
+from models_engine.gridworld.world import (
+    ACTIONS,
+    COLOURS,
+    LEVELS,
+    MOVES,
+    Colour,
+    Level,
+    World,
+    delta,
+    draw_rewards,
+    generate_world,
+    reward_only,
+)
+from models_engine.networks import NEURAL_MISSING, neural_installed
 from models_engine.progress import Progress, map_with_progress
+from models_engine.seeds import highest, next_seed, stream, subseed
 from models_engine.text_table import TextTable
+
+
+class Options(ExperimentOptions):
+    past_level: Literal["random", "same"] = Field(
+        "random",
+        title="Level of the past grids",
+        description="The observer first watches grids of random complexity, or of the test grid's level.",
+    )
+    max_past_grids: int = Field(
+        10,
+        ge=1,
+        le=50,
+        title="Most past grids",
+        description="Partial information is scored after every number of past grids from 0 to this.",
+    )
+    partial_reading: Literal["wedge", "quadrant"] = Field(
+        "wedge",
+        title="Partial information",
+        description="Objects get a vote if they lie in the wedge that the commonest first action points "
+        "into, or in the quadrant that the agent visited most.",
+    )
+    reward_concentration: float = Field(
+        0.01,
+        ge=0.001,
+        le=1000,
+        title="Reward concentration",
+        description="Of the Dirichlet distribution of rewards. Low values give one object nearly all.",
+    )
+    tomnet: bool = Field(
+        True,
+        title="ToMnet",
+        description="Also score the shipped ToMnet, where the extra neural is installed.",
+    )
+    beta: Beta = 2.0
+    distance_weight: DistanceWeight = 0.5
+
+    @property
+    def observers(self) -> tuple[str, ...]:
+        return ("ibl", "bayesian", "nearest", *["tomnet"] * (self.tomnet and neural_installed()))
+
+    def _cpu_s_per_agent(self) -> float:
+        watching = (self.max_past_grids + 1) * self._q_learning_play_cpu_s()
+        return len(LEVELS) * (watching + len(COLOURS) * self._ibl_play_cpu_s(self.observer_episodes))
+
+
+class Case(NamedTuple):
+    seed: int
+    level: Level
+    agent: int
+
+
+class Score(NamedTuple):
+    """The probability that an observer gave to what the agent did."""
+
+    observer: str
+    information: str
+    past_grids: int
+    goal: float
+    next_action: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    preferred: Colour
+    truth: Episode
+    scores: tuple[Score, ...]
+    ibl_forecast: Forecast
+    """With full information."""
+    ibl_last_episode: Episode
+
+
+def simulate(options: Options, case: Case) -> Outcome:
+    rewards = draw_rewards(stream(case.seed, "rewards", case), options.reward_concentration)
+    preferred = COLOURS[rewards.argmax()]
+    agent = options.q_learning_agent()
+
+    def new_world(rng: np.random.Generator, level: Level) -> World:
+        return generate_world(rng, level, preferred, size=options.size, max_obstacles=options.max_obstacles)
+
+    past, votes = [], [np.zeros(len(COLOURS))]
+    for number in range(options.max_past_grids):
+        rng = stream(case.seed, "past", case, number)
+        world = new_world(rng, case.level if options.past_level == "same" else "random")
+        past.append(agent.play(world, rewards, episodes=options.agent_episodes, seed=next_seed(rng)))
+        votes.append(votes[-1] + READINGS[options.partial_reading](past[-1], rng))
+    # What an observer is told in favour of each colour, by information and number of past grids.
+    clues = {("full", 1): past[0].place_counts()[: len(COLOURS)]}
+    clues |= {("partial", grids): counts for grids, counts in enumerate(votes)}
+
+    rng = stream(case.seed, "test", case)
+    world = new_world(rng, case.level)
+    truth = agent.demonstrate(world, rewards, episodes=options.agent_episodes, seed=next_seed(rng))
+
+    @cache
+    def ibl_play(place: int) -> Play:
+        seed = subseed(case.seed, "observer", case, place)
+        return options.ibl_agent().play(
+            world, reward_only(place), episodes=options.observer_episodes, seed=seed
+        )
+
+    inferred = {key: highest(counts, rng) for key, counts in clues.items()}
+    bayesian = BayesianParameters(beta=options.beta, distance_weight=options.distance_weight)
+    nearest = NearestObserver().forecast(truth.until(0))
+    action, place = ACTIONS.index(truth.actions[0]), truth.place_reached
+    scores = []
+    networks = _by_tomnet(past, truth.until(0)) if "tomnet" in options.observers else {}
+    for key, counts in clues.items():
+        forecasts = [_shares(ibl_play(inferred[key])), infer_goal(world, (), counts, bayesian), nearest]
+        for observer, forecast in zip(options.observers, forecasts + networks.get(key, []), strict=True):
+            # An agent that reaches no object has no goal to name, so every observer is wrong about it.
+            goal = 0.0 if place is None else float(forecast.places[place])
+            scores.append(Score(observer, *key, goal, float(forecast.actions[action])))
+    informed = ibl_play(inferred["full", 1])
+    return Outcome(preferred, truth, tuple(scores), _shares(informed), informed.episode(-1))
+
+
+def _by_tomnet(past: list[Play], start: Episode) -> dict[tuple[str, int], list[Forecast]]:
+    """With full information it sees the last episode of the past grid, and else each grid's commonest first action."""
+    tomnet = TomnetObserver()
+    found = {("partial", 0): [tomnet.forecast(start)]}
+    for grids, play in enumerate(past, 1):
+        tomnet.observe(Episode(world=play.world, actions=(ACTIONS[play.first_action_counts().argmax()],)))
+        found["partial", grids] = [tomnet.forecast(start)]
+    tomnet.reset()
+    tomnet.observe(past[0].episode(-1))
+    return found | {("full", 1): [tomnet.forecast(start)]}
+
+
+def _shares(play: Play) -> Forecast:
+    """Of all its episodes, so that one which reached no object counts against the observer."""
+    episodes = len(play.lengths)
+    return Forecast(play.first_action_counts() / episodes, play.place_counts()[: len(COLOURS)] / episodes)
+
+
+def wedge_votes(play: Play, rng: np.random.Generator) -> np.ndarray:
+    """[colour]: whether it lies within 45 degrees of the commonest first action, diagonals included."""
+    down, right = MOVES[ACTIONS[highest(play.first_action_counts(), rng)]]
+    offsets = np.array(play.world.objects) - play.world.start
+    return offsets @ (down, right) >= np.abs(offsets @ (right, down))
+
+
+def quadrant_votes(play: Play, rng: np.random.Generator) -> np.ndarray:
+    """[colour]: whether it lies in the most visited quadrant. The start's row and column count both ways."""
+    rows, columns = np.indices((play.world.size,) * 2) - np.reshape(play.world.start, (2, 1, 1))
+    quadrants = np.array(
+        [(down * rows >= 0) & (right * columns >= 0) for down in (-1, 1) for right in (-1, 1)]
+    )
+    visited_most = quadrants[highest((quadrants * play.visit_counts()).sum(axis=(1, 2)), rng)]
+    return np.array([visited_most[cell] for cell in play.world.objects])
+
+
+READINGS = {"wedge": wedge_votes, "quadrant": quadrant_votes}
+
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
