@@ -3,15 +3,14 @@
 from django.contrib import admin
 from django.contrib.auth.models import Group
 
-from studies.admin.api_token import ApiTokenAdmin
+from studies.admin.accounts import ApiTokenAdmin, UserAdmin
 from studies.admin.comparison import ComparisonAdmin
 from studies.admin.job import JobAdmin
 from studies.admin.study.model_admin import StudyAdmin
 from studies.admin.trained_model import TrainedModelAdmin
-from studies.admin.user import UserAdmin
 from studies.admin.visit import VisitAdmin
 from studies.domains.media.recording_pages import RecordingAdmin
-from studies.domains.usar.label_table_pages import LabelTableAdmin
+from studies.domains.usar.label_pages import LabelTableAdmin
 from studies.domains.usar.mission_pages import MissionAdmin
 from studies.domains.walks.replication_pages import ReplicationAdmin
 from studies.models import (

@@ -8,7 +8,13 @@ from django.shortcuts import redirect
 
 from models_engine.scoring import report_body
 from models_engine.scoring.scales import FORMATS
-from studies.admin.downloads import column_names_field, lines_field, read_upload
+from studies.admin.downloads import (
+    column_names_field,
+    lines_field,
+    read_upload,
+    report_file_response,
+    report_links,
+)
 from studies.admin.owned import (
     GET,
     POST,
@@ -20,7 +26,6 @@ from studies.admin.owned import (
     render_page,
     researcher,
 )
-from studies.admin.report_files import report_file_response, report_links
 from studies.models import Comparison, Job, User
 from studies.results.comparisons import (
     ComparisonSettings,

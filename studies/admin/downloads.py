@@ -1,4 +1,7 @@
-"""Files going out of the admin, and coming in."""
+"""Files going out of the admin, and coming in.
+
+A report's stylesheet, figures and downloads, for studies and comparisons alike.
+"""
 
 import mimetypes
 import threading
@@ -10,6 +13,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from models_engine.scoring import Report, report_css, report_page
+from models_engine.scoring.presentation.page import figures_zip, report_json, scores_csv
 from models_engine.tables.limits import MAX_BYTES
 
 TEXT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
@@ -72,3 +77,38 @@ def _headers(name: str) -> dict[str, str]:
         or "application/octet-stream",
         "Content-Disposition": str(content_disposition_header(True, name)),
     }
+
+
+DOWNLOADS = {
+    "report.html": "Download as one page",
+    "scores.csv": "Scores, as CSV",
+    "figures.zip": "All figures",
+    "report.json": "JSON",
+}
+
+
+def report_links(file_url: Callable[[str], str]) -> dict[str, Any]:
+    """For the report's template."""
+    downloads = [(file_url(name), label) for name, label in DOWNLOADS.items()]
+    return {"stylesheet": file_url("report.css"), "downloads": downloads}
+
+
+def report_file_response(report: Report, name: str, prefix: str) -> HttpResponse:
+    saved_as = f"{prefix}-{name}"
+    match name:
+        case "report.css":
+            return HttpResponse(report_css(), content_type="text/css")
+        case "scores.csv":
+            return file_response(scores_csv(report), saved_as)
+        case "report.json":
+            return file_response(report_json(report), saved_as)
+        case "report.html":
+            with drawing:
+                return file_response(report_page(report).encode(), saved_as)
+        case "figures.zip":
+            with drawing:
+                return file_response(figures_zip(report), saved_as)
+    figure = name.rpartition(".")[0]
+    if figure not in report.figure_names():
+        raise Http404
+    return figure_response(lambda: report.figure(figure), saved_as)

@@ -20,8 +20,7 @@ from django.views.decorators.http import require_http_methods
 
 from models_engine.errors import InputError
 from studies.access import Right
-from studies.admin.kept_files import drop_kept_files, keep_files, with_kept_files
-from studies.admin.number_input import with_typed_numbers
+from studies.admin.form_fields import drop_kept_files, keep_files, with_kept_files, with_typed_numbers
 from studies.models import Study, User
 
 logger = logging.getLogger(__name__)

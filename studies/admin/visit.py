@@ -18,7 +18,7 @@ from studies.admin.owned import (
     render_page,
     researcher,
 )
-from studies.design.truths import is_correct, truths_of
+from studies.design.across_versions import is_correct, truths_of
 from studies.models import PaymentKind, Pool, User, Visit
 from studies.participation.payments import batches_with_withheld, set_pay_withheld, totals_owed
 from studies.participation.quality import flags_of, set_excluded

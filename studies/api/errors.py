@@ -6,9 +6,11 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studies.participation.refusals import RefusalError
+from studies.participation.requests import RefusalError
 
 logger = logging.getLogger(__name__)
 
@@ -68,3 +70,10 @@ def _findings(detail: Any, field: str) -> Iterator[str]:
             yield from _findings(inner, field)
     else:
         yield f"{field}: {detail}" if field else str(detail)
+
+
+class AnyAccept(BaseContentNegotiation):
+    """Each route has one kind of reply, so the Accept header is not read."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type

@@ -1,5 +1,12 @@
+"""A step's pictures and video, for the visit that has reached it."""
+
 from typing import Any, TypeVar
 
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, ValidationError
 from rest_framework.exceptions import UnsupportedMediaType
@@ -9,11 +16,14 @@ from rest_framework.views import APIView
 
 from models_engine.errors import describe
 from studies.api.schema import REFUSAL, SCREEN, TOKEN
+from studies.catalog import media_file
+from studies.design.markdown import pictures_in
+from studies.models import Outcome, Picture
 from studies.participation.enrolment import enrol
-from studies.participation.events import log_from_browser
-from studies.participation.refusals import RefusalError
-from studies.participation.requests import Arrival, BrowserEvent, Submission
-from studies.participation.responses import find_visit, submit
+from studies.participation.passes import visit_for_media_key
+from studies.participation.ranges import ranged_response
+from studies.participation.requests import Arrival, BrowserEvent, RefusalError, Submission
+from studies.participation.responses import find_visit, log_from_browser, submit
 from studies.participation.screens import current_screen
 from studies.results.erasure import withdraw
 
@@ -78,3 +88,29 @@ class Events(ParticipantView):
         """Add to the visit's log."""
         log_from_browser(find_visit(self.token), self.body(BrowserEvent).kind)
         return Response(status=204)
+
+
+@require_safe
+@cache_control(private=True, max_age=3600)
+def picture(request: HttpRequest, key: str, name: str) -> HttpResponse:
+    try:
+        visit, position = visit_for_media_key(key)
+    except RefusalError as error:
+        raise Http404 from error
+    if name not in pictures_in(visit.step_at(position)[1].text):
+        raise Http404
+    found = get_object_or_404(Picture, study_id=visit.study_id, hash=name)
+    return HttpResponse(bytes(found.data), content_type=found.media_type)
+
+
+@require_safe
+@cache_control(private=True, max_age=3600)
+def stimulus_file(request: HttpRequest, key: str, name: str) -> HttpResponseBase:
+    try:
+        visit, position = visit_for_media_key(key)
+    except RefusalError as error:
+        raise Http404 from error
+    found = media_file(visit.study.owner_id, visit.step_at(position)[1], name)
+    if found is None or (position > visit.steps_done and visit.outcome != Outcome.UNDER_WAY):
+        raise Http404
+    return ranged_response(request, *found)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from studies.api import media, participant
+from studies.api import participant
 
 urlpatterns = [
     path("visit/steps/<int:position>/", participant.StepAnswers.as_view()),
@@ -8,6 +8,6 @@ urlpatterns = [
     path("visit/", participant.CurrentScreen.as_view()),
     path("visit/events/", participant.Events.as_view()),
     path("visit/withdrawal/", participant.Withdrawal.as_view()),
-    path("media/<str:key>/pictures/<slug:name>", media.picture),
-    path("media/<str:key>/<str:name>", media.stimulus_file),
+    path("media/<str:key>/pictures/<slug:name>", participant.picture),
+    path("media/<str:key>/<str:name>", participant.stimulus_file),
 ]

@@ -17,7 +17,7 @@ from models_engine.errors import InputError
 from studies.access import owner_of_token, visible_studies
 from studies.api.schema import REFUSAL
 from studies.models import User
-from studies.participation.refusals import RefusalError
+from studies.participation.requests import RefusalError
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS, file_prefix, zipped
 from studies.results.report import report_to_download

@@ -22,9 +22,16 @@ from django.utils import timezone
 
 from models_engine.errors import InputError
 from studies.backup.carry_over import Records, carry_over, read_records
-from studies.backup.format import FOLDERS, MANIFEST, SECRET_KEY_FILE, Manifest, key_check, models_after
 from studies.backup.site_lock import running_processes
-from studies.backup.write import write_backup
+from studies.backup.write import (
+    FOLDERS,
+    MANIFEST,
+    SECRET_KEY_FILE,
+    Manifest,
+    key_check,
+    models_after,
+    write_backup,
+)
 from studies.jobs import Progress
 from studies.models import User
 from studies.participation.payments import UNFINISHED_RESTORE

@@ -11,15 +11,13 @@ from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
 from models_engine.scoring.presentation.wording import count, listed, plural
 from models_engine.scoring.scales import SCALES
 from studies.catalog import domains
+from studies.design.across_versions import AMENDABLE, is_introduced_anew
 from studies.design.blank_study import CONSENT_TO_REPLACE
 from studies.design.doubts import doubts_about
 from studies.design.durations import estimated_minutes
-from studies.design.faults import faults_of
-from studies.design.introductions import is_introduced_anew
+from studies.design.faults import faults_of, spoilers
 from studies.design.markdown import image_sources
-from studies.design.question_names import pooled_by_chance
-from studies.design.spoilers import spoilers
-from studies.design.truths import AMENDABLE
+from studies.design.parts import pooled_by_chance
 from studies.document import Design, Role
 from studies.models import Study
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from studies.design.truths import truths_of
+from studies.design.across_versions import truths_of
 from studies.document import Design, Step
 from studies.models import Study
 

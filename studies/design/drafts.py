@@ -7,9 +7,8 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from models_engine.errors import InputError
+from studies.design.faults import told_apart, with_new_spoilers
 from studies.design.parts import changed
-from studies.design.repeats import told_apart
-from studies.design.spoilers import with_new_spoilers
 from studies.document import Design
 from studies.models import Content, Edit, Study
 from studies.models.design import load_design

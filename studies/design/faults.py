@@ -1,17 +1,178 @@
-"""What would stop a design from being taken, or its answers from being analysed."""
+"""What would stop a design from being taken, or its answers from being analysed.
 
-from collections import Counter
+Steps that ask the very item that another asks.
+
+Steps that someone would be asked about after they have seen what follows the cut.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from models_engine.questions import Choice
+from models_engine.questions.trial import Span, Stimulus
 from studies.catalog import domains
+from studies.design.across_versions import AMENDABLE
 from studies.design.builds import is_building
 from studies.design.markdown import pictures_in
-from studies.design.repeats import clashes
-from studies.design.spoilers import spoilers
-from studies.document import Block, Design, Role, Step
+from studies.design.parts import changed, with_part
+from studies.document import Block, Design, Place, Role, Step
 from studies.models import Study
+
+
+def clashes(design: Design) -> Iterator[tuple[Place, Step, str]]:
+    """Each step that cannot stand beside an earlier one, with that one, and the fault."""
+    askers: dict[str, list[tuple[Block, Step, str | None]]] = defaultdict(list)
+    for block_index, block in enumerate(design.blocks):
+        for index, step in enumerate(block.steps):
+            for item, question in zip(step.item_ids, step.questions, strict=True):
+                truth = step.truths.get(question.name)
+                for other, earlier, its_truth in askers[item]:
+                    if None in (block.condition, other.condition) or block.condition == other.condition:
+                        fault = (
+                            f"“{step.title}” repeats “{question.prompt}”, with the same title, text and stimulus "
+                            "as before. Change one of those, or delete the step."
+                        )
+                    elif truth != its_truth and block.role in AMENDABLE and other.role in AMENDABLE:
+                        fault = (
+                            f"“{question.prompt}” in “{step.title}” has another right answer in another block. "
+                            "If both are meant, give one of the steps another title."
+                        )
+                    else:
+                        continue
+                    yield (block_index, index), earlier, fault
+                    break
+                askers[item].append((block, step, truth))
+
+
+def told_apart_by_name(design: Design) -> Design:
+    """All the trials that ask the same under different names, so that no id depends on which comes first."""
+    names = defaultdict(set)
+    for _, step in design.steps():
+        for item in step.item_ids:
+            names[item].add(step.name)
+
+    def marked(step: Step) -> Step:
+        return (
+            changed(step, name_counts=True) if any(len(names[item]) > 1 for item in step.item_ids) else step
+        )
+
+    return changed(
+        design, blocks=[changed(block, steps=tuple(map(marked, block.steps))) for block in design.blocks]
+    )
+
+
+def told_apart(design: Design) -> Design:
+    """An item's id leaves out its step's title and name, unless nothing else tells two steps apart."""
+    for place, earlier, _ in list(clashes(design)):
+        step = design.at(place)[1]
+        if not step.title_counts and step.title != earlier.title:
+            design = with_part(design, place, lambda step: changed(step, title_counts=True))
+        elif not step.name_counts and step.name != earlier.name:
+            design = with_part(design, place, lambda step: changed(step, name_counts=True))
+    return design
+
+
+EDITED = "spoiled_by_edits"
+"""The key in a recipe for the cuts that were spoiled by an edit, and did not come so."""
+
+
+class Spoiler(NamedTuple):
+    stimulus: Stimulus
+    span: Span
+    message: str
+
+    def stops_publishing(self, recipe: dict[str, Any]) -> bool:
+        return not self.stimulus.spoilers_may_be_stored or self.cut in recipe.get(EDITED, ())
+
+    @property
+    def cut(self) -> str:
+        """Names what is spoiled, however its step is reworded."""
+        return f"{self.span.timeline}@{self.span.cut:g}"
+
+
+def spoilers(design: Design) -> list[Spoiler]:
+    found = [spoiler for block in design.blocks if block.shuffle for spoiler in _if_shuffled(block)]
+    for condition in design.conditions:
+        found += _by_feedback(design, condition)
+        shown: dict[str, list[Span]] = defaultdict(list)
+        for step, span in (pair for _, block in design.blocks_of(condition) for pair in _spans(block)):
+            earlier = shown[span.timeline]
+            if step.stimulus and step.questions and any(other.gives_away(span) for other in earlier):
+                cut, end = map(step.stimulus.format_cut, (span.cut, max(other.end for other in earlier)))
+                is_in_order = all(other.cut <= span.cut for other in earlier)
+                cure = (
+                    "Do not show the rest after the earlier answer"
+                    if is_in_order
+                    else "Put them back in time order"
+                )
+                message = (
+                    f"In condition {condition}, the {step.stimulus.noun} that stops at {cut} comes after one that runs "
+                    f"to {end}, which gives its outcome away. {cure}: "
+                    f"it is “{step.title}” ({step.key})."
+                )
+                found.append(Spoiler(step.stimulus, span, message))
+            earlier.append(span)
+    return found
+
+
+def with_new_spoilers(recipe: dict[str, Any], before: Design, after: Design) -> dict[str, Any]:
+    """The recipe, once an edit has changed one design into the other."""
+    if not (spoiled := _spoiled_cuts(after)):
+        return recipe
+    new = set(spoiled - _spoiled_cuts(before))
+    return recipe | {EDITED: sorted(new | (set(spoiled) & set(recipe.get(EDITED, ()))))}
+
+
+def _spoiled_cuts(design: Design) -> Counter[str]:
+    return Counter(spoiler.cut for spoiler in spoilers(design))
+
+
+def _spans(block: Block) -> Iterator[tuple[Step, Span]]:
+    for step in (block.steps[index] for scenario in block.scenarios for index in scenario):
+        if step.stimulus and (span := step.stimulus.span(step.cut, step.reveal)):
+            yield step, span
+
+
+def _by_feedback(design: Design, condition: str) -> Iterator[Spoiler]:
+    """A truth that is told at one pause may well be the answer at the next."""
+    told: dict[str, list[tuple[Block, Step, Span]]] = defaultdict(list)
+    for _, block in design.blocks_of(condition):
+        for step, span in _spans(block):
+            for earlier_block, earlier, part in told[span.timeline]:
+                is_apart = earlier_block is not block or _are_apart(step, earlier)
+                if step.stimulus and step.questions and part.cut < span.cut and is_apart:
+                    first, second = (each.name or each.key for each in (earlier, step))
+                    message = f"The feedback on {first} comes before {second}, which shows more of the same."
+                    yield Spoiler(step.stimulus, span, f"{message} Give them one scenario.")
+                    break
+            if block.feedback and step.truths:
+                told[span.timeline].append((block, step, span))
+
+
+def _are_apart(step: Step, other: Step) -> bool:
+    return other is not step and not (step.scenario and step.scenario == other.scenario)
+
+
+def _if_shuffled(block: Block) -> Iterator[Spoiler]:
+    by_timeline: dict[str, list[tuple[Step, Span]]] = defaultdict(list)
+    for step, span in _spans(block):
+        by_timeline[span.timeline].append((step, span))
+    for parts in by_timeline.values():
+        for step, span in parts:
+            if (
+                step.stimulus
+                and step.questions
+                and any(_are_apart(step, other) and part.gives_away(span) for other, part in parts)
+            ):
+                noun = step.stimulus.noun
+                yield Spoiler(
+                    step.stimulus,
+                    span,
+                    f"“{block.title}” is shuffled, but its {noun}s must stay in time order: "
+                    f"one shows how another ends. Give {step.name or step.key} and the others one scenario.",
+                )
+
 
 MAX_SCORED_QUESTIONS = 200
 """The scorer's limit, which is not imported since that would load all its libraries."""

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 from PIL import Image
 
-from studies.design import pictures
+from studies.design import markdown as pictures
 from studies.importing.materials import Materials
 
 ICON_PX = 26

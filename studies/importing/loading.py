@@ -5,7 +5,7 @@ from typing import Any
 from models_engine.progress import Progress, unwatched
 from models_engine.tables.upload import Upload
 from studies.design.generation import create_study, regenerate
-from studies.design.pictures import add_picture
+from studies.design.markdown import add_picture
 from studies.importing.reader import Contents
 from studies.modelling import media
 from studies.models import Job, Study, User

@@ -12,7 +12,7 @@ from models_engine.errors import InputError
 from models_engine.media.files import read_part
 from models_engine.media.stimulus import Media, Part
 from models_engine.questions import Stimulus
-from studies.design import pictures
+from studies.design import markdown as pictures
 from studies.design.parts import MAX_TEXT
 from studies.importing.files import Folder
 from studies.modelling.media import MAX_RECORDING_BYTES

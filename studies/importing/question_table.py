@@ -12,8 +12,7 @@ from models_engine.questions import Question
 from models_engine.questions.formats import QUESTION_TYPES
 from models_engine.questions.typed import typed_name, typed_number, typed_question
 from models_engine.tables import fault, flags, numbers, read_table, source
-from studies.design.parts import MAX_TEXT, changed, key_from, with_question
-from studies.design.question_names import name_for
+from studies.design.parts import MAX_TEXT, changed, key_from, name_for, with_question
 from studies.document import Step
 
 COLUMNS = (

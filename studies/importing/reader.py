@@ -10,10 +10,9 @@ from models_engine.errors import InputError
 from models_engine.progress import Progress
 from models_engine.tables import column_name, read_table, require_named
 from models_engine.tables.formulas import unguarded
-from studies.design.faults import faults_in
+from studies.design.faults import faults_in, told_apart_by_name
 from studies.design.parts import changed
 from studies.design.problems import Problems
-from studies.design.repeats import told_apart_by_name
 from studies.document import Design
 from studies.importing.eml import read_eml
 from studies.importing.eml_answers import eml_answers

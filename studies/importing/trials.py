@@ -10,9 +10,8 @@ from models_engine.progress import Progress
 from models_engine.questions import Question
 from models_engine.tables import read_table
 from models_engine.tables.formulas import unguarded
-from studies.design.parts import MAX_TEXT, changed, free_key, key_from, with_question
+from studies.design.parts import MAX_TEXT, changed, free_key, key_from, name_for, with_question
 from studies.design.problems import Problems
-from studies.design.question_names import name_for
 from studies.document import MAX_STEPS, Block, Design, Role, Step
 from studies.importing import question_table
 from studies.importing.materials import Materials, title_for

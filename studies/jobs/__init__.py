@@ -11,8 +11,7 @@ from studies.jobs.queue import (
     retry,
     worth_showing,
 )
-from studies.jobs.runner import FinalError, JobStoppedError, Progress, finish, run
-from studies.jobs.sweeper import sweep
+from studies.jobs.runner import FinalError, JobStoppedError, Progress, finish, run, sweep
 
 __all__ = [
     "QUEUES",

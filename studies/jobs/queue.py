@@ -26,12 +26,12 @@ class Handler(NamedTuple):
 
 HANDLERS = {
     "build": Handler("studies.design.generation:build_draft", "short"),
-    "predict": Handler("studies.modelling.prediction_jobs:spread_run", "short"),
-    "predict_new": Handler("studies.modelling.prediction_jobs:take_up_new_scripts", "short"),
-    "predict_part": Handler("studies.modelling.prediction_jobs:predict_part", "short"),
+    "predict": Handler("studies.modelling.predictions:spread_run", "short"),
+    "predict_new": Handler("studies.modelling.predictions:take_up_new_scripts", "short"),
+    "predict_part": Handler("studies.modelling.predictions:predict_part", "short"),
     # A lab's own model may be slow, or hang, so it runs where no report waits behind it.
-    "predict_own": Handler("studies.modelling.prediction_jobs:spread_run", "long"),
-    "predict_own_part": Handler("studies.modelling.prediction_jobs:predict_part", "long"),
+    "predict_own": Handler("studies.modelling.predictions:spread_run", "long"),
+    "predict_own_part": Handler("studies.modelling.predictions:predict_part", "long"),
     "predict_remote": Handler("studies.modelling.predictions:predict_run", "language"),
     "report": Handler("studies.results.report:refresh_report", "short"),
     "scrub": Handler("studies.results.erasure:scrub_when_free", "short"),

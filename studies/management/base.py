@@ -1,22 +1,31 @@
-"""What every command shares: one-line errors, progress on standard error, and a ready database."""
+"""What every command shares: one-line errors, progress on standard error, and a ready database.
+
+A command's flags, made from the pydantic fields of its options.
+
+The account that owns what commands create, and the demo's password for it.
+"""
 
 import os
+import secrets
 import sys
+from argparse import SUPPRESS, BooleanOptionalAction
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
+from pydantic.fields import FieldInfo
 from rich import progress as bars
 from rich.console import Console
 
 from models_engine.errors import InputError
+from models_engine.questions import Value
 from studies.jobs import Progress
-from studies.models import Study
+from studies.models import Study, User
 
 
 class _Parser(CommandParser):
@@ -113,3 +122,77 @@ def progress_bar(title: str) -> Iterator[Progress]:
 def _fail(message: str, status: int = 1) -> NoReturn:
     print(f"Error: {' '.join(message.split())}", file=sys.stderr)
     sys.exit(status)
+
+
+Options = TypeVar("Options", bound=Value)
+
+
+def add_options(parser: CommandParser, options: type[Value]) -> None:
+    for name, field in options.model_fields.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, **_flag(field))
+
+
+def read_options(options: type[Options], given: dict[str, Any]) -> Options:
+    return options.read({name: given[name] for name in options.model_fields if name in given})
+
+
+def _flag(field: FieldInfo) -> dict[str, Any]:
+    described = {"help": f"{field.description or field.title} Default: {field.default}.".replace("%", "%%")}
+    if field.annotation is bool:
+        return described | {"action": BooleanOptionalAction}
+    if get_origin(field.annotation) is Literal:
+        choices = get_args(field.annotation)
+        return described | {"choices": choices, "type": type(choices[0])}
+    return described | {"metavar": "NAME" if field.annotation is str else "N"}
+
+
+def add_transcript_clock(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--transcript-time",
+        metavar="TIME",
+        help="any moment of a transcript that is on its own clock; default: 0",
+    )
+    parser.add_argument(
+        "--mission-time", metavar="TIME", help="how long the mission has run by then; default: 0"
+    )
+
+
+def add_pool(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--simulated", action="store_true", help="use the simulated visits, not the real ones"
+    )
+    parser.add_argument("--imported", action="store_true", help="use the imported answers, not the real ones")
+
+
+DEFAULT_USERNAME = "researcher"
+
+
+def owner_named(username: str | None) -> User:
+    """By default the first superuser. If there is none, one is made, with no password to log in by."""
+    if username is None:
+        return User.objects.filter(is_superuser=True).order_by("pk").first() or _default_account()
+    owner = User.objects.filter(username=username).first()
+    if owner is None:
+        raise InputError(f"There is no user named {username}.")
+    return owner
+
+
+def demo_login() -> tuple[User, str | None]:
+    """The account, and its generated password unless someone has since set their own."""
+    user = _default_account()
+    path = settings.ONLOOKER_HOME / "demo-password"
+    if not user.has_usable_password():
+        path.touch(mode=0o600)
+        path.write_text(secrets.token_urlsafe(12))
+        user.set_password(path.read_text())
+        user.save(update_fields=["password"])
+    return user, path.read_text() if path.exists() and user.check_password(path.read_text()) else None
+
+
+def anyone_can_log_in() -> bool:
+    return any(user.has_usable_password() for user in User.objects.filter(is_staff=True, is_active=True))
+
+
+def _default_account() -> User:
+    existing = User.objects.filter(username=DEFAULT_USERNAME).first()
+    return existing or User.objects.create_superuser(DEFAULT_USERNAME)

@@ -7,8 +7,7 @@ from models_engine.errors import InputError
 from models_engine.networks.model_cards import STARTER, ModelChoice
 from models_engine.progress import Progress
 from studies.modelling.parameter_choices import picks_of
-from studies.modelling.starters import starter, trained_starter
-from studies.modelling.trained_models import digest_of, model_kind, model_named
+from studies.modelling.trained_models import digest_of, model_kind, model_named, starter, trained_starter
 from studies.models import Run, TrainedModel, Version
 
 

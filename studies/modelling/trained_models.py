@@ -1,4 +1,7 @@
-"""Trained models of any kind: training one on a worker, finding it by its hash, and deleting it."""
+"""Trained models of any kind: training one on a worker, finding it by its hash, and deleting it.
+
+The models that serve until a lab trains its own. Each is made on first use, from simulated data.
+"""
 
 import hashlib
 import shutil
@@ -17,6 +20,7 @@ from models_engine.networks.model_cards import Card, ModelChoice, read_card
 from models_engine.progress import Progress
 from models_engine.questions import fingerprint
 from studies import jobs
+from studies.jobs.turns import turn
 from studies.models import Run, TrainedModel, User, Version
 
 MODEL_KINDS = {
@@ -134,3 +138,38 @@ def models_for_choice(owner_id: int, choice: ModelChoice) -> list[TrainedModel]:
         owner_id=owner_id, kind=choice.kind, card__isnull=False, **trained_with
     )
     return [row for row in rows if row.digest or row.path.is_dir()]
+
+
+def trained_starter(owner_id: int, kind: str) -> TrainedModel | None:
+    edition = model_kind(kind).starter_edition
+    return TrainedModel.objects.filter(owner_id=owner_id, kind=kind, settings__starter=edition).first()
+
+
+def starter(owner_id: int, kind: str, progress: Progress) -> TrainedModel:
+    if found := trained_starter(owner_id, kind):
+        return found
+    with turn(f"starter-{owner_id}", progress):
+        return trained_starter(owner_id, kind) or _train(owner_id, kind, progress)
+
+
+def _train(owner_id: int, kind: str, progress: Progress) -> TrainedModel:
+    folder, how = f"models/{uuid.uuid4().hex}", model_kind(kind)
+    if how.shipped_starter:
+        card = read_card(shutil.copytree(how.shipped_starter, settings.ONLOOKER_HOME / folder))
+    else:
+        card = how.train(settings.ONLOOKER_HOME / folder, progress, how.starter_options, {})
+    name = f"starter-{kind}"
+    is_taken = TrainedModel.objects.filter(owner_id=owner_id, name=name).exists()
+    return TrainedModel.objects.create(
+        owner_id=owner_id,
+        name=f"{name}-{folder[-6:]}" if is_taken else name,
+        kind=kind,
+        settings={
+            "format_version": 1,
+            "options": how.starter_options,
+            "inputs": {},
+            "starter": how.starter_edition,
+        },
+        card=card.model_dump(mode="json"),
+        folder=folder,
+    )

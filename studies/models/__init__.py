@@ -9,16 +9,14 @@ from studies.models.analysis import (
     StoredFit,
 )
 from studies.models.design import Content, Edit, Picture, Script, Version
-from studies.models.identity import Identity
 from studies.models.job import Job
 from studies.models.media import Proposal, Recording
 from studies.models.payment import Payment, PaymentBatch, PaymentKind, Settlement
 from studies.models.response import Event, Response
-from studies.models.run import ModelReply, Run, ScriptPass
+from studies.models.run import ModelReply, Run, ScriptPass, TrainedModel
 from studies.models.study import Intake, Study
-from studies.models.trained_model import TrainedModel
 from studies.models.usar import LabelTable, Mission, Timeline
-from studies.models.visit import Outcome, Pool, Visit
+from studies.models.visit import Identity, Outcome, Pool, Visit
 
 __all__ = [
     "ApiToken",

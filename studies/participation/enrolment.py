@@ -17,8 +17,7 @@ from studies.models import Identity, Intake, Outcome, Pool, Study, Version, Visi
 from studies.participation.assignment import emptiest_condition, scenarios_held
 from studies.participation.endings import ending
 from studies.participation.passes import EntryPass, read_pass
-from studies.participation.refusals import RefusalError
-from studies.participation.requests import Arrival
+from studies.participation.requests import Arrival, RefusalError
 from studies.recruiting import EXITS, MTURK_PREVIEW, platform_study
 
 MAX_ARRIVALS_A_MINUTE = 3000

@@ -7,7 +7,7 @@ from django.core import signing
 
 from studies.access import right_to
 from studies.models import Pool, Study, User, Visit
-from studies.participation.refusals import RefusalError
+from studies.participation.requests import RefusalError
 from studies.participation.scenarios import may_load_ahead
 
 VALID_FOR = timedelta(days=7)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 
 from models_engine.errors import InputError
-from studies.design.truths import Truths, is_correct, truths_of
+from studies.design.across_versions import Truths, is_correct, truths_of
 from studies.document import Role
 from studies.models import (
     Event,

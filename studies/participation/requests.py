@@ -1,11 +1,22 @@
 """What a participant's browser may send."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from models_engine.questions.formats.text import MAX_TEXT_LENGTH
 from studies.document import QUIZ_TRIES
+
+
+class RefusalError(Exception):
+    """A request that stores no answer. The code is for programs, and the message for the participant."""
+
+    def __init__(self, code: str, message: str, end: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.end = end
+        """For someone who is turned away: their way back to the platform."""
+
 
 MAX_COUNT = 2**31 - 1
 MAX_ANSWERS = 500

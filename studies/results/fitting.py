@@ -16,7 +16,7 @@ from models_engine.fitting.result import FOLDS, Fit, FitOptions, ObserverFit
 from models_engine.progress import stages
 from models_engine.questions import fingerprint
 from studies import jobs
-from studies.design.introductions import introductions_of
+from studies.design.across_versions import introductions_of
 from studies.document import Design, Role
 from studies.models import Job, Outcome, Response, Script, Study, Visit
 from studies.models.analysis import HeldOutPass, StoredFit

@@ -13,8 +13,7 @@ from django.db.models.functions import Cast
 from pydantic_core import from_json
 
 from models_engine.questions.formats.options import Options
-from studies.design.introductions import introductions_of
-from studies.design.truths import is_correct, truths_of
+from studies.design.across_versions import introductions_of, is_correct, truths_of
 from studies.modelling.predictions import merged_passes
 from studies.models import Response, Run, Script, ScriptPass, Version
 from studies.results.cohort import BATCH, Cohort

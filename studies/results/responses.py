@@ -8,8 +8,7 @@ from typing import Any
 from models_engine.questions import Question
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
-from studies.design.introductions import introductions_of
-from studies.design.truths import Truths, is_correct, truths_of
+from studies.design.across_versions import Truths, introductions_of, is_correct, truths_of
 from studies.document import Block, Step
 from studies.models import Study, Visit
 from studies.participation.screens import option_order

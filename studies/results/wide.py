@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from models_engine.questions import Question
-from studies.design.truths import is_correct, truths_of
+from studies.design.across_versions import is_correct, truths_of
 from studies.document import Role, Step
 from studies.models import Study, Visit
 from studies.results.cohort import Cohort

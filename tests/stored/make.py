@@ -31,8 +31,8 @@ def write(out):
     from models_engine.questions.formats.slider import Slider
     from studies.backup import write_backup
     from studies.design.archive import packed
+    from studies.design.markdown import add_picture
     from studies.design.parts import changed
-    from studies.design.pictures import add_picture
     from studies.design.presets import PRESETS
     from studies.design.publishing import publish
     from studies.design.translation import correct_phrases, set_language
@@ -43,8 +43,7 @@ def write(out):
     from studies.modelling.uploaded_predictions import upload_predictions
     from studies.models import Job, PaymentKind, User
     from studies.participation.payments import make_batches
-    from studies.participation.settling import reconcile, settle
-    from studies.participation.submissions import read_submissions
+    from studies.participation.settling import read_submissions, reconcile, settle
     from studies.results.cohort import Cohort
     from studies.results.comparisons import ComparisonSettings, TableFile, start_comparison
     from studies.results.report import queue_report

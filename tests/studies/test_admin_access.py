@@ -16,11 +16,11 @@ from studies.access import issue_token
 from studies.admin.owned import OwnedAdmin, admin_url, list_url
 from studies.admin.study.new import OTHER_STARTS
 from studies.design.drafts import change_draft
+from studies.design.markdown import add_picture
 from studies.design.parts import changed
-from studies.design.pictures import add_picture
 from studies.design.presets import PRESETS
 from studies.domains.media.recordings import add_recording
-from studies.domains.usar.label_tables import add_label_table
+from studies.domains.usar.labels import add_label_table
 from studies.domains.usar.missions import queue_simulation
 from studies.domains.usar.timelines import start_timeline
 from studies.domains.walks.replications import start_replication

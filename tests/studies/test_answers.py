@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from studies.design.publishing import set_intake
 from studies.models import Event, Outcome, Response
-from studies.participation import events
+from studies.participation import responses
 from tests.studies.taking import Taker
 
 
@@ -169,7 +169,7 @@ def test_storing_a_trial_takes_three_queries(study):
 
 
 def test_a_browser_can_log_only_known_events_and_only_so_many(study, monkeypatch):
-    monkeypatch.setattr(events, "MAX_BROWSER_EVENTS", 2)
+    monkeypatch.setattr(responses, "MAX_BROWSER_EVENTS", 2)
     client = Taker(study).client
     statuses = [
         client.post("/api/v1/visit/events/", {"kind": kind}, "application/json").status_code

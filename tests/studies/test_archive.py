@@ -16,8 +16,8 @@ from studies.admin.owned import admin_url
 from studies.design.archive import copy_study, import_study, packed
 from studies.design.drafts import change_draft
 from studies.design.generation import create_study, queue_build
+from studies.design.markdown import add_picture
 from studies.design.parts import changed, with_part
-from studies.design.pictures import add_picture
 from studies.design.publishing import publish
 from studies.modelling.media import keep_table
 from studies.modelling.runs import add_run, remove_run

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from models_engine.errors import InputError
 from studies.backup import present, restore_backup, write_backup
-from studies.design.pictures import add_picture
+from studies.design.markdown import add_picture
 from studies.modelling import media
 from studies.models import PaymentKind, Study
 from studies.participation.payments import (

@@ -11,7 +11,7 @@ from models_engine.gridworld.custom import GenerationOptions, generate_trials
 from studies.admin.owned import admin_url
 from studies.catalog import DOMAINS
 from studies.design.archive import import_study, packed
-from studies.design.archive.duplicate import copy_study
+from studies.design.archive.reader import copy_study
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of
 from studies.design.generation import create_study, queue_build

@@ -10,7 +10,7 @@ from django.db.models import F
 from models_engine.errors import InputError
 from studies import jobs
 from studies.jobs import queue, runner
-from studies.jobs.sweeper import RING_AGAIN_AFTER, STALE_AFTER
+from studies.jobs.runner import RING_AGAIN_AFTER, STALE_AFTER
 from studies.models import CachedReport, Job, Script, ScriptPass
 from studies.results.cohort import Cohort
 from studies.results.report import queue_report

@@ -18,7 +18,7 @@ from models_engine.llm.parameters import PREAMBLE, LanguageParameters
 from studies import jobs
 from studies.admin.owned import admin_url
 from studies.design.archive import packed
-from studies.design.archive.duplicate import copy_study
+from studies.design.archive.reader import copy_study
 from studies.design.blank_study import blank_study
 from studies.design.drafts import change_draft
 from studies.design.model_preview import preview_of

@@ -14,8 +14,7 @@ from studies.models import PaymentKind, Pool, Visit
 from studies.participation.assignment import places_taken
 from studies.participation.payments import batch_file, make_batches, set_pay_withheld, totals_owed
 from studies.participation.quality import set_rules
-from studies.participation.settling import Finding, reconcile, settle
-from studies.participation.submissions import read_submissions
+from studies.participation.settling import Finding, read_submissions, reconcile, settle
 from studies.results.erasure import erase
 from studies.rules import Rules
 from tests.studies.building import small_design

@@ -11,10 +11,10 @@ from models_engine.usar import Upload
 from studies.admin.owned import admin_url
 from studies.design.checklist import checklist
 from studies.design.drafts import change_draft, draft_of
+from studies.design.faults import spoilers
 from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed, rearranged, with_part
 from studies.design.publishing import publish
-from studies.design.spoilers import spoilers
 from studies.domains.media.clips import clips_of
 from studies.domains.media.recordings import line_up
 from studies.domains.usar.decision_points import set_points, trajectories_of

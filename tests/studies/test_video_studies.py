@@ -25,7 +25,7 @@ from studies.domains.media import clips
 from studies.domains.media.recordings import line_up
 from studies.domains.media.study_pages import problems
 from studies.domains.usar import missions
-from studies.domains.usar.labels_export import labels_table
+from studies.domains.usar.labels import labels_table
 from studies.domains.usar.trajectories import condition_key
 from studies.jobs.queue import HANDLERS
 from studies.management import demo_studies

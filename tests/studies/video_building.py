@@ -24,7 +24,7 @@ SMALL = {"segments": 3, "window_s": 2, "lead_in_s": 1, "long_stretches": "trim",
 @pytest.fixture
 def without_networks(monkeypatch, settings, tmp_path):
     """As if the neural extra were not installed, and with an empty media folder."""
-    monkeypatch.setattr(neural, "PACKAGES", ("not_installed",))
+    monkeypatch.setattr(networks, "PACKAGES", ("not_installed",))
     settings.ONLOOKER_HOME = tmp_path
 
 

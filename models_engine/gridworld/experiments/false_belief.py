@@ -359,7 +359,7 @@ class Result:
         }
 
     def figures(self) -> dict[str, "Figure"]:
-        from models_engine.gridworld.experiments.false_belief import figures
+        from models_engine.gridworld.experiments import figures
 
         return {"divergence": figures.divergence(self.to_json(), SCORES)}
 

@@ -295,7 +295,7 @@ class Result:
         }
 
     def figures(self) -> dict[str, "Figure"]:
-        from models_engine.gridworld.experiments.prediction import figures
+        from models_engine.gridworld.experiments import figures
 
         document = self.to_json()
         return {

@@ -2,7 +2,7 @@
 
 from django.urls import register_converter
 
-from studies.admin.editor import blocks, importing, language, outline, questions, steps
+from studies.admin.editor import importing, language, outline, questions, steps
 from studies.admin.editor.base import AddressConverter
 from studies.admin.owned import FORM, GET, POST, Page
 from studies.domains.walks import gridworld_pages as gridworld
@@ -20,9 +20,9 @@ PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
     ("arrange", "design/arrange/<address:address>/", outline.arrange, POST),
     ("undo", "design/undo/<int:edit_id>/", outline.undo, POST),
     ("picture", "design/pictures/<slug:name>", steps.picture, GET),
-    ("add_block", "design/blocks/add/", blocks.add, FORM),
-    ("block", "design/blocks/<int:block>/", blocks.show, GET),
-    ("edit_block", "design/blocks/<int:block>/edit/", blocks.edit, FORM),
+    ("add_block", "design/blocks/add/", outline.add, FORM),
+    ("block", "design/blocks/<int:block>/", outline.show, GET),
+    ("edit_block", "design/blocks/<int:block>/edit/", outline.edit, FORM),
     ("import_questions", "design/blocks/<int:block>/import/", importing.import_table, FORM),
     ("generate", "design/blocks/<int:block>/generate/", gridworld.generate, FORM),
     ("draw", "design/blocks/<int:block>/draw/", gridworld.draw, FORM),

@@ -12,8 +12,7 @@ from studies.admin.editor.base import editor_form
 from studies.admin.editor.questions import TYPES, described
 from studies.admin.owned import ShowAgainError, admin_url, posted
 from studies.design.markdown import as_html
-from studies.design.parts import appended
-from studies.design.question_names import rivals_of
+from studies.design.parts import appended, rivals_of
 from studies.document import Design, Role
 from studies.importing.question_table import read_questions
 from studies.models import Study

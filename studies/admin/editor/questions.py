@@ -14,8 +14,7 @@ from studies.admin.choice_page import choice_page, chosen
 from studies.admin.editor.base import KeyField, TextField, draft_as_seen, editor_form
 from studies.admin.owned import posted
 from studies.admin.parameter_form import form_field
-from studies.design.parts import changed, part_at, with_part, with_question
-from studies.design.question_names import name_for, rivals_of
+from studies.design.parts import changed, name_for, part_at, rivals_of, with_part, with_question
 from studies.document import Design, Role, Step
 from studies.models import Study
 

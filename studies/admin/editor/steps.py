@@ -29,7 +29,7 @@ from studies.admin.editor.base import (
 from studies.admin.editor.questions import described
 from studies.admin.owned import admin_url, posted, render_page
 from studies.catalog import media_file
-from studies.design import pictures
+from studies.design import markdown
 from studies.design.drafts import draft_of
 from studies.design.markdown import as_html
 from studies.design.parts import MAX_TEXT, appended, changed, key_from, part_at, with_children, with_part
@@ -74,7 +74,7 @@ class StepForm(forms.Form):
     picture = forms.FileField(
         label="Add a picture",
         required=False,
-        widget=forms.FileInput({"accept": ",".join(pictures.MEDIA_TYPES.values())}),
+        widget=forms.FileInput({"accept": ",".join(markdown.MEDIA_TYPES.values())}),
         help_text="PNG, JPEG, GIF or WebP. A line for it is added at the end of the text, which you can move.",
     )
     picture_words = forms.CharField(
@@ -115,7 +115,7 @@ class StepForm(forms.Form):
         if fields["text"] == step.text.strip():
             fields["text"] = step.text
         if file := self.cleaned_data["picture"]:
-            stored = pictures.add_picture(study, file.read(pictures.MAX_BYTES + 1), file.name)
+            stored = markdown.add_picture(study, file.read(markdown.MAX_BYTES + 1), file.name)
             words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
             fields["text"] = f"{fields['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
         key = self.cleaned_data["key"]

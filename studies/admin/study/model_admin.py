@@ -10,21 +10,18 @@ from studies.admin import editor
 from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
 from studies.admin.study import (
     folder,
-    monitor,
     new,
     overview,
     pay,
     planning,
-    presets,
     publishing,
     recruiting,
     results,
     runs,
-    settling,
     sharing,
 )
 from studies.domains.media import study_pages as video
-from studies.domains.usar import study_label_pages as study_labels
+from studies.domains.usar import label_pages
 from studies.models import Outcome, Pool, Study, User
 
 
@@ -37,7 +34,7 @@ class StudyAdmin(OwnedAdmin):
     def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
         return (
             ("change", "", overview.overview, GET),
-            ("parameters", "parameters/", presets.parameters, FORM),
+            ("parameters", "parameters/", new.parameters, FORM),
             ("preview", "preview/", publishing.preview, GET),
             ("publish", "publish/", publishing.publish, FORM),
             ("intake", "intake/<slug:intake>/", publishing.set_intake, POST),
@@ -46,16 +43,16 @@ class StudyAdmin(OwnedAdmin):
             ("platform", "recruiting/platform/", recruiting.platform, FORM),
             ("places", "recruiting/places/", recruiting.places, FORM),
             ("rules", "recruiting/rules/", recruiting.rules, FORM),
-            ("monitor", "monitor/", monitor.live_page, GET),
-            ("find", "monitor/find/", monitor.find, FORM),
+            ("monitor", "monitor/", overview.live_page, GET),
+            ("find", "monitor/find/", overview.find, FORM),
             ("pay", "pay/", pay.ledger, GET),
             ("rates", "pay/rates/", pay.rates, FORM),
             ("new_batch", "pay/batches/add/<slug:kind>/", pay.new_batch, POST),
             ("batch", "pay/batches/<int:batch_id>/", pay.download, GET),
             ("void", "pay/batches/<int:batch_id>/void/", pay.void, FORM),
-            ("settle", "pay/settle/", settling.compare, FORM),
-            ("apply_settlement", "pay/settle/apply/", settling.apply, POST),
-            ("unsettle", "pay/settle/<int:settlement_id>/undo/", settling.undo, POST),
+            ("settle", "pay/settle/", pay.compare, FORM),
+            ("apply_settlement", "pay/settle/apply/", pay.apply, POST),
+            ("unsettle", "pay/settle/<int:settlement_id>/undo/", pay.undo, POST),
             ("sharing", "sharing/", sharing.sharing, GET),
             ("share", "sharing/add/", sharing.share, FORM),
             ("unshare", "sharing/<int:collaborator_id>/remove/", sharing.unshare, POST),
@@ -80,7 +77,7 @@ class StudyAdmin(OwnedAdmin):
             ("export", "export/<slug:table>.csv", results.export, GET),
             *editor.PAGES,
             *video.PAGES,
-            *study_labels.PAGES,
+            *label_pages.PAGES,
             *planning.PAGES,
         )
 

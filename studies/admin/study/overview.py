@@ -1,22 +1,29 @@
-"""A study's own page: its link, its participants, its models and its data."""
+"""A study's own page: its link, its participants, its models and its data.
+
+A study's live page, and finding one of its participants.
+"""
 
 from typing import Any
 
+from django import forms
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
+from models_engine.errors import InputError
 from studies import jobs
-from studies.admin.owned import render_page
+from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.study import planning
 from studies.admin.study.recruiting import participant_link
 from studies.design.builds import BUILDS, last_build
 from studies.domains.media import study_pages as video
-from studies.domains.usar import study_label_pages as study_labels
+from studies.domains.usar import label_pages
 from studies.modelling.runs import is_blind, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
 from studies.participation.assignment import places_taken
 from studies.results.exports import EXPORTS
+from studies.results.monitoring import monitor
+from studies.results.participants import visit_with_id
 
 
 def status_of(study: Study) -> str:
@@ -48,7 +55,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         # As pairs, since a template would take `exports.items` for the table of that name.
         exports=EXPORTS.items(),
         **video.context(study),
-        **study_labels.context(study),
+        **label_pages.context(study),
         **planning.context(study),
     )
 
@@ -80,3 +87,37 @@ def jobs_to_show(study: Study) -> list[Job]:
     ]
     # With no draft, even a cancelled build is the way on.
     return [last, *shown] if last and study.draft_id is None and last not in shown else shown
+
+
+class FindForm(forms.Form):
+    platform_id = forms.CharField(max_length=200, help_text="The search is logged, without the id.")
+
+
+def live_page(request: HttpRequest, study: Study) -> HttpResponse:
+    now = monitor(study)
+    return render_page(
+        request,
+        "monitor",
+        "Monitor",
+        study,
+        study=study,
+        status=status_of(study),
+        now=now,
+        hourly_pay=now.median_minutes and float(study.base_pay) * 60 / now.median_minutes,
+        failures=[job for job in jobs_to_show(study) if job.status == Job.Status.FAILED],
+        failed_models=dict(
+            Run.objects.filter(version__study=study).exclude(error="").values_list("label", "error")
+        ).items(),
+    )
+
+
+def find(request: HttpRequest, study: Study) -> HttpResponse:
+    form = FindForm(*posted(request))
+
+    def look_up() -> str:
+        visit = visit_with_id(study, form.cleaned_data["platform_id"], by=researcher(request))
+        if visit is None:
+            raise InputError("Nobody with that id has begun this study.")
+        return admin_url(visit)
+
+    return form_page(request, form, look_up, title="Find a participant", trail=study, verb="Find")

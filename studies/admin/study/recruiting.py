@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from pydantic import ValidationError
 
 from studies.access import visible_studies
-from studies.admin.audit_log import log_changes
 from studies.admin.choice_page import choice_page, chosen
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.parameter_form import ParameterForm
+from studies.admin.study.sharing import log_changes
 from studies.models import Study, User
 from studies.models.design import load_design
 from studies.participation.quality import set_rules

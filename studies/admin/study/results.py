@@ -7,14 +7,13 @@ from django.http.response import HttpResponseBase
 from models_engine.errors import InputError
 from models_engine.questionnaires.beliefs import Story
 from models_engine.scoring import report_body
-from studies.admin.downloads import attachment, drawing, lines_field
+from studies.admin.downloads import attachment, drawing, lines_field, report_file_response, report_links
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
-from studies.admin.report_files import report_file_response, report_links
 from studies.models import Study
 from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
 from studies.results.exports import EXPORTS, file_prefix, zipped
-from studies.results.platform_ids import ids_table
+from studies.results.participants import ids_table
 from studies.results.report import cached_report, is_current, mark_shown, read_report, refresh_if_stale
 from studies.results.table import as_csv
 

@@ -13,8 +13,7 @@ from models_engine.questions import fingerprint
 from studies.admin.choice_page import choice_page, chosen
 from studies.admin.downloads import attachment, read_upload
 from studies.admin.owned import ShowAgainError, admin_url, form_page, posted, researcher
-from studies.admin.parameter_choices import Picker
-from studies.admin.parameter_form import ParameterForm
+from studies.admin.parameter_form import ParameterForm, Picker
 from studies.design.generation import MAX_SEED
 from studies.design.model_preview import preview_of
 from studies.modelling import runs

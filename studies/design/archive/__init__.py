@@ -1,7 +1,6 @@
 """A study as one zip: its design, media and models, and no participant or secret."""
 
-from studies.design.archive.duplicate import copy_study
-from studies.design.archive.reader import import_study
+from studies.design.archive.reader import copy_study, import_study
 from studies.design.archive.writer import packed
 
 __all__ = ["copy_study", "import_study", "packed"]

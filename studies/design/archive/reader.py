@@ -1,6 +1,10 @@
-"""Making a study from an archive: all of it, or nothing."""
+"""Making a study from an archive: all of it, or nothing.
+
+A copy of a study: what its archive would hold.
+"""
 
 import shutil
+import tempfile
 import uuid
 import zlib
 from contextlib import ExitStack
@@ -10,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from pydantic import NonNegativeInt
 
 from models_engine import catalog
@@ -19,13 +24,15 @@ from models_engine.questions import Value
 from studies.catalog import domains, queue_media
 from studies.design.archive.manifest import Manifest, PackedModel
 from studies.design.archive.validation import checked
+from studies.design.archive.writer import packed, pictures_of, runs_of
 from studies.design.blank_study import PORTABLE_SETTINGS
 from studies.design.drafts import draft_of
 from studies.design.generation import save_new
-from studies.design.pictures import add_picture
+from studies.design.markdown import add_picture
 from studies.design.presets import PRESETS
 from studies.jobs import Progress
 from studies.modelling import media
+from studies.modelling.runs import ADDED, sends_requests
 from studies.models import Content, Study, TrainedModel, User
 from studies.rules import StoredRules
 
@@ -130,3 +137,28 @@ def _add_model(archive: ZipFile, packed: PackedModel, owner: User, undo: ExitSta
         digest=packed.digest,
     )
     undo.callback(model.delete)
+
+
+def copy_study(original: Study, slug: str, owner: User) -> Study:
+    if owner.pk == original.owner_id:
+        return _sharing_its_files(original, slug)
+    with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
+        file.writelines(packed(original))
+        return import_study(file, original.slug, slug, owner, lambda done, total: None)
+
+
+@transaction.atomic
+def _sharing_its_files(original: Study, slug: str) -> Study:
+    used = pictures_of(draft_of(original))
+    kept = {name: getattr(original, name) for name in ("owner", "preset", "draft_id", *PORTABLE_SETTINGS)}
+    runs = [run.model_dump(mode="json") for run in runs_of(original)]
+    # Whoever added a language model to the original has previewed no requests for the copy.
+    added = [] if original.live else original.recipe.get(ADDED, [])
+    recipe = original.recipe | {
+        "runs": runs,
+        ADDED: [run for run in added if not sends_requests(run["model"])],
+    }
+    study = save_new(Study(slug=slug, recipe=recipe, **kept))
+    for picture in original.pictures.filter(hash__in=used).iterator(1):
+        study.pictures.create(hash=picture.hash, media_type=picture.media_type, data=picture.data)
+    return study

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from models_engine.errors import InputError, describe
 from models_engine.questions import fingerprint
 from models_engine.tables.limits import MAX_BYTES
-from studies.design import pictures
+from studies.design import markdown
 from studies.design.archive.manifest import DESIGN, FORMAT_VERSION, MANIFEST, Manifest
 from studies.design.archive.writer import pictures_of
 from studies.design.media_usage import sources_of
@@ -30,7 +30,7 @@ _MODEL_FILE = rf"models/{_HASH}/(\w[\w.-]*/)?\w[\w.-]*\.(json|safetensors|txt|mo
 LARGEST = {
     re.escape(MANIFEST): 20 * 2**20,
     re.escape(DESIGN): 50 * 2**20,
-    "pictures/[0-9a-f]{16}": pictures.MAX_BYTES,
+    "pictures/[0-9a-f]{16}": markdown.MAX_BYTES,
     f"(missions|tables)/{_HASH}": MAX_BYTES,
     f"(recordings|files)/{_HASH}": MAX_RECORDING_BYTES,
     _MODEL_FILE: 8 * 2**30,

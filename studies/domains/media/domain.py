@@ -11,7 +11,7 @@ from studies.catalog import Domain
 from studies.design.archive.manifest import Manifest, PackedRecording
 from studies.document import Design, Step
 from studies.domains.media import clips
-from studies.domains.media.clip_sync import OUT_OF_STEP, bring_into_step, is_out_of_step
+from studies.domains.media.clips import OUT_OF_STEP, bring_into_step, is_out_of_step
 from studies.domains.media.recordings import add_recording, line_up, recording_named
 from studies.models import Job, Mission, Recording, Study, User
 

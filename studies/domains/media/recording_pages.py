@@ -13,8 +13,7 @@ from models_engine.media.video.times import format_time
 from studies.admin.owned import FORM, GET, OwnedAdmin, Page, form_page, posted, researcher
 from studies.design.media_usage import delete_recording
 from studies.domains.media import recordings
-from studies.domains.media.stills import asked_time, still_response
-from studies.domains.media.time_field import TimeField
+from studies.domains.media.page_parts import TimeField, asked_time, still_response
 from studies.domains.usar.missions import opened
 from studies.models import Mission
 from studies.models.media import Recording

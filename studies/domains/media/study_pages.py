@@ -10,11 +10,10 @@ from models_engine.media.video.clip import Clip
 from studies import jobs
 from studies.admin.owned import FORM, GET, POST, Page, admin_url
 from studies.catalog import media_file
-from studies.design.spoilers import spoilers
+from studies.design.faults import spoilers
 from studies.document import Design
 from studies.domains.media import clips
-from studies.domains.media.clip_sync import bring_into_step, is_out_of_step
-from studies.domains.media.clips import clips_of
+from studies.domains.media.clips import bring_into_step, clips_of, is_out_of_step
 from studies.domains.usar import decision_point_pages as decision_points
 from studies.domains.usar.decision_points import has_decision_points
 from studies.modelling import media

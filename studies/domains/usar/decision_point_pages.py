@@ -14,8 +14,7 @@ from models_engine.usar.video_study.decision_points import KIND_NAMES, RESCUER_K
 from studies.admin.owned import admin_url, form_page, posted, render_page
 from studies.design.builds import open_build
 from studies.domains.media.clips import clips_of
-from studies.domains.media.stills import asked_time, still_response
-from studies.domains.media.time_field import TimeField
+from studies.domains.media.page_parts import TimeField, asked_time, still_response
 from studies.domains.usar.decision_points import (
     has_decision_points,
     parameters_of,

@@ -12,7 +12,7 @@ from studies.admin.choice_page import choice_page, chosen
 from studies.admin.downloads import ManyFilesField, read_upload
 from studies.admin.owned import FORM, GET, POST, AssetAdmin, Page, form_page, posted, render_page, researcher
 from studies.admin.parameter_form import ParameterForm
-from studies.domains.media.time_field import TimeField
+from studies.domains.media.page_parts import TimeField
 from studies.domains.usar import missions
 from studies.domains.usar import timeline_pages as timelines
 from studies.domains.usar.domain import delete_mission

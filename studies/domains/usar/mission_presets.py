@@ -1,8 +1,11 @@
-"""The two human-observer studies of Li et al. (2021): watching a team, and watching one rescuer."""
+"""The two human-observer studies of Li et al. (2021): watching a team, and watching one rescuer.
+
+The parameters that the search-and-rescue presets share.
+"""
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +16,7 @@ from models_engine.networks.model_cards import STARTER
 from models_engine.progress import stages
 from models_engine.questions import Trial
 from models_engine.usar.observers import BELIEFS, MAP_TALK, MARKER_TALK
+from models_engine.usar.utterances.keywords import Keywords
 from models_engine.usar.video_study import decision_points as proposing
 from models_engine.usar.video_study.decision_points import Candidate, Point
 from models_engine.usar.video_study.segments import Pacing
@@ -28,13 +32,37 @@ from studies.document import MAX_CONDITIONS, MAX_STEPS, Block, Design, Role, Ste
 from studies.domains.usar import missions, screens
 from studies.domains.usar.instructions import briefing
 from studies.domains.usar.mission_copies import keep_mission
-from studies.domains.usar.preset_fields import KEYWORDS, missions_named, networks, talk_model
 from studies.domains.usar.trajectories import Trajectory, basis_of, condition_key, store_proposal
 from studies.jobs import Progress
 from studies.modelling.parameter_choices import picks
-from studies.modelling.starters import starter, trained_starter
-from studies.modelling.trained_models import model_named
+from studies.modelling.trained_models import model_named, starter, trained_starter
 from studies.models import Mission, Study
+
+KEYWORDS = Keywords.name
+
+
+def networks() -> Any:
+    return Field(True, title="Run the networks", description="Without them, only the baselines answer.")
+
+
+def talk_model() -> Any:
+    return picks(
+        MARKER_TALK,
+        STARTER,
+        "Talk classifier",
+        "For the models that the study is first published with. Others can be added afterwards.",
+    )
+
+
+def missions_named(owner_id: int, fingerprints: Sequence[str]) -> list[Mission]:
+    rows = {
+        row.fingerprint: row
+        for row in Mission.objects.filter(owner_id=owner_id, fingerprint__in=fingerprints)
+    }
+    if absent := [name for name in fingerprints if name not in rows]:
+        raise InputError(f"The mission {absent[0][:12]} is not among those of this study's owner. Upload it.")
+    return [rows[name] for name in dict.fromkeys(fingerprints)]
+
 
 TEAM_SUMMARY = (
     "People watch a search-and-rescue team in clips, and infer its score, its maps and its marker legends."

@@ -9,7 +9,7 @@ from models_engine.progress import Progress
 from models_engine.usar.beliefs.belief_models import STARTER_FOLDER
 from models_engine.usar.utterances.examples import share_heard
 from models_engine.usar.video_study.stimuli import MissionClip, Said
-from studies.domains.usar.label_tables import as_upload
+from studies.domains.usar.labels import as_upload
 from studies.domains.usar.mission_copies import kept_mission
 from studies.domains.usar.missions import opened
 from studies.modelling.trained_models import ModelKind, chosen_rows

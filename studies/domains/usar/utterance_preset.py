@@ -16,9 +16,8 @@ from studies.design.presets.frame import (
 )
 from studies.document import Block, Design, Role, Step
 from studies.domains.usar.instructions import legends_page
-from studies.domains.usar.mission_presets import task_minutes
+from studies.domains.usar.mission_presets import missions_named, networks, talk_model, task_minutes
 from studies.domains.usar.missions import opened
-from studies.domains.usar.preset_fields import missions_named, networks, talk_model
 from studies.jobs import Progress
 from studies.modelling.media import kept_table
 from studies.modelling.parameter_choices import picks

@@ -8,7 +8,7 @@ from models_engine.gridworld.custom import GenerationOptions, as_drawing, read_d
 from models_engine.gridworld.episode import Episode
 from studies.admin.editor.base import TextField, crumbs_to, draft_as_seen, editor_form, url_of
 from studies.admin.owned import form_page, posted
-from studies.admin.study.presets import RecipeForm
+from studies.admin.study.new import RecipeForm
 from studies.design.drafts import draft_of
 from studies.design.parts import appended, part_at, with_part
 from studies.document import Design, Step

@@ -1,7 +1,6 @@
 from django.urls import reverse
 
-from studies.management.accounts import demo_login
-from studies.management.base import progress_bar
+from studies.management.base import demo_login, progress_bar
 from studies.management.commands import serve
 from studies.management.demo_studies import DEMOS, FIRST, is_ready, start_demos
 from studies.management.supervisor import Address

@@ -5,14 +5,13 @@ from typing import Any
 from django.core.management import CommandParser
 
 from models_engine.errors import InputError
-from studies.domains.usar.labels_export import labels_table
-from studies.management.base import OnlookerCommand, progress_bar, study_named
-from studies.management.options import add_pool
+from studies.domains.usar.labels import labels_table
+from studies.management.base import OnlookerCommand, add_pool, progress_bar, study_named
 from studies.management.report_command import run_models
 from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
 from studies.results.exports import EXPORTS, zipped
-from studies.results.platform_ids import ids_table
+from studies.results.participants import ids_table
 from studies.results.replies import replies_table
 from studies.results.report import report_now
 from studies.results.table import as_csv

@@ -7,8 +7,7 @@ from models_engine.fitting import summary
 from models_engine.fitting.figures import figures_of
 from models_engine.fitting.result import FitOptions
 from studies.management.analysis_command import AnalysisCommand
-from studies.management.base import progress_bar, study_named
-from studies.management.options import add_options, add_pool, read_options
+from studies.management.base import add_options, add_pool, progress_bar, read_options, study_named
 from studies.results.cohort import Cohort
 from studies.results.fitting import fit_now
 

@@ -7,8 +7,7 @@ from models_engine.planning.power import summary
 from models_engine.planning.power.figures import figures_of
 from models_engine.planning.power.result import PowerOptions
 from studies.management.analysis_command import AnalysisCommand
-from studies.management.base import progress_bar, study_named
-from studies.management.options import add_options, read_options
+from studies.management.base import add_options, progress_bar, read_options, study_named
 from studies.results.planning import pay_of, plan_now
 
 

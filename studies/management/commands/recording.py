@@ -5,10 +5,8 @@ from django.core.management import CommandParser
 
 from models_engine.media.video.times import format_time, typed_seconds
 from studies.domains.media.recordings import line_up, probe_of, read_masks, source_of
-from studies.management.accounts import owner_named
-from studies.management.base import OnlookerCommand
-from studies.management.file_arguments import value_named
-from studies.management.preset_files import recording_at
+from studies.management.base import OnlookerCommand, owner_named
+from studies.management.file_arguments import recording_at, value_named
 from studies.models import Mission
 
 

@@ -6,8 +6,7 @@ from django.core.management import CommandParser
 
 from models_engine.text_table import print_tables
 from studies.domains.walks.replications import EXPERIMENTS, experiment_named, result_files
-from studies.management.base import OnlookerCommand, progress_bar
-from studies.management.options import add_options, read_options
+from studies.management.base import OnlookerCommand, add_options, progress_bar, read_options
 
 
 class Command(OnlookerCommand):

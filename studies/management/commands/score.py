@@ -4,8 +4,7 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from models_engine.scoring import Report
-from studies.management.base import progress_bar, study_named
-from studies.management.options import add_pool
+from studies.management.base import add_pool, progress_bar, study_named
 from studies.management.report_command import ReportCommand, run_models
 from studies.models import Pool
 from studies.results.cohort import Cohort

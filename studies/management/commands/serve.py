@@ -5,8 +5,7 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from studies.backup import present
-from studies.management.accounts import anyone_can_log_in
-from studies.management.base import OnlookerCommand
+from studies.management.base import OnlookerCommand, anyone_can_log_in
 from studies.management.supervisor import Address, free_address, supervise
 
 MAX_WEB_PROCESSES = 64

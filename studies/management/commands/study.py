@@ -23,11 +23,14 @@ from studies.importing.loading import load_again, new_from_folder
 from studies.importing.reader import read_folder
 from studies.importing.writer import packed_folder
 from studies.languages import language_name
-from studies.management.accounts import owner_named
-from studies.management.base import OnlookerCommand, progress_bar, study_named
-from studies.management.file_arguments import by_hash
-from studies.management.options import add_transcript_clock
-from studies.management.preset_files import from_files, transcript_offset
+from studies.management.base import (
+    OnlookerCommand,
+    add_transcript_clock,
+    owner_named,
+    progress_bar,
+    study_named,
+)
+from studies.management.file_arguments import by_hash, from_files, transcript_offset
 from studies.modelling.runs import add_run, why_not_addable
 from studies.models import Study
 from studies.results.table import Table, as_csv

@@ -11,8 +11,7 @@ from models_engine.gridworld.tomnet.training import train_tomnet
 from models_engine.networks import require_neural
 from models_engine.text_table import print_tables
 from models_engine.usar.reading.missions import files_in
-from studies.management.base import OnlookerCommand, progress_bar
-from studies.management.options import add_options, read_options
+from studies.management.base import OnlookerCommand, add_options, progress_bar, read_options
 from studies.results.comparisons import read_column_names
 
 

@@ -12,7 +12,7 @@ from models_engine.progress import Progress
 from models_engine.scoring import Dataset, Report, read_predictions, read_responses, score
 from models_engine.scoring.inputs.group import OWN_OPTIONS
 from models_engine.scoring.results import Verdict, group_title
-from studies.results.dataset.layout import DESCRIPTION, REPORT
+from studies.results.dataset.writer import DESCRIPTION, REPORT
 
 FIGURE = ["block", "question", "range", "factor", "level", "observer", "versus", "measure"]
 NUMBERS = ["value", "low", "high"]

@@ -25,7 +25,7 @@ def test_the_shipped_weights_are_small_and_were_made_by_the_command_on_simulated
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(neural, "PACKAGES", ("no_such_package",))
+    monkeypatch.setattr(networks, "PACKAGES", ("no_such_package",))
     with pytest.raises(InputError, match=r"pip install '\.\[neural\]'"):
         _ = Tomnet().network
 

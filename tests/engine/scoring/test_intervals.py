@@ -120,7 +120,7 @@ def test_equivalence_takes_a_narrow_interval_and_not_just_no_difference(people, 
 def test_many_pairs_are_sampled_and_it_is_said(monkeypatch):
     people = responses(*random_answers(0, 60, 30), truth="a" * 30)
     everyone = group_of(people).humans["error_consistency"]
-    monkeypatch.setattr(error_consistency, "MAX_PAIRS", 600)
+    monkeypatch.setattr(agreement, "MAX_PAIRS", 600)
     some = group_of(people).humans["error_consistency"]
     assert "a seeded sample of 600 of 1,770 pairs" in some.note
     assert some.value == pytest.approx(everyone.value, abs=0.02)

@@ -394,6 +394,6 @@ def test_a_cut_off_gzip_file_is_refused():
 
 @pytest.mark.parametrize("limit", ["MAX_LOG_BYTES", "MAX_LINES", "MAX_LINE_BYTES"])
 def test_a_log_past_a_limit_is_refused_however_small_it_packs(monkeypatch, limit):
-    monkeypatch.setattr(lines, limit, 1000)
+    monkeypatch.setattr(log_scan, limit, 1000)
     with pytest.raises(InputError, match=r"1,000 (bytes|lines)"):
         read_mission([Upload(gzip.compress(b"\n" * 2000 + b" " * 5000), "a.gz")])

@@ -77,7 +77,7 @@ def test_a_mistake_gets_one_line_that_names_it(onlooker, line, cause):
 
 
 def test_without_the_extra_training_says_what_to_install_and_keywords_work(onlooker, monkeypatch):
-    monkeypatch.setattr(neural, "PACKAGES", ("not_installed",))
+    monkeypatch.setattr(networks, "PACKAGES", ("not_installed",))
     Path("said.csv").write_text("text\nI marked it\nhello\n")
     for line in ("train beliefs --out x", "train utterances said.csv --out x"):
         assert "[neural]" in onlooker(line, fails=True)

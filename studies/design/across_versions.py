@@ -1,10 +1,17 @@
-"""Which right answer counts, and under which block, when versions differ."""
+"""Which versions introduce the task in the same words.
 
-from collections import defaultdict
+New instructions leave an item's id as it was, but "rate blame" and "rate praise" ask different things. So each
+way of introducing the task is a level of a factor, and the report scores an item apart wherever that matters.
+
+Which right answer counts, and under which block, when versions differ.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
 from models_engine.questions import Question, fingerprint
+from studies.design.trial_order import written_plan
 from studies.document import Block, Design, Role, Step
 from studies.models import Study
 from studies.models.design import load_design
@@ -53,3 +60,36 @@ def _truths_in(contents: tuple[str, ...]) -> Truths:
 def is_correct(question: Question, answer: str, truth: str) -> bool | None:
     """None if there is no truth. A skipped question is not correct."""
     return bool(answer) and question.format.is_correct(answer, truth) if truth else None
+
+
+def introduction(design: Design, condition: str) -> str:
+    """A fingerprint of what the condition is told up to its last trial, apart from the items themselves."""
+    plan = [design.at(place) for place in written_plan(design, condition)]
+    trials = [place for place, (block, step) in enumerate(plan) if block.role is Role.TASK and step.questions]
+    pages = [
+        (step.title, step.text, step.stimulus and step.stimulus.essence())
+        for block, step in plan[: max(trials, default=0)]
+        if block.role in (Role.PAGES, Role.TASK) and not step.questions
+    ]
+    # A heading that several trials share, such as "Rate the blame", instructs too.
+    titles = Counter(plan[place][1].title for place in trials)
+    return fingerprint([pages, sorted(title for title, times in titles.items() if times > 1)])
+
+
+def introductions_of(study: Study) -> dict[tuple[int, str], str]:
+    """For each version's id and condition, the first version that introduced it in the same way, as "version 1"."""
+    first: dict[tuple[str, str], str] = {}
+    return {
+        (version.pk, condition): first.setdefault(
+            (condition, introduction(version.design, condition)), str(version)
+        )
+        for version in study.published_versions().order_by("number")
+        for condition in version.design.conditions
+    }
+
+
+def is_introduced_anew(design: Design, earlier: Iterable[Design]) -> bool:
+    """Whether a condition that an earlier version had is now introduced in words that none of them had."""
+    before = {(condition, introduction(each, condition)) for each in earlier for condition in each.conditions}
+    kept = {condition for condition, _ in before}.intersection(design.conditions)
+    return any((condition, introduction(design, condition)) not in before for condition in kept)

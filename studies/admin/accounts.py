@@ -2,11 +2,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from django.contrib.auth import admin
 from django.http import HttpRequest, HttpResponse
 
 from studies.access import issue_token
 from studies.admin.owned import GET, AssetAdmin, Page, admin_url, posted, render_page, researcher
-from studies.models import ApiToken
+from studies.models import ApiToken, User
+
+
+class UserAdmin(admin.UserAdmin):
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        """Participants have no accounts, so whoever is added is a researcher, and may log in."""
+        obj.is_staff = obj.is_staff or not change
+        super().save_model(request, obj, form, change)
+
 
 INTRO = "A script with this token can download the pseudonymous data of every study that you can see."
 
