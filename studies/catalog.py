@@ -23,6 +23,9 @@ DOMAINS = (
 class Domain:
     """Each hook is called for every study, and does nothing for one that has none of the domain's stimuli."""
 
+    stimulus_reader: str = ""
+    """The dotted path of the module with which `studies.importing` reads and writes the domain's stimuli."""
+
     def advice(self, study: Study, design: Design) -> list[str]:
         """For the checklist."""
         return []

@@ -17,6 +17,8 @@ from studies.models import Job, Mission, Recording, Study, User
 
 
 class Video(Domain):
+    stimulus_reader = "studies.domains.media.folder_stimuli"
+
     def advice(self, study: Study, design: Design) -> list[str]:
         return list(clips.lost_feedback(design))
 
