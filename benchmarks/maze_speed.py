@@ -17,8 +17,8 @@ import numpy as np
 from models_engine.mazes import goals, states
 from models_engine.mazes.layout import HEADINGS, Coloured
 from models_engine.mazes.maze import Maze
-from models_engine.mazes.observers.btom import BTomObserver
 from models_engine.mazes.questions import goal_question
+from models_engine.observers.btom import BTomObserver
 
 ROUNDS = 3
 FLOOR = (

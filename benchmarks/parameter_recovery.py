@@ -21,8 +21,8 @@ from models_engine.fitting.cells import Answers, Cells, Participant
 from models_engine.fitting.held_out import HeldOut
 from models_engine.fitting.likelihood import Search
 from models_engine.fitting.result import FitOptions, Parameter
-from models_engine.gridworld.observers.ibl import IBLObserver
 from models_engine.gridworld.study import GridworldStudyParameters, gridworld_trials
+from models_engine.observers.ibl import IBLObserver
 from models_engine.questions import Trial, walk
 from models_engine.seeds import next_seed, stream
 from models_engine.text_table import TextTable, print_tables

@@ -10,10 +10,10 @@ import tempfile
 
 import numpy as np
 
-from models_engine.gridworld.observers.tomnet import TomnetObserver
 from models_engine.gridworld.tomnet import training
 from models_engine.gridworld.tomnet.options import TomnetOptions
 from models_engine.gridworld.tomnet.training import excess_losses, train_tomnet
+from models_engine.observers.tomnet import TomnetObserver
 
 ALPHAS = (0.01, 3)
 

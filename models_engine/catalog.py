@@ -15,14 +15,14 @@ from models_engine.errors import InputError
 from models_engine.questions import Observer, Stimulus
 
 OBSERVERS = {
-    "btom": "models_engine.mazes.observers.btom:BTomObserver",
+    "btom": "models_engine.observers.btom:BTomObserver",
     "ibl": "models_engine.mazes.observers.ibl:IBLObserver",
-    "bayesian": "models_engine.gridworld.observers.bayesian:BayesianObserver",
+    "bayesian": "models_engine.observers.bayesian:BayesianObserver",
     "nearest": "models_engine.mazes.observers.nearest:NearestObserver",
     "ibl-paper": "models_engine.mazes.observers.ibl:PaperIBLObserver",
-    "ibl-walk": "models_engine.mazes.observers.ibl_walk:WalkIBLObserver",
-    "halfway": "models_engine.gridworld.observers.halfway:HalfwayObserver",
-    "tomnet": "models_engine.gridworld.observers.tomnet:TomnetObserver",
+    "ibl-walk": "models_engine.observers.ibl_walk:WalkIBLObserver",
+    "halfway": "models_engine.observers.halfway:HalfwayObserver",
+    "tomnet": "models_engine.observers.tomnet:TomnetObserver",
     "gru": "models_engine.usar.observers:GruObserver",
     "team-gru": "models_engine.usar.observers:TeamGruObserver",
     "split-gru": "models_engine.usar.observers:SplitGruObserver",

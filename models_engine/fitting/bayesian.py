@@ -5,7 +5,7 @@ import numpy as np
 from models_engine.fitting.cells import OPTIONS, Cells
 from models_engine.fitting.surface import Axis, Polynomial, Surface, grid
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.bayesian import BayesianObserver, log_policies
+from models_engine.observers.bayesian import BayesianObserver, log_policies
 
 BETA = Axis("beta", 0.1, 10.0)
 AXES = (BETA,)

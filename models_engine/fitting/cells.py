@@ -8,8 +8,8 @@ import numpy as np
 
 from models_engine.errors import InputError
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.forecast import GridworldObserver, answer_names, normalised
 from models_engine.gridworld.questions import GOAL
+from models_engine.observers.base import GridworldObserver, answer_names, normalised
 from models_engine.questions import Question, Trial
 
 OPTIONS = 4

@@ -14,8 +14,8 @@ from models_engine.fitting.intentions import Intentions
 from models_engine.fitting.smoothing import shared_patterns
 from models_engine.fitting.surface import Axis, Polynomial, Surface, grid, values_at
 from models_engine.gridworld.agents import IBLAgent
-from models_engine.gridworld.observers.ibl import IBLObserver, IBLParameters
 from models_engine.gridworld.world import World, reward_only
+from models_engine.observers.ibl import IBLObserver, IBLParameters
 from models_engine.progress import Progress, map_with_progress, stages
 from models_engine.seeds import stream, subseed
 

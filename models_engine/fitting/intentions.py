@@ -13,10 +13,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from models_engine.fitting.cells import Cells
-from models_engine.gridworld.observers.false_belief import BLENDS, UNDECIDED
-from models_engine.gridworld.observers.ibl import IBLObserver
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import COLOURS
+from models_engine.observers.false_belief import BLENDS, UNDECIDED
+from models_engine.observers.ibl import IBLObserver
 
 DRAWS_IN_ALL, MIN_DRAWS, MAX_DRAWS = 100_000, 50, 1500
 RETURN_DRAWS = 100

@@ -9,7 +9,6 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from models_engine.gridworld.observers.forecast import normalised
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.study import (
     GridworldStudyParameters,
@@ -19,6 +18,7 @@ from models_engine.gridworld.study import (
     preferred_colour,
 )
 from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS
+from models_engine.observers.base import normalised
 from models_engine.planning.contenders import Contender
 from models_engine.progress import Progress, map_with_progress, stages
 from models_engine.questions import Observer, Trial, walk

@@ -18,10 +18,6 @@ from models_engine.gridworld.agents import Play
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.experiments.options import ExperimentOptions
 from models_engine.gridworld.experiments.summary import Measure, format_score, mean_of
-from models_engine.gridworld.observers.bayesian import BayesianParameters, Beta, DistanceWeight, infer_goal
-from models_engine.gridworld.observers.forecast import Forecast
-from models_engine.gridworld.observers.nearest import NearestObserver
-from models_engine.gridworld.observers.tomnet import TomnetObserver
 from models_engine.gridworld.world import (
     ACTIONS,
     COLOURS,
@@ -36,6 +32,10 @@ from models_engine.gridworld.world import (
     reward_only,
 )
 from models_engine.networks import NEURAL_MISSING, neural_installed
+from models_engine.observers.base import Forecast
+from models_engine.observers.bayesian import BayesianParameters, Beta, DistanceWeight, infer_goal
+from models_engine.observers.nearest import NearestObserver
+from models_engine.observers.tomnet import TomnetObserver
 from models_engine.progress import Progress, map_with_progress
 from models_engine.seeds import highest, next_seed, stream, subseed
 from models_engine.text_table import TextTable

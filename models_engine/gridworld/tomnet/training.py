@@ -15,10 +15,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from models_engine.gridworld.episode import Episode, Walk
-from models_engine.gridworld.observers.bayesian import BayesianObserver
-from models_engine.gridworld.observers.forecast import GridworldObserver
-from models_engine.gridworld.observers.nearest import NearestObserver
-from models_engine.gridworld.observers.tomnet import TomnetObserver
 from models_engine.gridworld.study import GridworldStudyParameters, draw_episode
 from models_engine.gridworld.swap_episode import Swap, SwapEpisode
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, draw_swap_episode
@@ -27,6 +23,10 @@ from models_engine.gridworld.tomnet.options import TomnetOptions
 from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS, SIZE, generate_world
 from models_engine.networks import require_neural
 from models_engine.networks.model_cards import Card, Scores, Source, Split, model_folder, write_card
+from models_engine.observers.base import GridworldObserver
+from models_engine.observers.bayesian import BayesianObserver
+from models_engine.observers.nearest import NearestObserver
+from models_engine.observers.tomnet import TomnetObserver
 from models_engine.progress import Progress, map_with_progress, stages, unwatched
 from models_engine.questions import fingerprint
 from models_engine.scoring.results import Measure

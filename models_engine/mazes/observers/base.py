@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver
 from models_engine.mazes.layout import ACTIONS
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.questions import GOAL, among_options, names_of_options
+from models_engine.observers.base import Forecast, GridworldObserver
 from models_engine.questions import Observer, Prediction, Question, Stimulus
 
 

@@ -8,13 +8,13 @@ from pydantic import Field
 
 from models_engine.gridworld.agents import IBLAgent, Rules
 from models_engine.gridworld.agents.task import NOTHING, Record, Task
-from models_engine.gridworld.observers import ibl
-from models_engine.gridworld.observers.forecast import Forecast, normalised
 from models_engine.mazes.goals import outlook
 from models_engine.mazes.layout import ACTIONS, FINISH, WAIT
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.observers.base import WalkObserver
 from models_engine.mazes.states import ILLEGAL, anchored, state_graph
+from models_engine.observers import ibl
+from models_engine.observers.base import Forecast, normalised
 from models_engine.seeds import subseed
 
 LONGEST_EPISODE = 200

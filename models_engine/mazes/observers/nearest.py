@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from models_engine.gridworld.observers import nearest
-from models_engine.gridworld.observers.forecast import Forecast
 from models_engine.mazes.goals import best_actions, outlook
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.observers.base import WalkObserver
+from models_engine.observers import nearest
+from models_engine.observers.base import Forecast
 
 
 class NearestObserver(WalkObserver, nearest.NearestObserver):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from models_engine.gridworld import ACTIONS, COLOURS, Episode, generate_world
-from models_engine.gridworld.observers.bayesian import BayesianObserver
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
+from models_engine.observers.bayesian import BayesianObserver
 
 
 def joint_by_enumeration(world, counts, beta, distance_weight, length):

@@ -3,10 +3,10 @@ import pytest
 from models_engine.catalog import observer_class
 from models_engine.errors import InputError
 from models_engine.gridworld import Episode, SwapEpisode
-from models_engine.gridworld.observers import ibl
 from models_engine.gridworld.questions import GOAL, GOAL_BY_PLACE, NEXT_ACTION
 from models_engine.gridworld.study import GridworldStudyParameters, gridworld_trials
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, false_belief_trials
+from models_engine.observers import ibl
 from models_engine.questions import walk
 
 SLUGS = ["ibl", "bayesian", "nearest"]

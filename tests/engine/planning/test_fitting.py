@@ -15,9 +15,9 @@ from models_engine.fitting.likelihood import Search, descent, log_chances
 from models_engine.fitting.result import FOLDS, FitOptions
 from models_engine.fitting.smoothing import shared_patterns
 from models_engine.fitting.surface import Polynomial, Surface
-from models_engine.gridworld.observers.bayesian import BayesianObserver
-from models_engine.gridworld.observers.ibl import IBLObserver, preferences
 from models_engine.gridworld.world import COLOURS
+from models_engine.observers.bayesian import BayesianObserver
+from models_engine.observers.ibl import IBLObserver, preferences
 from models_engine.plotting import figure_bytes
 from models_engine.questionnaires.beliefs import STORIES
 from tests.engine.planning.building import people_like, predicted, scripts_of, swaps, walks

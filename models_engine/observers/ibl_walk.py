@@ -17,7 +17,6 @@ import numpy as np
 from pydantic import Field
 
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.forecast import Forecast, normalised
 from models_engine.gridworld.world import ACTIONS as MOVES
 from models_engine.gridworld.world import COLOURS
 from models_engine.ibl.settings import Decay, DefaultUtility, Noise
@@ -25,6 +24,7 @@ from models_engine.mazes.goals import best_actions, outlook
 from models_engine.mazes.layout import ACTIONS
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.observers.base import WalkObserver
+from models_engine.observers.base import Forecast, normalised
 from models_engine.questions import Value
 from models_engine.seeds import subseed
 

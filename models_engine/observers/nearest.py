@@ -3,8 +3,8 @@
 import numpy as np
 
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver, normalised
 from models_engine.gridworld.world import ACTIONS
+from models_engine.observers.base import Forecast, GridworldObserver, normalised
 
 
 class NearestObserver(GridworldObserver):

@@ -13,9 +13,9 @@ import numpy as np
 from pydantic import Field
 
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import ACTIONS, COLOURS, Action, Cell, World
+from models_engine.observers.base import Forecast, GridworldObserver
 from models_engine.questions import Value
 
 Beta = Annotated[

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver
 from models_engine.gridworld.tomnet.features import seen
 from models_engine.gridworld.tomnet.options import SHIPPED_FOLDER
 from models_engine.networks import require_neural
 from models_engine.networks.model_cards import CARD, ModelChoice, read_card
+from models_engine.observers.base import Forecast, GridworldObserver
 from models_engine.questions import Value
 
 if TYPE_CHECKING:

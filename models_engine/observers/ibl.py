@@ -13,12 +13,12 @@ from pydantic import Field
 
 from models_engine.gridworld.agents import IBLAgent
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.false_belief import UNDECIDED, ReturnThreshold, blend_returns
-from models_engine.gridworld.observers.forecast import Forecast, GridworldObserver, normalised
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import ACTIONS, COLOURS, Colour, World, reward_only
 from models_engine.ibl import Decision
 from models_engine.ibl.settings import Decay, DefaultUtility, Noise
+from models_engine.observers.base import Forecast, GridworldObserver, normalised
+from models_engine.observers.false_belief import UNDECIDED, ReturnThreshold, blend_returns
 from models_engine.questions import Value
 from models_engine.seeds import subseed
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import Field
 
-from models_engine.gridworld.observers.forecast import Forecast
 from models_engine.mazes.goals import infer_goal
 from models_engine.mazes.maze import MAX_WEIGHED, Maze
 from models_engine.mazes.minds import Assumptions, Mind, infer_mind
 from models_engine.mazes.observers.base import MazeObserver
 from models_engine.mazes.questions import DESIRE, on_scale, thing_rated
+from models_engine.observers.base import Forecast
 from models_engine.questions import Prediction, Question, Stimulus, Value
 
 

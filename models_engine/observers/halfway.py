@@ -3,7 +3,7 @@
 import numpy as np
 
 from models_engine.gridworld.episode import Walk
-from models_engine.gridworld.observers.nearest import NearestObserver
+from models_engine.observers.nearest import NearestObserver
 
 
 class HalfwayObserver(NearestObserver):
