@@ -16,10 +16,10 @@ from models_engine.questions import Observer, Stimulus
 
 OBSERVERS = {
     "btom": "models_engine.observers.btom:BTomObserver",
-    "ibl": "models_engine.mazes.observers.ibl:IBLObserver",
+    "ibl": "models_engine.observers.ibl:IBLObserver",
     "bayesian": "models_engine.observers.bayesian:BayesianObserver",
-    "nearest": "models_engine.mazes.observers.nearest:NearestObserver",
-    "ibl-paper": "models_engine.mazes.observers.ibl:PaperIBLObserver",
+    "nearest": "models_engine.observers.nearest:NearestObserver",
+    "ibl-paper": "models_engine.observers.ibl_paper:PaperIBLObserver",
     "ibl-walk": "models_engine.observers.ibl_walk:WalkIBLObserver",
     "halfway": "models_engine.observers.halfway:HalfwayObserver",
     "tomnet": "models_engine.observers.tomnet:TomnetObserver",

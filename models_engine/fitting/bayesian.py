@@ -4,7 +4,7 @@ import numpy as np
 
 from models_engine.fitting.cells import OPTIONS, Cells
 from models_engine.fitting.surface import Axis, Polynomial, Surface, grid
-from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.episode import GridWalk
 from models_engine.observers.bayesian import BayesianObserver, log_policies
 
 BETA = Axis("beta", 0.1, 10.0)
@@ -13,7 +13,7 @@ NODES = 19
 
 
 def bayesian_surfaces(cells: Cells) -> list[Surface]:
-    numbers: dict[Walk, int] = {}
+    numbers: dict[GridWalk, int] = {}
     situations = [
         (numbers.setdefault(evidence, len(numbers)), 1 + observer.times_sought(evidence))
         for observer, evidence in cells.situations(BayesianObserver())
@@ -28,7 +28,7 @@ def bayesian_surfaces(cells: Cells) -> list[Surface]:
     return [Surface(AXES, polynomial, np.stack([exact, np.zeros_like(exact)], axis=1))]
 
 
-def _conduct(evidence: Walk, beta: float) -> np.ndarray:
+def _conduct(evidence: GridWalk, beta: float) -> np.ndarray:
     """[place sought, 4 actions then 4 places], each row weighted as by an observer with no history."""
     posterior = BayesianObserver(beta=beta).forecast(evidence).places
     policies = np.exp(log_policies(evidence.world, evidence.position, beta))

@@ -7,9 +7,10 @@ from typing import Self, TypeVar
 import numpy as np
 
 from models_engine.errors import InputError
-from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.episode import GridWalk
 from models_engine.gridworld.questions import GOAL
-from models_engine.observers.base import GridworldObserver, answer_names, normalised
+from models_engine.gridworld.walk import normalised
+from models_engine.observers.base import WalkObserver, answer_names
 from models_engine.questions import Question, Trial
 
 OPTIONS = 4
@@ -19,7 +20,7 @@ NOTHING_TO_FIT = (
     "and no model that declares fitted_parameters."
 )
 
-Watcher = TypeVar("Watcher", bound=GridworldObserver)
+Watcher = TypeVar("Watcher", bound=WalkObserver)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Cells:
 
     def __init__(self, scripts: Sequence[Sequence[Trial]]) -> None:
         self._scripts = [
-            [trial for trial in script if isinstance(trial.stimulus, Walk)] for script in scripts
+            [trial for trial in script if isinstance(trial.stimulus, GridWalk)] for script in scripts
         ]
         if sum(len(trial.questions) for script in self._scripts for trial in script) > MAX_CELLS:
             raise InputError(
@@ -67,13 +68,13 @@ class Cells:
     def __len__(self) -> int:
         return len(self.names)
 
-    def situations(self, observer: Watcher) -> Iterator[tuple[Watcher, Walk]]:
+    def situations(self, observer: Watcher) -> Iterator[tuple[Watcher, GridWalk]]:
         """The evidence of each, with the observer as it stands when it is asked."""
         for script in self._scripts:
             observer.reset()
             for trial in script:
                 showing = self._showings[id(trial)]
-                assert isinstance(showing.evidence, Walk)
+                assert isinstance(showing.evidence, GridWalk)
                 if self._asked[id(trial)]:
                     yield observer, showing.evidence
                 if showing.reveal is not None:
@@ -118,13 +119,13 @@ class Answers:
 
 
 def can_be_fitted(trial: Trial) -> bool:
-    return isinstance(trial.stimulus, Walk) and bool(_answerable(trial))
+    return isinstance(trial.stimulus, GridWalk) and bool(_answerable(trial))
 
 
 def _answerable(trial: Trial) -> list[tuple[str, Question, tuple[str, ...]]]:
     """A walk that is shown to its end leaves nothing to predict."""
     evidence = trial.showing().evidence
-    assert isinstance(evidence, Walk)
+    assert isinstance(evidence, GridWalk)
     return [
         (trial.item_id(question), question, names)
         for question in trial.questions

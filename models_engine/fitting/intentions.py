@@ -15,8 +15,7 @@ from scipy.sparse import csr_array
 from models_engine.fitting.cells import Cells
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import COLOURS
-from models_engine.observers.false_belief import BLENDS, UNDECIDED
-from models_engine.observers.ibl import IBLObserver
+from models_engine.observers.ibl import BLENDS, UNDECIDED, IBLObserver
 
 DRAWS_IN_ALL, MIN_DRAWS, MAX_DRAWS = 100_000, 50, 1500
 RETURN_DRAWS = 100
@@ -67,12 +66,16 @@ class Intentions:
         history, moved_to, returned = [], [], []
         colours = range(len(COLOURS))
         for observer, evidence in cells.situations(IBLObserver()):
-            history.append(histories.setdefault(observer.consumed, len(histories)))
+            history.append(histories.setdefault(observer._consumed, len(histories)))
             places, seen = list(colours), [0] * len(COLOURS)
             if isinstance(evidence, SwapEpisode):
                 places = [evidence.place_now(colour) for colour in colours]
                 for colour in (colour for colour in colours if places[colour] != colour):
-                    returns_seen = tuple(observer.returns_seen(evidence, colour))
+                    returns_seen = tuple(
+                        each.place_reached == colour
+                        for each in observer._swaps
+                        if each.swap == evidence.swap and each.place_now(colour) != colour
+                    )
                     seen[colour] = returns.setdefault(returns_seen, len(returns))
             moved_to.append(places)
             returned.append(seen)

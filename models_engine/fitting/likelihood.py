@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 from models_engine.fitting.cells import OPTIONS
 from models_engine.fitting.surface import Axis, Surface, grid, values_at
-from models_engine.observers.base import normalised
+from models_engine.gridworld.walk import normalised
 
 # A simulated probability of 0 may be a small one in truth, so the lapse stays just above 0.
 LAPSE = Axis("lapse", 0.001, 1.0, is_log=False)

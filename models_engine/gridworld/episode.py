@@ -5,20 +5,18 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from models_engine.errors import InputError
+from models_engine.gridworld.walk import Walk
 from models_engine.gridworld.world import COLOURS, SHAPES, Action, Cell, Colour, Objects, World
-from models_engine.questions import Stimulus, fingerprint
-from models_engine.questions.trial import Sight, Span, Told
+from models_engine.questions.trial import Sight, Told
 
 
-class Walk(Stimulus):
-    """What both kinds of episode share. A cut is a number of steps."""
+class GridWalk(Walk):
+    """A walk through a gridworld, with or without a swap."""
 
     world: World
     actions: tuple[Action, ...] = Field((), max_length=1000)
 
-    noun = cluster_unit = "walk"
-    has_thumbnail = True
+    noun = "walk"
     spoilers_may_be_stored = True
 
     @model_validator(mode="after")
@@ -37,7 +35,7 @@ class Walk(Stimulus):
 
     @property
     def place_reached(self) -> int | None:
-        """Which of `world.objects` the walk ends on."""
+        """The index in `world.objects` of the object that the walk ends on, if any."""
         position = self.position
         return self.world.objects.index(position) if position in self.world.objects else None
 
@@ -47,40 +45,15 @@ class Walk(Stimulus):
 
     @property
     def place_names(self) -> tuple[str, ...]:
-        """How an answer names each of `world.objects`."""
+        """The name by which an answer calls each of `world.objects`."""
         return COLOURS
-
-    def until(self, cut: float | None, view: str = "") -> Self:
-        if view:
-            raise InputError(f"A gridworld has one point of view, so it cannot be seen as {view!r}.")
-        if cut is None:
-            return self
-        if not 0 <= cut <= len(self.actions) or cut != int(cut):
-            raise InputError(
-                f"The cut must be a whole number of steps up to {len(self.actions)}, not {cut:g}."
-            )
-        return self.model_copy(update={"actions": self.actions[: int(cut)]})
-
-    def span(self, cut: float | None, reveal: bool) -> Span:
-        cut = len(self.actions) if cut is None else cut
-        return Span(self.parent_cluster(), 0, cut, len(self.actions) if reveal else cut)
 
     def format_cut(self, cut: float) -> str:
         return f"move {cut:g}"
 
-    def parent_cluster(self) -> str:
-        """Several cuts of one walk are no independent evidence."""
-        return "w" + fingerprint([self.kind, self.essence()])[:11]
-
     def told(self, sight: Sight) -> Told:
-        return [
-            f"{self._grid_in_words()}\n{moves_in_words(self.actions, self.position)}{self._ending_in_words()}"
-        ]
-
-    def holds(self, earlier: Stimulus) -> bool:
-        return isinstance(earlier, Walk) and earlier == self.until(
-            min(len(earlier.actions), len(self.actions))
-        )
+        moves = moves_in_words(self.actions, self.position)
+        return [f"{self._grid_in_words()}\n{moves}{self._ending_in_words()}"]
 
     def _grid_in_words(self) -> str:
         world = self.world
@@ -108,7 +81,7 @@ class Walk(Stimulus):
         }
 
 
-class Episode(Walk):
+class Episode(GridWalk):
     kind: Literal["gridworld"] = "gridworld"
 
 
@@ -126,8 +99,6 @@ def objects_in_words(objects: Objects) -> str:
 
 
 def moves_in_words(actions: Sequence[str], position: Cell) -> str:
-    return (
-        f"It went: {', '.join(actions)}. It is now at {cell_in_words(position)}."
-        if actions
-        else "It has not moved."
-    )
+    if not actions:
+        return "It has not moved."
+    return f"It went: {', '.join(actions)}. It is now at {cell_in_words(position)}."

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from models_engine.gridworld.episode import (
-    Walk,
+    GridWalk,
     cell_in_words,
     cells_by_colour,
     moves_in_words,
@@ -20,7 +20,7 @@ VIEW_RADIUS = 2
 Swap = Literal["seen", "unseen", "none"]
 
 
-class SwapEpisode(Walk):
+class SwapEpisode(GridWalk):
     kind: Literal["swap-gridworld"] = "swap-gridworld"
     star: Cell
     view_radius: int = Field(VIEW_RADIUS, ge=1, le=MAX_SIZE)
@@ -72,11 +72,11 @@ class SwapEpisode(Walk):
         return [old for old, new in zip(self.world.objects, self.objects_now, strict=True) if old != new]
 
     def in_view(self, cell: Cell) -> bool:
-        """From the star."""
+        """Return whether the agent can see the cell from the star."""
         return chebyshev(cell, self.star) <= self.view_radius
 
     def place_now(self, colour: int) -> int:
-        """Which of `world.objects` holds the colour with this index, after any swap."""
+        """Return the index in `world.objects` of the cell that holds this colour after any swap."""
         return self.world.objects.index(self.objects_now[colour])
 
     def until(self, cut: float | None, view: str = "") -> Self:
@@ -99,14 +99,15 @@ class SwapEpisode(Walk):
                 for letter, cell in zip(self.place_names, self.world.objects, strict=True)
                 if self.in_view(cell)
             ]
-            swapped = (
-                self.objects_after and f"Then objects swapped places. {objects_in_words(self.objects_after)}"
-            )
             lines.append(
                 f"It is at the star, with these places in its sight: {', '.join(sorted(bright)) or 'none'}."
             )
-            lines.append(swapped or "Nothing swapped.")
-            if onward := self.actions[self.star_step :]:
+            if self.objects_after:
+                lines.append(f"Then objects swapped places. {objects_in_words(self.objects_after)}")
+            else:
+                lines.append("Nothing swapped.")
+            onward = self.actions[self.star_step :]
+            if onward:
                 lines.append(moves_in_words(onward, self.position) + self._ending_in_words())
         return ["\n".join(lines)]
 

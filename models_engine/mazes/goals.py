@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models_engine.gridworld.walk import Forecast, normalised
 from models_engine.gridworld.world import Cell
 from models_engine.mazes.layout import ACTIONS, FINISH, Layout, State
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.states import ILLEGAL, StateGraph, anchored, state_graph
-from models_engine.observers.base import Forecast, normalised
 
 
 class Outlook(NamedTuple):

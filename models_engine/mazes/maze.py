@@ -14,11 +14,12 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from models_engine.errors import InputError
 from models_engine.gridworld.episode import cell_in_words
+from models_engine.gridworld.walk import Walk
 from models_engine.gridworld.world import Cell
 from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action, Coloured, Layout, State, visible_from
 from models_engine.mazes.states import anchored, region, stages
-from models_engine.questions import Stimulus, Value, fingerprint
-from models_engine.questions.trial import Mark, Sight, Sketch, Span, Told
+from models_engine.questions import Value
+from models_engine.questions.trial import Mark, Sight, Sketch, Told
 
 if TYPE_CHECKING:
     from models_engine.mazes.maze import Maze
@@ -66,7 +67,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 
 def plain_name(name: str) -> tuple[str, ...]:
-    """The same however a question spells it."""
+    """Return the words of a name, so that capitals, hyphens and underscores make no difference."""
     return tuple(name.casefold().replace("-", " ").replace("_", " ").split())
 
 
@@ -86,7 +87,7 @@ class Hidden(Value):
         return self
 
 
-class Maze(Stimulus):
+class Maze(Walk):
     kind: Literal["maze"] = "maze"
     floor: tuple[str, ...] = Field(min_length=1, max_length=MAX_SIDE)
     start: Cell
@@ -98,8 +99,8 @@ class Maze(Stimulus):
     hidden: tuple[Hidden, ...] = Field((), max_length=MAX_HIDDEN)
     actions: tuple[Action, ...] = Field((), max_length=1000)
 
-    noun, cluster_unit = "maze", "walk"
-    has_thumbnail = has_sketch = True
+    noun = "maze"
+    has_sketch = True
 
     @field_validator("goals", mode="before")
     @classmethod
@@ -120,7 +121,8 @@ class Maze(Stimulus):
 
     @model_validator(mode="after")
     def _can_be_walked_and_modelled(self) -> Self:
-        if fault := next(self._faults(), ""):
+        fault = next(self._faults(), "")
+        if fault:
             raise ValueError(fault)
         try:
             weighed = self.weighed
@@ -199,7 +201,7 @@ class Maze(Stimulus):
 
     @property
     def weighed(self) -> int:
-        """As MAX_WEIGHED counts."""
+        """The number of states, times the combinations of desires and beliefs."""
         beliefs = math.prod(
             math.comb(RATINGS - 2 + len(each.could_hold), RATINGS - 1) for each in self.hidden
         )
@@ -214,41 +216,17 @@ class Maze(Stimulus):
         here = (name for name, cell in self.places.items() if cell == self.states[-1].cell)
         return next(here, None) if self.is_finished else None
 
-    def until(self, cut: float | None, view: str = "") -> Self:
-        if view:
-            raise InputError(f"A maze has one point of view, so it cannot be seen as {view!r}.")
-        if cut is None:
-            return self
-        if cut not in range(len(self.actions) + 1):
-            raise InputError(
-                f"The cut must be a whole number of actions up to {len(self.actions)}, not {cut:g}."
-            )
-        return self.model_copy(update={"actions": self.actions[: int(cut)]})
-
-    def span(self, cut: float | None, reveal: bool) -> Span:
-        cut = len(self.actions) if cut is None else cut
-        return Span(self.parent_cluster(), 0, cut, len(self.actions) if reveal else cut)
-
     def format_cut(self, cut: float) -> str:
         return f"step {cut:g}"
 
     def viewing_s(self, reveal: bool) -> float:
         return super().viewing_s(reveal) + SECONDS_PER_ACTION * len(self.actions) / 2
 
-    def parent_cluster(self) -> str:
-        """Several cuts of one walk are no independent evidence."""
-        return "w" + fingerprint([self.kind, self.essence()])[:11]
-
     def names_shown(self) -> list[str]:
         return [*self.things, *(part.colour for part in self.keys + self.doors)]
 
     def told(self, sight: Sight) -> Told:
         return [in_words(self)]
-
-    def holds(self, earlier: Stimulus) -> bool:
-        return isinstance(earlier, Maze) and earlier == self.until(
-            min(len(earlier.actions), len(self.actions))
-        )
 
     def sketch(self) -> Sketch:
         labels = _labels(self.things)
@@ -271,13 +249,16 @@ class Maze(Stimulus):
             "path": [list(state.cell) for state in states],
             "held": [self.layout.held(state.used) for state in states],
             "taken": self.goal_taken,
-            "sight": {
-                f"{row},{column}": "".join(
-                    "01"[seen] for seen in visible_from(self.floor, (row, column)).ravel().tolist()
-                )
-                for row, column in (dict.fromkeys(self.path) if self.hidden else ())
-            },
+            "sight": self._sight_by_cell() if self.hidden else {},
         }
+
+    def _sight_by_cell(self) -> dict[str, str]:
+        """Return, for each cell of the path, a 1 or a 0 for each cell of the floor: whether it is in sight."""
+        sight = {}
+        for row, column in dict.fromkeys(self.path):
+            visible = visible_from(self.floor, (row, column)).ravel()
+            sight[f"{row},{column}"] = "".join("1" if seen else "0" for seen in visible.tolist())
+        return sight
 
 
 @lru_cache(maxsize=4096)
@@ -293,7 +274,7 @@ def _states(layout: Layout, actions: tuple[Action, ...]) -> tuple[State, ...]:
 
 
 def _labels(names: list[str]) -> dict[str, str]:
-    """A letter or two to draw for each name: K for Korean, 1 for gem1. Numbers, if those do not tell them apart."""
+    """Return a letter or two to draw for each name: K for Korean, 1 for gem1. If those clash, return numbers."""
     shared = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
     for start, length in ((0, 1), (0, 2), (shared, 1), (shared, 2)):
         labels = [name[start:].strip()[:length].capitalize() for name in names]

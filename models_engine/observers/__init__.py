@@ -1,1 +1,1 @@
-"""Models that watch gridworld episodes and predict the next action and the goal."""
+"""Models that watch walks through gridworlds and mazes, with one file for each."""

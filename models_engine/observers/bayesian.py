@@ -12,10 +12,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.episode import GridWalk
 from models_engine.gridworld.swap_episode import SwapEpisode
+from models_engine.gridworld.walk import Forecast
 from models_engine.gridworld.world import ACTIONS, COLOURS, Action, Cell, World
-from models_engine.observers.base import Forecast, GridworldObserver
+from models_engine.observers.base import GRIDWORLDS, WalkObserver
 from models_engine.questions import Value
 
 Beta = Annotated[
@@ -43,26 +44,27 @@ class BayesianParameters(Value):
     distance_weight: DistanceWeight = 0.5
 
 
-class BayesianObserver(GridworldObserver):
+class BayesianObserver(WalkObserver):
     """Inverse planning: infers the goal that best explains the path, and takes beliefs to follow sight."""
 
+    kinds = GRIDWORLDS
     Parameters = BayesianParameters
     varies_between_people = {"beta": (0, 50), "distance_weight": (0, 10)}
 
     def reset(self) -> None:
         self._times_sought = np.zeros(len(COLOURS))
 
-    def observe(self, reveal: Walk) -> None:
+    def observe(self, reveal: GridWalk) -> None:
         if reveal.place_reached is not None:
             self._times_sought[_believed_places(reveal).index(reveal.place_reached)] += 1
 
-    def times_sought(self, evidence: Walk) -> np.ndarray:
-        """[place]: how often the agent has gone for the object that it believes to be there."""
+    def times_sought(self, evidence: GridWalk) -> np.ndarray:
+        """Return, for each place, how often the agent has gone for the object that it believes to be there."""
         counts = np.zeros(len(COLOURS))
         counts[_believed_places(evidence)] = self._times_sought
         return counts
 
-    def forecast(self, evidence: Walk) -> Forecast:
+    def forecast(self, evidence: GridWalk) -> Forecast:
         # The way to a star says nothing of the goal.
         begun = 0
         if isinstance(evidence, SwapEpisode):
@@ -74,7 +76,7 @@ class BayesianObserver(GridworldObserver):
 def infer_goal(
     world: World, actions: Sequence[Action], times_sought: np.ndarray, parameters: BayesianParameters
 ) -> Forecast:
-    """`times_sought` has a count for each of the world's objects."""
+    """Forecast a walk by the equations above. `times_sought` has a count for each of the world's objects."""
     *before, position = world.path(actions)
     steps = np.array(world.steps_to_objects(world.start))
     log_posterior = np.log1p(times_sought) - parameters.distance_weight * steps
@@ -85,7 +87,7 @@ def infer_goal(
 
 
 def log_policies(world: World, cell: Cell, beta: float) -> np.ndarray:
-    """[goal, action]. A step onto another object would end the episode, so it is never taken."""
+    """Return ln P(action | goal) as [goal, action]. A step onto another object would end the walk, so it has none."""
     scores = np.full((len(COLOURS), len(ACTIONS)), -np.inf)
     cells_after = [world.step(cell, action) for action in ACTIONS]
     for goal, target in enumerate(world.objects):
@@ -96,8 +98,8 @@ def log_policies(world: World, cell: Cell, beta: float) -> np.ndarray:
     return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
 
 
-def _believed_places(walk: Walk) -> list[int]:
-    """Where the agent last saw each colour."""
+def _believed_places(walk: GridWalk) -> list[int]:
+    """Return the place where the agent last saw each colour."""
     colours = range(len(COLOURS))
     if isinstance(walk, SwapEpisode) and walk.swap == "seen":
         return [walk.place_now(colour) for colour in colours]

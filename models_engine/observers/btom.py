@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import Field
 
+from models_engine.gridworld.walk import Forecast
 from models_engine.mazes.goals import infer_goal
 from models_engine.mazes.maze import MAX_WEIGHED, Maze
 from models_engine.mazes.minds import Assumptions, Mind, infer_mind
-from models_engine.mazes.observers.base import MazeObserver
 from models_engine.mazes.questions import DESIRE, on_scale, thing_rated
-from models_engine.observers.base import Forecast
+from models_engine.observers.base import MAZES, WalkObserver
 from models_engine.questions import Prediction, Question, Stimulus, Value
 
 
@@ -51,9 +51,10 @@ class BTomParameters(Value):
     )
 
 
-class BTomObserver(MazeObserver):
+class BTomObserver(WalkObserver):
     """Bayesian theory of mind: infers the goal, desires and beliefs that best explain a walk through a maze."""
 
+    kinds = MAZES
     Parameters = BTomParameters
     learns_from_reveals = False
     varies_between_people = {"beta": (0, 50), "desire_beta": (0, 50)}
@@ -69,11 +70,11 @@ class BTomObserver(MazeObserver):
     @classmethod
     def can_answer(cls, stimulus: Stimulus, question: Question) -> bool:
         return super().can_answer(stimulus, question) or (
-            isinstance(stimulus, Maze) and _rates(stimulus, question)
+            isinstance(stimulus, Maze) and _can_rate(stimulus, question)
         )
 
     def predict(self, evidence: Any, question: Question) -> Prediction | None:
-        if not _rates(evidence, question):
+        if not _can_rate(evidence, question):
             return super().predict(evidence, question)
         mind = self._mind(evidence)
         shares = mind.desires if question.key == DESIRE else mind.beliefs
@@ -87,12 +88,14 @@ class BTomObserver(MazeObserver):
         return Forecast(self._mind(evidence).next_action, goals.places) if evidence.hidden else goals
 
     def _mind(self, evidence: Maze) -> Mind:
-        return _mind(evidence, Assumptions(**self.parameters.model_dump(include=set(Assumptions._fields))))
+        assumptions = Assumptions(**self.parameters.model_dump(include=set(Assumptions._fields)))
+        return _cached_mind(evidence, assumptions)
 
 
-def _rates(maze: Maze, question: Question) -> bool:
+def _can_rate(maze: Maze, question: Question) -> bool:
+    """Return whether the question rates a desire or a belief, in a maze that is small enough to work those out."""
     return bool(thing_rated(maze, question)) and maze.weighed <= MAX_WEIGHED
 
 
-# A trial asks several questions of one walk.
-_mind = lru_cache(maxsize=16)(infer_mind)
+# A trial asks several questions of one walk, so the inference is kept.
+_cached_mind = lru_cache(maxsize=16)(infer_mind)

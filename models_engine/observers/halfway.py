@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.episode import GridWalk
 from models_engine.observers.nearest import NearestObserver
 
 
@@ -17,10 +17,9 @@ class HalfwayObserver(NearestObserver):
         "have found that rule too. The preset's pause=varied takes it away."
     )
 
-    def misfit(self, steps: np.ndarray, evidence: Walk) -> np.ndarray:
-        """From here and from the start. A walk of odd length has one step more after its pause than before."""
-        come, from_start = (
-            len(evidence.actions),
-            np.array(evidence.world.steps_to_objects(evidence.world.start)),
-        )
+    def misfit(self, steps: np.ndarray, evidence: GridWalk) -> np.ndarray:
+        """Return how far each object is from twice the walk so far, counted from here and from the start."""
+        come = len(evidence.actions)
+        from_start = np.array(evidence.world.steps_to_objects(evidence.world.start))
+        # A walk of odd length has one step more after its pause than before, hence the halves.
         return abs(steps - come - 0.5) + abs(from_start - 2 * come - 0.5)

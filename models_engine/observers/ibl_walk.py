@@ -16,15 +16,15 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.episode import GridWalk
+from models_engine.gridworld.walk import Forecast, normalised
 from models_engine.gridworld.world import ACTIONS as MOVES
 from models_engine.gridworld.world import COLOURS
 from models_engine.ibl.settings import Decay, DefaultUtility, Noise
 from models_engine.mazes.goals import best_actions, outlook
 from models_engine.mazes.layout import ACTIONS
 from models_engine.mazes.maze import Maze
-from models_engine.mazes.observers.base import WalkObserver
-from models_engine.observers.base import Forecast, normalised
+from models_engine.observers.base import WalkObserver
 from models_engine.questions import Value
 from models_engine.seeds import subseed
 
@@ -51,7 +51,7 @@ class WalkIBLObserver(WalkObserver):
     def observe(self, reveal: Any) -> None:
         self._taken.append(reveal.goal_taken if isinstance(reveal, Maze) else reveal.consumed)
 
-    def forecast(self, evidence: Walk) -> Forecast:
+    def forecast(self, evidence: GridWalk) -> Forecast:
         world, path = evidence.world, evidence.path
         steps = [np.array(world.steps_to_objects(cell)) for cell in path]
         places = self._goals(COLOURS, [after < before for before, after in pairwise(steps)])
@@ -70,11 +70,11 @@ class WalkIBLObserver(WalkObserver):
         return Forecast(places @ best_actions(ahead.far[-1]), places)
 
     def _goals(self, goals: Sequence[str], helped: list[np.ndarray]) -> np.ndarray:
+        """Return each goal's share of the draws. `helped` says, for each move, which goals it brought nearer."""
         from models_engine.ibl import Memory
 
-        events = [[goal == taken for goal in goals] for taken in self._taken] + [
-            each.tolist() for each in helped
-        ]
+        events = [[goal == taken for goal in goals] for taken in self._taken]
+        events += [move.tolist() for move in helped]
         settings = self.parameters.model_dump(exclude={"draws"})
         memory = Memory(**settings, seed=subseed(self.seed, "walk", events))
         for time, outcomes in enumerate(events, 1):

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.episode import GridWalk
 from models_engine.gridworld.tomnet.features import seen
 from models_engine.gridworld.tomnet.options import SHIPPED_FOLDER
+from models_engine.gridworld.walk import Forecast
 from models_engine.networks import require_neural
 from models_engine.networks.model_cards import CARD, ModelChoice, read_card
-from models_engine.observers.base import Forecast, GridworldObserver
+from models_engine.observers.base import GRIDWORLDS, WalkObserver
 from models_engine.questions import Value
 
 if TYPE_CHECKING:
@@ -21,9 +22,10 @@ SHIPPED = "shipped"
 WEIGHTS = ModelChoice("tomnet", built_in=(SHIPPED,), has_starter=False, simulated_data="simulated agents")
 
 
-class TomnetObserver(GridworldObserver):
+class TomnetObserver(WalkObserver):
     """ToMnet: a network that has learnt, over many simulated agents, to predict a new one from its earlier walks."""
 
+    kinds = GRIDWORLDS
     needs_neural = True
     runs_by_default = False
     caveat = "trained on simulated agents"
@@ -47,8 +49,8 @@ class TomnetObserver(GridworldObserver):
     def reset(self) -> None:
         self._past: list[np.ndarray] = []
 
-    def observe(self, reveal: Walk) -> None:
+    def observe(self, reveal: GridWalk) -> None:
         self._past.append(self.network.character_of(seen(reveal)))
 
-    def forecast(self, evidence: Walk) -> Forecast:
+    def forecast(self, evidence: GridWalk) -> Forecast:
         return Forecast(*self.network.forecast(seen(evidence), self._past))

@@ -17,8 +17,8 @@ from models_engine.gridworld.study import (
     gridworld_trials,
     preferred_colour,
 )
+from models_engine.gridworld.walk import normalised
 from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS
-from models_engine.observers.base import normalised
 from models_engine.planning.contenders import Contender
 from models_engine.progress import Progress, map_with_progress, stages
 from models_engine.questions import Observer, Trial, walk

@@ -32,7 +32,7 @@ from models_engine.gridworld.experiments.summary import Measure, mean_of
 from models_engine.gridworld.swap_episode import VIEW_RADIUS
 from models_engine.gridworld.swap_study import STEPS_TO_STAR
 from models_engine.gridworld.world import COLOURS, Cell, World, candidate_worlds, chebyshev, reward_only
-from models_engine.observers.false_belief import BLENDS, UNDECIDED, ReturnThreshold, blend_returns
+from models_engine.observers.ibl import BLENDS, UNDECIDED, ReturnThreshold, blend_returns
 from models_engine.progress import Progress, map_with_progress
 from models_engine.seeds import highest, next_seed, stream, subseed
 from models_engine.text_table import TextTable

@@ -18,6 +18,7 @@ from models_engine.gridworld.agents import Play
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.experiments.options import ExperimentOptions
 from models_engine.gridworld.experiments.summary import Measure, format_score, mean_of
+from models_engine.gridworld.walk import Forecast
 from models_engine.gridworld.world import (
     ACTIONS,
     COLOURS,
@@ -32,7 +33,6 @@ from models_engine.gridworld.world import (
     reward_only,
 )
 from models_engine.networks import NEURAL_MISSING, neural_installed
-from models_engine.observers.base import Forecast
 from models_engine.observers.bayesian import BayesianParameters, Beta, DistanceWeight, infer_goal
 from models_engine.observers.nearest import NearestObserver
 from models_engine.observers.tomnet import TomnetObserver

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models_engine.gridworld.episode import Walk
+from models_engine.gridworld.episode import GridWalk
 from models_engine.gridworld.swap_episode import SwapEpisode
 from models_engine.gridworld.world import ACTIONS, COLOURS, chebyshev
 
@@ -25,7 +25,7 @@ class Seen(NamedTuple):
     """[moment, place]. At the start, a place holds the colour of its own number."""
 
 
-def seen(walk: Walk) -> Seen:
+def seen(walk: GridWalk) -> Seen:
     world, path = walk.world, walk.path
     swap = walk if isinstance(walk, SwapEpisode) else None
     swapped_at = swap.star_step if swap and swap.star_step is not None else len(path)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from models_engine.gridworld.episode import Episode, Walk
+from models_engine.gridworld.episode import Episode, GridWalk
 from models_engine.gridworld.study import GridworldStudyParameters, draw_episode
 from models_engine.gridworld.swap_episode import Swap, SwapEpisode
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, draw_swap_episode
@@ -23,7 +23,7 @@ from models_engine.gridworld.tomnet.options import TomnetOptions
 from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS, SIZE, generate_world
 from models_engine.networks import require_neural
 from models_engine.networks.model_cards import Card, Scores, Source, Split, model_folder, write_card
-from models_engine.observers.base import GridworldObserver
+from models_engine.observers.base import WalkObserver
 from models_engine.observers.bayesian import BayesianObserver
 from models_engine.observers.nearest import NearestObserver
 from models_engine.observers.tomnet import TomnetObserver
@@ -42,7 +42,7 @@ GLIMPSED_SHARE = 0.3
 
 
 class Example(NamedTuple):
-    walk: Walk
+    walk: GridWalk
     seen: Seen
     """The moments that have an action after them."""
     as_past: Seen
@@ -52,7 +52,7 @@ class Example(NamedTuple):
     path: np.ndarray
 
     @classmethod
-    def of(cls, walk: Walk) -> Self:
+    def of(cls, walk: GridWalk) -> Self:
         whole, moments = seen(walk), min(len(walk.actions), LONGEST)
         actions = np.array([ACTIONS.index(action) for action in walk.actions[:moments]])
         places = np.full(moments, UNKNOWN if walk.place_reached is None else walk.place_reached)
@@ -78,12 +78,12 @@ def _first(whole: Seen, moments: int) -> Seen:
     return Seen(*(part[:moments] for part in whole))
 
 
-def _q_learner(parameters: GridworldStudyParameters) -> Callable[[np.random.Generator], Walk]:
+def _q_learner(parameters: GridworldStudyParameters) -> Callable[[np.random.Generator], GridWalk]:
     # The presets and Experiment 1 show grids of random complexity, and test on all three.
     return lambda rng: draw_episode(parameters, rng, LEVELS[rng.choice(3, p=(0.1, 0.8, 0.1))], COLOURS[0])
 
 
-def _limited_view(rng: np.random.Generator) -> Walk:
+def _limited_view(rng: np.random.Generator) -> GridWalk:
     swaps: tuple[Swap, ...] = ("seen", "unseen", "none")
     swap = swaps[rng.integers(len(swaps))]
     parameters = FalseBeliefStudyParameters(view_radius=int(rng.choice((1, 2, 2, 3))))
@@ -244,7 +244,7 @@ def _on_walks(network: "Tomnet", testing: dict[str, list[Example]]) -> Scores:
     return {name: _accuracies(observer, testing) for name, observer in observers.items()}
 
 
-def _accuracies(observer: GridworldObserver, testing: dict[str, list[Example]]) -> dict[str, Measure]:
+def _accuracies(observer: WalkObserver, testing: dict[str, list[Example]]) -> dict[str, Measure]:
     hits: dict[str, list[float]] = {}
     for kind in ("Q-learners with long walks", "agents with a limited view"):
         for number, walk in enumerate(example.walk for example in testing[kind]):

@@ -49,8 +49,8 @@ def script():
 @pytest.mark.parametrize("slug", SLUGS)
 def test_predictions_depend_on_no_other_script_question_or_cache(slug, script):
     def forget():
-        ibl._play_batch.cache_clear()
-        ibl.preferences.cache_clear()
+        ibl._play_grid.cache_clear()
+        ibl._draw_preferences.cache_clear()
 
     forget()
     expected = walk(quick(slug), script)
@@ -73,7 +73,7 @@ def test_the_seed_and_each_parameter_reach_the_ibl_prediction(script, change):
     assert walk(quick("ibl", **change), script[:1]) != walk(quick("ibl"), script[:1])
 
 
-@pytest.mark.parametrize(("slug", "parameters"), [("ibl", {}), ("ibl", {"rule": "paper"}), ("bayesian", {})])
+@pytest.mark.parametrize(("slug", "parameters"), [("ibl", {}), ("ibl-paper", {"draws": 1}), ("bayesian", {})])
 def test_reveals_teach_the_preference(world, slug, parameters):
     observer = quick(slug, **parameters)
     for colour, actions in (("green", TO_GREEN), ("blue", TO_BLUE)):
@@ -84,13 +84,12 @@ def test_reveals_teach_the_preference(world, slug, parameters):
 
 
 def test_blending_follows_recent_reveals_where_the_papers_rule_counts_them(world):
-    def goal(rule):
-        observer = quick("ibl", rule=rule)
+    def goal(observer):
         for actions in [TO_BLUE] * 9 + [TO_GREEN] * 8:
             observer.observe(Episode(world=world, actions=actions))
         return likeliest(observer.predict(Episode(world=world), GOAL))
 
-    assert (goal("blending"), goal("paper")) == ("green", "blue")
+    assert (goal(quick("ibl")), goal(quick("ibl-paper", draws=1))) == ("green", "blue")
 
 
 def test_the_preference_can_be_traced(world):

@@ -17,7 +17,7 @@ from models_engine.fitting.smoothing import shared_patterns
 from models_engine.fitting.surface import Polynomial, Surface
 from models_engine.gridworld.world import COLOURS
 from models_engine.observers.bayesian import BayesianObserver
-from models_engine.observers.ibl import IBLObserver, preferences
+from models_engine.observers.ibl import IBLObserver
 from models_engine.plotting import figure_bytes
 from models_engine.questionnaires.beliefs import STORIES
 from tests.engine.planning.building import people_like, predicted, scripts_of, swaps, walks
@@ -59,10 +59,7 @@ def test_the_bayesian_surface_is_the_observer_between_its_nodes(search, cells, s
 def test_intentions_are_the_preferences_that_the_observer_draws(utility):
     cells, settings = Cells(scripts_of(walks())[1:]), {"decay": 0.9, "noise": 0.8, "default_utility": utility}
     drawn = [
-        [
-            dict(preferences(own.parameters, 0, own.consumed, COLOURS)).get(colour, 0) / 1000
-            for colour in range(4)
-        ]
+        [own.plays_by_goal(own._consumed, COLOURS).get(colour, 0) / 1000 for colour in range(4)]
         for own, _ in cells.situations(IBLObserver(draws=1000, **settings))
     ]
     assert Intentions(cells, np.random.default_rng(0)).at(**settings) == pytest.approx(
@@ -82,7 +79,7 @@ def test_after_a_swap_both_models_are_their_observers_too():
         for row, (own, evidence) in zip(
             sought, cells.situations(IBLObserver(seed=seed, draws=10)), strict=True
         ):
-            for colour, plays in preferences(own.parameters, seed, own.consumed, COLOURS):
+            for colour, plays in own.plays_by_goal(own._consumed, COLOURS).items():
                 row[own._place_sought(evidence, colour)] += plays / 10 / seeds
     assert Intentions(cells, np.random.default_rng(0)).at(0.5, 0.25, 1.0) == pytest.approx(sought, abs=0.2)
 

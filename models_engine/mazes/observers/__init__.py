@@ -1,1 +1,0 @@
-"""`btom`, and the gridworld observers that take mazes too."""
