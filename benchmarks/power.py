@@ -12,11 +12,10 @@ import statistics
 
 from rich.console import Console
 
-from models_engine.planning.contenders import Contender
-from models_engine.planning.grid_selection import ChoiceParameters, study_trials
-from models_engine.planning.power.analysis import analyse_power
-from models_engine.planning.power.layout import script_of
-from models_engine.planning.power.result import Curve, PowerOptions
+from models_engine.gridworld.grid_selection import ChoiceParameters, study_trials
+from models_engine.planning.analysis import analyse_power
+from models_engine.planning.layout import script_of
+from models_engine.planning.result import Contender, Curve, PowerOptions
 from models_engine.text_table import TextTable, print_tables
 
 GRIDS = (6, 24)

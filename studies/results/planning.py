@@ -8,10 +8,9 @@ from django.db import transaction
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.planning.contenders import Contender
-from models_engine.planning.power.layout import NO_TRIALS, Script, Shown
-from models_engine.planning.power.result import Power, PowerOptions
-from models_engine.planning.power.summary import Pay
+from models_engine.planning.layout import NO_TRIALS, Script, Shown
+from models_engine.planning.result import Contender, Power, PowerOptions
+from models_engine.planning.summary import Pay
 from models_engine.questions.trial import for_models
 from studies import jobs
 from studies.design.drafts import draft_of
@@ -92,7 +91,7 @@ def plan_now(study: Study, labels: list[str], options: PowerOptions, watch: jobs
 
 
 def run_plan(progress: jobs.Progress, plan_id: int) -> None:
-    from models_engine.planning.power.analysis import analyse_power
+    from models_engine.planning.analysis import analyse_power
 
     plan = PowerPlan.objects.filter(pk=plan_id, document="").first()
     if plan is None:

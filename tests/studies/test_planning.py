@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from models_engine.errors import InputError
-from models_engine.planning.power import population
+from models_engine.planning import analysis
 from studies.admin.owned import admin_url
 from studies.design.generation import create_study
 from studies.document import Role, Step

@@ -10,8 +10,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from models_engine.errors import InputError
 from models_engine.fitting import summary as fit_summary
 from models_engine.fitting.result import FitOptions
-from models_engine.planning.power import summary as power_summary
-from models_engine.planning.power.result import PowerOptions
+from models_engine.planning import summary
+from models_engine.planning.result import PowerOptions
 from studies.admin.downloads import figure_response, file_response
 from studies.admin.owned import FORM, GET, Page, admin_url, form_page, posted, render_page
 from studies.admin.parameter_form import PREFIX, ParameterForm
@@ -66,15 +66,15 @@ def power(request: HttpRequest, study: Study) -> HttpResponse:
     plan = next((plan for plan in plans if asked in (None, str(plan.pk))), None)
     shown: dict[str, Any] = {}
     if plan and plan.document:
-        from models_engine.planning.power.figures import figures_of
+        from models_engine.planning.figures import figures_of
 
         result, pay = planning.read_power(plan), planning.pay_of(study)
-        document, figures = power_summary.as_json(result, pay), figures_of(result)
+        document, figures = summary.as_json(result, pay), figures_of(result)
         if "file" in request.GET:
             return _file(request.GET["file"], result, document, figures, study.slug)
         shown = {
             "findings": document["findings"],
-            "tables": power_summary.tables(result, pay),
+            "tables": summary.tables(result, pay),
             "figures": list(figures),
             "file_url": f"?plan={plan.pk}&file=",
         }
@@ -168,7 +168,7 @@ def context(study: Study) -> dict[str, Any]:
             or bool(runs_to_fit(study)),
             "notes": design.notes if design else (),
             "plan": plan,
-            "finding": plan and power_summary.findings(planning.read_power(plan), planning.pay_of(study))[0],
+            "finding": plan and summary.findings(planning.read_power(plan), planning.pay_of(study))[0],
             "fits": [
                 (stored, Cohort(study, stored.simulated, stored.imported), fitting.is_current(stored))
                 for stored in study.fits.defer("document").order_by("simulated")

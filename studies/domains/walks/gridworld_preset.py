@@ -1,6 +1,6 @@
 """The human-observer study of Nguyen & Gonzalez (2021)."""
 
-from models_engine.planning.grid_selection import ChoiceParameters, selection_note, study_trials
+from models_engine.gridworld.grid_selection import ChoiceParameters, selection_note, study_trials
 from studies.design.presets.frame import FrameParameters
 from studies.document import Design, Step
 from studies.domains.walks.domain import HALF_WAY_NOTE

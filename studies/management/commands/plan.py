@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from models_engine.planning.power import summary
-from models_engine.planning.power.figures import figures_of
-from models_engine.planning.power.result import PowerOptions
+from models_engine.planning import summary
+from models_engine.planning.figures import figures_of
+from models_engine.planning.result import PowerOptions
 from studies.management.analysis_command import AnalysisCommand
 from studies.management.base import add_options, progress_bar, read_options, study_named
 from studies.results.planning import pay_of, plan_now

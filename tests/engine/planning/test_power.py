@@ -5,13 +5,10 @@ import pandas as pd
 import pytest
 
 from models_engine.errors import InputError
-from models_engine.planning.contenders import Contender
-from models_engine.planning.power import population as populations
-from models_engine.planning.power import summary
-from models_engine.planning.power.analysis import analyse_power
-from models_engine.planning.power.layout import lay_out, script_of
-from models_engine.planning.power.result import Curve, Point, Power, PowerOptions
-from models_engine.planning.power.simulated_study import SIDES, Judge, simulate_study
+from models_engine.planning import analysis, summary
+from models_engine.planning.analysis import SIDES, Judge, analyse_power, simulate_study
+from models_engine.planning.layout import lay_out, script_of
+from models_engine.planning.result import Contender, Curve, Point, Power, PowerOptions
 from models_engine.questionnaires.beliefs import STORIES
 from models_engine.scoring import Dataset, score
 from tests.engine.planning.building import walks
@@ -32,7 +29,7 @@ def scripts():
 
 def crowd_like(truth, block, lapse=0.1):
     layout = lay_out(scripts(), (BAYESIAN, NEAREST), block)
-    return populations.simulate_population(
+    return analysis.simulate_population(
         truth, layout, lapse=lapse, spread=0.3, rng=np.random.default_rng(0), threads=1
     )
 

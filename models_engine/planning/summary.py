@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from models_engine.planning.power.result import TARGET, Curve, Power
+from models_engine.planning.result import TARGET, Curve, Power
 from models_engine.scoring.presentation.wording import count
 from models_engine.text_table import TextTable
 

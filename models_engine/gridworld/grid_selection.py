@@ -19,7 +19,7 @@ from models_engine.gridworld.study import (
 )
 from models_engine.gridworld.walk import normalised
 from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS
-from models_engine.planning.contenders import Contender
+from models_engine.planning.result import Contender
 from models_engine.progress import Progress, map_with_progress, stages
 from models_engine.questions import Observer, Trial, walk
 from models_engine.seeds import stream, subseed

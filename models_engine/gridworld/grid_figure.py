@@ -11,7 +11,7 @@ from matplotlib.patches import Circle, Rectangle
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.world import COLOURS, MOVES
-from models_engine.planning.power.result import Power, TrialLead
+from models_engine.planning.result import Power, TrialLead
 from models_engine.plotting import INK, MUTED, new_figure
 
 MAX_GRIDS = 24

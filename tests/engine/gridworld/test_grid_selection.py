@@ -7,14 +7,14 @@ import pytest
 
 from models_engine.errors import InputError
 from models_engine.gridworld import ACTIONS, COLOURS, LEVELS
-from models_engine.planning.contenders import Contender
-from models_engine.planning.grid_selection import (
+from models_engine.gridworld.grid_selection import (
     ChoiceParameters,
     _trained,
     best_balanced,
     disagreement,
     study_trials,
 )
+from models_engine.planning.result import Contender
 from tests.engine.planning.building import walks
 
 
@@ -53,7 +53,7 @@ def test_a_choice_that_is_none_is_refused(changes, cause):
 
 @pytest.mark.slow
 def test_chosen_grids_are_balanced_and_more_telling_on_a_fresh_seed(monkeypatch):
-    monkeypatch.setattr("models_engine.planning.grid_selection.ROUNDS", ((5, 45), (20, 18), (50, 0)))
+    monkeypatch.setattr("models_engine.gridworld.grid_selection.ROUNDS", ((5, 45), (20, 18), (50, 0)))
     design = {"conditions": 1, "training_trials": 5}
     random = study_trials(ChoiceParameters(**design), 0)
     chosen = study_trials(ChoiceParameters(**design, test_grids="chosen", candidates=300), 0, threads=1)

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from models_engine.planning.power import grid_figure
-from models_engine.planning.power.result import TARGET, Power
+from models_engine.gridworld import grid_figure
+from models_engine.planning.result import TARGET, Power
 from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
 from models_engine.scoring.presentation.wording import count, spaced
 

@@ -1,13 +1,33 @@
-"""A power analysis's options and results, as plain data. They are stored as JSON, so a field's name is public."""
+"""A power analysis's options and results, as plain data. They are stored as JSON, so a field's name is public.
 
-from typing import Literal, Self
+The models that a study is to tell apart.
+"""
+
+from typing import Any, Literal, Self
 
 from pydantic import Field
 from scipy.special import betaincinv
 
-from models_engine.catalog import AnyStimulus
-from models_engine.planning.contenders import Contender
-from models_engine.questions import Value
+from models_engine.catalog import AnyStimulus, observer_class
+from models_engine.questions import Observer, Value
+
+
+class Contender(Value):
+    label: str
+    model: str
+    parameters: dict[str, Any] = {}
+    seed: int = 0
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its parameters, with the defaults written out."""
+        return observer_class(self.model).Parameters.read(self.parameters).model_dump(mode="json")
+
+    def observer(self, *, seed: int | None = None, **changes: Any) -> Observer:
+        return observer_class(self.model)(
+            seed=self.seed if seed is None else seed, **self.parameters | changes
+        )
+
 
 TARGET = 0.8
 PARTICIPANTS = (
