@@ -1,6 +1,6 @@
 """An agent's walk through a world, as a stimulus. It holds no rewards and no preference."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -83,6 +83,15 @@ class GridWalk(Walk):
 
 class Episode(GridWalk):
     kind: Literal["gridworld"] = "gridworld"
+
+    def draw_predictions(
+        self, panel: Any, predictions: Mapping[str, Sequence[Mapping[str, float]]], inks: Sequence[str]
+    ) -> None:
+        """Draw the grid for a power analysis, with each model's prediction in its own ink."""
+        # The import waits until here, since Matplotlib is slow to load.
+        from models_engine.gridworld.grid_figure import draw_grid
+
+        draw_grid(panel, self.world, self.path, predictions, inks)
 
 
 def cells_by_colour(objects: Objects) -> dict[str, list[int]]:

@@ -9,6 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from models_engine.catalog import observer_class
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.study import (
     GridworldStudyParameters,
@@ -19,7 +20,6 @@ from models_engine.gridworld.study import (
 )
 from models_engine.gridworld.walk import normalised
 from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS
-from models_engine.planning.result import Contender
 from models_engine.progress import Progress, map_with_progress, stages
 from models_engine.questions import Observer, Trial, walk
 from models_engine.seeds import stream, subseed
@@ -36,12 +36,11 @@ grid that got through by luck is found out in the next."""
 
 
 class ChoiceParameters(GridworldStudyParameters):
-    test_grids: Literal["random", "chosen", "chosen-calibrated"] = Field(
+    test_grids: Literal["random", "chosen"] = Field(
         "random",
         title="Test grids",
         description="chosen picks the candidates on which the two models below disagree most. Far fewer "
-        "people then tell those models apart, but accuracy on such grids is not accuracy in general. "
-        "chosen-calibrated is the same as chosen.",
+        "people then tell those models apart, but accuracy on such grids is not accuracy in general.",
     )
     first_model: Model = Field("ibl", title="First model", description="For chosen test grids.")
     second_model: Model = Field("bayesian", title="Second model", description="For chosen test grids.")
@@ -55,11 +54,12 @@ class ChoiceParameters(GridworldStudyParameters):
 
     @model_validator(mode="after")
     def _there_is_a_choice(self) -> Self:
-        if self.test_grids != "random":
+        if self.test_grids == "chosen":
             if self.first_model == self.second_model:
                 raise ValueError("to choose test grids, name two different models")
             grids = len(LEVELS) * self.test_grids_per_level
-            if self.candidates < (fewest := MIN_CANDIDATES_PER_GRID * grids):
+            fewest = MIN_CANDIDATES_PER_GRID * grids
+            if self.candidates < fewest:
                 raise ValueError(f"choosing {grids} test grids takes at least {fewest} candidates")
         return self
 
@@ -67,7 +67,7 @@ class ChoiceParameters(GridworldStudyParameters):
 def study_trials(
     parameters: ChoiceParameters, seed: int, progress: Progress | None = None, threads: int = 0
 ) -> StudyTrials:
-    """The training trials are the same whether the test grids are random or chosen."""
+    """Return the study's trials. The training trials are the same whether the test grids are random or chosen."""
     if parameters.test_grids == "random":
         return gridworld_trials(parameters, seed, progress)
     steps = iter(stages(progress, 1, 10, 12, 3, 3))
@@ -79,12 +79,13 @@ def study_trials(
 
     drawn = map_with_progress(candidate, range(parameters.candidates), next(steps), threads)
     pool = list({trial.showing().evidence: trial for trial in drawn}.values())
-    models = [Contender(label=slug, model=slug) for slug in (parameters.first_model, parameters.second_model)]
+    models = parameters.first_model, parameters.second_model
     for number, (draws, kept) in enumerate(ROUNDS):
-        # Conditions show the same preference, so the first stands for all until the last round.
+        # All conditions show the same preference, so the first stands for all until the last round.
+        conditions = trials.training[:1] if kept else trials.training
+        round_seed = subseed(seed, "round", number)
         pairs = [
-            [_trained(_observer(model, subseed(seed, "round", number), draws), shown) for model in models]
-            for shown in trials.training[: 1 if kept else None]
+            [_trained(_observer(model, round_seed, draws), shown) for model in models] for shown in conditions
         ]
         scores = np.array(map_with_progress(partial(disagreement, pairs), pool, next(steps), threads))
         per_level = max(kept // len(LEVELS), parameters.test_grids_per_level * (len(ROUNDS) - number))
@@ -102,7 +103,7 @@ def selection_note(parameters: ChoiceParameters) -> str:
 
 
 def disagreement(pairs: Sequence[Sequence[Observer]], trial: Trial) -> float:
-    """The lead in log loss, summed over the questions, that the worse placed model can expect if it is true.
+    """Return the lead in log loss, summed over the questions, that the worse placed model can expect if it is true.
 
     As in the report, the other model first gets the temperature and lapse that suit it best. At a lapse of 1 it
     guesses, so a grid on which the true model would not beat guessing scores nothing. The pairs are averaged.
@@ -112,11 +113,13 @@ def disagreement(pairs: Sequence[Sequence[Observer]], trial: Trial) -> float:
     for temperature, lapse in product(RIVAL_TEMPERATURES, RIVAL_LAPSES):
         rival = _with_lapses(normalised(predicted[:, ::-1] ** temperature), lapse)
         leads.append((people * np.log(people / rival)).sum(-1))
-    return float(np.min(leads, axis=0).sum(-1).mean(0).min())
+    against_best_rival = np.min(leads, axis=0)  # [pair, true model, question]
+    by_true_model = against_best_rival.sum(axis=-1).mean(axis=0)
+    return float(by_true_model.min())
 
 
 def _predicted(pairs: Sequence[Sequence[Observer]], trial: Trial) -> np.ndarray:
-    """[pair, model, question, option]"""
+    """Return the models' predictions as [pair, model, question, option]."""
     evidence = trial.showing().evidence
     return np.array(
         [
@@ -131,7 +134,7 @@ def _with_lapses(shares: np.ndarray, lapse: float) -> np.ndarray:
 
 
 def best_balanced(trials: Sequence[Trial], scores: np.ndarray, per_level: int) -> np.ndarray:
-    """The positions of the trials with the highest total score, by integer programming.
+    """Return the positions of the trials with the highest total score, by integer programming.
 
     Each level gets `per_level`, or all it has. The true goals and first moves are spread as evenly as the
     trials allow: a step away from even costs more than any scores can gain.
@@ -162,9 +165,14 @@ def best_balanced(trials: Sequence[Trial], scores: np.ndarray, per_level: int) -
     return np.flatnonzero(solved.x[: len(trials)] > 0.5)
 
 
-def _observer(model: Contender, seed: int, draws: int) -> Observer:
-    """A model that predicts by simulation takes fewer draws in the early rounds."""
-    return model.observer(seed=seed, draws=draws) if "draws" in model.settings else model.observer(seed=seed)
+def _observer(model: str, seed: int, draws: int) -> Observer:
+    """Return the model's observer. One that predicts by simulation takes this many draws."""
+    observer = observer_class(model)
+    return (
+        observer(seed=seed, draws=draws)
+        if "draws" in observer.Parameters.model_fields
+        else observer(seed=seed)
+    )
 
 
 def _trained(observer: Observer, training: Sequence[Trial]) -> Observer:

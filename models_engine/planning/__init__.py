@@ -1,1 +1,1 @@
-"""Before paying for a study, and after: choosing stimuli, computing power, and fitting the models."""
+"""Power: how many participants and trials it takes to tell two models apart."""

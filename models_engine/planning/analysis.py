@@ -1,8 +1,6 @@
 """Power by number of participants and of trials.
 
-Simulated people who answer like a model, each with their own seed and parameters.
-
-One simulated study, and the report's verdict on it.
+Simulated people answer like each model in turn, and the report's own code judges each simulated study.
 """
 
 import math
@@ -31,15 +29,17 @@ LAPSE_CONCENTRATION = 10
 
 @dataclass(frozen=True, eq=False)
 class Population:
+    """Kinds of simulated people who answer like one model, each with their own seed and parameters."""
+
     shares: list[np.ndarray]
-    """For each script, [kind of person, question, option]."""
+    """For each script, the chances of each answer, as [kind of person, question, option]."""
     layout: Layout
     lapse: float
 
     def answers(
         self, script: int, people: int, questions: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """[person, question]: the option chosen. `questions` picks from the script's, and may repeat."""
+        """Draw the options chosen, as [person, question]. `questions` indexes the script's, and may repeat."""
         shares, options = self.shares[script], self.layout.scripts[script].options[questions]
         cumulative = shares[:, questions].cumsum(-1)[rng.integers(len(shares), size=people)]
         own_draws, lapse_draws = rng.random((2, people, len(questions)))
@@ -62,7 +62,7 @@ def simulate_population(
     progress: Progress | None = None,
     threads: int = 0,
 ) -> Population:
-    """Nobody shares the contender's seed, or its simulation noise would pass for likeness to people."""
+    """Simulate people like a model. Nobody shares its seed, or its noise would pass for likeness to people."""
     model = observer_class(truth.model)
     kinds = 1 if model.varies_between_people == {} else KINDS_OF_PEOPLE
     each, settings = math.ceil(kinds / len(layout.scripts)), truth.settings
@@ -95,17 +95,17 @@ class Arm:
     questions: np.ndarray
     """Which of the script's questions they were asked, trial by trial."""
     starts: np.ndarray
-    """[trial] where its questions begin."""
+    """Where each trial's questions begin."""
     trials: list[tuple[str, int]]
-    """[trial] its name, and which copy of it this is."""
+    """Each trial's name, and which copy of it this is."""
     answers: np.ndarray
-    """[person, question]"""
+    """The options chosen, as [person, question]."""
 
 
 def simulate_study(
     population: Population, participants: int, trials: int, rng: np.random.Generator
 ) -> list[Arm]:
-    """People are dealt to the scripts in turn.
+    """Simulate one study, with its people dealt to the scripts in turn.
 
     With fewer trials than the design has, a random part is used. With more, its trials are repeated, and
     each copy stands for a new trial like it.
@@ -116,7 +116,8 @@ def simulate_study(
     slots += [(slot, copies) for slot in sorted(rng.permutation(layout.trials)[:rest].tolist())]
     arms = []
     for script, rows in enumerate(layout.scripts[:participants]):
-        if asked := [(slot, copy) for slot, copy in slots if slot < len(rows.trials)]:
+        asked = [(slot, copy) for slot, copy in slots if slot < len(rows.trials)]
+        if asked:
             trial, questions = np.nonzero(np.array([slot for slot, _ in asked])[:, None] == rows.slot)
             people = len(range(script, participants, len(layout.scripts)))
             arms.append(
@@ -181,12 +182,12 @@ class Judge:
         return BlockContest(questions, shape.trials, shape.trial)
 
     def named(self, arms: list[Arm], scopes: Sequence[bool]) -> list[str]:
-        """The side that is clearly closest, or empty, for each scope: on these items (True), or for new ones."""
+        """Return the side that is clearly closest, or "", for each scope: these items (True), or new ones (False)."""
         if not arms:
             return [""] * len(scopes)
         contest = self.contest(arms)
         verdicts = (contest.ranking(these_items=these_items).verdict for these_items in scopes)
-        return [verdict.closest or "" if verdict.clear else "" for verdict in verdicts]
+        return [(verdict.closest or "") if verdict.clear else "" for verdict in verdicts]
 
 
 class _Shape:
@@ -216,7 +217,7 @@ class _Shape:
         )
         of_item = np.repeat(of_trial, place.max() + 1)
         self.by_key: dict[str, tuple[np.ndarray, Sample]] = {}
-        """The places of its answers, and their sample."""
+        """For each key of a question, the places of its answers, and their sample."""
         for name in np.unique(key):
             own_places = np.flatnonzero(key == name)
             self.by_key[name] = own_places, _sample(person[own_places], item[own_places], of_item)
@@ -246,7 +247,10 @@ def analyse_power(
     other_lengths: bool = True,
     threads: int = 0,
 ) -> Power:
-    """`other_lengths` adds curves for half, twice and four times the block's trials, from a quarter as many studies."""
+    """Return the power to tell two models apart.
+
+    `other_lengths` adds curves for half, twice and four times the block's trials, from a quarter as many studies.
+    """
     steps = iter(stages(progress, 1, 1, 8))
     is_null = (first.model, first.settings) == (second.model, second.settings)
     if is_null and first.seed == second.seed:
@@ -266,7 +270,7 @@ def analyse_power(
         )
         for side, truth in enumerate((first, second))
     ]
-    others = [int(layout.trials * factor) for factor in (0.5, 2, 4) if other_lengths]
+    others = [layout.trials // 2, layout.trials * 2, layout.trials * 4] if other_lengths else []
     # With very few trials the report speaks of those alone. That is easier, and no reason to drop trials.
     lengths = sorted(
         {layout.trials, *(length for length in others if MIN_ITEMS_TO_RESAMPLE <= length <= MAX_TRIALS)}
@@ -281,7 +285,8 @@ def analyse_power(
     for done, trials in enumerate(lengths):
         is_designed = trials == layout.trials
         studies = options.studies if is_designed else max(options.studies // 4, min(options.studies, 100))
-        # The first scope is the widest that the report can speak of. Two seeds do differ on given trials.
+        # The first scope is the widest that the report can speak of. One model on two seeds gets no second
+        # scope, since two seeds really do differ on given trials.
         scopes = [trials_fixed] if is_designed else [False]
         if is_designed and not (trials_fixed or is_null):
             scopes.append(True)

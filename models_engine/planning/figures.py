@@ -1,36 +1,40 @@
 """Power curves, and the trials that the power comes from."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from models_engine.gridworld import grid_figure
-from models_engine.planning.result import TARGET, Power
+from models_engine.planning.result import TARGET, Drawable, Power
 from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
 from models_engine.scoring.presentation.wording import count, spaced
 
+MAX_GRIDS = 24
 _MODEL_COLOURS = (INK, PALETTE[1])
 
 
 def figures_of(power: Power) -> dict[str, Callable[[Power], Figure]]:
-    has_grids = any(trial.episode for trial in power.by_trial)
-    return {"power": curves, "trials": leads} | ({"grids": grids} if has_grids else {})
+    figures = {"power": curves, "trials": leads}
+    if any(trial.episode for trial in power.by_trial):
+        figures["grids"] = grids
+    return figures
 
 
 def curves(power: Power) -> Figure:
     figure, (panel,) = new_figure(height_in=4)
     for curve, colour in zip(power.curves, PALETTE, strict=False):
         is_designed = curve.trials == power.trials
-        sizes, shares, lows, highs = zip(
-            *((at.participants, at.power, at.low, at.high) for at in curve.power), strict=True
-        )
+        sizes = [point.participants for point in curve.power]
+        shares = [point.power for point in curve.power]
         label = count(curve.trials, "trial") + (", as designed" if is_designed else "")
         panel.plot(
             sizes, shares, color=colour, label=label, linewidth=2.5 if is_designed else 1.2, marker="."
         )
         if is_designed:
+            lows, highs = [point.low for point in curve.power], [point.high for point in curve.power]
             panel.fill_between(sizes, lows, highs, color=colour, alpha=0.15, linewidth=0)
     panel.axhline(0.05 if power.is_null else TARGET, color=MUTED, linestyle=":")
     ticks = [
@@ -65,9 +69,26 @@ def leads(power: Power) -> Figure:
 
 
 def grids(power: Power) -> Figure:
-    return grid_figure.grids(power, _names(power), _MODEL_COLOURS)
+    """Draw the most telling trials, each with what the two models predict on it."""
+    drawable = [trial for trial in power.by_trial if trial.episode]
+    shown = sorted(drawable, key=lambda trial: -min(trial.leads))[:MAX_GRIDS]
+    columns = 3 if len(shown) <= 6 else 4
+    rows = math.ceil(len(shown) / columns)
+    figure, panels = new_figure(rows, columns, width_in=8, height_in=rows * (8 / columns + 0.15) + 0.8)
+    for panel in panels:
+        panel.set_axis_off()
+    for panel, trial in zip(panels, shown, strict=False):
+        assert isinstance(trial.episode, Drawable)
+        trial.episode.draw_predictions(panel, trial.predictions, _MODEL_COLOURS)
+        panel.set_title(f"Trial {trial.number}", fontsize=9, pad=0)
+    keys = [Line2D([], [], color=colour, linewidth=3) for colour in _MODEL_COLOURS]
+    meaning = "Longer arrows are likelier moves, and thicker rings likelier goals"
+    figure.legend(keys, _names(power), title=meaning, frameon=False, loc="outside lower center", ncols=2)
+    part = f" ({len(shown)} of {len(drawable)})" if len(shown) < len(drawable) else ""
+    figure.suptitle(f"What each model predicts, the most telling grids first{part}", fontsize=11)
+    return figure
 
 
 def _names(power: Power) -> list[str]:
-    """Matplotlib would read text between two dollar signs as a formula."""
+    """Return the models' labels, escaped so that Matplotlib reads no formula into them."""
     return [lettered(model.label, 50) for model in power.models]

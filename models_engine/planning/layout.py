@@ -1,7 +1,4 @@
-"""One block of a design as arrays, with two models' predictions for it.
-
-What each trial contributes to telling two models apart.
-"""
+"""One block of a design as arrays, with two models' predictions, and what each trial does to tell them apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models_engine.errors import InputError
-from models_engine.planning.result import Contender, TrialLead
+from models_engine.planning.result import Contender, Drawable, TrialLead
 from models_engine.questions import Choice, Observer, Showing, Trial, walk
 from models_engine.scoring.scales.nominal.calibration import Calibrator
 
@@ -30,7 +27,7 @@ Script = Sequence[Shown]
 
 
 def script_of(**blocks: Sequence[Trial]) -> Script:
-    """As in `script_of(training=..., test=...)`."""
+    """Return the script of these blocks, as in `script_of(training=..., test=...)`."""
     return [Shown(key, trial, trial.showing()) for key, trials in blocks.items() for trial in trials]
 
 
@@ -42,22 +39,22 @@ class Rows:
     places: list[tuple[int, int]]
     """Each question's trial in the script, and its place in that trial. Sorted by trial, whatever the order shown."""
     slot: np.ndarray
-    """[question] its trial, numbered from 0."""
+    """The number of each question's trial, from 0."""
     trials: list[str]
     """For each slot, a name that is the same in every script."""
     options: np.ndarray
-    """[question] how many it has."""
+    """The number of options of each question."""
     models: np.ndarray
-    """[model, question, option], padded with zeros."""
+    """The predictions, as [model, question, option], padded with zeros."""
 
     @cached_property
     def keys(self) -> np.ndarray:
-        """[question] its key. The report calibrates the questions of one key together."""
+        """The key of each question. The report calibrates the questions of one key together."""
         return np.array([self.script[step].trial.questions[number].key for step, number in self.places], str)
 
     @cached_property
     def clusters(self) -> list[str]:
-        """For each slot, what its trial shares with those that the report resamples with it."""
+        """For each slot, the name of the group of trials that the report resamples together."""
         steps = {slot: step for slot, (step, _) in zip(self.slot.tolist(), self.places, strict=True)}
         stimuli = (self.script[steps[slot]].trial.stimulus for slot in range(len(self.trials)))
         return [
@@ -67,11 +64,11 @@ class Rows:
 
     @cached_property
     def guesses(self) -> np.ndarray:
-        """[question, option]"""
+        """The shares of an even guess, as [question, option]."""
         return (np.arange(self.models.shape[-1]) < self.options[:, None]) / self.options[:, None]
 
     def predicted_by(self, observer: Observer, block: str) -> np.ndarray:
-        """[question, option]. Where the observer abstains, it guesses."""
+        """Return the observer's predictions as [question, option]. Where it abstains, it guesses."""
         answers = _predict(observer, self.script, block)
         guess = self.guesses.copy()
         for row, place in zip(guess, self.places, strict=True):
@@ -87,7 +84,7 @@ class Layout:
 
     @property
     def trials(self) -> int:
-        """The most that a participant is asked about."""
+        """The largest number of trials that a participant is asked about."""
         return max(len(rows.trials) for rows in self.scripts)
 
     def is_guessing(self, side: int) -> bool:
@@ -95,12 +92,12 @@ class Layout:
 
 
 def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: str = "") -> Layout:
+    """Lay out the named block, or else the last one with a question that both models answer."""
     blocks = list(dict.fromkeys(key for script in scripts for key, _, _ in script))
     if not blocks:
         raise InputError(NO_TRIALS)
-    if any(
-        shown.trial.stimulus and shown.trial.stimulus.cluster("") for script in scripts for shown in script
-    ):
+    stimuli = (shown.trial.stimulus for script in scripts for shown in script)
+    if any(stimulus and stimulus.cluster("") for stimulus in stimuli):
         raise InputError(
             "Power cannot be computed for a study of missions: its trials ask about the same rescuers again "
             "and again, so what it can show depends on the number of missions."
@@ -140,23 +137,23 @@ def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
 
 
 def _predict(observer: Observer, script: Script, block: str) -> dict[tuple[int, int], list[float]]:
-    """Other blocks' trials are watched but not answered, which saves most of the time."""
+    """Return the block's predictions by place. Other blocks are watched but not answered, which saves time."""
     showings = [showing if key == block else replace(showing, questions=()) for key, _, showing in script]
-    return {
-        (step, number): [prediction[value] for value in question.format.values]
-        for step, (showing, predictions) in enumerate(zip(showings, walk(observer, showings), strict=True))
-        for number, (question, prediction) in enumerate(zip(showing.questions, predictions, strict=True))
-        if isinstance(question.format, Choice) and not question.format.scale and isinstance(prediction, dict)
-    }
+    shares = {}
+    for step, predictions in enumerate(walk(observer, showings)):
+        for number, prediction in enumerate(predictions):
+            shape = showings[step].questions[number].format
+            if isinstance(shape, Choice) and not shape.scale and isinstance(prediction, dict):
+                shares[step, number] = [prediction[value] for value in shape.values]
+    return shares
 
 
 def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
-    """For the first script that has the block, in its order."""
+    """Return each trial's leads, in the order of the first script that has the block."""
     rows = next(rows for rows in layout.scripts if rows.places)
     people = (1 - lapse) * rows.models + lapse * rows.guesses
-    leads = np.array(
-        [_leads(rows, answers, side) for side, answers in enumerate(people)]
-    )  # [true model, question]
+    # The leads are [true model, question].
+    leads = np.array([_leads(rows, answers, side) for side, answers in enumerate(people)])
     in_block = [step for step, shown in enumerate(rows.script) if shown.block == layout.block]
     found = []
     for step in sorted({step for step, _ in rows.places}):
@@ -175,14 +172,14 @@ def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
                 number=in_block.index(step) + 1,
                 leads=leads[:, list(asked)].sum(1).tolist(),
                 predictions=predictions,
-                episode=evidence if evidence.kind == "gridworld" else None,
+                episode=evidence if isinstance(evidence, Drawable) else None,
             )
         )
     return found
 
 
 def _leads(rows: Rows, people: np.ndarray, side: int) -> np.ndarray:
-    """[question] the other model's expected loss less this side's, with both calibrated to endless people."""
+    """Return, for each question, the other model's expected loss less this side's, once both are calibrated."""
     losses = np.zeros(rows.models.shape)
     for key, model in product(np.unique(rows.keys), range(2)):
         of_key = rows.keys == key

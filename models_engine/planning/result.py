@@ -1,9 +1,7 @@
-"""A power analysis's options and results, as plain data. They are stored as JSON, so a field's name is public.
+"""A power analysis's options and results, as plain data. They are stored as JSON, so a field's name is public."""
 
-The models that a study is to tell apart.
-"""
-
-from typing import Any, Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import Field
 from scipy.special import betaincinv
@@ -13,6 +11,8 @@ from models_engine.questions import Observer, Value
 
 
 class Contender(Value):
+    """One of the two models that a study is to tell apart."""
+
     label: str
     model: str
     parameters: dict[str, Any] = {}
@@ -31,32 +31,8 @@ class Contender(Value):
 
 TARGET = 0.8
 PARTICIPANTS = (
-    2,
-    3,
-    4,
-    5,
-    6,
-    7,
-    8,
-    10,
-    12,
-    14,
-    17,
-    20,
-    24,
-    28,
-    34,
-    40,
-    50,
-    60,
-    80,
-    100,
-    140,
-    200,
-    300,
-    500,
-    1000,
-)
+    2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40, 50, 60, 80, 100, 140, 200, 300, 500, 1000,
+)  # fmt: skip
 
 
 class PowerOptions(Value):
@@ -103,7 +79,7 @@ class Point(Value):
     right: tuple[float, float]
     """With each model as the truth, the share of studies that named it; for guessing, that named none."""
     wrong: tuple[float, float]
-    """And the share that named the other."""
+    """With each model as the truth, the share of studies that named the other."""
 
     @classmethod
     def of(
@@ -131,35 +107,47 @@ class Curve(Value):
         return min((point.participants for point in self.power if point.participants > short), default=None)
 
 
+@runtime_checkable
+class Drawable(Protocol):
+    """A stimulus that can draw itself on a Matplotlib panel, with the models' predictions by question."""
+
+    def draw_predictions(
+        self, panel: Any, predictions: Mapping[str, Sequence[Mapping[str, float]]], inks: Sequence[str]
+    ) -> None: ...
+
+
 class TrialLead(Value):
+    """How much one trial tells the two models apart."""
+
     number: int
-    """In its block, from 1."""
+    """The trial's position in its block, from 1."""
     leads: tuple[float, float]
     """With each model as the truth, its expected lead in calibrated log loss, summed over the trial's questions."""
     predictions: dict[str, tuple[dict[str, float], dict[str, float]]]
-    """By question, each model's."""
+    """Both models' predictions, by question."""
     episode: AnyStimulus | None
-    """The evidence, if it is a gridworld."""
+    """The evidence, if it is Drawable."""
 
 
 class Power(Value):
-    format_version: Literal[1, 2] = 2
-    """Format 1 was computed for a comparison that the report no longer makes."""
-    compared_by: str = "log_loss"
-    """The default is that of the plans that were stored before models were calibrated."""
+    format_version: Literal[2] = 2
+    compared_by: str
+    """The measure by which the report ranks the two models."""
     models: tuple[Contender, Contender]
     is_null: bool
     """Whether the two differ only in their seeds, so that any winner is a false one."""
     block: str
     trials: int
-    """A participant's, in the design as it is."""
-    trials_fixed: bool = False
-    """Whether they are too few for the report to resample, so that its verdict holds for them alone."""
+    """The number of trials that a participant has in the block."""
+    trials_fixed: bool
+    """Whether the trials are too few for the report to resample, so that its verdict holds for them alone."""
     options: PowerOptions
     curves: list[Curve]
-    on_these_trials: Curve | None = None
-    """For the verdict on the design's own trials, where `curves` are for that on new trials like them."""
+    on_these_trials: Curve | None
+    """The power for a verdict on the design's own trials. `curves` are for a verdict on new trials like them."""
     by_trial: list[TrialLead]
+    notes: list[str] = []
+    """Sentences that a reader must see before the findings."""
 
     @property
     def designed(self) -> Curve:

@@ -12,7 +12,6 @@ OPTIMISTIC = (
     "These people are simulated, and answer as one of the two models does. Real people follow neither so "
     "closely, so the figures are optimistic."
 )
-OUTDATED = "This was computed for a comparison that the report no longer makes. Compute it again."
 FEW_TRIALS = (
     "With so few trials, the report's verdict holds for these trials only. A verdict for new trials "
     "takes at least five, and more people."
@@ -26,25 +25,23 @@ class Pay:
     currency: str
 
     def cost(self, participants: int) -> tuple[Decimal, Decimal]:
-        """With no bonuses, and with the largest for everyone."""
+        """Return the cost with no bonuses, and with the largest bonus for everyone."""
         return participants * self.base, participants * (self.base + self.bonus_cap)
 
     def format_cost(self, participants: int) -> str:
         least, most = self.cost(participants)
         if not most:
             return "no pay is set"
-        return (
-            f"{least:,.2f} {self.currency}"
-            if least == most
-            else f"{least:,.2f} to {most:,.2f} {self.currency}"
-        )
+        if least == most:
+            return f"{least:,.2f} {self.currency}"
+        return f"{least:,.2f} to {most:,.2f} {self.currency}"
 
 
 def findings(power: Power, pay: Pay) -> list[str]:
     sentences = _verdict(power, pay)
     if power.trials_fixed:
         sentences.append(FEW_TRIALS)
-    return [OUTDATED, *sentences] if power.format_version == 1 else sentences
+    return [*power.notes, *sentences]
 
 
 def _verdict(power: Power, pay: Pay) -> list[str]:
@@ -58,14 +55,14 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
             f"On {design}, the report names one in at most {worst.power:.1%} of simulated studies, with "
             f"{worst.participants} participants.",
         ]
-    if needed := power.designed.needed:
+    needed = power.designed.needed
+    if needed:
+        has_pay = pay.cost(needed)[1] > 0
+        cost = (
+            f"They cost {pay.format_cost(needed)}." if has_pay else "Set the study's pay to see their cost."
+        )
         return [
-            f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}{scope}. "
-            + (
-                f"They cost {pay.format_cost(needed)}."
-                if pay.cost(needed)[1]
-                else "Set the study's pay to see their cost."
-            ),
+            f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}{scope}. {cost}",
             *_on_these_trials(power),
             OPTIMISTIC,
         ]
@@ -82,7 +79,8 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
 
 
 def _on_these_trials(power: Power) -> list[str]:
-    if (curve := power.on_these_trials) is None:
+    curve = power.on_these_trials
+    if curve is None:
         return []
     enough = f"{curve.needed} participants are enough" if curve.needed else "that power is not reached"
     return [
@@ -91,29 +89,7 @@ def _on_these_trials(power: Power) -> list[str]:
 
 
 def tables(power: Power, pay: Pay) -> list[TextTable]:
-    names = [model.label for model in power.models]
-    by_size = TextTable(
-        f"By participants, with the design's {count(power.trials, 'trial')}",
-        (
-            *("Participants", "False winner" if power.is_null else "Power", "95% interval"),
-            *(f"Names {name}, if true" for name in names),
-            "Names the other",
-            *(["Power on these trials alone"] if power.on_these_trials else []),
-            "Cost",
-        ),
-        tuple(
-            (
-                *(str(point.participants), f"{point.power:.0%}", f"{point.low:.0%} to {point.high:.0%}"),
-                *(f"{share:.0%}" for share in (*point.right, max(point.wrong))),
-                *([f"{power.on_these_trials.power[row].power:.0%}"] if power.on_these_trials else []),
-                pay.format_cost(point.participants),
-            )
-            for row, point in enumerate(power.designed.power)
-        ),
-        f"Each row is {power.options.studies} simulated studies with each model as the truth. "
-        + ("Power is the lower of the two chances. " if not power.is_null else "")
-        + "Costs leave out a platform's fees.",
-    )
+    by_size = _by_size(power, pay)
     if power.is_null:
         return [by_size]
     by_length = TextTable(
@@ -124,6 +100,30 @@ def tables(power: Power, pay: Pay) -> list[TextTable]:
         "them. The costs are at today's pay, though a longer study should pay more.",
     )
     return [by_length, by_size]
+
+
+def _by_size(power: Power, pay: Pay) -> TextTable:
+    header = ["Participants", "False winner" if power.is_null else "Power", "95% interval"]
+    header += [f"Names {model.label}, if true" for model in power.models]
+    header.append("Names the other")
+    if power.on_these_trials:
+        header.append("Power on these trials alone")
+    rows = []
+    for number, point in enumerate(power.designed.power):
+        row = [str(point.participants), f"{point.power:.0%}", f"{point.low:.0%} to {point.high:.0%}"]
+        row += [f"{share:.0%}" for share in (*point.right, max(point.wrong))]
+        if power.on_these_trials:
+            row.append(f"{power.on_these_trials.power[number].power:.0%}")
+        rows.append((*row, pay.format_cost(point.participants)))
+    note = f"Each row is {power.options.studies} simulated studies with each model as the truth."
+    if not power.is_null:
+        note += " Power is the lower of the two chances."
+    return TextTable(
+        f"By participants, with the design's {count(power.trials, 'trial')}",
+        (*header, "Cost"),
+        tuple(rows),
+        f"{note} Costs leave out a platform's fees.",
+    )
 
 
 def as_json(power: Power, pay: Pay) -> dict[str, Any]:
@@ -146,7 +146,7 @@ def as_json(power: Power, pay: Pay) -> dict[str, Any]:
 
 
 def _length(curve: Curve, power: Power) -> str:
-    return f"{curve.trials}{(', as designed' if curve.trials == power.trials else '')}"
+    return f"{curve.trials}, as designed" if curve.trials == power.trials else str(curve.trials)
 
 
 def _needed(curve: Curve, pay: Pay) -> tuple[str, str]:

@@ -27,7 +27,7 @@ SHUFFLED_ORDERS = 12
 
 
 def contenders(study: Study) -> dict[str, Contender]:
-    """The study's runs, and the models that can answer its draft, which must exist."""
+    """Return by label the study's runs, and the models that can answer its draft. It must have a draft."""
     runs = study.live.runs.exclude(model="").order_by("pk") if study.live else []
     found = {
         run.label: Contender(label=run.label, model=run.model, parameters=run.parameters, seed=run.seed or 0)
@@ -77,7 +77,7 @@ def start_plan(
 
 
 def plan_now(study: Study, labels: list[str], options: PowerOptions, watch: jobs.Progress) -> Power:
-    """For a command, which runs the job itself, and leaves no failure behind on the study's page."""
+    """Compute the power in this process. A failure leaves nothing behind on the study's page."""
     plan = start_plan(study, labels, options, wake_worker=False)
     assert plan.job is not None
     try:
@@ -112,7 +112,7 @@ def run_plan(progress: jobs.Progress, plan_id: int) -> None:
 
 
 def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
-    """Each condition as it is written and, if trials are shuffled, in a few other orders."""
+    """Return each condition's trials as they are written and, if they are shuffled, in a few other orders."""
     plans = [written_plan(design, condition) for condition in design.conditions]
     if any(block.shuffle and block.role is Role.TASK for block in design.blocks):
         rng, rounds = random.Random(seed), math.ceil(SHUFFLED_ORDERS / len(plans)) - 1
@@ -133,7 +133,7 @@ def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
 
 
 def _ready_to_run(contender: Contender, version: Version, progress: jobs.Progress) -> Contender:
-    """With its trained models found, or trained, as they would be for a run."""
+    """Return the contender with its trained models found, or trained, as they would be for a run."""
     run = Run(version=version, model=contender.model, parameters=contender.settings)
     name_starters(run, progress)
     return contender.model_copy(update={"parameters": engine_parameters(run)})

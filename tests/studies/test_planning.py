@@ -24,7 +24,7 @@ QUICK = ("--studies", "20", "--max-participants", "3")
 
 @pytest.fixture
 def draft(owner, monkeypatch):
-    monkeypatch.setattr(population, "KINDS_OF_PEOPLE", 2)
+    monkeypatch.setattr(analysis, "KINDS_OF_PEOPLE", 2)
     study = create_study("s", owner, "gridworld", SMALL, seed=0)
     set_draft(study, small_design())
     Study.objects.update(base_pay=Decimal("1.50"), bonus_cap=Decimal("0.25"), currency="EUR")
@@ -90,9 +90,8 @@ def test_shuffled_trials_are_planned_in_many_orders():
     assert len({tuple(shown.trial.key for shown in script) for script in shuffled}) > 6
 
 
-@pytest.mark.parametrize("test_grids", ["chosen", "chosen-calibrated"])
-def test_the_report_says_that_chosen_grids_were_selected(owner, test_grids):
-    design = small_design(test_grids=test_grids, first_model="nearest", candidates=30)
+def test_the_report_says_that_chosen_grids_were_selected(owner):
+    design = small_design(test_grids="chosen", first_model="nearest", candidates=30)
     study = published(design, owner)
     Run.objects.all().delete()
     assert "were selected, from 30 candidates" in report_now(Cohort(study, False), unwatched).findings()[-1]

@@ -19,7 +19,7 @@ PAY = summary.Pay(Decimal("2.50"), Decimal(1), "EUR")
 
 @pytest.fixture(autouse=True)
 def few_kinds_of_people(monkeypatch):
-    monkeypatch.setattr(populations, "KINDS_OF_PEOPLE", 8)
+    monkeypatch.setattr(analysis, "KINDS_OF_PEOPLE", 8)
 
 
 def scripts():
@@ -117,8 +117,8 @@ def test_power_grows_with_people_and_trials_and_has_a_price():
         point.power for point in on_these
     ]
     assert summary.OPTIMISTIC in document["findings"]
-    stored_earlier = Power.model_validate(power.model_dump() | {"format_version": 1})
-    assert summary.findings(stored_earlier, PAY) == [summary.OUTDATED, *document["findings"]]
+    noted = Power.model_validate(power.model_dump() | {"notes": ["Read this first."]})
+    assert summary.findings(noted, PAY) == ["Read this first.", *document["findings"]]
 
 
 def test_models_that_hardly_differ_do_not_reach_the_target():
@@ -130,7 +130,7 @@ def test_models_that_hardly_differ_do_not_reach_the_target():
 
 @pytest.mark.slow
 def test_one_model_on_two_seeds_seldom_has_a_winner(monkeypatch):
-    monkeypatch.setattr(populations, "KINDS_OF_PEOPLE", 24)
+    monkeypatch.setattr(analysis, "KINDS_OF_PEOPLE", 24)
     monkeypatch.setattr(PowerOptions, "participants", [10, 200])
     ibl = Contender(label="ibl", model="ibl")
     power = analyse_power(scripts(), ibl, ibl, PowerOptions(studies=200), other_lengths=False, threads=1)
