@@ -10,7 +10,7 @@ import numpy as np
 
 from models_engine.errors import InputError
 from models_engine.questions import Choice, Question, Value
-from models_engine.questions.formats.base import DECIMAL, format_number
+from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
 from models_engine.questions.formats.slider import DECIMALS, Slider
 from models_engine.questions.formats.weights import Weights
@@ -112,9 +112,11 @@ def clean_mean(question: Question, mean: str, number: float) -> str:
     if not isinstance(answer_format, Options) or (isinstance(answer_format, Choice) and answer_format.scale):
         if mean.startswith("{") or answer_format.scored_as == "text":
             raise InputError("its question has one mean at most, and none for an option")
-        points = [float(value) for value in getattr(answer_format, "values", ()) if DECIMAL.fullmatch(value)]
-        low = getattr(answer_format, "minimum", min(points, default=-math.inf))
-        high = getattr(answer_format, "maximum", max(points, default=math.inf))
+        if isinstance(answer_format, Choice):
+            low, high = min(answer_format.points.values()), max(answer_format.points.values())
+        else:
+            low = getattr(answer_format, "minimum", -math.inf)
+            high = getattr(answer_format, "maximum", math.inf)
         if not low <= number <= high:
             raise InputError(f"the mean {mean} is not from {low:g} to {high:g}")
         return repr(number)

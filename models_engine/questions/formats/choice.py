@@ -38,7 +38,7 @@ class LikertType(QuestionType):
     numbers_its_options = True
 
     def from_row(self, cells: dict[str, Any]) -> dict[str, Any]:
-        """A minimum and a maximum give its points, and the options then label none, each end or each."""
+        """Return the scale's options. With a minimum and a maximum, the typed ones label its ends or every point."""
         low, high, labels = cells.get("minimum"), cells.get("maximum"), cells.get("options", [])
         if low is None and high is None:
             return {"options": labels or list(AGREEMENT)}
@@ -67,6 +67,17 @@ class Choice(Options):
     question_types = (ChoiceType(), LikertType())
     seconds_to_answer = 3
 
+    @property
+    def points(self) -> dict[str, float]:
+        """Return the number that each option of a scale stands for, by the option's value.
+
+        Options that are words count 1, 2, 3… Among numbers, a word such as "don't know" is no point.
+        """
+        numbers = {value: float(value) for value in self.values if DECIMAL.fullmatch(value)}
+        if len(numbers) >= 2:
+            return numbers
+        return {value: float(place) for place, value in enumerate(self.values, 1)}
+
     def clean(self, answer: str) -> str:
         if answer not in self.values:
             raise InputError(f"the answer must be one of {', '.join(self.values)}")
@@ -92,10 +103,8 @@ class Choice(Options):
         return options[rng.choice(len(options), p=shares / shares.sum())]
 
     def _between_points(self, rating: float) -> dict[str, float]:
-        """The two points round it, with the chances that make it their mean. Words count 1, 2, 3…"""
-        points = {value: float(value) for value in self.values if DECIMAL.fullmatch(value)}
-        if len(points) < 2:
-            points = {value: place for place, value in enumerate(self.values, 1)}
+        """Return the chances of the two points round a rating that make it their mean."""
+        points = self.points
         ordered = sorted(points, key=points.__getitem__)
         place = float(np.interp(rating, [points[value] for value in ordered], range(len(ordered))))
         return {value: max(0.0, 1 - abs(index - place)) for index, value in enumerate(ordered)}

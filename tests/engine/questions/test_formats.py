@@ -68,3 +68,14 @@ def test_an_angle_is_judged_the_short_way_round():
 def test_an_option_that_would_not_survive_an_export_is_refused(value):
     with pytest.raises(InputError, match="spaces around it"):
         Option.read({"value": value, "label": "A"})
+
+
+@pytest.mark.parametrize(
+    ("values", "points"),
+    [
+        (["-1", "0", "2.5", "unsure"], {"-1": -1, "0": 0, "2.5": 2.5}),
+        (["never", "5", "always"], {"never": 1, "5": 2, "always": 3}),
+    ],
+)
+def test_a_scale_s_points_are_its_numbers_or_else_its_places(values, points):
+    assert Choice(options=[{"value": value, "label": value} for value in values], scale=True).points == points
