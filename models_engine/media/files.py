@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path, PurePath
 from typing import Any
@@ -23,6 +22,7 @@ from models_engine.media.video.probe import probe
 from models_engine.media.video.sound import RATE_HZ, Sound
 from models_engine.media.video.stills import on_white
 from models_engine.media.video.times import MAX_TIME_S
+from models_engine.pictures import encoding_of, open_picture
 from models_engine.progress import Progress, unwatched
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -35,7 +35,6 @@ SOUND_ENCODINGS = {
     ".m4a": "mov",
 }
 SUFFIXES = (*PICTURE_SUFFIXES, *VIDEO_SUFFIXES, *SOUND_ENCODINGS)
-MAX_PIXELS = 50_000_000
 MAX_PICTURE_BYTES = 100 * 2**20
 MAX_FRAMES = 10_000
 VIDEO_HEIGHT_PX = 720
@@ -50,8 +49,8 @@ def read_part(path: Path, name: str) -> Part:
     suffix = PurePath(name).suffix.lower()
     found: dict[str, Any]
     if suffix in PICTURE_SUFFIXES:
-        with _picture(path, name) as picture:
-            encoding = {"MPO": "jpeg"}.get(str(picture.format), str(picture.format).lower())
+        with open_picture(path, name, MAX_PICTURE_BYTES) as picture:
+            encoding = encoding_of(picture)
             is_animated = encoding != "jpeg" and getattr(picture, "is_animated", False)
             seconds = sum(_frame_times_ms(picture, name)) / 1000 if is_animated else 0
             picture.load()
@@ -78,7 +77,7 @@ def write_part(part: Part, source: Path, out: Path, progress: Progress = unwatch
         clip = Clip(sources=(Source(recording=part.file),), stretches=(stretch,), height_px=VIDEO_HEIGHT_PX)
         write_clip(clip, {part.file: Recording(source, name, probe(source, name))}, out, progress=progress)
     else:
-        with _picture(source, name) as picture:
+        with open_picture(source, name, MAX_PICTURE_BYTES) as picture:
             if part.type == "video":
                 _write_animation(picture, name, part.seconds, out)
             else:
@@ -91,22 +90,6 @@ def pictures_of(path: Path, part_type: PartType) -> list[Image.Image]:
             return [on_white(picture)]
     with opened(path, path.name) as container:
         return [frame.to_image() for stream in container.streams.video for frame in container.decode(stream)]
-
-
-@contextmanager
-def _picture(path: Path, name: str) -> Iterator[Image.Image]:
-    too_large = f"{name} is too large: a picture may have {MAX_PIXELS // 10**6} million pixels and 100 MB."
-    try:
-        with Image.open(path, formats=["PNG", "JPEG", "GIF", "WEBP"]) as picture:
-            if picture.width * picture.height > MAX_PIXELS or path.stat().st_size > MAX_PICTURE_BYTES:
-                raise InputError(too_large)
-            yield picture
-    except InputError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise InputError(too_large) from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(f"{name} is not a whole PNG, JPEG, GIF or WebP picture.") from error
 
 
 def _write_picture(picture: Image.Image, encoding: str, out: Path) -> None:

@@ -1,10 +1,6 @@
-"""A step's Markdown, as HTML. Raw HTML stays text, and the only images are the study's own.
-
-Pictures for a study's Markdown.
-"""
+"""A step's Markdown as HTML, and the pictures that it shows. Raw HTML stays text, and nothing is fetched."""
 
 import hashlib
-import io
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,15 +9,15 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from PIL import Image
 
-from models_engine.errors import InputError
+from models_engine.pictures import encoding_of, open_picture
 from studies.models import Picture, Study
 
 MAX_BYTES = 10 * 2**20
-MAX_PIXELS = 50_000_000
-# No SVG, which can hold scripts.
-MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
+MEDIA_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "gif": "image/gif", "webp": "image/webp"}
+_PICTURE = re.compile(r"picture:([0-9a-f]{16})")
+# Text cannot spell this, since its quotation marks are escaped.
+_SOURCE = '<img src="'
 
 
 def add_picture(study: Study, data: bytes, name: str) -> Picture:
@@ -34,28 +30,10 @@ def hash_of(data: bytes) -> str:
 
 
 def media_type_of(data: bytes, name: str) -> str:
-    """Raises InputError unless it is a picture that may be shown."""
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{name} is too large: a picture may be {MAX_BYTES // 2**20} MB.")
-    try:
-        with Image.open(io.BytesIO(data), formats=list(MEDIA_TYPES)) as image:
-            is_too_large = image.width * image.height > MAX_PIXELS
-            if not is_too_large:
-                image.load()
-            # Phones save JPEGs with a second frame, which Pillow calls MPO.
-            media_type = MEDIA_TYPES.get(str(image.format), "image/jpeg")
-    except Image.DecompressionBombError:
-        is_too_large = True
-    except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{name} is not a whole PNG, JPEG, GIF or WebP picture.") from error
-    if is_too_large:
-        raise InputError(f"{name} is too large: a picture may have {MAX_PIXELS // 10**6} million pixels.")
-    return media_type
-
-
-_PICTURE = re.compile(r"picture:([0-9a-f]{16})")
-# Text cannot spell this, since its quotation marks are escaped.
-_SOURCE = '<img src="'
+    """Return the picture's media type, or raise InputError if it may not be shown."""
+    with open_picture(data, name, MAX_BYTES) as picture:
+        picture.load()
+        return MEDIA_TYPES[encoding_of(picture)]
 
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
@@ -74,6 +52,7 @@ def as_html(text: str, pictures_url: str) -> str:
 
 
 def image_sources(text: str) -> list[str]:
+    """Return the address of each image in the text, as it was typed."""
     if "![" not in text:
         return []
     inline = (child for token in _MARKDOWN.parse(text) for child in token.children or ())
@@ -81,4 +60,5 @@ def image_sources(text: str) -> list[str]:
 
 
 def pictures_in(text: str) -> set[str]:
+    """Return the hashes of the stored pictures that the text shows."""
     return {stored[1] for source in image_sources(text) if (stored := _PICTURE.fullmatch(source))}
