@@ -1,22 +1,19 @@
-"""The cells of a CSV file, whatever its separator and encoding."""
+"""The cells of a CSV file, whatever its separator."""
 
 import csv
 import io
-import math
 import warnings
 from collections.abc import Collection
 from itertools import chain, islice
 
-import charset_normalizer
 import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables.header import HEADER_SEARCH_ROWS, Header, find_header
 from models_engine.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_above
+from models_engine.tables.text import decode_text, is_binary
 
 SEPARATORS = ",;\t|"
-# The first that fits is taken. Guessing by the text would read one accented id differently in two files.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # Under the csv module's limit on a field, which an unclosed quote would otherwise pass.
 OPENING_CHARACTERS = 130_000
 # Room for the trailing separators that spreadsheets leave on some rows.
@@ -24,14 +21,12 @@ SPARE_COLUMNS = 3
 
 
 def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
-    """The header, and the cells below it with columns numbered from 0. They may reach past the header."""
-    readings = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-    found = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    opening = str(found)[:OPENING_CHARACTERS] if found is not None else "\0"
-    if found is None or "\0" in opening[:1000]:
-        raise InputError(f"{name} is neither text nor an xlsx workbook. Save it as CSV (UTF-8) or xlsx.")
-    encoding = found.encoding
-    del found, readings  # They hold the whole file as text.
+    """Return the header, and the cells below it with columns numbered from 0. They may reach past the header."""
+    if is_binary(data):
+        raise InputError(f"{name} is neither text nor an xlsx workbook. Save it as CSV UTF-8, or xlsx.")
+    text = decode_text(data, name, save_as="CSV UTF-8, or xlsx")
+    opening, data = text[:OPENING_CHARACTERS], text.encode()
+    del text  # As text, a large file can take four times its size.
 
     separator, header = _layout(opening, expected)
     if not header.reach:
@@ -43,13 +38,13 @@ def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[H
     refuse_above(MAX_CELLS, lines * width, "cells", name)
 
     try:
-        return header, _parse(data, encoding, separator, header, width + SPARE_COLUMNS)
+        return header, _parse(data, separator, header, width + SPARE_COLUMNS)
     except pd.errors.ParserError:
-        widest = _widest_row(data.decode(encoding), separator, name)
+        widest = _widest_row(data.decode(), separator, name)
     refuse_above(MAX_COLUMNS, widest, "columns", name)
     refuse_above(MAX_CELLS, lines * widest, "cells", name)
     try:
-        return header, _parse(data, encoding, separator, header, max(widest, width))
+        return header, _parse(data, separator, header, max(widest, width))
     except pd.errors.ParserError as error:
         raise InputError(f"{name} cannot be read as CSV: {' '.join(str(error).split())}") from error
 
@@ -82,12 +77,11 @@ def _layout(opening: str, expected: Collection[str]) -> tuple[str, Header]:
     return best, headers[best]
 
 
-def _parse(data: bytes, encoding: str, separator: str, header: Header, width: int) -> pd.DataFrame:
+def _parse(data: bytes, separator: str, header: Header, width: int) -> pd.DataFrame:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.ParserWarning)
         cells = pd.read_csv(
             io.BytesIO(data),
-            encoding=encoding,
             sep=separator,
             header=None,
             skiprows=header.rows_above,

@@ -3,115 +3,134 @@
 import io
 import re
 import warnings
-import zipfile
-import zlib
-from collections.abc import Collection, Iterator
-from datetime import time
-from itertools import chain
+from collections.abc import Collection
+from datetime import datetime, time
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from models_engine.errors import InputError
 from models_engine.tables.header import Header, find_header
-from models_engine.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, refuse_above
+from models_engine.tables.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, refuse_above
+from models_engine.tables.zips import DamagedZipError, open_zip
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
-_TELLING_STYLE = re.compile(rb'(?i)numFmtId="(9|10|20)"|formatCode="([^"]*(%|TRUE)|00+"|hh?:mm")')
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, SyntaxError)
+Rows = list[list[str]]
+
+_MERGED_RANGE = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
+# Excel writes a control character so, such as the carriage return of a pasted line break.
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+# What openpyxl raises for a part that is missing or malformed.
+_MALFORMED = (OSError, LookupError, SyntaxError, ValueError, TypeError, AttributeError)
 
 
 def read_workbook(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
-    """The header and the cells below it, from the sheet whose header has most of the expected names."""
+    """Return the header and the cells below it, from the sheet whose header has most of the expected names."""
+    unreadable = InputError(f"{name} cannot be read as a workbook. Save it again as xlsx or CSV.")
     try:
-        _check_size(data, name)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {title: _rows(workbook.get_sheet_by_name(title)) for title in workbook.sheet_names}
-        for title, row, column, shown in _formatted_numbers(data):
-            sheets[title][row][column] = shown
-    except _DAMAGE as error:
-        raise InputError(f"{name} cannot be read as a workbook. Save it again as xlsx or CSV.") from error
-    headers = {title: find_header(rows, expected) for title, rows in sheets.items() if rows}
-    if not headers:
-        return find_header([], expected), pd.DataFrame()
+        with open_zip(io.BytesIO(data), name) as archive, warnings.catch_warnings(action="ignore"):
+            unpacked_bytes = sum(part.file_size for part in archive.infolist())
+            refuse_above(MAX_WORKBOOK_BYTES, unpacked_bytes, "bytes unpacked", name)
+            sheets, paths = _read_sheets(data, name)
+            headers = {title: find_header(rows, expected) for title, rows in sheets.items() if rows}
+            if not headers:
+                return find_header([], expected), pd.DataFrame()
+            title = _best_sheet(headers, name)
+            first = headers[title].rows_above + 1
+            _fill_merged_cells(sheets[title], archive.read(paths[title]), first)
+    except DamagedZipError as error:
+        raise unreadable from error
+    except InputError:
+        raise
+    except _MALFORMED as error:
+        raise unreadable from error
+    return headers[title], pd.DataFrame(sheets[title][first:], dtype=object)
+
+
+def _read_sheets(data: bytes, name: str) -> tuple[dict[str, Rows], dict[str, str]]:
+    """Return each sheet's rows, and its path in the zip, by its title."""
+    # It is slow to import, and most tables are CSV.
+    from openpyxl.reader.excel import ExcelReader
+
+    reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    reader.read()
+    sheets, area = {}, 0
+    for sheet in reader.wb.worksheets:
+        rows = sheets[sheet.title] = _rows(sheet, name, area)
+        area += sum(map(len, rows))
+    return sheets, {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+
+
+def _rows(sheet: Any, name: str, earlier_area: int) -> Rows:
+    """Return the rectangle from A1 to the last filled row and column. One stray cell can make that very large."""
+    # The size that a sheet states is often wrong.
+    sheet.reset_dimensions()
+    filled, width, visited = {}, 0, 0
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        visited += len(cells) + 1
+        refuse_above(MAX_CELLS, visited, "formatted cells", name)
+        texts = [_cell_text(cell) for cell in cells]
+        while texts and not texts[-1]:
+            texts.pop()
+        if texts:
+            filled[number], width = texts, max(width, len(texts))
+            area = earlier_area + number * width
+            refuse_above(MAX_WORKBOOK_CELLS, area, "cells in a workbook, empty ones included", name)
+    rows = (filled.get(number, []) for number in range(1, max(filled, default=0) + 1))
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def _best_sheet(headers: dict[str, Header], name: str) -> str:
     most = max(header.expected for header in headers.values())
     best, *rivals = (title for title, header in headers.items() if header.expected == most)
     if rivals and most:
         raise InputError(f"{name}: the sheets {best!r} and {rivals[0]!r} both hold such a table. Keep one.")
-    first = headers[best].rows_above + 1
-    _fill_merged_cells(sheets[best], workbook.get_sheet_by_name(best), first)
-    return headers[best], pd.DataFrame(sheets[best][first:], dtype=object)
+    return best
 
 
-def _rows(sheet: CalamineSheet) -> list[list[str]]:
-    return [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-
-
-def _formatted_numbers(data: bytes) -> Iterator[tuple[str, int, int, str]]:
-    """50% is stored as 0.5, 007 as 7, and TRUE may be as 1. Only a slower library can tell, so it is seldom asked."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        styles = b"".join(archive.read(part) for part in archive.namelist() if part.endswith("styles.xml"))
-    if not _TELLING_STYLE.search(styles):
-        return
-    import openpyxl
-
-    with warnings.catch_warnings(action="ignore"):
-        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()
-            for cell in chain.from_iterable(sheet.iter_rows()):
-                if shown := _as_shown(cell.value, cell.number_format):
-                    yield sheet.title, cell.row - 1, cell.column - 1, shown
-
-
-def _as_shown(number: Any, number_format: str) -> str:
-    """Empty if the stored value will do."""
-    if isinstance(number, time) and number_format.lower() in ("h:mm", "hh:mm"):
-        return f"{number.hour:0{number_format.index(':')}}:{number.minute:02}"
-    if type(number) not in (int, float):
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if value is None or cell.data_type == "e":
         return ""
-    if re.fullmatch("00+", number_format) and number == int(number):
+    if isinstance(value, str):
+        return _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return _number_text(value, cell.number_format)
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    if isinstance(value, time) and cell.number_format.lower() in ("h:mm", "hh:mm"):
+        hour_digits = cell.number_format.index(":")
+        return f"{value.hour:0{hour_digits}}:{value.minute:02}"
+    return str(value)
+
+
+def _number_text(number: float, number_format: str) -> str:
+    """Return a number as it was typed: 50% is stored as 0.5, 007 as 7, and TRUE may be stored as 1."""
+    is_whole = float(number).is_integer()
+    if is_whole and re.fullmatch("00+", number_format):
         return f"{int(number):0{len(number_format)}}"
     if number_format.startswith('"TRUE"'):
-        return _text(bool(number))
-    # A sign in quotes is only shown, and does not multiply.
-    scale = 100 if "%" in re.sub(r'"[^"]*"|\\.', "", number_format) else 1
-    return f"{scale * number:.12g}%" if "%" in number_format else ""
+        return str(bool(number)).upper()
+    if "%" in number_format:
+        # A sign in quotes is only shown, and does not multiply.
+        scale = 100 if "%" in re.sub(r'"[^"]*"|\\.', "", number_format) else 1
+        return f"{scale * number:.12g}%"
+    return str(int(number)) if is_whole else str(number)
 
 
-def _fill_merged_cells(rows: list[list[str]], sheet: CalamineSheet, first: int) -> None:
-    """A cell that spans several rows holds for each of them that has anything of its own."""
+def _fill_merged_cells(rows: Rows, sheet_xml: bytes, first: int) -> None:
+    """Copy a cell that spans several rows into each of them that has anything of its own.
+
+    openpyxl lists merged cells only when it holds the whole workbook in memory, so they are read here.
+    """
+    from openpyxl.utils import range_boundaries
+
     is_filled = [any(row) for row in rows]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in range(top + 1, min(bottom + 1, len(rows))) if top >= first else ():
-            if is_filled[row] and left < len(rows[row]):
+    for found in _MERGED_RANGE.finditer(sheet_xml):
+        left, top, _, bottom = (number - 1 for number in range_boundaries(found[1].decode()))
+        if top < first or left >= len(rows[0]):
+            continue
+        for row in range(top + 1, min(bottom + 1, len(rows))):
+            if is_filled[row]:
                 rows[row][left] = rows[top][left]
-
-
-def _check_size(data: bytes, name: str) -> None:
-    """A sheet is read as a full rectangle, so one stray cell far from the rest could exhaust memory."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts = archive.infolist()
-        if not any(part.filename.endswith("workbook.xml") for part in parts):
-            raise zipfile.BadZipFile("no workbook inside")
-        refuse_above(MAX_WORKBOOK_BYTES, sum(part.file_size for part in parts), "bytes unpacked", name)
-        area = 0
-        for part in parts:
-            last_row, columns = 0, set()
-            for cell in _FILLED_CELL.finditer(archive.read(part)):
-                columns.add(cell[1])
-                last_row = max(last_row, int(cell[2]))
-            area += last_row * max(map(_column_number, columns), default=0)
-        refuse_above(MAX_WORKBOOK_CELLS, area, "cells in a workbook, empty ones included", name)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return str(cell)

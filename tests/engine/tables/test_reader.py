@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import date
 
 import openpyxl
 import pytest
@@ -41,7 +42,7 @@ def assert_holds(data, rows=ROWS, **options):
     assert (list(table.columns), table.to_numpy().tolist()) == (HEADER, rows)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_separators_and_encodings(separator, encoding):
     assert_holds(as_csv([HEADER, *ROWS], separator, encoding))
@@ -99,6 +100,16 @@ def test_rows_are_numbered_as_in_a_spreadsheet():
 def test_a_workbooks_cells_become_text_from_the_sheet_that_fits():
     data = as_workbook(Notes=[["Read me"]], Data=[HEADER, [7, 2.5, True], [8.0, "01", None]])
     assert_holds(data, [["7", "2.5", "TRUE"], ["8", "01", ""]])
+
+
+def test_a_workbook_s_dates_formats_and_merged_cells_are_read():
+    workbook = openpyxl.Workbook()
+    for row in (HEADER, ["p", date(2024, 1, 2), 0.5], [None, "one_x000D_\ntwo", 7]):
+        workbook.active.append(row)
+    workbook.active.merge_cells("A2:A3")
+    workbook.active["C2"].number_format, workbook.active["C3"].number_format = "0%", "000"
+    workbook.save(file := io.BytesIO())
+    assert_holds(file.getvalue(), [["p", "2024-01-02", "50%"], ["p", "one\r\ntwo", "007"]])
 
 
 def test_mapped_columns_replace_those_of_the_same_name():
@@ -180,8 +191,16 @@ def test_any_unicode_cells_come_back(rows, separator, encoding):
 
 
 @given(_rows("abc1 ,;éüñ’€"), st.sampled_from(["\r\n", "\n", "\r"]))
-def test_any_windows_cells_come_back(rows, ending):
-    assert_holds(as_csv([HEADER, ["é ", "x", "y"], *rows], ";", "cp1252", ending), [["é", "x", "y"], *rows])
+def test_cells_come_back_with_any_line_ending(rows, ending):
+    assert_holds(as_csv([HEADER, ["é ", "x", "y"], *rows], ";", "utf-8", ending), [["é", "x", "y"], *rows])
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\n", "\r"])
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "José"), ("cp1251", "Аня"), ("gbk", "小明")])
+def test_a_code_page_is_refused_with_its_line(encoding, word, ending):
+    message = "file.csv, line 3: the text is not UTF-8. Save the file as CSV UTF-8, or xlsx."
+    with pytest.raises(InputError, match=message):
+        read(as_csv([HEADER, ["p", "1", "x"], [word, "2", "y"]], ";", encoding, ending))
 
 
 @settings(max_examples=150)
