@@ -5,7 +5,6 @@ from models_engine.networks.model_cards import Card, read_card
 from models_engine.tables.upload import Upload
 from models_engine.text_table import TextTable
 from models_engine.usar.beliefs.belief_models import load_belief_model
-from models_engine.usar.beliefs.count_rule import BeliefModel
 from models_engine.usar.beliefs.examples import LabelledMission
 from models_engine.usar.beliefs.options import BeliefOptions
 from models_engine.usar.beliefs.training import train_beliefs
@@ -18,7 +17,7 @@ from models_engine.usar.simulator.files import simulate_mission
 from models_engine.usar.simulator.options import SimulationOptions
 from models_engine.usar.timeline import Timeline, infer_timeline
 from models_engine.usar.utterances.classifiers import load_classifier
-from models_engine.usar.utterances.examples import LabelSummary, summarize_labels
+from models_engine.usar.utterances.examples import summarize_labels
 from models_engine.usar.utterances.keywords import TalkClassifier
 from models_engine.usar.utterances.options import PAPER_ENCODER, SMALL_ENCODER, TINY_ENCODER, UtteranceOptions
 from models_engine.usar.utterances.training import train_utterances
@@ -29,10 +28,8 @@ __all__ = [
     "SMALL_ENCODER",
     "TINY_ENCODER",
     "Belief",
-    "BeliefModel",
     "BeliefOptions",
     "Card",
-    "LabelSummary",
     "LabelledMission",
     "Mission",
     "MissionSummary",

@@ -1,6 +1,7 @@
-"""The actions that betray a rescuer's legend: Table 2 of Li et al.
+"""Finds and counts the actions that show which legend a rescuer is using: Table 2 of Li et al. (2021).
 
-For marker n, dimension n is "anything else", 3+n a regular victim, 6+n a critical one, and 9+n rubble.
+An action pairs a marker with what it was placed beside, or with what the rescuer did on seeing it. For marker
+n, dimension n is "anything else", 3+n a regular victim, 6+n a critical one, and 9+n rubble.
 """
 
 import math
@@ -29,10 +30,11 @@ class Action(NamedTuple):
     dimension: int
     """1 to 12."""
     is_reading: bool = False
-    """Of a marker that was there already. Otherwise the rescuer placed it."""
+    """True if the rescuer came upon the marker, and False if they placed it."""
 
 
 def actions(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> list[Action]:
+    """Return the rescuer's actions in time order: markers placed, and reactions to markers seen."""
     events = [event for event in mission.events if event.callsign == callsign]
     sightings = [sighting for sighting in mission.sightings if sighting.callsign == callsign]
     placed = [event for event in events if event.kind == "place_marker"]
@@ -57,22 +59,25 @@ def actions(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> list
 
 
 def markers_met(mission: Mission, callsign: str, window_s: float = WINDOW_S) -> Iterator[Sighting]:
-    """Each time that a rescuer comes upon a marker, other than one that they have just placed."""
+    """Yield each time that the rescuer comes upon a marker, other than one that they have just placed."""
     placed = [event for event in mission.events if (event.callsign, event.kind) == (callsign, "place_marker")]
     for sighting in _first_looks((each for each in mission.sightings if each.callsign == callsign), window_s):
         recent = _between(placed, sighting.start_s - window_s, sighting.start_s + FRAME_SLACK_S)
-        if not any(_is_of(sighting, placed) for placed in recent):
+        if not any(_is_of(sighting, event) for event in recent):
             yield sighting
 
 
 def count(found: Iterable[Action], boundaries_s: Sequence[float] = (), apart: bool = False) -> np.ndarray:
-    """[len(boundaries) + 1, 12]. An action on a boundary belongs to the interval that it ends.
+    """Return the number of actions in each interval and dimension, as [len(boundaries_s) + 1, 12].
 
-    `apart` gives 24: the markers placed, and then those read.
+    An action on a boundary belongs to the interval that ends there. With `apart` there are 24 columns: 12 for
+    the markers placed, and then 12 for those read.
     """
-    counts = np.zeros((len(boundaries_s) + 1, DIMENSIONS * (1 + apart)), dtype=int)
+    counts = np.zeros((len(boundaries_s) + 1, 2 * DIMENSIONS if apart else DIMENSIONS), dtype=int)
     for action in found:
-        column = action.dimension - 1 + DIMENSIONS * (apart and action.is_reading)
+        column = action.dimension - 1
+        if apart and action.is_reading:
+            column += DIMENSIONS
         counts[np.searchsorted(boundaries_s, action.time_s), column] += 1
     return counts
 
@@ -83,13 +88,16 @@ def _between(events: Sequence[Event], start_s: float, end_s: float) -> Sequence[
 
 
 def _placing(placed: Event, victims: Sequence[Sighting], rescues: Sequence[Event]) -> Action:
+    """Return the action of placing a marker, paired with the last victim seen who is not yet rescued."""
     now = placed.time_s
-    candidates = [
-        (min(victim.end_s, now), victim.thing == "critical")
+    waiting = [
+        victim
         for victim in victims
         if not any(_rescues(rescue, victim) for rescue in _between(rescues, victim.start_s, now))
     ]
-    kind = "other" if not candidates else "critical" if max(candidates)[1] else "regular"
+    # Of two victims who were in view at once, a critical one counts.
+    last = max(waiting, key=lambda victim: (min(victim.end_s, now), victim.thing == "critical"), default=None)
+    kind = last.thing if last else "other"
     return Action(now, now, OFFSETS[kind] + int(placed.value))
 
 
@@ -100,7 +108,7 @@ def _rescues(rescue: Event, victim: Sighting) -> bool:
 
 
 def _first_looks(sightings: Iterable[Sighting], window_s: float) -> Iterator[Sighting]:
-    """Sightings of a marker that had been out of view for a whole window."""
+    """Yield the sightings of markers that had been out of view for a whole window."""
     last_seen_s: dict[tuple[Cell | None, str], float] = {}
     for sighting in sightings:
         if sighting.thing == "marker":

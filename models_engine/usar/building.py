@@ -1,7 +1,4 @@
-"""A building's floor plan. A cell is one Minecraft block; x runs east and z south.
-
-The six regions of the rescuers' maps: 1 and 2 are west, 3 and 4 the middle, 5 and 6 east. Odd is north.
-"""
+"""A building's floor plan, lines of sight and regions. A cell is one Minecraft block; x runs east, z south."""
 
 import math
 from functools import cache
@@ -19,7 +16,7 @@ MAX_SIDE = 1000
 MARKER_REACH_BLOCKS = 3.0
 
 Cell = tuple[int, int]
-"""x, z"""
+"""A block's (x, z)."""
 Box = tuple[int, int, int, int]
 """The cells with x0 <= x < x1 and z0 <= z < z1, as (x0, z0, x1, z1)."""
 
@@ -33,7 +30,7 @@ class Room(NamedTuple):
         return [(x, z) for x0, z0, x1, z1 in self.boxes for x in range(x0, x1) for z in range(z0, z1)]
 
     def distance(self, x: float, z: float) -> float:
-        """In blocks; 0 inside it."""
+        """Return the distance in blocks from the point to the room, which is 0 inside it."""
         return min(
             math.hypot(max(x0 - x, 0, x - x1), max(z0 - z, 0, z - z1)) for x0, z0, x1, z1 in self.boxes
         )
@@ -41,9 +38,9 @@ class Room(NamedTuple):
 
 class Building(Value):
     origin: Cell
-    """The north-west cell."""
+    """The cell at the plan's north-west corner."""
     rows: tuple[str, ...]
-    """North to south, one character a cell."""
+    """The plan from north to south, with one character for each cell."""
     rooms: tuple[Room, ...] = ()
 
     @model_validator(mode="after")
@@ -55,19 +52,16 @@ class Building(Value):
         return self
 
     def grid(self) -> np.ndarray:
-        """[z, x] characters, counted from the origin."""
+        """Return the plan as an array of characters, indexed [z, x] from the origin."""
         return np.array([list(row) for row in self.rows])
 
     def at(self, x: int, z: int) -> str:
         column, row = x - self.origin[0], z - self.origin[1]
-        return (
-            self.rows[row][column]
-            if 0 <= row < len(self.rows) and 0 <= column < len(self.rows[0])
-            else OUTSIDE
-        )
+        is_inside = 0 <= row < len(self.rows) and 0 <= column < len(self.rows[0])
+        return self.rows[row][column] if is_inside else OUTSIDE
 
     def clear_between(self, start: Cell, end: Cell) -> bool:
-        """Whether no wall stands on the straight line. The two ends may be anything."""
+        """Return whether the straight line between two cells is free of walls, the two cells aside."""
         x, z = start
         return all(self.at(x + dx, z + dz) != WALL for dx, dz in _between(end[0] - x, end[1] - z))
 
@@ -78,7 +72,10 @@ class Building(Value):
         )
 
     def rooms_marked_by(self, cell: Cell) -> list[Room]:
-        """The nearest that is no hallway, if it is close; or both, for a marker that lies midway."""
+        """Return the room that a marker in this cell refers to: the nearest within reach, hallways aside.
+
+        A marker that lies midway between two rooms gives both.
+        """
         rooms = [room for room in self.rooms if room.boxes and not room.hallway]
         distances = [room.distance(cell[0] + 0.5, cell[1] + 0.5) for room in rooms]
         reach = min([MARKER_REACH_BLOCKS, *distances])
@@ -87,7 +84,7 @@ class Building(Value):
 
 @cache
 def _between(dx: int, dz: int) -> tuple[Cell, ...]:
-    """The cells that the line from centre to centre passes, at two samples a cell."""
+    """Return the cells that a line from (0, 0) to (dx, dz) passes, sampled twice in each cell."""
     steps = 2 * max(abs(dx), abs(dz)) + 1
     passed = {(round(dx * step / steps), round(dz * step / steps)) for step in range(steps)}
     return tuple(sorted(passed - {(0, 0), (dx, dz)}))
@@ -98,7 +95,7 @@ HALF_VIEW_DEGREES = 55
 
 
 def bearing(dx: float, dz: float) -> float:
-    """Minecraft's yaw, in degrees: 0 faces south (+z), and 90 west (-x)."""
+    """Return the direction of (dx, dz) as Minecraft's yaw in degrees: 0 is south (+z), and 90 west (-x)."""
     return math.degrees(math.atan2(-dx, dz))
 
 
@@ -121,9 +118,11 @@ MAP_REGIONS = ("24", "34", "64")
 
 
 class Regions(NamedTuple):
+    """The six regions of the rescuers' maps: 1 and 2 are west, 3 and 4 the middle, 5 and 6 east. Odd is north."""
+
     corner: np.ndarray
     extent: np.ndarray
-    """Of the box round the rooms, as x and z."""
+    """The size in x and z of the box round the rooms, which starts at `corner`."""
 
     def at(self, cell: Cell) -> int:
         column, row = np.clip((cell - self.corner) * (3, 2) // self.extent, 0, (2, 1))
@@ -131,14 +130,14 @@ class Regions(NamedTuple):
 
 
 def connected_floor(building: Building) -> np.ndarray:
-    """[cells, 2] x and z of the largest part that can be walked."""
+    """Return the (x, z) of every cell in the largest connected area of floor, as [cell, 2]."""
     parts, count = ndimage.label(np.isin(building.grid(), (FLOOR, DOOR)))
     largest = 1 + np.bincount(parts.ravel())[1:].argmax() if count else -1
     return np.argwhere(parts == largest)[:, ::-1] + building.origin
 
 
 def without_outliers(indoors: np.ndarray) -> np.ndarray:
-    """Saturn's staging room lies far outside the building. It is not searched, and is in no region."""
+    """Return the cells without those far from the rest, such as the staging room of ASIST's Saturn map."""
     low, high = np.percentile(indoors, (25, 75), axis=0)
     return indoors[(np.abs(indoors - (low + high) / 2) <= 2 * (high - low) + 1).all(axis=1)]
 

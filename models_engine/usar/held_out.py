@@ -1,7 +1,4 @@
-"""Scores of a trained model, with intervals from resampling teams.
-
-Holding out whole teams.
-"""
+"""Holds out whole teams for testing, and scores a trained model with intervals from resampling teams."""
 
 from collections.abc import Iterable, Sequence
 
@@ -12,28 +9,29 @@ from models_engine.networks.model_cards import BY_ROWS
 from models_engine.scoring.measures.estimate import SHARE, Estimate
 from models_engine.scoring.results import Counts, Measure
 
+RESAMPLES = 2000
+MAX_UNITS = 500
+
 
 def shuffled_teams(teams: Iterable[str], seed: int) -> list[str]:
-    """Each team once, in an order that does not depend on the order of the data."""
+    """Return each team once, in a seeded order that does not depend on the order of the data."""
     names = sorted(set(teams))
     return [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
 
 
 def held_out(teams: Iterable[str], test_share: float, seed: int) -> set[str]:
-    """The test teams. Given two teams and a share above 0, each side gets at least one."""
+    """Return the teams to test on. With two or more teams and a share above 0, each side gets at least one."""
     names = shuffled_teams(teams, seed)
-    return set(names[: min(max(round(test_share * len(names)), test_share > 0), len(names) - 1)])
-
-
-RESAMPLES = 2000
-MAX_UNITS = 500
+    fewest = 1 if test_share > 0 else 0
+    count = min(max(round(test_share * len(names)), fewest), len(names) - 1)
+    return set(names[:count])
 
 
 def share(hits: ArrayLike, cases: ArrayLike, teams: Sequence[str], if_no_cases: str) -> Measure:
-    """sum(hits) / sum(cases) over rows, with a 95% interval.
+    """Return sum(hits) / sum(cases) over the rows, with a 95% interval.
 
-    A team's rows are alike, so whole teams are resampled. One team gives no interval. Where no
-    team is named, runs of rows stand in for teams.
+    A team's rows are alike, so whole teams are resampled. One team gives no interval. Where no team is named,
+    runs of rows stand in for teams.
     """
     hits, cases = np.asarray(hits, float), np.asarray(cases, float)
     if not cases.sum():

@@ -1,4 +1,4 @@
-"""Cutting a mission at its marker talk, and labelling the pieces."""
+"""Divides a mission into intervals at its talk about markers, and labels each with a rescuer's legend."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,19 +10,22 @@ GAP_S = 20.0
 
 
 def boundaries(times_s: Iterable[float], gap_s: float = GAP_S) -> list[float]:
-    """Times less than a gap apart are one discussion, and the boundary is where it ends."""
+    """Return the time at which each discussion ends. Utterances less than `gap_s` apart are one discussion."""
     ordered = [*sorted(set(times_s)), math.inf]
     return [time_s for time_s, following in pairwise(ordered) if following - time_s >= gap_s]
 
 
 def coded_times(beliefs: Sequence[Belief], duration_s: float) -> list[float]:
-    """Where a belief table cuts the mission. Its coder may have rounded the mission's end."""
-    edges = {edge for belief in beliefs for edge in (belief.start_s, belief.end_s)}
-    return sorted(edge for edge in edges if 0 < edge < duration_s - (GAP_S if edge == max(edges) else 0))
+    """Return the times at which a belief table divides the mission, without the mission's start and end."""
+    edges = sorted({edge for belief in beliefs for edge in (belief.start_s, belief.end_s)})
+    # The last edge may be the mission's end, as the table's author rounded it.
+    if edges and edges[-1] >= duration_s - GAP_S:
+        edges.pop()
+    return [edge for edge in edges if 0 < edge < duration_s]
 
 
 def changes(beliefs: Sequence[Belief]) -> set[float]:
-    """Where a rescuer's legend, or the coding of it, begins or ends. No interval may run across one."""
+    """Return the times at which a rescuer's coded legend begins or ends. No interval may run across one."""
     starts = {(belief.callsign, belief.legend, belief.start_s) for belief in beliefs}
     ends = {(belief.callsign, belief.legend, belief.end_s) for belief in beliefs}
     return {time_s for _, _, time_s in starts ^ ends}
@@ -42,9 +45,9 @@ def coverage_notes(beliefs: Sequence[Belief], mission: Mission) -> list[str]:
 
 
 def labels(beliefs: Sequence[Belief], callsign: str, edges_s: Sequence[float]) -> list[Legend | None]:
-    """For each interval between edges, the legend that overlaps it most.
+    """Return the rescuer's legend in each interval between the edges: the one that overlaps it most.
 
-    An interval of no length takes the legend in force at that moment, and one that is mostly uncoded takes None.
+    An interval of no length takes the legend in force at that moment. One that is mostly uncoded takes None.
     """
     of_rescuer = [belief for belief in beliefs if belief.callsign == callsign]
     found: list[Legend | None] = []

@@ -1,14 +1,12 @@
-"""A mission, whatever it was read from. Times are seconds from its start; places are Minecraft blocks.
-
-A mission as one small file, so that its log need be read only once.
-"""
+"""A mission, and its compact stored form. Times are seconds from its start; places are Minecraft blocks."""
 
 import gzip
 import hashlib
 import zlib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, ValidationError
 
@@ -30,7 +28,7 @@ Span = tuple[float, float]
 class Player(NamedTuple):
     callsign: str
     legend: Literal["A", "B"] | None = None
-    """As assigned. The one in use is a Belief."""
+    """The legend that the player was given. The one that they really use is a `Belief`."""
     map: str | None = None
 
 
@@ -42,9 +40,15 @@ class Track(Value):
     z: tuple[float, ...] = ()
     yaw: tuple[float, ...] = ()
 
+    @classmethod
+    def of(cls, samples: Iterable[tuple[float, ...]]) -> Self:
+        """Return the track of one or more samples (time_s, x, z, yaw)."""
+        time_s, x, z, yaw = zip(*samples, strict=True)
+        return cls(time_s=time_s, x=x, z=z, yaw=yaw)
+
 
 class Sighting(NamedTuple):
-    """One thing, in view without a break. It ends at the first frame that lacks the thing."""
+    """A stretch of time in which one thing stays in a rescuer's view. It ends at the first frame without it."""
 
     start_s: float
     end_s: float
@@ -83,7 +87,7 @@ class Score(NamedTuple):
 
 
 class Belief(NamedTuple):
-    """The legend that a rescuer was using. It is a label, and never part of a mission."""
+    """The legend that a rescuer was using for a time. It is a label for training, and never part of a Mission."""
 
     callsign: str
     start_s: float
@@ -92,7 +96,10 @@ class Belief(NamedTuple):
 
 
 class Mission(Value):
-    """Events, sightings and scores are in time order, and utterances in the order in which they ended."""
+    """All that happened in one game of search and rescue, whatever files it was read from.
+
+    Events, sightings and scores are in time order, and utterances in the order in which they ended.
+    """
 
     format_version: Literal[1] = 1
     trial: str = ""
@@ -107,10 +114,10 @@ class Mission(Value):
     utterances: tuple[Utterance, ...] = ()
     building: Building | None = None
     victims: tuple[Victim, ...] = ()
-    """Where they lay at the start, as does the rubble."""
+    """Where the victims lay at the start. `rubble` is also as at the start."""
     rubble: tuple[Cell, ...] = ()
     shown: tuple[Span, ...] | None = None
-    """The stretches that it covers, if not all from 0 to its duration."""
+    """The stretches of time that this copy covers, or None if it is the whole mission."""
 
     @property
     def callsigns(self) -> list[str]:
@@ -126,7 +133,7 @@ class Mission(Value):
 
     @property
     def fingerprint(self) -> str:
-        """Of what the rescuers did, so that a new name, map or transcript does not make it another mission."""
+        """A hash of what the rescuers did, which stays the same under a new name, map or transcript."""
         parts = {"events"} if self.events else {"tracks", "sightings", "utterances"}
         return hashlib.sha256(self.model_dump_json(include=parts).encode()).hexdigest()
 
@@ -140,7 +147,7 @@ def mission_bytes(mission: Mission) -> bytes:
 
 
 def load_mission(data: bytes) -> Mission:
-    """For what `mission_bytes` wrote. Users' files go through `read_mission`."""
+    """Return the mission that `mission_bytes` wrote. Users' own files go through `read_mission`."""
     try:
         return Mission.model_validate_json(gzip.decompress(data))
     except (OSError, EOFError, zlib.error) as error:
@@ -151,5 +158,5 @@ def load_mission(data: bytes) -> Mission:
 
 @lru_cache(maxsize=4)
 def read_mission_copy(path: Path) -> Mission:
-    """One that a design names by the hash of its JSON, and that therefore never changes."""
+    """Return the mission in a JSON file that is named by its hash. It never changes, so it can be cached."""
     return Mission.model_validate_json(path.read_bytes())

@@ -11,9 +11,10 @@ MAX_POSITION_AGE_S = 1.0
 
 
 def evidence(mission: Mission, shown: float | Iterable[Span], view: str = "") -> Mission:
-    """The mission up to a cut, or within the spans shown, with no assignment and no name.
+    """Return what an observer may know of the mission, without its names or the assigned legends and maps.
 
-    `view` is a callsign, or empty for the whole team's. All hear the radio and see the score.
+    `shown` is the time up to which it was shown, or the spans that were. `view` is one rescuer's callsign, or
+    empty for the whole team's view. Every view has the radio and the score.
     """
     spans = _merged([(0.0, shown)] if isinstance(shown, int | float) else shown)
 
@@ -65,14 +66,18 @@ def _tracks(mission: Mission, keep: Callable[[str, float, float, float], bool]) 
     tracks = {}
     for callsign, track in mission.tracks.items():
         rows = zip(track.time_s, track.x, track.z, track.yaw, strict=True)
-        if kept := [row for row in rows if keep(callsign, *row[:3])]:
-            time_s, x, z, yaw = zip(*kept, strict=True)
-            tracks[callsign] = Track(time_s=time_s, x=x, z=z, yaw=yaw)
+        kept = [row for row in rows if keep(callsign, *row[:3])]
+        if kept:
+            tracks[callsign] = Track.of(kept)
     return tracks
 
 
 def _seen_by(mission: Mission, viewer: str) -> Mission:
-    """Logs do not say when a teammate was seen, so the floor plan decides. With no plan, never."""
+    """Return the mission reduced to what one rescuer saw and did.
+
+    Logs do not say when a teammate was seen, so lines of sight on the floor plan decide. Without a plan,
+    teammates are never seen.
+    """
     if viewer not in mission.callsigns:
         raise InputError(f"{viewer} is not in this mission. Its rescuers are {', '.join(mission.callsigns)}.")
     viewer_track, building = mission.tracks.get(viewer, Track()), mission.building

@@ -1,13 +1,4 @@
-"""The search-and-rescue models as observers. Each imports torch only when it first predicts.
-
-What the search-and-rescue observers share: the trained models that they take, and how they answer.
-
-A simple rule for each question that the paper's models do not answer.
-
-The belief models, asked what people are asked of a mission.
-
-The communication model and its baseline, asked what people are asked of an utterance.
-"""
+"""The search-and-rescue models and their baselines, as observers. Each imports torch when it first predicts."""
 
 from collections import Counter
 from functools import cached_property
@@ -42,7 +33,7 @@ MAP_TALK = MARKER_TALK._replace(trained_with={"topic": "map"}, has_starter=False
 BELIEFS = ModelChoice("beliefs", preset_parameter="belief_model", simulated_data="simulated missions")
 
 
-class RescueObserver(Observer):
+class UsarObserver(Observer):
     kinds = frozenset({"mission-video"})
     learns_from_reveals = False
     varies_between_people = {}
@@ -60,14 +51,14 @@ def trained(model: str) -> str:
 
 
 def offered(shares: dict[str, float], question: Question) -> Prediction | None:
-    """Over the question's own options. None if an editor has given it others."""
+    """Return the shares, normalised over the question's options, or None if it has an unknown option."""
     if not isinstance(question.format, Choice) or not set(question.format.values) <= set(shares):
         return None
     total = sum(shares[value] for value in question.format.values)
     return {value: shares[value] / total for value in question.format.values} if total else None
 
 
-class PaceBaseline(RescueObserver):
+class PaceBaseline(UsarObserver):
     """Baseline: the team goes on scoring at its average rate so far."""
 
     is_baseline = True
@@ -80,17 +71,15 @@ class PaceBaseline(RescueObserver):
         return min(projected, question.format.maximum)
 
 
-class RegionBaseline(RescueObserver):
+class RegionBaseline(UsarObserver):
     """Baseline: a map is as likely as the time that the rescuer has spent in the region that only it shows."""
 
     is_baseline = True
     questions = frozenset({"map_assigned"})
 
     def predict(self, evidence: MissionSoFar, question: Question) -> Prediction | None:
-        regions, track = (
-            regions_of(evidence.mission.building),
-            evidence.mission.tracks.get(question.subject, Track()),
-        )
+        regions = regions_of(evidence.mission.building)
+        track = evidence.mission.tracks.get(question.subject, Track())
         if regions is None or not track.time_s:
             return None
         by_second = {
@@ -104,7 +93,7 @@ class RegionBaseline(RescueObserver):
         )
 
 
-class HabitBaseline(RescueObserver):
+class HabitBaseline(UsarObserver):
     """Baseline: the rescuer reacts as they did on seeing this number before, with p ∝ times + 1."""
 
     is_baseline = True
@@ -120,7 +109,7 @@ class HabitBaseline(RescueObserver):
         return offered({deed: before[deed] + 1 for deed in REACTION_LABELS}, question)
 
 
-class CountRuleObserver(RescueObserver):
+class CountRuleObserver(UsarObserver):
     """Baseline: each marker that is placed or acted on beside a victim is a vote for a legend."""
 
     is_baseline = True
@@ -147,7 +136,10 @@ class CountRuleObserver(RescueObserver):
         if self._last is None or self._last[0] is not evidence:
             counts = self._counts(evidence)
             self._last = evidence, counts, self.model.probabilities(counts)
-        counts, likely = (each[evidence.mission.callsigns.index(question.subject)] for each in self._last[1:])
+        _, all_counts, all_probabilities = self._last
+        rescuer = evidence.mission.callsigns.index(question.subject)
+        counts, likely = all_counts[rescuer], all_probabilities[rescuer]
+        # The assigned legend is read from the first interval with an action, and the current one from the last.
         interval = -1
         if question.key == "legend_assigned":
             if not counts.any():
@@ -163,22 +155,17 @@ class CountRuleObserver(RescueObserver):
         return offered(meanings, question)
 
     def _counts(self, evidence: MissionSoFar) -> np.ndarray:
-        """[rescuers, intervals, 12]. One rescuer's view does not tell what the others saw, so theirs are 0."""
+        """Return action counts as [rescuer, interval, 12]. In one rescuer's view, the others' are 0."""
         mission = evidence.mission
         new = [said.text for said in mission.utterances if said.text not in self._is_marker_talk]
         self._is_marker_talk |= zip(new, self.talk.detect(new).tolist(), strict=True)
         talk_s = (said.end_s for said in mission.utterances if self._is_marker_talk[said.text])
         inner_s = boundaries(talk_s, self.model.gap_s)
-        return np.array(
-            [
-                count(
-                    actions(mission, name, self.model.window_s) if evidence.view in ("", name) else (),
-                    inner_s,
-                    self.model.keeps_apart,
-                )
-                for name in mission.callsigns
-            ]
-        )
+        counts = []
+        for name in mission.callsigns:
+            found = actions(mission, name, self.model.window_s) if evidence.view in ("", name) else []
+            counts.append(count(found, inner_s, self.model.keeps_apart))
+        return np.array(counts)
 
 
 class GruObserver(CountRuleObserver):
@@ -215,7 +202,7 @@ class SplitGruObserver(GruObserver):
         return load_belief_model(trained(self.parameters.beliefs), split=True)
 
 
-class KeywordsObserver(RescueObserver):
+class KeywordsObserver(UsarObserver):
     """Baseline: an utterance is about markers if it holds “mark”, “label” or “sos”."""
 
     kinds = frozenset({"utterance"})
@@ -228,10 +215,8 @@ class KeywordsObserver(RescueObserver):
 
     def predict(self, evidence: Said, question: Question) -> Prediction | None:
         # With the odds divided by the threshold's, the likelier answer is the one that the classifier gives.
-        likely, threshold = (
-            float(self.classifier.probabilities([evidence.text])[0]),
-            self.classifier.threshold,
-        )
+        likely = float(self.classifier.probabilities([evidence.text])[0])
+        threshold = self.classifier.threshold
         return offered({"1": likely * (1 - threshold), "0": (1 - likely) * threshold}, question)
 
 

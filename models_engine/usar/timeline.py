@@ -1,4 +1,4 @@
-"""The whole chain on one mission: marker talk, intervals, action counts, and each rescuer's legend."""
+"""Runs the models on one mission: finds marker talk, counts actions between, and infers each legend."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class Talk(Value):
     time_s: float
-    """When it ended."""
+    """When the utterance ended."""
     callsign: str
     text: str
     probability: float
@@ -33,7 +33,7 @@ class Interval(Value):
     counts: tuple[int, ...]
     probabilities: dict[Legend, float]
     inferred: Legend | None
-    """None where the most likely legends tie."""
+    """The likeliest legend, or None in a tie."""
     truth: Legend | None
 
 
@@ -48,7 +48,7 @@ class Timeline(Value):
     trial: str
     duration_s: float
     simulated: bool
-    """Whether the mission is."""
+    """Whether the mission was simulated."""
     talk_model: str
     belief_model: str
     talk: tuple[Talk, ...]
@@ -62,6 +62,7 @@ class Timeline(Value):
         return f"Legends in {mission}, by {self.talk_model} and {self.belief_model}"
 
     def figure(self) -> "Figure":
+        # Imported here, so that only drawing loads matplotlib.
         from models_engine.usar.timeline_figure import timeline_figure
 
         return timeline_figure(self)
@@ -94,7 +95,11 @@ def infer_timeline(
     beliefs: Sequence[Belief] = (),
     progress: Progress = unwatched,
 ) -> Timeline:
-    """`beliefs` are set beside the result, and play no part in it. Evidence up to a cut is a mission too."""
+    """Return each rescuer's inferred legend over time.
+
+    `beliefs` are shown beside the result, and play no part in it. `mission` may also be a result of
+    `evidence`.
+    """
     if not mission.players:
         raise InputError("The mission has no rescuers, so there are no legends to infer.")
     scores = talk.probabilities([said.text for said in mission.utterances], progress)
@@ -106,28 +111,12 @@ def infer_timeline(
     inner_s = intervals.boundaries((said.time_s for said in heard), model.gap_s)
     edges_s = [0.0, *inner_s, mission.duration_s]
     found = [actions(mission, callsign, model.window_s) for callsign in mission.callsigns]
-    counts, given = (
-        np.array([count(own, inner_s, apart) for own in found]) for apart in (False, model.keeps_apart)
-    )
-    rescuers = tuple(
-        RescuerTimeline(
-            callsign=player.callsign,
-            assigned=player.legend,
-            intervals=tuple(
-                map(
-                    _interval,
-                    edges_s,
-                    edges_s[1:],
-                    of_rescuer,
-                    likely,
-                    intervals.labels(beliefs, player.callsign, edges_s),
-                )
-            ),
-        )
-        for player, of_rescuer, likely in zip(
-            mission.players, counts, model.probabilities(given), strict=True
-        )
-    )
+    given = np.array([count(own, inner_s, model.keeps_apart) for own in found])
+    rescuers = []
+    for player, own, likely in zip(mission.players, found, model.probabilities(given), strict=True):
+        truths = intervals.labels(beliefs, player.callsign, edges_s)
+        pieces = tuple(map(_interval, edges_s, edges_s[1:], count(own, inner_s), likely, truths))
+        rescuers.append(RescuerTimeline(callsign=player.callsign, assigned=player.legend, intervals=pieces))
     return Timeline(
         trial=mission.trial,
         duration_s=mission.duration_s,
@@ -135,7 +124,7 @@ def infer_timeline(
         talk_model=talk.name,
         belief_model=model.name,
         talk=heard,
-        rescuers=rescuers,
+        rescuers=tuple(rescuers),
         beliefs=tuple(beliefs),
         notes=(*_notes(mission, rescuers, talk, model), *intervals.coverage_notes(beliefs, mission)),
     )

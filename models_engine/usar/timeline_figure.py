@@ -1,4 +1,4 @@
-"""Each rescuer's inferred legend against the truth, under the marker talk."""
+"""Draws a Timeline: each rescuer's inferred legend against the true one, under the marker talk."""
 
 import textwrap
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 COLOURS = dict(zip(LEGENDS, PALETTE, strict=False))
 NAMES = {"A": "A: 2 is a regular victim", "B": "B: 1 is a regular victim", "other": "Another legend"}
 QUOTE_ROWS, QUOTE_CHARACTERS, MAX_RESCUERS = 6, 44, 8
-# Of the time axis, at the quotes' type size.
+# The width of one character of a quote, as a share of the time axis.
 CHARACTER_SHARE = 0.0068
 TRUTH_ROW, INFERRED_ROW, ROW_HEIGHT = 1.42, 1.08, 0.28
 
@@ -47,7 +47,7 @@ def timeline_figure(timeline: "Timeline") -> Figure:
 
 
 def _draw_talk(panel: Axes, timeline: "Timeline", end_s: float) -> None:
-    """A dot for every utterance, and the words of as many as fit."""
+    """Draw a dot for every utterance about markers, and the words of as many as fit."""
     panel.set_title("Marker talk", loc="left", fontsize=10, color=INK)
     panel.set_ylim(-0.4, QUOTE_ROWS + 0.6)
     panel.set_yticks([])
@@ -59,7 +59,7 @@ def _draw_talk(panel: Axes, timeline: "Timeline", end_s: float) -> None:
         quote = textwrap.shorten(said.text, QUOTE_CHARACTERS, placeholder="…")
         width_s = CHARACTER_SHARE * end_s * (len(quote) + 2)
         flipped = said.time_s + width_s > end_s
-        left_s = said.time_s - width_s * flipped
+        left_s = said.time_s - width_s if flipped else said.time_s
         for row in range(QUOTE_ROWS, 0, -1):
             if not any(
                 (row == other and left < left_s + width_s and left_s < right)
@@ -108,7 +108,8 @@ def _draw_rescuer(panel: Axes, rescuer: "RescuerTimeline", timeline: "Timeline",
             )
             floor += height
     rows = {0.5: "Probability", INFERRED_ROW + ROW_HEIGHT / 2: "Inferred"}
-    rows |= {TRUTH_ROW + ROW_HEIGHT / 2: "Truth"} if truths else {}
+    if truths:
+        rows[TRUTH_ROW + ROW_HEIGHT / 2] = "Truth"
     panel.set_yticks(list(rows), list(rows.values()))
     panel.set_ylim(0, (TRUTH_ROW if truths else INFERRED_ROW) + ROW_HEIGHT)
     assigned = f", assigned {rescuer.assigned}" if rescuer.assigned else ""
@@ -116,8 +117,10 @@ def _draw_rescuer(panel: Axes, rescuer: "RescuerTimeline", timeline: "Timeline",
 
 
 def _runs(pieces: list[tuple[float, float, Legend | None]]) -> list[tuple[float, float, Legend | None]]:
+    """Return the pieces, with neighbours that have the same legend joined into one."""
     runs: list[tuple[float, float, Legend | None]] = []
     for start_s, stop_s, legend in pieces:
-        joins = bool(runs) and runs[-1][1:] == (start_s, legend)
-        runs.append((runs.pop()[0] if joins else start_s, stop_s, legend))
+        if runs and runs[-1][1:] == (start_s, legend):
+            start_s = runs.pop()[0]
+        runs.append((start_s, stop_s, legend))
     return runs

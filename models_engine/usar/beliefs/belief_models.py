@@ -1,4 +1,4 @@
-"""A belief model by its folder or its name."""
+"""Loads a belief model by its folder or its name."""
 
 from pathlib import Path
 
@@ -9,11 +9,14 @@ from models_engine.usar.beliefs.count_rule import BeliefModel, CountRule
 from models_engine.usar.beliefs.options import BeliefOptions
 
 STARTER_FOLDER = Path(__file__).with_name("starter")
-"""Made by `onlooker train beliefs --simulated-teams 80`."""
+"""The starter model, made by `onlooker train beliefs --simulated-teams 80`."""
 
 
 def load_belief_model(model: Path | str, team: bool = False, *, split: bool = False) -> BeliefModel:
-    """`count-rule` for that word. Otherwise the folder's `gru`, its `team-gru` or its `split-gru`."""
+    """Return the GRU in a trained model's folder, or the count rule if `model` is "count-rule".
+
+    `team` chooses the folder's team GRU, and `split` its split GRU.
+    """
     if team and split:
         raise InputError("The team GRU and the split GRU are two models. Choose one.")
     if model == CountRule.name:
@@ -23,7 +26,7 @@ def load_belief_model(model: Path | str, team: bool = False, *, split: bool = Fa
     card = read_card(model, "beliefs")
     name = "team-gru" if team else "split-gru" if split else "gru"
     if split and name not in card.scores:
-        raise InputError("This belief model was trained before there was a split GRU. Train it again.")
+        raise InputError("This belief model has no split GRU. Train it again.")
     options = BeliefOptions.read(
         {k: v for k, v in card.parameters.items() if k in BeliefOptions.model_fields}
     )

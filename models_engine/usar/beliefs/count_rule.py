@@ -1,4 +1,4 @@
-"""The baseline that needs no training, and what it shares with the networks."""
+"""The interface of belief models, and the count rule: a baseline that needs no training."""
 
 import numpy as np
 
@@ -11,14 +11,17 @@ class BeliefModel:
     name: str
     window_s, gap_s = WINDOW_S, GAP_S
     keeps_apart = False
-    """Whether its counts are 24: of placing, and then of reading."""
+    """Whether it takes 24 counts (12 of placing markers, then 12 of reading them) instead of 12."""
     simulated = False
-    """Whether simulated data went into it."""
+    """Whether it was trained with simulated data."""
     trained_on: frozenset[str] = frozenset()
-    """Fingerprints of missions."""
+    """The fingerprints of the missions that it was trained on."""
 
     def probabilities(self, counts: np.ndarray) -> np.ndarray:
-        """[rescuers, intervals, 12] to [rescuers, intervals, 3]: A, B, other. No interval looks at a later one."""
+        """Return the probabilities of legends A, B and other, as [rescuer, interval, 3].
+
+        `counts` is [rescuer, interval, 12]. An interval's result never depends on a later interval.
+        """
         raise NotImplementedError
 
 

@@ -25,7 +25,7 @@ class Sequences(NamedTuple):
     counts: np.ndarray
     """[rescuers, intervals, 12]"""
     labels: np.ndarray
-    """[rescuers, intervals] places in LEGENDS, or UNLABELLED."""
+    """[rescuers, intervals]: indices into LEGENDS, or UNLABELLED."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ class Example:
     mission: Mission
     beliefs: Sequence[Belief]
     actions: list[list[Action]]
-    """By rescuer."""
+    """A list of actions for each rescuer."""
     coded_s: list[float]
-    """Where the belief table cuts the mission."""
+    """The times at which the belief table divides the mission."""
     detected_s: list[float]
-    """Where a classifier heard marker talk."""
+    """The times at which a classifier heard marker talk."""
     gap_s: float
 
     @classmethod
@@ -64,7 +64,10 @@ class Example:
         )
 
     def sequences(self, detected: bool, cut_s: float | None = None, apart: bool = False) -> Sequences:
-        """As they would be computed from the evidence up to the cut."""
+        """Return the counts and labels by interval, using only what was known by `cut_s`.
+
+        The intervals come from the detected talk if `detected`, and otherwise from the belief table.
+        """
         end_s = self.mission.duration_s if cut_s is None else cut_s
         times_s = [time_s for time_s in (self.detected_s if detected else self.coded_s) if time_s <= end_s]
         inner_s = intervals.boundaries(times_s, self.gap_s)
@@ -74,11 +77,8 @@ class Example:
             count((action for action in of_rescuer if action.known_s <= end_s), inner_s, apart)
             for of_rescuer in self.actions
         ]
-        labels = [
-            [LEGENDS.index(legend) if legend else UNLABELLED for legend in found]
-            for found in (
-                intervals.labels(self.beliefs, callsign, [0, *inner_s, end_s])
-                for callsign in self.mission.callsigns
-            )
-        ]
+        labels = []
+        for callsign in self.mission.callsigns:
+            found = intervals.labels(self.beliefs, callsign, [0, *inner_s, end_s])
+            labels.append([LEGENDS.index(legend) if legend else UNLABELLED for legend in found])
         return Sequences(np.array(counts), np.array(labels))

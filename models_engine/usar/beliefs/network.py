@@ -1,4 +1,4 @@
-"""The paper's belief model, a GRU and one linear layer; the team model that it proposes next; and one of ours."""
+"""The three belief networks: the paper's `gru`, the `team-gru` that it proposes, and our `split-gru`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,7 +19,7 @@ from models_engine.usar.mission import LEGENDS
 
 
 class Grus(nn.Module, BeliefModel):
-    """All restarts side by side, sharing no weight. A step of ten costs little more than a step of one.
+    """A GRU and a linear layer for each random restart. They run side by side for speed, and share no weight.
 
     With x = log(1 + counts), as in Cho et al. (2014) and torch.nn.GRU:
         r, z = σ(W x + b + U h + c)      n = tanh(W x + b + r · (U h + c))      h ← (1 - z) · n + z · h
@@ -32,22 +32,20 @@ class Grus(nn.Module, BeliefModel):
         self.team, self.keeps_apart = name == "team-gru", name == "split-gru"
         self.window_s, self.gap_s = options.window_s, options.gap_s
         self._generator = torch.Generator().manual_seed(options.seed)
-        hidden, joined = options.hidden_size, 1 + self.team
+        hidden, joined = options.hidden_size, 2 if self.team else 1
+        counts = 2 * DIMENSIONS if self.keeps_apart else DIMENSIONS
 
         def weights(rows: int, columns: int) -> nn.Parameter:
             uniform = torch.rand(options.restarts, rows, columns, generator=self._generator)
             return nn.Parameter((2 * uniform - 1) / hidden**0.5)
 
-        self.w, self.b = (
-            weights(joined * DIMENSIONS * (1 + self.keeps_apart), 3 * hidden),
-            weights(1, 3 * hidden),
-        )
+        self.w, self.b = weights(joined * counts, 3 * hidden), weights(1, 3 * hidden)
         self.u, self.c = weights(hidden, 3 * hidden), weights(1, 3 * hidden)
         self.out, self.out_bias = weights(joined * hidden, len(LEGENDS)), weights(1, len(LEGENDS))
         self.eval()
 
     def forward(self, counts: np.ndarray) -> torch.Tensor:
-        """[rescuers, intervals, 12] to logits [restarts, rescuers, intervals, 3]."""
+        """Return logits [restarts, rescuers, intervals, 3] for counts [rescuers, intervals, 12]."""
         restarts, hidden, _ = self.u.shape
         x = self._joined(torch.as_tensor(counts, dtype=torch.float32).log1p()[None])
         driven = x @ self.w[:, None] + self.b[:, None]
@@ -60,23 +58,19 @@ class Grus(nn.Module, BeliefModel):
             states.append(h)
         features = self._joined(torch.stack(states, dim=2))
         if self.training:
-            features = (
-                features
-                * (torch.rand(features.shape, generator=self._generator) >= self.dropout)
-                / (1 - self.dropout)
-            )
+            mask = torch.rand(features.shape, generator=self._generator) >= self.dropout
+            features = features * mask / (1 - self.dropout)
         return features @ self.out[:, None] + self.out_bias[:, None]
 
     def _joined(self, states: torch.Tensor) -> torch.Tensor:
         if not self.team:
             return states
-        return torch.cat(
-            [states, (states.sum(1, keepdim=True) - states) / max(1, states.shape[1] - 1)], dim=-1
-        )
+        teammates_mean = (states.sum(1, keepdim=True) - states) / max(1, states.shape[1] - 1)
+        return torch.cat([states, teammates_mean], dim=-1)
 
     @torch.inference_mode()
     def by_restart(self, counts: np.ndarray) -> np.ndarray:
-        """[restarts, rescuers, intervals, 3] probabilities."""
+        """Return each restart's probabilities, as [restarts, rescuers, intervals, 3]."""
         return self(counts).double().softmax(-1).numpy()
 
     def probabilities(self, counts: np.ndarray) -> np.ndarray:
@@ -98,7 +92,7 @@ def load(folder: Path, options: BeliefOptions, name: str) -> Grus:
 def fit(
     examples: Sequence[Example], options: BeliefOptions, name: str, progress: Progress = unwatched
 ) -> Grus:
-    """One rescuer's sequence a step. Epochs take turns at the coded intervals and the detected ones."""
+    """Train a network, on one rescuer's sequence a step. Epochs alternate detected and coded intervals."""
     rng = np.random.default_rng(options.seed)
     network = Grus(options, name).train()
     apart = network.keeps_apart

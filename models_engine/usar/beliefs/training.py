@@ -1,9 +1,4 @@
-"""Training the belief models: the split by team, the scores beside the baselines, and the card.
-
-An observer that knows how the simulator works: about the most that its teams' placements can tell.
-
-It filters a hidden Markov model whose state is the three rescuers' codes. It suits no real team.
-"""
+"""Trains the belief models, scores them on held-out teams beside the baselines, and writes their card."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -37,6 +32,11 @@ WRONG_MARKER, FIRST_AGREEMENT, LATER_AGREEMENT = 0.15, 0.3, 0.05
 
 
 class NearIdeal(BeliefModel):
+    """A ceiling for simulated teams: a model that knows how the simulator works. It suits no real team.
+
+    It filters a hidden Markov model whose state is the three rescuers' codes, using only the markers placed.
+    """
+
     name = "near-ideal"
     keeps_apart = True
 
@@ -55,7 +55,10 @@ class NearIdeal(BeliefModel):
 
 
 def _log_chances(code: Code, columns: int) -> np.ndarray:
-    """[column]: of each marker, given what it was placed beside. Reading counts for nothing."""
+    """Return, for each column of counts, the log probability of that marker given what it was placed beside.
+
+    The columns for markers that were read stay 0.
+    """
     found = np.zeros(columns)
     for beside, meanings in (
         ("other", ("none", "rubble")),
@@ -68,16 +71,15 @@ def _log_chances(code: Code, columns: int) -> np.ndarray:
 
 
 def _transitions(is_assigned: np.ndarray) -> np.ndarray:
-    """[state, next state]"""
+    """Return the probabilities that the team's codes change at a boundary, as [state, next state]."""
     onward = np.zeros((len(STATES),) * 2)
     for row, state, is_first in zip(onward, STATES, is_assigned, strict=True):
         chances = np.r_[0, 0, np.full(len(INVENTED), LATER_AGREEMENT / len(INVENTED))]
         if is_first:
-            common, (majority, odd, own) = (
-                int(np.median(state)),
-                FIRST_AGREEMENT * np.array([*SETTLE_ON.values()]),
-            )
-            chances[[common, 1 - common]], chances[2:] = (majority, odd), own / len(INVENTED)
+            common = int(np.median(state))
+            majority, odd, own = FIRST_AGREEMENT * np.array([*SETTLE_ON.values()])
+            chances[common], chances[1 - common] = majority, odd
+            chances[2:] = own / len(INVENTED)
         row += (1 - chances.sum()) * (state == STATES).all(axis=1)
         for code, chance in enumerate(chances):
             row += chance * (ADOPTION * (code == STATES) + (1 - ADOPTION) * (state == STATES)).prod(axis=1)
@@ -86,7 +88,7 @@ def _transitions(is_assigned: np.ndarray) -> np.ndarray:
 
 NETWORKS = ("gru", "team-gru", "split-gru")
 Predictor = Callable[[np.ndarray], np.ndarray]
-"""Counts to probabilities [rescuers, intervals, 3], perhaps with restarts in front."""
+"""Maps counts to probabilities [rescuers, intervals, 3], perhaps with an axis of restarts in front."""
 
 
 def train_beliefs(
@@ -97,7 +99,7 @@ def train_beliefs(
     *,
     talk: TalkClassifier | None = None,
 ) -> Card:
-    """Train the NETWORKS into `out`, and score them on teams held out. No missions: simulated ones."""
+    """Train the three GRUs into `out`, and score them on held-out teams. With no missions, simulate some."""
     options, talk = options or BeliefOptions(), talk or Keywords()
     require_neural()
     _check(missions)
@@ -120,9 +122,8 @@ def train_beliefs(
             network = fit(training, options, name, report)
             network.save(folder)
             pooled = _accuracy(network.probabilities, testing, False, network.keeps_apart)
-            scores[name] = _accuracies(network.by_restart, testing, network.keeps_apart) | {
-                "accuracy_pooled": pooled
-            }
+            scores[name] = _accuracies(network.by_restart, testing, network.keeps_apart)
+            scores[name]["accuracy_pooled"] = pooled
         if testing and all(each.mission.simulated and len(each.actions) == 3 for each in testing):
             scores[NearIdeal.name] = _accuracies(NearIdeal().probabilities, testing, apart=True)
         commonest = np.eye(len(LEGENDS))[np.bincount(_labels(training)).argmax()]
@@ -155,7 +156,7 @@ def train_beliefs(
 
 
 def simulated_missions(options: BeliefOptions, progress: Progress = unwatched) -> list[LabelledMission]:
-    """One mission a team. The teams that will be held out speak in the test phrasings."""
+    """Return one simulated mission for each team. The teams that will be held out use the test phrasings."""
     teams = [
         SimulationOptions(seed=seed) for seed in team_seeds("beliefs", options.seed, options.simulated_teams)
     ]
@@ -181,19 +182,20 @@ def _check(missions: Sequence[LabelledMission]) -> None:
                 f"In the mission {name} no marker is placed or seen, so there is nothing to learn from."
             )
     copies = Counter(mission.fingerprint for mission, _ in missions)
-    if twice := [
-        mission.trial for mission, _ in missions if copies[mission.fingerprint] > 1 and mission.events
-    ]:
+    twice = [mission.trial for mission, _ in missions if copies[mission.fingerprint] > 1 and mission.events]
+    if twice:
         raise InputError(f"The same mission is given twice, as {twice[0]!r} and {twice[1]!r}. Keep one.")
 
 
 def _team(mission: Mission) -> str:
-    """In capitals, so that one team typed two ways cannot be on both sides of the split."""
+    """Return the mission's team in capitals, so that a team typed two ways stays on one side of the split."""
     return (mission.team or mission.trial or mission.fingerprint[:12]).upper()
 
 
 def _test_teams(missions: Sequence[Mission], options: BeliefOptions) -> set[str]:
-    """Simulated missions beside real ones only train, so that the scores are about real teams."""
+    """Return the teams to hold out. If any missions are real, only real teams are, so the scores are about
+    people.
+    """
     real = [mission for mission in missions if not mission.simulated]
     return held_out(map(_team, real or missions), options.test_share, options.seed)
 
@@ -211,7 +213,7 @@ def _accuracies(predict: Predictor, examples: Sequence[Example], apart: bool = F
 
 
 def _accuracy(predict: Predictor, examples: Sequence[Example], detected: bool, apart: bool) -> Measure:
-    """Over all labelled intervals of all rescuers, and over restarts. A tie of k legends earns 1/k."""
+    """Return the accuracy over all labelled intervals, rescuers and restarts. A tie of k legends earns 1/k."""
     hits: list[float] = []
     teams: list[str] = []
     for example in examples:
@@ -239,20 +241,25 @@ def _source(example: Example, tested: bool) -> Source:
 def _notes(
     missions: Sequence[LabelledMission], options: BeliefOptions, talk: TalkClassifier, tested: set[str]
 ) -> tuple[str, ...]:
-    notes = {
-        f"Accuracy is the mean of {options.restarts} restarts; in use they are pooled.": True,
-        f"Marker talk was detected by {talk.name}.": True,
-        f"It learnt from the speech of test teams ({', '.join(sorted(tested & talk.teams))}), which flatters "
-        "the scores with detected talk.": tested & talk.teams,
-        "Some missions' beliefs cover only part of them. Uncoded intervals were left out.": any(
-            coverage_notes(beliefs, mission) for mission, beliefs in missions
-        ),
-        "The training labels were shuffled, as a control.": options.shuffle_labels,
-        "No team was held out, so there are no test scores.": not tested,
-        "A mission that names no team was taken for a team of its own.": any(not m.team for m, _ in missions),
-        "Some missions have no speech, so no talk was detected in them.": any(
-            not m.utterances for m, _ in missions
-        ),
-        "Some missions have no field of view.": any(not mission.sightings for mission, _ in missions),
-    }
-    return tuple(note for note, applies in notes.items() if applies)
+    notes = [
+        f"Accuracy is the mean of {options.restarts} restarts; in use they are pooled.",
+        f"Marker talk was detected by {talk.name}.",
+    ]
+    if overheard := tested & talk.teams:
+        notes.append(
+            f"It learnt from the speech of test teams ({', '.join(sorted(overheard))}), which flatters "
+            "the scores with detected talk."
+        )
+    if any(coverage_notes(beliefs, mission) for mission, beliefs in missions):
+        notes.append("Some missions' beliefs cover only part of them. Uncoded intervals were left out.")
+    if options.shuffle_labels:
+        notes.append("The training labels were shuffled, as a control.")
+    if not tested:
+        notes.append("No team was held out, so there are no test scores.")
+    if not all(mission.team for mission, _ in missions):
+        notes.append("A mission that names no team was taken for a team of its own.")
+    if not all(mission.utterances for mission, _ in missions):
+        notes.append("Some missions have no speech, so no talk was detected in them.")
+    if not all(mission.sightings for mission, _ in missions):
+        notes.append("Some missions have no field of view.")
+    return tuple(notes)

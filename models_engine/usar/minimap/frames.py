@@ -12,8 +12,7 @@ from models_engine.usar.building import Cell
 from models_engine.usar.minimap import sheets, symbols
 from models_engine.usar.minimap.sheets import Floor, Item, Pose, Scene, Window, centred
 from models_engine.usar.minimap.symbols import INK, stamp
-from models_engine.usar.mission import Mission
-from models_engine.usar.timeline import clock
+from models_engine.usar.mission import Mission, clock
 
 # Lengths are for a frame of this height, and scale with it.
 HEIGHT, BAR, ROAMING = 576, 36, 80
@@ -32,13 +31,13 @@ class Pane(NamedTuple):
     width: int
     height: int
     follows: str = ""
-    """A callsign, or empty for the whole building."""
+    """The callsign of the rescuer that the pane follows, or empty for the whole building."""
     block_px: float = 0
     symbol_px: float = 15
 
 
 def _layout(callsigns: list[str], view: str, compact: bool) -> list[Pane]:
-    """Beside recordings, it leaves out what they show or what would be too small to read."""
+    """Return the frame's panes. A `compact` one goes beside recordings, and has only the main pane."""
     below = HEIGHT - BAR
     if view:
         close_up = Pane(0, BAR, 600, below, view, 17, 23)
@@ -70,14 +69,12 @@ class Minimap:
         compact: bool = False,
         ringed: Cell | None = None,
     ) -> None:
-        """`ringed` is circled on the last frame."""
+        """`ringed` is the cell of a marker to circle on the last frame."""
         self._scale, self._view, self._ringed = height_px / HEIGHT, view, ringed
         self._callsigns, self._cut_s = evidence.callsigns, evidence.duration_s
         self._scene, self._floor = Scene(evidence, view), Floor(evidence)
-        self._colours, self._initials = (
-            symbols.colours_of(self._callsigns),
-            symbols.initials_of(self._callsigns),
-        )
+        self._colours = symbols.colours_of(self._callsigns)
+        self._initials = symbols.initials_of(self._callsigns)
         self._panes = _layout(self._callsigns, view, compact)
         width = max(pane.left + pane.width for pane in self._panes)
         self.size = self._px(width / 2) * 2, self._px(HEIGHT / 2) * 2
@@ -86,7 +83,7 @@ class Minimap:
         self._stills: dict[Pane, _Still] = {}
 
     def at(self, time_s: float) -> Image.Image:
-        """The next call draws over it."""
+        """Return the frame at this time. The next call draws over the same image."""
         self._scene.go_to(time_s)
         poses = {name: pose for name in self._callsigns if (pose := self._scene.pose(name, time_s))}
         frame = self._frame
@@ -124,25 +121,20 @@ class Minimap:
 
         for name in sorted(poses, key=lambda name: name == pane.follows):
             x, z, yaw = poses[name]
-            if not pane.follows and (trail := self._scene.trail(name, time_s)):
+            trail = [] if pane.follows else self._scene.trail(name, time_s)
+            if trail:
                 line = [window.to_screen(*spot) for spot in (*trail, (x, z))]
                 ImageDraw.Draw(picture).line(line, self._colours[name], max(1, self._px(2)))
             look = round(yaw / 15) % 24 * 15, (pane.symbol_px + 3) * self._scale
-            stamp(
-                picture,
-                symbols.rescuer_symbol(self._initials[name], self._colours[name], *look),
-                *window.to_screen(x, z),
-            )
+            symbol = symbols.rescuer_symbol(self._initials[name], self._colours[name], *look)
+            stamp(picture, symbol, *window.to_screen(x, z))
         # A rescuer stands on the marker that they place, and must not hide its number.
         reach = 1.3 * pane.symbol_px * self._scale / window.block_px
         for x, z, _ in poses.values():
             for cell, spot in still.markers.items():
                 if abs(spot[0] - x) < reach and abs(spot[1] - z) < reach:
-                    stamp(
-                        picture,
-                        self._symbol(self._scene.items[cell], pane.symbol_px, 0),
-                        *window.to_screen(*spot),
-                    )
+                    symbol = self._symbol(self._scene.items[cell], pane.symbol_px, 0)
+                    stamp(picture, symbol, *window.to_screen(*spot))
         if self._ringed in still.markers and time_s >= self._cut_s:
             ring = symbols.ring_symbol(2.3 * pane.symbol_px * self._scale)
             stamp(picture, ring, *window.to_screen(*still.markers[self._ringed]))
@@ -154,26 +146,20 @@ class Minimap:
         return picture
 
     def _still(self, pane: Pane, window: Window, margin_px: int) -> _Still:
-        """It reaches beyond the window, so that it serves while a rescuer walks on a little."""
+        """Return the pane's cached background. It has a margin, so that it serves while a rescuer walks on."""
         scene, kept = self._scene, self._stills.get(pane)
         is_current = kept and (kept.revision, kept.window.block_px) == (scene.revision, window.block_px)
         if kept and is_current:
-            if all(
-                0 <= round(side) <= 2 * margin_px for side in kept.window.to_screen(window.west, window.north)
-            ):
+            corner = kept.window.to_screen(window.west, window.north)
+            if all(0 <= round(side) <= 2 * margin_px for side in corner):
                 return kept
             markers = kept.markers
         else:
-            width_px, height_px = self._symbol(
-                Item("marker", "1", *self._callsigns[:1]), pane.symbol_px, 0
-            ).size
-            markers = sheets.spread_markers(
-                scene.items, width_px / window.block_px, height_px / window.block_px
-            )
-        margin, size = (
-            margin_px / window.block_px,
-            (window.size[0] + 2 * margin_px, window.size[1] + 2 * margin_px),
-        )
+            sample = self._symbol(Item("marker", "1", *self._callsigns[:1]), pane.symbol_px, 0)
+            width, height = sample.width / window.block_px, sample.height / window.block_px
+            markers = sheets.spread_markers(scene.items, width, height)
+        margin = margin_px / window.block_px
+        size = window.size[0] + 2 * margin_px, window.size[1] + 2 * margin_px
         wider = Window(window.west - margin, window.north - margin, window.block_px, size)
         picture = self._floor.picture(wider)
         if pane.follows:

@@ -1,9 +1,4 @@
-"""What stands still in one pane: the floor, names, victims, rubble and markers. It is drawn again only on a change.
-
-The floor plan as a picture with one pixel to a block, and any part of it enlarged.
-
-What is where at one moment, according to the evidence.
-"""
+"""The mini-map's background: the floor, room names, victims, rubble and markers at one moment."""
 
 import math
 from bisect import bisect_right
@@ -47,6 +42,8 @@ class Window(NamedTuple):
 
 
 class Floor:
+    """The floor plan as a picture with one pixel to a block, of which any part can be enlarged."""
+
     _low: np.ndarray
     _high: np.ndarray
     """The corners of the part that is worth showing."""
@@ -55,7 +52,7 @@ class Floor:
         building = evidence.building
         self.regions = regions_of(building)
         self.names: list[tuple[str, float, float, int]] = []
-        """Each room's, with the middle of its top edge and its width."""
+        """Each room's name, the x and z of the middle of its top edge, and its width."""
         if building is None:
             self._origin, self._plan, self._beyond = (0, 0), Image.new("RGB", (0, 0)), COLOURS[FLOOR]
             cells = np.array(
@@ -98,14 +95,14 @@ class Floor:
 
 
 def centred(x: float, z: float, *, block_px: float, size: tuple[int, int]) -> Window:
-    """On whole pixels, so that walls and symbols move together."""
+    """Return a window centred on (x, z), moved to whole pixels so that walls and symbols move together."""
     west, north = (
         round(middle * block_px - side / 2) / block_px for middle, side in zip((x, z), size, strict=True)
     )
     return Window(west, north, block_px, size)
 
 
-# Two frames of the slowest log. After it, a teammate has gone out of sight.
+# A teammate whose last position is older than this has gone out of sight. It is two frames of the slowest log.
 FRESH_S = 0.6
 TRAIL_S = 8.0
 
@@ -123,7 +120,11 @@ class Pose(NamedTuple):
 
 
 class Scene:
-    """The team's view has everything. A rescuer's has each thing from when it was first seen, as last seen."""
+    """What is where at one moment of a mission.
+
+    The team's view has everything. A rescuer's view has each thing from when they first saw it, as they last
+    saw it.
+    """
 
     def __init__(self, evidence: Mission, view: str) -> None:
         self._evidence, self._view = evidence, view
@@ -151,7 +152,8 @@ class Scene:
             change = self._changes[self._applied][1]
             before = change.cell and self.items.get(change.cell)
             self._apply(change)
-            self.revision += before != (change.cell and self.items.get(change.cell))
+            if before != (change.cell and self.items.get(change.cell)):
+                self.revision += 1
             self._applied += 1
 
     def _apply(self, change: Event | Sighting) -> None:
@@ -181,16 +183,14 @@ class Scene:
         if last < 0 or (self._view not in ("", callsign) and time_s - track.time_s[last] > FRESH_S):
             return None
         x, z = track.x[last], track.z[last]
-        if (
-            last + 1 < len(track.time_s)
-            and 0 < (gap_s := track.time_s[last + 1] - track.time_s[last]) <= FRESH_S
-        ):
+        gap_s = track.time_s[last + 1] - track.time_s[last] if last + 1 < len(track.time_s) else 0
+        if 0 < gap_s <= FRESH_S:
             share = (time_s - track.time_s[last]) / gap_s
             x, z = x + share * (track.x[last + 1] - x), z + share * (track.z[last + 1] - z)
         return Pose(x, z, track.yaw[last])
 
     def trail(self, callsign: str, time_s: float) -> list[tuple[float, float]]:
-        """None for a teammate, since a line would join the glimpses and show the way between."""
+        """Return a rescuer's recent positions. A glimpsed teammate has none: a line would show their way."""
         if self._view not in ("", callsign):
             return []
         track = self._evidence.tracks.get(callsign, Track())
@@ -199,7 +199,7 @@ class Scene:
 
 
 Spot = tuple[float, float]
-"""x and z, in blocks."""
+"""A point (x, z), in blocks."""
 REGION_LINE = "#e08a00"
 # In marker widths and heights: where a marker may stand if its own place is taken.
 NUDGES = (
@@ -218,7 +218,7 @@ NUDGES = (
 
 
 def spread_markers(items: dict[Cell, Item], width: float, height: float) -> dict[Cell, Spot]:
-    """A marker is drawn larger than its block. One that would cover an older one's number moves aside."""
+    """Return where to draw each marker. One that would cover an older marker's number is moved aside."""
     spots: dict[Cell, Spot] = {}
     for (x, z), item in items.items():
         if item.thing == "marker":
@@ -240,18 +240,16 @@ def draw_things(
     markers: dict[Cell, Spot],
     symbol_of: Callable[[Item], Image.Image],
 ) -> None:
-    """Rubble lies under victims, and markers over both."""
-    east, south = (
-        window.west + picture.width / window.block_px,
-        window.north + picture.height / window.block_px,
-    )
+    """Draw the rubble, then the victims over it, then the markers over both."""
+    east = window.west + picture.width / window.block_px
+    south = window.north + picture.height / window.block_px
     near = [(x, z) for x, z in items if window.west - 6 < x < east + 6 and window.north - 6 < z < south + 6]
     for x, z in sorted(near, key=lambda cell: (items[cell].thing != "rubble", cell in markers)):
         stamp(picture, symbol_of(items[x, z]), *window.to_screen(*markers.get((x, z), (x + 0.5, z + 0.5))))
 
 
 def draw_names(picture: Image.Image, window: Window, floor: Floor, size_px: int) -> None:
-    """Those that fit their rooms."""
+    """Draw the names of the rooms that are wide enough to hold them."""
     for name, x, z, blocks in floor.names:
         words = lettering(name, size_px, "#667085")
         if words.width <= (blocks + 1) * window.block_px:

@@ -26,7 +26,7 @@ def colours_of(callsigns: Sequence[str]) -> dict[str, str]:
 
 
 def initials_of(callsigns: Sequence[str]) -> dict[str, str]:
-    """First letters or, where two share one, A, B and C."""
+    """Return each callsign's first letter, or A, B, C and so on if those are not distinct letters."""
     firsts = [name[:1].upper() for name in callsigns]
     if len(set(firsts)) < len(firsts) or not "".join(firsts).isalpha():
         firsts = [chr(ord("A") + place % 26) for place in range(len(callsigns))]
@@ -80,7 +80,7 @@ def marker_symbol(text: str, colour: str, height_px: float) -> Image.Image:
 
 @lru_cache(maxsize=1024)
 def rescuer_symbol(initial: str, colour: str, yaw: int, size_px: float) -> Image.Image:
-    """A disc of that size, with a beam in the direction faced."""
+    """Return a rescuer's symbol: a disc with their initial, and a beam in the direction that they face."""
 
     def draw(pen: ImageDraw.ImageDraw, side: int, _: int) -> None:
         middle, radius = side / 2, side / 6
@@ -105,7 +105,7 @@ def ring_symbol(size_px: float) -> Image.Image:
 
 
 def stamp(picture: Image.Image, symbol: Image.Image, x: float, y: float) -> None:
-    """Centred on x and y."""
+    """Paste the symbol onto the picture, centred on (x, y)."""
     if (
         -symbol.width < x < picture.width + symbol.width
         and -symbol.height < y < picture.height + symbol.height

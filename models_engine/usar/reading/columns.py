@@ -1,4 +1,4 @@
-"""What the mission tables share: other names for columns."""
+"""Reads the tables that come with a mission, and accepts other common names for their columns."""
 
 from collections.abc import Iterable, Sequence
 
@@ -20,13 +20,13 @@ OTHER_NAMES = {
 
 
 def read_frame(table: Upload, names: Iterable[str]) -> pd.DataFrame:
-    """The table under its own column names. Ours, and their other names, help to find its header."""
+    """Return the table with its own column names. `names` and their synonyms help to find its header row."""
     expected = [other for name in names for other in (name, *OTHER_NAMES.get(name, ()))]
     return read_table(table.read(), table.name, expected=expected, columns=table.columns)
 
 
 def with_columns(frame: pd.DataFrame, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
-    """The frame under our column names. Optional columns that it lacks are added, empty."""
+    """Return the frame with these columns under our names. Missing optional ones are added, empty."""
     found = {name: find_column(frame, name) for name in (*required, *optional)}
     if missing := [name for name in required if found[name] is None]:
         raise InputError(

@@ -45,7 +45,7 @@ class SortedFiles:
     rubble: list[Cell] = field(default_factory=list)
 
     def building(self, logged: Building | None = None) -> Building | None:
-        """That of the map files, in place of a log's own, whose rooms a block map alone keeps."""
+        """Return the building in the map files, or else the log's own. A block map alone keeps the log's rooms."""
         if len(self.semantic_maps) > 1 or len(self.block_maps) > 1:
             raise InputError("Give at most one semantic map and one block map.")
         if not (self.semantic_maps or self.block_maps):
@@ -54,7 +54,7 @@ class SortedFiles:
         return build(next(iter(self.semantic_maps), rooms), next(iter(self.block_maps), []))
 
     def contents(self) -> dict[str, Any]:
-        """The `victims` and `rubble` that the tables give. Of several lists of victims, the last counts."""
+        """Return the `victims` and `rubble` that the tables give. Of several lists of victims, the last counts."""
         found = {
             "victims": tuple(self.victims[-1]) if self.victims else (),
             "rubble": tuple(sorted(set(self.rubble))),
@@ -111,7 +111,8 @@ def _sort_table(file: Upload, found: SortedFiles) -> None:
         found.speech.append(frame)
     elif {"locationxyz", "blocktype"} <= set(frame) or {"kind", "x", "z"} <= set(frame):
         victims, rubble = read_contents(frame)
-        found.victims += [victims] if victims else []
+        if victims:
+            found.victims.append(victims)
         found.rubble += rubble
     else:
         raise InputError(

@@ -12,6 +12,7 @@ from scipy import ndimage
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, numbers
+from models_engine.tables.text import decode_text
 from models_engine.tables.upload import Upload
 from models_engine.usar.building import DOOR, FLOOR, LOW, MAX_SIDE, OUTSIDE, WALL, Box, Building, Cell, Room
 from models_engine.usar.mission import Victim, VictimKind
@@ -26,8 +27,8 @@ VICTIM_BLOCKS: dict[str, VictimKind] = {
     "block_victim_2": "critical",
 }
 PLAN_KEY = "onlooker_building"
-"""Where a simulated log keeps the walls and furniture that a semantic map cannot express."""
-# By words in a block's name.
+"""The key under which a simulated log keeps the walls and furniture that a semantic map cannot express."""
+# A block is of one of these two classes if its name contains one of the words.
 NO_OBSTACLE = (
     "sign",
     "banner",
@@ -60,17 +61,12 @@ class SemanticMap:
     def of(cls, document: dict[str, Any]) -> "SemanticMap":
         places = {place["id"]: place for place in document["locations"]}
         parts = {part for place in places.values() for part in place.get("child_locations", ())}
-        rooms = [
-            Room(
-                str(place.get("name") or key),
-                "hallway" in place.get("type", ""),
-                _boxes(
-                    [place, *(places[part] for part in place.get("child_locations", ()) if part in places)]
-                ),
-            )
-            for key, place in places.items()
-            if key not in parts
-        ]
+        rooms = []
+        for key, place in places.items():
+            if key not in parts:
+                children = [places[part] for part in place.get("child_locations", ()) if part in places]
+                is_hallway = "hallway" in place.get("type", "")
+                rooms.append(Room(str(place.get("name") or key), is_hallway, _boxes([place, *children])))
         links = document.get("connections", ())
         return cls(
             [room for room in rooms if room.boxes],
@@ -95,8 +91,9 @@ def _boxes(places: Iterable[dict[str, Any]]) -> tuple[Box, ...]:
 def read_map(file: Upload) -> SemanticMap | BlockMap:
     if file.size > MAX_MAP_BYTES:
         raise InputError(f"{file.name} is too large for a map: the limit is {MAX_MAP_BYTES:,} bytes.")
+    text = decode_text(file.read(), file.name)
     try:
-        document = from_json(file.read().removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        document = from_json(text, allow_inf_nan=False)
     except ValueError as error:
         raise InputError(f"{file.name} is not a mission log, and as a map it is damaged: {error}.") from error
     try:
@@ -114,7 +111,7 @@ def logged_building(document: dict[str, Any]) -> Building:
 
 
 def build(semantic: SemanticMap, blocks: BlockMap) -> Building:
-    """The floor plan. With no blocks, whatever borders a room is wall."""
+    """Return the floor plan that the two maps give. With no blocks, whatever borders a room is wall."""
     floors = [*(box for room in semantic.rooms for box in room.boxes), *semantic.openings]
     boxes = [*floors, *semantic.doors, *((x, z, x + 1, z + 1) for (x, z), _, _ in blocks)]
     if not boxes:
@@ -151,12 +148,13 @@ def _from_blocks(rooms: np.ndarray, blocks: BlockMap) -> np.ndarray:
 
 
 def read_contents(frame: pd.DataFrame) -> tuple[list[Victim], list[Cell]]:
-    """Victims and rubble, from a MapBlocks table or from one with kind, x and z."""
+    """Return the victims and the rubble in an ASIST MapBlocks table, or in one with kind, x and z."""
     if "locationxyz" in frame:
         parts = frame["locationxyz"].str.split()
         frame = frame.assign(x=parts.str[0].fillna(""), z=parts.str[2].fillna(""), kind=frame["blocktype"])
     xs, zs = numbers(frame, "x"), numbers(frame, "z")
-    if (bad := ~(np.abs(xs) + np.abs(zs) < MAX_COORDINATE) | (xs % 1 + zs % 1 > 0)).any():
+    bad = ~(np.abs(xs) + np.abs(zs) < MAX_COORDINATE) | (xs % 1 + zs % 1 > 0)
+    if bad.any():
         raise fault(frame, bad.argmax(), "the place must be a block's x and z, as whole numbers.")
     kinds: dict[str, VictimKind] = {**VICTIM_BLOCKS, "regular": "regular", "critical": "critical"}
     names: Sequence[str] = frame["kind"].str.casefold().tolist()

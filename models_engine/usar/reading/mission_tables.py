@@ -1,7 +1,4 @@
-"""Missions as a plain table of events, for games that write no ASIST log.
-
-Tables of the legend that each rescuer was using, as people coded it or as the simulator knew it.
-"""
+"""Reads two kinds of table: the legends that rescuers were using, and the events of a game with no ASIST log."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -35,9 +32,10 @@ SPELLINGS: dict[str, Legend] = {"a": "A", "a_anne": "A", "b": "B", "b_sally": "B
 
 
 def read_beliefs(table: Upload, mission: Mission) -> tuple[Belief, ...]:
-    """The rows of this mission's trial."""
+    """Return the beliefs that the table gives for this mission's trial."""
     frame = with_columns(read_frame(table, [*COLUMNS, "trial"]), COLUMNS)
-    if (rows := rows_of_trial(frame, mission.trial)).empty:
+    rows = rows_of_trial(frame, mission.trial)
+    if rows.empty:
         raise InputError(f"{table.name} has no row for the trial {mission.trial or '(not named)'}.")
     if says_simulated(rows) and not mission.simulated:
         raise InputError(
@@ -47,7 +45,7 @@ def read_beliefs(table: Upload, mission: Mission) -> tuple[Belief, ...]:
 
 
 def trials_in(frame: pd.DataFrame) -> pd.Series:
-    """Each row's trial, in lower case. Empty where the table names none."""
+    """Return each row's trial, in lower case. All are empty if the table names none."""
     column = find_column(frame, "trial")
     if column is None:
         return pd.Series("", index=frame.index)
@@ -58,13 +56,11 @@ def trials_in(frame: pd.DataFrame) -> pd.Series:
 
 
 def rows_of_trial(frame: pd.DataFrame, trial: str) -> pd.DataFrame:
-    """Where either the table or the mission names no trial, a table of one trial is taken to be the mission's."""
+    """Return the rows of this trial. If either side has no name, a table of one trial is taken to be it."""
     trials = trials_in(frame)
-    return (
-        frame
-        if trials.nunique() == 1 and "" in (trial, trials.iloc[0])
-        else frame[trials == trial.casefold()]
-    )
+    if trials.nunique() == 1 and "" in (trial, trials.iloc[0]):
+        return frame
+    return frame[trials == trial.casefold()]
 
 
 def beliefs_in(frame: pd.DataFrame, mission: Mission) -> tuple[Belief, ...]:
@@ -114,12 +110,12 @@ VALUES: dict[str, tuple[str, ...] | None] = {
     "map": None,
     "end": None,
 }
-"""Each event, and the values that it allows, if they are few."""
+"""The values that each event allows, or None if they are not a fixed few."""
 OF_THE_TEAM = ("score", "end")
 
 
 def read_events(frame: pd.DataFrame) -> list[Mission]:
-    """One mission for each trial in the table."""
+    """Return a mission for each trial in a table of events."""
     frame = with_columns(
         frame, ["time_s", "callsign", "event"], ["value", "x", "z", "end_s", "owner", "trial", "team"]
     )
@@ -143,7 +139,8 @@ def read_events(frame: pd.DataFrame) -> list[Mission]:
 
 def _coordinates(frame: pd.DataFrame, column: str) -> np.ndarray:
     values = numbers(frame, column)
-    if (bad := ~(np.abs(values) < MAX_COORDINATE / 2) & (frame[column] != "").to_numpy()).any():
+    bad = ~(np.abs(values) < MAX_COORDINATE / 2) & (frame[column] != "").to_numpy()
+    if bad.any():
         raise fault(
             frame, bad.argmax(), f"{column} must be a number, not {frame[column].iloc[bad.argmax()]!r}."
         )
@@ -151,14 +148,15 @@ def _coordinates(frame: pd.DataFrame, column: str) -> np.ndarray:
 
 
 def _value(row: Any) -> str:
-    """A spreadsheet may have turned marker 2 into 2.0."""
+    """Return an event's value in lower case, with a number such as a spreadsheet's 2.0 written as 2."""
     return str(int(row.amount)) if row.amount.is_integer() else row.value.casefold()
 
 
 def _problem(row: Any) -> str | None:
     if row.event not in VALUES:
         return f"{row.event!r} is not an event. The events are {', '.join(VALUES)}."
-    if (allowed := VALUES[row.event]) and _value(row) not in allowed:
+    allowed = VALUES[row.event]
+    if allowed and _value(row) not in allowed:
         return f"the value of {row.event} must be one of {', '.join(allowed)}, not {row.value!r}."
     if not row.callsign and row.event not in OF_THE_TEAM:
         return "the callsign is empty."
@@ -173,22 +171,25 @@ def _problem(row: Any) -> str | None:
 
 def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
     teams = rows["team"].str.casefold()
-    if (other := (teams != "") & (teams != next(filter(None, teams), ""))).any():
+    other = (teams != "") & (teams != next(filter(None, teams), ""))
+    if other.any():
         raise fault(
             rows,
             other.argmax(),
             "a second team in one trial. Give each mission its own name, in a trial column.",
         )
     end_s = rows["time_s"][rows["event"] == "end"].min()
-    if (late := rows["time_s"] > end_s).any():
+    late = rows["time_s"] > end_s
+    if late.any():
         raise fault(rows, late.argmax(), f"it comes after the mission's end, at {end_s:g} s.")
     duration_s = np.nanmax(rows[["time_s", "end_s"]].to_numpy()) if np.isnan(end_s) else end_s
     players: dict[str, Player] = {}
     positions: dict[str, list[tuple[float, ...]]] = defaultdict(list)
     sightings, events, scores = [], [], []
     for row in rows.sort_values("time_s", kind="stable").itertuples():
+        if row.event == "score":
+            scores.append(Score(row.time_s, int(row.amount)))
         if row.event in OF_THE_TEAM:
-            scores += [Score(row.time_s, int(row.amount))] if row.event == "score" else []
             continue
         key, value = row.callsign.casefold(), _value(row)
         callsign = players.setdefault(key, Player(row.callsign)).callsign
@@ -214,10 +215,7 @@ def _mission(rows: pd.DataFrame, simulated: bool) -> Mission:
         simulated=simulated,
         duration_s=duration_s,
         players=tuple(players.values()),
-        tracks={
-            callsign: Track(**dict(zip(Track.model_fields, zip(*samples, strict=True), strict=True)))
-            for callsign, samples in positions.items()
-        },
+        tracks={callsign: Track.of(samples) for callsign, samples in positions.items()},
         sightings=tuple(
             seen._replace(owner=players.get(seen.owner, Player("")).callsign) for seen in sightings
         ),

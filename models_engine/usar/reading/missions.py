@@ -1,4 +1,4 @@
-"""Putting each file with the mission that it belongs to."""
+"""Reads missions from a set of files, matching each file to the mission that it belongs to."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ SUFFIXES = (".metadata", ".gz", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".vt
 def read_mission(
     files: Sequence[Upload], progress: Progress = unwatched, *, transcript_offset_s: float = 0
 ) -> Reading:
-    """One mission from a log or a table of events, with any FoV log, transcript, maps and belief table.
+    """Read one mission from a log or a table of events, with any FoV log, transcript, maps and belief table.
 
     `transcript_offset_s` is the transcript's own time at the mission's start.
     """
@@ -43,12 +43,12 @@ def read_mission(
 def read_missions(
     files: Sequence[Upload], progress: Progress = unwatched, *, transcript_offset_s: float = 0
 ) -> list[Reading]:
-    """Any number. Logs are paired by the trial in their names, and tables are shared out by their trial column."""
+    """Read any number of missions. Logs are matched by the trial in their names, and rows by their `trial`."""
     return _read(sort_files(files), progress, transcript_offset_s, together=False)
 
 
 def files_in(folder: Path) -> list[Upload]:
-    """All under a folder that could be part of a mission."""
+    """Return every file under the folder that could be part of a mission."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
     paths = (
@@ -91,12 +91,10 @@ def _read(found: SortedFiles, progress: Progress, offset_s: float, together: boo
 def _unused_rows(frame: pd.DataFrame, trials: Sequence[str]) -> list[str]:
     used = {row for trial in trials for row in rows_of_trial(frame, trial).index}
     others = trials_in(frame).drop(list(used)).str.upper().unique()
+    if not len(others):
+        return []
     named = ", ".join(others[:5]) + (", …" if len(others) > 5 else "")
-    return (
-        [f"Rows of {source(frame)} were left out, as no log is of their trial: {named}."]
-        if len(others)
-        else []
-    )
+    return [f"Rows of {source(frame)} were left out, as no log is of their trial: {named}."]
 
 
 def _check_that_it_fits(frame: pd.DataFrame, trials: Sequence[str]) -> None:
@@ -110,12 +108,15 @@ def _check_that_it_fits(frame: pd.DataFrame, trials: Sequence[str]) -> None:
         )
 
 
+def _rows_of_each(frames: Sequence[pd.DataFrame], trial: str) -> list[pd.DataFrame]:
+    found = (rows_of_trial(frame, trial) for frame in frames)
+    return [rows for rows in found if not rows.empty]
+
+
 def _completed(reading: Reading, found: SortedFiles, offset_s: float, alone: bool) -> Reading:
+    """Return the reading with its maps, beliefs and transcript added. `alone` means that it is the only one."""
     trial = reading.mission.trial
-    speech, beliefs = (
-        [rows for frame in frames if not (rows := rows_of_trial(frame, trial)).empty]
-        for frames in (found.speech, found.beliefs)
-    )
+    speech, beliefs = _rows_of_each(found.speech, trial), _rows_of_each(found.beliefs, trial)
     if len(beliefs) > 1:
         raise InputError(
             f"{source(beliefs[0])} and {source(beliefs[1])} both give beliefs for one trial. Keep one."
@@ -143,7 +144,7 @@ def _completed(reading: Reading, found: SortedFiles, offset_s: float, alone: boo
 
 
 def _refuse_copies(transcripts: Sequence[tuple[str, list[Utterance]]]) -> None:
-    """A file for each speaker is fine, but the same speech twice would double it."""
+    """Raise InputError if two transcripts hold mostly the same speech, which would then count twice."""
     lines = [
         (name, {(round(said.start_s), said.text.casefold()) for said in speech})
         for name, speech in transcripts
@@ -156,7 +157,8 @@ def _refuse_copies(transcripts: Sequence[tuple[str, list[Utterance]]]) -> None:
 def _speech_alone(found: SortedFiles, offset_s: float) -> Reading:
     spoken: list[Utterance] = [said for cues in found.captions.values() for said in cues]
     for frame in found.speech:
-        if (trials := trials_in(frame).nunique()) > 1:
+        trials = trials_in(frame).nunique()
+        if trials > 1:
             raise InputError(
                 f"{source(frame)} is not a mission log: it holds only speech, of {trials} trials."
             )

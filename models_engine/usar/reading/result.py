@@ -1,7 +1,4 @@
-"""What reading gives: the mission, and an account of what was left out.
-
-What a mission holds, in brief.
-"""
+"""The result of reading a mission's files, with an account of what was left out, and a summary of it."""
 
 import re
 from collections import Counter
@@ -21,7 +18,7 @@ class Skipped(Value):
     reason: str
     count: int
     lines: tuple[int, ...]
-    """The first few."""
+    """The numbers of the first few lines that were skipped for this reason."""
 
 
 class SkipLog:
@@ -51,11 +48,11 @@ class Reading:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     aliases: dict[str, str] = field(default_factory=dict)
-    """Callsigns by the other names and ids that a log gives its players, in lower case."""
+    """Maps each other name or id that the log gives a player, in lower case, to their callsign."""
 
 
 def trial_name(text: str) -> str:
-    """T000440 from TM000120_T000440, as ASIST writes it either way. Other names stay as they are."""
+    """Return T000440 for ASIST's TM000120_T000440 or t000440. Other names stay as they are."""
     found = re.fullmatch(r"(?:TM\d+_)?(T\d+)", text.strip(), re.IGNORECASE)
     return found[1].upper() if found else text.strip()
 
@@ -107,28 +104,14 @@ class MissionSummary(Value):
             "Events": ", ".join(f"{kind} {number}" for kind, number in self.events.items() if number) or 0,
         }
         title = f"{'Simulated mission' if self.simulated else 'Mission'} {self.trial or '(not named)'}"
-        people = [
-            (
-                p.callsign,
-                p.legend,
-                p.map,
-                ", ".join(p.roles),
-                " / ".join(map(str, p.markers_placed)),
-                p.rescues,
-                p.sightings,
-            )
-            for p in self.players
-        ]
+        people, skipped = [], []
+        for p in self.players:
+            roles, markers = ", ".join(p.roles), " / ".join(map(str, p.markers_placed))
+            people.append((p.callsign, p.legend, p.map, roles, markers, p.rescues, p.sightings))
         counts = [(player.callsign, *player.action_counts) for player in self.players]
-        skipped = [
-            (
-                each.reason,
-                each.count,
-                ", ".join(map(str, each.lines[:5])) + (", …" if each.count > 5 else ""),
-                each.file,
-            )
-            for each in self.skipped
-        ]
+        for each in self.skipped:
+            lines = ", ".join(map(str, each.lines[:5])) + (", …" if each.count > 5 else "")
+            skipped.append((each.reason, each.count, lines, each.file))
         tables = [
             TextTable(title, ("What", "Value"), _texts(list(facts.items())), " ".join(self.notes)),
             TextTable(

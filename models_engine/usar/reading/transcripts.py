@@ -11,6 +11,7 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.media.video.times import clock_seconds, seconds
 from models_engine.tables import fault, source
+from models_engine.tables.text import decode_text
 from models_engine.tables.upload import Upload
 from models_engine.usar.mission import MAX_MISSION_S, Utterance
 from models_engine.usar.reading.columns import find_column, with_columns
@@ -39,15 +40,12 @@ def read_utterances(frame: pd.DataFrame) -> list[Utterance]:
 
 
 def read_webvtt(file: Upload) -> list[Utterance]:
-    """A speaker is a voice tag, or a name and a colon, as meeting programs write it."""
+    """Return the utterances in a WebVTT file. A speaker is a voice tag, or a name followed by a colon."""
     if file.size > MAX_TRANSCRIPT_BYTES:
         raise InputError(
             f"{file.name} is too large for a transcript: the limit is {MAX_TRANSCRIPT_BYTES:,} bytes."
         )
-    try:
-        lines = file.read().decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file.name} is not UTF-8, which WebVTT must be. Save it as UTF-8.") from error
+    lines = decode_text(file.read(), file.name).splitlines()
     cues: list[tuple[float, float, list[str]]] = []
     in_cue = False
     for number, line in enumerate(lines, start=1):
@@ -60,7 +58,9 @@ def read_webvtt(file: Upload) -> list[Utterance]:
                 )
             cues.append((start_s, end_s, []))
             in_cue = True
-        elif in_cue := in_cue and bool(line.strip()):
+        elif not line.strip():
+            in_cue = False
+        elif in_cue:
             cues[-1][2].append(line)
     utterances = [Utterance(start_s, end_s, *_spoken(" ".join(text))) for start_s, end_s, text in cues]
     if not any(said.text for said in utterances):
@@ -77,9 +77,10 @@ def _spoken(cue: str) -> tuple[str, str]:
 
 
 def with_transcript(reading: Reading, utterances: Sequence[Utterance], offset_s: float) -> Reading:
-    """The transcript takes the place of the log's own speech, which would otherwise be heard twice."""
+    """Return the reading with these utterances in place of the log's own, which would otherwise count twice."""
     mission, notes = reading.mission, list(reading.notes)
-    if early := sum(said.end_s < offset_s for said in utterances):
+    early = sum(said.end_s < offset_s for said in utterances)
+    if early:
         notes.append(f"Utterances before the mission's start were left out: {early:,}.")
     utterances = [
         said._replace(start_s=max(said.start_s - offset_s, 0), end_s=said.end_s - offset_s)
@@ -87,13 +88,11 @@ def with_transcript(reading: Reading, utterances: Sequence[Utterance], offset_s:
         if said.end_s >= offset_s
     ]
     known = reading.aliases | {callsign.casefold(): callsign for callsign in mission.callsigns}
-    if mission.utterances and [said.text for said in mission.utterances] != [
-        said.text for said in utterances
-    ]:
-        notes.append(f"The transcript replaces the log's {len(mission.utterances):,} utterances.")
-    if strangers := sorted(
-        {said.callsign for said in utterances if said.callsign.casefold() not in known} - {""}
-    ):
+    logged = [said.text for said in mission.utterances]
+    if logged and logged != [said.text for said in utterances]:
+        notes.append(f"The transcript replaces the log's {len(logged):,} utterances.")
+    strangers = sorted({said.callsign for said in utterances if said.callsign.casefold() not in known} - {""})
+    if strangers:
         notes.append(
             f"These speakers are not callsigns, so their words have no speaker: {', '.join(strangers[:10])}."
         )
@@ -104,7 +103,8 @@ def with_transcript(reading: Reading, utterances: Sequence[Utterance], offset_s:
         for said in utterances
         if said.start_s <= mission.duration_s
     ]
-    if late := len(utterances) - len(kept):
+    late = len(utterances) - len(kept)
+    if late:
         notes.append(
             f"Utterances after the mission's end at {mission.duration_s:g} s were left out: {late:,}. If the "
             "transcript is on a clock of its own, give its time at the mission's start (--transcript-time)."

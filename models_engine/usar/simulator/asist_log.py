@@ -1,4 +1,4 @@
-"""A simulation as the ASIST testbed would have logged it."""
+"""Writes a simulated mission as the log that the ASIST testbed would have made."""
 
 import uuid
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from models_engine.usar.simulator.simulation import Simulation
 from models_engine.usar.simulator.world import Block
 
 FLOOR_Y = 60
-# Long before any real trial.
+# A date long before any real trial, so that a simulated log cannot be mistaken for one.
 STARTED = datetime(2000, 1, 1, 12)
 LEGEND_NAMES = {"A": "A_Anne", "B": "B_Sally"}
 ROLES = {
@@ -39,7 +39,7 @@ MESSAGE_TYPES = {
     **dict.fromkeys(("start", "stop"), "trial"),
 }
 Message = tuple[float, str, dict[str, Any]]
-"""Mission time, kind and data."""
+"""A message's mission time, kind and data."""
 
 
 def log_bytes(simulation: Simulation) -> bytes:
@@ -108,16 +108,10 @@ def _setting(simulation: Simulation) -> Iterator[Message]:
     yield -20, "start", trial
     yield -19, "map", {"semantic_map": {PLAN_KEY: world.site.building.model_dump()}}
     blocks = [_place("", block.cell) | {"block_type": BLOCK_TYPES[block.thing]} for block in world.at_start]
-    yield (
-        -18,
-        "victims",
-        {"mission_victim_list": [block for block in blocks if block["block_type"] != "gravel"]},
-    )
-    yield (
-        -18,
-        "rubble",
-        {"mission_blockage_list": [block for block in blocks if block["block_type"] == "gravel"]},
-    )
+    victims = [block for block in blocks if block["block_type"] != "gravel"]
+    rubble = [block for block in blocks if block["block_type"] == "gravel"]
+    yield -18, "victims", {"mission_victim_list": victims}
+    yield -18, "rubble", {"mission_blockage_list": rubble}
     yield 0, "mission", _clock(0) | {"mission_state": "Start"}
     yield 0, "score", _clock(0) | {"scoreboard": {"TeamScore": 0}}
     yield end_s + 0.001, "mission", _clock(end_s) | {"mission_state": "Stop"}
@@ -127,11 +121,8 @@ def _setting(simulation: Simulation) -> Iterator[Message]:
 def _happenings(simulation: Simulation) -> Iterator[Message]:
     for event in simulation.world.events:
         time_s = -10 if event.kind == "role" else event.time_s
-        yield (
-            time_s,
-            event.kind,
-            _clock(time_s) | {"playername": _player(event.callsign)} | _details(event, simulation),
-        )
+        data = _clock(time_s) | {"playername": _player(event.callsign)} | _details(event, simulation)
+        yield time_s, event.kind, data
     for time_s, points in simulation.world.scores:
         yield time_s, "score", _clock(time_s) | {"scoreboard": {"TeamScore": points}}
     for (start_s, end_s, callsign, text), _ in simulation.team.radio.heard:

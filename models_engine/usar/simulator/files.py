@@ -21,7 +21,7 @@ from models_engine.usar.simulator.simulation import Setting, Simulation, simulat
 def simulate_mission(
     options: SimulationOptions, building_files: Sequence[Upload] = (), progress: Progress = unwatched
 ) -> dict[str, bytes]:
-    """The log, the true beliefs and the labelled speech, by file name."""
+    """Simulate a mission, and return its log, true beliefs and labelled speech, keyed by file name."""
     running, writing = stages(progress, 3, 1)
     simulation = simulate(options, read_setting(building_files), running)
     beliefs = pd.DataFrame(simulation.beliefs()).assign(simulated=1)
@@ -37,12 +37,14 @@ def simulate_mission(
 
 
 def team_seeds(purpose: str, seed: int, teams: int) -> list[int]:
-    """Seeds for a model's own simulated teams, apart from other purposes' and from those that people type."""
+    """Return a seed for each team that a model trains on. They are too large to clash with seeds that people
+    type.
+    """
     return [Random(f"{purpose} {seed} {team}").randrange(10**9, 10**10) for team in range(teams)]
 
 
 def simulated_reading(options: SimulationOptions, progress: Progress = unwatched) -> Reading:
-    """A mission and its beliefs, by way of the reader that real logs go through."""
+    """Simulate a mission, and read it and its beliefs back with the reader of real logs."""
     simulating, reading = stages(progress, 4, 1)
     files = simulate_mission(options, (), simulating)
     return read_mission(
@@ -51,7 +53,7 @@ def simulated_reading(options: SimulationOptions, progress: Progress = unwatched
 
 
 def simulated_speech(seeds: Sequence[int], phrasings: Phrasings, progress: Progress = unwatched) -> Upload:
-    """A label table, with one team for each seed."""
+    """Return a table of labelled utterances, spoken by one simulated team for each seed."""
     teams = [
         _speech(simulate(SimulationOptions(seed=seed, phrasings=phrasings, rate_hz=2), None, report))
         for seed, report in zip(seeds, stages(progress, *[1] * len(seeds)), strict=True)
@@ -63,21 +65,16 @@ def read_setting(files: Sequence[Upload]) -> Setting | None:
     if not files:
         return None
     found = sort_files(files)
-    if (
-        found.logs
-        or found.events
-        or found.speech
-        or found.captions
-        or found.beliefs
-        or not found.semantic_maps
-    ):
+    others = (found.logs, found.events, found.speech, found.captions, found.beliefs)
+    if any(others) or not found.semantic_maps:
         raise InputError(
             "A building is a semantic map, with perhaps a block map and tables of victims and rubble."
         )
     saturn = re.search(r"Saturn[AB]", " ".join(file.name for file in reversed(files)))
     setting = Setting(saturn[0] if saturn else "Map", found.building(), **found.contents())
     cells = [*(victim.cell for victim in setting.victims), *setting.rubble]
-    if setting.building and (stray := [cell for cell in cells if setting.building.at(*cell) == OUTSIDE]):
+    stray = [cell for cell in cells if setting.building and setting.building.at(*cell) == OUTSIDE]
+    if stray:
         raise InputError(f"A victim or rubble at x {stray[0][0]}, z {stray[0][1]} lies outside the building.")
     return setting
 

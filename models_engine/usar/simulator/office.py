@@ -1,7 +1,4 @@
-"""A generated office building: three corridors lined with rooms, joined at both ends and in the middle.
-
-Victims and rubble, for a building that comes without them.
-"""
+"""Generates an office building, and victims and rubble for any building that comes without them."""
 
 from itertools import pairwise
 from random import Random
@@ -16,7 +13,7 @@ from models_engine.usar.simulator.world import STEPS, Site
 WIDTH, CORRIDOR, DEPTH = 110, 3, 7
 CROSSINGS = (1, 53, WIDTH - 1 - CORRIDOR)
 BAND = 2 * DEPTH + CORRIDOR + 3
-"""Two rows of rooms, their corridor and three walls."""
+"""The depth of one band of the office: two rows of rooms, their corridor and three walls."""
 BANDS = ("North", "Middle", "South")
 NAMES = (
     "Library",
@@ -32,6 +29,7 @@ NAMES = (
 
 
 def office(rng: Random) -> Building:
+    """Return a random office: three corridors lined with rooms, joined at both ends and in the middle."""
     height = len(BANDS) * BAND + 1
     grid = np.full((height, WIDTH), WALL)
     rooms = [
@@ -96,7 +94,7 @@ def scatter_victims(site: Site, rng: Random) -> list[Victim]:
 
 
 def scatter_rubble(site: Site, victims: list[Victim], rng: Random) -> list[Cell]:
-    """Rings round some victims, and falls that narrow or close the way."""
+    """Return cells of rubble: rings round some of the victims, and falls that narrow or close the way."""
     centres = [victim.cell for victim in victims if rng.random() < TRAPPED_SHARE]
     rubble = {(x + dx, z + dz) for x, z in centres for dx, dz in STEPS}
     for x, z in rng.sample(site.cells, min(FALLS, len(site.cells))):

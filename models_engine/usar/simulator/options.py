@@ -1,7 +1,4 @@
-"""Settings of a simulated mission.
-
-What the numbers on markers can mean.
-"""
+"""The settings of a simulated mission, and the legends that its rescuers can use."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,9 +13,11 @@ Meaning = Literal["none", "regular", "critical", "rubble"]
 
 @dataclass(frozen=True)
 class Code:
+    """What each marker means to a rescuer. Legends A and B are codes, and a team may invent others."""
+
     legend: Legend
     meanings: tuple[Meaning, Meaning, Meaning]
-    """Of markers 1, 2 and 3."""
+    """The meanings of markers 1, 2 and 3."""
 
     def meaning(self, marker: str) -> Meaning:
         return self.meanings[MARKERS.index(marker)]

@@ -1,7 +1,4 @@
-"""The team's one radio channel.
-
-Sentences, as a speech recogniser would write them down.
-"""
+"""A simulated team's one radio channel, and its sentences as a speech recogniser would write them down."""
 
 import tomllib
 from collections import deque
@@ -68,7 +65,7 @@ MAX_WAIT_S = 3.0
 class Said(NamedTuple):
     utterance: Utterance
     topic: str
-    """legend, marker, map or empty."""
+    """What it is about: "legend", "marker", "map", or "" for anything else."""
 
     @property
     def marker_related(self) -> bool:
@@ -82,7 +79,7 @@ class Radio:
         self.heard: list[Said] = []
 
     def say(self, callsign: str, intent: str, then: Callable[[], object] | None = None, **slots: str) -> None:
-        """Speaks once the channel is free. `then` is the effect on listeners, when the last word is out."""
+        """Queue a sentence for when the channel is free. `then` is called once its last word is out."""
         text = sentence(intent, self._phrasings, self._rng, **slots)
         start_s = round(self._free_s() + self._rng.uniform(0.3, 1.8), 3)
         end_s = round(start_s + SECONDS_A_WORD * (1 + len(text.split())), 3)
@@ -97,7 +94,7 @@ class Radio:
         then: Callable[[], object] | None = None,
         **slots: str,
     ) -> bool:
-        """Speaks by chance, and not over a busy channel."""
+        """Say a sentence with probability `chance`, unless the channel is busy. Return whether it was said."""
         speaks = self._rng.random() < chance and self._free_s() - self._world.now_s < MAX_WAIT_S
         if speaks:
             self.say(callsign, intent, then, **slots)

@@ -30,9 +30,9 @@ class Rescuer:
         self.leads: set[Place] = set()
         """Rooms worth going to first."""
         self.victims: dict[Cell, str] = {}
-        """Those seen and, as far as it knows, still waiting."""
+        """The kind of each victim that it has seen and believes to be still waiting."""
         self.markers: dict[Cell, tuple[Block, Meaning]] = {}
-        """Those seen, and what it took each to mean."""
+        """Each marker that it has seen, and what it took that marker to mean."""
         self._rubble = np.zeros(len(self.site.cells), dtype=bool)
 
     @property
@@ -40,7 +40,7 @@ class Rescuer:
         return math.floor(self.x), math.floor(self.z)
 
     def study_map(self) -> list[Place]:
-        """Learns the rubble in its two regions, and returns the rooms where it is shown victims."""
+        """Learn the rubble in the map's two regions, and return the rooms in which the map shows victims."""
         shown = [block for block in self.world.at_start if str(self.site.region(block.cell)) in self.regions]
         for block in shown:
             if block.thing == "rubble" and block.cell in self.site.nodes:
@@ -92,7 +92,7 @@ class Rescuer:
     def walk(
         self, goals: Sequence[Cell], give_up: Callable[[], bool] = bool, *, follow_digger: bool = False
     ) -> Generator[None, None, bool]:
-        """To the nearest goal, round rubble that it learns of on the way. Whether it arrived."""
+        """Walk to the nearest goal, round any rubble that is found on the way. Return whether it arrived."""
         while self.cell not in goals:
             # Most walks are short, and a search that stops early is much the cheaper.
             routes = self.routes(through_rubble=follow_digger, limit=20 + 2 * math.dist(self.cell, goals[0]))
@@ -105,7 +105,9 @@ class Rescuer:
             if give_up():
                 return False
             if obstacle is not None:
-                known, self._rubble[self.site.nodes[obstacle]] = self._rubble[self.site.nodes[obstacle]], True
+                node = self.site.nodes[obstacle]
+                known = self._rubble[node]
+                self._rubble[node] = True
                 if self.role == "engineer":
                     yield from self._dig(obstacle)
                 else:
@@ -113,7 +115,7 @@ class Rescuer:
         return True
 
     def _follow(self, path: list[Cell], give_up: Callable[[], bool]) -> Generator[None, None, Cell | None]:
-        """Returns the rubble that stopped it, if any."""
+        """Walk along the path, and return the cell of any rubble that blocks it."""
         stride = reach = BLOCKS_A_SECOND[self.role] * self.world.tick_s
         for step, (x, z) in enumerate(path):
             for cell in ((x, z), (x, self.cell[1]), (self.cell[0], z)):
@@ -140,7 +142,7 @@ class Rescuer:
         yield
 
     def _turn_to(self, cell: Cell) -> bool:
-        """One frame's worth. Whether it now faces the cell."""
+        """Turn towards the cell for one frame, and return whether it now faces the cell."""
         wanted = (bearing(cell[0] + 0.5 - self.x, cell[1] + 0.5 - self.z) - self.yaw + 180) % 360 - 180
         most = TURN_DEGREES_A_SECOND * self.world.tick_s
         self.yaw = (self.yaw + max(-most, min(most, wanted))) % 360

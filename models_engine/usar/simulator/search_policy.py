@@ -12,9 +12,9 @@ from models_engine.usar.simulator.world import IMPASSABLE, Block, Place
 TRIAGE_S = {"regular": 7.5, "critical": 15.0}
 MEETING_S, BETWEEN_MEETINGS_S, PRESENT_BLOCKS = 90.0, 120.0, 3.0
 LEAD_BLOCKS = 40.0
-"""How much further it will go for a room that it has reason to think occupied."""
+"""How many blocks further a rescuer will go for a room that it has reason to think occupied."""
 DOUBT = 0.2
-"""The share of rooms that it searches whatever their markers say."""
+"""The share of rooms that a rescuer searches whatever their markers say."""
 MISPLACED = 0.05
 
 
@@ -76,19 +76,18 @@ class Search:
 
     def _next_room(self) -> Place | None:
         me, routes = self.me, self.me.routes()
-        costs = {
-            place: routes.cost(place.doorstep)
-            + self.rng.uniform(0, 10)
-            - LEAD_BLOCKS * (place in me.leads or self._calls_me(place))
-            for place in self.site.places
-            if place not in me.searched
-            and not self._passes_by(place)
-            and routes.cost(place.doorstep) < IMPASSABLE
-        }
+        costs = {}
+        for place in self.site.places:
+            distance = routes.cost(place.doorstep)
+            if place in me.searched or self._passes_by(place) or distance >= IMPASSABLE:
+                continue
+            costs[place] = distance + self.rng.uniform(0, 10)
+            if place in me.leads or self._calls_me(place):
+                costs[place] -= LEAD_BLOCKS
         return min(costs, key=costs.__getitem__, default=None)
 
     def _victim_in_passing(self) -> Cell | None:
-        """One who lies nearby, in no room."""
+        """Return a nearby victim who lies outside any room and has not been reported, if there is one."""
         me = self.me
         fresh = (cell for cell in me.victims if cell not in self._reported and cell not in self.site.place_of)
         return next((cell for cell in fresh if math.dist(cell, me.cell) < 20), None)
@@ -154,8 +153,9 @@ class Search:
         me = self.me
         left = {me.victims.get(cell) for cell in found}
         meanings: list[Meaning] = ["critical"] if "critical" in left else []
-        meanings += ["rubble"] if any(cell in self.team.trapped for cell in found) else []
-        meanings += ["regular"] if left - {None} else ["none"]
+        if any(cell in self.team.trapped for cell in found):
+            meanings.append("rubble")
+        meanings.append("regular" if left - {None} else "none")
         marker = next(filter(None, map(me.code.marker, meanings)))
         if self.rng.random() < forgetting or (spot in me.markers and me.markers[spot][0].marker == marker):
             return
@@ -174,7 +174,7 @@ class Search:
             self._say(0.8, "cleared", victim, partial(self._lead_medic_to, victim))
 
     def _call_meeting(self, victim: Cell) -> Act:
-        """A critical victim is rescued only with all three present."""
+        """Call the team to a critical victim, who can be rescued only with all three rescuers present."""
         me, team = self.me, self.team
         team.critical = [cell for cell in team.critical if cell != victim]
         if self.world.thing_at(victim) != "critical":

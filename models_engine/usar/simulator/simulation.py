@@ -44,20 +44,17 @@ class Simulation:
     frames: list[Frame]
 
     def beliefs(self) -> list[Belief]:
-        """A row for each rescuer between one marker talk and the next, as a coder would give it."""
+        """Return each rescuer's true legend between one marker talk and the next, as a person would code it."""
         changes = self.team.changes
         talk = boundaries(said.utterance.end_s for said in self.team.radio.heard if said.marker_related)
         edges = sorted({*talk, *(time_s for time_s, _, _ in changes), float(self.options.duration_s)})
-        return [
-            Belief(
-                callsign,
-                start_s,
-                end_s,
-                [now for at_s, who, now in changes if who == callsign and at_s <= start_s][-1],
-            )
-            for callsign in (rescuer.callsign for rescuer in self.team.rescuers)
-            for start_s, end_s in pairwise(edges)
-        ]
+        beliefs = []
+        for rescuer in self.team.rescuers:
+            own = [(at_s, legend) for at_s, callsign, legend in changes if callsign == rescuer.callsign]
+            for start_s, end_s in pairwise(edges):
+                so_far = [legend for at_s, legend in own if at_s <= start_s]
+                beliefs.append(Belief(rescuer.callsign, start_s, end_s, so_far[-1]))
+        return beliefs
 
 
 def simulate(

@@ -5,8 +5,7 @@ from random import Random
 
 from models_engine.usar.building import MAP_REGIONS, Cell
 from models_engine.usar.mission import MARKERS, Legend
-from models_engine.usar.simulator import options as legends
-from models_engine.usar.simulator.options import Code, SimulationOptions
+from models_engine.usar.simulator.options import INVENTED, A, B, Code, SimulationOptions
 from models_engine.usar.simulator.radio import AREAS, Radio
 from models_engine.usar.simulator.rescuer import BLOCKS_A_SECOND, Rescuer
 from models_engine.usar.simulator.world import Block, Place, World
@@ -21,7 +20,7 @@ CHATTER_S, MAP_TALK_S, REMINDER_S, CURIOSITY_S, RETHINK_S = 14, 150, 200, 900, 2
 class Team:
     def __init__(self, world: World, options: SimulationOptions, rng: Random) -> None:
         self.world, self.rng, self.radio = world, rng, Radio(world, options.phrasings, rng)
-        self._common, self._odd = rng.sample((legends.A, legends.B), 2)
+        self._common, self._odd = rng.sample((A, B), 2)
         codes = rng.sample((self._common, self._common, self._odd), 3)
         roles, regions = rng.sample(list(BLOCKS_A_SECOND), 3), rng.sample(MAP_REGIONS, 3)
         self.rescuers = [
@@ -59,7 +58,7 @@ class Team:
             self.radio.remark(0.25, reader.callsign, "surprise", n=marker.marker, room=place.name)
 
     def talk(self) -> None:
-        """One frame of talk that nothing prompts."""
+        """Give the team one frame's chance of talk that nothing in the building prompts."""
         speaker, tick_s = self.rng.choice(self.rescuers), self.world.tick_s
         if self.radio.remark(tick_s / CHATTER_S, speaker.callsign, "chatter"):
             self.answer(speaker)
@@ -72,7 +71,7 @@ class Team:
             if self.rng.random() < self.attention * tick_s / CURIOSITY_S:
                 self._compare_legends(speaker, self.rng.choice("12"))
         elif self.rng.random() < tick_s / RETHINK_S:
-            self._settle(speaker, self.rng.choice(legends.INVENTED))
+            self._settle(speaker, self.rng.choice(INVENTED))
         elif self.rng.random() < tick_s / REMINDER_S and speaker.code == self._agreed:
             self._tell(speaker, "confirm", speaker.code, self.rng.choice(MARKERS))
 
@@ -81,7 +80,7 @@ class Team:
         for rescuer in (*self.others(asker), asker):
             self._tell(rescuer, "state", rescuer.code, self.rng.choice("12"))
         self._tell(self.rng.choice(self.rescuers), "conflict", asker.code, self.rng.choice("12"))
-        choices = self._common, self._odd, self.rng.choice(legends.INVENTED)
+        choices = self._common, self._odd, self.rng.choice(INVENTED)
         self._settle(self.rng.choice(self.rescuers), self.rng.choices(choices, list(SETTLE_ON.values()))[0])
 
     def _settle(self, proposer: Rescuer, code: Code) -> None:

@@ -1,7 +1,4 @@
-"""What is where in a simulated mission, and what has happened.
-
-A building as a walker needs it: routes, doorsteps, and the six regions of the client maps.
-"""
+"""The simulator's building, with its routes and rooms, and the things and events in it."""
 
 import math
 from collections.abc import Iterable
@@ -39,7 +36,7 @@ class Place:
     name: str
     cells: frozenset[Cell]
     doorstep: Cell
-    """Just outside, where its marker goes."""
+    """The cell just outside the room, where its marker goes."""
     lookouts: tuple[Cell, ...]
 
 
@@ -63,6 +60,8 @@ class Routes:
 
 
 class Site:
+    """A building as a walker needs it: a graph of its floor, its rooms' doorsteps, and its six regions."""
+
     def __init__(self, building: Building) -> None:
         self.building = building
         self._points = connected_floor(building)
@@ -89,7 +88,7 @@ class Site:
         self.place_of = {cell: place for place in self.places for cell in place.cells}
 
     def _link(self) -> None:
-        """A diagonal step needs the two cells beside it to be free as well."""
+        """Build the graph of steps between cells. A diagonal step needs both cells beside it to be free."""
         nodes = self.nodes
         steps = [
             (node, nodes[x + dx, z + dz], nodes[x + dx, z], nodes[x, z + dz], bool(dx and dz))
@@ -103,10 +102,10 @@ class Site:
         self._lengths = np.where(self._diagonal, math.sqrt(2), 1.0)
 
     def routes(self, start: Cell, rubble: np.ndarray, rubble_cost: float, limit: float = np.inf) -> Routes:
-        """`rubble` is [cells] booleans. Entering such a cell costs `rubble_cost` blocks more."""
+        """Return the cheapest routes from `start`. Entering a cell that `rubble` flags costs `rubble_cost` more."""
         blocked = rubble[self._targets]
         squeezed = self._diagonal & (blocked | rubble[self._left] | rubble[self._right])
-        weights = self._lengths + rubble_cost * blocked + 100 * IMPASSABLE * squeezed
+        weights = self._lengths + np.where(blocked, rubble_cost, 0) + np.where(squeezed, 100 * IMPASSABLE, 0)
         graph = csr_array((weights, self._targets, self._offsets), shape=(len(self.cells),) * 2)
         return Routes(
             self, *dijkstra(graph, indices=self.nodes[start], return_predecessors=True, limit=limit)
@@ -116,7 +115,7 @@ class Site:
         return self.cells[int(((self._points - tuple(point)) ** 2).sum(axis=1).argmin())]
 
     def beside(self, cell: Cell) -> list[Cell]:
-        """Where one can stand to reach it."""
+        """Return the cells from which a rescuer can reach this one."""
         x, z = cell
         around = ((x - 1, z), (x + 1, z), (x, z - 1), (x, z + 1))
         return [other for other in around if other in self.nodes] or [self.nearest(cell)]
@@ -147,6 +146,8 @@ class Block(NamedTuple):
 
 
 class World:
+    """What is where in a simulated mission, and what has happened so far."""
+
     def __init__(self, site: Site, victims: list[Victim], rubble: list[Cell], tick_s: float) -> None:
         self.site, self.tick_s, self.now_s = site, tick_s, 0.0
         self.blocks = {cell: Block("rubble", cell) for cell in rubble if cell != site.entrance}
@@ -159,7 +160,7 @@ class World:
         self._index()
 
     def thing_at(self, cell: Cell) -> Thing | None:
-        return block.thing if (block := self.blocks.get(cell)) else None
+        return self.blocks[cell].thing if cell in self.blocks else None
 
     def record(self, callsign: str, kind: EventKind, value: str = "", cell: Cell | None = None) -> None:
         self.events.append(Event(self.now_s, callsign, kind, value, cell))
@@ -179,7 +180,7 @@ class World:
         self.scores.append(Score(self.now_s, POINTS[kind] + (self.scores[-1].points if self.scores else 0)))
 
     def view(self, x: float, z: float, yaw: float) -> list[Block]:
-        """`in_sight`, for all blocks at once. Walls hide things; rubble has gaps, and does not."""
+        """Return the blocks that can be seen from this pose. Walls hide things; rubble has gaps, and does not."""
         offsets = self._centres - complex(z, -x)
         ahead = (offsets * np.exp(-1j * np.radians(yaw))).real
         distances = np.abs(offsets)

@@ -1,7 +1,8 @@
-"""Using a classifier, trained or not."""
+"""Loads a talk classifier, and applies it to a table of utterances."""
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
@@ -15,7 +16,10 @@ from models_engine.usar.utterances.options import UtteranceOptions
 
 
 def load_classifier(model: Path | str, topic: Topic | None = None) -> TalkClassifier:
-    """The model in a folder, or `keywords` for that word. A trained model must be about `topic`, if given."""
+    """Return the classifier in a folder, or the keyword baseline if `model` is "keywords".
+
+    If `topic` is given, a trained classifier must be for that topic.
+    """
     if model == Keywords.name:
         return Keywords(topic or "marker")
     card = read_card(model, "utterances")
@@ -32,14 +36,14 @@ def load_classifier(model: Path | str, topic: Topic | None = None) -> TalkClassi
 
 
 def classify_table(classifier: TalkClassifier, table: Upload, progress: Progress = unwatched) -> pd.DataFrame:
-    """The table, with `probability` and `predicted` (0 or 1). A row with no text gets 0."""
+    """Return the table with two more columns, `probability` and `predicted`. A row with no text gets 0."""
     frame = read_frame(table, ["text", "callsign", "team"])
     texts = with_columns(frame, ["text"])["text"]
     if taken := [name for name in ("probability", "predicted") if name in frame]:
         raise InputError(
             f"{table.name} already has a column {taken[0]!r}. Rename it, so that it is not lost."
         )
-    probabilities = classifier.probabilities(texts.tolist(), progress) * (texts != "").to_numpy()
+    probabilities = np.where(texts == "", 0.0, classifier.probabilities(texts.tolist(), progress))
     return frame.assign(
         probability=probabilities.round(6), predicted=(probabilities >= classifier.threshold).astype(int)
     )

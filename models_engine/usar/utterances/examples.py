@@ -1,7 +1,4 @@
-"""Labelled utterances, from users' tables.
-
-Fingerprints of the sentences that a classifier learnt from, so that it is never scored on them.
-"""
+"""Reads labelled utterances from users' tables, and records which sentences a classifier was trained on."""
 
 import hashlib
 import json
@@ -34,7 +31,8 @@ def summarize_labels(table: Upload) -> LabelSummary:
     labels, faults = {}, []
     for column in frame.columns.drop(["text", "team", "simulated"], errors="ignore"):
         try:
-            if not np.isnan(values := flags(frame, column)).all():
+            values = flags(frame, column)
+            if not np.isnan(values).all():
                 labels[column] = int(np.nansum(values))
         except InputError as error:
             if column.endswith("_related"):
@@ -52,7 +50,10 @@ def summarize_labels(table: Upload) -> LabelSummary:
 
 
 def read_examples(tables: Sequence[Upload], label: str) -> pd.DataFrame:
-    """Columns text, positive, team, source, fingerprint and simulated. `attrs["left_out"]` counts bare rows."""
+    """Return the tables' usable rows, with columns text, positive, team, source, fingerprint and simulated.
+
+    `attrs["left_out"]` counts the rows that had no text or no label.
+    """
     frames = [_read(table, column_name(label)) for table in tables]
     examples = pd.concat(frames, ignore_index=True)
     if len(examples) > MAX_UTTERANCES:
@@ -63,7 +64,7 @@ def read_examples(tables: Sequence[Upload], label: str) -> pd.DataFrame:
 
 
 def same_teams(*frames: pd.DataFrame) -> None:
-    """Gives a team typed in several letter cases one spelling, so that it cannot be on both sides of a split."""
+    """Give each team one spelling in all the frames, so that it cannot be on both sides of a split."""
     spellings: dict[str, str] = {}
     for frame in frames:
         frame["team"] = [spellings.setdefault(team.casefold(), team) for team in frame["team"]]
@@ -98,10 +99,12 @@ FEWEST_WORDS = 6
 
 
 def write_heard(folder: Path, texts: Iterable[str]) -> None:
+    """Store hashes of a classifier's training sentences, so that it is never scored on them."""
     (folder / FILE).write_text(json.dumps({"format_version": 1, "sentences": sorted(_marks(texts))}))
 
 
 def share_heard(folder: Path, texts: Iterable[str]) -> float:
+    """Return the share of these sentences that the classifier in the folder was trained on."""
     marks, path = _marks(texts), folder / FILE
     if not (marks and path.is_file()):
         return 0.0

@@ -1,4 +1,4 @@
-"""The baseline that needs no training, and what it shares with the trained classifier."""
+"""The interface of talk classifiers, and the keyword baseline, which needs no training."""
 
 import re
 from collections.abc import Sequence
@@ -13,15 +13,15 @@ PATTERNS: dict[Topic, str] = {"marker": r"mark|label|sos", "map": r"\bmaps?\b|mi
 
 
 class TalkClassifier:
-    """Says whether utterances are about its topic."""
+    """A model that says whether utterances are about a topic: markers or maps."""
 
     name: str
     topic: Topic
     threshold = 0.5
     simulated = False
-    """Whether simulated speech went into it."""
+    """Whether it was trained with simulated speech."""
     teams: frozenset[str] = frozenset()
-    """Those whose speech it learnt from, in capitals."""
+    """The teams whose speech it was trained on, in capitals."""
 
     def probabilities(self, texts: Sequence[str], progress: Progress = unwatched) -> np.ndarray:
         raise NotImplementedError

@@ -51,7 +51,7 @@ class Bert(nn.Module, TalkClassifier):
         )
 
     def forward(self, utterances: Sequence[list[int]]) -> torch.Tensor:
-        """[batch] logits."""
+        """Return a logit for each utterance, given its token ids."""
         lengths = np.array([len(tokens) for tokens in utterances])
         present = np.arange(lengths.max()) < lengths[:, None]
         padded = np.full(present.shape, self.tokenizer.pad_token_id)
@@ -65,7 +65,7 @@ class Bert(nn.Module, TalkClassifier):
 
     @torch.inference_mode()
     def probabilities(self, texts: Sequence[str], progress: Progress = unwatched) -> np.ndarray:
-        """Each distinct text is read once, in a batch of texts of about its own length."""
+        """Return each text's probability. A repeated text is read once, and batches hold texts of like length."""
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
         tokens = self.tokens(list(places))
         waiting = sorted(range(len(tokens)), key=lambda place: -len(tokens[place]))
@@ -129,7 +129,7 @@ def fine_tune(
 
 
 def by_length(batch: np.ndarray, lengths: np.ndarray) -> Iterator[np.ndarray]:
-    """A batch in parts that need little padding. Their gradients add up to the whole batch's."""
+    """Yield a batch in parts that need little padding. Their gradients add up to the whole batch's."""
     batch = batch[np.argsort(lengths[batch], kind="stable")]
     saved = np.arange(1, len(batch) + 1) * (lengths[batch[-1]] - lengths[batch])
     if saved.max() <= PASS_COST_TOKENS:

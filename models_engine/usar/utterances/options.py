@@ -87,5 +87,5 @@ class UtteranceOptions(Value):
         return self.topic
 
     def rate_for(self, weights: int) -> float:
-        """One epoch at the paper's rate leaves a small encoder almost untrained."""
+        """Return the learning rate for an encoder with this many weights. The paper's is too low for small ones."""
         return self.learning_rate or (1e-5 if weights > 50e6 else 5e-5 if weights > 10e6 else 1e-4)

@@ -20,9 +20,9 @@ from models_engine.usar.utterances.keywords import Keywords, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
 
 THRESHOLDS = (0.5, 0.6, 0.4, 0.7, 0.3, 0.8, 0.2, 0.9, 0.1, 0.95, 0.05, 0.98, 0.99)
-"""Candidates, in the order that settles a tie."""
+"""The thresholds that tuning tries. In a tie, the earlier one wins."""
 READING_COST = 0.2
-"""Classifying an utterance, as a share of the cost of training on one."""
+"""The cost of classifying an utterance, as a share of the cost of training on one."""
 
 
 def train_utterances(
@@ -102,15 +102,18 @@ def talk_scores(examples: pd.DataFrame, predicted: np.ndarray, topic: Topic) -> 
 def _with_simulated_speech(
     tables: Sequence[Upload], test: Sequence[Upload], options: UtteranceOptions, progress: Progress
 ) -> tuple[Sequence[Upload], Sequence[Upload]]:
-    """With no other speech to test on, some simulated teams are set aside, and speak in the test phrasings."""
+    """Return the training and test tables with simulated speech added.
+
+    If there is no other speech, some simulated teams are set aside for the test, and use the test phrasings.
+    """
     seeds = team_seeds("speech", options.seed, options.simulated_teams)
     aside = 0 if tables or test else len(held_out(map(str, seeds), options.test_share, options.seed))
     columns = {options.label: f"{options.chosen_topic}_related"}
     first, second = stages(progress, len(seeds) - aside, aside)
     tables = [*tables, replace(simulated_speech(seeds[aside:], "training", first), columns=columns)]
-    return tables, [
-        replace(simulated_speech(seeds[:aside], "test", second), columns=columns)
-    ] if aside else test
+    if aside:
+        test = [replace(simulated_speech(seeds[:aside], "test", second), columns=columns)]
+    return tables, test
 
 
 def _split(
@@ -138,7 +141,8 @@ def _split(
             notes.append("A table names no teams, so a team may be in both training and test.")
     else:
         units = _units(examples)
-        if (teamless := (units == "") & ~examples.simulated).any():
+        teamless = (units == "") & ~examples.simulated
+        if teamless.any():
             raise InputError(
                 f"{examples.source[teamless].iloc[0]} names no teams, so it may hold a test team's speech. "
                 "Name the teams in every table, or in none."
@@ -160,9 +164,9 @@ def _split(
 
 
 def _units(examples: pd.DataFrame) -> pd.Series:
-    """What is held out as one: a team or, failing teams, a text. "" is never held out.
+    """Return the unit that each row is held out with: its team or, without two teams, its text.
 
-    Simulated rows beside real ones only train, so that the scores are about real speech.
+    Simulated rows beside real ones get "", and are never held out, so that the scores are about real speech.
     """
     eligible = ~examples.simulated | examples.simulated.all()
     by_team = len(set(examples.team[eligible]) - {""}) > 1

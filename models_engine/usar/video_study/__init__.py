@@ -1,1 +1,1 @@
-"""Missions as people watch them: decision points, segments, questions and truths."""
+"""Missions as people watch them: where the video stops, what is shown, and what is asked."""

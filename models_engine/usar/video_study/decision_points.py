@@ -38,7 +38,7 @@ class Point(Value):
 
 class Candidate(Point):
     cause: str = ""
-    """For the researcher: what happens there."""
+    """What happens at this moment, in words for the researcher."""
 
     @property
     def point(self) -> Point:
@@ -54,7 +54,7 @@ class Encounter(NamedTuple):
 
 
 def encounters(mission: Mission, callsign: str, window_s: float) -> list[Encounter]:
-    """When a rescuer placed or came upon a marker that tells the legends apart."""
+    """Return each time that the rescuer placed or came upon marker 1 or 2, which tell the legends apart."""
     found = [
         Encounter(event.time_s, "marker_placed", callsign, event.value, event.cell)
         for event in mission.events
@@ -70,7 +70,10 @@ def encounters(mission: Mission, callsign: str, window_s: float) -> list[Encount
 def team_candidates(
     mission: Mission, marker_talk: TalkClassifier, map_talk: TalkClassifier, window_s: float
 ) -> list[Candidate]:
-    """A mission of 14 minutes or less has its score points at the same shares of its length."""
+    """Return the moments at which a video of the whole team could stop.
+
+    The score is asked at 4, 9 and 14 minutes. A shorter mission is asked at the same shares of its length.
+    """
     share = 1.0 if mission.duration_s > SCORE_TIMES_S[-1] else mission.duration_s / PAPER_MISSION_S
     found = [
         Candidate(time_s=math.ceil(share * at_s) or 1, kind="score")
@@ -103,7 +106,7 @@ def rescuer_candidates(mission: Mission, callsign: str, window_s: float) -> list
 
 
 def _has_already_reacted(mission: Mission, met: Encounter) -> bool:
-    """In the marked room or its doorway by the cut, there is nothing left to predict."""
+    """Return whether the rescuer is already in the marked room or its doorway, with nothing left to predict."""
     track = mission.tracks.get(met.callsign)
     if met.kind != "marker_seen" or not (track and track.time_s and met.cell and mission.building):
         return False
@@ -116,7 +119,10 @@ def _has_already_reacted(mission: Mission, met: Encounter) -> bool:
 def sample(
     candidates: Sequence[Candidate], count: int, apart_s: float, rng: np.random.Generator
 ) -> list[Point]:
-    """The score points, then one of each other kind in turn, none within `apart_s` of another or of the start."""
+    """Choose up to `count` decision points: the score points first, then one of each other kind in turn.
+
+    Those others are at least `apart_s` from any point already chosen, and from the start.
+    """
     chosen = [each for each in candidates if each.kind == "score"][:count]
     kinds = [kind for kind in KIND_NAMES if kind != "score"]
     while len(chosen) < count and kinds:

@@ -1,4 +1,4 @@
-"""The questions of each kind of decision point, and their truths."""
+"""The questions at each kind of decision point, and their right answers."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from models_engine.usar.intervals import labels
 from models_engine.usar.mission import Belief, Legend, Mission, Track
 
 Asked = list[tuple[Question, str | None]]
-"""Each question with its truth, where that is known."""
+"""Pairs of a question and its right answer, or None where that is not known."""
 
 LEGEND_LABELS = {"A": "A (1 no victim, 2 regular victim)", "B": "B (1 regular victim, 2 no victim)"}
 MEANING_LABELS = {"no_victim": "No victim", "regular_victim": "A regular victim", "other": "Something else"}
@@ -47,7 +47,10 @@ def about_the_score(mission: Mission, most_points: int) -> Asked:
 
 
 def about_maps(mission: Mission) -> Asked:
-    """ASIST's maps are named for their regions. Another game's are offered by name, in alphabetical order."""
+    """Return the question of which map each rescuer was given.
+
+    ASIST's maps are described by their regions. Another game's are offered by name, in alphabetical order.
+    """
     names = {player.callsign: player.map for player in mission.players if player.map}
     truths = {callsign: name.rpartition("_")[2] for callsign, name in names.items()}
     labelled = {
@@ -57,7 +60,8 @@ def about_maps(mission: Mission) -> Asked:
     if not set(truths.values()) <= set(labelled):
         truths = {callsign: f"map {name}"[:100].strip() for callsign, name in names.items()}
         labelled = {value: value.removeprefix("map ") for value in sorted(truths.values())}
-        labelled |= {"another map": "Another map"} if len(labelled) < 2 else {}
+        if len(labelled) < 2:
+            labelled["another map"] = "Another map"
     return [
         (choice("map_assigned", f"Which map was {callsign} given?", labelled, callsign), truths.get(callsign))
         for callsign in mission.callsigns
@@ -90,18 +94,14 @@ def about_the_reaction(
     mission: Mission, callsign: str, marker: Cell | None, cut_s: float, window_s: float
 ) -> Asked:
     prompt = f"Which will {callsign} do first, in the next {window_s:g} seconds?"
-    return [
-        (
-            choice("reaction", prompt, REACTION_LABELS, callsign),
-            reaction(mission, callsign, marker, cut_s, window_s),
-        )
-    ]
+    question = choice("reaction", prompt, REACTION_LABELS, callsign)
+    return [(question, reaction(mission, callsign, marker, cut_s, window_s))]
 
 
 def reaction(
     mission: Mission, callsign: str, marker: Cell | None, after_s: float, window_s: float
 ) -> str | None:
-    """Whichever comes first in the window. None if the log cannot tell."""
+    """Return the rescuer's first reaction to a marker, as a key of REACTION_LABELS, or None if unknown."""
     track, building, end_s = mission.tracks.get(callsign, Track()), mission.building, after_s + window_s
     first, last = bisect_right(track.time_s, after_s), bisect_right(track.time_s, end_s)
     if building is None or marker is None or not building.rooms or not 0 < first < last:
@@ -116,9 +116,11 @@ def reaction(
     was_in = building.room_at(track.x[first - 1], track.z[first - 1])
     for sample in range(first, last):
         # A doorway is in no room, and stepping back from one enters none.
-        if (room := building.room_at(track.x[sample], track.z[sample])) and room != was_in:
+        room = building.room_at(track.x[sample], track.z[sample])
+        if room and room != was_in:
             was_in = room
-            found += [(track.time_s[sample], "enters_room")] if room in marked else []
+            if room in marked:
+                found.append((track.time_s[sample], "enters_room"))
     if found:
         return min(found)[1]
     return "passes_by" if any(start <= after_s and end_s <= end for start, end in mission.spans) else None

@@ -1,4 +1,4 @@
-"""A clip's two files. All that is drawn or captioned comes from the evidence up to its cut."""
+"""Renders a clip's video and captions. Nothing from after the clip's cut is drawn or captioned."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -30,7 +30,7 @@ def render_clip(
     out: Path,
     progress: Progress = unwatched,
 ) -> str:
-    """Writes the video, and returns its captions."""
+    """Write the clip's video to `out`, and return its captions as WebVTT."""
     beside, cues = None, list(clip.cues)
     if isinstance(clip, MissionClip):
         mission = mission_named(clip.mission)

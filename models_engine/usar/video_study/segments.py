@@ -1,4 +1,4 @@
-"""A trajectory as trials: each segment runs from one decision point to the next."""
+"""Turns a mission into trials, each of which shows the segment from one decision point to the next."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -78,7 +78,7 @@ def segment_trials(
     sources: Sequence[Source] = (),
     minimap: bool = True,
 ) -> list[Trial]:
-    """No trial has a reveal: the only feedback is the opening of the next clip."""
+    """Return a trial for each decision point. None has a reveal: the next clip's opening is the feedback."""
     trials, previous_s = [], None
     for point in sorted(points, key=lambda point: point.time_s):
         if point.time_s == previous_s:

@@ -26,7 +26,7 @@ class Line(NamedTuple):
 
 
 def lines_in(table: Upload) -> list[Line]:
-    """A table with `text`, and perhaps `team` and `marker_related`."""
+    """Return the lines of a table that has `text`, and perhaps `team` and `marker_related`."""
     frame = read_frame(table, ["text", "team", MARKER_RELATED.key])
     frame = with_columns(frame, ["text"], ["team", MARKER_RELATED.key])
     labels, simulated = flags(frame, MARKER_RELATED.key), says_simulated(frame)
@@ -43,7 +43,10 @@ def lines_of(mission: Mission) -> list[Line]:
 def utterance_trials(
     lines: Sequence[Line], sets: int, each: int, enrich: bool, rng: np.random.Generator
 ) -> list[list[Trial]]:
-    """Sets that share no text. Enriched, up to half are marker talk by their label or, with none, by a keyword."""
+    """Return `sets` lists of `each` trials, with no text used twice.
+
+    With `enrich`, up to half are marker talk, as judged by their label or else by a keyword.
+    """
     distinct = list(
         {line.text.casefold(): line for line in lines if 0 < len(line.text) <= MAX_CHARACTERS}.values()
     )
@@ -57,11 +60,10 @@ def utterance_trials(
         likely = [
             match if line.label is None else line.label for line, match in zip(order, matched, strict=True)
         ]
-        first, rest = (
-            [line for line, is_likely in zip(order, likely, strict=True) if is_likely == side]
-            for side in (True, False)
-        )
-        order = first[: sets * each // 2] + rest + first[sets * each // 2 :]
+        first = [line for line, is_likely in zip(order, likely, strict=True) if is_likely]
+        rest = [line for line, is_likely in zip(order, likely, strict=True) if not is_likely]
+        half = sets * each // 2
+        order = first[:half] + rest + first[half:]
     dealt = [order[start : sets * each : sets] for start in range(sets)]
     return [[_trial(lines_of_set[place]) for place in rng.permutation(each)] for lines_of_set in dealt]
 

@@ -1,7 +1,4 @@
-"""What the search-and-rescue studies show.
-
-A mission so far, and the instructions' illustrations, in words for a language model.
-"""
+"""The stimuli of the search-and-rescue studies, and their descriptions in words for a language model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -39,7 +36,7 @@ GUIDES = {
 
 
 def mission_in_words(mission: Mission, view: str, length_s: float) -> str:
-    """`mission` is evidence, and so holds nothing that was not shown."""
+    """Return a mission as timed lines of text. It tells everything, so pass it only a result of `evidence`."""
     lines = [f"{clock(time_s)} {words}" for time_s, words in sorted(_happenings(mission))]
     return "\n".join(
         [
@@ -72,14 +69,15 @@ def _happenings(mission: Mission) -> Iterator[tuple[float, str]]:
         yield first.start_s, f"{first.callsign} sees a {first.thing} victim{where(first.cell)}."
     for callsign in mission.callsigns:
         for met in markers_met(mission, callsign):
-            yield (
-                met.start_s,
-                f"{callsign} sees marker {met.marker}{f' of {met.owner}' * bool(met.owner)}{where(met.cell)}.",
-            )
+            owner = f" of {met.owner}" if met.owner else ""
+            yield met.start_s, f"{callsign} sees marker {met.marker}{owner}{where(met.cell)}."
+    if building is None:
+        return
     for callsign, track in mission.tracks.items():
         was_in = None
-        for time_s, x, z in zip(track.time_s, track.x, track.z, strict=True) if building else ():
-            if building and (room := building.room_at(x, z)) and room != was_in:
+        for time_s, x, z in zip(track.time_s, track.x, track.z, strict=True):
+            room = building.room_at(x, z)
+            if room and room != was_in:
                 was_in = room
                 yield time_s, f"{callsign} enters {room.name}."
 
@@ -91,7 +89,7 @@ class MissionClip(Clip):
     cluster_unit = "mission"
     mission: Digest
     view: str = ""
-    """A callsign, or empty for the whole team."""
+    """The callsign of the rescuer whose view is shown, or empty for the whole team."""
     minimap: bool = True
     length_s: float = Field(gt=0)
     """How long the observers are told that the mission lasts."""
@@ -99,10 +97,10 @@ class MissionClip(Clip):
     """The number on the marker that is asked about."""
     marker_cell: Cell | None = None
     window_s: float = Field(WINDOW_S, gt=0)
-    """In which a reaction counts."""
+    """The seconds after the cut in which a reaction counts."""
 
     def cluster(self, subject: str) -> str:
-        """A rescuer keeps their legend and their map from one cut to the next, and shares them with teammates."""
+        """Return one cluster for each rescuer of a mission, whose legend and map last from cut to cut."""
         return f"m{self.mission[:8]} {subject}".strip()
 
     @property
@@ -110,14 +108,14 @@ class MissionClip(Clip):
         return self.mission if self.minimap or self.sources else ""
 
     def span(self, cut: float | None, reveal: bool) -> Span:
-        """Any later moment of a mission gives away what came before it."""
+        """Return a span from the mission's start, since a later moment gives away what came before it."""
         return super().span(cut, reveal)._replace(start=0)
 
     def media(self) -> set[tuple[str, str]]:
         return super().media() | {("missions", self.mission)}
 
     def for_models(self, showing: Showing, earlier: Sequence[Stimulus], find: MediaPath) -> Showing:
-        """It follows the clips that were really shown, whatever has been dropped."""
+        """Give models the mission's log for the stretches that this clip and the earlier ones showed."""
         clips = [
             clip
             for clip in (*earlier, self)
@@ -146,12 +144,10 @@ class MissionSoFar(Stimulus):
     window_s: float = WINDOW_S
 
     def told(self, sight: Sight) -> Told:
-        from models_engine.usar.video_study.stimuli import mission_in_words
-
         return [mission_in_words(self.mission, self.view, self.length_s)]
 
     def holds(self, earlier: Stimulus) -> bool:
-        """Two missions may open alike, so it takes their logs to tell."""
+        """Return whether this continues the earlier one. Two missions may open alike, so their tracks decide."""
         if not (isinstance(earlier, MissionSoFar) and earlier.view == self.view):
             return False
         return evidence(self.mission, earlier.mission.spans).tracks == earlier.mission.tracks
@@ -164,7 +160,7 @@ class Said(Stimulus):
     text: str = Field(min_length=1, max_length=2000)
     team: str = ""
     simulated: bool = False
-    """These two say where it came from, and no observer gets them."""
+    """Whether a simulated team said it. Neither this nor `team` is given to observers."""
 
     def until(self, cut: float | None, view: str = "") -> Self:
         return super().until(cut, view).model_copy(update={"team": "", "simulated": False})
@@ -183,6 +179,4 @@ class Guide(Stimulus):
     topic: Literal["team", "legends", "maps"]
 
     def told(self, sight: Sight) -> Told:
-        from models_engine.usar.video_study.stimuli import GUIDES
-
         return [GUIDES[self.topic]]

@@ -1,9 +1,4 @@
-"""One pass over one log.
-
-A log's lines, streamed, from a plain or a gzipped file.
-
-Telling a message's kind, whichever of its labels it has.
-"""
+"""Reads one ASIST log, plain or gzipped, line by line, and sorts its messages by kind."""
 
 import codecs
 import gzip
@@ -96,7 +91,11 @@ _BY_TOPIC = {labels[1]: kind for kind, labels in LABELS.items()} | {"agent/asr/i
 
 
 def kind_by_labels(message_type: object, sub_type: object, topic: Any) -> str | None:
-    """A key of LABELS, trial_start or trial_stop; else why it is not used; None if it has no label to go by."""
+    """Return a message's kind, judged by its labels, or None if it has no label to go by.
+
+    The kind is a key of LABELS, trial_start or trial_stop. For a message of no use, the reason is returned
+    instead.
+    """
     name = _plain(sub_type)
     if message_type == "export":
         return "unused type: export header"
@@ -163,11 +162,8 @@ def scan(log: Upload, skips: SkipLog, progress: Progress) -> Scan:
             try:
                 reason = by_trial[str(envelope.get("trial_id"))].take(kind, data, name, number, timestamp)
             except _MALFORMED as error:
-                fault = (
-                    f"has no {error.args[0]}"
-                    if isinstance(error, KeyError)
-                    else "has a value that makes no sense"
-                )
+                is_missing = isinstance(error, KeyError)
+                fault = f"has no {error.args[0]}" if is_missing else "has a value that makes no sense"
                 reason = f"{DAMAGED}: the {kind.replace('_', ' ')} message {fault}"
         if reason:
             skips.add(name, number, reason)
@@ -179,9 +175,14 @@ def scan(log: Upload, skips: SkipLog, progress: Progress) -> Scan:
 
 
 def _one_trial(by_trial: dict[str, Messages], name: str, skips: SkipLog) -> tuple[Messages, str]:
-    """The trial that starts in the file, or else the one with most messages. A message with no id joins it."""
+    """Return the messages and the id of the file's one trial, and record the others' as skipped.
+
+    That is the trial that starts in the file, or else the one with most messages. Messages with no id join
+    it.
+    """
     ids = [trial_id for trial_id in by_trial if _UUID.fullmatch(trial_id)]
-    if (started := sum(bool(by_trial[trial_id].starts) for trial_id in ids)) > 1:
+    started = sum(bool(by_trial[trial_id].starts) for trial_id in ids)
+    if started > 1:
         raise InputError(f"{name} holds {started} trials. Give one file for each.")
     chosen = max(ids, key=lambda each: (bool(by_trial[each].starts), len(by_trial[each].used)), default="")
     kept = by_trial.pop(chosen, Messages())

@@ -1,7 +1,4 @@
-"""Taking from each message what a mission needs. Names and times are settled later, when all are in.
-
-Mission time, from a message's own clock or from the wall clock.
-"""
+"""Takes from each ASIST message what a mission needs. Players' names and times are settled later."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -23,7 +20,7 @@ _TIMER = re.compile(r"\s*(\d{1,3})\s*:\s*(\d{1,2})\s*")
 
 
 def mission_time_s(data: dict[str, Any]) -> float | None:
-    """None before the timer starts, and for messages that have no mission clock."""
+    """Return a message's mission time, or None if it has no mission clock or the timer has not started."""
     elapsed_ms = data.get("elapsed_milliseconds")
     if elapsed_ms is None:
         timer = _TIMER.fullmatch(str(data.get("mission_timer")))
@@ -43,13 +40,19 @@ def wall_s(timestamp: Any) -> float | None:
 
 
 class Clock:
-    """Follows the nearest messages that have both clocks, so that a pause in the game shifts nothing."""
+    """Converts wall-clock timestamps to mission time.
+
+    It interpolates between the nearest messages that have both clocks, so a pause in the game shifts nothing.
+    """
 
     def __init__(self, anchors: Sequence[tuple[Any, float]]) -> None:
         sample = anchors[:: len(anchors) // MAX_ANCHORS + 1]
-        pairs = sorted(
-            (wall, wall - time_s) for stamp, time_s in sample if (wall := wall_s(stamp)) is not None
-        )
+        pairs = []
+        for timestamp, time_s in sample:
+            wall = wall_s(timestamp)
+            if wall is not None:
+                pairs.append((wall, wall - time_s))
+        pairs.sort()
         self._walls_s, self._offsets_s = np.array(pairs).reshape(-1, 2).T
 
     def time_s(self, timestamp: Any) -> float | None:
@@ -63,7 +66,7 @@ Data = dict[str, Any]
 Who = tuple[str, str]
 """A participant id and a player name. Either may be empty, or hold the other."""
 Seen = tuple[Thing, Cell, str, str]
-"""What, where, and a marker's number and owner, which may be missing."""
+"""A thing in view, its cell, and for a marker its number and owner, which may be empty."""
 
 THINGS: dict[str, Thing] = {
     **VICTIM_BLOCKS,
@@ -95,7 +98,7 @@ class Stamp(NamedTuple):
 
 @dataclass
 class Messages:
-    """Those of one trial id."""
+    """What was taken from the messages of one trial, sorted by kind."""
 
     starts: list[Data] = field(default_factory=list)
     trial_stops: list[Stamp] = field(default_factory=list)
@@ -105,7 +108,7 @@ class Messages:
     events: list[tuple[Stamp, Who, EventKind, str, Cell | None]] = field(default_factory=list)
     scores: list[tuple[Stamp, int]] = field(default_factory=list)
     speech: list[tuple[Stamp, Who, Any, str]] = field(default_factory=list)
-    """Stamped at its end, and with the timestamp of its start."""
+    """Each utterance's stamp (at its end), its speaker, the timestamp of its start, and its text."""
     victims: list[list[Victim]] = field(default_factory=list)
     rubble: list[list[Cell]] = field(default_factory=list)
     buildings: list[Building] = field(default_factory=list)
@@ -118,7 +121,10 @@ class Messages:
             records.extend(getattr(other, name))
 
     def take(self, kind: str, data: Data, file: str, line: int, timestamp: Any) -> str | None:
-        """Keeps the message, or says why not. A malformed one raises whatever its fault leads to."""
+        """Keep the message and return None, or return why it was left out.
+
+        A malformed message raises KeyError, TypeError, ValueError or the like.
+        """
         stamp = Stamp(file, line, mission_time_s(data), timestamp)
         self.used.append(stamp)
         if reason := _TAKERS[kind](self, kind, data, stamp):
@@ -149,7 +155,7 @@ def _view(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
 
 @lru_cache(maxsize=256)
 def _seen(blocks: tuple[tuple[Any, ...], ...]) -> frozenset[Seen]:
-    """Cached, as most frames show what the last one did."""
+    """Return the things in a frame's blocks. It is cached, as most frames show what the last one did."""
     seen: set[Seen] = set()
     for name, x, _, z, marker_type, owner in blocks:
         if THINGS[name] != "marker":
@@ -161,7 +167,8 @@ def _seen(blocks: tuple[tuple[Any, ...], ...]) -> frozenset[Seen]:
 
 
 def _marker(into: Messages, kind: Any, data: Data, stamp: Stamp) -> str | None:
-    if not (number := _NUMBERED_MARKER.fullmatch(data["type"].strip())):
+    number = _NUMBERED_MARKER.fullmatch(data["type"].strip())
+    if not number:
         if _ICON_MARKER.fullmatch(data["type"]):
             into.icon_markers.append(stamp)
         return "a marker that is not 1, 2 or 3"
@@ -172,7 +179,8 @@ def _marker(into: Messages, kind: Any, data: Data, stamp: Stamp) -> str | None:
 def _victim_event(into: Messages, kind: Any, data: Data, stamp: Stamp) -> str | None:
     if kind == "rescue" and data["triage_state"].upper() != "SUCCESSFUL":
         return "a triage that is under way or failed"
-    if not (victim := VICTIM_KINDS.get(str(data.get("type") or data.get("color")).lower())):
+    victim = VICTIM_KINDS.get(str(data.get("type") or data.get("color")).lower())
+    if not victim:
         return "a victim that is neither regular nor critical"
     into.events.append((stamp, who(data), kind, victim, cell_at(data["victim_x"], data["victim_z"])))
     return None
@@ -197,7 +205,8 @@ def _score(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
 def _speech(into: Messages, kind: str, data: Data, stamp: Stamp) -> str | None:
     if str(data.get("is_final", True)).lower() != "true":
         return "speech that is not final"
-    if not (text := " ".join(data["text"].split())):
+    text = " ".join(data["text"].split())
+    if not text:
         return "speech with no words"
     ended = stamp._replace(time_s=None, timestamp=data.get("end_timestamp") or stamp.timestamp)
     into.speech.append((ended, who(data), data.get("start_timestamp"), text))

@@ -1,7 +1,4 @@
-"""From a trial's messages, in any order, to a mission.
-
-Who played. A log calls one player by callsign, player name or participant id, as it pleases.
-"""
+"""Builds a mission from a trial's messages, which may come in any order."""
 
 import math
 from collections import defaultdict
@@ -28,6 +25,8 @@ NAME_FIELDS = ("callsign", "playername", "participant_id", "participantid", "uni
 
 
 class Roster:
+    """A trial's players. A log may call one player by callsign, player name or participant id."""
+
     def __init__(self, messages: Messages) -> None:
         start = messages.starts[0] if messages.starts else {}
         self.aliases: dict[str, str] = {}
@@ -60,7 +59,9 @@ class Roster:
         return self._found[who]
 
     def speaker(self, who: Who) -> str | None:
-        """None for a stranger. Empty for one who may be on the team, but cannot be tied to a player."""
+        """Return the speaker's callsign, "" for a possible teammate who cannot be identified, or None for a
+        stranger.
+        """
         if callsign := self.callsign(who):
             return callsign
         is_subject = any(name.strip().casefold() in self._subjects for name in who if name)
@@ -119,6 +120,8 @@ Placements = dict[Cell | None, list[Event]]
 
 
 class Assembly:
+    """Turns one trial's messages into a Mission, and records in `skips` each message that it leaves out."""
+
     def __init__(self, messages: Messages, skips: SkipLog) -> None:
         self.messages, self.skips, self.roster = messages, skips, Roster(messages)
         timed = [(stamp.timestamp, stamp.time_s) for stamp in messages.used if stamp.time_s is not None]
@@ -127,7 +130,7 @@ class Assembly:
         self.duration_s = self._duration_s(max((time_s for _, time_s in timed), default=0.0))
         self._frame_times_s: dict[int, dict[str, float | None]] = defaultdict(dict)
         self.unnumbered: set[Cell] = set()
-        """Where markers were seen, but left out for want of a number."""
+        """The cells of markers that were seen, but left out because their number is unknown."""
 
     def mission(self) -> Mission:
         messages, tracks, events = self.messages, self._tracks(), self._events()
@@ -163,7 +166,8 @@ class Assembly:
         return None
 
     def _player(self, stamp: Stamp, who: Who) -> str | None:
-        if (callsign := self.roster.callsign(who)) is None:
+        callsign = self.roster.callsign(who)
+        if callsign is None:
             self._skip(stamp, STRANGER)
         return callsign
 
@@ -182,9 +186,7 @@ class Assembly:
                 elif time_s is not None:
                     rows[callsign][time_s] = time_s, x, z, yaw
         return {
-            callsign: Track(
-                **dict(zip(Track.model_fields, zip(*sorted(samples.values()), strict=True), strict=True))
-            )
+            callsign: Track.of(sorted(samples.values()))
             for callsign, samples in sorted(rows.items())
             if samples
         }
@@ -203,18 +205,17 @@ class Assembly:
                 self._skip(stamp, STRANGER if any(who) else "a field of view that names no player")
             elif callsign not in times_s:
                 self._skip(stamp, NO_STATE)
-            elif (time_s := times_s[callsign]) is None:
-                self._skip(stamp, OUTSIDE)
             else:
-                frames[callsign].append((time_s, self._numbered(seen, time_s, placed)))
-        return tuple(
-            sorted(
-                found for callsign, of_rescuer in frames.items() for found in self._runs(callsign, of_rescuer)
-            )
-        )
+                time_s = times_s[callsign]
+                if time_s is None:
+                    self._skip(stamp, OUTSIDE)
+                else:
+                    frames[callsign].append((time_s, self._numbered(seen, time_s, placed)))
+        runs = [run for callsign, of_rescuer in frames.items() for run in self._runs(callsign, of_rescuer)]
+        return tuple(sorted(runs))
 
     def _numbered(self, seen: frozenset[Seen], time_s: float, placed: Placements) -> frozenset[Seen]:
-        """A marker that a frame does not number is the one that was last placed there."""
+        """Return the things seen, giving each marker without a number that of the last one placed there."""
         blank = [each for each in seen if each[0] == "marker" and not each[2]]
         if not blank:
             return seen
@@ -230,6 +231,7 @@ class Assembly:
         return frozenset(found)
 
     def _runs(self, callsign: str, frames: list[tuple[float, frozenset[Seen]]]) -> list[Sighting]:
+        """Return a sighting for each unbroken run of frames that shows a thing."""
         runs, last_s = [], 0.0
         since_s: dict[Seen, float] = {}
         for time_s, seen in [*sorted(frames, key=itemgetter(0)), (math.inf, frozenset())]:
@@ -247,11 +249,13 @@ class Assembly:
     def _events(self) -> tuple[Event, ...]:
         timed = []
         for stamp, who, kind, value, cell in self.messages.events:
-            if not (callsign := self._player(stamp, who)):
+            callsign = self._player(stamp, who)
+            if not callsign:
                 continue
             # A role chosen before the timer started still holds.
             early_s = (self._time_s(stamp) or 0.0) if kind == "role" else math.inf
-            if (time_s := early_s if early_s <= 0 else self._within(stamp)) is not None:
+            time_s = early_s if early_s <= 0 else self._within(stamp)
+            if time_s is not None:
                 timed.append((Event(time_s, callsign, kind, value, cell), stamp))
         events = []
         last_s: dict[tuple[object, ...], float] = {}
@@ -277,12 +281,16 @@ class Assembly:
     def _utterances(self) -> tuple[Utterance, ...]:
         heard: dict[tuple[float, str, str], Utterance] = {}
         for stamp, who, started, text in self.messages.speech:
-            if (speaker := self.roster.speaker(who)) is None:
+            speaker = self.roster.speaker(who)
+            if speaker is None:
                 self._skip(stamp, "a speaker who is not on the roster")
-            elif (end_s := self._within(stamp)) is not None:
-                if (end_s, speaker, text) in heard:
-                    self._skip(stamp, REPEAT)
-                start_s = self.clock.time_s(started)
-                start_s = end_s if start_s is None else min(max(start_s, 0.0), end_s)
-                heard[end_s, speaker, text] = Utterance(start_s, end_s, speaker, text)
+                continue
+            end_s = self._within(stamp)
+            if end_s is None:
+                continue
+            if (end_s, speaker, text) in heard:
+                self._skip(stamp, REPEAT)
+            start_s = self.clock.time_s(started)
+            start_s = end_s if start_s is None else min(max(start_s, 0.0), end_s)
+            heard[end_s, speaker, text] = Utterance(start_s, end_s, speaker, text)
         return tuple(heard[key] for key in sorted(heard))

@@ -1,4 +1,4 @@
-"""Which files make up a trial, and reading them as one."""
+"""Groups ASIST logs by trial, and reads each trial's logs as one mission."""
 
 import gc
 import re
@@ -36,19 +36,30 @@ class FileName(NamedTuple):
 
 
 def by_trial(logs: Sequence[Upload], together: bool) -> list[tuple[list[Upload], list[str]]]:
-    """Each trial's files, with notes on editions left out. `together` takes unnamed files for one trial's."""
+    """Return each trial's logs, with notes on older editions that were left out.
+
+    With `together`, logs whose names give no trial are all taken to be of one trial.
+    """
     groups: dict[object, list[Upload]] = defaultdict(list)
     names = [FileName.of(log) for log in logs]
     named = {name[:2] for name in names if name.trial}
     mains = {_stem(log): place for place, log in enumerate(logs) if not names[place].views_only}
     for place, (log, name) in enumerate(zip(logs, names, strict=True)):
-        main = mains.get(_stem(log), place) if name.views_only else place
-        groups[name[:2] if name.trial else min(named, default="") if together else main].append(log)
+        key: object
+        if name.trial:
+            key = name[:2]
+        elif together:
+            key = min(named, default="")
+        elif name.views_only:
+            key = mains.get(_stem(log), place)
+        else:
+            key = place
+        groups[key].append(log)
     return [_newest(group) for group in groups.values()]
 
 
 def _stem(log: Upload) -> str:
-    """The same for t1.metadata and t1_FoV.metadata.gz."""
+    """Return a log's name in a form that is the same for t1.metadata and t1_FoV.metadata.gz."""
     return re.sub(r"fov|[\W_]", "", log.name.casefold().partition(".")[0])
 
 
@@ -58,7 +69,8 @@ def _newest(logs: list[Upload]) -> tuple[list[Upload], list[str]]:
     for log in sorted(logs, key=lambda log: -FileName.of(log).edition):
         name = FileName.of(log)
         rivals = (other for other in kept if FileName.of(other)._replace(edition=name.edition) == name)
-        if name.trial and (newer := next(rivals, None)):
+        newer = next(rivals, None)
+        if name.trial and newer:
             notes.append(
                 f"{log.name} was not read: {newer.name} is an edition of the same log, and no older."
             )
@@ -69,7 +81,7 @@ def _newest(logs: list[Upload]) -> tuple[list[Upload], list[str]]:
 
 @contextmanager
 def _no_cycle_collection() -> Iterator[None]:
-    """Reading makes no cycles, and searching its many small records for them took a quarter of its time."""
+    """Pause the garbage collector. Reading makes no cycles, and looking for them takes a quarter of its time."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -90,7 +102,8 @@ def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> 
     for other, other_log in others:
         # A field of view is computed in a replay, which may have an id of its own.
         paired_by_name = name.trial and FileName.of(other_log).trial == name.trial
-        if not paired_by_name and "" != other.trial_id != main.trial_id != "":
+        ids_differ = other.trial_id and main.trial_id and other.trial_id != main.trial_id
+        if ids_differ and not paired_by_name:
             raise InputError(f"{other_log.name} and {log.name} are logs of different trials.")
         if other.messages.states and messages.states:
             raise InputError(
@@ -124,16 +137,15 @@ def read_trial(logs: Sequence[Upload], notes: list[str], progress: Progress) -> 
 
 
 def _warnings(messages: Messages, skipped: Sequence[Skipped]) -> Iterator[str]:
-    """Signs that part of the mission is missing."""
+    """Yield a warning for each sign that part of the mission is missing."""
     for entry in skipped:
         if entry.reason.startswith(DAMAGED) or entry.reason == STRANGER:
             more = f", and {entry.count - 1:,} more like it" if entry.count > 1 else ""
             yield f"Skipped {entry.file}, line {entry.lines[0]}: {entry.reason}{more}."
     if messages.states and not messages.views:
         yield "There is no field of view, so nothing counts as seen. Add the trial's FoV file."
-    if (untimed := sum(entry.count for entry in skipped if entry.reason == NO_STATE)) > len(
-        messages.views
-    ) / 10:
+    untimed = sum(entry.count for entry in skipped if entry.reason == NO_STATE)
+    if untimed > len(messages.views) / 10:
         yield f"{untimed:,} of {len(messages.views):,} fields of view match no state. Are they of this trial?"
     marks = {state for _, state in messages.mission_marks}
     if "start" in marks and "stop" not in marks:
