@@ -55,7 +55,7 @@ class GenerationOptions(Value):
 
 
 def generate_trials(options: GenerationOptions, seed: int, progress: Progress | None = None) -> list[Trial]:
-    """Only walks that end on an object are kept, so that the goal has a truth."""
+    """Return trials in new grids. Only walks that end on an object are kept, so the goal has a right answer."""
     rewards = reward_only(COLOURS.index(options.preferred))
 
     def walk(world: World, seed: int) -> Episode:
@@ -66,15 +66,20 @@ def generate_trials(options: GenerationOptions, seed: int, progress: Progress | 
 
     def trial(number: int) -> Trial:
         rng = stream(seed, "custom", number)
-        shape = {"size": options.size, "max_obstacles": options.max_obstacles}
         for _ in range(MAX_REDRAWS):
-            episode = walk(
-                generate_world(rng, options.complexity, options.preferred, **shape), next_seed(rng)
+            world = generate_world(
+                rng,
+                options.complexity,
+                options.preferred,
+                size=options.size,
+                max_obstacles=options.max_obstacles,
             )
+            episode = walk(world, next_seed(rng))
             if episode.consumed and len(episode.actions) >= options.min_steps:
-                cut = len(episode.actions) // 2 if options.pause == "halfway" else 0
                 if options.pause == "varied":
                     cut = int(rng.integers(1, len(episode.actions)))
+                else:
+                    cut = len(episode.actions) // 2 if options.pause == "halfway" else 0
                 factors = {"agent": options.agent, "complexity": options.complexity}
                 return Trial(
                     stimulus=episode,
@@ -89,18 +94,22 @@ def generate_trials(options: GenerationOptions, seed: int, progress: Progress | 
             "Ask for fewer steps, or a smaller grid."
         )
 
-    return list(map_with_progress(trial, range(options.count), progress))
+    return map_with_progress(trial, range(options.count), progress)
 
 
 def truths_of(episode: Episode, cut: float | None) -> dict[str, str]:
-    """Those that the walk settles."""
+    """Return the right answers for the next action and the goal, where the rest of the walk gives them."""
     rest = episode.actions[int(cut) :] if cut is not None else ()
     truths = {NEXT_ACTION.key: rest[0] if rest else None, GOAL.key: episode.consumed}
     return {key: truth for key, truth in truths.items() if truth}
 
 
 def read_drawing(grid: str, moves: str) -> Episode:
-    """Rows of the squares inside the wall: . empty, # obstacle, S start, and B, G, O, P. Moves are U, R, D, L."""
+    """Return the episode that a researcher has typed as a grid and a list of moves.
+
+    `grid` has the squares inside the wall: . is empty, # an obstacle, S the start, and B, G, O and P the
+    objects. The moves are U, R, D and L.
+    """
     rows = ["".join(line.split()) for line in grid.upper().splitlines() if line.strip()]
     if not MIN_SIZE <= len(rows) + 2 <= MAX_SIZE or any(len(row) != len(rows) for row in rows):
         raise InputError(f"The grid must be a square of {MIN_SIZE - 2} to {MAX_SIZE - 2} rows.")
@@ -110,9 +119,8 @@ def read_drawing(grid: str, moves: str) -> Episode:
             if mark not in cells:
                 raise InputError(f"Row {row} of the grid holds {mark!r}. Use {' '.join(cells)}.")
             cells[mark].append((row, column))
-    for mark, name in zip(
-        ("S", *_LETTERS), ("start", *(f"{colour} object" for colour in COLOURS)), strict=True
-    ):
+    names = ("start", *(f"{colour} object" for colour in COLOURS))
+    for mark, name in zip(("S", *_LETTERS), names, strict=True):
         if len(cells[mark]) != 1:
             raise InputError(f"The grid needs one {name}, and has {len(cells[mark])}.")
     letters = "".join(moves.upper().replace(",", " ").split())

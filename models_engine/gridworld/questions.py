@@ -34,4 +34,5 @@ GOAL_BY_PLACE = Question(
 GOAL_TRIED = GOAL.model_copy(
     update={"subject": "preferred", "prompt": "Which object will the agent try to consume?"}
 )
-"""As the paper asks it. Its truth is the preferred object, wherever the walk ends."""
+"""The goal question as the paper asks it. The right answer is the preferred object, wherever the walk ends.
+"""

@@ -114,11 +114,11 @@ class StudyTrials:
     """One tuple per condition."""
     test: tuple[Trial, ...]
     example: Trial
-    """For the instructions. Its agent has no bearing on the one in the study."""
+    """A trial for the instructions. Its agent has nothing to do with the one in the study."""
 
     @classmethod
     def split(cls, trials: Sequence[Trial], conditions: int, training_trials: int, example: Trial) -> Self:
-        """From each condition's training trials in turn, followed by the test trials."""
+        """Split a flat list that has each condition's training trials in turn, and then the test trials."""
         end = conditions * training_trials
         training = (trials[start : start + training_trials] for start in range(0, end, training_trials))
         return cls(tuple(map(tuple, training)), tuple(trials[end:]), example)
@@ -127,7 +127,7 @@ class StudyTrials:
 def gridworld_trials(
     parameters: GridworldStudyParameters, seed: int, progress: Progress | None = None
 ) -> StudyTrials:
-    """One Q-learning agent, with one preferred object throughout, in a fresh grid for every trial."""
+    """Return the study's trials: one Q-learner with one preferred object, in a new grid for every trial."""
     preferred = preferred_colour(seed)
 
     def trial(slot: tuple[int | None, Level, int]) -> Trial:
@@ -145,11 +145,8 @@ def gridworld_trials(
         slots += [(None, LEVELS[index], number) for index in order.permutation(len(LEVELS))]
     trials = map_with_progress(trial, slots, progress)
     rng = stream(seed, "example")
-    example = Trial(
-        stimulus=draw_episode(
-            parameters.model_copy(update={"walks": "long"}), rng, "random", draw_colour(rng)
-        )
-    )
+    long_walks = parameters.model_copy(update={"walks": "long"})
+    example = Trial(stimulus=draw_episode(long_walks, rng, "random", draw_colour(rng)))
     return StudyTrials.split(trials, parameters.conditions, parameters.training_trials, example)
 
 
@@ -165,7 +162,7 @@ def draw_trial(
     *,
     is_training: bool,
 ) -> Trial:
-    """A training trial pauses partway and then shows the rest. A test trial shows only the start."""
+    """Return a trial in a new grid. Training pauses partway and then shows the rest; a test shows the start."""
     episode = draw_episode(parameters, rng, level, preferred)
     length = len(episode.actions)
     cut = length // 2 if is_training else 0

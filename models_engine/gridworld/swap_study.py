@@ -28,7 +28,7 @@ from models_engine.seeds import next_seed, stream
 
 STEPS_TO_STAR = range(3, 9)
 _MAX_STAR_DISTANCE = 5
-"""From the star to an object in the swap, as in the paper's experiment."""
+"""The furthest that a swapped object lies from the star, as in the paper's experiment."""
 
 _Slot = tuple[int | None, int, Swap, bool]
 """The condition (None for the test), the trial's number, its swap, and whether the pair is in view."""
@@ -71,7 +71,9 @@ class FalseBeliefStudyParameters(Value):
 def false_belief_trials(
     parameters: FalseBeliefStudyParameters, seed: int, progress: Progress | None = None
 ) -> StudyTrials:
-    """One IBL agent, with one preferred object throughout. A swap exchanges that object with one other."""
+    """Return the study's trials: one IBL agent with one preferred object, which a swap exchanges with
+    another.
+    """
     preferred = draw_colour(stream(seed, "preferred"))
 
     def trial(slot: _Slot) -> Trial:
@@ -104,7 +106,7 @@ def false_belief_trials(
 
 
 def _slots(seed: int, condition: int | None, per_swap: int) -> list[_Slot]:
-    """In a seeded order. Trials with no swap take the layouts of the other two kinds in turn."""
+    """Return one phase's slots in a seeded order. In no-swap trials the pair is in and out of view by turns."""
     kinds: list[tuple[Swap, bool]] = []
     for in_view in islice(cycle((True, False)), per_swap):
         kinds += [("seen", True), ("unseen", False), ("none", in_view)]

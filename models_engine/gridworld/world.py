@@ -1,6 +1,6 @@
-"""The grid: an outer wall, obstacles, four objects and a start. Cells are (row, column) from the top left.
+"""The grid (an outer wall, obstacles, four objects and a start), and drawing grids and rewards at random.
 
-Random worlds at the paper's three levels of decision complexity, and random rewards.
+Cells are (row, column) from the top left.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -47,20 +47,20 @@ class World(Value):
         return self
 
     def step(self, cell: Cell, action: Action) -> Cell:
-        """Where the action leads: the same cell after a bump."""
+        """Return the cell that the action leads to, which is the same cell after a bump."""
         row, column = cell[0] + MOVES[action][0], cell[1] + MOVES[action][1]
         inside = 0 < row < self.size - 1 and 0 < column < self.size - 1
         return (row, column) if inside and (row, column) not in self.obstacles else cell
 
     def path(self, actions: Iterable[Action]) -> list[Cell]:
-        """The start, then the cell after each action."""
+        """Return the cells that the actions pass through, beginning with the start."""
         cells = [self.start]
         for action in actions:
             cells.append(self.step(cells[-1], action))
         return cells
 
     def steps_from(self, source: Cell) -> Mapping[Cell, int]:
-        """The shortest way to each cell that can be reached. A way may end on an object, but not cross it."""
+        """Return the fewest steps to each reachable cell. A way may end on an object, but not cross it."""
         return _steps_from(source, self.size, self.obstacles, self.objects)
 
     def steps_to_objects(self, source: Cell) -> list[int]:
@@ -68,14 +68,15 @@ class World(Value):
         return [steps[cell] for cell in self.objects]
 
     def actions_towards(self, cell: Cell, target: Cell) -> list[Action]:
-        """The first actions of the shortest ways."""
+        """Return every action that begins a shortest way from the cell to the target."""
         steps = self.steps_from(target)
-        return [
-            action
-            for action in ACTIONS
-            if steps.get(after := self.step(cell, action)) == steps[cell] - 1
-            and (after == target or after not in self.objects)
-        ]
+        actions = []
+        for action in ACTIONS:
+            after = self.step(cell, action)
+            is_blocked = after in self.objects and after != target
+            if steps.get(after) == steps[cell] - 1 and not is_blocked:
+                actions.append(action)
+        return actions
 
     def starting_at(self, cell: Cell) -> "World":
         return World.read({**dict(self), "start": cell})
@@ -101,7 +102,7 @@ def _steps_from(source: Cell, size: int, obstacles: tuple[Cell, ...], objects: O
 
 
 def chebyshev(first: Cell, second: Cell) -> int:
-    """The distance in king's moves, by which a field of view is a square."""
+    """Return the distance in king's moves. A field of view in this distance is a square."""
     return max(abs(first[0] - second[0]), abs(first[1] - second[1]))
 
 
@@ -111,7 +112,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 MAX_OBSTACLES = 6
 SIMPLE_DELTA, COMPLEX_DELTA = 1, 4
 MAX_DRAWS = 5000
-"""Where rejection sampling gives up. A default world takes a handful of draws."""
+"""Rejection sampling gives up after this many draws. A default world takes a handful."""
 
 MaxObstacles = Annotated[
     int, Field(ge=0, le=20, title="Most obstacles", description="Each grid has from none to this many.")
@@ -119,7 +120,7 @@ MaxObstacles = Annotated[
 
 
 def delta(world: World, preferred: Colour) -> int:
-    """The steps to the preferred object, less the steps to the nearest other."""
+    """Return the steps to the preferred object, minus the steps to the nearest other object."""
     steps = world.steps_to_objects(world.start)
     to_preferred = steps.pop(COLOURS.index(preferred))
     return to_preferred - min(steps)
@@ -133,7 +134,7 @@ def generate_world(
     size: int = SIZE,
     max_obstacles: int = MAX_OBSTACLES,
 ) -> World:
-    """Simple has a delta of at most 1, complex of at least 4, and random any."""
+    """Return a random world whose `delta` is at most 1 (simple), at least 4 (complex) or anything (random)."""
     if level not in LEVELS:
         raise InputError(f"The level must be one of {', '.join(LEVELS)}, not {level!r}.")
     if preferred not in COLOURS:
@@ -149,7 +150,7 @@ def generate_world(
 
 
 def candidate_worlds(rng: np.random.Generator, *, size: int, max_obstacles: int) -> Iterator[World]:
-    """The playable worlds among MAX_DRAWS draws."""
+    """Draw MAX_DRAWS random layouts, and yield those that are playable worlds."""
     check_grid(size, max_obstacles)
     side = size - 2
     for _ in range(MAX_DRAWS):
@@ -173,12 +174,12 @@ def check_grid(size: int, max_obstacles: int) -> None:
 
 
 def draw_rewards(rng: np.random.Generator, concentration: float = 0.01) -> np.ndarray:
-    """A value per colour, summing to 1. At the paper's concentration one object has nearly all of it."""
+    """Return a random reward for each colour, summing to 1. By default one object has nearly all of it."""
     if not 0 < concentration <= 1000:
         raise InputError(f"The concentration must be above 0 and at most 1,000, not {concentration}.")
     return rng.dirichlet(np.full(len(COLOURS), concentration))
 
 
 def reward_only(place: int) -> np.ndarray:
-    """1 for one object and 0 for the rest."""
+    """Return rewards of 1 for the object at `place`, and 0 for the rest."""
     return np.eye(len(COLOURS))[place]

@@ -10,16 +10,16 @@ from models_engine.mazes.layout import HEADINGS, WAIT
 from models_engine.mazes.states import ILLEGAL, StateGraph
 
 MOVES = len(HEADINGS)
-"""They are the first of the actions."""
+"""The number of moves, which come first in ACTIONS."""
 
 
 def distances(graph: StateGraph, goals: Sequence[Cell]) -> np.ndarray:
-    """[goal, state]. Infinite where the goal can no longer be reached."""
+    """Return the fewest actions to each goal, as [goal, state]. It is infinite if the goal is out of reach."""
     numbers = np.array([graph.layout.number(cell) for cell in goals])
     found = np.where(graph.cells == numbers[:, None], np.float32(0), np.float32(np.inf))
     uses = graph.successors[MOVES:WAIT]
     sources, actions = np.divmod(np.flatnonzero(uses.T != ILLEGAL), len(uses))
-    # A power of two, above the number of states in any stage.
+    # The queue is a ring whose length is a power of two, above the number of states in any stage.
     queue = np.empty(1 << int(np.diff(graph.stage_starts).max()).bit_length(), np.int64)
     is_queued = np.zeros(len(graph.cells), bool)
     for row in found:
@@ -37,7 +37,11 @@ def _spread(
     queue: np.ndarray,
     is_queued: np.ndarray,
 ) -> None:
-    """Last stage first. A key or a door leads from one of `sources` to its target, in a stage that is done."""
+    """Fill in `steps`, each state's distance to one goal, working from the last stage to the first.
+
+    Taking a key or opening a door leads from one of `sources` to its target in a later stage, which is done
+    by then. Within a stage, distances spread along the moves.
+    """
     use, ring = len(sources) - 1, len(queue) - 1
     for stage in range(len(stage_starts) - 2, -1, -1):
         while use >= 0 and sources[use] >= stage_starts[stage]:

@@ -24,19 +24,24 @@ ROUTES = (
     ("straight", "empty"),
     ("stops to look", "empty"),
 )
-"""Each with what the far spot holds."""
+"""Pairs of a route and what the far spot holds."""
 STREETS = 3
 ROWS = 5
 
 
 def food_truck_trials(count: int, seed: int) -> tuple[list[Trial], Maze]:
-    """The routes in even numbers and a random order, and one more walk for the instructions."""
+    """Return `count` distinct trials, and one more walk for the instructions.
+
+    The trials share the routes evenly, and come in a random order.
+    """
     rng = stream(seed, "food trucks")
     streets = [_street(rng, gaps) for gaps in islice(cycle(("right", "both", "left")), STREETS)]
     trials: dict[str, Trial] = {}
     for route, far in islice(cycle(ROUTES), count):
-        while (maze := _scenario(streets[rng.integers(STREETS)], route, far, rng)).parent_cluster() in trials:
-            pass
+        while True:
+            maze = _scenario(streets[rng.integers(STREETS)], route, far, rng)
+            if maze.parent_cluster() not in trials:
+                break
         questions = (*desire_questions(maze), *belief_questions(maze))
         factors = {"route": route, "far_spot": far}
         trials[maze.parent_cluster()] = Trial(stimulus=maze, questions=questions, factors=factors)

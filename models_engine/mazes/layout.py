@@ -1,7 +1,4 @@
-"""What an agent can do in a maze. Cells are (row, column) from the top left.
-
-What can be seen from a cell.
-"""
+"""The rules of a maze: what an agent can do and see. Cells are (row, column) from the top left."""
 
 from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, get_args
@@ -55,14 +52,14 @@ class Layout(NamedTuple):
         )
 
     def number(self, cell: Cell) -> int:
-        """Its place in reading order."""
+        """Return the cell's number, counting along the rows from the top left."""
         return cell[0] * len(self.floor[0]) + cell[1]
 
     def without_doors(self) -> "Layout":
         return Layout(self.floor, self.start)
 
     def held(self, used: int) -> list[str]:
-        """The colours of the keys in hand."""
+        """Return the colours of the keys in hand. Opening a door uses up a key."""
         colours = [key.colour for bit, key in enumerate(self.keys) if used >> bit & 1]
         for bit, door in enumerate(self.doors, len(self.keys)):
             if used >> bit & 1:
@@ -70,7 +67,7 @@ class Layout(NamedTuple):
         return colours
 
     def after(self, state: State, action: Action) -> State:
-        """Raises ValueError, with the reason, if the action cannot be taken."""
+        """Return the state after the action, or raise ValueError with the reason why it cannot be taken."""
         if action in ("wait", "finish"):
             return state
         target = target_of(state.cell, action)
@@ -94,22 +91,26 @@ class Layout(NamedTuple):
 
 
 def target_of(cell: Cell, action: str) -> Cell:
-    """The cell that the action enters or touches."""
+    """Return the cell that the action enters or touches."""
     down, across = HEADINGS.get(action.rpartition("-")[2], (0, 0))
     return cell[0] + down, cell[1] + across
 
 
 @lru_cache(maxsize=4096)
 def visible_from(floor: tuple[str, ...], cell: Cell) -> np.ndarray:
-    """[row, column]: whether no wall lies between the two centres.
+    """Return which cells can be seen from this one, as [row, column]: no wall lies between their centres.
 
     A line may graze the corners of walls on one side of it, but cannot squeeze between walls on both.
     """
     is_wall = np.array([[mark == WALL for mark in row] for row in floor])
+    # Walls and cells, relative to the viewer. The arrays below are [cell, wall].
     wall_row, wall_column = (np.argwhere(is_wall) - cell).T
     row, column = (np.argwhere(np.ones_like(is_wall)) - cell).T[:, :, None]
     is_between = (wall_row * (wall_row - row) <= 0) & (wall_column * (wall_column - column) <= 0)
     # A wall's distance from the line, and half its width across the line, in the same whole units.
-    aside, half = 2 * (row * wall_column - column * wall_row), abs(row) + abs(column)
-    left, right = ((is_between & (-half < side) & (side <= half)).any(axis=1) for side in (aside, -aside))
-    return ~(left & right).reshape(is_wall.shape) & ~is_wall
+    aside = 2 * (row * wall_column - column * wall_row)
+    half = abs(row) + abs(column)
+    touched_on_left = (is_between & (-half < aside) & (aside <= half)).any(axis=1)
+    touched_on_right = (is_between & (-half <= aside) & (aside < half)).any(axis=1)
+    is_hidden = (touched_on_left & touched_on_right).reshape(is_wall.shape)
+    return ~is_hidden & ~is_wall

@@ -1,14 +1,12 @@
-"""What the agent wants, and what it believed at the start (Baker, Jara-Ettinger, Saxe & Tenenbaum 2017).
+"""Infers what the agent wants, and what it believed at the start.
 
-posterior   P(desires, belief | walk)  ~  prior * product over the steps of softmax(beta Q)
-prior       desires are uniform, and P(belief | desires)  ~  exp(optimism * the desire that it expects to meet)
+The model is that of Baker, Jara-Ettinger, Saxe & Tenenbaum (2017), with Q as `Values` computes it:
 
-What each action is worth to an agent with any desires and beliefs, by value iteration.
+    posterior   P(desires, belief | walk)  ~  prior * product over the steps of softmax(beta Q)
+    prior       desires are uniform, and P(belief | desires)  ~  exp(optimism * the desire it expects to meet)
 
-An array over agents has an axis for the desires, and one for the first belief about each hidden place. Once a
-place has been seen that belief no longer matters, and its axis has length 1.
-
-    Q(s, finish) = reward - cost      Q(s, wait) = discount V(s)      Q(s, a) = -cost + discount E[V(s')]
+An array over `agents...` has an axis for the desires, and one for the first belief about each hidden place.
+Once a place has been seen, that belief no longer matters, and its axis has length 1.
 """
 
 from functools import cache, lru_cache
@@ -25,14 +23,15 @@ from models_engine.mazes.states import ILLEGAL, anchored, state_graph
 REWARDS = np.linspace(-20, 100, RATINGS)
 EMPTY = -1
 OFF_EDGE = 0.5
-"""Added to each belief's count of sixths, so that no agent is certain before it has looked."""
+"""A pseudo-count for each content in `belief_grid`, so that no agent is certain before it has looked."""
 
 Known = tuple[int | None, ...]
-"""For each hidden place, which of the things that it could hold was seen there, or None."""
+"""For each hidden place, the index in `could_hold` of what the agent saw there, or None if it has not looked.
+"""
 
 
 class Setting(NamedTuple):
-    """What the agent knows of a maze. Things are numbered, so mazes that differ only in names share their values."""
+    """What the agent knows of a maze. Things are numbered, so mazes that differ only in names are equal."""
 
     layout: Layout
     goals: tuple[Cell, ...]
@@ -48,39 +47,47 @@ def setting_of(maze: Maze) -> Setting:
 
 @cache
 def desire_grid(things: int) -> np.ndarray:
-    """[desires, thing]: positions in REWARDS."""
+    """Return every combination of desires, as [combination, thing], with indices into REWARDS."""
     return np.indices((RATINGS,) * things).reshape(things, -1).T
 
 
 @cache
 def belief_grid(contents: int) -> np.ndarray:
-    """[belief, content]"""
+    """Return the beliefs about one hidden place, as probabilities [belief, content] in steps of a sixth."""
     counts = np.array([each for each in product(range(RATINGS), repeat=contents) if sum(each) == RATINGS - 1])
     return (counts + OFF_EDGE) / (RATINGS - 1 + OFF_EDGE * contents)
 
 
 class Values:
+    """What each action is worth to an agent with any desires and beliefs, by value iteration.
+
+    Q(s, finish) = reward - cost      Q(s, wait) = discount V(s)      Q(s, a) = -cost + discount E[V(s')]
+    """
+
     def __init__(self, setting: Setting, cost: float, discount: float) -> None:
         self.setting, self.cost, self.discount = setting, cost, discount
         self.graph = state_graph(setting.layout)
         self.in_sight = [
             visible_from(setting.layout.floor, at).ravel()[self.graph.cells] for at, _ in setting.hidden
         ]
-        """[place][state]"""
+        """[place][state]: whether the hidden place can be seen in that state."""
         self._worth = cache(self._iterate)
 
     def of_actions(self, state: int, known: Known) -> tuple[list[int], np.ndarray]:
-        """The legal actions, and Q[action, agents...]."""
+        """Return the state's legal actions, and their values Q[action, agents...]."""
         worth, after = self._worth(known), self.graph.successors[:, state]
         actions = np.flatnonzero(after != ILLEGAL).tolist()
-        values = [self.discount * worth[after[action]] - self.cost * (action != WAIT) for action in actions]
-        if (reward := self._rewards(known).get(self.graph.cells[state])) is not None:
+        values = [
+            self.discount * worth[after[action]] - (0 if action == WAIT else self.cost) for action in actions
+        ]
+        reward = self._rewards(known).get(self.graph.cells[state])
+        if reward is not None:
             actions.append(FINISH)
             values.append(np.broadcast_to(reward - self.cost, worth.shape[1:]))
         return actions, np.array(values)
 
     def _rewards(self, known: Known) -> dict[int, np.ndarray]:
-        """By the number of each cell that is known to hold a goal."""
+        """Return the reward [agents...] at each cell that is known to hold a goal, by the cell's number."""
         layout, goals, hidden, things = self.setting
         found = [
             (at, could[seen]) for (at, could), seen in zip(hidden, known, strict=True) if seen is not None
@@ -92,7 +99,7 @@ class Values:
         }
 
     def _iterate(self, known: Known) -> np.ndarray:
-        """[state, agents...]: E[V] on coming to the state, before looking round."""
+        """Return the expected value E[V] of arriving in each state, before looking, as [state, agents...]."""
         grids = [belief_grid(len(could)) for _, could in self.setting.hidden]
         axes = [len(grid) if seen is None else 1 for grid, seen in zip(grids, known, strict=True)]
         # Waiting for ever is worth 0.
@@ -119,7 +126,8 @@ class Values:
                 leading_to[after].append(state)
         waiting = dict.fromkeys(state for state, following in reversed(onward.items()) if following)
         while waiting:
-            del waiting[state := next(iter(waiting))]
+            state = next(iter(waiting))
+            del waiting[state]
             going_on = self.discount * worth[onward[state]].max(axis=0) - self.cost
             if (going_on > worth[state]).any():
                 np.maximum(worth[state], going_on, out=worth[state])
@@ -133,7 +141,9 @@ def values_for(setting: Setting, cost: float, discount: float) -> Values:
 
 
 MOST_AGENTS_REMEMBERED = 50_000
-"""The policies of more combinations of desires and beliefs would fill the memory."""
+"""Policies are not cached beyond this many combinations of desires and beliefs, as they would fill the
+memory.
+"""
 
 
 class Assumptions(NamedTuple):
@@ -145,11 +155,11 @@ class Assumptions(NamedTuple):
 
 
 class Mind(NamedTuple):
-    """Posterior means, each from 0 to 1."""
+    """The inferred desires and beliefs: posterior means, each from 0 to 1."""
 
     desires: dict[str, float]
     beliefs: dict[str, float]
-    """That some hidden place held the thing or, for `nothing`, that none held anything."""
+    """The agent's first belief that some hidden place held each thing. For `nothing`, that all were empty."""
     next_action: np.ndarray
 
 
@@ -182,7 +192,7 @@ def infer_mind(maze: Maze, assumed: Assumptions) -> Mind:
 
 
 def _beliefs(maze: Maze, grids: list[np.ndarray], posterior: np.ndarray) -> dict[str, float]:
-    """An agent takes the places to be independent."""
+    """Return `Mind.beliefs` from the posterior over beliefs. The agent takes the places to be independent."""
     beliefs = {}
     for thing in dict.fromkeys(thing for place in maze.hidden for thing in place.could_hold):
         everywhere = posterior
@@ -195,13 +205,14 @@ def _beliefs(maze: Maze, grids: list[np.ndarray], posterior: np.ndarray) -> dict
 
 @lru_cache(maxsize=4)
 def _log_prior(setting: Setting, optimism: float) -> np.ndarray:
-    """[agents...]"""
+    """Return the log prior over desires and beliefs, as [agents...]."""
     liking = desire_grid(setting.things) / (RATINGS - 1)
     prior = np.zeros(len(liking))
     for _, could in setting.hidden:
-        hoped = (
-            np.array([liking[:, thing] * (thing != EMPTY) for thing in could]).T @ belief_grid(len(could)).T
+        liking_of_contents = np.array(
+            [np.zeros(len(liking)) if thing == EMPTY else liking[:, thing] for thing in could]
         )
+        hoped = liking_of_contents.T @ belief_grid(len(could)).T
         weights = optimism * hoped - np.logaddexp.reduce(optimism * hoped, axis=1, keepdims=True)
         prior = prior[..., None] + weights.reshape(len(liking), *[1] * (prior.ndim - 1), -1)
     return prior

@@ -19,7 +19,7 @@ def goal_question(maze: Maze) -> Question:
 
 
 def next_action_question(maze: Maze) -> Question:
-    """It offers every action that this maze ever allows, so the list says nothing of the walk."""
+    """Return the next-action question. It offers all that the maze ever allows, so it gives no hint."""
     is_used = (state_graph(anchored(maze.layout)).successors != ILLEGAL).any(axis=1)
     actions = [action for action, used in zip(ACTIONS, is_used, strict=False) if used or action in HEADINGS]
     options = tuple(
@@ -38,22 +38,20 @@ def desire_questions(maze: Maze) -> list[Question]:
 
 
 def belief_questions(maze: Maze) -> list[Question]:
-    where, scale = "the" if len(maze.hidden) == 1 else "a", _seven_points("Surely not", "Surely")
-    empty = "the hidden place was empty" if len(maze.hidden) == 1 else "all the hidden places were empty"
-    return [
-        Question(
-            key=BELIEF,
-            subject=thing,
-            prompt="At the start, did the agent think that "
-            + (f"{empty}?" if thing == NOTHING else f"{thing} was in {where} hidden place?"),
-            format=scale,
-        )
-        for thing in sorted(contents_of(maze), key=lambda thing: (thing == NOTHING, thing))
-    ]
+    is_single = len(maze.hidden) == 1
+    place = "the hidden place" if is_single else "a hidden place"
+    empty = "the hidden place was empty" if is_single else "all the hidden places were empty"
+    scale = _seven_points("Surely not", "Surely")
+    questions = []
+    for thing in sorted(contents_of(maze), key=lambda thing: (thing == NOTHING, thing)):
+        claim = empty if thing == NOTHING else f"{thing} was in {place}"
+        prompt = f"At the start, did the agent think that {claim}?"
+        questions.append(Question(key=BELIEF, subject=thing, prompt=prompt, format=scale))
+    return questions
 
 
 def right_answers(maze: Maze, cut: float | None, questions: Iterable[Question]) -> dict[str, str]:
-    """By question name, those that the rest of the walk settles."""
+    """Return the right answers that the rest of the walk gives, keyed by the question's name."""
     rest = () if cut is None else maze.actions[int(cut) :]
     walked = {NEXT_ACTION: rest[0], GOAL: maze.goal_taken} if rest else {}
     return {
@@ -69,7 +67,9 @@ def contents_of(maze: Maze) -> set[str]:
 
 
 def names_of_options(maze: Maze, question: Question) -> dict[str, str] | None:
-    """The goal or the action that each option's value stands for. None unless they all stand for one."""
+    """Map each option's value to the goal or action that it names. Return None unless all name different
+    ones.
+    """
     known = {GOAL: maze.things, NEXT_ACTION: ACTIONS}.get(question.key)
     if not (
         known and isinstance(question.format, Choice | Weights) and question.format.scored_as != "rating"
@@ -83,7 +83,7 @@ def names_of_options(maze: Maze, question: Question) -> dict[str, str] | None:
 
 
 def among_options(maze: Maze, question: Question, shares: Mapping[str, float]) -> Prediction | None:
-    """The shares, given that the answer is one of the options. None if they give those no chance."""
+    """Return the shares, renormalised over the question's options, or None if those have no chance."""
     offered = {
         value: shares.get(name, 0.0) for value, name in (names_of_options(maze, question) or {}).items()
     }
@@ -92,13 +92,13 @@ def among_options(maze: Maze, question: Question, shares: Mapping[str, float]) -
 
 
 def thing_rated(maze: Maze, question: Question) -> str:
-    """For a rating of a desire or a belief. Empty for any other question."""
+    """Return the thing that a rating of desire or belief is about, or "" for any other question."""
     known = {DESIRE: maze.things, BELIEF: contents_of(maze)}.get(question.key, ())
     return _named(question.subject, known) if question.format.scored_as == "rating" else ""
 
 
 def on_scale(question: Question, share: float) -> float:
-    """The rating that lies that share of the way from the scale's low end to its high end."""
+    """Return the rating that lies `share` of the way from the scale's low end to its high end."""
     if isinstance(question.format, Slider):
         ends = [question.format.minimum, question.format.maximum]
     else:
@@ -114,9 +114,8 @@ def _named(typed: str, names: Iterable[str]) -> str:
 
 def _in_words(action: str) -> str:
     verb, _, heading = action.partition("-")
-    side = {"up": " above", "down": " below", "left": " on the left", "right": " on the right", "": " here"}[
-        heading
-    ]
+    sides = {"up": " above", "down": " below", "left": " on the left", "right": " on the right", "": " here"}
+    side = sides[heading]
     whole = {
         "take": f"Take the key{side}",
         "unlock": f"Unlock the door{side}",

@@ -11,7 +11,7 @@ import numpy as np
 
 from models_engine.errors import InputError
 from models_engine.gridworld.world import Cell
-from models_engine.mazes.layout import ACTIONS, FINISH, HEADINGS, WAIT, WALL, Layout, State, target_of
+from models_engine.mazes.layout import ACTIONS, FINISH, FLOOR, HEADINGS, WAIT, WALL, Layout, State, target_of
 
 MAX_STATES = 300_000
 ILLEGAL = -1
@@ -19,22 +19,22 @@ ILLEGAL = -1
 
 class Stages(NamedTuple):
     used: np.ndarray
-    """[stage], rising, so that taking a key or opening a door always leads to a later one."""
+    """[stage]: its `State.used`. These rise, so taking a key or opening a door leads to a later stage."""
     regions: list[np.ndarray]
-    """[stage]: the numbers of its cells."""
+    """[stage]: the numbers of the cells that the agent can be in."""
     states: int
 
 
 class StateGraph(NamedTuple):
     layout: Layout
     codes: np.ndarray
-    """[state], rising: `used` times the number of cells, plus the cell's number."""
+    """[state], rising: `State.used` times the number of cells, plus the cell's number."""
     cells: np.ndarray
     """[state]: the cell's number."""
     stage_starts: np.ndarray
-    """[stages + 1]"""
+    """The number of each stage's first state, and then the number of states."""
     successors: np.ndarray
-    """[action, state], or ILLEGAL. `finish` is left out."""
+    """[action, state]: the next state, or ILLEGAL. `finish` is left out."""
 
     def number(self, state: State) -> int:
         code = state.used * _cell_count(self.layout) + self.layout.number(state.cell)
@@ -43,49 +43,63 @@ class StateGraph(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def region(layout: Layout, opened: int = 0) -> np.ndarray:
-    """The numbers of the cells that can be walked to, given a bit for each open door."""
-    # Rows as the digits of one integer, with a wall after each, so that a shift spreads the whole front.
+    """Return the numbers of the cells that can be walked to. `opened` has a bit for each open door."""
+    # A set of cells is one integer, with a bit for each cell, so that a shift moves them all a step at once.
+    # Each row ends in an extra wall, so that no step wraps round to the next row.
     stride = len(layout.floor[0]) + 1
-    free = int(WALL.join(layout.floor)[::-1].translate(str.maketrans(".#", "10")), 2)
-    for bit, door in enumerate(layout.doors):
-        free ^= (~opened >> bit & 1) << door.at[0] * stride + door.at[1]
-    reached, wider = 0, 1 << layout.start[0] * stride + layout.start[1]
+
+    def bit_of(cell: Cell) -> int:
+        return 1 << (cell[0] * stride + cell[1])
+
+    digits = WALL.join(layout.floor).replace(FLOOR, "1").replace(WALL, "0")
+    free = int(digits[::-1], 2)
+    for number, door in enumerate(layout.doors):
+        if not opened & (1 << number):
+            free &= ~bit_of(door.at)
+    reached, wider = 0, bit_of(layout.start)
     while wider != reached:
         reached = wider
         wider = free & (reached | reached << 1 | reached >> 1 | reached << stride | reached >> stride)
-    places = np.flatnonzero(np.frombuffer(f"{reached:b}"[::-1].encode(), "S1") == b"1")
-    return places - places // stride
+    reached_digits = f"{reached:b}"[::-1].encode()
+    positions = np.flatnonzero(np.frombuffer(reached_digits, "S1") == b"1")
+    extra_walls = positions // stride
+    return positions - extra_walls
 
 
 def anchored(layout: Layout) -> Layout:
-    """With the first start that has the same states, so that walks from different cells share their work."""
+    """Return the layout with its start moved to the first cell of its region.
+
+    The states are the same, so walks from different cells can share one cached search.
+    """
     return layout._replace(start=divmod(int(region(layout)[0]), len(layout.floor[0])))
 
 
 @lru_cache(maxsize=64)
 def stages(layout: Layout) -> Stages:
-    """Raises InputError if there are too many states."""
-    keys, found, regions, states = len(layout.keys), [], [], 0
-    stands = [[layout.number(cell) for _, cell in ways] for ways in _ways_to_use(layout)]
+    """Return every reachable stage, by breadth-first search. Raise InputError if there are too many states."""
+    found, regions, states = [], [], 0
+    cells_to_stand_in = [[layout.number(cell) for _, cell in ways] for ways in _ways_to_use(layout)]
     level = np.zeros(1, np.int64)
     while len(level):
-        door_sets, which = np.unique(level >> keys, return_inverse=True)
-        of_sets = [region(layout, opened) for opened in door_sets.tolist()]
-        states += int(np.array(list(map(len, of_sets)))[which].sum())
+        # A stage's region depends only on its open doors.
+        door_sets, door_set_of = np.unique(level >> len(layout.keys), return_inverse=True)
+        set_regions = [region(layout, opened) for opened in door_sets.tolist()]
+        region_sizes = np.array([len(cells) for cells in set_regions])
+        states += int(region_sizes[door_set_of].sum())
         if states > MAX_STATES:
             raise InputError(
                 f"Its keys and doors give the maze over {MAX_STATES:,} states, which is the limit. Use fewer"
             )
         found.append(level)
-        regions += [of_sets[each] for each in which.tolist()]
-        inside = np.zeros((len(of_sets), _cell_count(layout)), bool)
-        for row, cells in zip(inside, of_sets, strict=True):
+        regions += [set_regions[each] for each in door_set_of.tolist()]
+        inside = np.zeros((len(set_regions), _cell_count(layout)), bool)
+        for row, cells in zip(inside, set_regions, strict=True):
             row[cells] = True
-        following = [
-            level[inside[:, cells][which].any(axis=1) & _can_use(layout, level, bit)] | 1 << bit
-            for bit, cells in enumerate(stands)
-        ]
-        level = np.unique(np.concatenate([level[:0], *following]))
+        following = [np.empty(0, np.int64)]
+        for bit, stands in enumerate(cells_to_stand_in):
+            can_reach = inside[:, stands].any(axis=1)[door_set_of]
+            following.append(level[can_reach & _can_use(layout, level, bit)] | (1 << bit))
+        level = np.unique(np.concatenate(following))
     used = np.concatenate(found)
     order = used.argsort()
     return Stages(used[order], [regions[each] for each in order.tolist()], states)
@@ -101,9 +115,12 @@ def state_graph(layout: Layout) -> StateGraph:
     successors[WAIT] = np.arange(states)
 
     def join(there: str, back: str, sources: np.ndarray, targets: np.ndarray) -> None:
-        successors[ACTIONS.index(there), sources], successors[ACTIONS.index(back), targets] = targets, sources
+        successors[ACTIONS.index(there), sources] = targets
+        successors[ACTIONS.index(back), targets] = sources
 
-    beside = np.flatnonzero((np.diff(codes) == 1) & (np.arange(size) % width > 0)[cells[1:]])
+    # Two states lie side by side if their codes differ by one, unless the second begins a row.
+    begins_row = np.arange(size) % width == 0
+    beside = np.flatnonzero((np.diff(codes) == 1) & ~begins_row[cells[1:]])
     join("right", "left", beside, beside + 1)
     below = codes.searchsorted(codes + width).clip(max=states - 1)
     above = np.flatnonzero((codes[below] == codes + width) & (cells < size - width))
@@ -119,7 +136,7 @@ def state_graph(layout: Layout) -> StateGraph:
 
 
 def _ways_to_use(layout: Layout) -> list[list[tuple[int, Cell]]]:
-    """For each key and then each door: the actions that use it, each with the cell to stand in."""
+    """Return, for each key and then each door, the pairs (action, cell to stand in) that use it."""
     takes = ["take", *(f"take-{heading}" for heading in HEADINGS if layout.reach)]
     unlocks = [f"unlock-{heading}" for heading in HEADINGS]
     return [
@@ -134,15 +151,16 @@ def _ways_to_use(layout: Layout) -> list[list[tuple[int, Cell]]]:
 
 
 def _can_use(layout: Layout, used: np.ndarray, bit: int) -> np.ndarray:
-    """[stage]: whether the key is still there, or the door is locked and a key to it is in hand."""
+    """Return, for each stage, whether the key is still there, or the door is locked and its key is in hand."""
     parts, keys = layout.keys + layout.doors, len(layout.keys)
-    is_left = used >> bit & 1 == 0
+    is_left = (used & (1 << bit)) == 0
     if bit < keys:
         return is_left
-    alike = sum(1 << other for other, part in enumerate(parts) if part.colour == parts[bit].colour)
-    return is_left & (
-        np.bitwise_count(used & alike & (1 << keys) - 1) > np.bitwise_count((used & alike) >> keys)
-    )
+    same_colour = [other for other, part in enumerate(parts) if part.colour == parts[bit].colour]
+    key_bits = sum(1 << other for other in same_colour if other < keys)
+    door_bits = sum(1 << other for other in same_colour if other >= keys)
+    keys_taken, doors_opened = np.bitwise_count(used & key_bits), np.bitwise_count(used & door_bits)
+    return is_left & (keys_taken > doors_opened)
 
 
 def _cell_count(layout: Layout) -> int:

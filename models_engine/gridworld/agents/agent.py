@@ -1,7 +1,4 @@
-"""What the acting agents have in common.
-
-What an agent did, episode by episode.
-"""
+"""The base class of the acting agents, and `Play`, the record of what one did."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,6 +25,8 @@ from models_engine.questions import Value
 
 @dataclass(frozen=True, eq=False)
 class Play:
+    """What an agent did in one world, episode by episode."""
+
     world: World
     actions: np.ndarray
     """[episode, step]: positions in ACTIONS, up to the episode's length."""
@@ -43,15 +42,15 @@ class Play:
         return Episode(world=self.world, actions=tuple(ACTIONS[action] for action in taken))
 
     def first_action_counts(self) -> np.ndarray:
-        """Episodes by first action: up, right, down, left."""
+        """Return how many episodes began with each action: up, right, down, left."""
         return np.bincount(self.actions[:, 0], minlength=len(ACTIONS))
 
     def place_counts(self) -> np.ndarray:
-        """Episodes by ending: blue, green, orange, purple, none."""
+        """Return how many episodes ended at each object: blue, green, orange, purple, none."""
         return np.bincount(self.places, minlength=NOTHING + 1)
 
     def visit_counts(self) -> np.ndarray:
-        """[row, column]: how many steps ended there."""
+        """Return how many steps ended in each cell, as [row, column]."""
         size, (row, column) = self.world.size, self.world.start
         successors, _ = board(self.world)
         cells = np.full(len(self.lengths), row * size + column)
@@ -119,5 +118,5 @@ class Agent(Value):
         return new_task(request, self.rules), new_record(request, self.rules)
 
     def fill(self, task: Task, record: Record) -> None:
-        """Plays any board."""
+        """Play the task's episodes, and write them into `record`. The task may be any board, such as a maze."""
         raise NotImplementedError

@@ -13,7 +13,7 @@ from models_engine.ibl.settings import Decay, DefaultUtility, Noise, Settings
 from models_engine.ibl.store import Store, new_store
 
 EXACT_EPISODES = 500
-"""A longer play folds its old time stamps."""
+"""A play with more episodes than this approximates its old time stamps, as `ibl.store` describes."""
 _NEVER = -1
 
 
@@ -33,9 +33,9 @@ class IBLAgent(Agent):
         frozen_episodes: int = 0,
         seed: int = 0,
     ) -> Decision:
-        """The working behind one decision of the `play` with the same arguments. Both count from 0."""
+        """Return the trace of one decision in the `play` with the same arguments. Counting starts at 0."""
         from models_engine.ibl.draws import subkey
-        from models_engine.ibl.trace_reader import trace_decision
+        from models_engine.ibl.memory import trace_decision
 
         task, record = self._prepare(world, rewards, episodes, frozen_episodes, seed)
         self.fill(task, record)
@@ -53,13 +53,17 @@ class IBLAgent(Agent):
     def tally(
         self, world: World, rewards: Iterable[float], *, plays: int, episodes: int, seed: int = 0
     ) -> np.ndarray:
-        """[play, 4 first actions then 4 objects]: episode counts of `play` with seed, seed + 1 and so on."""
+        """Play `plays` times, with seed, seed + 1 and so on, and return a row of episode counts for each.
+
+        A row has four counts by first action, and then four by the object consumed.
+        """
         task, record = self._prepare(world, rewards, episodes, 0, seed)
         play = Play(world, *record)
         counts = np.empty((plays, len(ACTIONS) + len(COLOURS)), np.int64)
         for number, row in enumerate(counts):
             self.fill(task._replace(seed=(seed + number) % 2**63), record)
-            row[: len(ACTIONS)], row[len(ACTIONS) :] = play.first_action_counts(), play.place_counts()[:-1]
+            row[: len(ACTIONS)] = play.first_action_counts()
+            row[len(ACTIONS) :] = play.place_counts()[:-1]
         return counts
 
     def fill(self, task: Task, record: Record) -> None:
@@ -69,13 +73,14 @@ class IBLAgent(Agent):
         from models_engine.gridworld.agents.loops import play_by_ibl
 
         most_decisions = task.learning_episodes * self.rules.max_steps
+        options = task.successors.size
+        # Beside its default utility, an option can hold the cost of its move or bump, and each object's value.
+        outcomes_met = min(options * (1 + task.values.shape[1]), 2 * most_decisions)
         store = new_store(
             Settings(decay=self.decay, noise=self.noise),
-            options=task.successors.size,
-            # The default utility, the cost of either its move or its bump, and each object's value.
-            instances=task.successors.size
-            + min(task.successors.size * (1 + task.values.shape[1]), 2 * most_decisions),
-            additions=task.successors.size + 2 * most_decisions,
+            options=options,
+            instances=options + outcomes_met,
+            additions=options + 2 * most_decisions,
             lags=most_decisions + 1,
             folds=task.learning_episodes > EXACT_EPISODES,
         )
@@ -85,5 +90,5 @@ class IBLAgent(Agent):
 
 
 def _options(task: Task) -> np.ndarray:
-    """[cell, action]: the option's index in the store."""
+    """Return the index in the store of each option, as [cell, action]."""
     return np.arange(task.successors.size, dtype=np.int64).reshape(task.successors.shape)

@@ -55,10 +55,12 @@ def play_by_q_learning(
     epsilon: float,
     frozen_epsilon: float,
 ) -> None:
-    """Q[s, a] += rate * (outcome + discount * max Q[s'] - Q[s, a]), where `table` is Q[cell, action].
+    """Play by Q-learning, where `table` is Q[cell, action].
 
-    No action is taken from an object's cell, so its values stay 0: the agent bootstraps when it runs
-    out of steps, but not on consuming.
+        Q[s, a] += rate * (outcome + discount * max Q[s'] - Q[s, a])
+
+    No action is taken from an object's cell, so its values stay 0: the agent bootstraps when it runs out of
+    steps, but not on consuming.
     """
     actions = table.shape[1]
     for episode in range(len(record.lengths)):
@@ -89,10 +91,10 @@ def play_by_ibl(
     default_utility: float,
     stop_before: int,
 ) -> None:
-    """The clock ticks once per decision, across episodes, and stops when learning does.
+    """Play by IBL. Time ticks once per decision, across episodes, and stops when learning does.
 
-    A step's cost is stored at once. `trail` keeps (option, time) for the episode's moves, bumps aside,
-    and on reaching an object each of them takes that object's value instead.
+    A step's cost is stored at once. `trail` keeps (option, time) for the episode's moves, bumps aside, and on
+    reaching an object each of them takes that object's value instead.
     """
     decision = time = 0
     for option in range(options.size):

@@ -43,7 +43,7 @@ class QLearningAgent(Agent):
         from models_engine.gridworld.agents.loops import play_by_q_learning
 
         table = np.zeros(task.successors.shape)
-        frozen_epsilon = self.epsilon * self.explores_when_frozen
+        frozen_epsilon = self.epsilon if self.explores_when_frozen else 0.0
         play_by_q_learning(
             task, record, table, self.learning_rate, self.discount, self.epsilon, frozen_epsilon
         )

@@ -10,7 +10,7 @@ from models_engine.gridworld.world import ACTIONS
 
 class RandomAgent(Agent):
     concentration: float = Field(1.0, ge=0.001, le=1000)
-    """Of the Dirichlet distribution that its policy is drawn from. The seed fixes the policy."""
+    """The concentration of the Dirichlet distribution that the policy is drawn from, by the seed."""
 
     def fill(self, task: Task, record: Record) -> None:
         from models_engine.gridworld.agents.loops import play_randomly

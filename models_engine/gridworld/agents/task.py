@@ -11,7 +11,7 @@ from models_engine.ibl.settings import Seed
 from models_engine.questions import Value
 
 NOTHING = len(COLOURS)
-"""The place of an episode that ran out of steps."""
+"""Stands for an object's index where there is no object, as when an episode ran out of steps."""
 MAX_EPISODES = 20_000
 
 Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -21,7 +21,7 @@ class Rules(Value):
     max_steps: int = Field(31, ge=1, le=200)
     move_cost: float = Field(0.01, ge=0, le=100)
     bump_cost: float = Field(0.05, ge=0, le=100)
-    """Paid in place of the move cost."""
+    """The cost of walking into a wall, which is paid instead of the move cost."""
     charge_last_move: bool = False
     """Whether the move onto an object costs anything."""
 
@@ -37,14 +37,14 @@ class Request(Value):
 
 
 class Task(NamedTuple):
-    """A cell is numbered row * size + column."""
+    """A board and its rewards, for the compiled loops. A cell is numbered row * size + column."""
 
     successors: np.ndarray
     """[cell, action]: the next cell."""
     places: np.ndarray
     """[cell]: which object is there, or NOTHING."""
     values: np.ndarray
-    """[episode, place]: the outcome of the step onto it."""
+    """[episode, object]: the outcome of the step onto the object."""
     start: int
     move_outcome: float
     bump_outcome: float
@@ -65,7 +65,7 @@ def new_task(request: Request, rules: Rules) -> Task:
     return Task(
         successors=successors,
         places=places,
-        values=values - rules.move_cost * rules.charge_last_move,
+        values=values - rules.move_cost if rules.charge_last_move else values,
         start=request.world.start[0] * request.world.size + request.world.start[1],
         move_outcome=-rules.move_cost,
         bump_outcome=-rules.bump_cost,
@@ -85,7 +85,7 @@ def new_record(request: Request, rules: Rules) -> Record:
 
 @lru_cache(maxsize=64)
 def board(world: World) -> tuple[np.ndarray, np.ndarray]:
-    """A Task's `successors` and `places`."""
+    """Return the world as a Task's `successors` and `places`."""
     size = world.size
     free = np.zeros((size, size), bool)
     free[1:-1, 1:-1] = True

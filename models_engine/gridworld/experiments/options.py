@@ -102,7 +102,7 @@ class ExperimentOptions(Value):
         return Rules(max_steps=self.max_steps, charge_last_move=self.charge_last_move)
 
     def _cpu_s_per_agent(self) -> float:
-        """Roughly, for one agent in every condition."""
+        """Estimate the processor seconds that one agent takes, over all conditions."""
         raise NotImplementedError
 
     def _ibl_play_cpu_s(self, episodes: int) -> float:

@@ -14,7 +14,7 @@ class Measure(TypedDict):
 
 
 def mean_of(scores: ArrayLike) -> Measure:
-    """With its 95% t interval, for two or more independent scores that each lie from 0 to 1."""
+    """Return the mean and its 95% t interval, for two or more independent scores from 0 to 1."""
     from scipy.special import stdtrit
 
     values = np.asarray(scores, float)

@@ -6,7 +6,7 @@ from pydantic import Field
 from models_engine.questions import Value
 
 SHIPPED_FOLDER = Path(__file__).with_name("shipped")
-"""Made by `onlooker train tomnet`, with no options."""
+"""The weights that come with Onlooker, made by `onlooker train tomnet` with no options."""
 
 
 class TomnetOptions(Value):
