@@ -1,4 +1,4 @@
-"""Which code made a prediction or a report."""
+"""The version of the code, which is recorded with every prediction and report."""
 
 import hashlib
 from functools import cache
@@ -15,5 +15,5 @@ def source_digest(folder: Path) -> str:
 
 @cache
 def code_version() -> str:
-    """The release and a hash of the engine's source, since a checkout changes between releases."""
+    """Return the package's version plus a hash of the engine's source, which tells checkouts apart."""
     return f"{version('onlooker')}+{source_digest(Path(__file__).parent)}"

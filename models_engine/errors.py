@@ -1,4 +1,4 @@
-"""The one error that is the user's to fix."""
+"""The error for bad input, and Pydantic's errors in plain words."""
 
 import re
 
@@ -11,17 +11,16 @@ class InputError(ValueError):
 
 
 def sentence(finding: ErrorDetails) -> str:
-    """One of Pydantic's findings, without a programmer's words."""
+    """Return one Pydantic validation error as a message that a user can read."""
     if finding["type"] == "string_pattern_mismatch":
         return f"“{str(finding['input'])[:80]}” is not allowed here. Use a to z, digits and _, with a letter first"
     message = finding["msg"].removeprefix("Value error, ")
-    return re.sub(r"^(Input|String|Tuple|List|Value) should", "it must", message).replace(
-        " after validation", ""
-    )
+    message = re.sub(r"^(Input|String|Tuple|List|Value) should", "it must", message)
+    return message.replace(" after validation", "")
 
 
 def describe(error: ValidationError) -> str:
-    """Pydantic's findings as one line."""
+    """Return all the errors of a Pydantic validation as one line, each after the name of its field."""
     findings = []
     for finding in error.errors():
         place = ".".join(str(part) for part in finding["loc"])

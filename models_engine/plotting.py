@@ -1,7 +1,4 @@
-"""One look for every figure, and figures as files. Uses no pyplot, so it holds no global figure.
-
-Users' words in a figure: whole, and in a font that has their letters.
-"""
+"""The style of every figure, the fonts for users' text in it, and saving it. Nothing here uses pyplot."""
 
 import io
 import textwrap
@@ -23,7 +20,10 @@ NO_FONT = (
 
 
 def lettered(text: str, width: int = 28) -> str:
-    """In lines of that width. If it is very long, the middle goes, since names often differ only at their ends."""
+    """Return a user's text as a figure's label: wrapped, escaped, and with drawable letters only.
+
+    A very long text loses its middle, since names often differ only at their ends.
+    """
     printable = "".join(_drawable(letter) if letter.isprintable() else " " for letter in text)
     lines = textwrap.wrap(printable, width)
     if len(lines) > MOST_LINES:
@@ -33,10 +33,11 @@ def lettered(text: str, width: int = 28) -> str:
 
 
 def choose_fonts(figure: Figure) -> None:
-    """Just before it is saved."""
+    """Give every text in the figure fonts that have its letters. Call this just before saving."""
     texts = figure.findobj(Text)
     letters = {letter for text in texts for letter in text.get_text()}
-    others = sorted(filter(None, {_font_with(letter) for letter in letters - {"\n"}} - {FONT}))
+    fonts = {_font_with(letter) for letter in letters - {"\n"}}
+    others = sorted(fonts - {FONT, ""})
     if "⟨" in letters and not figure.get_supxlabel():
         texts.append(figure.supxlabel(NO_FONT, fontsize=7))
     # A matplotlibrc may name a font that lacks these letters, or TeX, which would read them as commands.
@@ -51,7 +52,8 @@ def _drawable(letter: str) -> str:
 
 @cache
 def _font_with(letter: str) -> str:
-    """Empty if no installed font has it. The last resort draws a box for every letter."""
+    """Return the name of an installed font that has the letter, or an empty string."""
+    # The font Last Resort claims every letter, but draws only boxes.
     others = sorted(
         {font.name for font in font_manager.fontManager.ttflist if "Last Resort" not in font.name}
     )
@@ -80,7 +82,7 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 def new_figure(
     rows: int = 1, columns: int = 1, *, width_in: float = 8.0, height_in: float = 3.4, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    """A figure and its panels, row by row."""
+    """Return a styled figure, and its panels row by row."""
     figure = Figure(figsize=(width_in, height_in), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False, sharey=share_y).flat)
     for panel in panels:
@@ -102,5 +104,5 @@ def figure_bytes(figure: Figure, file_type: FileType) -> bytes:
 
 
 def figure_files(name: str, figure: Figure) -> Iterator[tuple[str, bytes]]:
-    """Its file in each type."""
+    """Yield the file name and the bytes of the figure as SVG, PDF and PNG."""
     return ((f"{name}.{file_type}", figure_bytes(figure, file_type)) for file_type in FILE_TYPES)

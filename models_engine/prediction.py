@@ -1,4 +1,4 @@
-"""One model on one script. As a program, it answers pickled requests until its input ends."""
+"""Runs one model on one script. As a child process, it answers pickled requests until its input ends."""
 
 import logging
 import os
@@ -28,7 +28,9 @@ def cause_of(error: Exception) -> str:
 
 
 def _read(requests: BinaryIO, waiting: "queue.Queue[bytes]") -> None:
-    """On a thread of its own, so that the process ends with its parent even while a model hangs."""
+    """Queue the parent's requests, and exit when the parent does. As a thread, it exits even if a model
+    hangs.
+    """
     try:
         while True:
             waiting.put(pickle.load(requests))

@@ -7,22 +7,23 @@ from itertools import accumulate
 from typing import TypeVar
 
 Progress = Callable[[int, int], None]
-"""Told (done, total). It may raise to cancel the work."""
+"""A callback that takes (done, total). It may raise to cancel the work."""
 
 SCALE = 10_000
 
 
 def unwatched(done: int, total: int) -> None:
-    """The progress of work that nobody watches."""
+    """Ignore a report of progress. This is the default callback."""
 
 
 def stages(progress: Progress | None, *costs: float) -> list[Progress]:
-    """One callback a stage. Each fills its own part of the whole, in proportion to its cost."""
+    """Split a progress callback into one for each stage. Each stage's share is in proportion to its cost."""
     whole, report_whole = sum(costs) or 1.0, progress or unwatched
 
     def stage(before: float, cost: float) -> Progress:
         def report(done: int, total: int) -> None:
-            report_whole(round(SCALE * (before + cost * (done / total if total else 1)) / whole), SCALE)
+            share_done = done / total if total else 1
+            report_whole(round(SCALE * (before + cost * share_done) / whole), SCALE)
 
         return report
 
@@ -30,7 +31,7 @@ def stages(progress: Progress | None, *costs: float) -> list[Progress]:
 
 
 def within(progress: Progress, piece: int, pieces: int) -> Progress:
-    """The progress of one of several equal pieces."""
+    """Return the progress callback for piece number `piece` of several equal pieces."""
     return lambda done, total: progress(piece * total + done, pieces * total)
 
 
@@ -41,7 +42,10 @@ Outcome = TypeVar("Outcome")
 def map_with_progress(
     work: Callable[[Item], Outcome], items: Sequence[Item], progress: Progress | None, threads: int = 0
 ) -> list[Outcome]:
-    """The outcomes in the items' order. Only the calling thread calls `progress`. 0 threads is one a core."""
+    """Apply `work` to the items on several threads, and return the results in the items' order.
+
+    `threads=0` uses one thread for each core. Only the calling thread calls `progress`.
+    """
     report = progress or unwatched
     report(0, len(items))
     outcomes = []

@@ -1,12 +1,13 @@
-"""Which requests go round a proxy that the environment names."""
+"""Decides which HTTP requests bypass a proxy that is set in the environment."""
 
 from urllib.parse import urlsplit
 
 
 def trusts_environment(url: str) -> bool:
-    """An HTTP client's `trust_env`. A proxy would take this machine's address for its own, and read what is sent.
+    """Return an HTTP client's `trust_env` for the URL: False only for plain HTTP to this machine.
 
-    HTTPS needs the environment all the same, since that may name the certificates to trust.
+    A proxy would take `localhost` to mean itself, and could read what is sent. HTTPS still needs the
+    environment, which may name the certificates to trust.
     """
     try:
         address = urlsplit(url)

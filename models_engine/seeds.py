@@ -6,7 +6,7 @@ from models_engine.questions import fingerprint
 
 
 def subseed(seed: int, *purpose: object) -> int:
-    """A seed of 60 bits. The purpose is any JSON data."""
+    """Return a 60-bit seed derived from `seed` and a purpose, which may be any JSON data."""
     return int(fingerprint([int(seed), *purpose])[:15], 16)
 
 
@@ -19,6 +19,6 @@ def next_seed(rng: np.random.Generator) -> int:
 
 
 def highest(scores: np.ndarray, rng: np.random.Generator) -> int:
-    """The position of the highest score, with ties broken at random."""
+    """Return the position of the highest score, with ties broken at random."""
     tied = np.flatnonzero(scores == scores.max())
     return int(tied[rng.integers(len(tied))])

@@ -1,4 +1,4 @@
-"""Results for people to read, in a terminal or on a page."""
+"""Tables of text, to print in a terminal or to show on a page."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,11 +33,11 @@ def print_tables(tables: Iterable[TextTable], console: Console) -> None:
 
 
 def plain_text(text: str, style: str = "") -> Text:
-    """Names come from users' files, and must be neither read as markup nor obeyed by the terminal."""
+    """Return text that Rich will not read as markup, without control characters. It may come from a user."""
     return Text("".join(character if character.isprintable() else " " for character in text), style)
 
 
 def _cell(text: str) -> Text:
-    """Lines after the first are details, such as an interval."""
+    """Return a table cell whose lines after the first, such as an interval, are dimmed."""
     first, *details = text.split("\n")
     return Text("\n").join([plain_text(first), *(plain_text(line, "dim") for line in details)])

@@ -1,4 +1,4 @@
-"""How every kernel is compiled: cached on disk, and free of the GIL so that threads use all cores."""
+"""The decorator that compiles numerical kernels with numba, cached on disk and free of the GIL."""
 
 import inspect
 import zlib
@@ -22,9 +22,9 @@ _OPTIONS: dict[str, Any] = {
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function that allocates nothing and checks nothing. Its caller must do both."""
+    """Compile a function with numba. It may not allocate, and its caller must check its arguments."""
     # Numba drops a cached function only when its own file changes, and would go on running old
-    # copies of its callees. The cache is keyed by name, so the name takes in the callees' source.
+    # copies of its callees. The cache is keyed by name, so the name includes a hash of the callees' source.
     named = (function.__globals__.get(name) for name in function.__code__.co_names)
     callees = [callee.py_func.__qualname__ for callee in named if isinstance(callee, Dispatcher)]
     source = Path(inspect.getfile(function)).read_bytes() + " ".join(callees).encode()

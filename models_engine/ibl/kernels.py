@@ -6,7 +6,7 @@ For instance i of an option, with outcome x_i and time stamps T_i, at time t:
     retrieval    p_i = exp(A_i / temperature) / sum_j exp(A_j / temperature)
     blending     V   = sum_i p_i x_i
 
-The caller sees to it that the store has room, that an option has an instance, and that t > t'.
+The caller must ensure that the store has room, that each option has an instance, and that t > t'.
 """
 
 import math
@@ -18,9 +18,9 @@ from models_engine.ibl.jit import compiled
 from models_engine.ibl.store import BLOCK, END, FEWEST_STAMPS, FIRST_BLOCK, YOUNGEST, Store
 
 _COLDEST = 0.1
-"""Below this temperature the whole powers cost more than they save."""
+"""Below this temperature, the shortcut `_falls_short` costs more than it saves."""
 _ROUNDING = 1e-9
-"""Far more than rounding can move a blend, as a share of its outcomes."""
+"""A safe upper bound on the rounding error of a blend, relative to its outcomes."""
 
 
 @compiled
@@ -40,7 +40,7 @@ def add(store: Store, option: int, outcome: float, time: int) -> None:
 
 @compiled
 def revise(store: Store, option: int, time: int, provisional: float, outcome: float) -> None:
-    """Delayed feedback: a stamp passes, unchanged, from one of the option's outcomes to another."""
+    """Apply delayed feedback: move the time stamp from the option's provisional outcome to its final one."""
     instance = store.instances[_instance_of(store, option, provisional)]
     last = instance.start + instance.count - 1
     place = last
@@ -53,7 +53,7 @@ def revise(store: Store, option: int, time: int, provisional: float, outcome: fl
 
 @compiled
 def _instance_of(store: Store, option: int, outcome: float) -> int:
-    """Its index, after creating it if need be."""
+    """Return the index of the instance (option, outcome), creating it if it is new."""
     head = store.options[option]
     previous, index = END, head.first
     while index != END:
@@ -63,7 +63,8 @@ def _instance_of(store: Store, option: int, outcome: float) -> int:
     index = store.used[0].instances
     store.used[0].instances += 1
     created = store.instances[index]
-    created.outcome, created.start, created.count, created.room, created.next = outcome, 0, 0, 0, END
+    created.outcome, created.next = outcome, END
+    created.start = created.count = created.room = 0
     created.folded = created.folded_at = 0
     if previous == END:
         head.first = index
@@ -75,7 +76,7 @@ def _instance_of(store: Store, option: int, outcome: float) -> int:
 
 @compiled
 def _strength(stamps: np.ndarray, lag_weights: np.ndarray, decay: float, time: int) -> float:
-    """sum (t - t')^-d over a block of stamps: where a long run spends its time."""
+    """Return sum (t - t')^-d over the time stamps t'. A long run spends most of its time here."""
     a = b = c = d = 0.0
     if time > len(lag_weights):
         for stamp in stamps:
@@ -97,7 +98,7 @@ def _strength(stamps: np.ndarray, lag_weights: np.ndarray, decay: float, time: i
 
 @compiled
 def _folded_strength(store: Store, index: int, time: int) -> float:
-    """The same sum over an instance's folded stamps, after folding in any that have grown old enough."""
+    """Return sum (t - t')^-d over an instance's folded stamps, after folding any that are old enough."""
     instance, fold = store.instances[index], store.folds[index]
     rates, weights, faded = store.exponentials
     if time - instance.folded_at >= BLOCK and (instance.folded or instance.count >= FEWEST_STAMPS):
@@ -131,7 +132,7 @@ def _folded_strength(store: Store, index: int, time: int) -> float:
 
 @compiled
 def _recall(store: Store, option: int, time: int, key: int) -> int:
-    """Each instance's sum and noise, before any logarithm. Fills `store.retrieved`, and returns how many rows."""
+    """Fill `store.retrieved` with the strength and noise of each instance, and return the number of rows."""
     rows, index = 0, store.options[option].first
     while index != END:
         instance = store.instances[index]
@@ -149,7 +150,7 @@ def _recall(store: Store, option: int, time: int, key: int) -> int:
 
 @compiled
 def _weigh(store: Store, rows: int) -> None:
-    """Equations 1 and 2, but for the division."""
+    """Fill in each retrieved row's activation (equation 1) and its unnormalised weight (equation 2)."""
     largest = -math.inf
     for place in range(rows):
         row = store.retrieved[place]
@@ -172,7 +173,7 @@ def retrieve(store: Store, option: int, time: int, key: int) -> int:
 
 @compiled
 def _power_at_least(base: float, exponent: float) -> float:
-    """A whole power that is no more than base ** exponent, and far cheaper."""
+    """Return a cheap lower bound on base ** exponent, using only multiplications."""
     power = 1.0
     for _ in range(int(exponent)):
         power *= base
@@ -181,9 +182,10 @@ def _power_at_least(base: float, exponent: float) -> float:
 
 @compiled
 def _falls_short(store: Store, rows: int, target: float) -> bool:
-    """Whether the blend is surely below the target, as far as can be told with no logarithm.
+    """Return True if the blended value is surely below the target, without taking a logarithm.
 
-    It is if only the first outcome is as high, and the others pull the mean down by more than that lifts it.
+    That is so if only the first outcome reaches the target, and the others pull the mean down by more than
+    the first lifts it.
     """
     first, pull = store.retrieved[0], 0.0
     for place in range(1, rows):
@@ -199,7 +201,7 @@ def _falls_short(store: Store, rows: int, target: float) -> bool:
 
 @compiled
 def blend(store: Store, option: int, time: int, key: int, target: float) -> float:
-    """Equation 3. It may give minus infinity in place of a value below the target."""
+    """Return the option's blended value (equation 3). A value below `target` may come back as -inf."""
     head = store.options[option]
     if store.instances[head.first].next == END:
         return head.highest_outcome
@@ -218,10 +220,10 @@ def blend(store: Store, option: int, time: int, key: int, target: float) -> floa
 
 @compiled
 def choose(store: Store, offered: np.ndarray, time: int, key: int) -> int:
-    """The position in `offered` of the highest blended value, with ties broken at random.
+    """Return the position in `offered` of the option with the highest blended value. Ties are random.
 
-    The likeliest winner is blended first, and the others only as far as it takes to see that they lose.
-    Each option has its own stream of noise, so this changes no choice.
+    The likeliest winner is blended first, and the others only as far as it takes to see that they lose. Each
+    option has its own stream of noise, so this changes no choice.
     """
     leader = 0
     for position in range(1, len(offered)):

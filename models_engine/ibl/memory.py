@@ -1,5 +1,6 @@
 """An IBL memory for any task: options of any hashable kind, outcomes, and whole-number times."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Real
 
@@ -10,19 +11,18 @@ from models_engine.ibl import kernels
 from models_engine.ibl.draws import subkey
 from models_engine.ibl.settings import MAX_OUTCOME, MAX_TIME, Settings
 from models_engine.ibl.store import Store, copy_into, new_store
-from models_engine.ibl.trace import Decision
-from models_engine.ibl.trace_reader import trace_decision
+from models_engine.ibl.trace import Decision, InstanceTrace, OptionTrace
 
 _FIRST_ROOM = 128
 _TABULATED_LAGS = 2**16
 
 
 class Memory:
-    """Instances of (option, outcome), each with the times at which it was met.
+    """A memory of instances (option, outcome), each with the times at which it was met.
 
-    The temperature is noise x sqrt(2) unless given. A default utility is a permanent instance of
-    every option at time 0. Each call of `blend`, `choose` or `trace` draws fresh noise, and the same
-    seed and calls give the same results.
+    The temperature is noise x sqrt(2) unless given. A default utility is a permanent instance of every option
+    at time 0. Each call of `blend`, `choose` or `trace` draws fresh noise, and the same seed and calls give
+    the same results.
     """
 
     def __init__(
@@ -66,19 +66,19 @@ class Memory:
         self._outcomes[option, time] = outcome
 
     def blend(self, option: Hashable, time: int) -> float:
-        """The option's outcomes, weighted by how likely each is to be retrieved at the time."""
+        """Return the mean of the option's outcomes, weighted by their retrieval probabilities at the time."""
         time = _checked_time(time)
         index = int(self._offer([option], time)[0])
         return kernels.blend(self._store, index, time, subkey(self._next_key(), 0), -np.inf)
 
     def choose(self, options: Iterable[Hashable], time: int) -> Hashable:
-        """The option with the highest blended value. Ties are broken at random."""
+        """Return the option with the highest blended value. Ties are broken at random."""
         names, time = list(options), _checked_time(time)
         offered = self._offer(names, time)
         return names[kernels.choose(self._store, offered, time, self._next_key())]
 
     def trace(self, options: Iterable[Hashable], time: int) -> Decision:
-        """Choose just as `choose` would in its place, and show the working."""
+        """Make the choice that `choose` would make, and return it with every activation and blended value."""
         names, time = list(options), _checked_time(time)
         offered = self._offer(names, time)
         return trace_decision(self._store, names, offered, time, self._next_key())
@@ -89,7 +89,8 @@ class Memory:
         for option in options:
             if option not in self._indices and self._settings.default_utility is None:
                 raise InputError(f"Nothing is known of {option!r}: add an outcome, or set a default utility.")
-            if time <= (latest := self._latest.get(option, 0)):
+            latest = self._latest.get(option, 0)
+            if time <= latest:
                 raise InputError(f"The time must be after {latest}, the latest of {option!r}, not {time}.")
         return np.array([self._index(option) for option in options], np.int64)
 
@@ -105,7 +106,7 @@ class Memory:
         return subkey(self._settings.seed, self._evaluations - 1)
 
     def _store_with_room(self) -> Store:
-        """For one more addition, which may bring a new option and a new instance."""
+        """Return the store, enlarged if need be to take one more option, instance and time stamp."""
         self._additions += 1
         if self._additions > len(self._store.instances):
             larger = self._empty_store(2 * self._additions)
@@ -127,3 +128,33 @@ def _checked_time(time: int) -> int:
     if not isinstance(time, Real) or not 0 <= time <= MAX_TIME or time != int(time):
         raise InputError(f"A time must be a whole number from 0 to {MAX_TIME:,}, not {time!r}.")
     return int(time)
+
+
+def trace_decision(
+    store: Store, names: Sequence[Hashable], offered: np.ndarray, time: int, key: int
+) -> Decision:
+    """Return the decision that `kernels.choose` makes with this key, traced with the same noise."""
+    options = {
+        name: _trace_option(store, int(offered[position]), time, subkey(key, position))
+        for position, name in enumerate(names)
+    }
+    return Decision(time, options, choice=names[kernels.choose(store, offered, time, key)])
+
+
+def _trace_option(store: Store, option: int, time: int, key: int) -> OptionTrace:
+    rows = store.retrieved[: kernels.retrieve(store, option, time, key)]
+    probabilities = rows["weight"] / rows["weight"].sum()
+    instances = [
+        InstanceTrace(
+            outcome=float(instance["outcome"]),
+            times=tuple(sorted(store.stamps[instance["start"] :][: instance["count"]].tolist())),
+            base_level=math.log(row["strength"]),
+            activation=float(row["activation"]),
+            retrieval_probability=float(probability),
+        )
+        for row, instance, probability in zip(
+            rows, store.instances[rows["instance"]], probabilities, strict=True
+        )
+    ]
+    instances.sort(key=lambda instance: instance.outcome)
+    return OptionTrace(tuple(instances), kernels.blend(store, option, time, key, -math.inf))

@@ -1,6 +1,7 @@
-"""A memory as flat arrays, which is how the compiled kernels need it.
+"""An IBL memory as flat arrays, which is how the compiled kernels need it.
 
-Old time stamps as a short sum of exponentials, so that an activation costs the same however long the past.
+A long run "folds" an instance's old time stamps into a short sum of exponentials, so that an activation costs
+the same however long the past is:
 
     lag ** -d  =  1 / Gamma(d) * integral of exp(d u - lag e^u) du  ~  sum_k weight_k exp(-rate_k lag)
 
@@ -17,18 +18,18 @@ import numpy as np
 from models_engine.ibl.settings import Settings
 
 YOUNGEST = 256
-"""The least lag at which a stamp is folded. No outcome is revised so late."""
+"""The least age at which a time stamp is folded. No outcome is revised that late."""
 BLOCK = 256
 """An instance is folded at most once in this many ticks."""
 FEWEST_STAMPS = 96
-"""Fewer than these are quicker to add up."""
+"""An instance with fewer time stamps than this is not folded, because adding them up is quicker."""
 _SLOWEST = 2e-5
-"""Rates that fade by less than this over the longest lag act as one."""
+"""Exponentials that fade by less than this over the longest lag are merged into one."""
 
 
 class Exponentials(NamedTuple):
     rates: np.ndarray
-    """[term], a multiple of four of them."""
+    """[term]: the rate of each exponential. The number of terms is a multiple of four."""
     weights: np.ndarray
     faded: np.ndarray
     """[lag, term]: exp(-rate * lag), for the lags that an instance in steady use meets."""
@@ -39,23 +40,24 @@ NO_FOLDING = Exponentials(np.empty(0), np.empty(0), np.empty((0, 0)))
 
 @lru_cache(maxsize=8)
 def exponentials(decay: float, longest: int) -> Exponentials:
-    """Right to a relative 1e-9, for lags from YOUNGEST to `longest`."""
-    decay, step = max(decay, 1e-14), 0.38 / (1 + decay / 15)
+    """Return exponentials that sum to lag ** -decay within a relative 1e-9, from YOUNGEST to `longest`."""
+    decay = max(decay, 1e-14)
+    step = 0.38 / (1 + decay / 15)
     lowest, highest = math.log(_SLOWEST / longest), math.log((26 + 2.5 * decay) / YOUNGEST)
     nodes = lowest + step * np.arange(4 * math.ceil((highest - lowest) / step / 4) + 3)
     weights = step * np.exp(decay * nodes) / math.gamma(decay)
     # The nodes below these are a geometric series. One term has their total weight and their mean rate.
-    rest = weights[0] / math.expm1(decay * step)
-    rates = np.r_[weights[0] * math.exp(lowest) / math.expm1((decay + 1) * step) / rest, np.exp(nodes)]
-    return Exponentials(
-        rates, np.r_[rest, weights], np.exp(-np.outer(np.arange(YOUNGEST + 2 * BLOCK), rates))
-    )
+    rest_weight = weights[0] / math.expm1(decay * step)
+    rest_rate = weights[0] * math.exp(lowest) / math.expm1((decay + 1) * step) / rest_weight
+    rates = np.r_[rest_rate, np.exp(nodes)]
+    faded = np.exp(-np.outer(np.arange(YOUNGEST + 2 * BLOCK), rates))
+    return Exponentials(rates, np.r_[rest_weight, weights], faded)
 
 
 END = -1
-"""Closes an option's chain of instances."""
+"""Marks the end of an option's linked list of instances."""
 FIRST_BLOCK = 4
-"""Stamps that a new instance has room for. A full block moves to one twice its size."""
+"""How many time stamps a new instance has room for. A full block moves to one twice its size."""
 
 OPTION = np.dtype([("first", "i8"), ("highest_outcome", "f8"), ("additions", "i8")])
 INSTANCE = np.dtype(
@@ -84,19 +86,19 @@ USED = np.dtype([("instances", "i8"), ("stamps", "i8")])
 
 class Store(NamedTuple):
     options: np.ndarray
-    """OPTION[options]: where each one's chain of instances begins."""
+    """OPTION records: where each option's linked list of instances begins."""
     instances: np.ndarray
-    """INSTANCE[instances]: its times are stamps[start : start + count]."""
+    """INSTANCE records. An instance's times are stamps[start : start + count]."""
     stamps: np.ndarray
     used: np.ndarray
     """USED[1]: how much of `instances` and `stamps` is taken."""
     retrieved: np.ndarray
-    """RETRIEVED[instances]: the working of the latest retrieval."""
+    """RETRIEVED records: the intermediate values of the latest retrieval."""
     lag_weights: np.ndarray
     """lag ** -decay, from the longest lag down to 1. Still longer lags are computed when needed."""
     exponentials: Exponentials
     folds: np.ndarray
-    """[instance, term]: what its first `folded` stamps came to at the time `folded_at`."""
+    """[instance, term]: the sum over the instance's first `folded` stamps, as of the time `folded_at`."""
     decay: float
     noise: float
     temperature: float
@@ -105,9 +107,9 @@ class Store(NamedTuple):
 def new_store(
     settings: Settings, *, options: int, instances: int, additions: int, lags: int, folds: bool = False
 ) -> Store:
-    """An empty memory with room for `additions` calls of `add` or `revise`.
+    """Return an empty store with room for `additions` calls of `add` or `revise`.
 
-    One that `folds` must be asked at times that never fall, and that stay within `lags`.
+    A store that `folds` must be queried at times that never decrease, and that stay within `lags`.
     """
     terms = exponentials(settings.decay, lags) if folds else NO_FOLDING
     return Store(

@@ -1,4 +1,4 @@
-"""The working behind one IBL decision."""
+"""The record of one IBL decision: each instance's activation, and each option's blended value."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass
@@ -21,7 +21,7 @@ class InstanceTrace:
 @dataclass(frozen=True)
 class OptionTrace:
     instances: tuple[InstanceTrace, ...]
-    """In order of outcome."""
+    """The option's instances, sorted by outcome."""
     blended_value: float
 
 
@@ -32,7 +32,7 @@ class Decision:
     choice: Hashable
 
     def table(self) -> "pd.DataFrame":
-        """One row per instance."""
+        """Return a table with one row per instance."""
         import pandas as pd
 
         return pd.DataFrame(

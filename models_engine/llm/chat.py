@@ -5,18 +5,17 @@ import hashlib
 import io
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+from PIL import Image
 
 from models_engine.llm.parameters import LanguageParameters
 from models_engine.questions import Value, fingerprint
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
 LONGEST_SIDE_PX = 768
 ANSWER_TOKENS = 12
 MOST_PROBABILITIES = 20
-"""The protocol's limit, for one token."""
+"""The most token probabilities that the protocol returns for one position."""
 
 
 class Picture(NamedTuple):
@@ -24,13 +23,21 @@ class Picture(NamedTuple):
     url: str
 
     @classmethod
-    def of(cls, image: "Image") -> "Picture":
-        """A new file of its pixels alone."""
+    def of(cls, image: Image.Image) -> "Picture":
+        """Return the image as a small JPEG data URL that holds its pixels and no metadata."""
         small, file = image.convert("RGB"), io.BytesIO()
         small.thumbnail((LONGEST_SIDE_PX, LONGEST_SIDE_PX))
         small.save(file, "JPEG", quality=90)
         encoded = base64.b64encode(file.getvalue()).decode()
         return cls(hashlib.sha256(small.tobytes()).hexdigest()[:16], f"data:image/jpeg;base64,{encoded}")
+
+    @classmethod
+    def of_file(cls, data: bytes) -> "Picture":
+        """Return the picture in a file, laid over white as it is on the participant's page."""
+        coloured = Image.open(io.BytesIO(data)).convert("RGBA")
+        white = Image.new("RGB", coloured.size, "white")
+        white.paste(coloured, mask=coloured)
+        return cls.of(white)
 
 
 Prompt = tuple[str | Picture, ...]
@@ -45,32 +52,26 @@ class Request:
     prompt: Prompt
     parameters: LanguageParameters
     seed: int
-    """Each sample of one prompt has its own."""
+    """The seed sent to the server. It differs between the samples of one prompt."""
     wants_probabilities: bool
 
     @property
     def settings(self) -> dict[str, Any]:
-        thinking = self.parameters.reasoning_tokens
-        length = (
-            {"max_completion_tokens": thinking + ANSWER_TOKENS} if thinking else {"max_tokens": ANSWER_TOKENS}
-        )
-        probabilities = (
-            {"logprobs": True, "top_logprobs": MOST_PROBABILITIES} if self.wants_probabilities else {}
-        )
-        return {
-            "model": self.parameters.model,
-            "temperature": 1,
-            "seed": self.seed,
-            **length,
-            **probabilities,
-        }
+        settings: dict[str, Any] = {"model": self.parameters.model, "temperature": 1, "seed": self.seed}
+        if self.parameters.reasoning_tokens:
+            settings["max_completion_tokens"] = self.parameters.reasoning_tokens + ANSWER_TOKENS
+        else:
+            settings["max_tokens"] = ANSWER_TOKENS
+        if self.wants_probabilities:
+            settings |= {"logprobs": True, "top_logprobs": MOST_PROBABILITIES}
+        return settings
 
     @cached_property
     def hash(self) -> str:
         return fingerprint([self.settings, as_text(self.prompt)])
 
     def body(self) -> dict[str, Any]:
-        """Text alone goes as a string, which every server takes."""
+        """Return the request's JSON. A prompt without pictures is a plain string, which every server takes."""
         parts = [
             {"type": "text", "text": f"{part}\n\n"}
             if isinstance(part, str)
@@ -84,5 +85,5 @@ class Request:
 class Reply(Value):
     text: str
     first_token: dict[str, float] = {}
-    """The probabilities of its likeliest values, if the server gave them."""
+    """The probabilities of the likeliest first tokens, if the server gave them."""
     served_as: str = ""

@@ -1,4 +1,4 @@
-"""Sending requests, several at once. The library waits and tries again after 429, 5xx and time-outs."""
+"""Sends requests to a language model, several at once. The library retries after 429, 5xx and time-outs."""
 
 import json
 import math
@@ -32,11 +32,15 @@ class Server:
 def send(
     server: Server, requests: Sequence[Request], keep: Callable[[Request, Reply], None], progress: Progress
 ) -> None:
-    """Only the calling thread calls `keep` and `progress`. Whatever stops it, replies under way are kept."""
+    """Send the requests, and pass each reply to `keep`.
+
+    Replies that are under way are kept even if the run fails or is cancelled. Only the calling thread calls
+    `keep` and `progress`.
+    """
     stopped = threading.Event()
 
     def unless_stopped(request: object) -> None:
-        """Before each try, of which the library would otherwise make all that are left."""
+        """Refuse a retry once the run has stopped. The library would otherwise use up all its retries."""
         if stopped.is_set():
             raise openai.OpenAIError("The run has stopped.")
 
@@ -55,10 +59,8 @@ def send(
         try:
             while done < len(requests):
                 progress(done, len(requests))
-                sent |= {
-                    pool.submit(_ask, client, server, each): each
-                    for each in islice(waiting, server.concurrency - len(sent))
-                }
+                for request in islice(waiting, server.concurrency - len(sent)):
+                    sent[pool.submit(_ask, client, server, request)] = request
                 for future in wait(sent, 0.5, FIRST_COMPLETED).done:
                     keep(sent.pop(future), future.result())
                     done += 1
@@ -70,7 +72,10 @@ def send(
 
 
 def _ask(client: openai.OpenAI, server: Server, request: Request) -> Reply:
-    """No error is chained, since the library's quote the server, which may quote the key."""
+    """Send one request and return its reply, or raise InputError.
+
+    The library's error is not chained, because it quotes the server, which may quote the key.
+    """
 
     def clean(text: Any) -> str:
         text = str(text).replace(server.key, "[the key]") if server.key else str(text)

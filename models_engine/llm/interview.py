@@ -1,8 +1,7 @@
-"""One item as requests, and their replies as a prediction.
+"""Turns one question into requests to a language model, and its replies into a prediction.
 
-Models favour a position in a list. So the options are asked in every rotation, and a scale in both directions.
-
-Finding the answer in a reply. None stands for a reply that cannot be read.
+Models favour a position in a list. So the options are asked in every rotation, and a scale in both
+directions.
 """
 
 import math
@@ -21,7 +20,7 @@ from models_engine.questions.formats.slider import Slider
 from models_engine.seeds import subseed
 
 LEAST_ON_OPTIONS = 0.5
-"""If the first token is less likely than this to be an option's letter, its probabilities are about something else."""
+"""Token probabilities are used only if the options' letters together have at least this much of them."""
 _OPENING = re.compile(
     r"[\W_]*(?:(?:(?:the|my)\s+)?(?:answer|choice|option)\b(?:\s+is)?[\W_]*)*", re.IGNORECASE
 )
@@ -32,17 +31,23 @@ _NUMBER = re.compile(
 
 
 def by_probabilities(reply: Reply, marks: Sequence[str]) -> np.ndarray | None:
+    """Return each option's share of the first token's probability, or None if the marks get too little."""
     weights = np.zeros(len(marks))
     for token, probability in reply.first_token.items():
-        if (mark := token.strip(" \n.:()*")) in marks:
+        mark = token.strip(" \n.:()*")
+        if mark in marks:
             weights[marks.index(mark)] += probability
     return weights / weights.sum() if weights.sum() >= LEAST_ON_OPTIONS else None
 
 
 def option_chosen(reply: Reply, marks: Sequence[str], labels: Sequence[str]) -> int | None:
-    """By its mark, which must stand on its own or before its label, or by its very words."""
+    """Return the position of the option that the reply chooses, or None if it cannot be read.
+
+    The reply must be an option's mark (its letter or number), alone or before its label, or the label itself.
+    """
     answer = _answer(reply)
-    named = answer[found.end() :] if (found := _OPENING.match(answer)) else answer
+    opening = _OPENING.match(answer)
+    named = answer[opening.end() :] if opening else answer
     for place, (mark, label) in enumerate(zip(marks, labels, strict=True)):
         if re.match(rf"(?i:{mark})[\s.)]*$|{mark}(?:{_AFTER_A_MARK}|\s+{re.escape(label[:12])})", named):
             return place
@@ -52,26 +57,27 @@ def option_chosen(reply: Reply, marks: Sequence[str], labels: Sequence[str]) -> 
 
 
 def number_given(reply: Reply, low: float, high: float) -> float | None:
-    """If it holds just one, and that is in range."""
+    """Return the number in the reply, or None unless it holds exactly one, from `low` to `high`."""
     found = _NUMBER.findall(_answer(reply))
     if len(set(found)) != 1:
         return None
-    number = float(re.sub(r"(?<!\b0),(?=[0-9]{3}\b)", "", found[0]).replace(",", ".").replace("−", "-"))
+    without_thousands = re.sub(r"(?<!\b0),(?=[0-9]{3}\b)", "", found[0])
+    number = float(without_thousands.replace(",", ".").replace("−", "-"))
     return number if low <= number <= high else None
 
 
 def _answer(reply: Reply) -> str:
-    """Without any reasoning that came first."""
+    """Return the reply's text after its <think> section, or nothing if that section never ends."""
     text = reply.text.rpartition("</think>")[2]
     return "" if "<think>" in text else text.strip()
 
 
-# No I, which is also how a sentence begins.
+# The letter I is left out, because it is also how a sentence begins.
 LETTERS = "ABCDEFGHJKLMNOPQRSTU"
 SLIDER_POINTS = 7
 
 Replies = Mapping[str, Reply]
-"""By the request's hash."""
+"""Replies, keyed by the hash of their request."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,11 @@ class Wording:
     labels: Sequence[str] = ()
 
     def used(self, replies: Replies) -> list[Request]:
-        """The first is enough if its probabilities can be read, and is all that is sent until that is known."""
+        """Return the requests that are needed, given the replies so far.
+
+        A first request that asks for token probabilities is sent alone. The other samples are needed only if
+        its probabilities cannot be read.
+        """
         first = self.requests[0]
         is_enough = first.wants_probabilities and (
             first.hash not in replies or self._by_token(replies) is not None
@@ -93,7 +103,7 @@ class Wording:
         return [first] if is_enough else self.requests
 
     def readings(self, replies: Replies) -> list[np.ndarray | None]:
-        """For each reply used, the share of each option in the question's own order."""
+        """Return each reply's shares of the options, in the question's order, or None if it is unreadable."""
         found = [self._by_token(replies)]
         if found[0] is None:
             chosen = (option_chosen(replies[each.hash], self.marks, self.labels) for each in self.requests)
@@ -106,12 +116,14 @@ class Wording:
 
 
 class Interview:
+    """All the requests that put one question to the model, and the prediction that their replies give."""
+
     def __init__(
         self, evidence: Prompt, question: Question, parameters: LanguageParameters, seed: int
     ) -> None:
         self._evidence, self._question, self._parameters, self._seed = evidence, question, parameters, seed
         self._parts = list(self._worded())
-        """The wordings of each thing that is asked: one thing, or each option of a select-all question."""
+        """A list of wordings for the question, or one for each option if it is a select-all question."""
 
     @property
     def wordings(self) -> list[Wording]:
@@ -121,16 +133,28 @@ class Interview:
         return [request for wording in self.wordings for request in wording.used(replies)]
 
     def answer(self, replies: Replies) -> tuple[Prediction | None, int]:
-        """With the number of replies that could not be read. Each order needs an answer, or position would count."""
+        """Return the prediction, and the number of replies that could not be read.
+
+        The prediction is None unless every order of the options got an answer, since position would bias it.
+        """
         shape = self._question.format
         if isinstance(shape, Number | Angle):
             return self._number(shape, replies)
-        read = [[wording.readings(replies) for wording in part] for part in self._parts]
-        readable = [[[shares for shares in own if shares is not None] for own in part] for part in read]
-        unread = sum(shares is None for part in read for own in part for shares in own)
-        if not all(own for part in readable for own in part):
+        means, unread, is_complete = [], 0, True
+        for part in self._parts:
+            by_order = []
+            for wording in part:
+                readings = wording.readings(replies)
+                readable = [shares for shares in readings if shares is not None]
+                unread += len(readings) - len(readable)
+                if readable:
+                    by_order.append(np.mean(readable, axis=0))
+                else:
+                    is_complete = False
+            if is_complete:
+                means.append(np.mean(by_order, axis=0))
+        if not is_complete:
             return None, unread
-        means = [np.mean([np.mean(own, axis=0) for own in part], axis=0) for part in readable]
         if isinstance(shape, Slider):
             return float(means[0] @ np.linspace(shape.minimum, shape.maximum, len(means[0]))), unread
         assert isinstance(shape, Options)
@@ -143,12 +167,9 @@ class Interview:
         given, unread = np.array([number for number in read if number is not None]), read.count(None)
         if not len(given):
             return None, unread
-        mean = (
-            np.angle(np.exp(1j * np.radians(given)).sum(), deg=True)
-            if isinstance(shape, Angle)
-            else given.mean()
-        )
-        return float(mean), unread
+        if isinstance(shape, Angle):
+            return float(np.angle(np.exp(1j * np.radians(given)).sum(), deg=True)), unread
+        return float(given.mean()), unread
 
     def _worded(self) -> Iterator[list[Wording]]:
         shape, prompt = self._question.format, self._question.prompt
@@ -173,17 +194,12 @@ class Interview:
         places, has_letters = list(range(len(labels))), len(labels) <= MOST_PROBABILITIES
         orders = [places, places[::-1]] if is_scale else [places[turn:] + places[:turn] for turn in places]
         marks = list(LETTERS[: len(labels)]) if has_letters else [str(place + 1) for place in places]
+        instruction = f"Reply with only the {'letter' if has_letters else 'number'} of your answer."
         wordings = []
         for order in orders:
             shown = [labels[option] for option in order]
             lines = (f"{mark}) {label}" for mark, label in zip(marks, shown, strict=True))
-            ask = "\n".join(
-                [
-                    prompt,
-                    *lines,
-                    f"Reply with only the {'letter' if has_letters else 'number'} of your answer.",
-                ]
-            )
+            ask = "\n".join([prompt, *lines, instruction])
             requests = self._requests(ask, math.ceil(self._parameters.samples / len(orders)), has_letters)
             wordings.append(Wording(requests, order, marks, shown))
         return wordings
@@ -208,7 +224,7 @@ def _points_of(slider: Slider) -> list[str]:
         f"{point:.3g}" if abs(point) < 1000 else f"{point:.0f}"
         for point in np.linspace(slider.minimum, slider.maximum, min(slider.steps + 1, SLIDER_POINTS))
     ]
-    ends = {0: slider.low_label, len(points) - 1: slider.high_label}
-    return [
-        f"{point} ({label})" if (label := ends.get(place)) else point for place, point in enumerate(points)
-    ]
+    for end, label in ((0, slider.low_label), (-1, slider.high_label)):
+        if label:
+            points[end] += f" ({label})"
+    return points

@@ -1,17 +1,13 @@
 """The observer `language-model`: it puts what people were shown into a prompt."""
 
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-
-from PIL import Image
 
 from models_engine.errors import InputError
 from models_engine.llm.chat import Picture, Prompt
 from models_engine.llm.interview import Interview
 from models_engine.llm.parameters import LanguageParameters
-from models_engine.media.video.stills import on_white
 from models_engine.questions import Observer, Prediction, Question, Showing, Stimulus, walk
 from models_engine.questions.observer import Screen
 from models_engine.questions.trial import CannotBeShownError, MediaPath, Sight
@@ -39,22 +35,26 @@ class LanguageModelObserver(Observer):
 
 
 class Interviewer(LanguageModelObserver):
-    """Walks a script and sends nothing, so that all the requests can be counted first, and then sent at once."""
+    """Builds the requests for a script without sending them, so that they can be counted first."""
 
     def __init__(self, find: MediaPath, picture: Callable[[str], bytes], **settings: Any) -> None:
-        """`picture` gives the file of one that is named in a text."""
+        """`find` locates a stimulus's file. `picture` returns the bytes of a picture that a text names."""
         super().__init__(**settings)
-        self._sight, self._picture = Sight(self.parameters.frames * self.parameters.sees, find), picture
+        frames = self.parameters.frames if self.parameters.sees else 0
+        self._sight, self._picture = Sight(frames, find), picture
 
     def interviews(self, script: Sequence[Showing]) -> list[Interview | str]:
-        """For each question in turn. A string is why it abstains, and is empty if nobody would score the answer."""
+        """Return an interview for each question of the script, or else the reason why the model abstains.
+
+        The reason is empty for a kind of question that is not scored.
+        """
         walk(self, script)
         return self._interviews
 
     def reset(self) -> None:
         self._interviews: list[Interview | str] = []
         self._reveals: dict[int, Stimulus] = {}
-        # By identity, since a stimulus may be large, and may have no hash. The script keeps each alive.
+        # Keyed by id(), since a stimulus may be large or unhashable. The script keeps each one alive.
         self._told: dict[tuple[int, str], Prompt] = {}
 
     def observe(self, reveal: Any) -> None:
@@ -71,9 +71,8 @@ class Interviewer(LanguageModelObserver):
 
     def _prompt(self) -> Prompt:
         prompt = tuple(filter(None, (self.parameters.preamble, *self._screens())))
-        if (
-            length := sum(len(part) for part in prompt if isinstance(part, str))
-        ) <= self.parameters.max_characters:
+        length = sum(len(part) for part in prompt if isinstance(part, str))
+        if length <= self.parameters.max_characters:
             return prompt
         if self.parameters.history:
             raise InputError(
@@ -83,7 +82,10 @@ class Interviewer(LanguageModelObserver):
         raise CannotBeShownError("a prompt longer than its max_characters")
 
     def _screens(self) -> Iterator[str | Picture]:
-        """A stimulus that the next one holds, such as the first half of a walk, is told once."""
+        """Yield the prompt's parts for the earlier screens and then the present one.
+
+        A stimulus that the next screen includes, such as the first half of a walk, is not repeated.
+        """
         *earlier, present = self.screens_seen
         shown = [
             self._reveals.get(number, screen.evidence) for number, screen in enumerate(self.screens_seen)
@@ -98,12 +100,14 @@ class Interviewer(LanguageModelObserver):
                 yield "[Something that cannot be shown here.]"
             for question, truth in screen.feedback:
                 yield f"{question.prompt} The right answer was: {question.format.in_words(truth)}."
-        yield "The present screen:" * bool(earlier)
+        if earlier:
+            yield "The present screen:"
         yield from self._stimulus(present.evidence, present.description)
         yield from self._text(present, is_present=True)
 
     def _stimulus(self, stimulus: Stimulus, description: str) -> Prompt:
-        if (key := (id(stimulus), description)) not in self._told:
+        key = (id(stimulus), description)
+        if key not in self._told:
             try:
                 told = stimulus.told(self._sight)
             except CannotBeShownError:
@@ -114,14 +118,14 @@ class Interviewer(LanguageModelObserver):
         return self._told[key]
 
     def _text(self, screen: Screen, *, is_present: bool) -> Iterator[str | Picture]:
-        """Its Markdown, with each picture in its place. A model that cannot see gets the picture's own words."""
+        """Yield a screen's Markdown with its pictures in place, or their alt text if the model cannot see."""
         pieces = _PICTURE.split(screen.text)
         for before, words, name in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
             yield before.strip()
             if is_present and not (words or screen.description):
                 self._sight.needed_for("pictures or film")
             if self._sight.frames:
-                yield Picture.of(on_white(Image.open(io.BytesIO(self._picture(name)))))
+                yield Picture.of_file(self._picture(name))
             else:
                 yield f"[A picture. {words or screen.description}]"
         yield pieces[-1].strip()

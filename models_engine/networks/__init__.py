@@ -1,4 +1,4 @@
-"""The door to the networks, which need the optional extra."""
+"""What the neural networks share, starting with the check that their optional packages are installed."""
 
 from importlib.metadata import distributions
 
@@ -12,7 +12,10 @@ NEURAL_MISSING = (
 
 
 def neural_installed() -> bool:
-    """Imports nothing, so a web process may ask. Pip may be at work meanwhile, and writes a package's record last."""
+    """Return whether torch and the other packages are installed, without importing them.
+
+    This is safe while pip is at work, because pip writes a package's record last.
+    """
     return all(any(distributions(name=package)) for package in PACKAGES)
 
 

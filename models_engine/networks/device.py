@@ -7,13 +7,13 @@ import torch
 
 
 def best_device() -> torch.device:
-    """A GPU (CUDA, ROCm or Apple's) where there is one."""
+    """Return a GPU (CUDA, ROCm or Apple's) if there is one, and otherwise the CPU."""
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Dropout and initial weights draw on torch's global generator. The caller gets its state back."""
+    """Seed torch's global generator, which dropout and initial weights use, and restore it afterwards."""
     device = best_device()
     with torch.random.fork_rng(devices=[] if device.type == "cpu" else None):
         torch.manual_seed(seed)

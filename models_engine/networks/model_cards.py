@@ -18,7 +18,8 @@ from models_engine.text_table import TextTable
 CARD = "card.json"
 FORMAT_VERSION = 1
 STARTER = "starter"
-"""Stands for a model that the app trains on simulated data when it is first needed. The engine needs a folder."""
+"""The name of a model that the app trains on simulated data at first need. The engine itself needs a folder.
+"""
 BY_ROWS = "rows were resampled, not teams"
 SIMULATED_NOTE = "Simulated data went into this model. Scores on such data say nothing about real people."
 MEASURE_TITLES = {
@@ -36,25 +37,28 @@ MEASURE_TITLES = {
 }
 
 Scores = dict[str, dict[str, Measure]]
-"""By model, then by measure."""
+"""Scores, keyed by the model's name and then by the measure's."""
 
 
 class ModelChoice(NamedTuple):
-    """Declares that a parameter names a trained model. The app offers the owner's, and passes on a folder."""
+    """Declares that an observer's parameter names a trained model.
+
+    The app offers the researcher's own models, and passes the chosen one's folder to the observer.
+    """
 
     kind: str
-    """That of the model's card."""
+    """The `kind` that the model's card must have."""
     trained_with: Mapping[str, str] = {}
-    """Parameters that its card must have."""
+    """Parameters that the model's card must have."""
     built_in: tuple[str, ...] = ()
-    """Names that may be given in its place, and need no training."""
+    """Names of models that need no training, and may be chosen instead."""
     has_starter: bool = True
     preset_parameter: str = ""
-    """The preset's parameter that chooses it, for the runs that a study is first published with."""
+    """The preset's parameter that chooses the model for a study's first runs."""
     part: str = ""
-    """What the report calls it, if it is only a part of the observer."""
+    """What the report calls the model, if it is only a part of the observer."""
     simulated_data: str = "simulated data"
-    """What the report says that it was trained on, if its card says that the data were simulated."""
+    """How the report names the training data, if the card says that they were simulated."""
 
     def field(self, default: str, title: str, description: str) -> Any:
         extra: dict[str, Any] = {"picks": self}
@@ -67,7 +71,7 @@ class Source(Value):
     name: str
     fingerprint: str
     size: int
-    """In the split's unit."""
+    """How much data it gave, in `Split.unit`."""
     simulated: bool
     use: Literal["train", "test", "train and test"]
 
@@ -84,7 +88,7 @@ class Card(Value):
     format_version: int = FORMAT_VERSION
     kind: str
     model: str
-    """Its row in `scores`. The other rows are baselines and variants."""
+    """The key of this model's row in `scores`. The other rows are baselines and variants."""
     simulated: bool
     data: tuple[Source, ...]
     split: Split
@@ -92,32 +96,31 @@ class Card(Value):
     seed: int
     scores: Scores
     validation: Scores = {}
-    """Cross-validated within the training teams."""
+    """Scores from cross-validation within the training teams."""
     device: str
     versions: dict[str, str]
     notes: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
-        name = f"{self.model} for {topic} talk" if (topic := self.parameters.get("topic")) else self.model
+        topic = self.parameters.get("topic")
+        name = f"{self.model} for {topic} talk" if topic else self.model
         return f"{name} (simulated data)" if self.simulated else name
 
     def to_json(self) -> dict[str, Any]:
-        """The model's own measures, each other model's main measure, and the whole card."""
+        """Return the model's own measures, each other model's main measure, and the whole card."""
         card = self.model_dump(mode="json")
-        main = next(
-            (name for name in ("f1", "log_loss") if name in self.scores.get(self.model, {})), "accuracy"
-        )
+        of_model = card["scores"].get(self.model, {})
+        main = next((name for name in ("f1", "log_loss") if name in of_model), "accuracy")
         baselines = {
             name.replace("-", "_"): measures[main]
             for name, measures in card["scores"].items()
             if name != self.model
         }
-        of_model = card["scores"].get(self.model, {})
         return of_model | {"baselines": baselines, "simulated": self.simulated, "card": card}
 
     def tables(self) -> list[TextTable]:
-        """The card for people to read."""
+        """Return the card as tables to print: scores, split, data and parameters."""
         split = self.split
         notes = " ".join([SIMULATED_NOTE, *self.notes] if self.simulated else self.notes)
         tables = [_score_table(f"Test scores of {self.title}, with 95% intervals", self.scores, notes)]
@@ -187,9 +190,9 @@ def write_card(card: Card, folder: Path) -> None:
 
 @contextmanager
 def model_folder(out: Path, kind: str) -> Iterator[Path]:
-    """A place to build a model. Its files move to `out` on success, over an older model's.
+    """Yield a temporary folder to build a model in. On success its files replace those in `out`.
 
-    Entered before training, so that a folder that cannot be used costs no time.
+    Enter this before training, so that an unusable `out` is refused at once.
     """
     if (out / CARD).exists():
         read_card(out, kind)
@@ -200,7 +203,7 @@ def model_folder(out: Path, kind: str) -> Iterator[Path]:
     try:
         with tempfile.TemporaryDirectory(prefix=".training-", dir=out) as name:
             yield Path(name)
-            # The card goes first and comes last, so half a model is never taken for a whole one.
+            # The card is removed first and written last, so half a model is never taken for a whole one.
             (out / CARD).unlink(missing_ok=True)
             for path in sorted(Path(name).iterdir(), key=lambda path: path.name == CARD):
                 if path.is_dir():

@@ -1,8 +1,7 @@
-"""Who believes what, worked out from who saw what.
+"""The two scales of nested beliefs: recursive thinking (stories) and false belief (animations).
 
-Recursive thinking: two written stories, each with a second-order and a third-order question.
-
-False belief: two captioned animations, each with a second-order and a third-order question.
+Each scale has two stimuli, each with a second-order and a third-order question. `belief` works out who
+believes what from who saw what, which lets the tests check the answer key.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,20 +15,20 @@ from models_engine.questions.trial import Sight, Told
 
 @dataclass(frozen=True)
 class Event:
-    """A fact takes a new value. Those present see each other; those unnoticed see them, unseen."""
+    """A fact takes a new value. People who are `present` see each other; the `unnoticed` watch in secret."""
 
     value: str
     present: tuple[str, ...]
     unnoticed: tuple[str, ...] = ()
 
     def is_known_along(self, chain: Sequence[str]) -> bool:
-        """Whether the first person knows that the second knows (and so on) of this event."""
+        """Return whether the first person knows that the second knows (and so on) of this event."""
         witnessed = not chain or chain[0] in self.present + self.unnoticed
         return witnessed and all(inner in self.present for _, inner in pairwise(chain))
 
 
 def belief(events: Sequence[Event], chain: Sequence[str]) -> str:
-    """The value in "A thinks that B thinks that ... it is VALUE". An empty chain gives reality."""
+    """Return the VALUE in "A thinks that B thinks that ... it is VALUE". An empty chain gives reality."""
     return next(event.value for event in reversed(events) if event.is_known_along(chain))
 
 
@@ -39,7 +38,7 @@ class Probe:
 
     chain: tuple[str, ...]
     values: tuple[str, str]
-    """In the order shown."""
+    """The two statements' values, in the order shown."""
     key: str
 
     @property
@@ -195,7 +194,7 @@ class SceneItem:
 
     @property
     def events(self) -> list[Event]:
-        """One for each time that the thing goes into a container."""
+        """An event for each time that the thing goes into a container."""
         events, last_place = [], ""
         for frame in self.scene.frames:
             if frame.thing_at != last_place and frame.thing_at in self.scene.containers:

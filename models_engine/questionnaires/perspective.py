@@ -12,7 +12,7 @@ Point = tuple[float, float]
 class Ring(Stimulus):
     kind: Literal["ring"] = "ring"
     icons: tuple[str, ...]
-    """Evenly spaced, clockwise from the top."""
+    """The icons, evenly spaced and clockwise from the top."""
 
     def told(self, sight: Sight) -> Told:
         return [
@@ -20,13 +20,13 @@ class Ring(Stimulus):
         ]
 
     def place(self, icon: str) -> Point:
-        """x to the right and y upwards, on the unit circle."""
+        """Return the icon's point on the unit circle, with x to the right and y upwards."""
         turn = math.tau * self.icons.index(icon) / len(self.icons)
         return math.sin(turn), math.cos(turn)
 
     @property
     def spacing_deg(self) -> float:
-        """Between neighbours, as seen from any other icon."""
+        """The angle between two neighbouring icons, as seen from any other icon."""
         return 180 / len(self.icons)
 
     def scoring_flaw(self, question: Question) -> str:
@@ -51,7 +51,7 @@ POINTINGS = (
 
 
 def bearing_deg(stand: Point, face: Point, target: Point) -> float:
-    """Degrees clockwise from the direction faced to the direction of the target."""
+    """Return the degrees clockwise from the direction faced to the direction of the target."""
 
     def heading(point: Point) -> float:
         return math.degrees(math.atan2(point[0] - stand[0], point[1] - stand[1]))
@@ -60,7 +60,7 @@ def bearing_deg(stand: Point, face: Point, target: Point) -> float:
 
 
 def pointing_trial(stand: str, face: str, target: str) -> Trial:
-    """An answer is right if it points nearer to the target than to either neighbour."""
+    """Return a pointing trial. An answer is right if it is nearer to the target than to either neighbour."""
     dial = Angle(centre_label=stand, ahead_label=face, tolerance_deg=RING.spacing_deg / 2)
     question = Question(
         key="pointing",

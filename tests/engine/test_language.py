@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from models_engine.llm import interview as reading
 from models_engine.llm.chat import Reply
-from models_engine.llm.interview import Interview
+from models_engine.llm.interview import Interview, number_given, option_chosen
 from models_engine.llm.parameters import LanguageParameters
 from models_engine.questions import Angle, Choice, Number, Option, Question
 from models_engine.questions.formats.multiple import MultipleChoice
@@ -112,7 +111,7 @@ def test_numbers_are_averaged_and_angles_round_the_circle():
     ],
 )
 def test_a_sampled_choice_is_read_only_where_it_is_plain(text, place):
-    assert reading.option_chosen(Reply(text=text), "ABC", ["Red", "Green", "Blue"]) == place
+    assert option_chosen(Reply(text=text), "ABC", ["Red", "Green", "Blue"]) == place
 
 
 def test_each_setting_that_could_change_a_reply_changes_the_requests_hash():
@@ -124,4 +123,4 @@ def test_each_setting_that_could_change_a_reply_changes_the_requests_hash():
 
 @pytest.mark.parametrize(("text", "number"), [("0,125", 0.125), ("1,125", 1125), ("10,500", 10_500)])
 def test_a_comma_after_a_lone_zero_is_a_decimal_mark(text, number):
-    assert reading.number_given(Reply(text=text), 0, 20_000) == number
+    assert number_given(Reply(text=text), 0, 20_000) == number
