@@ -1,4 +1,4 @@
-"""The examples in docs/missions.md and docs/rescue-models.md."""
+"""The examples in the pages on missions and the rescue models."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,8 @@ DOCS = Path(__file__).parents[3] / "docs"
 
 
 def examples(language):
-    pages = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("missions.md", "rescue-models.md"))
+    names = ("missions.md", "reference/mission-files.md", "rescue-models.md")
+    pages = "".join((DOCS / name).read_text(encoding="utf-8") for name in names)
     return re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL)
 
 
