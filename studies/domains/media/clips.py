@@ -1,6 +1,7 @@
-"""The clips that a design's video steps need. A clip's name is a hash of what it shows, so none is made twice.
+"""The clips that a design's video steps need, and keeping them in step with their recordings.
 
-Keeping a design's clips in step with the recordings, which may be masked, lined up or added after it is made.
+A recording may be masked, lined up or added after a design is made. A clip's name is a hash of what it shows,
+so no clip is made twice.
 """
 
 import math
@@ -12,18 +13,15 @@ from typing import Any
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Source
 from models_engine.media.video.times import format_time
-from models_engine.progress import stages
 from models_engine.usar.video_study.stimuli import MissionClip
 from studies import jobs
 from studies.design.drafts import change_draft, draft_of
-from studies.design.media_usage import tidy
 from studies.design.parts import changed
 from studies.document import Design, Step
 from studies.domains.usar import screens
 from studies.domains.usar.mission_copies import kept_mission
 from studies.modelling import media
 from studies.models import Job, Recording, Study
-from studies.models.design import load_design
 
 FILES = {"clip.mp4": ("mp4", "video/mp4"), "captions.vtt": ("vtt", "text/vtt; charset=utf-8")}
 
@@ -35,7 +33,7 @@ def clips_of(design: Design) -> dict[str, Clip]:
 
 
 def clip_file(owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
-    """The path and the media type of a step's clip.mp4 or captions.vtt."""
+    """Return the path and the media type of a step's clip.mp4 or captions.vtt."""
     if name not in FILES or not isinstance(step.stimulus, Clip):
         return None
     suffix, media_type = FILES[name]
@@ -43,11 +41,11 @@ def clip_file(owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
 
 
 def missing_clips(owner_id: int, design: Design) -> list[Clip]:
-    return [clip for name, clip in clips_of(design).items() if not _is_made(owner_id, name)]
+    return [clip for name, clip in clips_of(design).items() if not is_made(owner_id, name)]
 
 
 def describe_missing(study: Study, design: Design) -> str:
-    """Empty if none is."""
+    """Return a sentence on the clips that have not been made, or "" if all have."""
     missing = missing_clips(study.owner_id, design)
     if not missing:
         return ""
@@ -58,33 +56,17 @@ def describe_missing(study: Study, design: Design) -> str:
 
 
 def queue_clips(study: Study, *, wake_worker: bool = True) -> Job:
-    return jobs.enqueue("clips", "Make the clips", study=study, wake_worker=wake_worker, study_id=study.pk)
+    """Queue the one job that makes all of a study's media."""
+    return jobs.enqueue(
+        "media", "Prepare the stimuli", study=study, wake_worker=wake_worker, study_id=study.pk
+    )
 
 
-def render_clips(progress: jobs.Progress, study_id: int) -> None:
-    """Those of the draft and of every version. It starts over, on what is still missing, if the draft changes."""
-    while study := Study.objects.filter(pk=study_id).first():
-        hashes = filter(
-            None, [study.draft_id, *study.published_versions().values_list("content_id", flat=True)]
-        )
-        clips = {name: clip for each in hashes for name, clip in clips_of(load_design(each)).items()}
-        reports = stages(progress, *(clip.plays_s for clip in clips.values()))
-        is_unchanged = Study.objects.filter(pk=study_id, draft_id=study.draft_id).exists
-        for (name, clip), report in zip(clips.items(), reports, strict=True):
-            if not _is_made(study.owner_id, name):
-                _render(study.owner_id, clip, report)
-                if not is_unchanged():
-                    break
-        else:
-            tidy(study.owner_id)
-            return
-
-
-def _is_made(owner_id: int, name: str) -> bool:
+def is_made(owner_id: int, name: str) -> bool:
     return all(media.path_of(owner_id, "clips", f"{name}.{suffix}").is_file() for suffix, _ in FILES.values())
 
 
-def _render(owner_id: int, clip: Clip, progress: jobs.Progress) -> None:
+def make_clip(owner_id: int, clip: Clip, progress: jobs.Progress) -> None:
     # Here, so that a process that only enrols people does not load the codecs.
     from models_engine.usar.video_study.rendering import render_clip
     from studies.domains.media.recordings import footage_of
@@ -104,7 +86,7 @@ def _clip_steps(design: Design, condition: str) -> Iterator[tuple[Step, Clip]]:
 
 
 def lost_feedback(design: Design) -> Iterator[str]:
-    """Where an edit has dropped the clip that showed what happened next."""
+    """Yield advice wherever an edit has dropped the clip that showed what happened next."""
     for condition in design.conditions:
         last_cut_s: dict[str, float] = {}
         for _, clip in _clip_steps(design, condition):
@@ -122,7 +104,7 @@ OUT_OF_STEP = "The recordings, their masks or timing have changed since these cl
 
 
 def is_out_of_step(study: Study, design: Design, recipe: dict[str, Any]) -> bool:
-    """`recipe` is the one that the design was made by."""
+    """Return whether a recording has changed since the design was made from `recipe`."""
     laid_out = {
         (clip.footage, getattr(clip, "view", ""), clip.sources): clip for clip in clips_of(design).values()
     }
@@ -131,22 +113,22 @@ def is_out_of_step(study: Study, design: Design, recipe: dict[str, Any]) -> bool
 
 
 def bring_into_step(study: Study) -> None:
-    """All else in the draft stays as it is. If a clip could no longer be made, so does all of it."""
+    """Update the draft's clips to the recordings as they are now. If one could not be made, nothing changes."""
 
     def renewed(step: Step) -> Step:
-        return (
-            changed(step, stimulus=_renewed(study, step.stimulus))
-            if isinstance(step.stimulus, Clip)
-            else step
-        )
+        if not isinstance(step.stimulus, Clip):
+            return step
+        return changed(step, stimulus=_renewed(study, step.stimulus))
 
-    def lined_up(design: Design) -> Design:
-        design = changed(
-            design, blocks=[changed(block, steps=list(map(renewed, block.steps))) for block in design.blocks]
-        )
+    def black_starts(design: Design) -> list[str]:
         clips = [clip for clip in clips_of(design).values() if isinstance(clip, MissionClip)]
-        notes = [note for note in design.notes if not note.startswith(screens.STARTS_BLACK)]
-        return changed(design, notes=[*notes, *screens.black_starts(study.owner_id, clips)])
+        return screens.black_starts(study.owner_id, clips)
+
+    def lined_up(before: Design) -> Design:
+        blocks = [changed(block, steps=list(map(renewed, block.steps))) for block in before.blocks]
+        after, outdated = changed(before, blocks=blocks), black_starts(before)
+        notes = [note for note in before.notes if note not in outdated]
+        return changed(after, notes=[*notes, *black_starts(after)])
 
     if study.draft_id and is_out_of_step(study, draft_of(study), study.recipe):
         change_draft(study, "Take up the changes to the recordings", lined_up)

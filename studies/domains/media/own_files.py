@@ -1,6 +1,9 @@
-"""The copies of a lab's pictures, films and sounds that observers get. Each is made once, by a job."""
+"""The copies of a lab's pictures, videos and sounds that observers get, and the job that makes all media."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from models_engine.errors import InputError
 from models_engine.media.stimulus import Media, Part
@@ -9,6 +12,7 @@ from studies import jobs
 from studies.catalog import Domain
 from studies.design.media_usage import tidy
 from studies.document import Design, Step
+from studies.domains.media import clips
 from studies.modelling import media
 from studies.models import Job, Study
 from studies.models.design import load_design
@@ -34,9 +38,7 @@ class OwnMedia(Domain):
     def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> Job | None:
         if not _missing(study.owner_id, design):
             return None
-        return jobs.enqueue(
-            "media", "Prepare the stimuli", study=study, wake_worker=wake_worker, study_id=study.pk
-        )
+        return clips.queue_clips(study, wake_worker=wake_worker)
 
     def media_file(self, owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
         if part := served_by(step).get(name):
@@ -48,33 +50,65 @@ class OwnMedia(Domain):
 
 
 def served_by(step: Step) -> dict[str, Part]:
+    """Return the step's own files, up to its cut, by the names that the player asks for."""
     return step.stimulus.until(step.cut).served() if isinstance(step.stimulus, Media) else {}
 
 
+class _Wanted(NamedTuple):
+    """A clip, or a copy of a lab's file."""
+
+    cost_s: float
+    is_made: Callable[[], bool]
+    make: Callable[[jobs.Progress], None]
+
+
 def make_media(progress: jobs.Progress, study_id: int) -> None:
-    """For the draft and every version, until nothing is missing."""
+    """Make the clips and copies that the draft and every version lack. It starts over if the draft changes."""
+    while study := Study.objects.filter(pk=study_id).first():
+        hashes = [study.draft_id, *study.published_versions().values_list("content_id", flat=True)]
+        wanted = dict(pair for each in hashes if each for pair in _wanted(study.owner_id, load_design(each)))
+        reports = stages(progress, *(file.cost_s for file in wanted.values()))
+        same_draft = Study.objects.filter(pk=study_id, draft_id=study.draft_id)
+        for file, report in zip(wanted.values(), reports, strict=True):
+            if not file.is_made():
+                report(0, 1)
+                file.make(report)
+                if not same_draft.exists():
+                    break
+        if same_draft.exists():
+            tidy(study.owner_id)
+            return
+
+
+def _wanted(owner_id: int, design: Design) -> Iterator[tuple[str, _Wanted]]:
+    """Yield each file that the design needs, with its name."""
+    for name, clip in clips.clips_of(design).items():
+        yield (
+            name,
+            _Wanted(
+                clip.plays_s, partial(clips.is_made, owner_id, name), partial(clips.make_clip, owner_id, clip)
+            ),
+        )
+    for part in _parts(design):
+        path = media.path_of(owner_id, "clips", part.made_name)
+        yield (
+            path.name,
+            _Wanted(part.plays_s or PICTURE_COST_S, path.is_file, partial(_make_copy, owner_id, part)),
+        )
+
+
+def _make_copy(owner_id: int, part: Part, progress: jobs.Progress) -> None:
     # Here, so that a process that only enrols people does not load the codecs.
     from models_engine.media.files import write_part
 
-    while study := Study.objects.filter(pk=study_id).first():
-        hashes = filter(
-            None, [study.draft_id, *study.published_versions().values_list("content_id", flat=True)]
-        )
-        parts = list(
-            dict.fromkeys(part for each in hashes for part in _missing(study.owner_id, load_design(each)))
-        )
-        if not parts:
-            tidy(study.owner_id)
-            return
-        for part, report in zip(
-            parts, stages(progress, *(p.seconds or PICTURE_COST_S for p in parts)), strict=True
-        ):
-            report(0, 1)
-            with media.scratch_file(study.owner_id, "clips") as out:
-                write_part(part, media.stored_path(study.owner_id, "files", part.file), out, report)
-                media.settle(out, part.made_name)
+    with media.scratch_file(owner_id, "clips") as out:
+        write_part(part, media.stored_path(owner_id, "files", part.file), out, progress)
+        media.settle(out, part.made_name)
+
+
+def _parts(design: Design) -> list[Part]:
+    return list(dict.fromkeys(part for _, step in design.steps() for part in served_by(step).values()))
 
 
 def _missing(owner_id: int, design: Design) -> list[Part]:
-    parts = dict.fromkeys(part for _, step in design.steps() for part in served_by(step).values())
-    return [part for part in parts if not media.path_of(owner_id, "clips", part.made_name).is_file()]
+    return [part for part in _parts(design) if not media.path_of(owner_id, "clips", part.made_name).is_file()]

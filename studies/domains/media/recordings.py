@@ -10,7 +10,6 @@ from models_engine.media.video.clip import Mask, Source
 from models_engine.media.video.compositor import Recording as Footage
 from models_engine.media.video.compositor import Recordings
 from models_engine.media.video.probe import Probe, probe
-from studies.domains.usar.missions import opened
 from studies.modelling import media
 from studies.modelling.media import CHUNK_BYTES, MAX_RECORDING_BYTES
 from studies.models import Mission, User
@@ -20,7 +19,7 @@ MAX_MASKS = 20
 
 
 def add_recording(owner: User, file: File) -> Recording:
-    """The same file again is the same row, with what it holds read anew."""
+    """Store an uploaded video, and return its row. The same file again gives the same row, probed anew."""
     name = str(file.name)[-255:]
     if file.size > MAX_RECORDING_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_RECORDING_BYTES // 2**30} GB.")
@@ -40,12 +39,13 @@ def add_recording(owner: User, file: File) -> Recording:
 def line_up(
     row: Recording, mission: Mission | None, callsign: str, offset_s: float, masks: Iterable[Mask]
 ) -> None:
+    """Save the recording's masks, and its place on a mission's clock if it shows one."""
     if mission is not None:
-        log = opened(mission).mission
-        known = {name.casefold(): name for name in ("", *log.callsigns)}
+        callsigns = [player["callsign"] for player in mission.summary["players"]]
+        known = {name.casefold(): name for name in ("", *callsigns)}
         if callsign.casefold() not in known:
-            raise InputError(f"{callsign} is not in {mission}. Its rescuers are {', '.join(log.callsigns)}.")
-        if not -log.duration_s < offset_s < probe_of(row).duration_s:
+            raise InputError(f"{callsign} is not in {mission}. Its rescuers are {', '.join(callsigns)}.")
+        if not -mission.summary["duration_s"] < offset_s < probe_of(row).duration_s:
             raise InputError("With these times, the recording and the mission have no moment in common.")
         callsign = known[callsign.casefold()]
     row.mission, row.callsign, row.offset_s = mission, callsign if mission else "", round(offset_s, 3)
