@@ -73,8 +73,9 @@ def write_part(part: Part, source: Path, out: Path, progress: Progress = unwatch
     if part.type == "sound":
         _write_sound(part, source, name, out)
     elif part.encoding == "video":
-        stretch = Stretch(start_s=0, end_s=part.seconds)
-        clip = Clip(sources=(Source(recording=part.file),), stretches=(stretch,), height_px=VIDEO_HEIGHT_PX)
+        stretch = Stretch(start_s=part.start_s, end_s=part.seconds)
+        masked = Source(recording=part.file, masks=part.masks)
+        clip = Clip(sources=(masked,), stretches=(stretch,), height_px=VIDEO_HEIGHT_PX)
         write_clip(clip, {part.file: Recording(source, name, probe(source, name))}, out, progress=progress)
     else:
         with open_picture(source, name, MAX_PICTURE_BYTES) as picture:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field
 
-from models_engine.media.video.clip import Digest
+from models_engine.media.video.clip import Cue, Digest, Mask, as_lines
 from models_engine.media.video.times import MAX_TIME_S, format_time, typed_seconds
 from models_engine.questions import Showing, Stimulus, Value, fingerprint
 from models_engine.questions.trial import SECONDS_TO_VIEW, CannotBeShownError, MediaPath, Sight, Span, Told
@@ -24,17 +24,33 @@ SHORTEST_S = 0.001
 
 
 def typed_cut(typed: str) -> float | None:
-    """A number in the stimulus's own unit, or a time such as 1:35."""
+    """Return a number in the stimulus's own unit, or a time such as 1:35 in seconds. An empty text is no cut."""
     return typed_seconds(typed) if typed.strip() else None
 
 
 class Part(Value):
+    """One file of a stimulus."""
+
     file: Digest
     type: PartType
     """An animated GIF is a video."""
     encoding: Encoding
     seconds: float = Field(0, ge=0, le=MAX_TIME_S)
-    """How much of it is shown."""
+    """Where it stops playing, on the file's own clock. It is 0 for a picture."""
+    start_s: float = Field(0, ge=0)
+    """Where it starts playing. Only a video file has a start, masks or cues."""
+    masks: tuple[Mask, ...] = Field((), max_length=20)
+    cues: tuple[Cue, ...] = ()
+
+    @property
+    def plays_s(self) -> float:
+        return self.seconds - self.start_s
+
+    def until(self, cut_s: float) -> Self:
+        """Return the part as it is shown up to a cut, without the words that end after it."""
+        seconds = min(self.seconds, max(cut_s, SHORTEST_S))
+        cues = tuple(cue for cue in self.cues if cue.end_s <= seconds)
+        return self.model_copy(update={"seconds": seconds, "cues": cues})
 
     @property
     def suffix(self) -> str:
@@ -42,7 +58,7 @@ class Part(Value):
 
     @property
     def made_name(self) -> str:
-        """Of the file that observers get: cut, and without what the original says about itself."""
+        """The name of the copy that observers get, which is cut and has no title or camera's notes."""
         return f"{fingerprint(['media', self.essence()])}.{self.suffix}"
 
 
@@ -56,22 +72,24 @@ class Media(Stimulus):
     def seconds(self) -> float:
         return max(part.seconds for part in self.parts)
 
+    @property
+    def start_s(self) -> float:
+        return max(part.start_s for part in self.parts)
+
     def until(self, cut: float | None, view: str = "") -> Self:
         if cut is None:
             return super().until(cut, view)
         if not self.seconds:
             raise ValueError("a picture cannot be cut")
-        if not 0 < cut <= self.seconds + SLACK_S:
+        if not self.start_s < cut <= self.seconds + SLACK_S:
             raise ValueError(f"the cut must be after the start and by the end, at {self.seconds:g} s")
-        parts = (
-            part.model_copy(update={"seconds": min(part.seconds, max(float(cut), SHORTEST_S))})
-            for part in self.parts
-        )
-        return self.model_copy(update={"parts": tuple(parts)})
+        return self.model_copy(update={"parts": tuple(part.until(float(cut)) for part in self.parts)})
 
     def span(self, cut: float | None, reveal: bool) -> Span | None:
+        if not self.seconds:
+            return None
         stop = self.seconds if cut is None else min(cut, self.seconds)
-        return Span(self.cluster(""), 0, stop, self.seconds if reveal else stop) if self.seconds else None
+        return Span(self.cluster(""), self.start_s, stop, self.seconds if reveal else stop)
 
     def cluster(self, subject: str) -> str:
         played = sorted(part.file for part in self.parts if part.seconds)
@@ -81,7 +99,7 @@ class Media(Stimulus):
         return format_time(cut)
 
     def viewing_s(self, reveal: bool) -> float:
-        return sum(part.seconds or SECONDS_TO_VIEW for part in self.parts)
+        return sum(part.plays_s or SECONDS_TO_VIEW for part in self.parts)
 
     def media(self) -> set[tuple[str, str]]:
         return {
@@ -89,18 +107,31 @@ class Media(Stimulus):
         }
 
     def served(self) -> dict[str, Part]:
-        """By the names that the player asks for, which say nothing."""
+        """Return the parts by the names that the player asks for, which give nothing away."""
         return {f"{number}.{part.suffix}": part for number, part in enumerate(self.parts, 1)}
 
     def for_player(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "parts": [{"type": part.type, "file": name} for name, part in self.served().items()],
-        }
+        parts = []
+        for name, part in self.served().items():
+            shown: dict[str, Any] = {"type": part.type, "file": name}
+            if part.start_s:
+                shown["start_s"] = part.start_s
+            if part.cues:
+                shown["captions"] = [
+                    {"from_s": round(cue.end_s - part.start_s, 3), "speaker": cue.speaker, "text": cue.text}
+                    for cue in sorted(part.cues, key=lambda cue: cue.end_s)
+                ]
+            parts.append(shown)
+        return {"kind": self.kind, "parts": parts}
 
     def for_models(self, showing: Showing, earlier: Sequence[Stimulus], find: MediaPath) -> Showing:
         files = (
-            MediaFile(type=part.type, path=find("clips", part.made_name), seconds=part.seconds)
+            MediaFile(
+                type=part.type,
+                path=find("clips", part.made_name),
+                seconds=part.plays_s,
+                captions=as_lines(part.cues),
+            )
             for part in self.parts
         )
         return replace(showing, evidence=MediaFiles(parts=tuple(files)))
@@ -112,9 +143,11 @@ class MediaFile(Value):
     type: PartType
     path: Path
     seconds: float
+    captions: str = ""
+    """What is said in it, with a line for each cue."""
 
     def pictures(self) -> "list[Image.Image]":
-        """A picture, or each frame of a video, as RGB. A sound has none."""
+        """Return the picture, or each frame of a video, as RGB. A sound has none."""
         from models_engine.media.files import pictures_of
 
         return pictures_of(self.path, self.type)
@@ -130,11 +163,12 @@ class MediaFiles(Stimulus):
         if any(part.type == "sound" for part in self.parts):
             raise CannotBeShownError("a sound")
         sight.needed_for("pictures or film")
-        return [
-            each
-            for part in self.parts
-            for each in (part.pictures() if part.type == "picture" else as_stills(part.path, sight.frames))
-        ]
+        shown: list[str | Image.Image] = []
+        for part in self.parts:
+            shown += part.pictures() if part.type == "picture" else as_stills(part.path, sight.frames)
+            if part.captions:
+                shown.append(f"Its captions:\n{part.captions}")
+        return shown
 
     def for_player(self) -> dict[str, Any]:
         return {

@@ -13,7 +13,7 @@ from models_engine.errors import InputError
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 _AS_ASCII = str.maketrans("−－．，％０１２３４５６７８９", "--.,%0123456789")
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), 0.0),
     "": np.nan,
@@ -42,7 +42,7 @@ def categories(cells: pd.Series | Sequence[Any], clean: Callable[[str], str] = s
 def flags(table: pd.DataFrame, column: str) -> np.ndarray:
     """1, 0, or NaN where the cell is empty."""
     text = categories(table[column])
-    values = np.array([_FLAGS.get(cell.casefold(), -1.0) for cell in text.categories])[text.codes]
+    values = np.array([FLAGS.get(cell.casefold(), -1.0) for cell in text.categories])[text.codes]
     if (values < 0).any():
         first = values.tolist().index(-1.0)
         raise fault(table, first, f"{column} must be 1 or 0 (or true or false), not {text[first]!r}.")

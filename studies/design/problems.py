@@ -6,19 +6,36 @@ from contextlib import contextmanager
 from models_engine.errors import InputError
 
 MAX_LISTED = 100
+MAX_NAMED = 6
+
+
+def first_few(names: list[str]) -> str:
+    """Return the first names with commas between, and how many more there are."""
+    listed = ", ".join(names[:MAX_NAMED])
+    return f"{listed} and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else listed
+
+
+class RefusedError(InputError):
+    """A user's files had these `problems`, so nothing of them was added."""
+
+    def __init__(self, name: str, problems: list[str]) -> None:
+        lines = [f"Nothing of {name} was added:", *problems[:MAX_LISTED]]
+        if len(problems) > MAX_LISTED:
+            lines.append(f"And {len(problems) - MAX_LISTED:,} more.")
+        super().__init__("\n- ".join(lines))
+        self.problems = problems
 
 
 class Problems(list[str]):
     @contextmanager
     def at(self, where: str = "") -> Iterator[None]:
-        """Notes an InputError, and goes on after the block."""
+        """Note an InputError that the block raises, with where it is, and go on after the block."""
         try:
             yield
         except InputError as error:
             self.append(f"{where}: {str(error).rstrip('.')}." if where else str(error))
 
     def refuse(self, name: str) -> None:
-        """If there are any."""
-        if distinct := list(dict.fromkeys(self)):
-            more = [f"And {len(distinct) - MAX_LISTED:,} more."] * (len(distinct) > MAX_LISTED)
-            raise InputError("\n- ".join([f"Nothing of {name} was added:", *distinct[:MAX_LISTED], *more]))
+        """Raise RefusedError if there is any problem."""
+        if self:
+            raise RefusedError(name, list(dict.fromkeys(self)))

@@ -1,200 +1,303 @@
-"""A folder's table of trials, with a row for each question, as blocks of steps."""
+"""The one reader of a table of trials, which has a row for each question.
 
+A study folder, the preset `video` and the editor's Import questions all read it in three steps:
+`read_trial_table`, `read_screens` and `make_steps`. Each takes the columns that it has a use for.
+"""
+
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.media.stimulus import typed_cut
-from models_engine.progress import Progress
+from models_engine.media.video.times import seconds
+from models_engine.progress import Progress, unwatched
 from models_engine.questions import Question
-from models_engine.tables import read_table
-from models_engine.tables.formulas import unguarded
-from studies.design.parts import MAX_TEXT, changed, free_key, key_from, name_for, with_question
+from models_engine.questions.formats import QUESTION_TYPES
+from models_engine.questions.typed import typed_name, typed_number, typed_question
+from models_engine.tables import fault, flags, numbers, read_table, source
+from models_engine.tables.cells import FLAGS
+from studies.design.parts import changed, free_key, name_for, with_question
 from studies.design.problems import Problems
-from studies.document import MAX_STEPS, Block, Design, Role, Step
-from studies.importing import question_table
-from studies.importing.materials import Materials, title_for
+from studies.document import MAX_STEPS, Step
 
-OF_TRIAL = ("trial", "block", "condition", "scenario", "stimulus", "cut", "title", "text", "for_models")
-OF_QUESTION = tuple(column for column in question_table.COLUMNS if column not in ("page", "text"))
+NAMING_COLUMNS = ("trial", "block", "condition")
+"""Together, these say which screen a row belongs to."""
+STIMULUS_OPTIONS = ("start", "captions", "masks")
+TRIAL_COLUMNS = (
+    *NAMING_COLUMNS,
+    "scenario",
+    "stimulus",
+    "cut",
+    *STIMULUS_OPTIONS,
+    "title",
+    "text",
+    "for_models",
+)
+TIME_COLUMNS = ("start", "cut")
+FLAG_COLUMNS = ("required", "shuffle", "whole", "codes")
+NUMBER_COLUMNS = ("minimum", "maximum", "steps")
+QUESTION_COLUMNS = ("question", "name", "subject", "type", "options", "truth", *FLAG_COLUMNS, *NUMBER_COLUMNS)
+OTHER_NAMES = {
+    "prompt": "question",
+    "key": "name",
+    "format": "type",
+    "choices": "options",
+    "right_answer": "truth",
+    "correct_answer": "truth",
+    "correct": "truth",
+    "min": "minimum",
+    "max": "maximum",
+    "start_s": "start",
+    "cut_s": "cut",
+}
+"""Each stands for its column in a table that lacks that column."""
 MAX_ROWS = 20_000
-MAX_FACTORS = 30
+
+_TYPES = {
+    spelling.casefold(): name
+    for name, (_, question_type) in QUESTION_TYPES.items()
+    for spelling in (name, *question_type.other_names)
+}
+# A bar or a line break comes between two options. A bar within an option is written \|.
+_BETWEEN_OPTIONS = re.compile(r"\n?(?<!\\)\|\n?|\n")
 
 
 @dataclass
-class _Screen:
+class QuestionRow:
     row: int
+    question: Question
+    is_named: bool
+    truth: str
+    """As it was typed."""
+
+
+@dataclass
+class Screen:
+    """The rows of one trial."""
+
+    row: int
+    """The number of the first."""
     cells: dict[str, str]
-    """Its own, and its factors."""
-    asked: list[tuple[int, Question, bool, str]] = field(default_factory=list)
-    """Each question's row, itself, whether it was named, and its truth."""
+    """Every column but the questions', from whichever row filled it."""
+    questions: list[QuestionRow] = field(default_factory=list)
+    has_question_cells: bool = False
+    """Whether a row means to ask something, even if its question has a fault."""
+
+    def time(self, column: str) -> float | None:
+        return float(self.cells[column]) if self.cells[column] else None
 
 
-def read_trials(materials: Materials, name: str, problems: Problems, progress: Progress) -> Design:
-    table = _table(materials.folder.read(name), name)
-    factors = [column for column in table.columns if column not in (*OF_TRIAL, *OF_QUESTION)]
-    if len(factors) > MAX_FACTORS:
-        raise InputError(
-            f"{name} has {len(factors)} columns that would be factors. The limit is {MAX_FACTORS}."
-        )
-    screens = _screens(
-        table.reindex(columns=[*OF_TRIAL, *OF_QUESTION, *factors], fill_value=""), name, problems
-    )
-    if len(screens) > MAX_STEPS:
-        raise InputError(f"{name} has {len(screens):,} trials. The limit is {MAX_STEPS:,}.")
-    steps: list[tuple[_Screen, Step]] = []
-    given = (question for screen in screens for _, question, is_named, _ in screen.asked if is_named)
-    named: dict[tuple[str, str, str], Question] = {
-        (each.key, each.prompt, each.format.kind): each for each in given
-    }
-    for done, screen in enumerate(screens):
-        progress(done, len(screens))
-        step = Step(key="trial", title="")
-        with problems.at(f"{name}, row {screen.row}"):
-            step = _step(screen, materials, factors)
-        for row, question, is_named, truth in screen.asked:
-            with problems.at(f"{name}, row {row}"):
-                if not is_named:
-                    question = changed(
-                        question, key=name_for(question, [*named.values()], step.questions, pooled=True)
-                    )
-                    named[question.key, question.prompt, question.format.kind] = question
-                step = with_question(step, len(step.questions), question, right=truth)
-        steps.append((screen, step))
-    return _design(steps)
+def read_trial_table(data: bytes, name: str, *, max_rows: int = MAX_ROWS) -> pd.DataFrame:
+    """Return the table's cells as text, with each known column under its main name."""
+    table = read_table(data, name, expected=[*TRIAL_COLUMNS, *QUESTION_COLUMNS, *OTHER_NAMES, "page"])
+    _refuse_ambiguous_columns(table)
+    if "prompt" in table and "question" in table:
+        table = table.rename(columns={"question": "name"})
+    for other, main in OTHER_NAMES.items():
+        if main not in table:
+            table = table.rename(columns={other: main})
+    require_column(table, "question")
+    if not 1 <= len(table) <= max_rows:
+        raise InputError(f"{name} must have from 1 to {max_rows:,} rows, not {len(table):,}.")
+    return table.replace(r"\r\n?", "\n", regex=True)
 
 
-def _table(data: bytes, name: str) -> pd.DataFrame:
-    expected = [*OF_TRIAL, *question_table.COLUMNS, *question_table.OTHER_NAMES]
-    table = question_table.with_our_names(read_table(data, name, expected=expected)).map(unguarded)
-    table = table if "trial" in table else table.rename(columns={"page": "trial"})
-    if "trial" not in table:
-        raise InputError(f"{name} has no column named trial. Its columns are {', '.join(table.columns)}.")
-    for ours, start in (("cut", "cut"), ("stimulus", "stim")):
-        # Taken for a factor, it would leave a film uncut, or a trial with nothing to show.
-        if ours not in table and (near := [column for column in table if column.startswith(start)]):
+def require_column(table: pd.DataFrame, column: str) -> None:
+    if column not in table:
+        raise InputError(f"{source(table)} has no column named {column}. Its columns are {', '.join(table)}.")
+
+
+def _refuse_ambiguous_columns(table: pd.DataFrame) -> None:
+    name = source(table)
+    truths = [column for column in table if OTHER_NAMES.get(column, column) == "truth"]
+    if len(truths) > 1:
+        raise InputError(f"{name}: both {truths[0]} and {truths[1]} could be the right answer. Rename one.")
+    if "correct" in table:
+        filled = set(table["correct"].str.casefold()) - {""}
+        if filled and filled <= FLAGS.keys():
             raise InputError(
-                f"{name}: is {near[0]} the column {ours}? Rename it so, or add an empty {ours} if it is a factor."
+                f"{name}: the column correct holds only yes and no, or 1 and 0. If those are the right answers, "
+                "rename it truth. If they say something else about each trial, give it another name."
             )
-    if not 1 <= len(table) <= MAX_ROWS:
-        raise InputError(f"{name} must have from 1 to {MAX_ROWS:,} rows, not {len(table):,}.")
-    table.attrs["source"] = name
-    return table
+    naming = [column for column in ("name", "key") if column in table]
+    if naming and "prompt" in table and "question" in table:
+        raise InputError(
+            f"{name}: beside prompt, both question and {naming[0]} could be the question's name. Rename one."
+        )
 
 
-def _screens(table: pd.DataFrame, name: str, problems: Problems) -> list[_Screen]:
-    parsed = None
-    with problems.at():
-        parsed = question_table.parsed_cells(table)
-    screens: dict[str, list[_Screen]] = {}
+def read_screens(
+    table: pd.DataFrame, problems: Problems, *, by: str = "trial", must_ask: bool = False
+) -> list[Screen]:
+    """Return the screens in the order of their first rows. What is wrong with a row goes into `problems`.
+
+    Rows share a screen if they agree in the column `by`, where an empty cell continues the row above.
+    With `must_ask`, a row that has no question is a fault.
+    """
+    table = table.reindex(
+        columns=list(dict.fromkeys([*TRIAL_COLUMNS, *QUESTION_COLUMNS, *table])), fill_value=""
+    )
+    values = {
+        column: _column_values(table, column, problems)
+        for column in (*TIME_COLUMNS, *FLAG_COLUMNS, *NUMBER_COLUMNS)
+    }
+    by_trial: dict[str, list[Screen]] = {}
     trial = ""
     for position, (row, cells) in enumerate(zip(table.index, table.to_dict("records"), strict=True)):
-        trial = cells["trial"].casefold() or trial
-        own = {str(column): cell for column, cell in cells.items() if column not in OF_QUESTION}
-        with problems.at(f"{name}, row {row}"):
-            if not trial:
-                raise InputError("the trial has no name")
-            screen = _screen_for(screens.setdefault(trial, []), row, own)
-            numbers = None
-            with problems.at():
-                numbers = (
-                    parsed[position] if parsed else question_table.parsed_cells(table.iloc[[position]])[0]
-                )
-            if numbers and any(cells[column] for column in OF_QUESTION):
-                question = question_table.question_in(
-                    {str(key): cell for key, cell in cells.items()}, numbers
-                )
-                screen.asked.append((row, question, bool(cells["name"]), cells["right_answer"]))
-    return sorted(
-        (screen for namesakes in screens.values() for screen in namesakes), key=lambda screen: screen.row
-    )
+        parsed = {column: float(values[column][position]) for column in values}
+        unreadable = {column for column in parsed if cells[column] and np.isnan(parsed[column])}
+        # 95 and 1:35 are the same time.
+        times = {column: round(parsed[column], 3) for column in TIME_COLUMNS}
+        cells |= {column: "" if np.isnan(time) else repr(time) for column, time in times.items()}
+        trial = cells[by] or trial
+        own = {column: cell for column, cell in cells.items() if column not in QUESTION_COLUMNS}
+        with problems.at(f"{source(table)}, row {row}"):
+            screen = _screen_for(by_trial.setdefault(trial.casefold(), []), row, own | {"trial": trial})
+            asks = must_ask or any(cells[column] for column in QUESTION_COLUMNS)
+            screen.has_question_cells |= asks
+            if asks and unreadable.isdisjoint(QUESTION_COLUMNS):
+                question = _question(cells, parsed)
+                screen.questions.append(QuestionRow(row, question, bool(cells["name"]), cells["truth"]))
+    screens = [screen for namesakes in by_trial.values() for screen in namesakes]
+    if len(screens) > MAX_STEPS:
+        raise InputError(f"{source(table)} has {len(screens):,} trials. The limit is {MAX_STEPS:,}.")
+    return sorted(screens, key=lambda screen: screen.row)
 
 
-def _screen_for(namesakes: list[_Screen], row: int, cells: dict[str, str]) -> _Screen:
-    """A name may come again in another block or condition, and is then another screen."""
+def _column_values(table: pd.DataFrame, column: str, problems: Problems) -> np.ndarray:
+    """Return a column's numbers, times or flags, with NaN for a cell that is empty or cannot be read."""
+    # The whole column is read at once, since its other cells tell what 1,250 means.
+    with problems.at():
+        return _read_column(table, column)
+    # That stopped at the first fault, so the cells are read one by one to find the rest.
+    values = np.full(len(table), np.nan)
+    cells = table[[column]]
+    for position in np.flatnonzero(cells[column] != ""):
+        with problems.at():
+            values[position] = _read_column(cells.iloc[[position]], column)[0]
+    return values
+
+
+def _read_column(table: pd.DataFrame, column: str) -> np.ndarray:
+    if column in FLAG_COLUMNS:
+        return flags(table, column)
+    if column in TIME_COLUMNS:
+        return seconds(table, column, required=False)
+    values = numbers(table, column, percent_of=100)
+    wrong = np.flatnonzero(np.isnan(values) & (table[column] != ""))
+    if len(wrong):
+        raise fault(table, wrong[0], f"the {column} {table[column].iloc[wrong[0]]!r} is not a number.")
+    return values
+
+
+def _screen_for(namesakes: list[Screen], row: int, cells: dict[str, str]) -> Screen:
+    """Return the screen that the row continues, or add one. In another block or condition, a name is another screen."""
     for screen in reversed(namesakes):
         if all(
             cells[part].casefold() in ("", screen.cells[part].casefold()) for part in ("block", "condition")
         ):
             for column, cell in cells.items():
-                if column not in OF_TRIAL[:3] and cell and screen.cells[column] not in ("", cell):
+                if column not in NAMING_COLUMNS and cell and screen.cells[column] not in ("", cell):
                     raise InputError(
-                        f"its {column} differs from that in row {screen.row}, of the same trial. A trial has one: "
-                        "leave the cell empty, or give this row a trial of its own"
+                        f"its {column} differs from that in row {screen.row}, which is on the same screen. "
+                        "Leave the cell empty, or give this row a screen of its own"
                     )
                 screen.cells[column] = screen.cells[column] or cell
             return screen
-    namesakes.append(_Screen(row, cells | {"trial": cells["trial"] or namesakes[-1].cells["trial"]}))
+    namesakes.append(Screen(row, cells))
     return namesakes[-1]
 
 
-def _step(screen: _Screen, materials: Materials, factors: list[str]) -> Step:
-    cells = screen.cells
-    files = [
-        name.strip() for line in cells["stimulus"].splitlines() for name in line.split("|") if name.strip()
-    ]
-    stimulus = materials.stimulus(files)
-    if not (stimulus or cells["text"] or screen.asked):
-        raise InputError("the trial has no stimulus, text or question")
-    return Step.read(
-        {
-            "key": key_from(cells["trial"], "trial"),
-            "name": cells["trial"],
-            "title": cells["title"][:200] or title_for(stimulus, asks=bool(screen.asked)),
-            "scenario": cells["scenario"],
-            "stimulus": stimulus,
-            "cut": typed_cut(cells["cut"]),
-            "text": materials.markdown(cells["text"]),
-            "description": cells["for_models"]
-            and materials.folder.text(cells["for_models"], 4 * MAX_TEXT).strip(),
-            "factors": {factor: cells[factor] for factor in factors if cells[factor]},
-        }
+def _question(cells: dict[str, str], parsed: dict[str, float]) -> Question:
+    if not cells["question"]:
+        raise InputError("the question is empty.")
+    stated = re.sub(r"[\s_-]+", " ", cells["type"].casefold()) or _implied_type(cells)
+    if stated not in _TYPES:
+        raise InputError(f"the type must be one of {', '.join(QUESTION_TYPES)}, not {cells['type']!r}.")
+    return typed_question(
+        _TYPES[stated],
+        _format_settings(cells, parsed, _TYPES[stated]),
+        key=typed_name(cells["name"]) or "question",
+        subject=cells["subject"],
+        prompt=cells["question"],
+        required=parsed["required"] != 0,
     )
 
 
-def _design(steps: list[tuple[_Screen, Step]]) -> Design:
-    """Where some of a block's trials are for one condition, each condition gets a block with all that it sees."""
-    conditions = _keys(
-        [screen.cells["condition"] for screen, _ in steps if screen.cells["condition"]], "condition"
-    )
-    blocks = []
-    for name, key in _keys([screen.cells["block"] or "task" for screen, _ in steps], "block").items():
-        own = [
-            (screen, step) for screen, step in steps if (screen.cells["block"] or "task").casefold() == name
-        ]
-        is_split = any(screen.cells["condition"] for screen, _ in own)
-        for condition in conditions if is_split else [""]:
-            if seen := [
-                step for screen, step in own if screen.cells["condition"].casefold() in ("", condition)
-            ]:
-                fields = {
-                    "key": key,
-                    "title": "Task",
-                    "role": Role.TASK,
-                    "condition": conditions.get(condition),
-                }
-                blocks.append(Block.read(fields | {"steps": with_own_keys(seen)}))
-    keys = tuple(conditions.values()) or ("all",)
-    return Design.read({"title": "A study", "minutes": 1, "conditions": keys, "blocks": blocks})
+def _implied_type(cells: dict[str, str]) -> str:
+    if cells["options"]:
+        return "choice"
+    return "number" if cells["minimum"] or cells["maximum"] else "text"
+
+
+def _format_settings(cells: dict[str, str], parsed: dict[str, float], type_name: str) -> dict[str, Any]:
+    filled: dict[str, Any] = {column: parsed[column] for column in NUMBER_COLUMNS if cells[column]}
+    for column in filled:
+        if "." in cells[column]:
+            typed_number(cells[column])  # It refuses 10.000, which the table's reader takes for 10.
+    if cells["options"]:
+        options = [option.strip().replace(r"\|", "|") for option in _BETWEEN_OPTIONS.split(cells["options"])]
+        if len(options) < 2:
+            raise InputError(f"put a | between the options, which {cells['options']!r} lacks.")
+        filled["options"] = options
+    question_type = QUESTION_TYPES[type_name][1]
+    settings = question_type.from_row(filled)
+    for column in ("options", *NUMBER_COLUMNS):
+        if column in settings and column not in question_type.fields:
+            raise InputError(f"a question of type {type_name} has no {column}.")
+    codes = parsed["codes"] == 1 if cells["codes"] else None
+    return {"codes": codes} | settings | {flag: parsed[flag] == 1 for flag in ("shuffle", "whole")}
+
+
+def make_steps(
+    name: str,
+    screens: Sequence[Screen],
+    bare_step: Callable[[Screen], Step],
+    problems: Problems,
+    *,
+    rivals: Sequence[Question] = (),
+    pooled: bool = True,
+    progress: Progress = unwatched,
+) -> list[Step]:
+    """Return a step for each screen: the one that `bare_step` makes of it, with its questions added.
+
+    A question with no name gets one from its wording, which none of the `rivals` has. If `pooled`, the same
+    wording on another screen gets the same name, and so is scored with it.
+    """
+    named = [*rivals, *(asked.question for screen in screens for asked in screen.questions if asked.is_named)]
+    # One of each kind is enough, which keeps the search short in a table of thousands of rows.
+    distinct = {(each.key, each.prompt, each.format.scored_as): each for each in named}
+    steps = []
+    for done, screen in enumerate(screens):
+        progress(done, len(screens))
+        # This stands in for a step that has a fault, so that its questions are still checked.
+        step = Step(key="trial", title="")
+        with problems.at(f"{name}, row {screen.row}"):
+            step = bare_step(screen)
+        for asked in screen.questions:
+            with problems.at(f"{name}, row {asked.row}"):
+                question = asked.question
+                if not asked.is_named:
+                    key = name_for(question, list(distinct.values()), step.questions, pooled=pooled)
+                    question = changed(question, key=key)
+                    distinct[key, question.prompt, question.format.scored_as] = question
+                step = with_question(step, len(step.questions), question, right=asked.truth)
+        steps.append(step)
+    return steps
 
 
 def with_own_keys(steps: list[Step]) -> list[Step]:
-    """A scenario is spelt as it was first."""
+    """Return a block's steps, each with a key of its own, and each scenario spelt as it was first."""
     taken: set[str] = set()
     scenarios: dict[str, str] = {}
     keyed = []
     for number, step in enumerate(steps, 1):
         key = free_key(f"{step.key}_{number}", taken) if step.key in taken else step.key
         taken.add(key)
-        keyed.append(
-            changed(step, key=key, scenario=scenarios.setdefault(step.scenario.casefold(), step.scenario))
-        )
+        scenario = scenarios.setdefault(step.scenario.casefold(), step.scenario)
+        keyed.append(changed(step, key=key, scenario=scenario))
     return keyed
-
-
-def _keys(names: list[str], fallback: str) -> dict[str, str]:
-    keys: dict[str, str] = {}
-    for name in dict.fromkeys(map(str.casefold, names)):
-        keys[name] = free_key(key_from(name, fallback), keys.values())
-    return keys

@@ -13,25 +13,23 @@ from django.conf import settings
 from zipstream import ZipStream
 
 from models_engine.errors import InputError
-from models_engine.media.stimulus import Media
 from models_engine.progress import unwatched
 from models_engine.questions import Question, Trial
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.typed import answer_as_typed, as_typed, type_of
 from models_engine.tables.formulas import guarded
 from studies.design.drafts import draft_of
+from studies.design.problems import RefusedError
 from studies.document import Block, Design, Role, Step
 from studies.importing.files import Folder
+from studies.importing.materials import stimulus_readers
 from studies.importing.preset import Parameters, framed_task
 from studies.importing.reader import read_folder
-from studies.modelling.media import stored_path
 from studies.models import Study
-
-SUFFIXES = {"jpeg": "jpg", "video": "mp4", "mov": "m4a"}
 
 
 def packed_folder(study: Study) -> Iterator[bytes]:
-    """The draft, as a zip. It is read back first, and refused unless it gives the very same items."""
+    """Return the draft as a zip. It is read back first, and refused unless it gives the very same items."""
     design, files = draft_of(study), _Files(study)
     tasks = [block for block in design.blocks if block.role is Role.TASK]
     if not any(block.steps for block in tasks):
@@ -59,11 +57,16 @@ def packed_folder(study: Study) -> Iterator[bytes]:
 
     archive = ZipStream()
     for name, source in files.items():
-        (archive.add_path if isinstance(source, Path) else archive.add)(source, f"{study.slug}/{name}")
+        if isinstance(source, Path):
+            archive.add_path(source, f"{study.slug}/{name}")
+        else:
+            archive.add(source, f"{study.slug}/{name}")
     return iter(archive)
 
 
 class _Files(dict[str, Path | bytes]):
+    """The folder that is being written, by each file's path in it."""
+
     def __init__(self, study: Study) -> None:
         self.study = study
 
@@ -72,6 +75,8 @@ class _Files(dict[str, Path | bytes]):
         return name
 
     def markdown(self, text: str) -> str:
+        """Add the text's pictures, and return it with their paths in the folder."""
+
         def filed(found: re.Match[str]) -> str:
             if (picture := self.study.pictures.filter(hash=found[1]).first()) is None:
                 return found[0]
@@ -81,32 +86,28 @@ class _Files(dict[str, Path | bytes]):
 
         return re.sub(r"\]\(picture:([0-9a-f]{16})", filed, text)
 
-    def stimulus(self, step: Step) -> str:
-        if not isinstance(step.stimulus, Media):
-            return (
-                self.add(f"stimuli/{len(self)}.json", step.stimulus.model_dump_json())
-                if step.stimulus
-                else ""
-            )
-        names = [
-            f"stimuli/{part.file[:12]}.{SUFFIXES.get(part.encoding, part.encoding)}"
-            for part in step.stimulus.parts
-        ]
-        for name, part in zip(names, step.stimulus.parts, strict=True):
-            self[name] = stored_path(self.study.owner_id, "files", part.file)
-        return "|".join(names)
+    def stimulus(self, step: Step) -> dict[str, str]:
+        """Add the files of the step's stimulus, and return the cells that name them."""
+        if step.stimulus is None:
+            return {"stimulus": ""}
+        for reader in stimulus_readers():
+            if written := reader.write(step.stimulus, self.study.owner_id):
+                self.update(written.files)
+                return written.cells
+        return {"stimulus": self.add(f"stimuli/{len(self)}.json", step.stimulus.model_dump_json())}
 
 
 def _rows(block: Block, step: Step, files: _Files) -> Iterator[dict[str, Any]]:
     which = {"trial": step.name or step.key, "block": block.key, "condition": block.condition}
     own = {
         "scenario": step.scenario,
-        "stimulus": files.stimulus(step),
+        **files.stimulus(step),
         "cut": step.cut,
         "title": step.title,
         "text": files.markdown(step.text),
-        "for_models": step.description and files.add(f"for_models/{len(files)}.txt", step.description),
     }
+    if step.description:
+        own["for_models"] = files.add(f"for_models/{len(files)}.txt", step.description)
     asked = [_question_cells(question, step) for question in step.questions] or [
         {"question": "", "prompt": ""}
     ]
@@ -134,8 +135,9 @@ def _question_cells(question: Question, step: Step) -> dict[str, Any]:
 
 def _as_csv(rows: list[dict[str, Any]]) -> str:
     def cell(value: Any) -> str:
-        is_number = isinstance(value, int | float)
-        return "" if value is None else format_number(value) if is_number else guarded(value)
+        if value is None:
+            return ""
+        return format_number(value) if isinstance(value, int | float) else guarded(value)
 
     columns = list(dict.fromkeys(column for row in rows for column, value in row.items() if cell(value)))
     text = io.StringIO()
@@ -155,24 +157,27 @@ def _read_back(study: Study, design: Design, files: _Files) -> Design:
                 Path(scratch, str(number)).write_bytes(source)
         try:
             contents = read_folder(Folder(study.slug, paths), unwatched)
-        except InputError as error:
-            raise InputError(f"{refusal} {str(error).splitlines()[1].lstrip('- ')}") from error
-    kept = {_essence(step) for _, step in contents.task.steps()}
+        except RefusedError as error:
+            raise InputError(f"{refusal} {error.problems[0]}") from error
+    kept = {_meaning(step) for _, step in contents.task.steps()}
     for block, step in design.steps():
-        if block.role is Role.TASK and _essence(step) not in kept:
+        if block.role is Role.TASK and _meaning(step) not in kept:
             raise InputError(
                 f"{refusal} “{step.title}” ({step.key}) has a reveal, a view or a kind of option that it lacks."
             )
     return framed_task(contents.task, Parameters.read(contents.parameters))
 
 
-def _essence(step: Step) -> str:
+def _meaning(step: Step) -> str:
+    """Return all of a step that its answers depend on: its items, their truths and its reveal."""
     return json.dumps(
         [[Trial.item_id(step, asked) for asked in step.questions], step.truths, step.reveal], sort_keys=True
     )
 
 
 def _left_out(design: Design, read_back: Design) -> str:
+    """Return a line for each block that the folder does not give back as it is."""
+
     def outline(block: Block) -> tuple[Any, ...]:
         steps = (
             ()

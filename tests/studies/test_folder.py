@@ -3,6 +3,7 @@
 import io
 import stat
 import zipfile
+from functools import partial
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -20,7 +21,9 @@ from studies.importing import EXAMPLE
 from studies.importing.files import opened
 from studies.importing.reader import read_folder
 from studies.importing.writer import packed_folder
+from studies.modelling.media import path_of
 from studies.models import Study, User
+from tests.filming import filmed, number_in, pictures_of
 from tests.studies.building import export, unwatched, work
 from tests.studies.editing import Editor
 from tests.studies.folders import gif, item_ids, loaded, opened_study, png, read, written
@@ -277,8 +280,8 @@ def test_what_is_not_used_is_said_and_a_misnamed_cut_is_refused(tmp_path):
     table = "trial,text,prompt,options,{}\na,Hm,Next?,x|y,2\n"
     notes = read(written(tmp_path, {"trials.csv": table.format("mood"), "answers.csv": "x"})).notes
     assert notes == ["These columns are taken for factors: mood.", "These files are not used: answers.csv."]
-    with pytest.raises(InputError, match="is cut_s the column cut"):
-        read(written(tmp_path, {"trials.csv": table.format("cut_s")}))
+    with pytest.raises(InputError, match="is cut_at the column cut"):
+        read(written(tmp_path, {"trials.csv": table.format("cut_at")}))
 
 
 def test_a_setting_goes_with_its_file_but_one_that_was_set_by_hand_stays(tmp_path):
@@ -287,3 +290,46 @@ def test_a_setting_goes_with_its_file_but_one_that_was_set_by_hand_stays(tmp_pat
     with opened(tmp_path, "lab") as folder:
         again = read_folder(folder, unwatched, held=first.parameters).parameters
     assert (first.parameters["feedback"], again.get("feedback"), again["contact"]) == (True, None, "Us")
+
+
+CAPTIONS = (
+    "WEBVTT\n\n00:00.100 --> 00:00.500\nToo early\n\n00:01.200 --> 00:01.500\n<v Ann>Left & right\n\n"
+    "00:01.800 --> 00:02.500\nThe outcome\n"
+)
+
+
+def test_a_video_has_a_start_captions_and_masks_and_comes_back_from_its_folder(owner, tmp_path):
+    table = (
+        'trial,stimulus,start,cut,captions,masks,prompt\na,v.mp4,0:01,2,v.vtt,"0,0,100,20|0 90 100 10",Why?'
+    )
+    filmed(written(tmp_path, {"trials.csv": table, "v.vtt": CAPTIONS}) / "v.mp4", size=(96, 64))
+    study = loaded(owner, tmp_path)
+    (step,) = (step for _, step in draft_of(study).steps() if step.stimulus)
+    shown = step.showing().evidence
+    said = [{"from_s": 0.5, "speaker": "Ann", "text": "Left & right"}]
+    assert shown.for_player()["parts"] == [{"type": "video", "file": "1.mp4", "start_s": 1, "captions": said}]
+    frames = pictures_of(path_of(owner.pk, "clips", shown.parts[0].made_name))
+    assert [number_in(frame) for frame in frames] == list(range(25, 50))
+    assert max(frame[:10].max() for frame in frames) < 30
+    given = shown.for_models(step.showing(), [], partial(path_of, owner.pk)).evidence
+    assert (given.parts[0].seconds, given.parts[0].captions) == (1, "Ann: Left & right")
+    assert item_ids(read(io.BytesIO(b"".join(packed_folder(study)))).task) == item_ids(draft_of(study))
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "cause"),
+    [
+        ("stimulus,start", "a.png,3", "the column start is for a trial that plays one video file"),
+        ("masks", "left", "the column masks is for a trial that plays a video. If it is a factor"),
+        ("stimulus,start", "v.mp4,9", "the start is past the video's end"),
+        ("stimulus,start,cut", "v.mp4,2,1", "the cut must be after the start"),
+        ("stimulus,start,end", "v.mp4,1,2", "is end the column cut"),
+        ("stimulus,captions", "v.mp4,latin.vtt", "latin.vtt, line 4: the text is not UTF-8"),
+    ],
+)
+def test_a_start_captions_or_masks_that_cannot_be_meant_are_refused(tmp_path, columns, cells, cause):
+    files = {"trials.csv": f"trial,prompt,{columns}\na,Why?,{cells}", "a.png": png()}
+    files["latin.vtt"] = CAPTIONS.replace("Too early", "Déjà").encode("cp1252")
+    filmed(written(tmp_path, files) / "v.mp4")
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path)

@@ -10,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models_engine.errors import InputError
-from studies.importing.question_table import COLUMNS, read_questions
+from studies.admin.editor.importing import read_questions
+from studies.importing.trials import QUESTION_COLUMNS
 
+COLUMNS = (*QUESTION_COLUMNS, "page", "text")
 CLEAN = (
     "question,type,options,right answer,required,minimum,maximum,page\n"
     "Café?,choice,Oui|Non,Oui,,,,1\nHow far?,number,,2.5,no,0,9.5,2\n"
@@ -86,6 +88,15 @@ def test_a_scale_s_points_are_those_that_were_meant(row, values, labels):
     )
     scale = step.questions[0].format
     assert (" ".join(scale.values), [option.label for option in scale.options]) == (values, labels)
+
+
+def test_a_page_s_name_heads_its_step_and_a_trial_s_does_not():
+    def headings(column):
+        table = f"{column},question\n,A?\nTrue belief,B?\n2,C?\n2.0,D?"
+        return [step.title for step in read_questions(table.encode(), "q.csv", "T", pooled=True)[0]]
+
+    assert headings("page") == ["T", "True belief", "T"]
+    assert set(headings("trial")) == {"T"}
 
 
 CELLS = st.sampled_from(

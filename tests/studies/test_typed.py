@@ -195,11 +195,11 @@ def test_a_question_of_several_lines_is_edited_as_several(editor):
 
 
 def test_an_import_shows_what_it_will_add_and_adds_nothing_else(editor):
-    before, cyrillic = editor.design, "question,options,notes\nКуда?,Да|Нет,".encode("cp1251")
-    preview = editor.post("import_questions", 2, table=SimpleUploadedFile("q.csv", cyrillic))
-    assert all(
-        words in preview.text for words in ("Êóäà?", "<li>Äà</li>", "letters look wrong", "used: notes")
-    )
+    before, table = editor.design, "question,options,notes\nГде?,Да|Нет,"
+    refusal = editor.post("import_questions", 2, table=SimpleUploadedFile("q.csv", table.encode("cp1251")))
+    assert "q.csv, line 2: the text is not UTF-8" in refusal.text
+    preview = editor.post("import_questions", 2, table=SimpleUploadedFile("q.csv", table.encode()))
+    assert all(words in preview.text for words in ("Где?", "<li>Да</li>", "used: notes"))
     other = SimpleUploadedFile("q.csv", "question\nКуда?".encode())
     assert "Куда?" in editor.post("import_questions", 2, table=other, seen=preview.context["seen"]).text
     assert editor.design == before

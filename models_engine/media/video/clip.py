@@ -1,5 +1,6 @@
 """A clip as a design holds it: what to cut from which recordings. It ends at its cut."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -45,6 +46,11 @@ class Cue(Value):
     end_s: float
     speaker: str = ""
     text: str
+
+
+def as_lines(cues: Iterable[Cue]) -> str:
+    """Return the cues as text for a model, each on a line that starts with its speaker."""
+    return "\n".join(f"{cue.speaker}: {cue.text}" if cue.speaker else cue.text for cue in cues)
 
 
 class Clip(Stimulus):
@@ -124,9 +130,9 @@ class Clip(Stimulus):
             for cue in self.cues
             if any(each.start_s <= cue.end_s and cue.start_s < each.end_s for each in self.stretches)
         )
-        captions = "\n".join(f"{cue.speaker}: {cue.text}".removeprefix(": ") for cue in shown)
+        captions = as_lines(shown)
         stills = as_stills(sight.find("clips", f"{self.name}.mp4"), sight.frames)
-        return [*stills, *[f"Its captions:\n{captions}"] * bool(captions)]
+        return [*stills, f"Its captions:\n{captions}"] if captions else stills
 
     def for_player(self) -> dict[str, Any]:
         """No hash, since a hash depends on what follows the cut."""

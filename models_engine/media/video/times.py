@@ -15,9 +15,11 @@ _WHOLE_MINUTES = re.compile(r"\d+:\d\d:00")
 
 
 def clock_seconds(text: str) -> float | None:
-    """1:35 or 00:01:35.5 as seconds."""
+    """Return 1:35 or 00:01:35.5 as seconds, or None if the text is no such time."""
     clock = _CLOCK.fullmatch(text)
-    return clock and 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+    if clock is None:
+        return None
+    return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
 
 
 def typed_seconds(text: str) -> float:
@@ -31,27 +33,30 @@ def typed_seconds(text: str) -> float:
 
 
 def format_time(time_s: float) -> str:
-    """As 1:35.5, which `typed_seconds` reads back."""
+    """Return the time as 1:35.5, which `typed_seconds` reads back."""
     minutes, rest_ms = divmod(round(1000 * time_s), 60_000)
     return f"{minutes}:{rest_ms / 1000:06.3f}".rstrip("0").rstrip(".")
 
 
 def seconds(frame: pd.DataFrame, column: str, *, required: bool = True) -> np.ndarray:
-    """A column of times. NaN where an optional cell is empty."""
-    values = numbers(frame, column).copy()
-    for position in np.flatnonzero(np.isnan(values)):
-        cell = frame[column].iloc[position]
-        if (time_s := clock_seconds(cell)) is not None:
-            values[position] = time_s
-        elif cell or required:
-            raise fault(frame, position, f"{column} must be seconds (95.5) or a time (1:35), not {cell!r}.")
-    clocks = [cell for cell in frame[column] if ":" in cell]
-    if clocks and all(_WHOLE_MINUTES.fullmatch(cell) for cell in clocks) and (values >= 3600).any():
+    """Return a column of times in seconds, with NaN where an optional cell is empty."""
+    cells, values = frame[column], numbers(frame, column).copy()
+    for position, cell in enumerate(cells):
+        if np.isnan(values[position]) or "%" in cell:
+            time_s = clock_seconds(cell)
+            if time_s is None and (cell or required):
+                raise fault(
+                    frame, position, f"{column} must be seconds (95.5) or a time (1:35), not {cell!r}."
+                )
+            values[position] = np.nan if time_s is None else time_s
+    clocks = [cell for cell in cells if ":" in cell]
+    has_hours = values >= 3600
+    if clocks and all(map(_WHOLE_MINUTES.fullmatch, clocks)) and has_hours.any():
         cause = (
-            f"{column} is {frame[column].iloc[(values >= 3600).argmax()]}, and no time has seconds. A spreadsheet "
+            f"{column} is {cells.iloc[has_hours.argmax()]}, and no time has seconds. A spreadsheet "
             "takes a typed 1:35 for 1 hour 35. Type seconds (95), or 0:01:35."
         )
-        raise fault(frame, (values >= 3600).argmax(), cause)
+        raise fault(frame, has_hours.argmax(), cause)
     if (values < 0).any():
         raise fault(frame, (values < 0).argmax(), f"{column} is negative. Times count from the start.")
     if (values > MAX_TIME_S).any():

@@ -1,11 +1,12 @@
+import { captionList } from "../drawing/captions.js";
 import { html } from "../drawing/dom.js";
 import { gettext, named } from "../drawing/words.js";
 
+/** @import {Caption} from "../drawing/captions.js" */
 /** @import {Rendering, RenderOptions} from "../types.js" */
 
 /**
- * The picture, a label for what part of the clip this is, and its captions. They stay as a list, since the last
- * words before a cut are often what the question is about.
+ * The picture, a label for what part of the clip this is, and its captions.
  * @param {{parts: {from_s: number, label: string, speed?: number}[]}} clip
  * @param {RenderOptions} options
  * @returns {Rendering}
@@ -16,14 +17,8 @@ export function create({ parts }, { mediaUrl }) {
   const video = html("video", { playsinline: true, disablepictureinpicture: true, preload: "auto" });
   video.addEventListener("contextmenu", (event) => event.preventDefault());
   const label = html("p", { class: "part" });
-  const said = html("div", {
-    class: "said",
-    role: "log",
-    "aria-label": gettext("What is said"),
-    tabindex: 0,
-    hidden: true,
-  });
-  /** @type {VTTCue[] | null} */
+  const said = captionList();
+  /** @type {Caption[] | null} */
   let cues = null;
 
   /** @returns {Promise<void>} */
@@ -32,8 +27,8 @@ export function create({ parts }, { mediaUrl }) {
       if (cues) return resolve();
       const track = html("track", { kind: "captions", src: `${mediaUrl}captions.vtt` });
       track.addEventListener("load", () => {
-        cues = /** @type {VTTCue[]} */ ([...(track.track.cues ?? [])]);
-        said.hidden = !cues.length;
+        cues = /** @type {VTTCue[]} */ ([...(track.track.cues ?? [])]).map(caption);
+        said.element.hidden = !cues.length;
         resolve();
       });
       track.addEventListener("error", reject);
@@ -51,22 +46,17 @@ export function create({ parts }, { mediaUrl }) {
         : part?.speed
           ? gettext("Fast forward, {speed}×", { speed: part.speed })
           : named(part?.label ?? "");
-    const due = (cues ?? []).filter((cue) => cue.startTime <= time_s);
-    if (due.length === said.childElementCount) return;
-    while (said.childElementCount > due.length) said.lastElementChild?.remove();
-    said.append(...due.slice(said.childElementCount).map(line));
-    said.scrollTop = said.scrollHeight;
+    said.show(cues ?? [], time_s);
   }
 
   return {
-    element: html("div", { class: "clip" }, html("div", { class: "screen" }, video, label), said),
+    element: html("div", { class: "clip" }, html("div", { class: "screen" }, video, label), said.element),
     video: { element: video, url: `${mediaUrl}clip.mp4`, draw, prepare },
   };
 }
 
 /** @param {VTTCue} cue */
-function line(cue) {
+function caption(cue) {
   const words = cue.getCueAsHTML();
-  const speaker = words.querySelector("span")?.title;
-  return html("p", {}, speaker && html("strong", {}, `${named(speaker)}: `), words.textContent);
+  return { from_s: cue.startTime, speaker: words.querySelector("span")?.title ?? "", text: words.textContent ?? "" };
 }

@@ -1,12 +1,14 @@
+"""The table of the preset `video`."""
+
 from pathlib import Path
 
 import pytest
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Cue, Source
-from models_engine.media.video.cut_table import read_cuts
 from models_engine.media.video.probe import Probe
 from models_engine.media.video.times import format_time, typed_seconds
+from studies.domains.media.preset import read_cuts
 
 PROBE = Probe(duration_s=200, width_px=96, height_px=32, fps=25, codec="h264", has_sound=False)
 
@@ -50,12 +52,15 @@ def test_rows_with_one_cut_share_a_clip_that_starts_at_the_last_cut():
         ("3:21,Why?,,,", "row 2: the cut at 3:21 is past the video's end, at 3:20"),
         ("0,Why?,,,", "row 2: the cut is not after the clip's start"),
         ("soon,Why?,,,", "row 2: cut must be seconds"),
-        ("5,,,,", "row 2: the prompt is empty"),
-        ("5,Why?,left/right,,", r"row 2: put \| between"),
+        ("5,,,,", "row 2: the question is empty"),
+        ("5,Why?,left/right,,", r"row 2: put a \| between"),
         ("5,Why?,a|b,c,", "row 2: 'c' is not one of the options"),
-        ("5,Why?,,,\n5,Why?,,,", "row 3: the same question is asked twice"),
-        ("5,Why?,,,1\n5,How?,,,2", "row 3: rows with the same cut have different starts"),
-        ("", "has 0 questions"),
+        ("5,Why?,,,\n5,Why?,,,", "row 3: This step already has a question named question_1"),
+        ("5,Why?,,,1\n5,How?,,,2", "row 3: its start differs from that in row 2"),
+        ("", "must have from 1 to 1,000 rows, not 0"),
+        (",Why?,,,", "row 2: the cut is empty"),
+        ("50%,Why?,,,", "row 2: cut must be seconds"),
+        ("1:35:00,Why?,,,", "A spreadsheet takes a typed 1:35 for 1 hour 35"),
     ],
 )
 def test_a_fault_names_its_row(rows, message):
@@ -64,7 +69,7 @@ def test_a_fault_names_its_row(rows, message):
 
 
 def test_the_table_in_the_docs_is_read():
-    page = (Path(__file__).parents[3] / "docs/video-studies.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/video-studies.md").read_text(encoding="utf-8")
     trials = read(page.partition("```csv\n")[2].partition("```")[0])
     assert [[asked.format.kind for asked in trial.questions] for trial in trials] == [
         ["choice", "number"],
@@ -78,3 +83,19 @@ def test_what_was_typed_is_kept_and_a_bad_name_gets_a_sentence():
     assert (list(trial.truths.values()), trial.questions[1].format.maximum) == (["-10%", "50"], 100)
     with pytest.raises(InputError, match="row 2: The name “Tür” must start with a letter"):
         read("cut,prompt,key\n5,Why?,Tür")
+
+
+def test_every_type_of_question_may_be_asked_and_other_columns_are_not_shown():
+    (step,) = read("cut,prompt,type,min,max,text,notes\n5,Sure?,Likert,1,7,a note,x\n,Why?,,,,another,y")
+    assert ([asked.format.scored_as for asked in step.questions], step.text) == (["rating", "text"], "")
+
+
+def test_the_items_of_a_table_never_change():
+    steps = read(
+        "cut,prompt,options,truth,minimum,maximum,start,key\n1:35,Why  did she turn back?,,,,,1:00,\n"
+        "0:12.5,Which door?,Left | Right,Left,,,,door\n0:12.5,How sure are you?,,,0,100,,\n"
+    )
+    assert [step.item_ids for step in steps] == [
+        ("ib1a2a06d8134304", "ic0dffacfc539f52"),
+        ("ide446afc360ddba",),
+    ]
