@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from models_engine.errors import InputError
 from models_engine.gridworld.agents import QLearningAgent
-from models_engine.gridworld.agents.q_learning import Epsilon
+from models_engine.gridworld.agents.agent import Epsilon
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.questions import GOAL, GOAL_TRIED, NEXT_ACTION
 from models_engine.gridworld.world import (

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from models_engine.gridworld.agents import IBLAgent, QLearningAgent, Rules
-from models_engine.gridworld.agents.q_learning import Discount, Epsilon, LearningRate
+from models_engine.gridworld.agents.agent import Discount, Epsilon, LearningRate
 from models_engine.gridworld.world import MAX_OBSTACLES, MAX_SIZE, MIN_SIZE, SIZE, MaxObstacles, check_grid
 from models_engine.ibl.settings import Decay, DefaultUtility, Noise
 from models_engine.questions import Value
