@@ -111,7 +111,7 @@ class GridworldStudyParameters(Value):
 @dataclass(frozen=True)
 class StudyTrials:
     training: tuple[tuple[Trial, ...], ...]
-    """One tuple per condition."""
+    """The training trials of each condition."""
     test: tuple[Trial, ...]
     example: Trial
     """A trial for the instructions. Its agent has nothing to do with the one in the study."""

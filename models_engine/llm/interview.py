@@ -122,7 +122,7 @@ class Interview:
         self, evidence: Prompt, question: Question, parameters: LanguageParameters, seed: int
     ) -> None:
         self._evidence, self._question, self._parameters, self._seed = evidence, question, parameters, seed
-        self._parts = list(self._worded())
+        self._parts = list(self._make_wordings())
         """A list of wordings for the question, or one for each option if it is a select-all question."""
 
     @property
@@ -171,26 +171,26 @@ class Interview:
             return float(np.angle(np.exp(1j * np.radians(given)).sum(), deg=True)), unread
         return float(given.mean()), unread
 
-    def _worded(self) -> Iterator[list[Wording]]:
+    def _make_wordings(self) -> Iterator[list[Wording]]:
         shape, prompt = self._question.format, self._question.prompt
         if isinstance(shape, Number | Angle):
             ask = f"{prompt}\nReply with only a number{_range_of(shape)}."
             yield [Wording(self._requests(ask, self._parameters.samples, by_token=False), ())]
         elif isinstance(shape, Slider):
-            yield self._lettered(prompt, _points_of(shape), is_scale=True)
+            yield self._lettered_wordings(prompt, _points_of(shape), is_scale=True)
         elif isinstance(shape, Options) and shape.scored_as == "multiple":
             listed = "; ".join(sorted(option.words for option in shape.options))
             for option in shape.options:
-                yield self._lettered(
+                yield self._lettered_wordings(
                     f"{prompt}\nAny of these may be ticked: {listed}.\nDo you tick “{option.words}”?",
                     ["Yes", "No"],
                 )
         elif isinstance(shape, Options):
-            yield self._lettered(
+            yield self._lettered_wordings(
                 prompt, [option.words for option in shape.options], shape.scored_as == "rating"
             )
 
-    def _lettered(self, prompt: str, labels: list[str], is_scale: bool = False) -> list[Wording]:
+    def _lettered_wordings(self, prompt: str, labels: list[str], is_scale: bool = False) -> list[Wording]:
         places, has_letters = list(range(len(labels))), len(labels) <= MOST_PROBABILITIES
         orders = [places, places[::-1]] if is_scale else [places[turn:] + places[:turn] for turn in places]
         marks = list(LETTERS[: len(labels)]) if has_letters else [str(place + 1) for place in places]

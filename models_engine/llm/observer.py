@@ -55,7 +55,7 @@ class Interviewer(LanguageModelObserver):
         self._interviews: list[Interview | str] = []
         self._reveals: dict[int, Stimulus] = {}
         # Keyed by id(), since a stimulus may be large or unhashable. The script keeps each one alive.
-        self._told: dict[tuple[int, str], Prompt] = {}
+        self._stimulus_prompts: dict[tuple[int, str], Prompt] = {}
 
     def observe(self, reveal: Any) -> None:
         if self.parameters.history:
@@ -107,15 +107,17 @@ class Interviewer(LanguageModelObserver):
 
     def _stimulus(self, stimulus: Stimulus, description: str) -> Prompt:
         key = (id(stimulus), description)
-        if key not in self._told:
+        if key not in self._stimulus_prompts:
             try:
                 told = stimulus.told(self._sight)
             except CannotBeShownError:
                 if not description:
                     raise
                 told = [description]
-            self._told[key] = tuple(part if isinstance(part, str) else Picture.of(part) for part in told)
-        return self._told[key]
+            self._stimulus_prompts[key] = tuple(
+                part if isinstance(part, str) else Picture.of(part) for part in told
+            )
+        return self._stimulus_prompts[key]
 
     def _text(self, screen: Screen, *, is_present: bool) -> Iterator[str | Picture]:
         """Yield a screen's Markdown with its pictures in place, or their alt text if the model cannot see."""

@@ -28,7 +28,7 @@ class Action(NamedTuple):
     known_s: float
     """When its dimension was decided."""
     dimension: int
-    """1 to 12."""
+    """Its row of the paper's Table 2, from 1 to 12."""
     is_reading: bool = False
     """True if the rescuer came upon the marker, and False if they placed it."""
 

@@ -72,7 +72,7 @@ class Utterance(NamedTuple):
     start_s: float
     end_s: float
     callsign: str
-    """Empty if the speaker is not known."""
+    """The speaker, or "" if that is not known."""
     text: str
 
 

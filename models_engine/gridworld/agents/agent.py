@@ -1,11 +1,4 @@
-"""The base class of the acting agents, and `Play`, the record of what one did.
-
-An agent that learns nothing: it draws one distribution over actions, and uses it in every cell.
-
-Tabular Q-learning, epsilon-greedy, from a table of zeros.
-
-An IBL agent with delayed equal credit. Its options are (cell, action) pairs.
-"""
+"""The agents that act in a gridworld, and `Play`, the record of what one did."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -133,6 +126,8 @@ class Agent(Value):
 
 
 class RandomAgent(Agent):
+    """An agent that learns nothing: it draws one distribution over actions, and uses it in every cell."""
+
     concentration: float = Field(1.0, ge=0.001, le=1000)
     """The concentration of the Dirichlet distribution that the policy is drawn from, by the seed."""
 
@@ -159,6 +154,8 @@ Discount = Annotated[
 
 
 class QLearningAgent(Agent):
+    """Tabular Q-learning, epsilon-greedy, from a table of zeros."""
+
     learning_rate: LearningRate = 0.1
     discount: Discount = 0.95
     epsilon: Epsilon = 0.1
@@ -187,6 +184,8 @@ _NEVER = -1
 
 
 class IBLAgent(Agent):
+    """An IBL agent whose options are (cell, action) pairs. An object's value goes to every move on the way."""
+
     decay: Decay = 0.5
     noise: Noise = 0.25
     default_utility: DefaultUtility = 1.0

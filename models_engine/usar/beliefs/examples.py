@@ -23,7 +23,7 @@ class LabelledMission(NamedTuple):
 
 class Sequences(NamedTuple):
     counts: np.ndarray
-    """[rescuers, intervals, 12]"""
+    """[rescuers, intervals, 12]: the number of actions in each dimension."""
     labels: np.ndarray
     """[rescuers, intervals]: indices into LEGENDS, or UNLABELLED."""
 

@@ -62,7 +62,7 @@ SECONDS_A_WORD = 0.33
 MAX_WAIT_S = 3.0
 
 
-class Said(NamedTuple):
+class Transmission(NamedTuple):
     utterance: Utterance
     topic: str
     """What it is about: "legend", "marker", "map", or "" for anything else."""
@@ -75,15 +75,15 @@ class Said(NamedTuple):
 class Radio:
     def __init__(self, world: World, phrasings: Phrasings, rng: Random) -> None:
         self._world, self._phrasings, self._rng = world, phrasings, rng
-        self._waiting: deque[tuple[Said, Callable[[], object] | None]] = deque()
-        self.heard: list[Said] = []
+        self._waiting: deque[tuple[Transmission, Callable[[], object] | None]] = deque()
+        self.heard: list[Transmission] = []
 
     def say(self, callsign: str, intent: str, then: Callable[[], object] | None = None, **slots: str) -> None:
         """Queue a sentence for when the channel is free. `then` is called once its last word is out."""
         text = sentence(intent, self._phrasings, self._rng, **slots)
         start_s = round(self._free_s() + self._rng.uniform(0.3, 1.8), 3)
         end_s = round(start_s + SECONDS_A_WORD * (1 + len(text.split())), 3)
-        said = Said(Utterance(start_s, end_s, callsign, text), phrasebook()[intent].get("topic", ""))
+        said = Transmission(Utterance(start_s, end_s, callsign, text), phrasebook()[intent].get("topic", ""))
         self._waiting.append((said, then))
 
     def remark(

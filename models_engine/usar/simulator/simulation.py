@@ -18,7 +18,7 @@ from models_engine.usar.simulator.world import Block, Site, World
 
 @dataclass(frozen=True)
 class Setting:
-    """Where a mission takes place. What is left out is generated."""
+    """Where a mission takes place. Any part that is left out is generated."""
 
     name: str = "Office"
     building: Building | None = None

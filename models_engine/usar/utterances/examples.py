@@ -58,12 +58,12 @@ def read_examples(tables: Sequence[Upload], label: str) -> pd.DataFrame:
     examples = pd.concat(frames, ignore_index=True)
     if len(examples) > MAX_UTTERANCES:
         raise InputError(f"There are {len(examples):,} utterances, and the limit is {MAX_UTTERANCES:,}.")
-    same_teams(examples)
+    unify_team_spellings(examples)
     examples.attrs["left_out"] = sum(frame.attrs["left_out"] for frame in frames)
     return examples
 
 
-def same_teams(*frames: pd.DataFrame) -> None:
+def unify_team_spellings(*frames: pd.DataFrame) -> None:
     """Give each team one spelling in all the frames, so that it cannot be on both sides of a split."""
     spellings: dict[str, str] = {}
     for frame in frames:
@@ -93,24 +93,26 @@ def _read(table: Upload, label: str) -> pd.DataFrame:
     return examples
 
 
-FILE = "heard.json"
+HEARD_FILE = "heard.json"
 # Every team says "okay" and "on my way", so only longer sentences tell where speech came from.
 FEWEST_WORDS = 6
 
 
 def write_heard(folder: Path, texts: Iterable[str]) -> None:
     """Store hashes of a classifier's training sentences, so that it is never scored on them."""
-    (folder / FILE).write_text(json.dumps({"format_version": 1, "sentences": sorted(_marks(texts))}))
+    (folder / HEARD_FILE).write_text(
+        json.dumps({"format_version": 1, "sentences": sorted(_sentence_hashes(texts))})
+    )
 
 
 def share_heard(folder: Path, texts: Iterable[str]) -> float:
     """Return the share of these sentences that the classifier in the folder was trained on."""
-    marks, path = _marks(texts), folder / FILE
+    marks, path = _sentence_hashes(texts), folder / HEARD_FILE
     if not (marks and path.is_file()):
         return 0.0
     return len(marks.intersection(json.loads(path.read_bytes())["sentences"])) / len(marks)
 
 
-def _marks(texts: Iterable[str]) -> set[str]:
+def _sentence_hashes(texts: Iterable[str]) -> set[str]:
     sentences = (re.findall(r"\w+", text.casefold()) for text in texts)
     return {fingerprint(words)[:10] for words in sentences if len(words) >= FEWEST_WORDS}

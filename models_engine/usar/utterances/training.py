@@ -15,7 +15,7 @@ from models_engine.progress import Progress, stages, unwatched
 from models_engine.tables.upload import Upload
 from models_engine.usar.held_out import detection_scores, held_out, share, shuffled_teams
 from models_engine.usar.simulator.files import simulated_speech, team_seeds
-from models_engine.usar.utterances.examples import read_examples, same_teams, write_heard
+from models_engine.usar.utterances.examples import read_examples, unify_team_spellings, write_heard
 from models_engine.usar.utterances.keywords import Keywords, Topic
 from models_engine.usar.utterances.options import UtteranceOptions
 
@@ -125,7 +125,7 @@ def _split(
     left_out = examples.attrs["left_out"]
     if test:
         training, testing = examples, read_examples(test, options.label)
-        same_teams(training, testing)
+        unify_team_spellings(training, testing)
         left_out += testing.attrs["left_out"]
         if both := (set(training.team) & set(testing.team)) - {""}:
             raise InputError(f"Team {min(both)} is in both the training and the test tables. Keep it in one.")

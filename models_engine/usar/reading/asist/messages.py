@@ -63,9 +63,9 @@ class Clock:
 
 
 Data = dict[str, Any]
-Who = tuple[str, str]
+PlayerNames = tuple[str, str]
 """A participant id and a player name. Either may be empty, or hold the other."""
-Seen = tuple[Thing, Cell, str, str]
+SeenThing = tuple[Thing, Cell, str, str]
 """A thing in view, its cell, and for a marker its number and owner, which may be empty."""
 
 THINGS: dict[str, Thing] = {
@@ -103,11 +103,11 @@ class Messages:
     starts: list[Data] = field(default_factory=list)
     trial_stops: list[Stamp] = field(default_factory=list)
     mission_marks: list[tuple[Stamp, str]] = field(default_factory=list)
-    states: list[tuple[Stamp, Who, int | None, float, float, float]] = field(default_factory=list)
-    views: list[tuple[Stamp, Who, int, frozenset[Seen]]] = field(default_factory=list)
-    events: list[tuple[Stamp, Who, EventKind, str, Cell | None]] = field(default_factory=list)
+    states: list[tuple[Stamp, PlayerNames, int | None, float, float, float]] = field(default_factory=list)
+    views: list[tuple[Stamp, PlayerNames, int, frozenset[SeenThing]]] = field(default_factory=list)
+    events: list[tuple[Stamp, PlayerNames, EventKind, str, Cell | None]] = field(default_factory=list)
     scores: list[tuple[Stamp, int]] = field(default_factory=list)
-    speech: list[tuple[Stamp, Who, Any, str]] = field(default_factory=list)
+    speech: list[tuple[Stamp, PlayerNames, Any, str]] = field(default_factory=list)
     """Each utterance's stamp (at its end), its speaker, the timestamp of its start, and its text."""
     victims: list[list[Victim]] = field(default_factory=list)
     rubble: list[list[Cell]] = field(default_factory=list)
@@ -127,12 +127,12 @@ class Messages:
         """
         stamp = Stamp(file, line, mission_time_s(data), timestamp)
         self.used.append(stamp)
-        if reason := _TAKERS[kind](self, kind, data, stamp):
+        if reason := _HANDLERS[kind](self, kind, data, stamp):
             self.used.pop()
         return reason
 
 
-def who(data: Data) -> Who:
+def who(data: Data) -> PlayerNames:
     return str(data.get("participant_id") or ""), str(data.get("playername") or data.get("name") or "")
 
 
@@ -154,9 +154,9 @@ def _view(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
 
 
 @lru_cache(maxsize=256)
-def _seen(blocks: tuple[tuple[Any, ...], ...]) -> frozenset[Seen]:
+def _seen(blocks: tuple[tuple[Any, ...], ...]) -> frozenset[SeenThing]:
     """Return the things in a frame's blocks. It is cached, as most frames show what the last one did."""
-    seen: set[Seen] = set()
+    seen: set[SeenThing] = set()
     for name, x, _, z, marker_type, owner in blocks:
         if THINGS[name] != "marker":
             seen.add((THINGS[name], cell_at(x, z), "", ""))
@@ -225,7 +225,7 @@ def _rubble(into: Messages, kind: str, data: Data, stamp: Stamp) -> None:
     )
 
 
-_TAKERS: dict[str, Callable[[Messages, Any, Data, Stamp], str | None]] = {
+_HANDLERS: dict[str, Callable[[Messages, Any, Data, Stamp], str | None]] = {
     "state": _state,
     "view": _view,
     "place_marker": _marker,
@@ -247,4 +247,4 @@ _TAKERS: dict[str, Callable[[Messages, Any, Data, Stamp], str | None]] = {
     "map": lambda into, kind, data, stamp: into.buildings.append(logged_building(data["semantic_map"])),
     "measures": lambda into, kind, data, stamp: into.measures.append(data),
 }
-KINDS = frozenset(_TAKERS)
+KINDS = frozenset(_HANDLERS)

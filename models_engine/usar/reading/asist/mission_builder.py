@@ -18,7 +18,15 @@ from models_engine.usar.mission import (
     Track,
     Utterance,
 )
-from models_engine.usar.reading.asist.messages import TIMER_START_S, Clock, Data, Messages, Seen, Stamp, Who
+from models_engine.usar.reading.asist.messages import (
+    TIMER_START_S,
+    Clock,
+    Data,
+    Messages,
+    PlayerNames,
+    SeenThing,
+    Stamp,
+)
 from models_engine.usar.reading.result import SkipLog
 
 NAME_FIELDS = ("callsign", "playername", "participant_id", "participantid", "uniqueid", "unique_id")
@@ -31,7 +39,7 @@ class Roster:
         start = messages.starts[0] if messages.starts else {}
         self.aliases: dict[str, str] = {}
         self._players: dict[str, Player] = {}
-        self._found: dict[Who, str | None] = {}
+        self._found: dict[PlayerNames, str | None] = {}
         self._subjects = {_text(subject).casefold() for subject in _items(start.get("subjects"))}
         for client in _records(start.get("client_info")):
             if callsign := self._enrol(_names(client)):
@@ -53,12 +61,12 @@ class Roster:
     def players(self) -> tuple[Player, ...]:
         return tuple(self._players.values())
 
-    def callsign(self, who: Who) -> str | None:
+    def callsign(self, who: PlayerNames) -> str | None:
         if who not in self._found:
             self._found[who] = self._known(who)
         return self._found[who]
 
-    def speaker(self, who: Who) -> str | None:
+    def speaker(self, who: PlayerNames) -> str | None:
         """Return the speaker's callsign, "" for a possible teammate who cannot be identified, or None for a
         stranger.
         """
@@ -165,7 +173,7 @@ class Assembly:
         self._skip(stamp, "no way to tell its mission time" if time_s is None else OUTSIDE)
         return None
 
-    def _player(self, stamp: Stamp, who: Who) -> str | None:
+    def _player(self, stamp: Stamp, who: PlayerNames) -> str | None:
         callsign = self.roster.callsign(who)
         if callsign is None:
             self._skip(stamp, STRANGER)
@@ -196,7 +204,7 @@ class Assembly:
         for event in events:
             if event.kind == "place_marker":
                 placed[event.cell].append(event)
-        frames: dict[str, list[tuple[float, frozenset[Seen]]]] = defaultdict(list)
+        frames: dict[str, list[tuple[float, frozenset[SeenThing]]]] = defaultdict(list)
         for stamp, who, observation, seen in self.messages.views:
             times_s, callsign = self._frame_times_s.get(observation, {}), self.roster.callsign(who)
             if callsign is None and len(times_s) == 1 and not (any(who) and self.roster.listed):
@@ -214,7 +222,9 @@ class Assembly:
         runs = [run for callsign, of_rescuer in frames.items() for run in self._runs(callsign, of_rescuer)]
         return tuple(sorted(runs))
 
-    def _numbered(self, seen: frozenset[Seen], time_s: float, placed: Placements) -> frozenset[Seen]:
+    def _numbered(
+        self, seen: frozenset[SeenThing], time_s: float, placed: Placements
+    ) -> frozenset[SeenThing]:
         """Return the things seen, giving each marker without a number that of the last one placed there."""
         blank = [each for each in seen if each[0] == "marker" and not each[2]]
         if not blank:
@@ -230,10 +240,10 @@ class Assembly:
                 self.unnumbered.add(cell)
         return frozenset(found)
 
-    def _runs(self, callsign: str, frames: list[tuple[float, frozenset[Seen]]]) -> list[Sighting]:
+    def _runs(self, callsign: str, frames: list[tuple[float, frozenset[SeenThing]]]) -> list[Sighting]:
         """Return a sighting for each unbroken run of frames that shows a thing."""
         runs, last_s = [], 0.0
-        since_s: dict[Seen, float] = {}
+        since_s: dict[SeenThing, float] = {}
         for time_s, seen in [*sorted(frames, key=itemgetter(0)), (math.inf, frozenset())]:
             lapsed = time_s > last_s + MAX_FRAME_S
             if lapsed or seen != since_s.keys():
