@@ -121,3 +121,26 @@ def test_a_clip_cannot_be_skipped_and_survives_refused_autoplay_a_failed_load_an
     (row,) = (row for row in site.export("walk", "responses") if row["question"] == "question_1")
     assert (row["replays"], row["stalls"]) == ("1", "1")
     assert {"autoplay_refused", "video_failed"} <= {event["event"] for event in site.export("walk", "events")}
+
+
+def test_a_folder_s_video_plays_from_its_start_with_its_captions(site, new_context, tmp_path):
+    (tmp_path / "trials.csv").write_text(
+        "trial,scenario,stimulus,start,cut,captions,prompt,options\n"
+        "a,walk,v.mp4,1,2,v.vtt,Which?,a|b\nb,walk,v.mp4,1,3.5,v.vtt,And now?,a|b\n"
+    )
+    (tmp_path / "v.vtt").write_text(
+        "WEBVTT\n\n00:01.100 --> 00:01.500\nAnn: Left\n\n00:02.500 --> 00:03.000\nNo, right\n"
+    )
+    filmed(tmp_path / "v.mp4")
+    page = new_context().new_page()
+    viewer, said = Viewer(page), page.get_by_role("log").locator("p")
+    viewer.begin(open_study(site, "captioned", "folder", tmp_path))
+    viewer.take_step()
+    viewer.take_step()
+    expect(page.get_by_text("Which?")).to_be_visible()
+    expect(said).to_have_text(["Ann: Left"])
+    viewer.take_step()
+    expect(page.get_by_text("And now?")).to_be_visible()
+    expect(said).to_have_text(["Ann: Left", "No, right"])
+    played = page.locator("video").evaluate("video => [video.played.start(0), video.duration]")
+    assert played == pytest.approx([1, 2.5], abs=0.1)
