@@ -46,6 +46,7 @@ TICK_MS = 10
 
 
 def read_part(path: Path, name: str) -> Part:
+    """Return what a file holds, or raise InputError if it cannot be shown."""
     suffix = PurePath(name).suffix.lower()
     found: dict[str, Any]
     if suffix in PICTURE_SUFFIXES:
@@ -60,15 +61,15 @@ def read_part(path: Path, name: str) -> Part:
     elif encoding := SOUND_ENCODINGS.get(suffix, ""):
         found = {"type": "sound", "encoding": encoding, "seconds": _sound_s(path, name, encoding)}
     else:
-        advice = " Save it as PNG, since this kind of file can hold a script." * (
-            suffix in (".svg", ".html", ".htm")
-        )
+        can_hold_script = suffix in (".svg", ".html", ".htm")
+        advice = " Save it as PNG, since this kind of file can hold a script." if can_hold_script else ""
         raise InputError(f"{name} cannot be shown. A stimulus is {', '.join(SUFFIXES)} or .json.{advice}")
     with path.open("rb") as file:
         return Part.read(found | {"file": hashlib.file_digest(file, "sha256").hexdigest()})
 
 
 def write_part(part: Part, source: Path, out: Path, progress: Progress = unwatched) -> None:
+    """Write the copy of a lab's file that observers get."""
     name = f"The stimulus {part.file[:12]}"
     if part.type == "sound":
         _write_sound(part, source, name, out)
@@ -94,7 +95,7 @@ def pictures_of(path: Path, part_type: PartType) -> list[Image.Image]:
 
 
 def _write_picture(picture: Image.Image, encoding: str, out: Path) -> None:
-    """Its colour profile stays. Its title, comments and camera's notes do not."""
+    """Write the picture upright, with its colour profile but without its title, comments or camera's notes."""
     profile = picture.info.get("icc_profile")
     is_as_stored = picture.format == "JPEG" and picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
     upright = picture if is_as_stored else ImageOps.exif_transpose(picture)
@@ -120,13 +121,13 @@ def _frame_times_ms(animation: Image.Image, name: str) -> list[int]:
 
 
 def _write_animation(animation: Image.Image, name: str, seconds: float, out: Path) -> None:
-    """As a video, which can be started, stopped and seen to have played. A frame due at the cut is left out."""
+    """Write it as a video, which the player can start and stop. A frame that is due at the cut is left out."""
     starts = np.cumsum([0, *_frame_times_ms(animation, name)[:-1]]) // TICK_MS
-    numbers, ticks = (
-        {int(tick): number for number, tick in enumerate(starts)},
-        math.ceil(round(1000 * seconds) / TICK_MS),
-    )
-    (smallest, largest), side = ANIMATION_SIDE_PX, max(animation.size)
+    numbers = {int(tick): number for number, tick in enumerate(starts)}
+    ticks = math.ceil(round(1000 * seconds) / TICK_MS)
+    smallest, largest = ANIMATION_SIDE_PX
+    side = max(animation.size)
+    # Enlarging or shrinking by a whole factor keeps a drawing sharp.
     scale = math.ceil(smallest / side) / math.ceil(side / largest)
     width, height = (2 * max(1, round(each * scale / 2)) for each in animation.size)
 
@@ -144,7 +145,8 @@ def _write_animation(animation: Image.Image, name: str, seconds: float, out: Pat
 
 def _sound_s(path: Path, name: str, encoding: str) -> float:
     with opened(path, name, encoding) as container, decoding(name):
-        if not (streams := sound_streams(container)):
+        streams = sound_streams(container)
+        if not streams:
             raise InputError(f"{name} holds no sound.")
         ends = (
             float((packet.pts + (packet.duration or 0)) * packet.time_base)

@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV as spreadsheets save it, and xlsx."""
+"""The one reader of users' tables: CSV with any separator, and xlsx."""
 
 from models_engine.tables.cells import categories, fault, flags, numbers, source
 from models_engine.tables.header import column_name

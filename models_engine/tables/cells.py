@@ -21,16 +21,17 @@ FLAGS = {
 
 
 def source(table: pd.DataFrame) -> str:
+    """Return the name of the file that the table was read from."""
     return table.attrs.get("source", "the table")
 
 
 def fault(table: pd.DataFrame, position: int | np.integer, cause: str) -> InputError:
-    """An error that names the file and the row at a position of its frame."""
+    """Return an error that names the file and the row at a position of its frame."""
     return InputError(f"{source(table)}, row {table.index[position]}: {cause}")
 
 
 def categories(cells: pd.Series | Sequence[Any], clean: Callable[[str], str] = str) -> pd.Categorical:
-    """Trimmed text with sorted categories, so that codes do not depend on the order of rows."""
+    """Return the cells as trimmed text with sorted categories, so that codes do not depend on the order of rows."""
     codes, distinct = pd.factorize(cells if isinstance(cells, pd.Series) else pd.Series(cells, dtype=object))
     texts = [clean(unicodedata.normalize("NFC", str(cell)).strip()) for cell in distinct.tolist()]
     if (codes < 0).any():
@@ -40,7 +41,7 @@ def categories(cells: pd.Series | Sequence[Any], clean: Callable[[str], str] = s
 
 
 def flags(table: pd.DataFrame, column: str) -> np.ndarray:
-    """1, 0, or NaN where the cell is empty."""
+    """Return a column as 1 and 0, with NaN where the cell is empty."""
     text = categories(table[column])
     values = np.array([FLAGS.get(cell.casefold(), -1.0) for cell in text.categories])[text.codes]
     if (values < 0).any():
@@ -50,35 +51,42 @@ def flags(table: pd.DataFrame, column: str) -> np.ndarray:
 
 
 def numbers(table: pd.DataFrame, column: str, *, thousands: bool = True, percent_of: int = 1) -> np.ndarray:
-    """Floats, NaN where the cell is no number. Decimal commas count, and 25% is that share of `percent_of`.
+    """Return a column as floats, with NaN where the cell is not a number.
 
+    A decimal comma counts, and 25% is that share of `percent_of`.
     "1,250" is read by the decimal mark of the column's other cells, and refused if they show none.
     Pass `thousands=False` for a quantity that never reaches a thousand.
     """
     if pd.api.types.is_numeric_dtype(table[column]):
         return table[column].to_numpy(dtype=float)
     text = categories(table[column], lambda cell: cell.translate(_AS_ASCII).replace(" %", "%"))
-    cells = text.categories.tolist()
-    if thousands:
-        doubtful = {cell for cell in cells if _NUMBER.fullmatch(cell) and _GROUPED.fullmatch(cell)}
-        marks = {_decimal_mark(cell) for cell in cells if cell not in doubtful} - {""}
-        cells = [cell if cell in doubtful else _ungrouped(cell) for cell in cells]
-        for code, cell in enumerate(cells):
-            if cell not in doubtful:
-                continue
-            mark = "," if "," in cell else "."
-            if len(marks) == 1 and mark not in marks:
-                cells[code] = cell.replace(mark, "")
-            elif len(marks) == 2 or (not marks and mark == ","):
-                readings = f"{cell.replace(mark, '')} or {cell.replace(mark, '.').rstrip('0').rstrip('.')}"
-                first = (text.codes == code).argmax()
-                raise fault(table, first, f"the {column} {cell!r} could mean {readings}. Write one of those.")
+    cells = _without_thousands(table, column, text) if thousands else text.categories.tolist()
     return np.array([_number(cell, percent_of) for cell in cells], dtype=float)[text.codes]
 
 
+def _without_thousands(table: pd.DataFrame, column: str, text: pd.Categorical) -> list[str]:
+    """Return the column's distinct cells without the marks that group thousands."""
+    distinct = text.categories.tolist()
+    doubtful = {cell for cell in distinct if _NUMBER.fullmatch(cell) and _GROUPED.fullmatch(cell)}
+    decimal_marks = {_decimal_mark(cell) for cell in distinct if cell not in doubtful} - {""}
+    cells = [cell if cell in doubtful else _ungrouped(cell) for cell in distinct]
+    for code, cell in enumerate(cells):
+        if cell not in doubtful:
+            continue
+        mark = "," if "," in cell else "."
+        if len(decimal_marks) == 1 and mark not in decimal_marks:
+            cells[code] = cell.replace(mark, "")
+        elif len(decimal_marks) == 2 or (not decimal_marks and mark == ","):
+            as_whole, as_decimal = cell.replace(mark, ""), cell.replace(mark, ".").rstrip("0").rstrip(".")
+            cause = f"the {column} {cell!r} could mean {as_whole} or {as_decimal}. Write one of those."
+            raise fault(table, (text.codes == code).argmax(), cause)
+    return cells
+
+
 def _decimal_mark(cell: str) -> str:
-    """The one that the cell has, or implies by grouping thousands with the other."""
-    if (grouped := _GROUPED.fullmatch(cell)) and grouped[1] in ".,":
+    """Return the decimal mark that the cell has, or implies by grouping thousands with the other mark, or ""."""
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped and grouped[1] in ".,":
         return "." if grouped[1] == "," else ","
     plain = _ungrouped(cell)
     return next((mark for mark in ".," if mark in plain and _NUMBER.fullmatch(plain)), "")

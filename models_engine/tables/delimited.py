@@ -50,7 +50,10 @@ def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[H
 
 
 def _widest_row(text: str, separator: str, name: str) -> int:
-    """Slow, so it is only asked when pandas has met a row that is too long, or a quote that is left open."""
+    """Return the most cells that a row has, and refuse a quote that is never closed.
+
+    This is slow, so it is called only when pandas has failed to read the file.
+    """
     # Only an open quote can swallow a last line of our own.
     lines = chain(io.StringIO(text, newline=""), ["\n", "end"])
     widest, rows, row = 0, 0, ["end"]
@@ -65,7 +68,7 @@ def _widest_row(text: str, separator: str, name: str) -> int:
 
 
 def _layout(opening: str, expected: Collection[str]) -> tuple[str, Header]:
-    """The separator that shows most expected names, then the one that splits most rows as it does the header."""
+    """Return the separator and the header. The best shows most expected names, then splits most rows alike."""
     headers, fits = {}, {}
     for separator in SEPARATORS:
         lines = csv.reader(io.StringIO(opening, newline=""), delimiter=separator, skipinitialspace=True)

@@ -8,10 +8,10 @@ _GUARD = re.compile(r"'(?='*[=+\-@\t\r])")
 
 
 def guarded(text: str) -> str:
-    """A signed number or percentage is only a number, and stays bare."""
+    """Return the text with an apostrophe before a formula sign. A signed number or percentage stays bare."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unguarded(cell: str) -> str:
-    """Without the apostrophe that an export puts before a formula sign, so "'-1 step" matches its option."""
+    """Return the cell without the apostrophe that `guarded` puts before a formula sign."""
     return cell[1:].strip() if _GUARD.match(cell) else cell

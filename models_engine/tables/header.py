@@ -19,7 +19,7 @@ class Header(NamedTuple):
 
 
 def column_name(cell: str) -> str:
-    """The one spelling of a header cell: "RT ms " becomes "rt_ms"."""
+    """Return the one spelling of a header cell: "RT ms " becomes "rt_ms"."""
     # After the byte order mark of a joined file, a parser takes the quotes for part of the cell.
     bare = cell.removeprefix("\ufeff").strip('"') if cell.startswith("\ufeff") else cell
     return re.sub(r"[\s-]+", "_", bare.replace("\ufeff", "").strip().casefold())
@@ -32,7 +32,7 @@ def as_header(row: Sequence[str], rows_above: int, wanted: set[str]) -> Header:
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Header:
-    """The row with most expected names, then the one that reaches furthest; or an earlier one like it."""
+    """Return the row with most expected names and then most cells, or an earlier row that is like it."""
     wanted = {column_name(name) for name in expected}
     candidates = [as_header(row, index, wanted) for index, row in enumerate(rows[:HEADER_SEARCH_ROWS])]
     best = max(candidates, key=lambda header: (header.expected, header.reach), default=Header(0, 0, 0, []))
@@ -40,7 +40,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Hea
 
 
 def are_alike(one: Header, other: Header, wanted: set[str]) -> bool:
-    """Whether they head the same kind of table. A row of data may hold a column's name or two by chance."""
+    """Return whether two rows head the same kind of table. Data may hold a column's name or two by chance."""
     first, second = (set(header.names) - {""} for header in (one, other))
     shared, fewest = first & second, min(len(first), len(second))
     if len(shared) < 3:

@@ -18,7 +18,7 @@ ZIP_SIGNATURE = b"PK\x03\x04"
 def read_table(
     data: bytes, name: str, *, expected: Collection[str] = (), columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """Text cells ("" where empty) under lower-case column names, indexed by spreadsheet row number.
+    """Return text cells ("" where empty) under lower-case column names, indexed by spreadsheet row number.
 
     `expected` names help to tell the header from a title above it; none is required. `columns` maps
     our names to the file's. The frame remembers `name`, for `fault`.
@@ -64,7 +64,7 @@ def read_table(
 
 
 def rename_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
-    """`columns` maps our names to the file's. A column that had one of those names gives way."""
+    """Return the table under our names, which `columns` maps to the file's. A column that had one is dropped."""
     ours_by_theirs = {column_name(theirs): column_name(ours) for ours, theirs in columns.items()}
     if len(ours_by_theirs) < len(columns):
         raise InputError(f"{source(table)}: one of its columns is mapped to two names.")
@@ -74,8 +74,9 @@ def rename_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFr
 
 
 def require_named(table: pd.DataFrame, names: Iterable[str]) -> None:
-    if absent := [name for name in names if name not in table]:
-        raise InputError(f"{source(table)} has no column {absent[0]!r}. Its columns are {', '.join(table)}.")
+    for name in names:
+        if name not in table:
+            raise InputError(f"{source(table)} has no column {name!r}. Its columns are {', '.join(table)}.")
 
 
 def _width(header: Header, raw: pd.DataFrame) -> int:
@@ -84,12 +85,13 @@ def _width(header: Header, raw: pd.DataFrame) -> int:
 
 def _require_distinct(header: Header, name: str) -> None:
     names = [column for column in header.names if column]
-    if twice := [column for column in names if names.count(column) > 1]:
-        raise InputError(f"{name}, row {header.rows_above + 1}: two columns are named {twice[0]!r}.")
+    for column in names:
+        if names.count(column) > 1:
+            raise InputError(f"{name}, row {header.rows_above + 1}: two columns are named {column!r}.")
 
 
 def _later_headers(first: Header, cells: Sequence[pd.Categorical], wanted: set[str]) -> list[Header]:
-    """Where files were joined end to end, each brings its own, perhaps with other columns in another order."""
+    """Return the headers of files that were joined below the first. They may have other columns, in any order."""
     names, rows = set(first.names) - {""}, len(cells[0])
     # Spelling every distinct cell as a name is slow, and the first letter rules out most.
     initials = {"\ufeff", *(name[0] for name in names)}

@@ -28,6 +28,6 @@ class Upload:
         return len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
 
     def read(self, limit: int = MAX_BYTES) -> bytes:
-        """Stops one byte past the limit, which is enough for a reader to refuse the file."""
+        """Return the file's bytes up to one past the limit, which is enough for a reader to refuse it."""
         with self.open() as file:
             return file.read(limit + 1)

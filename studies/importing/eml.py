@@ -9,10 +9,10 @@ from models_engine.progress import Progress
 from models_engine.questions import Question
 from models_engine.questions.typed import typed_question
 from studies.design.parts import changed, free_key, key_from, with_question
-from studies.design.problems import Problems
+from studies.design.problems import Problems, first_few
 from studies.document import Block, Design, Role, Step
-from studies.importing import eml_schema as eml
 from studies.importing.eml_answers import Lists, are_shares, read_lists, tag_key
+from studies.importing.eml_schema import Config, Loose, Query, Screen, read_screens
 from studies.importing.eml_text import Text
 from studies.importing.files import EML_CONFIG
 from studies.importing.materials import Materials, title_for
@@ -22,33 +22,24 @@ TITLES = {Role.PAGES: "Instructions", Role.QUIZ: "Quiz", Role.TASK: "Task"}
 CHOICES = ("multi-choice", "multiple-choice", "single-select", "single-choice")
 # With fewer, a block is a part of the session, and no story whose screens belong together.
 FEWEST_SCENARIOS = 5
-MAX_NAMED = 6
 
 
 def read_eml(materials: Materials, problems: Problems, progress: Progress) -> tuple[Design, Lists]:
+    """Return the folder's design, and its lists of earlier answers."""
     folder, text = materials.folder, Text(materials)
-    document = eml.read_json(folder, EML_CONFIG)
+    document = folder.json(EML_CONFIG)
     try:
-        config = eml.Config.read(document)
+        config = Config.read(document)
     except InputError as error:
         raise InputError(f"{EML_CONFIG}: {error}.") from error
     lists = read_lists(folder)
     orders = dict(_orders(config))
     used = {name for blocks in orders.values() for block in blocks for name in block}
-    screens = [
-        (
-            where,
-            screen,
-            Role.TASK
-            if name == "trial.jsonl"
-            else Role.QUIZ
-            if "comprehension" in screen.type
-            else Role.PAGES,
-        )
-        for name in ("instruction.jsonl", "trial.jsonl")
-        if name in folder or name == "trial.jsonl"
-        for where, screen in eml.read_lines(folder, name, eml.Screen, problems)
-    ]
+    screens = []
+    if "instruction.jsonl" in folder:
+        for where, screen in read_screens(folder, "instruction.jsonl", problems):
+            screens.append((where, screen, Role.QUIZ if "comprehension" in screen.type else Role.PAGES))
+    screens += [(where, screen, Role.TASK) for where, screen in read_screens(folder, "trial.jsonl", problems)]
     steps: dict[str, tuple[Role, Step]] = {}
     for done, (where, screen, role) in enumerate(screens):
         progress(done, len(screens))
@@ -67,19 +58,18 @@ def read_eml(materials: Materials, problems: Problems, progress: Progress) -> tu
         for condition, order in orders.items()
         for block in _blocks([[steps[name] for name in block if name in steps] for block in order])
     ]
-    notes = [f"From EML. {what}: {_named(list(places))}." for what, places in text.lost.items()]
+    notes = [f"From EML. {what}: {first_few(list(places))}." for what, places in text.lost.items()]
     fields = {"conditions": tuple(orders), "blocks": blocks, "notes": notes}
     return Design.read({"title": text.plain(config.title)[:100] or "A study", "minutes": 1, **fields}), lists
 
 
-def _orders(config: eml.Config) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each sequence of each condition is a condition here, so that people are spread evenly over them."""
+def _orders(config: Config) -> Iterator[tuple[str, list[list[str]]]]:
+    """Yield a condition's key and its blocks for each EML sequence, so that people are spread evenly over them."""
     keys: list[str] = []
     for condition in config.flow:
         for sequence in condition.sequences or [condition]:
-            keys.append(
-                free_key(key_from(f"{condition.name} {sequence.seq_id}".strip() or "all", "condition"), keys)
-            )
+            name = f"{condition.name} {sequence.seq_id}".strip() or "all"
+            keys.append(free_key(key_from(name, "condition"), keys))
             yield keys[-1], sequence.blocks
 
 
@@ -95,8 +85,8 @@ def _blocks(order: list[list[tuple[Role, Step]]]) -> Iterator[Block]:
         yield Block.read({"key": TITLES[role].lower(), "title": TITLES[role], "role": role, "steps": steps})
 
 
-def _step(screen: eml.Screen, role: Role, text: Text, lists: Lists) -> Step:
-    parts: list[eml.Loose] = [
+def _step(screen: Screen, role: Role, text: Text, lists: Lists) -> Step:
+    parts: list[Loose] = [
         screen,
         *screen.stimuli,
         *screen.queries,
@@ -127,7 +117,7 @@ def _step(screen: eml.Screen, role: Role, text: Text, lists: Lists) -> Step:
     return step
 
 
-def _questions(query: eml.Query, key: str, text: Text, lists: Lists) -> list[Question]:
+def _questions(query: Query, key: str, text: Text, lists: Lists) -> list[Question]:
     prompt, options = text.plain(query.prompt), [text.plain(option) for option in query.options]
     fields: dict[str, Any] = {"key": key, "prompt": prompt or "Your answer", "required": query.required}
     if query.type in (*CHOICES, "multi-select"):
@@ -146,29 +136,27 @@ def _questions(query: eml.Query, key: str, text: Text, lists: Lists) -> list[Que
     if query.randomize_order:
         text.lose("These sliders keep their order", key)
     span = line.max - line.min
-    steps = span / line.step if line.step else span if span > 1 else 100
+    steps = span if span > 1 else 100
+    if line.step:
+        steps = span / line.step
     settings = {"minimum": line.min, "maximum": line.max, "steps": min(round(steps), 1000)}
     settings |= {"low_label": labels.get(line.min, ""), "high_label": labels.get(line.max, "")}
+    if query.type != "multi-slider":
+        return [typed_question("slider", settings, **fields)]
     rows = [
         {"subject": str(n), "prompt": f"{prompt}\n{option}".strip()} for n, option in enumerate(options, 1)
     ]
-    return [
-        typed_question("slider", settings, None, **fields | row)
-        for row in (rows if query.type == "multi-slider" else [{}])
-    ]
+    return [typed_question("slider", settings, **fields | row) for row in rows]
 
 
-def _truth(query: eml.Query, question: Question) -> str:
-    """An answer is the number of an option, from 0, or its words."""
+def _truth(query: Query, question: Question) -> str:
+    """Return the right answer as a table would give it. EML gives an option's words, or its number from 0."""
     if query.answer is None or isinstance(query.answer, str):
         return query.answer or ""
     numbers = query.answer if isinstance(query.answer, list) else [query.answer]
-    if not (values := getattr(question.format, "values", ())):
+    values = getattr(question.format, "values", ())
+    if not values:
         return str(query.answer)
     if not all(0 <= number < len(values) for number in numbers):
         raise InputError(f"the answer {query.answer} is the number of no option")
     return "|".join(values[number] for number in numbers)
-
-
-def _named(places: list[str]) -> str:
-    return ", ".join(places[:MAX_NAMED]) + f" and {len(places) - MAX_NAMED} more" * (len(places) > MAX_NAMED)

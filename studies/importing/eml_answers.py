@@ -15,9 +15,8 @@ from models_engine.questions.formats.slider import Slider
 from models_engine.questions.formats.weights import Weights
 from studies.design.problems import Problems
 from studies.document import Design, Role, Step
-from studies.importing.eml_schema import read_json
 from studies.importing.files import Folder
-from studies.importing.imported_answers import Answers, Person, clean_answer, clean_mean
+from studies.importing.imported_answers import Answers, Layout, Person, clean_answer, clean_mean
 
 SINGLE, MEANS = "human_data_ind.json", "human_data_mean.json"
 MAX_IN_A_LIST = 20_000
@@ -36,7 +35,7 @@ def tag_key(tag: str) -> str:
 
 def read_lists(folder: Folder) -> Lists:
     name = next((name for name in (SINGLE, MEANS) if name in folder), "")
-    document = read_json(folder, name) if name else {}
+    document = folder.json(name) if name else {}
     if not isinstance(document, dict):
         raise InputError(f"{name} must be a JSON object, with the answers of each trial under its id.")
     by_trial = {
@@ -48,7 +47,7 @@ def read_lists(folder: Folder) -> Lists:
 
 
 def are_shares(lists: Lists, key: str) -> bool:
-    """Whether a select-all question's ticks were stored as equal shares of 1, which makes them weights."""
+    """Return whether a select-all question's ticks were stored as equal shares of 1, which makes them weights."""
     answers = [
         answer
         for tags in lists.by_trial.values()
@@ -63,6 +62,7 @@ def are_shares(lists: Lists, key: str) -> bool:
 
 
 def eml_answers(lists: Lists, design: Design, problems: Problems) -> Answers | None:
+    """Return the lists as answers of nobody in particular, or None if no list fits a question."""
     steps = {step.name: step for block, step in design.steps() if block.role is Role.TASK}
     filed, notes = _under_their_screens(lists, design)
     unread = {(trial, tag) for trial, tags in filed.items() for tag in tags}
@@ -80,7 +80,8 @@ def eml_answers(lists: Lists, design: Design, problems: Problems) -> Answers | N
         question = step.questions[slot]
         with problems.at(f"{lists.file}, trial {step.name}, {question.name}"):
             for value in values:
-                if isinstance(line := question.format, Slider) and question.key in stretched:
+                line = question.format
+                if isinstance(line, Slider) and question.key in stretched:
                     value = line.minimum + value * (line.maximum - line.minimum)
                 typed = value if isinstance(value, str) else json.dumps(value)
                 answers.append(
@@ -94,14 +95,18 @@ def eml_answers(lists: Lists, design: Design, problems: Problems) -> Answers | N
         example = "/".join(min(unread))
         notes.append(f"Left out: {len(unread):,} lists of answers that fit no question, such as {example}.")
     if not answers:
-        problems.extend(f"{lists.file}: {note}" for note in notes[-1:] if unread)
+        if unread:
+            problems.append(f"{lists.file}: {notes[-1]}")
         return None
-    layout: Any = "means" if lists.file == MEANS else "unattributed"
+    layout: Layout = "means" if lists.file == MEANS else "unattributed"
     return Answers(layout=layout, people=(Person(answers=tuple(answers)),), notes=tuple(notes))
 
 
 def _under_their_screens(lists: Lists, design: Design) -> tuple[dict[str, dict[str, list[Any]]], list[str]]:
-    """Some files number a scenario's answers by the screens that ask, and so name one that asks nothing."""
+    """Return the lists by the screen that they answer, and a note if any was moved.
+
+    Some files number a scenario's answers by the screens that ask, and so name one that asks nothing.
+    """
     filed, moved = dict(lists.by_trial), []
     for block in design.blocks:
         for scenario in block.scenarios:
@@ -109,21 +114,24 @@ def _under_their_screens(lists: Lists, design: Design) -> tuple[dict[str, dict[s
                 if step.name in filed and not step.questions and after.questions and after.name not in filed:
                     filed[after.name] = filed.pop(step.name)
                     moved.append(f"{step.name} for {after.name}")
+    if not moved:
+        return filed, []
     note = (
         f"The answers of {len(moved)} trials are filed under a screen that asks nothing. They were taken for those of "
-        f"the next screen, which asks and has none, such as {next(iter(moved), '')}."
+        f"the next screen, which asks and has none, such as {moved[0]}."
     )
-    return filed, [note] * bool(moved)
+    return filed, [note]
 
 
 def _values_for(
     question: Question, tags: dict[str, list[Any]], *, are_means: bool
 ) -> tuple[list[str], list[Any]]:
-    """The tags that hold its answers, and those answers."""
+    """Return the tags that hold a question's answers, and those answers."""
     own = f"{question.key}_{question.subject}".rstrip("_")
     if any(len(given) > MAX_IN_A_LIST for given in tags.values()):
         raise InputError(f"a list may have {MAX_IN_A_LIST:,} answers")
-    if not isinstance(answer_format := question.format, Options):
+    answer_format = question.format
+    if not isinstance(answer_format, Options):
         return [own], [value for value in tags.get(own, ()) if value is not None and value != ""]
     by_option = [f"{own}_{number}" for number in range(1, len(answer_format.options) + 1)]
     if all(tag in tags for tag in by_option):
@@ -139,6 +147,7 @@ def _values_for(
 
 
 def _spread(answer_format: Options, rows: Iterator[tuple[Any, ...]], are_means: bool) -> Iterator[Any]:
+    """Yield each row of numbers as an answer: the options that were ticked, or a share for each."""
     for row in rows:
         if not all(map(_is_number, row)):
             raise InputError("each option's list must hold numbers")
@@ -150,11 +159,12 @@ def _spread(answer_format: Options, rows: Iterator[tuple[Any, ...]], are_means: 
 
 
 def _stored_from_0_to_1(given: list[tuple[Step, int, list[Any]]]) -> set[str]:
-    """The sliders all of whose answers lie within that, and some of them off the slider itself."""
+    """Return the names of the sliders whose answers all lie from 0 to 1, and not all on the slider."""
     by_key: dict[str, list[tuple[Any, Slider]]] = defaultdict(list)
     for step, slot, values in given:
-        if isinstance(line := step.questions[slot].format, Slider):
-            by_key[step.questions[slot].key] += [(value, line) for value in values]
+        question = step.questions[slot]
+        if isinstance(question.format, Slider):
+            by_key[question.key] += [(value, question.format) for value in values]
     return {
         key
         for key, pairs in by_key.items()

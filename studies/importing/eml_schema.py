@@ -1,15 +1,13 @@
 """The parts of CogGym's Experiment Markup Language that are read, in each spelling that real files have."""
 
-import json
 from collections.abc import Iterator
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
-from models_engine.errors import InputError
 from models_engine.questions import Value
 from studies.design.problems import Problems
-from studies.importing.files import Folder
+from studies.importing.files import Folder, parse_json
 
 Paths = Annotated[
     list[str], BeforeValidator(lambda paths: [paths] if isinstance(paths, str) else paths or [])
@@ -17,7 +15,7 @@ Paths = Annotated[
 
 
 class Loose(Value):
-    """Fields that it does not know are kept, so that they can be listed."""
+    """A part of an EML file. Unknown fields are kept, so that the notes can list them."""
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
 
@@ -76,27 +74,12 @@ class Config(Loose):
     flow: list[Condition] = Field(validation_alias="experimentFlow", min_length=1)
 
 
-Read = TypeVar("Read", bound=Loose)
-
-
-def read_json(folder: Folder, name: str) -> Any:
-    return _parsed(folder.text(name), name)
-
-
-def read_lines(
-    folder: Folder, name: str, shape: type[Read], problems: Problems
-) -> Iterator[tuple[str, Read]]:
-    """Each with where it is."""
+def read_screens(folder: Folder, name: str, problems: Problems) -> Iterator[tuple[str, Screen]]:
+    """Yield the file and line of each screen in a JSON Lines file, and the screen."""
     for number, line in enumerate(folder.text(name).split("\n"), 1):
-        read = None
-        with problems.at(f"{name}, line {number}"):
-            read = shape.read(_parsed(line, "it")) if line.strip() else None
-        if read:
-            yield f"{name}, line {number}", read
-
-
-def _parsed(text: str, name: str) -> Any:
-    try:
-        return json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{name} is not valid JSON: {error}.") from error
+        where, screen = f"{name}, line {number}", None
+        if line.strip():
+            with problems.at(where):
+                screen = Screen.read(parse_json(line, "it"))
+        if screen:
+            yield where, screen

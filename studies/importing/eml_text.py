@@ -14,7 +14,7 @@ ICON_PX = 26
 
 
 class Text:
-    """`lost` has what could not be carried over, with where each was met."""
+    """Turns EML's HTML into Markdown or plain words. `lost` lists what was not carried over, and where."""
 
     def __init__(self, materials: Materials) -> None:
         self.materials = materials
@@ -49,7 +49,7 @@ class Text:
         return " ".join(page.get_text().split())
 
     def file(self, name: str) -> str:
-        """Its path in the folder, which is looked for elsewhere if it is wrong. Empty if there is none."""
+        """Return a picture's path in the folder, or "". If the stated path is wrong, its one namesake is taken."""
         folder = self.materials.folder
         if name in folder:
             return name

@@ -25,6 +25,7 @@ from studies.design.problems import Problems
 from studies.modelling.item_names import ItemNames
 
 MAX_ANSWERS = 500_000
+Layout = Literal["people", "means", "unattributed"]
 
 
 class Person(Value):
@@ -36,15 +37,15 @@ class Person(Value):
 
 class Answers(Value):
     format_version: Literal[1] = 1
-    layout: Literal["people", "means", "unattributed"]
-    """But for the first, one `Person` holds them all."""
+    layout: Layout
+    """Unless it is "people", one `Person` holds all the answers."""
     has_order: bool = False
     people: tuple[Person, ...]
     notes: tuple[str, ...] = ()
 
 
 def read_answers(data: bytes, name: str, items: ItemNames, problems: Problems) -> Answers:
-    """From a table as `compare` takes it. What is wrong with a row goes into `problems`."""
+    """Return the answers in a table of the kind that `compare` takes. What is wrong with a row goes into `problems`."""
     checked = _checked(data, name)
     rows = checked.tasks
     if checked.simulated:
@@ -61,23 +62,24 @@ def read_answers(data: bytes, name: str, items: ItemNames, problems: Problems) -
     answers: dict[str, list[tuple[str, str]]] = defaultdict(list)
     conditions, cleaned, seen = {}, {}, set()
     cells = rows[["participant", "item", "block", "condition", "answer"]]
-    for row, who, *meant, number in cells.assign(number=numbers(rows, "answer", percent_of=100)).itertuples():
-        (typed, block, condition, answer), who = meant, who[:200] if has_people else ""
+    cells = cells.assign(number=numbers(rows, "answer", percent_of=100))
+    clean = clean_mean if checked.means_only else clean_answer
+    for row, participant, typed_item, block, condition, typed_answer, number in cells.itertuples():
+        who = participant[:200] if has_people else ""
         with problems.at(f"{name}, row {row}"):
-            if tuple(meant) not in cleaned:
-                item, clean = (
-                    items.id_of(typed, block, condition),
-                    clean_mean if checked.means_only else clean_answer,
-                )
-                cleaned[tuple(meant)] = item, clean(items.questions[item], answer, number)
-            item, answer = cleaned[tuple(meant)]
+            # Many rows are alike, and each distinct one is checked once.
+            typed = typed_item, block, condition, typed_answer
+            if typed not in cleaned:
+                item = items.id_of(typed_item, block, condition)
+                cleaned[typed] = item, clean(items.questions[item], typed_answer, number)
+            item, answer = cleaned[typed]
             if (who, item) in seen and not checked.unattributed:
                 raise InputError(f"an earlier row already has this answer to {items.name_of[item]}")
             seen.add((who, item))
             answers[who].append((item, answer))
             conditions[who] = condition if has_people else ""
     return Answers(
-        layout="people" if has_people else "means" if checked.means_only else "unattributed",
+        layout=_layout(checked),
         has_order=has_order,
         people=tuple(
             Person(name=who, condition=conditions[who], answers=tuple(own)) for who, own in answers.items()
@@ -86,12 +88,19 @@ def read_answers(data: bytes, name: str, items: ItemNames, problems: Problems) -
     )
 
 
+def _layout(checked: Responses) -> Layout:
+    if checked.means_only:
+        return "means"
+    return "unattributed" if checked.unattributed else "people"
+
+
 def clean_answer(question: Question, answer: str, number: float) -> str:
-    """`number` is NaN unless the answer is one. Another tool's slider may stop between our points."""
+    """Return the answer as it is stored. `number` is its value, or NaN if it is not a number."""
     answer_format = question.format
     if isinstance(answer_format, Slider):
+        # Another tool's slider may stop between our points, so only the range is checked.
         if not answer_format.minimum <= number <= answer_format.maximum:
-            hint = " Leave the cell empty if there is no answer." * math.isnan(number)
+            hint = " Leave the cell empty if there is no answer." if math.isnan(number) else ""
             raise InputError(
                 f"the answer {answer!r} is not on its slider ({answer_format.describe_values()}).{hint}"
             )
@@ -107,7 +116,7 @@ def clean_answer(question: Question, answer: str, number: float) -> str:
 
 
 def clean_mean(question: Question, mean: str, number: float) -> str:
-    """`mean` is a number, or a JSON object that has one for each option."""
+    """Return a mean as it is stored. `mean` is a number, or a JSON object that has one for each option."""
     answer_format = question.format
     if not isinstance(answer_format, Options) or (isinstance(answer_format, Choice) and answer_format.scale):
         if mean.startswith("{") or answer_format.scored_as == "text":
@@ -150,5 +159,9 @@ def _left_out(checked: Responses, name: str) -> tuple[str, ...]:
     counts |= {"empty answers": people.skipped, "later answers to the same item": people.repeats}
     listed = ", ".join(f"{what} ({count:,})" for what, count in counts.items() if count)
     others = ", ".join(column for column in checked.other_columns if column not in ("mean", "option"))
-    notes = [f"Left out of {name}: {listed}."] * bool(listed)
-    return (*notes, *[f"These columns of {name} are not kept: {others[:300]}."] * bool(others))
+    notes = []
+    if listed:
+        notes.append(f"Left out of {name}: {listed}.")
+    if others:
+        notes.append(f"These columns of {name} are not kept: {others[:300]}.")
+    return tuple(notes)

@@ -34,7 +34,7 @@ def upload_answers(study: Study, data: bytes, name: str, source: str) -> None:
 
 
 def store_answers(study: Study, answers: Answers, source: str) -> None:
-    """On the live version, in place of any that were imported before."""
+    """Store the answers as visits to the live version, in place of any that were imported before."""
     version, now = study.live, timezone.now()
     assert version
     design = version.design
@@ -53,15 +53,17 @@ def store_answers(study: Study, answers: Answers, source: str) -> None:
             responses += _responses(visit, given, slots[condition])
     lost = sum(len(person.answers) for person in answers.people) - len(responses)
     unknown = ", ".join(
-        sorted({each.condition for each in answers.people if not _stated(each, slots)} - {""})
+        sorted({each.condition for each in answers.people if not _stated_condition(each, slots)} - {""})
     )
-    notes = [
-        *answers.notes,
-        *[f"The study has no conditions {unknown[:300]}, so their people were placed by what they answered."]
-        * bool(unknown),
-        *[f"Left out: {lost:,} imported answers to items that their condition does not have."] * bool(lost),
-        *[NO_ORDER] * (not answers.has_order),
-    ]
+    notes = list(answers.notes)
+    if unknown:
+        notes.append(
+            f"The study has no conditions {unknown[:300]}, so their people were placed by what they answered."
+        )
+    if lost:
+        notes.append(f"Left out: {lost:,} imported answers to items that their condition does not have.")
+    if not answers.has_order:
+        notes.append(NO_ORDER)
     with transaction.atomic():
         pool = {
             "source": source[:200],
@@ -92,8 +94,12 @@ def _slots(design: Design, condition: str) -> Slots:
 def _by_condition(
     person: Person, slots: dict[str, Slots], *, is_one_person: bool
 ) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """Their own, or else the one that asks most of their items. Answers of nobody in particular may need several."""
-    left, stated = list(person.answers), _stated(person, slots)
+    """Yield a person's condition with their answers to its items.
+
+    It is the condition that the table states, or else the one that asks most of their items. Answers of nobody
+    in particular may be spread over several.
+    """
+    left, stated = list(person.answers), _stated_condition(person, slots)
     while True:
         condition = stated or max(slots, key=lambda name: sum(item in slots[name] for item, _ in left))
         if given := [pair for pair in left if pair[0] in slots[condition]]:
@@ -103,23 +109,21 @@ def _by_condition(
             return
 
 
-def _stated(person: Person, conditions: Iterable[str]) -> str:
+def _stated_condition(person: Person, conditions: Iterable[str]) -> str:
     return next((key for key in conditions if is_named(key, person.condition, "condition")), "")
 
 
 def _plan(design: Design, condition: str, answered: list[Place], has_order: bool) -> list[Place]:
-    """The instructions, and the scenarios in which they answered anything."""
+    """Return the steps that a person is taken to have seen: the instructions, and each scenario that they answered."""
     met = dict.fromkeys((block, design.blocks[block].scenario_of[step]) for block, step in answered)
-    written = [
-        (index, scenario)
-        for index, block in design.blocks_of(condition)
-        for scenario in block.scenarios
-        if block.role is Role.PAGES
-        or (
-            block.role is Role.TASK
-            and ((index, scenario) in met or not any(block.steps[at].questions for at in scenario))
-        )
-    ]
+    written = []
+    for index, block in design.blocks_of(condition):
+        for scenario in block.scenarios:
+            asks_nothing = not any(block.steps[at].questions for at in scenario)
+            is_seen_task = block.role is Role.TASK and (asks_nothing or (index, scenario) in met)
+            if is_seen_task or block.role is Role.PAGES:
+                written.append((index, scenario))
+    # The answered scenarios keep their slots, and fill them in the order in which they were answered.
     in_turn = iter(met)
     order = [next(in_turn) if has_order and each in met else each for each in written]
     return [(block, step) for block, scenario in order for step in scenario]

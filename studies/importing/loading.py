@@ -12,21 +12,21 @@ from studies.models import Job, Study, User
 
 
 def new_from_folder(slug: str, owner: User, contents: Contents, progress: Progress = unwatched) -> Study:
-    """It has no draft until the job of `queue_build` has run."""
-    study = create_study(slug, owner, "folder", _kept(owner.pk, contents, progress), seed=0)
+    """Create a study from a folder's contents. It has no draft until the job of `queue_build` has run."""
+    study = create_study(slug, owner, "folder", _keep_files(owner.pk, contents, progress), seed=0)
     _add_pictures(study, contents)
     return study
 
 
 def load_again(study: Study, contents: Contents, progress: Progress = unwatched) -> Job:
-    """The job that makes its new draft."""
-    parameters = _kept(study.owner_id, contents, progress)
+    """Queue the job that makes the study's new draft from a folder's contents."""
+    parameters = _keep_files(study.owner_id, contents, progress)
     _add_pictures(study, contents)
     return regenerate(study, parameters, seed=0)
 
 
-def _kept(owner_id: int, contents: Contents, progress: Progress) -> dict[str, Any]:
-    """The preset's parameters, once the files that they name are stored."""
+def _keep_files(owner_id: int, contents: Contents, progress: Progress) -> dict[str, Any]:
+    """Store the folder's files and tables, and return the preset's parameters that name them."""
     files = contents.materials.files
     for done, (digest, path) in enumerate(files.items()):
         progress(done, len(files))

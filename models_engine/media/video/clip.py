@@ -76,7 +76,7 @@ class Clip(Stimulus):
 
     @property
     def footage(self) -> str:
-        """The same for clips that are on one clock."""
+        """An id that is the same for all clips that are on one clock."""
         return self.sources[0].recording if self.sources else ""
 
     @property
@@ -93,11 +93,11 @@ class Clip(Stimulus):
 
     @property
     def name(self) -> str:
-        """Of its files. An edit that leaves a clip as it was leaves its name."""
+        """The name of the clip's files. An edit that leaves a clip as it was leaves its name."""
         return fingerprint([self.kind, self.essence()])
 
     def span(self, cut: float | None, reveal: bool) -> Span:
-        """Separate excerpts of one video may come in any order."""
+        """Return only the part that is shown, so that separate excerpts of one video may come in any order."""
         return Span(self.footage, self.start_s, self.cut_s, self.cut_s)
 
     def part_shown(self, cut: float | None) -> tuple[float, float]:
@@ -113,7 +113,7 @@ class Clip(Stimulus):
         return {("clips", self.name), *(("recordings", source.recording) for source in self.sources)}
 
     def playing_time(self, time_s: float) -> float | None:
-        """When a moment is on the screen, or None if it is not shown."""
+        """Return how far into the clip a moment of the recording is shown, or None if it is not."""
         before_s = 0.0
         for each in self.stretches:
             if each.start_s <= time_s <= each.end_s:
@@ -135,16 +135,17 @@ class Clip(Stimulus):
         return [*stills, f"Its captions:\n{captions}"] if captions else stills
 
     def for_player(self) -> dict[str, Any]:
-        """No hash, since a hash depends on what follows the cut."""
+        """Return a label for each stretch. It holds no hash, since a hash depends on what follows the cut."""
         parts: list[dict[str, Any]] = []
         before_s, last_s = 0.0, self.start_s
         for each in self.stretches:
-            label = "What happened next" if self.continues and not parts else ""
-            label = "Skipped ahead" if each.start_s > last_s else label
-            label = f"Fast forward, {each.speed:g}×" if each.speed > 1 else label
-            parts.append(
-                {"from_s": round(before_s, 3), "label": label}
-                | ({"speed": each.speed} if each.speed > 1 else {})
-            )
+            part: dict[str, Any] = {"from_s": round(before_s, 3), "label": ""}
+            if each.speed > 1:
+                part |= {"label": f"Fast forward, {each.speed:g}×", "speed": each.speed}
+            elif each.start_s > last_s:
+                part["label"] = "Skipped ahead"
+            elif self.continues and not parts:
+                part["label"] = "What happened next"
+            parts.append(part)
             before_s, last_s = before_s + each.plays_s, each.end_s
         return {"kind": self.kind, "parts": parts}

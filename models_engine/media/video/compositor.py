@@ -39,6 +39,7 @@ class Panel(Protocol):
 
 
 def check_cut(clip: Clip, recordings: Recordings) -> None:
+    """Raise InputError unless every recording of the clip has a picture at its cut."""
     for source in clip.sources:
         _, name, probe = recordings[source.recording]
         own_s = clip.cut_s + source.offset_s
@@ -58,7 +59,7 @@ def write_clip(
     beside: Panel | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
-    """Frames are counted back from each stretch's end, so the last is the one on the screen at the cut."""
+    """Write the clip as MP4. Frames are counted back from each stretch's end, so the last is the one at the cut."""
     check_cut(clip, recordings)
     probes = [recordings[source.recording].probe for source in clip.sources]
     fps = Fraction(max((probe.clip_fps for probe in probes), default=DRAWN_FPS)).limit_denominator(1001)
@@ -86,7 +87,9 @@ def write_clip(
                     )
                 for left in reversed(range(frames)):
                     samples = round((done + 1) * RATE_HZ / fps) - round(done * RATE_HZ / fps)
-                    noise = sound.read(samples) if sound else silence(samples) if heard else None
+                    noise = None
+                    if heard:
+                        noise = sound.read(samples) if sound else silence(samples)
                     yield picture.at(stretch.end_s - left * stretch.speed / fps), noise
                     done += 1
                     progress(done, total)
@@ -96,7 +99,7 @@ def write_clip(
 
 @contextmanager
 def composed(clip: Clip, recordings: Recordings, beside: Panel | None = None) -> Iterator[Panel]:
-    """A lone recording is never enlarged."""
+    """Yield the clip's whole picture, to be drawn at any time. A lone recording is never enlarged."""
     with ExitStack() as stack:
         column = []
         for source in clip.sources:

@@ -1,9 +1,4 @@
-"""A recording's picture at any moment, with two frames in memory.
-
-The one way in which a user's video is opened.
-
-A decoded frame as a video player would show it: upright, in its own colours, on an ordinary screen.
-"""
+"""Opening a user's video, and drawing it at any moment as a video player would: upright, and in its own colours."""
 
 import math
 import struct
@@ -29,7 +24,7 @@ SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm")
 
 @contextmanager
 def opened(path: Path, name: str, sound_format: str = "") -> Iterator[InputContainer]:
-    """The decoder gets an open file and a fixed format, and may open nothing itself.
+    """Open a user's video or sound. The decoder gets an open file and a fixed format, and may open nothing itself.
 
     Left to guess, it would follow a playlist to other files and addresses.
     """
@@ -56,6 +51,7 @@ def opened(path: Path, name: str, sound_format: str = "") -> Iterator[InputConta
 
 @contextmanager
 def decoding(name: str) -> Iterator[None]:
+    """Turn the decoder's errors within the block into an InputError that names the file."""
     try:
         yield
     except av.FFmpegError as error:
@@ -76,7 +72,7 @@ def sound_streams(container: InputContainer) -> list[av.AudioStream]:
 
 
 def origin_s(container: InputContainer) -> float:
-    """The timestamp that a video player shows as 0:00."""
+    """Return the timestamp that a video player shows as 0:00."""
     return max(container.start_time or 0, 0) / av.time_base
 
 
@@ -98,7 +94,7 @@ BT2020_TO_BT709 = np.array(
 
 
 class Orientation(NamedTuple):
-    """In the order in which they are applied."""
+    """How a frame is turned to be shown. The steps are applied in this order."""
 
     swaps_sides: bool = False
     mirrors: bool = False
@@ -106,7 +102,7 @@ class Orientation(NamedTuple):
 
 
 def orientation_of(frame: av.VideoFrame) -> Orientation:
-    """Its display matrix takes (x, y) to (ax + cy, bx + dy)."""
+    """Return the orientation in the frame's display matrix, which takes (x, y) to (ax + cy, bx + dy)."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return Orientation()
@@ -134,7 +130,7 @@ def _assumed_colours(frame: av.VideoFrame) -> Colorspace | None:
 
 
 def _as_sdr(signal: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
-    """[height, width, 3], from 16 bits to 8. Each pixel is dimmed as a whole, which keeps its hue."""
+    """Return a 16-bit HDR picture [height, width, 3] in 8 bits. A pixel is dimmed as a whole, to keep its hue."""
     light = _light_by_signal(frame.color_trc)[signal]
     if frame.color_trc == HLG:
         light *= (HLG_PEAK_NITS / WHITE_NITS * (light @ BT2020_LUMINANCE) ** (HLG_GAMMA - 1))[..., None]
@@ -148,7 +144,10 @@ def _as_sdr(signal: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
 
 @cache
 def _light_by_signal(transfer: int) -> np.ndarray:
-    """By ITU-R BT.2100. For PQ, the screen's light with white at 1; for HLG, the scene's with its peak at 1."""
+    """Return the light that each 16-bit signal stands for, by ITU-R BT.2100.
+
+    For PQ it is the screen's light, with white at 1. For HLG it is the scene's, with its peak at 1.
+    """
     signal = np.linspace(0, 1, 2**16)
     if transfer == HLG:
         bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
@@ -166,6 +165,8 @@ MASK_MARGIN_PX = 2
 
 
 class Playhead:
+    """Draws a recording at any moment, with its masks and label. It holds two frames in memory."""
+
     def __init__(self, container: InputContainer, name: str, source: Source, size: tuple[int, int]) -> None:
         self.size, self._container, self._name, self._source = size, container, name, source
         self._stream, self._origin_s = picture_stream(container, name), origin_s(container)
@@ -177,7 +178,7 @@ class Playhead:
         self._picture = self._drawn(None)
 
     def at(self, time_s: float) -> Image.Image:
-        """The last frame that begins before this time on the clip's clock. Black if there is none."""
+        """Return the last frame that begins before this time on the clip's clock, or black if there is none."""
         stamp_s = time_s + self._source.offset_s + self._origin_s - SLACK_S
         with decoding(self._name):
             if not 0 <= stamp_s - self._time_s <= SEEK_BEYOND_S:
@@ -190,9 +191,9 @@ class Playhead:
         return self._picture
 
     def _seek(self, stamp_s: float) -> None:
-        """An index can point at a key frame that is shown after the time asked for, so it may try earlier."""
         assert self._stream.time_base
         self._picture = self._drawn(None)
+        # An index can point at a key frame that is shown after the time asked for, so earlier times are tried too.
         for target_s in (stamp_s, stamp_s - SEEK_BEYOND_S, 0.0):
             self._container.seek(int(max(target_s, 0) / self._stream.time_base), stream=self._stream)
             self._frames = (frame for frame in self._container.decode(self._stream) if frame.pts is not None)

@@ -28,7 +28,7 @@ def write_mp4(
     has_sound: bool,
     is_drawn: bool,
 ) -> None:
-    """A moment is a frame and the sound [2, samples] that goes with it. With no frame, the last one stays."""
+    """Write a video from moments, each a frame and its sound [2, samples]. With no frame, the last one stays."""
     with av.open(str(out), "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
         video = container.add_stream("libx264", fps, dict(FOR_DRAWINGS if is_drawn else FOR_RECORDINGS))
         assert isinstance(video, av.VideoStream)

@@ -29,15 +29,15 @@ class Probe(Value):
     duration_s: float
     width_px: int
     height_px: int
-    """As it is shown: upright, and with square pixels."""
+    """The size is that of the picture as it is shown: upright, and with square pixels."""
     fps: float
-    """Where it varies, the usual rate."""
+    """The frame rate, or the usual one where it varies."""
     codec: str
     has_sound: bool
 
     @property
     def clip_fps(self) -> float:
-        """The rate itself, or a whole multiple or part of it, so that motion stays even."""
+        """The frame rate of its clips: its own, or a whole multiple or part of that, so that motion stays even."""
         if self.fps < SLOWEST_FPS:
             return self.fps * math.ceil(SLOWEST_FPS / self.fps)
         return self.fps / math.ceil(self.fps / FASTEST_FPS - 0.05)
@@ -87,7 +87,7 @@ def probe(path: Path, name: str) -> Probe:
 
 
 def _usual(gaps: Counter[int]) -> float:
-    """The mean of the gaps near the commonest, as timestamps in milliseconds make 30 fps 33, 33 and 34."""
+    """Return the mean of the gaps near the commonest. In milliseconds, 30 fps has gaps of 33, 33 and 34."""
     commonest = gaps.most_common(1)[0][0]
     near = {gap: count for gap, count in gaps.items() if abs(gap - commonest) <= commonest / 10}
     return sum(gap * count for gap, count in near.items()) / sum(near.values())

@@ -23,25 +23,25 @@ def silence(samples: int) -> np.ndarray:
 
 @contextmanager
 def sound_tracks(path: Path, name: str) -> Iterator[list[InputContainer]]:
-    """The file, opened once for each of its sound tracks, since each is read from a place of its own."""
+    """Yield the file, opened once for each of its sound tracks, since each is read from a place of its own."""
     with ExitStack() as stack:
         first = stack.enter_context(opened(path, name))
         yield [first, *(stack.enter_context(opened(path, name)) for _ in sound_streams(first)[1:])]
 
 
 class Sound:
-    """All the tracks together: recorders often keep the game and the microphone apart."""
+    """A recording's sound tracks, mixed. Recorders often keep the game and the microphone apart."""
 
     def __init__(self, tracks: list[InputContainer], name: str, *times_s: float) -> None:
         self._tracks = [_Track(container, number, name, *times_s) for number, container in enumerate(tracks)]
 
     def read(self, samples: int) -> np.ndarray:
-        """[2, samples]"""
+        """Return the next samples, as [2, samples]."""
         return np.clip(sum(track.read(samples) for track in self._tracks), -1, 1)
 
 
 class _Track:
-    """Reads on from `start_s`. All outside `from_s` to `until_s` is silent, as is a gap in the recording."""
+    """One track, read on from `start_s`. All outside `from_s` to `until_s` is silent, as is a gap in the recording."""
 
     def __init__(
         self, container: InputContainer, number: int, name: str, start_s: float, from_s: float, until_s: float
@@ -54,7 +54,7 @@ class _Track:
         self._piece = next(self._pieces, None)
 
     def read(self, samples: int) -> np.ndarray:
-        """[2, samples]"""
+        """Return the next samples, as [2, samples]."""
         start, end, heard = self._next, self._next + samples, silence(samples)
         while self._piece is not None:
             place, data = self._piece
@@ -71,7 +71,7 @@ class _Track:
 def _pieces(
     container: InputContainer, number: int, name: str, from_s: float
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Each with the number of its first sample."""
+    """Yield each decoded piece of a track as the number of its first sample, and its sound [2, samples]."""
     stream = sound_streams(container)[number]
     resampler, place = av.AudioResampler("fltp", "stereo", RATE_HZ), None
     with decoding(name):

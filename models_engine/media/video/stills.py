@@ -10,7 +10,7 @@ from models_engine.questions.trial import Told
 
 
 def as_stills(path: Path, count: int) -> Told:
-    """Evenly spread, and always with the last frame, where the questions come."""
+    """Return evenly spread frames of a video, each after its time. The last frame, at the cut, is always one."""
     with opened(path, path.name) as container:
         total = sum(packet.size > 0 for packet in container.demux(video=0))
     wanted = set(np.linspace(total - 1, 0, count).round().astype(int).tolist())
