@@ -9,10 +9,10 @@ from studies.admin.job import JobAdmin
 from studies.admin.study.model_admin import StudyAdmin
 from studies.admin.trained_model import TrainedModelAdmin
 from studies.admin.visit import VisitAdmin
-from studies.domains.media.recording_pages import RecordingAdmin
+from studies.domains.media.admin import RecordingAdmin
+from studies.domains.usar.admin import MissionAdmin
 from studies.domains.usar.label_pages import LabelTableAdmin
-from studies.domains.usar.mission_pages import MissionAdmin
-from studies.domains.walks.replication_pages import ReplicationAdmin
+from studies.domains.walks.admin import ReplicationAdmin
 from studies.models import (
     ApiToken,
     Comparison,

@@ -1,7 +1,10 @@
-"""What all the researcher's pages share: each row has an owner, who alone may share it."""
+"""What all the researcher's pages share: each row has an owner, who alone may share it.
+
+The first page of a two-page form: which preset, model or experiment.
+"""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, cast
 
 from django import forms
@@ -253,3 +256,12 @@ class StartedAdmin(AssetAdmin):
 
     def status(self, row: Any) -> str:
         return row.job.get_status_display() if row.job else ""
+
+
+def chosen(request: HttpRequest, summaries: Mapping[str, Any]) -> str | None:
+    choice = request.GET.get("from")
+    return choice if choice in summaries else None
+
+
+def choice_page(request: HttpRequest, title: str, trail: Any, summaries: Mapping[str, str]) -> HttpResponse:
+    return render_page(request, "choose", title, trail, summaries=summaries.items())

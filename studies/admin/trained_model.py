@@ -12,8 +12,17 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from models_engine.errors import InputError
 from models_engine.networks import NEURAL_MISSING, neural_installed
 from models_engine.networks.model_cards import Card, read_card
-from studies.admin.choice_page import choice_page, chosen
-from studies.admin.owned import GET, Page, StartedAdmin, form_page, posted, render_page, researcher
+from studies.admin.owned import (
+    GET,
+    Page,
+    StartedAdmin,
+    choice_page,
+    chosen,
+    form_page,
+    posted,
+    render_page,
+    researcher,
+)
 from studies.admin.parameter_form import PREFIX, ParameterForm
 from studies.design.media_usage import require_unused
 from studies.modelling.trained_models import MODEL_KINDS, delete_trained_model, model_kind, start_training

@@ -14,7 +14,6 @@ from django.shortcuts import redirect
 
 from models_engine.errors import InputError
 from studies import jobs
-from studies.admin.choice_page import choice_page, chosen
 from studies.admin.editor.base import (
     KeyField,
     as_key,
@@ -26,7 +25,7 @@ from studies.admin.editor.base import (
     url_of,
 )
 from studies.admin.editor.steps import thumbnail
-from studies.admin.owned import posted, render_page
+from studies.admin.owned import choice_page, chosen, posted, render_page
 from studies.design import drafts
 from studies.design.blank_study import BLOCK_KINDS, ready_made
 from studies.design.checklist import checklist

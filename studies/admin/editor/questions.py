@@ -10,9 +10,8 @@ from models_engine.questions import Question, typed
 from models_engine.questions.formats import QUESTION_TYPES
 from models_engine.questions.formats.options import MAX_LABEL, Options
 from models_engine.questions.formats.text import MAX_TEXT_LENGTH
-from studies.admin.choice_page import choice_page, chosen
 from studies.admin.editor.base import KeyField, TextField, draft_as_seen, editor_form
-from studies.admin.owned import posted
+from studies.admin.owned import choice_page, chosen, posted
 from studies.admin.parameter_form import form_field
 from studies.design.parts import changed, name_for, part_at, rivals_of, with_part, with_question
 from studies.document import Design, Role, Step

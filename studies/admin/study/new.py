@@ -10,9 +10,8 @@ from django import forms
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 
 from studies.access import Right, editable_studies
-from studies.admin.choice_page import choice_page, chosen
 from studies.admin.downloads import attachment
-from studies.admin.owned import admin_url, form_page, needs, posted, researcher
+from studies.admin.owned import admin_url, choice_page, chosen, form_page, needs, posted, researcher
 from studies.admin.parameter_form import PREFIX, ParameterForm, Picker
 from studies.admin.study.folder import new_from_zip
 from studies.design.archive import copy_study, import_study, packed

@@ -10,8 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from pydantic import ValidationError
 
 from studies.access import visible_studies
-from studies.admin.choice_page import choice_page, chosen
-from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
+from studies.admin.owned import admin_url, choice_page, chosen, form_page, posted, render_page, researcher
 from studies.admin.parameter_form import ParameterForm
 from studies.admin.study.sharing import log_changes
 from studies.models import Study, User

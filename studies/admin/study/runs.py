@@ -10,9 +10,8 @@ from django.shortcuts import get_object_or_404, redirect
 from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.questions import fingerprint
-from studies.admin.choice_page import choice_page, chosen
 from studies.admin.downloads import attachment, read_upload
-from studies.admin.owned import ShowAgainError, admin_url, form_page, posted, researcher
+from studies.admin.owned import ShowAgainError, admin_url, choice_page, chosen, form_page, posted, researcher
 from studies.admin.parameter_form import ParameterForm, Picker
 from studies.design.generation import MAX_SEED
 from studies.design.model_preview import preview_of

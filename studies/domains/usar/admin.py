@@ -8,9 +8,20 @@ from django.http import HttpRequest, HttpResponse
 
 from models_engine import usar
 from studies import jobs
-from studies.admin.choice_page import choice_page, chosen
 from studies.admin.downloads import ManyFilesField, read_upload
-from studies.admin.owned import FORM, GET, POST, AssetAdmin, Page, form_page, posted, render_page, researcher
+from studies.admin.owned import (
+    FORM,
+    GET,
+    POST,
+    AssetAdmin,
+    Page,
+    choice_page,
+    chosen,
+    form_page,
+    posted,
+    render_page,
+    researcher,
+)
 from studies.admin.parameter_form import ParameterForm
 from studies.domains.media.page_parts import TimeField
 from studies.domains.usar import missions

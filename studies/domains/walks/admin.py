@@ -4,9 +4,18 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from studies.admin.choice_page import choice_page, chosen
 from studies.admin.downloads import file_response
-from studies.admin.owned import GET, Page, StartedAdmin, form_page, posted, render_page, researcher
+from studies.admin.owned import (
+    GET,
+    Page,
+    StartedAdmin,
+    choice_page,
+    chosen,
+    form_page,
+    posted,
+    render_page,
+    researcher,
+)
 from studies.admin.parameter_form import ParameterForm
 from studies.domains.walks.replications import EXPERIMENTS, experiment_named, start_replication
 from studies.models import Replication
