@@ -11,7 +11,7 @@ from studies.admin.trained_model import TrainedModelAdmin
 from studies.admin.visit import VisitAdmin
 from studies.domains.media.admin import RecordingAdmin
 from studies.domains.usar.admin import MissionAdmin
-from studies.domains.usar.label_pages import LabelTableAdmin
+from studies.domains.usar.study_pages import LabelTableAdmin
 from studies.domains.walks.admin import ReplicationAdmin
 from studies.models import (
     ApiToken,

@@ -21,7 +21,7 @@ from studies.admin.study import (
     sharing,
 )
 from studies.domains.media import study_pages as video
-from studies.domains.usar import label_pages
+from studies.domains.usar import study_pages
 from studies.models import Outcome, Pool, Study, User
 
 
@@ -77,7 +77,7 @@ class StudyAdmin(OwnedAdmin):
             ("export", "export/<slug:table>.csv", results.export, GET),
             *editor.PAGES,
             *video.PAGES,
-            *label_pages.PAGES,
+            *study_pages.PAGES,
             *planning.PAGES,
         )
 

@@ -16,7 +16,7 @@ from studies.admin.study import planning
 from studies.admin.study.recruiting import participant_link
 from studies.design.builds import BUILDS, last_build
 from studies.domains.media import study_pages as video
-from studies.domains.usar import label_pages
+from studies.domains.usar import study_pages
 from studies.modelling.runs import is_blind, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
@@ -55,7 +55,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         # As pairs, since a template would take `exports.items` for the table of that name.
         exports=EXPORTS.items(),
         **video.context(study),
-        **label_pages.context(study),
+        **study_pages.context(study),
         **planning.context(study),
     )
 

@@ -7,11 +7,8 @@ from models_engine.errors import InputError
 from studies.design.presets.frame import FrameParameters
 from studies.document import Design
 from studies.domains.media import preset as video
-from studies.domains.usar import mission_presets as rescue
-from studies.domains.usar import utterance_preset as utterances
-from studies.domains.walks import false_belief_preset as false_belief
-from studies.domains.walks import food_trucks_preset as food_trucks
-from studies.domains.walks import gridworld_preset as gridworld
+from studies.domains.usar import mission_presets
+from studies.domains.walks import gridworld_preset
 from studies.importing import preset as folder
 
 
@@ -33,13 +30,29 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "gridworld": Preset(
-        gridworld.SUMMARY, gridworld.Parameters, gridworld.build, unstated=gridworld.UNSTATED
+        mission_presets.SUMMARY,
+        mission_presets.Parameters,
+        mission_presets.build,
+        unstated=mission_presets.UNSTATED,
     ),
-    "false-belief": Preset(false_belief.SUMMARY, false_belief.Parameters, false_belief.build),
-    "food-trucks": Preset(food_trucks.SUMMARY, food_trucks.Parameters, food_trucks.build),
-    "usar-team": Preset(rescue.TEAM_SUMMARY, rescue.TeamParameters, rescue.build_team, True),
-    "usar-individual": Preset(rescue.RESCUER_SUMMARY, rescue.RescuerParameters, rescue.build_rescuer, True),
-    "utterances": Preset(utterances.SUMMARY, utterances.Parameters, utterances.build, True, utterances.check),
+    "false-belief": Preset(mission_presets.SUMMARY, mission_presets.Parameters, mission_presets.build),
+    "food-trucks": Preset(mission_presets.SUMMARY, mission_presets.Parameters, mission_presets.build),
+    "usar-team": Preset(
+        mission_presets.TEAM_SUMMARY, mission_presets.TeamParameters, mission_presets.build_team, True
+    ),
+    "usar-individual": Preset(
+        mission_presets.RESCUER_SUMMARY,
+        mission_presets.RescuerParameters,
+        mission_presets.build_rescuer,
+        True,
+    ),
+    "utterances": Preset(
+        mission_presets.SUMMARY,
+        mission_presets.Parameters,
+        mission_presets.build,
+        True,
+        mission_presets.check,
+    ),
     "video": Preset(video.SUMMARY, video.Parameters, video.build, True, video.check),
     "folder": Preset(folder.SUMMARY, folder.Parameters, folder.build, True),
 }

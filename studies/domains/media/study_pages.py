@@ -14,7 +14,7 @@ from studies.design.faults import spoilers
 from studies.document import Design
 from studies.domains.media import clips
 from studies.domains.media.clips import bring_into_step, clips_of, is_out_of_step
-from studies.domains.usar import decision_point_pages as decision_points
+from studies.domains.usar import study_pages
 from studies.domains.usar.decision_points import has_decision_points
 from studies.modelling import media
 from studies.models import Study
@@ -45,8 +45,8 @@ def item_clip(request: HttpRequest, study: Study, item: str, name: str) -> HttpR
 
 
 PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
-    ("points", "points/", decision_points.page, FORM),
-    ("still", "points/frame.jpg", decision_points.still, GET),
+    ("points", "points/", study_pages.page, FORM),
+    ("still", "points/frame.jpg", study_pages.still, GET),
     ("make_clips", "clips/make/", make_clips, POST),
     ("clip", "clips/clip.mp4", draft_clip, GET),
     ("item_clip", "items/<str:item>/<str:name>", item_clip, GET),

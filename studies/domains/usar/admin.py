@@ -1,20 +1,24 @@
+"""The timelines on a mission's page."""
+
 from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from models_engine import usar
 from studies import jobs
-from studies.admin.downloads import ManyFilesField, read_upload
+from studies.admin.downloads import ManyFilesField, figure_response, read_upload
 from studies.admin.owned import (
     FORM,
     GET,
     POST,
     AssetAdmin,
     Page,
+    admin_url,
     choice_page,
     chosen,
     form_page,
@@ -25,8 +29,9 @@ from studies.admin.owned import (
 from studies.admin.parameter_form import ParameterForm
 from studies.domains.media.page_parts import TimeField
 from studies.domains.usar import missions
-from studies.domains.usar import timeline_pages as timelines
 from studies.domains.usar.domain import delete_mission
+from studies.domains.usar.timelines import read_timeline, start_timeline
+from studies.domains.usar.training_forms import talk_field, trained
 from studies.models import Job, Mission
 
 SOURCES = {
@@ -61,9 +66,9 @@ class MissionAdmin(AssetAdmin):
         return (
             ("change", "", mission_page, GET),
             ("beliefs", "beliefs/", beliefs_page, FORM),
-            ("infer", "timelines/add/", timelines.infer, FORM),
-            ("figure", "figures/<str:name>", timelines.figure, GET),
-            ("remove_timeline", "timelines/<int:timeline_id>/remove/", timelines.remove, POST),
+            ("infer", "timelines/add/", infer_beliefs, FORM),
+            ("figure", "figures/<str:name>", timeline_figure, GET),
+            ("remove_timeline", "timelines/<int:timeline_id>/remove/", remove_timeline, POST),
         )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
@@ -119,7 +124,7 @@ def mission_page(request: HttpRequest, mission: Mission) -> HttpResponse:
         mission,
         mission=mission,
         tables=missions.summary_of(mission).tables(),
-        timelines=timelines.shown(mission),
+        timelines=timelines_of(mission),
     )
 
 
@@ -139,3 +144,52 @@ def beliefs_page(request: HttpRequest, mission: Mission) -> HttpResponse:
     return form_page(
         request, form, store, title="Upload true beliefs", trail=mission, intro=intro, verb="Upload"
     )
+
+
+def infer_beliefs(request: HttpRequest, mission: Mission) -> HttpResponse:
+    form = forms.Form(*posted(request))
+    form.fields.update(
+        talk=talk_field(mission.owner),
+        model=forms.ModelChoiceField(
+            trained(mission.owner, "beliefs"), required=False, empty_label="count-rule", label="Belief model"
+        ),
+        team=forms.BooleanField(
+            required=False,
+            label="Team GRU",
+            help_text="With a trained model, use its network for the whole team.",
+        ),
+    )
+    intro = "Marker talk cuts the mission into intervals, and a model names each rescuer’s legend in each."
+    return form_page(
+        request,
+        form,
+        lambda: start_timeline(mission, **form.cleaned_data),
+        title="Infer beliefs",
+        trail=mission,
+        intro=intro if usar.neural_installed() else f"{intro} {usar.NEURAL_MISSING}",
+        verb="Infer",
+    )
+
+
+def timelines_of(mission: Mission) -> list[dict[str, Any]]:
+    return [
+        {
+            "row": row,
+            "tables": timeline.tables() if (timeline := read_timeline(row)) else [],
+            "figure": admin_url(mission, "figure", row.pk),
+        }
+        for row in mission.timelines.select_related("job")
+    ]
+
+
+def timeline_figure(request: HttpRequest, mission: Mission, name: str) -> HttpResponse:
+    row = next((row for row in mission.timelines.all() if name.startswith(f"{row.pk}.")), None)
+    timeline = read_timeline(row) if row else None
+    if timeline is None:
+        raise Http404
+    return figure_response(timeline.figure, f"timeline-{name}")
+
+
+def remove_timeline(request: HttpRequest, mission: Mission, timeline_id: int) -> HttpResponse:
+    mission.timelines.filter(pk=timeline_id).delete()
+    return redirect(admin_url(mission))

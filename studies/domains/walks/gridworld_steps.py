@@ -53,7 +53,7 @@ def add_generated(
     change_draft(Study.objects.get(pk=study_id), f"Generate {len(steps)} gridworlds", add)
 
 
-def drawn_step(step: Step | None, episode: Episode, cut: int | None, reveal: bool) -> Step:
+def drawn_gridworld_step(step: Step | None, episode: Episode, cut: int | None, reveal: bool) -> Step:
     """The truths that follow from the walk are worked out anew, so that none is left from the old one.
 
     The questions about the next move and the goal come with a pause, and go with it.

@@ -22,12 +22,12 @@ class Mazes(Domain):
         found: dict[str, str] = {}
         for block, step in design.steps():
             if block.role is Role.TASK and isinstance(step.stimulus, Maze):
-                for advice in _on_questions(step, step.stimulus):
+                for advice in _advice_on_maze(step, step.stimulus):
                     found.setdefault(advice, step.name or step.key)
         return [f"In {where}, {advice}" for advice, where in found.items()]
 
 
-def _on_questions(step: Step, maze: Maze) -> Iterator[str]:
+def _advice_on_maze(step: Step, maze: Maze) -> Iterator[str]:
     for question in step.questions:
         names, truth = names_of_options(maze, question), step.truths.get(question.name)
         if question.key in (GOAL, NEXT_ACTION) and names is None:

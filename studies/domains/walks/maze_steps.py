@@ -23,7 +23,9 @@ from studies.document import Step
 USUAL = (GOAL, NEXT_ACTION, DESIRE, BELIEF)
 
 
-def drawn_step(step: Step | None, maze: Maze, cut: int | None, reveal: bool, asked: Collection[str]) -> Step:
+def drawn_maze_step(
+    step: Step | None, maze: Maze, cut: int | None, reveal: bool, asked: Collection[str]
+) -> Step:
     """A reworded question stays while it suits the maze. The truths are worked out anew."""
     _check(maze, cut, reveal, asked)
     step = step or Step(key="maze_1", title="Watch and answer")
