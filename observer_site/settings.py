@@ -36,8 +36,16 @@ if env.bool("ONLOOKER_BEHIND_HTTPS_PROXY", False):
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 
+# The families of studies. Each is an app with no tables of its own, and comes after any that it builds on.
+DOMAINS = [
+    "studies.domains.walks",
+    "studies.domains.media",
+    "studies.domains.usar",
+]
+
 INSTALLED_APPS = [
     "studies",
+    *DOMAINS,
     # urls.py imports the admin's pages, so that a command does not wait for the libraries that they use.
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",

@@ -1,8 +1,10 @@
+from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
 from observer_site import participant_urls
-from studies import admin
+
+admin.autodiscover()
 
 urlpatterns = [
     *participant_urls.urlpatterns,

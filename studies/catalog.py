@@ -1,75 +1,148 @@
-"""What a family of studies adds to the generic code, which reaches it only through these hooks."""
+"""The one way from generic code to the domains, which are the families of studies in `studies/domains`.
 
+The setting `DOMAINS` lists their folders. Each has a `domain.py`, whose `DOMAIN` declares what it adds.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 from zipfile import ZipFile
+
+from django.conf import settings
 
 from studies.document import Design, Step
 from studies.models import Job, Study, User
 
-# In the order in which an archive's files are taken in: a recording may be lined up with a mission.
-DOMAINS = (
-    "studies.domains.walks.domain:Gridworlds",
-    "studies.domains.walks.maze_domain:Mazes",
-    "studies.domains.usar.domain:Rescue",
-    "studies.domains.media.domain:Video",
-    "studies.domains.media.own_files:OwnMedia",
-)
+
+class Demo(NamedTuple):
+    """A study that `onlooker demo` adds."""
+
+    preset: str
+    parameters: dict[str, Any]
+    simulated_participants: int
 
 
 class Domain:
-    """Each hook is called for every study, and does nothing for one that has none of the domain's stimuli."""
+    """What a family of studies adds to the site.
 
+    Processes that serve participants load every `domain.py`. So it names all else by dotted path, and its
+    methods import heavy libraries only when they are called. Each method is called for every study, and does
+    nothing for one that has none of the domain's stimuli.
+    """
+
+    name: str
+    """The name of its folder, and of the folder of its templates."""
+    presets: dict[str, str] = {}
+    """The path of each `Preset`, by slug."""
+    jobs: dict[str, str] = {}
+    """The path of each job's handler, by the job's name."""
+    model_kinds: dict[str, str] = {}
+    """The path of each kind of trained model's `ModelKind`, by name."""
+    exports: dict[str, str] = {}
+    """For each table that it adds to `onlooker export`, the path of a function from a `Cohort` to the `Table`."""
+    demos: dict[str, Demo] = {}
+    pages: str = ""
+    """The path of the `DomainPages` that it adds to a study's admin pages."""
+    file_arguments: str = ""
+    """The path of the `FileArguments` that reads `study new --files` for its presets."""
     stimulus_reader: str = ""
-    """The dotted path of the module with which `studies.importing` reads and writes the domain's stimuli."""
+    """The path of the module with which `studies.importing` reads and writes its stimuli in a study folder."""
 
     def advice(self, study: Study, design: Design) -> list[str]:
-        """For the checklist."""
+        """Return its advice for the checklist."""
         return []
 
     def faults(self, study: Study, design: Design) -> list[str]:
-        """What stops the design from being published."""
+        """Return the reasons why the design cannot be published."""
         return []
 
     def require_media(self, study: Study, design: Design) -> None:
-        """Raises InputError if a preview would lack a file."""
+        """Raise InputError if a preview would lack a file."""
 
     def update_draft(self, study: Study) -> None:
-        """Takes up what has changed outside the draft, such as a recording's masks."""
+        """Bring the draft up to date with what has changed outside it, such as a recording's masks."""
 
-    def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> Job | None:
-        """The job that makes the files that the design lacks."""
-        return None
+    def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> list[Job]:
+        """Queue and return the jobs that make the files that the design lacks."""
+        return []
 
     def media_file(self, owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
-        """The path and the media type of a file that the step's renderer asks for."""
+        """Return the path and the media type of a file that the step's renderer asks for."""
         return None
 
     def media_names(self, step: Step) -> list[str]:
-        """All that `media_file` has for the step."""
+        """Return the names of all the files that `media_file` has for the step."""
+        return []
+
+    def preloaded_names(self, step: Step) -> list[str]:
+        """Return the names of the step's files that the player fetches ahead, where that gives nothing away."""
         return []
 
     def describe_files(self, study: Study, files: list[tuple[str, str]]) -> dict[str, Any]:
-        """Its fields of an archive's manifest, given the folder and the name of each file in the archive."""
+        """Return its fields of an archive's manifest, given the folder and the name of each file in the archive."""
         return {}
 
-    def take_in_files(self, archive: ZipFile, manifest: Any, owner: User, undo: ExitStack) -> None:
-        """Makes the rows that those fields describe, and says how to take each back."""
+    def import_files(self, archive: ZipFile, manifest: Any, owner: User, undo: ExitStack) -> None:
+        """Create the rows that its fields of the manifest describe, and push the deletion of each onto `undo`."""
 
 
 @cache
 def domains() -> list[Domain]:
-    return [resolve_name(path)() for path in DOMAINS]
+    return [resolve_name(f"{folder}.domain:DOMAIN") for folder in settings.DOMAINS]
+
+
+Entry = TypeVar("Entry")
+
+
+class Registry(Mapping[str, Entry]):
+    """Objects by name, from the generic code and from every domain. Each is imported when it is asked for."""
+
+    def __init__(
+        self, paths_of: Callable[[Domain], dict[str, str]], generic: dict[str, str] | None = None
+    ) -> None:
+        self._paths_of, self._generic = paths_of, generic or {}
+
+    def _paths(self) -> dict[str, str]:
+        added = {name: path for domain in domains() for name, path in self._paths_of(domain).items()}
+        return added | self._generic
+
+    def __getitem__(self, name: str) -> Entry:
+        return resolve_name(self._paths()[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._paths()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths())
+
+    def __len__(self) -> int:
+        return len(self._paths())
+
+
+def job_handlers() -> dict[str, str]:
+    """Return the path of the handler of every domain's jobs, by name."""
+    return {name: path for domain in domains() for name, path in domain.jobs.items()}
 
 
 def queue_media(study: Study, design: Design, *, wake_worker: bool = True) -> list[Job]:
-    return [
-        job for domain in domains() if (job := domain.queue_media(study, design, wake_worker=wake_worker))
-    ]
+    return [job for domain in domains() for job in domain.queue_media(study, design, wake_worker=wake_worker)]
 
 
 def media_file(owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
-    return next((found for domain in domains() if (found := domain.media_file(owner_id, step, name))), None)
+    for domain in domains():
+        if found := domain.media_file(owner_id, step, name):
+            return found
+    return None
+
+
+def preloaded_names(step: Step) -> list[str]:
+    return [name for domain in domains() for name in domain.preloaded_names(step)]
+
+
+def import_archive_files(archive: ZipFile, manifest: Any, owner: User, undo: ExitStack) -> None:
+    # The last domain goes first, because a recording can be lined up only with a mission that is already there.
+    for domain in reversed(domains()):
+        domain.import_files(archive, manifest, owner, undo)

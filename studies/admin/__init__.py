@@ -1,4 +1,4 @@
-"""The researcher's pages."""
+"""The researcher's pages. A domain registers those of its own tables in its `admin.py`."""
 
 from django.contrib import admin
 from django.contrib.auth.models import Group
@@ -9,23 +9,7 @@ from studies.admin.job import JobAdmin
 from studies.admin.study.model_admin import StudyAdmin
 from studies.admin.trained_model import TrainedModelAdmin
 from studies.admin.visit import VisitAdmin
-from studies.domains.media.admin import RecordingAdmin
-from studies.domains.usar.admin import MissionAdmin
-from studies.domains.usar.study_pages import LabelTableAdmin
-from studies.domains.walks.admin import ReplicationAdmin
-from studies.models import (
-    ApiToken,
-    Comparison,
-    Job,
-    LabelTable,
-    Mission,
-    Recording,
-    Replication,
-    Study,
-    TrainedModel,
-    User,
-    Visit,
-)
+from studies.models import ApiToken, Comparison, Job, Study, TrainedModel, User, Visit
 
 admin.site.site_header = admin.site.site_title = "Onlooker"
 admin.site.index_title = "Home"
@@ -35,14 +19,8 @@ admin.site.enable_nav_sidebar = False
 admin.site.register(Study, StudyAdmin)
 admin.site.register(Visit, VisitAdmin)
 admin.site.register(Comparison, ComparisonAdmin)
-admin.site.register(Replication, ReplicationAdmin)
-admin.site.register(Mission, MissionAdmin)
-admin.site.register(Recording, RecordingAdmin)
-admin.site.register(LabelTable, LabelTableAdmin)
 admin.site.register(TrainedModel, TrainedModelAdmin)
 admin.site.register(Job, JobAdmin)
 admin.site.register(ApiToken, ApiTokenAdmin)
 admin.site.register(User, UserAdmin)
 admin.site.unregister(Group)
-
-site = admin.site

@@ -6,7 +6,7 @@ from django.contrib.auth import admin
 from django.http import HttpRequest, HttpResponse
 
 from studies.access import issue_token
-from studies.admin.owned import GET, AssetAdmin, Page, admin_url, posted, render_page, researcher
+from studies.admin.owned import GET, AssetAdmin, Route, admin_url, posted, render_page, researcher
 from studies.models import ApiToken, User
 
 
@@ -28,7 +28,7 @@ class ApiTokenAdmin(AssetAdmin):
     list_display = ("name", "owner", "created_at", "last_used_at")
     list_select_related = ("owner",)
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (("change", "", token_page, GET),)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:

@@ -18,7 +18,7 @@ from studies.admin.downloads import (
 from studies.admin.owned import (
     GET,
     POST,
-    Page,
+    Route,
     StartedAdmin,
     admin_url,
     form_page,
@@ -99,7 +99,7 @@ class ComparisonForm(forms.Form):
 class ComparisonAdmin(StartedAdmin):
     list_display = ("responses_name", "predictions_name", "status", "created_at")
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (
             ("change", "", comparison_page, GET),
             ("report_file", "report/<str:name>", report_file, GET),

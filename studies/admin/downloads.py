@@ -19,7 +19,7 @@ from models_engine.tables.limits import MAX_BYTES
 
 TEXT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
 
-drawing = threading.Lock()
+drawing = threading.RLock()
 """Matplotlib shares its fonts between threads without a lock of its own."""
 
 

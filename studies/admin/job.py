@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from studies import jobs
 from studies.access import Right, right_to, visible_studies
-from studies.admin.owned import GET, POST, OwnedAdmin, Page, admin_url, back, render_page
+from studies.admin.owned import GET, POST, OwnedAdmin, Route, admin_url, back, render_page
 from studies.models import Job, User
 
 
@@ -15,7 +15,7 @@ class JobAdmin(OwnedAdmin):
     lookups = ("status__exact",)
     list_select_related = ("study",)
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (
             ("change", "", lambda request, job: render_page(request, "job", job.title, job, job=job), GET),
             ("progress", "progress/", job_progress, GET),

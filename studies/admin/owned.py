@@ -29,6 +29,8 @@ from studies.models import Study, User
 logger = logging.getLogger(__name__)
 
 Page = Callable[..., HttpResponseBase]
+Route = tuple[str, str, Page, list[str]]
+"""A page of a row: its name, its path below the row's, its view, and its HTTP methods."""
 GET, POST, FORM = ["GET", "HEAD"], ["POST"], ["GET", "POST"]
 STUDY_TABS = {
     **{"change": "Overview", "design": "Design", "recruiting": "Recruiting", "monitor": "Monitor"},
@@ -144,8 +146,7 @@ class OwnedAdmin(admin.ModelAdmin):
     lookups: tuple[str, ...] = ()
     """The filters that a list takes."""
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
-        """Each page of a row: its name, its path below the row's, its view, and its HTTP methods."""
+    def pages(self) -> Iterable[Route]:
         return ()
 
     def get_urls(self) -> list[URLPattern]:

@@ -14,7 +14,7 @@ from models_engine.networks import NEURAL_MISSING, neural_installed
 from models_engine.networks.model_cards import Card, read_card
 from studies.admin.owned import (
     GET,
-    Page,
+    Route,
     StartedAdmin,
     choice_page,
     chosen,
@@ -48,7 +48,7 @@ class TrainedModelAdmin(StartedAdmin):
     list_display = ("__str__", "kind", "status", "created_at")
     actions = None
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (("change", "", card_page, GET), ("download", "model.zip", download, GET))
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:

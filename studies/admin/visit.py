@@ -12,6 +12,7 @@ from studies.admin.owned import (
     GET,
     OwnedAdmin,
     Page,
+    Route,
     admin_url,
     form_page,
     posted,
@@ -99,7 +100,7 @@ class VisitAdmin(OwnedAdmin):
     ordering = ("-pk",)
     lookups = ("study__id__exact", "outcome__exact", "excluded__exact", "pool", "review")
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (
             ("change", "", visit_page, GET),
             ("exclude", "exclude/", _decision("Exclude", EXCLUSION, set_excluded, True), FORM),

@@ -1,1 +1,1 @@
-"""The families of studies. Each folder has its presets, jobs, pages and exports."""
+"""The families of studies. Each folder is an app that `studies.catalog` reaches through its `domain.py`."""

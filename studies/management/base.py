@@ -146,17 +146,6 @@ def _flag(field: FieldInfo) -> dict[str, Any]:
     return described | {"metavar": "NAME" if field.annotation is str else "N"}
 
 
-def add_transcript_clock(parser: CommandParser) -> None:
-    parser.add_argument(
-        "--transcript-time",
-        metavar="TIME",
-        help="any moment of a transcript that is on its own clock; default: 0",
-    )
-    parser.add_argument(
-        "--mission-time", metavar="TIME", help="how long the mission has run by then; default: 0"
-    )
-
-
 def add_pool(parser: CommandParser) -> None:
     parser.add_argument(
         "--simulated", action="store_true", help="use the simulated visits, not the real ones"

@@ -2,7 +2,7 @@
 
 from models_engine.progress import stages, unwatched
 from studies import jobs
-from studies.catalog import queue_media
+from studies.catalog import Demo, domains, queue_media
 from studies.design.drafts import draft_of
 from studies.design.generation import create_study, generate
 from studies.design.publishing import publish
@@ -10,22 +10,16 @@ from studies.importing import EXAMPLE
 from studies.models import Pool, Study, User
 from studies.participation.simulation import queue_cohort
 
-# Keywords propose the video study's decision points, so that it opens before the starter models are trained.
-RESCUE = {"simulated_missions": 1, "simulated_length_s": 240, "segments": 6, "marker_talk": "keywords"}
-DEMOS = {
-    "gridworld-demo": ("gridworld", {}, 24),
-    "false-belief-demo": ("false-belief", {}, 24),
-    "folder-demo": ("folder", {}, 0),
-    "rescue-demo": ("usar-team", RESCUE, 12),
-}
-"""Each one's preset, parameters and number of simulated participants."""
-FIRST = "gridworld-demo"
+
+def demos() -> dict[str, Demo]:
+    return {slug: demo for domain in domains() for slug, demo in domain.demos.items()}
 
 
 def start_demos(owner: User, progress: jobs.Progress) -> None:
-    """A start that was interrupted is resumed."""
-    prepare(progress, owner.pk, FIRST)
-    for slug in DEMOS:
+    """Prepare the first demo study, and queue the others. A start that was interrupted is resumed."""
+    for slug in list(demos())[:1]:
+        prepare(progress, owner.pk, slug)
+    for slug in demos():
         last = jobs.latest("demo", owner_id=owner.pk, slug=slug)
         if not (is_ready(slug) or (last and last.is_active)):
             jobs.enqueue("demo", f"Prepare {slug}", owner=owner, owner_id=owner.pk, slug=slug)
@@ -45,7 +39,7 @@ def prepare(progress: jobs.Progress, owner_id: int, slug: str) -> None:
         for job in queue_media(study, draft_of(study), wake_worker=False):
             jobs.finish(job, rendering)
         publish(study)
-    cohort_size = DEMOS[slug][2]
+    cohort_size = demos()[slug].simulated_participants
     if cohort_size and not (
         study.jobs.filter(name="simulate").exists() or study.visits.filter(pool=Pool.SIMULATED).exists()
     ):
@@ -59,7 +53,7 @@ def prepare_video(progress: jobs.Progress, study_id: int) -> None:
 
 
 def _created(slug: str, owner: User) -> Study:
-    preset, parameters, _ = DEMOS[slug]
+    preset, parameters, _ = demos()[slug]
     if preset != "folder":
         return create_study(slug, owner, preset, parameters, seed=0)
     from studies.importing.files import opened

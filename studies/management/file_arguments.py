@@ -1,25 +1,49 @@
-"""What a command line names by file or by name, as the hashes that a recipe holds.
+"""Turning the files and names on a command line into the hashes that a recipe holds."""
 
-The files of `study new --files`, as the parameters of the preset that takes them.
-"""
-
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from django.core.files import File
-
-from models_engine import usar
 from models_engine.errors import InputError
-from models_engine.media.video.times import typed_seconds
 from models_engine.questions import Value
 from models_engine.tables.upload import Upload
-from studies.domains.usar import missions
-from studies.management.base import progress_bar
+from studies.catalog import domains
 from studies.modelling.media import keep_table
 from studies.modelling.parameter_choices import Picks, choices, picks_of
 from studies.models import User
-from studies.models.media import Recording
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+
+
+class FileArguments:
+    """How a domain's presets take the files of `study new --files`."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        """Add the flags that say how to read the files."""
+
+    def parameters(
+        self, paths: Sequence[Path], schema: type[Value], owner: User, flags: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Store the files, and return the preset's parameters that name them."""
+        raise NotImplementedError
+
+
+def add_file_flags(parser: ArgumentParser) -> None:
+    for domain in domains():
+        if domain.file_arguments:
+            resolve_name(domain.file_arguments)().add_arguments(parser)
+
+
+def from_files(preset: str, schema: type[Value], owner: User, flags: dict[str, Any]) -> dict[str, Any]:
+    """Store the files of `--files`, and return the preset's parameters that name them."""
+    if not flags["files"]:
+        return {}
+    for domain in domains():
+        if preset in domain.presets and domain.file_arguments:
+            return resolve_name(domain.file_arguments)().parameters(flags["files"], schema, owner, flags)
+    raise InputError("This preset takes no files.")
 
 
 def by_hash(typed: dict[str, str], schema: type[Value], owner: User) -> dict[str, Any]:
@@ -54,52 +78,3 @@ def value_named(typed: str, picks: Picks, owner: User) -> str:
         )
         raise InputError(f"{owner} has {cause}.")
     return found[0]
-
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-
-
-def transcript_offset(given: dict[str, Any]) -> float:
-    """From the flags of `add_transcript_clock`."""
-    return typed_seconds(given["transcript_time"] or "0") - typed_seconds(given["mission_time"] or "0")
-
-
-def from_files(
-    paths: Sequence[Path], schema: type[Value], owner: User, transcript_offset_s: float
-) -> dict[str, Any]:
-    picks = picks_of(schema)
-    if not paths:
-        return {}
-    if "recording" in picks:
-        return _video_files(paths, owner)
-    if "table" in picks and len(paths) == 1 and paths[0].suffix.lower() in TABLE_SUFFIXES:
-        return {"table": keep_table(owner.pk, usar.Upload.at(paths[0]))}
-    if "missions" not in picks:
-        raise InputError("This preset takes no files.")
-    files = [file for path in paths for file in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])]
-    with progress_bar("Reading the missions") as progress:
-        uploads = [usar.Upload.at(file) for file in files if not file.is_dir()]
-        readings = usar.read_missions(uploads, progress, transcript_offset_s=transcript_offset_s)
-    return {"missions": [row.fingerprint for row in missions.store(owner.pk, readings)]}
-
-
-def recording_at(path: Path, owner: User) -> Recording:
-    from studies.domains.media.recordings import add_recording
-
-    with path.open("rb") as file, progress_bar(f"Reading {path.name}"):
-        return add_recording(owner, File(file, path.name))
-
-
-def _video_files(paths: Sequence[Path], owner: User) -> dict[str, Any]:
-    uses = {".vtt": "captions", **dict.fromkeys(TABLE_SUFFIXES, "table")}
-    by_use = {uses.get(path.suffix.lower(), "recording"): path for path in paths}
-    if len(by_use) < len(paths):
-        raise InputError(
-            "Give one video, one table of cuts (CSV or xlsx) and at most one file of captions (.vtt)."
-        )
-    return {
-        use: recording_at(path, owner).digest
-        if use == "recording"
-        else keep_table(owner.pk, usar.Upload.at(path))
-        for use, path in by_use.items()
-    }

@@ -1,14 +1,14 @@
 """Trained models of any kind: training one on a worker, finding it by its hash, and deleting it.
 
-The models that serve until a lab trains its own. Each is made on first use, from simulated data.
+A starter is the model that serves until a lab trains its own. It is made on first use, from simulated data.
 """
 
 import hashlib
 import shutil
 import uuid
+from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -18,16 +18,11 @@ from models_engine.errors import InputError
 from models_engine.networks import require_neural
 from models_engine.networks.model_cards import Card, ModelChoice, read_card
 from models_engine.progress import Progress
-from models_engine.questions import fingerprint
+from models_engine.questions import Value, fingerprint
 from studies import jobs
+from studies.catalog import Registry
 from studies.jobs.turns import turn
 from studies.models import Run, TrainedModel, User, Version
-
-MODEL_KINDS = {
-    "utterances": "studies.domains.usar.training:Utterances",
-    "beliefs": "studies.domains.usar.training:Beliefs",
-    "tomnet": "studies.domains.walks.training:Tomnets",
-}
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -36,6 +31,9 @@ class ModelKind:
     """How one kind of model is trained."""
 
     summary: str
+    command_help: str
+    """Its line in `onlooker train --help`."""
+    Options: type[Value]
     form: str
     """The import path of the admin's `TrainingForm` for it."""
     starter_options: dict[str, Any] = {}
@@ -47,16 +45,26 @@ class ModelKind:
     def train(
         self, out: Path, progress: Progress, options: dict[str, Any], inputs: dict[str, list[int]]
     ) -> Card:
-        """Into that folder. `inputs` has the ids of the rows that its form chose."""
+        """Train a model into the folder `out`. `inputs` has the ids of the rows that its form chose."""
+        raise NotImplementedError
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        """Add the arguments of `onlooker train` that name its files."""
+
+    def train_from_files(self, options: Any, arguments: dict[str, Any]) -> Card:
+        """Train a model for `onlooker train`, into the folder `arguments["out"]`."""
         raise NotImplementedError
 
     def seen_in_training(self, model: TrainedModel, version: Version) -> str:
-        """What the study shows that the model learnt from, in words; or empty."""
+        """Return, in words, anything that the study shows and the model learnt from."""
         return ""
 
 
+MODEL_KINDS: Registry[type[ModelKind]] = Registry(lambda domain: domain.model_kinds)
+
+
 def model_kind(name: str) -> ModelKind:
-    return resolve_name(MODEL_KINDS[name])()
+    return MODEL_KINDS[name]()
 
 
 def start_training(

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from studies.catalog import preloaded_names
 from studies.document import Role
-from studies.domains.media.own_files import served_by
 from studies.models import Visit
 
 POINTS = 10
@@ -37,7 +37,7 @@ def may_load_ahead(visit: Visit, position: int) -> bool:
     block, step = visit.step_at(position)
     is_unrelated = block.shuffle and block_index == next_block and next_index not in block.scenario_of[index]
     is_safe = not step.questions or (is_unrelated and block.role is Role.TASK)
-    return is_safe and bool(served_by(visit.step_at(position + 1)[1]))
+    return is_safe and bool(preloaded_names(visit.step_at(position + 1)[1]))
 
 
 def feedback_after(visit: Visit, position: int) -> dict[str, Any] | None:

@@ -5,9 +5,9 @@ from typing import Any
 
 from models_engine.questions import Question
 from models_engine.questions.formats.options import Options
+from studies.catalog import preloaded_names
 from studies.design.markdown import as_html
 from studies.document import QUIZ_TRIES, Role
-from studies.domains.media.own_files import served_by
 from studies.models import Outcome, Visit
 from studies.participation.endings import ending_of
 from studies.participation.passes import media_key
@@ -65,7 +65,7 @@ def _step(visit: Visit, position: int, attempt: int) -> dict[str, Any]:
 
 def _ahead(visit: Visit, position: int) -> list[str]:
     """The addresses of the next step's files."""
-    names = served_by(visit.step_at(position + 1)[1]) if may_load_ahead(visit, position) else ()
+    names = preloaded_names(visit.step_at(position + 1)[1]) if may_load_ahead(visit, position) else ()
     return [f"/api/v1/media/{media_key(visit, position + 1)}/{name}" for name in names]
 
 

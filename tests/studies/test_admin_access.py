@@ -4,6 +4,7 @@ import re
 from copy import copy
 
 import pytest
+from django.contrib import admin
 from django.core.files import File
 from django.db import connection
 from django.test import Client
@@ -11,7 +12,6 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from models_engine.usar import Upload
-from studies import admin
 from studies.access import issue_token
 from studies.admin.owned import OwnedAdmin, admin_url, list_url
 from studies.admin.study.new import OTHER_STARTS
@@ -19,7 +19,7 @@ from studies.design.drafts import change_draft
 from studies.design.markdown import add_picture
 from studies.design.parts import changed
 from studies.design.presets import PRESETS
-from studies.domains.media.recordings import add_recording
+from studies.domains.media.recordings import add_recording, line_up
 from studies.domains.usar.labels import add_label_table
 from studies.domains.usar.missions import queue_simulation
 from studies.domains.usar.timelines import start_timeline
@@ -34,6 +34,7 @@ from tests.studies.by_hand import open_study
 from tests.studies.forms import picture
 from tests.studies.taking import finishers
 
+admin.autodiscover()
 OWNED = {model: pages for model, pages in admin.site._registry.items() if isinstance(pages, OwnedAdmin)}
 # These have nothing to show for a gridworld study, and are opened by the tests of their own kinds.
 OF_VIDEO = {"points", "still", "clip", "item_clip"}
@@ -94,6 +95,7 @@ def rows(study, owner, tmp_path):
     replication.files.create(name="results.json", data=b"{}")
     with filmed(tmp_path / "mine.mp4", seconds=1).open("rb") as video:
         recording = add_recording(owner, File(video, "mine.mp4"))
+    line_up(recording, mission, "", 0, [])
     item = next(row["item"] for row in export(study, "items") if row["question"] == "goal")
     run = study.live.runs.first().pk
     change_draft(study, "An edit", lambda design: changed(design, minutes=9))
@@ -124,7 +126,7 @@ def rows(study, owner, tmp_path):
         study.jobs.first(): {},
         comparison: {"report_file": ("report.css",)},
         replication: {"file": ("results.json",)},
-        mission: {"figure": (f"{timeline}.svg",), "remove_timeline": (timeline,)},
+        mission: {"figure": (f"{timeline}.svg",), "remove_timeline": (timeline,), "map": (recording.pk,)},
         recording: {},
         add_label_table(owner, Upload(b"text,team,label\nhello,a,1\nbye,b,0", "mine.csv")): {},
         TrainedModel.objects.create(owner=owner, name="mine", kind="beliefs", settings={}): {},

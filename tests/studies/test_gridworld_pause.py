@@ -1,15 +1,11 @@
 """Where a gridworld study's walks pause, and what its researcher is told of that."""
 
 import io
-import os
-import subprocess
-import sys
 
 import pytest
 
 from models_engine.gridworld.custom import GenerationOptions, generate_trials
 from studies.admin.owned import admin_url
-from studies.catalog import DOMAINS
 from studies.design.archive import import_study, packed
 from studies.design.archive.reader import copy_study
 from studies.design.checklist import checklist
@@ -103,13 +99,3 @@ def test_a_stored_study_is_generated_anew_with_the_pause_that_it_had(researcher,
         study = import_study(io.BytesIO(b"".join(packed(study))), "old.zip", "new", study.owner, unwatched)
     submit(researcher, admin_url(study, "parameters"), set_training_trials=4)
     assert generated(study) == small_design(pause="half", training_trials=4)
-
-
-def test_the_domains_load_in_a_process_that_has_not_loaded_the_presets():
-    """As in a web process that only serves participants."""
-    code = "import django; django.setup(); from studies.catalog import domains; print(len(domains()))"
-    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False
-    )
-    assert (done.stderr, done.stdout.strip()) == ("", str(len(DOMAINS)))

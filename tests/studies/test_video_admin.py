@@ -120,7 +120,7 @@ def test_a_recording_is_lined_up_masked_and_deleted(
     assert (row.mission, row.callsign, row.offset_s, row.masks) == (mission, "Red", -2.5, [[0, 0, 100, 20]])
     frame = np.array(Image.open(io.BytesIO(researcher.get(admin_url(row, "frame"), {"at": "2"}).content)))
     assert (number_in(frame), frame[:5].max() < 40) == (49, True)
-    assert researcher.get(admin_url(row, "frame") + "?map&at=2")["Content-Type"] == "image/jpeg"
+    assert researcher.get(admin_url(row.mission, "map", row.pk) + "?at=2")["Content-Type"] == "image/jpeg"
     with django_capture_on_commit_callbacks(execute=True):
         researcher.post(admin_url(row, "delete"))
     assert not list(media.folder_path(owner.pk, "recordings").iterdir())

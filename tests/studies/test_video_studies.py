@@ -17,6 +17,7 @@ from models_engine.usar.mission import Player, Track
 from models_engine.usar.utterances.examples import read_examples
 from models_engine.usar.video_study.decision_points import rescuer_candidates
 from studies import jobs
+from studies.catalog import Demo
 from studies.design.generation import create_study, queue_build
 from studies.design.media_usage import tidy
 from studies.design.publishing import publish
@@ -25,6 +26,7 @@ from studies.domains.media import clips
 from studies.domains.media.recordings import line_up
 from studies.domains.media.study_pages import problems
 from studies.domains.usar import missions
+from studies.domains.usar.domain import DEMO_PARAMETERS
 from studies.domains.usar.labels import labels_table
 from studies.domains.usar.trajectories import condition_key
 from studies.jobs.queue import HANDLERS
@@ -317,9 +319,12 @@ def test_only_old_files_that_no_study_needs_are_cleared_away(owner):
 
 
 def test_the_demo_opens_one_study_and_leaves_the_others_to_long_jobs(owner, monkeypatch):
-    short = demo_studies.RESCUE | SMALL | {"simulated_length_s": 30}
-    demos = {"gridworld-demo": ("gridworld", building.SMALL, 0), "rescue-demo": ("usar-team", short, 12)}
-    monkeypatch.setattr(demo_studies, "DEMOS", demos)
+    short = DEMO_PARAMETERS | SMALL | {"simulated_length_s": 30}
+    demos = {
+        "gridworld-demo": Demo("gridworld", building.SMALL, 0),
+        "rescue-demo": Demo("usar-team", short, 12),
+    }
+    monkeypatch.setattr(demo_studies, "demos", lambda: demos)
     for _ in range(2):
         demo_studies.start_demos(owner, building.unwatched)
     (job,) = Job.objects.filter(name="demo")

@@ -4,12 +4,11 @@ from django.urls import register_converter
 
 from studies.admin.editor import importing, language, outline, questions, steps
 from studies.admin.editor.base import AddressConverter
-from studies.admin.owned import FORM, GET, POST, Page
-from studies.domains.walks import study_pages
+from studies.admin.owned import FORM, GET, POST, Route
 
 register_converter(AddressConverter, "address")
 
-PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
+PAGES: tuple[Route, ...] = (
     ("design", "design/", outline.outline, GET),
     ("basics", "design/basics/", outline.basics, FORM),
     ("language", "design/language/", language.choose, FORM),
@@ -23,15 +22,10 @@ PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
     ("block", "design/blocks/<int:block>/", outline.show, GET),
     ("edit_block", "design/blocks/<int:block>/edit/", outline.edit, FORM),
     ("import_questions", "design/blocks/<int:block>/import/", importing.import_table, FORM),
-    ("generate", "design/blocks/<int:block>/generate/", study_pages.generate, FORM),
-    ("draw", "design/blocks/<int:block>/draw/", study_pages.draw, FORM),
-    ("draw_maze", "design/blocks/<int:block>/maze/", study_pages.draw, FORM),
     ("add_step", "design/blocks/<int:block>/steps/add/", steps.edit, FORM),
     ("step", "design/blocks/<int:block>/steps/<int:step>/", steps.show, GET),
     ("edit_step", "design/blocks/<int:block>/steps/<int:step>/edit/", steps.edit, FORM),
     ("step_file", "design/blocks/<int:block>/steps/<int:step>/files/<str:name>", steps.stimulus_file, GET),
-    ("redraw", "design/blocks/<int:block>/steps/<int:step>/draw/", study_pages.draw, FORM),
-    ("redraw_maze", "design/blocks/<int:block>/steps/<int:step>/maze/", study_pages.draw, FORM),
     ("add_question", "design/blocks/<int:block>/steps/<int:step>/questions/add/", questions.edit, FORM),
     ("question", "design/blocks/<int:block>/steps/<int:step>/questions/<int:slot>/", questions.edit, FORM),
 )

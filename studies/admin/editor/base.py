@@ -10,10 +10,10 @@ from django.urls import reverse
 from models_engine.errors import InputError
 from models_engine.questions.typed import typed_name
 from studies.admin.owned import ShowAgainError, admin_url, form_page
+from studies.catalog import queue_media
 from studies.design.drafts import change_draft, draft_of
 from studies.design.parts import MOVED, Address, name_of, part_at, present_address, stamp
 from studies.document import Design
-from studies.domains.media.own_files import OwnMedia
 from studies.models import Study
 from studies.models.design import load_design
 
@@ -143,7 +143,7 @@ def editor_form(
             change_as_seen(request, study, address, title, change)
         except MovedError as error:
             raise _offered_again(request, study, form, design, address, add_page) from error
-        OwnMedia().queue_media(study, draft_of(study))
+        queue_media(study, draft_of(study))
         return url_of(study, then(draft_of(study)))
 
     context = {"verb": "Save", "more_crumbs": crumbs_to(study, design, address[:2]), **context}

@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from models_engine.errors import InputError
-from studies import jobs
+from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
     KeyField,
     as_key,
@@ -218,7 +218,9 @@ class BlockForm(forms.Form):
 def show(request: HttpRequest, study: Study, block: int) -> HttpResponse:
     design = draft_of(study)
     shown: Block = part_at(design, (block,))
-    generating = study.jobs.filter(name="add_gridworlds", document__arguments__block_key=shown.key)
+    from_domains: dict[str, Any] = {}
+    for added in domain_pages():
+        from_domains |= added.block_context(study, shown)
     rows = rows_under(study, design, (block,), shown.steps)
     return render_page(
         request,
@@ -231,8 +233,8 @@ def show(request: HttpRequest, study: Study, block: int) -> HttpResponse:
         shown=shown,
         role=ROLE_NAMES[shown.role],
         rows=[row | thumbnail(row["part"]) | {"factors": row["part"].factors.values()} for row in rows],
-        jobs=jobs.worth_showing(generating),
         last_edit=study.edits.first(),
+        **from_domains,
     )
 
 

@@ -5,18 +5,11 @@ import re
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from models_engine.errors import InputError
-from models_engine.media.files import read_part
-from models_engine.media.stimulus import Media, Part, typed_cut
-from models_engine.questions import Stimulus
-from models_engine.questions.formats.base import format_number
-from models_engine.scoring.inputs.factors import natural_order
-from studies import jobs
-from studies.admin.downloads import ManyFilesField
+from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
     KeyField,
     TextField,
@@ -34,17 +27,10 @@ from studies.design.drafts import draft_of
 from studies.design.markdown import as_html
 from studies.design.parts import MAX_TEXT, appended, changed, key_from, part_at, with_children, with_part
 from studies.document import MAX_NAME, Design, Step
-from studies.domains.media.own_files import served_by
-from studies.modelling import media
 from studies.models import Study
 from studies.participation.ranges import ranged_response
 
 MAX_FACTORS = 30
-
-
-class StimulusFiles(ManyFilesField):
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
-        return sorted(super().clean(data), key=lambda file: natural_order(str(file.name))) if data else []
 
 
 class StepForm(forms.Form):
@@ -54,17 +40,6 @@ class StepForm(forms.Form):
         max_length=MAX_TEXT,
         widget=forms.Textarea({"rows": 12}),
         help_text="Markdown: **bold**, a blank line between paragraphs, - for a list, [words](https://…) for a link.",
-    )
-    stimulus = StimulusFiles(
-        label="Stimulus",
-        required=False,
-        help_text="Pictures, GIFs, videos or sounds, shown in the order of their names. They replace any it has.",
-    )
-    no_stimulus = forms.BooleanField(label="Remove the stimulus", required=False)
-    cut = forms.CharField(
-        required=False,
-        max_length=40,
-        help_text="Where a video or sound stops: 95.5 or 1:35. Empty plays it all.",
     )
     scenario = forms.CharField(
         required=False,
@@ -92,6 +67,17 @@ class StepForm(forms.Form):
     )
     key = KeyField("The data’s trial column. Made from the title if left empty.")
 
+    def __init__(self, step: Step | None, *args: Any, **kwargs: Any) -> None:
+        """`step` is None for a new one."""
+        super().__init__(*args, **kwargs)
+        self.stimulus_editor = None
+        for added in domain_pages():
+            if fields := added.step_fields(step):
+                self.stimulus_editor = added
+                self.fields.update(fields)
+                self.order_fields(["title", "text", *fields])
+                break
+
     def clean_factors(self) -> dict[str, str]:
         factors: dict[str, str] = {}
         for line in filter(str.strip, self.cleaned_data["factors"].split("\n")):
@@ -110,8 +96,10 @@ class StepForm(forms.Form):
 
     def applied_to(self, step: Step, study: Study, others: list[Step]) -> Step:
         fields = {name: self.cleaned_data[name] for name in ("title", "text", "factors", "scenario")}
-        if "stimulus" in self.fields:
-            fields |= {"stimulus": self._stimulus(step, study), "cut": typed_cut(self.cleaned_data["cut"])}
+        if self.stimulus_editor:
+            fields["stimulus"], fields["cut"] = self.stimulus_editor.step_stimulus(
+                study, step, self.cleaned_data
+            )
         if fields["text"] == step.text.strip():
             fields["text"] = step.text
         if file := self.cleaned_data["picture"]:
@@ -122,24 +110,6 @@ class StepForm(forms.Form):
         if key in (other.key for other in others):
             raise InputError(f"This block already has a step named {key}.")
         return changed(step, key=key or step.key, **fields)
-
-    def fit_to(self, stimulus: Stimulus | None) -> None:
-        """Other kinds of stimulus have editors of their own."""
-        for name in ("stimulus", "no_stimulus", "cut"):
-            if not isinstance(stimulus, Media) and (stimulus or name == "no_stimulus"):
-                del self.fields[name]
-
-    def _stimulus(self, step: Step, study: Study) -> Stimulus | None:
-        if files := self.cleaned_data["stimulus"]:
-            return Media.read({"parts": [_kept(file, study.owner_id) for file in files]})
-        return None if self.cleaned_data.get("no_stimulus") else step.stimulus
-
-
-def _kept(file: UploadedFile, owner_id: int) -> Part:
-    if (file.size or 0) > media.MAX_RECORDING_BYTES:
-        raise InputError(f"{file.name} is larger than the limit of {media.MAX_RECORDING_BYTES // 2**30} GB.")
-    digest = media.keep(owner_id, "files", file.chunks(media.CHUNK_BYTES))
-    return read_part(media.path_of(owner_id, "files", digest), str(file.name))
 
 
 def thumbnail(step: Step) -> dict[str, Any]:
@@ -155,6 +125,9 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
     design = draft_of(study)
     shown: Step = part_at(design, (block, step))
     rows = rows_under(study, design, (block, step), shown.questions)
+    from_domains: dict[str, Any] = {}
+    for added in domain_pages():
+        from_domains |= added.step_context(study, shown, (block, step))
     return render_page(
         request,
         "editor/step",
@@ -170,20 +143,15 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
         text=as_html(shown.text, admin_url(study, "picture", "-").removesuffix("-")),
         rows=[row | described(shown, row["part"]) for row in rows],
         last_edit=study.edits.first(),
-        served=[
-            (part.type, admin_url(study, "step_file", block, step, name))
-            for name, part in served_by(shown).items()
-        ],
-        jobs=jobs.worth_showing(study.jobs.filter(name="media")),
         **thumbnail(shown),
+        **from_domains,
     )
 
 
 def edit(request: HttpRequest, study: Study, block: int, step: int | None = None) -> HttpResponse:
     design = draft_as_seen(request, study)
     if step is None:
-        form = StepForm(*posted(request), initial={"title": part_at(design, (block,)).title})
-        form.fit_to(None)
+        form = StepForm(None, *posted(request), initial={"title": part_at(design, (block,)).title})
 
         def add(design: Design) -> Design:
             blank = Step(key=key_from(form.cleaned_data["title"], "step"), title="")
@@ -203,12 +171,8 @@ def edit(request: HttpRequest, study: Study, block: int, step: int | None = None
 
     shown: Step = part_at(design, (block, step))
     factors = "\n".join(f"{name} = {level}" for name, level in shown.factors.items())
-    form = StepForm(
-        *posted(request),
-        initial={"title": shown.title, "text": shown.text, "key": shown.key, "factors": factors}
-        | {"scenario": shown.scenario, "cut": "" if shown.cut is None else format_number(shown.cut)},
-    )
-    form.fit_to(shown.stimulus)
+    initial = {name: getattr(shown, name) for name in ("title", "text", "key", "scenario")}
+    form = StepForm(shown, *posted(request), initial=initial | {"factors": factors})
     form.fields["block"] = forms.TypedChoiceField(
         choices=[
             (index, f"{each.title} ({each.condition or 'everyone'})")

@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 
 from studies.access import Right, right_to, visible_studies
 from studies.admin import editor
-from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Page
+from studies.admin.domain_pages import domain_pages
+from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Route
 from studies.admin.study import (
     folder,
     new,
@@ -20,8 +21,6 @@ from studies.admin.study import (
     runs,
     sharing,
 )
-from studies.domains.media import study_pages as video
-from studies.domains.usar import study_pages
 from studies.models import Outcome, Pool, Study, User
 
 
@@ -31,7 +30,7 @@ class StudyAdmin(OwnedAdmin):
     search_fields = ("slug",)
     ordering = ("-created_at",)
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (
             ("change", "", overview.overview, GET),
             ("parameters", "parameters/", new.parameters, FORM),
@@ -76,8 +75,7 @@ class StudyAdmin(OwnedAdmin):
             ("item", "items/<str:item>/", results.item_evidence, GET),
             ("export", "export/<slug:table>.csv", results.export, GET),
             *editor.PAGES,
-            *video.PAGES,
-            *study_pages.PAGES,
+            *(route for added in domain_pages() for route in added.routes),
             *planning.PAGES,
         )
 

@@ -11,12 +11,11 @@ from django.http import HttpRequest, HttpResponse
 
 from models_engine.errors import InputError
 from studies import jobs
+from studies.admin.domain_pages import domain_pages
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.study import planning
 from studies.admin.study.recruiting import participant_link
 from studies.design.builds import BUILDS, last_build
-from studies.domains.media import study_pages as video
-from studies.domains.usar import study_pages
 from studies.modelling.runs import is_blind, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
@@ -34,6 +33,9 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     content_id = study.draft_id or (study.live and study.live.content_id)
     taken = places_taken(study, Pool.REAL)
     pools = dict(study.visits.values_list("pool").annotate(Count("pk")))
+    from_domains: dict[str, Any] = {}
+    for added in domain_pages():
+        from_domains |= added.overview_context(study)
     return render_page(
         request,
         "study",
@@ -54,9 +56,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         jobs=jobs_to_show(study),
         # As pairs, since a template would take `exports.items` for the table of that name.
         exports=EXPORTS.items(),
-        **video.context(study),
-        **study_pages.context(study),
         **planning.context(study),
+        **from_domains,
     )
 
 

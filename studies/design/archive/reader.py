@@ -21,7 +21,7 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.networks.model_cards import read_card
 from models_engine.questions import Value
-from studies.catalog import domains, queue_media
+from studies.catalog import import_archive_files, queue_media
 from studies.design.archive.manifest import Manifest, PackedModel
 from studies.design.archive.validation import checked
 from studies.design.archive.writer import packed, pictures_of, runs_of
@@ -105,8 +105,7 @@ def _add_media(archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStac
         if digest and folder_name not in ("pictures", "models", "recordings"):
             with archive.open(entry) as file:
                 media.keep(owner.pk, folder_name, iter(partial(file.read, media.CHUNK_BYTES), b""))
-    for domain in domains():
-        domain.take_in_files(archive, manifest, owner, undo)
+    import_archive_files(archive, manifest, owner, undo)
 
 
 def _add_model(archive: ZipFile, packed: PackedModel, owner: User, undo: ExitStack) -> None:

@@ -1,1 +1,1 @@
-"""Studies with video: their clips, and the preset for any video."""
+"""Studies of a lab's own pictures, sounds and videos, and the clips that are cut from its recordings."""

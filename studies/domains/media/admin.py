@@ -1,20 +1,21 @@
+"""The admin's pages for recordings: uploading one, lining it up with a mission, and masking it."""
+
 from collections.abc import Iterable
 from typing import Any
 
 from django import forms
-from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Mask
 from models_engine.media.video.decoding import SUFFIXES
 from models_engine.media.video.times import format_time
-from studies.admin.owned import FORM, GET, OwnedAdmin, Page, form_page, posted, researcher
+from studies.admin.owned import FORM, GET, OwnedAdmin, Route, form_page, posted, researcher
 from studies.design.media_usage import delete_recording
 from studies.domains.media import recordings
 from studies.domains.media.page_parts import TimeField, asked_time, still_response
-from studies.domains.usar.missions import opened
 from studies.models import Mission
 from studies.models.media import Recording
 
@@ -56,11 +57,12 @@ class LineUpForm(forms.Form):
             raise forms.ValidationError(str(error)) from error
 
 
+@admin.register(Recording)
 class RecordingAdmin(OwnedAdmin):
     list_display = ("name", "length", "mission", "callsign", "created_at")
     search_fields = ("name",)
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (
             ("change", "", recording_page, FORM),
             ("frame", "frame.jpg", frame, GET),
@@ -119,7 +121,7 @@ def recording_page(request: HttpRequest, row: Recording) -> HttpResponse:
         save,
         title=row.name,
         trail=row,
-        template="recording",
+        template="media/recording",
         intro="Line it up with a mission’s clock, and mask what observers must not see.",
         verb="Save",
         recording=row,
@@ -130,15 +132,8 @@ def recording_page(request: HttpRequest, row: Recording) -> HttpResponse:
 
 
 def frame(request: HttpRequest, row: Recording) -> HttpResponse:
-    """The recording at its own time or, with `?map`, the log at the moment that is lined up with that."""
-    time_s = asked_time(request)
-    if "map" not in request.GET:
-        return still_response(row.owner_id, time_s, [recordings.source_of(row, on_mission_clock=False)])
-    if row.mission is None:
-        raise Http404
-    return still_response(
-        row.owner_id, max(time_s - row.offset_s, 0), [], opened(row.mission).mission, row.callsign
-    )
+    source = recordings.source_of(row, on_mission_clock=False)
+    return still_response(row.owner_id, asked_time(request), [source])
 
 
 def delete(request: HttpRequest, row: Recording) -> HttpResponse:

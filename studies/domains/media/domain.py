@@ -7,50 +7,78 @@ from django.core.files import File
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Mask
-from studies.catalog import Domain
-from studies.design.archive.manifest import Manifest, PackedRecording
+from studies.catalog import Demo, Domain
 from studies.document import Design, Step
 from studies.domains.media import clips
-from studies.domains.media.clips import OUT_OF_STEP, bring_into_step, is_out_of_step
-from studies.domains.media.recordings import add_recording, line_up, recording_named
+from studies.domains.media.own_files import OwnMedia, served_by
 from studies.models import Job, Mission, Recording, Study, User
 
 
-class Video(Domain):
+class MediaDomain(Domain):
+    name = "media"
+    presets = {"video": "studies.design.presets.file_presets:VIDEO"}
+    jobs = {
+        "clips": "studies.domains.media.clips:render_clips",
+        "media": "studies.domains.media.own_files:make_media",
+    }
+    demos = {"folder-demo": Demo("folder", {}, 0)}
+    pages = "studies.domains.media.study_pages:MediaPages"
+    file_arguments = "studies.domains.media.management:VideoFiles"
     stimulus_reader = "studies.domains.media.folder_stimuli"
 
     def advice(self, study: Study, design: Design) -> list[str]:
         return list(clips.lost_feedback(design))
 
     def faults(self, study: Study, design: Design) -> list[str]:
-        if is_out_of_step(study, design, study.recipe):
-            return [f"{OUT_OF_STEP} Press Make the clips, on the overview."]
-        return list(filter(None, [clips.describe_missing(study, design)]))
+        faults = []
+        if clips.is_out_of_step(study, design, study.recipe):
+            faults.append(f"{clips.OUT_OF_STEP} Press Make the clips, on the overview.")
+        elif missing := clips.describe_missing(study, design):
+            faults.append(missing)
+        return faults + OwnMedia().faults(study, design)
 
     def require_media(self, study: Study, design: Design) -> None:
         if missing := clips.describe_missing(study, design):
             raise InputError(missing)
+        OwnMedia().require_media(study, design)
 
     def update_draft(self, study: Study) -> None:
-        bring_into_step(study)
+        clips.bring_into_step(study)
 
-    def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> Job | None:
-        return (
-            clips.queue_clips(study, wake_worker=wake_worker)
-            if clips.missing_clips(study.owner_id, design)
-            else None
-        )
+    def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> list[Job]:
+        queued = []
+        if clips.missing_clips(study.owner_id, design):
+            queued.append(clips.queue_clips(study, wake_worker=wake_worker))
+        if job := OwnMedia().queue_media(study, design, wake_worker=wake_worker):
+            queued.append(job)
+        return queued
 
     def media_file(self, owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
-        return clips.clip_file(owner_id, step, name)
+        return clips.clip_file(owner_id, step, name) or OwnMedia().media_file(owner_id, step, name)
 
     def media_names(self, step: Step) -> list[str]:
-        return list(clips.FILES) if isinstance(step.stimulus, Clip) else []
+        return list(clips.FILES if isinstance(step.stimulus, Clip) else served_by(step))
+
+    def preloaded_names(self, step: Step) -> list[str]:
+        return list(served_by(step))
 
     def describe_files(self, study: Study, files: list[tuple[str, str]]) -> dict[str, Any]:
-        return {"recordings": [_packed(study, digest) for folder, digest in files if folder == "recordings"]}
+        from studies.design.archive.manifest import PackedRecording
+        from studies.domains.media.recordings import recording_named
 
-    def take_in_files(self, archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStack) -> None:
+        packed = []
+        for digest in (digest for folder, digest in files if folder == "recordings"):
+            row = recording_named(study.owner_id, digest)
+            fields = {
+                name: getattr(row, name) for name in ("digest", "name", "callsign", "offset_s", "masks")
+            }
+            fields["mission"] = row.mission.fingerprint if row.mission else ""
+            packed.append(PackedRecording.read(fields))
+        return {"recordings": packed}
+
+    def import_files(self, archive: ZipFile, manifest: Any, owner: User, undo: ExitStack) -> None:
+        from studies.domains.media.recordings import add_recording, line_up
+
         for packed in manifest.recordings:
             is_new = not Recording.objects.filter(owner=owner, digest=packed.digest).exists()
             entry = f"recordings/{packed.digest}"
@@ -65,7 +93,4 @@ class Video(Domain):
                 line_up(row, mission, packed.callsign, packed.offset_s, masks)
 
 
-def _packed(study: Study, digest: str) -> PackedRecording:
-    row = recording_named(study.owner_id, digest)
-    fields = {name: getattr(row, name) for name in ("digest", "name", "callsign", "offset_s", "masks")}
-    return PackedRecording.read(fields | {"mission": row.mission.fingerprint if row.mission else ""})
+DOMAIN = MediaDomain()

@@ -1,7 +1,4 @@
-"""One frame, as a clip would show it, for lining up recordings and choosing cuts.
-
-A time as people type it.
-"""
+"""What the pages about video share: a field for a time, and one frame as a clip would show it."""
 
 import io
 from collections.abc import Sequence
@@ -9,13 +6,12 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
+from PIL.Image import Image
 
-from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Source, Stretch
-from models_engine.media.video.compositor import composed
+from models_engine.media.video.compositor import Panel, composed
 from models_engine.media.video.times import format_time, typed_seconds
-from models_engine.usar.minimap.frames import Minimap
 from studies.admin.downloads import drawing
 from studies.domains.media.recordings import footage_of
 
@@ -40,24 +36,15 @@ def asked_time(request: HttpRequest) -> float:
 
 
 def still_response(
-    owner_id: int,
-    time_s: float,
-    sources: Sequence[Source],
-    mission: usar.Mission | None = None,
-    view: str = "",
+    owner_id: int, time_s: float, sources: Sequence[Source], beside: Panel | None = None
 ) -> HttpResponse:
-    """With a mission, it has the mini-map."""
-    minimap = None
-    # The symbols and their fonts are shared between threads.
-    with drawing:
-        if mission:
-            minimap = Minimap(usar.evidence(mission, time_s, view), view, compact=bool(sources))
-        if minimap and not sources:
-            picture = minimap.at(time_s)
-        else:
-            clip = Clip(sources=tuple(sources), stretches=(Stretch(start_s=0, end_s=time_s),))
-            with composed(clip, footage_of(owner_id, sources), minimap) as panel:
-                picture = panel.at(time_s)
+    """Return one frame of the recordings as a JPEG, with any other panel beside them."""
+    clip = Clip(sources=tuple(sources), stretches=(Stretch(start_s=0, end_s=time_s),))
+    with drawing, composed(clip, footage_of(owner_id, sources), beside) as panel:
+        return jpeg_response(panel.at(time_s))
+
+
+def jpeg_response(picture: Image) -> HttpResponse:
     buffer = io.BytesIO()
     picture.save(buffer, "jpeg", quality=90)
     return HttpResponse(buffer.getvalue(), content_type="image/jpeg")

@@ -1,21 +1,30 @@
-"""A study's video pages."""
+"""What a study's pages show of its clips and its own files, and the form fields that upload those files."""
 
 from typing import Any
 
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
+from models_engine.errors import InputError
+from models_engine.media.files import read_part
+from models_engine.media.stimulus import Media, Part, typed_cut
 from models_engine.media.video.clip import Clip
+from models_engine.questions import Stimulus
+from models_engine.questions.formats.base import format_number
+from models_engine.scoring.inputs.factors import natural_order
 from studies import jobs
-from studies.admin.owned import FORM, GET, POST, Page, admin_url
+from studies.admin.domain_pages import DomainPages
+from studies.admin.downloads import ManyFilesField
+from studies.admin.owned import GET, POST, admin_url
 from studies.catalog import media_file
 from studies.design.faults import spoilers
-from studies.document import Design
+from studies.document import Design, Step
 from studies.domains.media import clips
 from studies.domains.media.clips import bring_into_step, clips_of, is_out_of_step
-from studies.domains.usar import study_pages
-from studies.domains.usar.decision_points import has_decision_points
+from studies.domains.media.own_files import served_by
 from studies.modelling import media
 from studies.models import Study
 from studies.models.design import load_design
@@ -44,42 +53,90 @@ def item_clip(request: HttpRequest, study: Study, item: str, name: str) -> HttpR
     raise Http404
 
 
-PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
-    ("points", "points/", study_pages.page, FORM),
-    ("still", "points/frame.jpg", study_pages.still, GET),
-    ("make_clips", "clips/make/", make_clips, POST),
-    ("clip", "clips/clip.mp4", draft_clip, GET),
-    ("item_clip", "items/<str:item>/<str:name>", item_clip, GET),
-)
-
-
 def problems(design: Design) -> list[str]:
     spoiled = [spoiler.message for spoiler in spoilers(design) if isinstance(spoiler.stimulus, Clip)]
     return list(dict.fromkeys([*spoiled, *clips.lost_feedback(design)]))
 
 
-def context(study: Study) -> dict[str, Any]:
-    """The clips of the draft and of the live version, of which a restored database may lack some."""
+def _clips_overview(study: Study) -> dict[str, Any]:
+    """Describe the clips of the draft and of the live version, of which a restored database may lack some."""
     recipes = {study.draft_id: study.recipe} if study.draft_id else {}
     if study.live:
         recipes.setdefault(study.live.content_id, study.live.recipe)
     designs = [load_design(each) for each in recipes]
     wanted = {name: clip for design in designs for name, clip in clips_of(design).items()}
-    has_points = has_decision_points(study)
-    if not (wanted or has_points):
+    if not wanted:
         return {}
     missing = {clip.name for design in designs for clip in clips.missing_clips(study.owner_id, design)}
     stale = [is_out_of_step(study, load_design(each), recipe) for each, recipe in recipes.items()]
     working = (jobs.latest(name, study_id=study.pk) for name in ("clips", "video_demo"))
+    is_being_made = any(job and job.is_active for job in working)
     return {
-        "video": {
-            "count": len(wanted),
-            "made": len(wanted) - len(missing),
-            "minutes": max(1, round(sum(clip.plays_s for clip in wanted.values()) / 60)),
-            "needs_making": stale[:1] == [True]
-            or (bool(missing) and not any(job and job.is_active for job in working)),
-            "is_out_of_step": any(stale),
-            "has_points": has_points,
-            "problems": problems(designs[0]) if study.draft_id else [],
-        }
+        "count": len(wanted),
+        "made": len(wanted) - len(missing),
+        "minutes": max(1, round(sum(clip.plays_s for clip in wanted.values()) / 60)),
+        "needs_making": stale[0] or (bool(missing) and not is_being_made),
+        "is_out_of_step": any(stale),
+        "problems": problems(designs[0]) if study.draft_id else [],
     }
+
+
+class StimulusFiles(ManyFilesField):
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        return sorted(super().clean(data), key=lambda file: natural_order(str(file.name))) if data else []
+
+
+def _stored_part(file: UploadedFile, owner_id: int) -> Part:
+    if (file.size or 0) > media.MAX_RECORDING_BYTES:
+        raise InputError(f"{file.name} is larger than the limit of {media.MAX_RECORDING_BYTES // 2**30} GB.")
+    digest = media.keep(owner_id, "files", file.chunks(media.CHUNK_BYTES))
+    return read_part(media.path_of(owner_id, "files", digest), str(file.name))
+
+
+class MediaPages(DomainPages):
+    routes = (
+        ("make_clips", "clips/make/", make_clips, POST),
+        ("clip", "clips/clip.mp4", draft_clip, GET),
+        ("item_clip", "items/<str:item>/<str:name>", item_clip, GET),
+    )
+
+    def overview_context(self, study: Study) -> dict[str, Any]:
+        return {"video": _clips_overview(study)}
+
+    def step_context(self, study: Study, step: Step, address: tuple[int, int]) -> dict[str, Any]:
+        files = [
+            (part.type, admin_url(study, "step_file", *address, name))
+            for name, part in served_by(step).items()
+        ]
+        return {"own_files": files, "media_jobs": jobs.worth_showing(study.jobs.filter(name="media"))}
+
+    def step_fields(self, step: Step | None) -> dict[str, forms.Field]:
+        stimulus = step and step.stimulus
+        # Other kinds of stimulus have editors of their own.
+        if stimulus and not isinstance(stimulus, Media):
+            return {}
+        fields: dict[str, forms.Field] = {}
+        fields["stimulus"] = StimulusFiles(
+            label="Stimulus",
+            required=False,
+            help_text="Pictures, GIFs, videos or sounds, shown in the order of their names. They replace any it has.",
+        )
+        if stimulus:
+            fields["no_stimulus"] = forms.BooleanField(label="Remove the stimulus", required=False)
+        fields["cut"] = forms.CharField(
+            required=False,
+            max_length=40,
+            initial=format_number(step.cut) if step and step.cut is not None else "",
+            help_text="Where a video or sound stops: 95.5 or 1:35. Empty plays it all.",
+        )
+        return fields
+
+    def step_stimulus(
+        self, study: Study, step: Step, entered: dict[str, Any]
+    ) -> tuple[Stimulus | None, float | None]:
+        stimulus = None if entered.get("no_stimulus") else step.stimulus
+        if entered["stimulus"]:
+            stimulus = Media.read(
+                {"parts": [_stored_part(file, study.owner_id) for file in entered["stimulus"]]}
+            )
+        return stimulus, typed_cut(entered["cut"])

@@ -1,1 +1,1 @@
-"""Search-and-rescue studies: their presets, trajectories and decision points."""
+"""Urban search and rescue. It builds on the domain `media`, for recordings and clips."""

@@ -1,4 +1,4 @@
-"""The timelines on a mission's page."""
+"""The admin's pages for missions, with their timelines of beliefs, and for label tables."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,17 +7,23 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 
 from models_engine import usar
 from studies import jobs
-from studies.admin.downloads import ManyFilesField, figure_response, read_upload
+from studies.admin.downloads import (
+    ManyFilesField,
+    column_names_field,
+    figure_response,
+    file_response,
+    read_upload,
+)
 from studies.admin.owned import (
     FORM,
     GET,
     POST,
     AssetAdmin,
-    Page,
+    Route,
     admin_url,
     choice_page,
     chosen,
@@ -27,12 +33,14 @@ from studies.admin.owned import (
     researcher,
 )
 from studies.admin.parameter_form import ParameterForm
-from studies.domains.media.page_parts import TimeField
+from studies.domains.media.page_parts import TimeField, asked_time
 from studies.domains.usar import missions
-from studies.domains.usar.domain import delete_mission
+from studies.domains.usar.labels import add_label_table
+from studies.domains.usar.study_pages import minimap_response
 from studies.domains.usar.timelines import read_timeline, start_timeline
 from studies.domains.usar.training_forms import talk_field, trained
-from studies.models import Job, Mission
+from studies.models import Job, LabelTable, Mission
+from studies.results.comparisons import read_column_names
 
 SOURCES = {
     "upload": "ASIST logs, or plain tables of events and utterances.",
@@ -58,14 +66,17 @@ class BeliefsForm(forms.Form):
     beliefs = forms.FileField(help_text="CSV or xlsx, with callsign, start_s, end_s and legend.")
 
 
+@admin.register(Mission)
 class MissionAdmin(AssetAdmin):
+    change_list_template = "admin/usar/mission_list.html"
     list_display = ("__str__", "team", "has_beliefs", "created_at")
     search_fields = ("trial", "team")
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (
             ("change", "", mission_page, GET),
             ("beliefs", "beliefs/", beliefs_page, FORM),
+            ("map", "recordings/<int:recording_id>/map.jpg", map_at_recording_time, GET),
             ("infer", "timelines/add/", infer_beliefs, FORM),
             ("figure", "figures/<str:name>", timeline_figure, GET),
             ("remove_timeline", "timelines/<int:timeline_id>/remove/", remove_timeline, POST),
@@ -79,7 +90,7 @@ class MissionAdmin(AssetAdmin):
         return super().changelist_view(request, {"jobs": jobs.worth_showing(own)})
 
     def delete_model(self, request: HttpRequest, obj: Mission) -> None:
-        delete_mission(obj)
+        missions.delete_mission(obj)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         source = chosen(request, SOURCES)
@@ -119,12 +130,21 @@ def simulation_page(request: HttpRequest) -> HttpResponse:
 def mission_page(request: HttpRequest, mission: Mission) -> HttpResponse:
     return render_page(
         request,
-        "mission",
+        "usar/mission",
         str(mission),
         mission,
         mission=mission,
         tables=missions.summary_of(mission).tables(),
         timelines=timelines_of(mission),
+    )
+
+
+def map_at_recording_time(request: HttpRequest, mission: Mission, recording_id: int) -> HttpResponse:
+    """Return the mini-map at the moment that is lined up with a time in one of the mission's recordings."""
+    recording = get_object_or_404(mission.recordings.all(), pk=recording_id)
+    time_s = max(asked_time(request) - recording.offset_s, 0)
+    return minimap_response(
+        mission.owner_id, time_s, [], missions.opened(mission).mission, recording.callsign
     )
 
 
@@ -193,3 +213,57 @@ def timeline_figure(request: HttpRequest, mission: Mission, name: str) -> HttpRe
 def remove_timeline(request: HttpRequest, mission: Mission, timeline_id: int) -> HttpResponse:
     mission.timelines.filter(pk=timeline_id).delete()
     return redirect(admin_url(mission))
+
+
+class LabelTableForm(forms.Form):
+    table = forms.FileField(
+        help_text="CSV or xlsx with text, team, and one or more columns of 1s and 0s, such as marker_related."
+    )
+    columns = column_names_field("text=sentence")
+
+
+@admin.register(LabelTable)
+class LabelTableAdmin(AssetAdmin):
+    list_display = ("__str__", "utterances", "labels", "created_at")
+
+    def pages(self) -> Iterable[Route]:
+        return (
+            ("change", "", table_page, GET),
+            ("file", "file/", lambda request, table: file_response(bytes(table.data), table.name), GET),
+        )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).defer("data")
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        form = LabelTableForm(*posted(request))
+
+        def store() -> LabelTable:
+            columns = read_column_names(form.cleaned_data["columns"].splitlines())
+            upload = usar.Upload(*read_upload(form.cleaned_data["table"]), columns)
+            return add_label_table(researcher(request), upload)
+
+        intro = (
+            "Labelled utterances, for training and testing BERT. For those that a study’s participants labelled, "
+            "use Labels on its overview."
+        )
+        return form_page(
+            request, form, store, title="Upload a label table", trail=LabelTable, intro=intro, verb="Upload"
+        )
+
+    def utterances(self, table: LabelTable) -> int:
+        return table.document["summary"]["utterances"]
+
+    def labels(self, table: LabelTable) -> str:
+        return ", ".join(table.document["summary"]["labels"])
+
+
+def table_page(request: HttpRequest, table: LabelTable) -> HttpResponse:
+    summary = table.document["summary"]
+    counts = usar.TextTable(
+        f"{summary['utterances']:,} utterances",
+        ("Label column", "Positive"),
+        tuple((label, f"{count:,}") for label, count in summary["labels"].items()),
+        f"Teams: {summary['teams'] or 'not named'}.",
+    )
+    return render_page(request, "usar/label_table", str(table), table, row=table, table=counts)

@@ -11,12 +11,23 @@ from studies.design.presets import PRESETS, preset_named
 from studies.domains.usar import screens
 from studies.domains.usar.mission_copies import kept_mission
 from studies.domains.usar.mission_presets import MAX_POINTS, MissionParameters
-from studies.domains.usar.trajectories import Trajectory, basis_of, proposed
+from studies.domains.usar.trajectories import Trajectory, basis_of, changed_missions, proposed
 from studies.models import Study
 
 
 def has_decision_points(study: Study) -> bool:
     return study.preset in PRESETS and issubclass(PRESETS[study.preset].Parameters, MissionParameters)
+
+
+def advice_on_changed_missions(study: Study) -> list[str]:
+    if not has_decision_points(study):
+        return []
+    parameters = preset_named(study.preset).Parameters.read(study.recipe["parameters"])
+    return [
+        f"{row} has been uploaded again, or given other beliefs, since these trials were generated. To take "
+        "that up, save the Preset parameters again."
+        for row in changed_missions(study, basis_of(parameters, study.recipe["seed"]))
+    ]
 
 
 def parameters_of(study: Study) -> MissionParameters:

@@ -2,59 +2,58 @@ from contextlib import ExitStack
 from typing import Any
 from zipfile import ZipFile
 
-from pydantic import TypeAdapter
-
-from models_engine import usar
-from studies.catalog import Domain
-from studies.design.archive.manifest import Manifest, PackedMission
-from studies.design.media_usage import files_in_use, require_unused
-from studies.design.presets import preset_named
+from studies.catalog import Demo, Domain
 from studies.document import Design
-from studies.domains.usar import missions
-from studies.domains.usar.decision_points import has_decision_points
-from studies.domains.usar.mission_copies import kept_mission
-from studies.domains.usar.screens import mission_row
-from studies.domains.usar.trajectories import basis_of, changed_missions
-from studies.models import Mission, Study, User
+from studies.models import Study, User
 
-_BELIEFS = TypeAdapter(tuple[usar.Belief, ...])
+# Keywords propose the demo's decision points, so that it opens before the starter models are trained.
+DEMO_PARAMETERS = {
+    "simulated_missions": 1,
+    "simulated_length_s": 240,
+    "segments": 6,
+    "marker_talk": "keywords",
+}
 
 
-class Rescue(Domain):
+class Usar(Domain):
+    name = "usar"
+    presets = {
+        "usar-team": "studies.domains.usar.mission_presets:TEAM",
+        "usar-individual": "studies.domains.usar.mission_presets:RESCUER",
+        "utterances": "studies.domains.usar.mission_presets:UTTERANCES",
+    }
+    jobs = {
+        "read_missions": "studies.domains.usar.missions:read_uploaded",
+        "simulate_mission": "studies.domains.usar.missions:simulate",
+        "timeline": "studies.domains.usar.timelines:make_timeline",
+    }
+    model_kinds = {
+        "utterances": "studies.domains.usar.training:Utterances",
+        "beliefs": "studies.domains.usar.training:Beliefs",
+    }
+    exports = {"labels": "studies.domains.usar.labels:labels_table"}
+    demos = {"rescue-demo": Demo("usar-team", DEMO_PARAMETERS, 12)}
+    pages = "studies.domains.usar.study_pages:UsarPages"
+    file_arguments = "studies.domains.usar.management:MissionFiles"
+
     def advice(self, study: Study, design: Design) -> list[str]:
-        if not has_decision_points(study):
+        if study.preset not in self.presets:
             return []
-        parameters = preset_named(study.preset).Parameters.read(study.recipe["parameters"])
-        return [
-            f"{row} has been uploaded again, or given other beliefs, since these trials were generated. To take "
-            "that up, save the Preset parameters again."
-            for row in changed_missions(study, basis_of(parameters, study.recipe["seed"]))
-        ]
+        from studies.domains.usar.decision_points import advice_on_changed_missions
+
+        return advice_on_changed_missions(study)
 
     def describe_files(self, study: Study, files: list[tuple[str, str]]) -> dict[str, Any]:
-        return {"missions": [_packed(study, digest) for folder, digest in files if folder == "missions"]}
+        from studies.domains.usar.missions import describe_for_archive
 
-    def take_in_files(self, archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStack) -> None:
+        digests = [digest for folder, digest in files if folder == "missions"]
+        return {"missions": [describe_for_archive(study.owner_id, digest) for digest in digests]}
+
+    def import_files(self, archive: ZipFile, manifest: Any, owner: User, undo: ExitStack) -> None:
+        from studies.domains.usar.missions import import_from_archive
+
         for packed in manifest.missions:
-            mission, beliefs = (
-                kept_mission(owner.pk, packed.digest),
-                _BELIEFS.validate_python(packed.beliefs),
-            )
-            if not Mission.objects.filter(owner=owner, fingerprint=mission.fingerprint).exists():
-                undo.callback(missions.store(owner.pk, [usar.Reading(mission, beliefs)])[0].delete)
+            import_from_archive(owner.pk, packed, undo)
 
 
-def delete_mission(row: Mission) -> None:
-    studies = Study.objects.filter(owner=row.owner_id)
-    copies = {name for study in studies for folder, name in files_in_use(study) if folder == "missions"}
-    require_unused(
-        row, {row.fingerprint, *(name for name in copies if mission_row(row.owner_id, name) == row)}
-    )
-    row.delete()
-
-
-def _packed(study: Study, digest: str) -> PackedMission:
-    fingerprint = kept_mission(study.owner_id, digest).fingerprint
-    row = Mission.objects.filter(owner=study.owner_id, fingerprint=fingerprint).first()
-    beliefs = missions.opened(row).beliefs if row else ()
-    return PackedMission(digest=digest, beliefs=_BELIEFS.dump_python(tuple(beliefs), mode="json"))
+DOMAIN = Usar()

@@ -1,8 +1,7 @@
-"""People say which utterances are about markers, as Li et al.'s coders did and their BERT does.
+"""The presets `usar-team`, `usar-individual` and `utterances`.
 
-The two human-observer studies of Li et al. (2021): watching a team, and watching one rescuer.
-
-The parameters that the search-and-rescue presets share.
+The first two are the human-observer studies of Li et al. (2021): watching a team, and watching one rescuer. In the
+third, people say which utterances are about markers, as that paper's coders did and its BERT does.
 """
 
 import math
@@ -26,6 +25,7 @@ from models_engine.usar.video_study.questions import choice
 from models_engine.usar.video_study.segments import Pacing
 from models_engine.usar.video_study.speech import Line, lines_in, lines_of, utterance_trials
 from models_engine.usar.video_study.stimuli import MissionClip
+from studies.design.presets import Preset
 from studies.design.presets.frame import (
     QUESTIONNAIRE_MINUTES,
     READING_CONSENT,
@@ -407,3 +407,10 @@ def _lines(parameters: UtteranceParameters, owner_id: int) -> list[Line]:
         for line in lines_of(opened(row).mission)
     ]
     return lines + (lines_in(kept_table(owner_id, parameters.table)) if parameters.table else [])
+
+
+TEAM = Preset(TEAM_SUMMARY, TeamParameters, build_team, uses_files=True)
+RESCUER = Preset(RESCUER_SUMMARY, RescuerParameters, build_rescuer, uses_files=True)
+UTTERANCES = Preset(
+    UTTERANCES_SUMMARY, UtteranceParameters, build_utterances, uses_files=True, check=check_utterances
+)

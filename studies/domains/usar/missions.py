@@ -4,12 +4,14 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
+from pydantic import TypeAdapter
 
 from models_engine import usar
 from models_engine.errors import InputError
@@ -17,11 +19,16 @@ from models_engine.progress import stages
 from models_engine.usar.intervals import coverage_notes
 from models_engine.usar.simulator.files import simulated_reading, team_seeds
 from studies import jobs
-from studies.models import Job, Mission, User
+from studies.design.archive.manifest import PackedMission
+from studies.design.media_usage import files_in_use, require_unused
+from studies.domains.usar.mission_copies import kept_mission
+from studies.domains.usar.screens import mission_row
+from studies.models import Job, Mission, Study, User
 
 MAX_UPLOAD_BYTES = 8 * 2**30
 KEEP_UNREAD_S = 7 * 24 * 3600
 JOB_NAMES = ("read_missions", "simulate_mission")
+_BELIEFS = TypeAdapter(tuple[usar.Belief, ...])
 
 
 def queue_reading(owner: User, files: Sequence[File], transcript_offset_s: float = 0) -> Job:
@@ -126,6 +133,29 @@ def store(owner_id: int, readings: Iterable[usar.Reading]) -> list[Mission]:
             Mission.objects.update_or_create(fields, owner_id=owner_id, fingerprint=name)[0]
             for name, fields in rows
         ]
+
+
+def delete_mission(row: Mission) -> None:
+    studies = Study.objects.filter(owner=row.owner_id)
+    copies = {name for study in studies for folder, name in files_in_use(study) if folder == "missions"}
+    require_unused(
+        row, {row.fingerprint, *(name for name in copies if mission_row(row.owner_id, name) == row)}
+    )
+    row.delete()
+
+
+def describe_for_archive(owner_id: int, digest: str) -> PackedMission:
+    fingerprint = kept_mission(owner_id, digest).fingerprint
+    row = Mission.objects.filter(owner=owner_id, fingerprint=fingerprint).first()
+    beliefs = opened(row).beliefs if row else ()
+    return PackedMission(digest=digest, beliefs=_BELIEFS.dump_python(tuple(beliefs), mode="json"))
+
+
+def import_from_archive(owner_id: int, packed: PackedMission, undo: ExitStack) -> None:
+    mission, beliefs = kept_mission(owner_id, packed.digest), _BELIEFS.validate_python(packed.beliefs)
+    if not Mission.objects.filter(owner=owner_id, fingerprint=mission.fingerprint).exists():
+        (row,) = store(owner_id, [usar.Reading(mission, beliefs)])
+        undo.callback(row.delete)
 
 
 def _refuse_a_poorer_copy(known: Mission, copy: usar.Mission) -> None:

@@ -1,31 +1,33 @@
-"""The labels that a study's participants gave to utterances: as a download, and to train on.
+"""The pages that a search-and-rescue study has of its own.
 
-The timeline on which a researcher adds, moves and drops a trajectory's decision points.
+On one, a researcher adds, moves and drops decision points. The others offer the labels that participants gave to
+utterances, as a download and to train on.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
 from models_engine import usar
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Source
 from models_engine.media.video.times import format_time
 from models_engine.questions import fingerprint
 from models_engine.tables.upload import Upload
+from models_engine.usar.minimap.frames import Minimap
 from models_engine.usar.video_study.decision_points import KIND_NAMES, RESCUER_KINDS, TEAM_KINDS, Kind, Point
 from models_engine.usar.video_study.stimuli import Said
-from studies.admin.downloads import attachment, column_names_field, file_response, read_upload
+from studies.admin.domain_pages import DomainPages
+from studies.admin.downloads import attachment, drawing
 from studies.admin.owned import (
+    FORM,
     GET,
     POST,
-    AssetAdmin,
-    Page,
     admin_url,
     form_page,
     posted,
@@ -34,7 +36,7 @@ from studies.admin.owned import (
 )
 from studies.design.builds import open_build
 from studies.domains.media.clips import clips_of
-from studies.domains.media.page_parts import TimeField, asked_time, still_response
+from studies.domains.media.page_parts import TimeField, asked_time, jpeg_response, still_response
 from studies.domains.usar.decision_points import (
     has_decision_points,
     parameters_of,
@@ -46,10 +48,9 @@ from studies.domains.usar.decision_points import (
 from studies.domains.usar.labels import add_label_table, labels_table
 from studies.domains.usar.mission_copies import kept_mission
 from studies.domains.usar.trajectories import Trajectory
-from studies.models import LabelTable, Study
+from studies.models import Study
 from studies.models.design import load_design
 from studies.results.cohort import Cohort
-from studies.results.comparisons import read_column_names
 from studies.results.exports import file_prefix
 from studies.results.table import as_csv
 
@@ -106,7 +107,7 @@ def kinds_of(trajectory: Trajectory) -> tuple[Kind, ...]:
     return RESCUER_KINDS if trajectory.view else TEAM_KINDS
 
 
-def page(request: HttpRequest, study: Study) -> HttpResponse:
+def decision_points_page(request: HttpRequest, study: Study) -> HttpResponse:
     if not has_decision_points(study):
         notice = "Only a study that has been generated from missions has decision points."
         return render_page(request, "notice", "Decision points", study, notice=notice)
@@ -161,7 +162,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         save,
         title="Decision points",
         trail=study,
-        template="decision_points",
+        template="usar/decision_points",
         trajectories=trajectories,
         trajectory=trajectory,
         is_by_hand=trajectory.key in parameters_of(study).points,
@@ -171,10 +172,25 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-def still(request: HttpRequest, study: Study) -> HttpResponse:
+def decision_point_frame(request: HttpRequest, study: Study) -> HttpResponse:
     trajectory = _chosen(request, trajectories_of(study) if has_decision_points(study) else [])
-    mission = kept_mission(study.owner_id, trajectory.mission) if trajectory.minimap else None
-    return still_response(study.owner_id, asked_time(request), trajectory.sources, mission, trajectory.view)
+    time_s = asked_time(request)
+    if not trajectory.minimap:
+        return still_response(study.owner_id, time_s, trajectory.sources)
+    mission = kept_mission(study.owner_id, trajectory.mission)
+    return minimap_response(study.owner_id, time_s, trajectory.sources, mission, trajectory.view)
+
+
+def minimap_response(
+    owner_id: int, time_s: float, sources: Sequence[Source], mission: usar.Mission, view: str
+) -> HttpResponse:
+    """Return one frame of the mini-map as a JPEG, beside the recordings if there are any."""
+    # The symbols and their fonts are shared between threads.
+    with drawing:
+        minimap = Minimap(usar.evidence(mission, time_s, view), view, compact=bool(sources))
+        if not sources:
+            return jpeg_response(minimap.at(time_s))
+        return still_response(owner_id, time_s, sources, minimap)
 
 
 def _chosen(request: HttpRequest, trajectories: list[Trajectory]) -> Trajectory:
@@ -214,84 +230,36 @@ def _timeline(trajectory: Trajectory, points: Sequence[Point], ticked: list[str]
     }
 
 
-class LabelTableForm(forms.Form):
-    table = forms.FileField(
-        help_text="CSV or xlsx with text, team, and one or more columns of 1s and 0s, such as marker_related."
-    )
-    columns = column_names_field("text=sentence")
-
-
-class LabelTableAdmin(AssetAdmin):
-    list_display = ("__str__", "utterances", "labels", "created_at")
-
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
-        return (
-            ("change", "", table_page, GET),
-            ("file", "file/", lambda request, table: file_response(bytes(table.data), table.name), GET),
-        )
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).defer("data")
-
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        form = LabelTableForm(*posted(request))
-
-        def store() -> LabelTable:
-            columns = read_column_names(form.cleaned_data["columns"].splitlines())
-            upload = usar.Upload(*read_upload(form.cleaned_data["table"]), columns)
-            return add_label_table(researcher(request), upload)
-
-        intro = (
-            "Labelled utterances, for training and testing BERT. For those that a study’s participants labelled, "
-            "use Labels on its overview."
-        )
-        return form_page(
-            request, form, store, title="Upload a label table", trail=LabelTable, intro=intro, verb="Upload"
-        )
-
-    def utterances(self, table: LabelTable) -> int:
-        return table.document["summary"]["utterances"]
-
-    def labels(self, table: LabelTable) -> str:
-        return ", ".join(table.document["summary"]["labels"])
-
-
-def table_page(request: HttpRequest, table: LabelTable) -> HttpResponse:
-    summary = table.document["summary"]
-    counts = usar.TextTable(
-        f"{summary['utterances']:,} utterances",
-        ("Label column", "Positive"),
-        tuple((label, f"{count:,}") for label, count in summary["labels"].items()),
-        f"Teams: {summary['teams'] or 'not named'}.",
-    )
-    return render_page(request, "label_table", str(table), table, row=table, table=counts)
-
-
-def download(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+def download_labels(request: HttpRequest, study: Study) -> StreamingHttpResponse:
     cohort = Cohort(study, simulated="simulated" in request.GET)
-    return attachment(as_csv(labels_table(cohort), excel="excel" in request.GET), _name(cohort))
+    return attachment(as_csv(labels_table(cohort), excel="excel" in request.GET), _labels_file_name(cohort))
 
 
-def train(request: HttpRequest, study: Study) -> HttpResponse:
+def train_on_labels(request: HttpRequest, study: Study) -> HttpResponse:
     """Keeps the labels as they now are among the researcher's label tables, and opens the form for training."""
     cohort = Cohort(study, simulated="simulated" in request.GET)
     labels = labels_table(cohort)
     if not labels.rows:
         raise InputError("There are no labels until someone has finished, and is not excluded.")
-    table = add_label_table(researcher(request), Upload(b"".join(as_csv(labels)), _name(cohort)))
+    table = add_label_table(researcher(request), Upload(b"".join(as_csv(labels)), _labels_file_name(cohort)))
     return redirect(f"{reverse('admin:studies_trainedmodel_add')}?from=utterances&table={table.pk}")
 
 
-PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
-    ("labels", "labels.csv", download, GET),
-    ("train_on_labels", "labels/train/", train, POST),
-)
-
-
-def context(study: Study) -> dict[str, Any]:
-    steps = (step for version in study.published_versions() for _, step in version.design.steps())
-    return {"has_labels": any(isinstance(step.stimulus, Said) for step in steps)}
-
-
-def _name(cohort: Cohort) -> str:
+def _labels_file_name(cohort: Cohort) -> str:
     return f"{file_prefix(cohort)}-labels.csv"
+
+
+class UsarPages(DomainPages):
+    routes = (
+        ("points", "points/", decision_points_page, FORM),
+        ("still", "points/frame.jpg", decision_point_frame, GET),
+        ("labels", "labels.csv", download_labels, GET),
+        ("train_on_labels", "labels/train/", train_on_labels, POST),
+    )
+
+    def overview_context(self, study: Study) -> dict[str, Any]:
+        steps = (step for version in study.published_versions() for _, step in version.design.steps())
+        return {
+            "has_labels": any(isinstance(step.stimulus, Said) for step in steps),
+            "has_decision_points": has_decision_points(study),
+        }

@@ -1,24 +1,30 @@
 """The two kinds of search-and-rescue network."""
 
+import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from models_engine import usar
+from models_engine.errors import InputError
 from models_engine.networks.model_cards import Card
 from models_engine.progress import Progress
 from models_engine.usar.beliefs.belief_models import STARTER_FOLDER
+from models_engine.usar.reading.missions import files_in
 from models_engine.usar.utterances.examples import share_heard
 from models_engine.usar.video_study.stimuli import MissionClip, Said
 from studies.domains.usar.labels import as_upload
 from studies.domains.usar.mission_copies import kept_mission
 from studies.domains.usar.missions import opened
+from studies.management.base import progress_bar
 from studies.modelling.trained_models import ModelKind, chosen_rows
 from studies.models import LabelTable, Mission, TrainedModel, Version
+from studies.results.comparisons import read_column_names
 
 MOST_HEARD = 0.1
 
 
-class RescueModelKind(ModelKind):
+class UsarModelKind(ModelKind):
     """A starter's seeds are drawn apart from those of a study's simulated missions, so it has met none of those."""
 
     def seen_in_training(self, model: TrainedModel, version: Version) -> str:
@@ -43,8 +49,10 @@ class RescueModelKind(ModelKind):
         return f"the table {sources[table]}" if "" in speakers and table in sources else ""
 
 
-class Utterances(RescueModelKind):
+class Utterances(UsarModelKind):
     summary = "BERT, fine-tuned to find talk about markers or maps."
+    command_help = "fine-tune BERT to find marker talk or map talk"
+    Options = usar.UtteranceOptions
     form = "studies.domains.usar.training_forms:UtterancesForm"
     starter_options = {"encoder": usar.SMALL_ENCODER, "simulated_teams": 16, "repeats": 2}
     starter_edition = 2
@@ -58,9 +66,33 @@ class Utterances(RescueModelKind):
         )
         return usar.train_utterances(learn, out, usar.UtteranceOptions.read(options), progress, test=test)
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "tables", type=Path, nargs="*", metavar="TABLE", help="CSV or xlsx, with text, the label and team"
+        )
+        parser.add_argument(
+            "--test", type=Path, action="append", default=[], metavar="TABLE", help="score on this table"
+        )
+        parser.add_argument(
+            "--column",
+            action="append",
+            default=[],
+            metavar="OURS=THEIRS",
+            help="a column's name in the tables",
+        )
 
-class Beliefs(RescueModelKind):
+    def train_from_files(self, options: usar.UtteranceOptions, arguments: dict[str, Any]) -> Card:
+        columns = read_column_names(arguments["column"])
+        tables = [usar.Upload.at(path, columns) for path in arguments["tables"]]
+        test = [usar.Upload.at(path, columns) for path in arguments["test"]]
+        with progress_bar(f"Fine-tuning {options.encoder}") as progress:
+            return usar.train_utterances(tables, arguments["out"], options, progress, test=test)
+
+
+class Beliefs(UsarModelKind):
     summary = "Three GRUs, which infer from a rescuer’s actions which marker legend they go by."
+    command_help = "train the GRUs to infer legends"
+    Options = usar.BeliefOptions
     form = "studies.domains.usar.training_forms:BeliefsForm"
     starter_edition = 2
     shipped_starter = STARTER_FOLDER
@@ -71,6 +103,39 @@ class Beliefs(RescueModelKind):
         labelled = [opened(row) for row in chosen_rows(Mission, inputs.get("missions", []))]
         talk = classifier(inputs.get("talk", []))
         return usar.train_beliefs(labelled, out, usar.BeliefOptions.read(options), progress, talk=talk)
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "missions",
+            type=Path,
+            nargs="?",
+            metavar="MISSIONS_DIR",
+            help="logs and belief tables; default: simulated",
+        )
+        parser.add_argument(
+            "--talk",
+            default="keywords",
+            metavar="DIR",
+            help="a model from `train utterances`; default: keywords",
+        )
+
+    def train_from_files(self, options: usar.BeliefOptions, arguments: dict[str, Any]) -> Card:
+        talk = usar.load_classifier(arguments["talk"], "marker")
+        missions = _labelled_missions(arguments["missions"]) if arguments["missions"] else []
+        with progress_bar("Training" if missions else "Simulating missions, then training") as progress:
+            return usar.train_beliefs(missions, arguments["out"], options, progress, talk=talk)
+
+
+def _labelled_missions(folder: Path) -> list[usar.LabelledMission]:
+    files = files_in(folder)
+    if not files:
+        raise InputError(f"{folder} holds no mission log.")
+    with progress_bar("Reading the missions") as progress:
+        readings = usar.read_missions(files, progress)
+    for reading in readings:
+        for note in reading.notes:
+            print(f"{reading.mission.trial}: {note}", file=sys.stderr)
+    return [usar.LabelledMission(reading.mission, reading.beliefs) for reading in readings]
 
 
 def classifier(ids: list[int]) -> usar.TalkClassifier:

@@ -1,13 +1,16 @@
+"""The admin's pages for rerunning the experiments of Nguyen & Gonzalez (2021)."""
+
 from collections.abc import Iterable
 from typing import Any
 
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from studies.admin.downloads import file_response
 from studies.admin.owned import (
     GET,
-    Page,
+    Route,
     StartedAdmin,
     choice_page,
     chosen,
@@ -21,10 +24,11 @@ from studies.domains.walks.replications import EXPERIMENTS, experiment_named, st
 from studies.models import Replication
 
 
+@admin.register(Replication)
 class ReplicationAdmin(StartedAdmin):
     list_display = ("experiment", "changed_options", "status", "created_at")
 
-    def pages(self) -> Iterable[tuple[str, str, Page, list[str]]]:
+    def pages(self) -> Iterable[Route]:
         return (("change", "", replication_page, GET), ("file", "files/<str:name>", replication_file, GET))
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
@@ -50,7 +54,7 @@ def replication_page(request: HttpRequest, replication: Replication) -> HttpResp
     names = list(replication.files.order_by("pk").values_list("name", flat=True))
     return render_page(
         request,
-        "replication",
+        "walks/replication",
         EXPERIMENTS[replication.experiment],
         replication,
         replication=replication,

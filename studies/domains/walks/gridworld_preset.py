@@ -1,25 +1,25 @@
-"""The preset `food-trucks`, after Baker, Jara-Ettinger, Saxe & Tenenbaum (2017).
+"""The presets `gridworld`, `false-belief` and `food-trucks`.
 
-The shape that both gridworld presets share: instructions, training with reveals, then a test.
-
-The human-observer study of Nguyen & Gonzalez (2021).
-
-The Sally-Anne gridworld of Nguyen & Gonzalez's second experiment, put before people.
+The first is the human-observer study of Nguyen & Gonzalez (2021), and the second puts their Sally-Anne gridworld
+before people. Both have instructions, training with reveals, and then a test. The third is after Baker,
+Jara-Ettinger, Saxe & Tenenbaum (2017).
 """
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from models_engine import catalog
+from models_engine.gridworld.grid_selection import ChoiceParameters, selection_note, study_trials
+from models_engine.gridworld.study import StudyTrials
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, false_belief_trials
 from models_engine.mazes.food_trucks import ROUTES, TRUCKS, food_truck_trials
-from models_engine.planning.grid_selection import ChoiceParameters, selection_note, study_trials
 from models_engine.questions import Trial
 from studies.design.durations import estimated_minutes
 from studies.design.parts import changed
+from studies.design.presets import Preset
 from studies.design.presets.frame import (
     DEBRIEF,
     QUESTIONNAIRE_MINUTES,
@@ -30,11 +30,8 @@ from studies.design.presets.frame import (
     reworded,
 )
 from studies.document import Block, Design, Role, Step
-from studies.domains.walks.domain import HALF_WAY_NOTE
+from studies.domains.walks.advice import HALF_WAY_NOTE
 from studies.jobs import Progress
-
-if TYPE_CHECKING:
-    from models_engine.gridworld.study import StudyTrials
 
 SECONDS_PER_TRIAL = 18
 READING_MINUTES = 3
@@ -62,7 +59,7 @@ MoreModels = Annotated[
 
 def observation_design(
     parameters: FrameParameters,
-    trials: "StudyTrials",
+    trials: StudyTrials,
     instructions: Sequence[Step],
     before_test: Step,
     notes: tuple[str, ...] = (),
@@ -262,3 +259,8 @@ def build_food_trucks(parameters: FoodTrucksParameters, seed: int, progress: Pro
         whole_script=True,
     )
     return changed(design, minutes=estimated_minutes(design, "all"))
+
+
+GRIDWORLD = Preset(GRIDWORLD_SUMMARY, GridworldParameters, build_gridworld, unstated=UNSTATED)
+FALSE_BELIEF = Preset(FALSE_BELIEF_SUMMARY, FalseBeliefParameters, build_false_belief)
+FOOD_TRUCKS = Preset(FOOD_TRUCKS_SUMMARY, FoodTrucksParameters, build_food_trucks)

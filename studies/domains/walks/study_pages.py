@@ -1,7 +1,4 @@
-"""Drawing a maze, and its walk.
-
-Generating gridworlds, and drawing one.
-"""
+"""The editor's pages for generating gridworlds, and for drawing a gridworld or a maze."""
 
 import json
 from typing import Any
@@ -14,12 +11,14 @@ from models_engine.gridworld.custom import GenerationOptions, as_drawing, read_d
 from models_engine.gridworld.episode import Episode
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.questions import BELIEF, DESIRE, GOAL, NEXT_ACTION
+from studies import jobs
+from studies.admin.domain_pages import DomainPages
 from studies.admin.editor.base import TextField, crumbs_to, draft_as_seen, editor_form, url_of
-from studies.admin.owned import form_page, posted
+from studies.admin.owned import FORM, form_page, posted
 from studies.admin.study.new import RecipeForm
 from studies.design.drafts import draft_of
 from studies.design.parts import appended, part_at, with_part
-from studies.document import Design, Step
+from studies.document import Block, Design, Step
 from studies.domains.walks.gridworld_steps import drawn_gridworld_step, queue_generation
 from studies.domains.walks.maze_steps import drawn_maze_step
 from studies.models import Study
@@ -181,3 +180,17 @@ def _as_json(maze: Maze) -> str:
         + ",\n".join(f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields)
         + "\n}"
     )
+
+
+class WalksPages(DomainPages):
+    routes = (
+        ("generate", "design/blocks/<int:block>/generate/", generate_gridworlds, FORM),
+        ("draw", "design/blocks/<int:block>/draw/", draw_gridworld, FORM),
+        ("draw_maze", "design/blocks/<int:block>/maze/", draw_maze, FORM),
+        ("redraw", "design/blocks/<int:block>/steps/<int:step>/draw/", draw_gridworld, FORM),
+        ("redraw_maze", "design/blocks/<int:block>/steps/<int:step>/maze/", draw_maze, FORM),
+    )
+
+    def block_context(self, study: Study, block: Block) -> dict[str, Any]:
+        generating = study.jobs.filter(name="add_gridworlds", document__arguments__block_key=block.key)
+        return {"gridworld_jobs": jobs.worth_showing(generating)}

@@ -2,7 +2,7 @@ from django.urls import reverse
 
 from studies.management.base import demo_login, progress_bar
 from studies.management.commands import serve
-from studies.management.demo_studies import DEMOS, FIRST, is_ready, start_demos
+from studies.management.demo_studies import demos, is_ready, start_demos
 from studies.management.supervisor import Address
 
 
@@ -11,18 +11,17 @@ class Command(serve.Command):
 
     def prepare(self, address: Address) -> list[str]:
         user, password = demo_login()
-        with progress_bar(f"Generating {FIRST}") as progress:
+        with progress_bar("Generating the first demo study") as progress:
             start_demos(user, progress)
-        # The participants' own addresses, since the admin's would load all its libraries.
-        links = [
-            address.url
-            + reverse("player", "observer_site.participant_urls", [slug])
-            + "  (once a worker has made it)" * (not is_ready(slug))
-            for slug in DEMOS
-        ]
+        lines = []
+        for slug in demos():
+            # This asks the participants' URLs alone, since the admin's would load all its libraries.
+            link = address.url + reverse("player", "observer_site.participant_urls", [slug])
+            label = "" if lines else "Take part"
+            remark = "" if is_ready(slug) else "  (once a worker has made it)"
+            lines.append(f"  {label:13}{link}{remark}")
         return [
-            f"  Take part    {links[0]}",
-            *(f"               {link}" for link in links[1:]),
+            *lines,
             f"  Admin        {address.url}/admin/",
             f"  Username     {user.username}",
             f"  Password     {password or '(the one that you set)'}",

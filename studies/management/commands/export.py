@@ -1,11 +1,12 @@
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
 from models_engine.errors import InputError
-from studies.domains.usar.labels import labels_table
+from studies.catalog import Registry
 from studies.management.base import OnlookerCommand, add_pool, progress_bar, study_named
 from studies.management.report_command import run_models
 from studies.results.cohort import Cohort
@@ -14,7 +15,9 @@ from studies.results.exports import EXPORTS, zipped
 from studies.results.participants import ids_table
 from studies.results.replies import replies_table
 from studies.results.report import report_now
-from studies.results.table import as_csv
+from studies.results.table import Table, as_csv
+
+DOMAIN_TABLES: Registry[Callable[[Cohort], Table]] = Registry(lambda domain: domain.exports)
 
 
 class Command(OnlookerCommand):
@@ -24,7 +27,7 @@ class Command(OnlookerCommand):
         parser.add_argument("slug")
         parser.add_argument(
             "table",
-            choices=[*EXPORTS, "zip", "dataset", "labels", "replies", "platform-ids"],
+            choices=[*EXPORTS, "zip", "dataset", *DOMAIN_TABLES, "replies", "platform-ids"],
             help="zip holds all the tables before it, and dataset is a zip to publish",
         )
         add_pool(parser)
@@ -56,8 +59,8 @@ class Command(OnlookerCommand):
                 chunks = packed_dataset(cohort, free_text=options["free_text"], authors=options["author"])
         elif table == "replies":
             chunks = as_csv(replies_table(cohort.study), excel=excel)
-        elif table == "labels":
-            chunks = as_csv(labels_table(cohort), excel=excel)
+        elif table in DOMAIN_TABLES:
+            chunks = as_csv(DOMAIN_TABLES[table](cohort), excel=excel)
         else:
             made = (
                 ids_table(cohort.study, by=None) if table == "platform-ids" else EXPORTS[table].make(cohort)

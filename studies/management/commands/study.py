@@ -25,12 +25,11 @@ from studies.importing.writer import packed_folder
 from studies.languages import language_name
 from studies.management.base import (
     OnlookerCommand,
-    add_transcript_clock,
     owner_named,
     progress_bar,
     study_named,
 )
-from studies.management.file_arguments import by_hash, from_files, transcript_offset
+from studies.management.file_arguments import add_file_flags, by_hash, from_files
 from studies.modelling.runs import add_run, why_not_addable
 from studies.models import Study
 from studies.results.table import Table, as_csv
@@ -62,7 +61,7 @@ class Command(OnlookerCommand):
             help="a study folder or its zip; missions' files; or a table of utterances; "
             "or a video, its table of cuts and perhaps its captions",
         )
-        add_transcript_clock(new)
+        add_file_flags(new)
         new.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
         actions.add_parser("publish", help="freeze a version, and open it").add_argument("slug")
         model = actions.add_parser("add-model", help="run a model on the study, now or once it is published")
@@ -142,7 +141,7 @@ class Command(OnlookerCommand):
         elif action == "new":
             owner, schema = owner_named(options["owner"]), PRESETS[options["preset"]].Parameters
             parameters = by_hash(_parameters(options["set"], schema), schema, owner)
-            parameters |= from_files(options["files"], schema, owner, transcript_offset(options))
+            parameters |= from_files(options["preset"], schema, owner, options)
             study = create_study(slug, owner, options["preset"], parameters, options["seed"])
             try:
                 _build(study)

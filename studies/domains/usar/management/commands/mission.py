@@ -7,14 +7,13 @@ from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.plotting import FILE_TYPES, figure_bytes
 from models_engine.text_table import print_tables
+from studies.domains.usar.management import add_transcript_clock, transcript_offset
 from studies.management.base import (
     OnlookerCommand,
     add_options,
-    add_transcript_clock,
     progress_bar,
     read_options,
 )
-from studies.management.file_arguments import transcript_offset
 
 FILES_HELP = "an ASIST log or a table of events, with any FoV log, transcript, maps and belief table"
 
