@@ -15,7 +15,7 @@ from typing import IO, Any
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
-from observer_site.guards import may_upload
+from observer_site.middleware import may_upload
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]

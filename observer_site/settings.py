@@ -59,16 +59,16 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "observer_site.guards.straight_to_the_visit",
+    "observer_site.middleware.straight_to_the_visit",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "observer_site.guards.limit_request_size",
+    "observer_site.middleware.limit_request_size",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "observer_site.resending.count_forms_once",
+    "observer_site.middleware.count_forms_once",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
