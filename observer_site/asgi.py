@@ -31,7 +31,7 @@ _to_researchers = httpx.AsyncHTTPTransport(
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
-        return await _live(receive, send)
+        return await _lifespan(receive, send)
     for path, threads in PARTICIPANTS_PATHS:
         if path.match(scope["path"]):
             return await answer(django, threads, scope, receive, send)
@@ -43,8 +43,8 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
     return await relay(_to_researchers, settings.RESEARCHERS_PORT, scope, receive, send)
 
 
-async def _live(receive: Receive, send: Send) -> None:
-    """It holds the site's lock itself, since it may outlive `serve`."""
+async def _lifespan(receive: Receive, send: Send) -> None:
+    """Handle startup and shutdown. The process holds the site's lock itself, since it may outlive `serve`."""
     await receive()
     get_resolver().check()
     # What has been loaded stays, and going through it again and again would pause every request.

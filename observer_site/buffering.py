@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Executor
 from io import BytesIO
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
@@ -29,13 +29,18 @@ SILENCE_S = 120
 
 class _Body(SpooledTemporaryFile):
     def read(self, *size: Any) -> bytes:
-        """Gives its disk space back once Django has its own copy."""
+        """Read, and free the disk space once Django has its own copy."""
         data = super().read(*size)
         if self.tell() == self.length:
             self.truncate(0)
         return data
 
     length = 0
+
+
+class _Rest(NamedTuple):
+    pieces: Iterator[bytes]
+    close: Callable[[], None]
 
 
 async def answer(
@@ -59,22 +64,22 @@ async def answer(
     if rest is None:
         await send({"type": "http.response.body", "body": piece})
         return
-    has_left = asyncio.ensure_future(until_it_leaves(receive))
+    has_left = asyncio.ensure_future(wait_for_disconnect(receive))
     try:
         while piece and not has_left.done():
             async with asyncio.timeout(SILENCE_S):
                 await send({"type": "http.response.body", "body": piece, "more_body": True})
-            piece = await in_thread(_next_piece, rest[0])
+            piece = await in_thread(_next_piece, rest.pieces)
         await send({"type": "http.response.body"})
     except TimeoutError:
         pass
     finally:
         has_left.cancel()
-        await in_thread(rest[1])
+        await in_thread(rest.close)
 
 
 async def is_too_large(scope: Message, threads: Executor) -> bool:
-    """By the size that it states, and who sends it."""
+    """Return whether a request states a larger size than its sender may upload."""
     stated = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
     if stated <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         return False
@@ -82,7 +87,7 @@ async def is_too_large(scope: Message, threads: Executor) -> bool:
 
 
 async def _has_arrived(receive: Receive, body: IO[bytes], limit: int) -> bool:
-    """Whole, or up to past the limit."""
+    """Write the request into `body`, and return whether all of it came, or more than the limit."""
     try:
         while True:
             async with asyncio.timeout(SILENCE_S):
@@ -96,15 +101,13 @@ async def _has_arrived(receive: Receive, body: IO[bytes], limit: int) -> bool:
         return False
 
 
-async def until_it_leaves(receive: Receive) -> None:
+async def wait_for_disconnect(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
 
 
-def _begin(
-    django: WSGIHandler, environ: dict[str, Any]
-) -> tuple[Message, bytes, tuple[Iterator[bytes], Callable[[], None]] | None]:
-    """The reply's head and first piece and, if it is streamed, the rest and the way to close it."""
+def _begin(django: WSGIHandler, environ: dict[str, Any]) -> tuple[Message, bytes, _Rest | None]:
+    """Return the reply's head, its first piece and, if it is streamed, the rest."""
     start: Message = {"type": "http.response.start"}
 
     def start_response(status: str, headers: list[tuple[str, str]], error: Any = None) -> Any:
@@ -116,13 +119,13 @@ def _begin(
     response: Any = django(environ, start_response)
     if response.streaming:
         pieces = iter(response)
-        return start, _next_piece(pieces), (pieces, response.close)
+        return start, _next_piece(pieces), _Rest(pieces, response.close)
     response.close()
     return start, response.content, None
 
 
 def _next_piece(pieces: Iterator[bytes]) -> bytes:
-    """Empty at the end."""
+    """Return the next piece of a streamed reply, which is empty at its end."""
     gathered = bytearray()
     for piece in pieces:
         gathered += piece
@@ -148,7 +151,8 @@ def _environ(scope: Message) -> dict[str, Any]:
         if b"_" not in raw_name:
             name, value = raw_name.decode("latin-1").upper().replace("-", "_"), raw_value.decode("latin-1")
             key = name if name in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{name}"
-            environ[key] = (
-                f"{environ[key]}{'; ' if name == 'COOKIE' else ','}{value}" if key in environ else value
-            )
+            if key in environ:
+                separator = "; " if name == "COOKIE" else ","
+                value = environ[key] + separator + value
+            environ[key] = value
     return environ

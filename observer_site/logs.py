@@ -5,12 +5,12 @@ import re
 
 
 def is_worth_logging(record: logging.LogRecord) -> bool:
-    """Of the web server's lines: its warnings, and the death of a process, which it takes for mere information."""
+    """Keep the web server's warnings, and the death of a process, which it logs as mere information."""
     return record.levelno >= logging.WARNING or "died" in record.getMessage()
 
 
 class WithoutSecrets(logging.Formatter):
-    """A media key opens a participant's video, and PostgreSQL's errors quote the row that failed."""
+    """Leaves out media keys, which open a participant's video, and the rows that PostgreSQL's errors quote."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = re.sub(r"(?<=/api/v1/media/)[^/\s]+", "KEY", super().format(record))

@@ -1,7 +1,4 @@
-"""A researcher's form that is sent twice counts once.
-
-What holds for every request.
-"""
+"""The site's middleware, which limits requests' sizes, speeds up participants' and counts a resent form once."""
 
 import json
 import time
@@ -32,7 +29,7 @@ def is_staff(request: HttpRequest) -> bool:
 
 
 def may_upload(environ: dict[str, Any]) -> bool:
-    """Whether a large request is a researcher's form. It is asked before any of the body is taken."""
+    """Return whether a large request is a researcher's form. This is asked before any of the body is read."""
     request = WSGIRequest(environ)
     if request.content_type != "multipart/form-data" or int(environ["CONTENT_LENGTH"]) > MAX_UPLOAD_BYTES:
         return False
@@ -42,7 +39,10 @@ def may_upload(environ: dict[str, Any]) -> bool:
 
 
 def limit_request_size(get_response: Handler) -> Handler:
-    """Django's own limit leaves files out, so a stranger could fill the disk through the login form."""
+    """Refuse large requests from all but researchers.
+
+    Django's own limit leaves files out, so a stranger could fill the disk through the login form.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         stated = request.META.get("CONTENT_LENGTH") or "0"
@@ -62,7 +62,7 @@ def limit_request_size(get_response: Handler) -> Handler:
 
 
 def straight_to_the_visit(get_response: Handler) -> Handler:
-    """A participant's requests have no use for the sessions and messages of the middleware after this."""
+    """Skip the later middleware for a participant's requests, which have no use for sessions or messages."""
 
     def answer(request: HttpRequest) -> HttpResponseBase:
         match = request.resolver_match = resolve(request.path_info)
@@ -71,16 +71,23 @@ def straight_to_the_visit(get_response: Handler) -> Handler:
         return response
 
     limited = limit_request_size(answer)
-    return lambda request: (limited if request.path_info.startswith("/api/v1/visit/") else get_response)(
-        request
-    )
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.path_info.startswith("/api/v1/visit/"):
+            return limited(request)
+        return get_response(request)
+
+    return middleware
 
 
 REMEMBERED_S = 24 * 3600
 
 
 def count_forms_once(get_response: Handler) -> Handler:
-    """Each showing of a page has a CSRF token of its own, so the same token and entries are the same sending."""
+    """Act once on a researcher's form that is sent twice.
+
+    Each showing of a page has its own CSRF token, so the same token with the same entries is a resending.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not (request.method == "POST" and is_staff(request) and "csrfmiddlewaretoken" in request.POST):

@@ -6,9 +6,9 @@ from contextlib import aclosing, suppress
 
 import httpx
 
-from observer_site.buffering import SILENCE_S, Message, Receive, Send, until_it_leaves
+from observer_site.buffering import SILENCE_S, Message, Receive, Send, wait_for_disconnect
 
-OF_ONE_CONNECTION = {b"connection", b"keep-alive", b"transfer-encoding", b"expect", b"upgrade", b"date"}
+HOP_BY_HOP_HEADERS = {b"connection", b"keep-alive", b"transfer-encoding", b"expect", b"upgrade", b"date"}
 RESTARTING = b"The researchers' pages are restarting. Participants are not affected. Reload in a moment.\n"
 
 
@@ -34,7 +34,7 @@ async def relay(
     request = httpx.Request(
         scope["method"],
         f"http://127.0.0.1:{port}/",
-        headers=[(name, value) for name, value in scope["headers"] if name not in OF_ONE_CONNECTION],
+        headers=[(name, value) for name, value in scope["headers"] if name not in HOP_BY_HOP_HEADERS],
         content=body() if has_body else None,
         extensions={"target": target},
     )
@@ -48,8 +48,8 @@ async def relay(
         )
         await send({"type": "http.response.body", "body": RESTARTING})
         return
-    headers = [(name, value) for name, value in reply.headers.raw if name.lower() not in OF_ONE_CONNECTION]
-    has_left = asyncio.ensure_future(until_it_leaves(receive))
+    headers = [(name, value) for name, value in reply.headers.raw if name.lower() not in HOP_BY_HOP_HEADERS]
+    has_left = asyncio.ensure_future(wait_for_disconnect(receive))
     # A reply that breaks off is left unfinished, so that half an export cannot pass for a whole one.
     with suppress(TimeoutError, httpx.TransportError):
         async with aclosing(reply):

@@ -14,7 +14,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -41,7 +43,7 @@ WITHOUT_TORCH = ("Darwin", "x86_64")
 
 
 def obstacle(system: tuple[str, str], release: str, python: tuple[int, int]) -> str:
-    """Why Onlooker cannot be installed, if it cannot. `release` is that of macOS or of glibc."""
+    """Return the reason why Onlooker cannot be installed, if any. `release` is that of macOS or of glibc."""
     if system not in SYSTEMS:
         return f"Onlooker's libraries are not built for {system[0]} on {system[1]}. On Windows, use an x64 Python."
     newest, oldest_release = SYSTEMS[system]
@@ -73,14 +75,14 @@ def install_app() -> None:
 
 
 def install_extra(extra: str, *options: str) -> subprocess.Popen[bytes]:
-    """Only its libraries, since Onlooker itself may be running."""
+    """Start installing only the libraries of the extra, since Onlooker itself may be running."""
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     return subprocess.Popen([*PIP, *options, *project["optional-dependencies"][extra]], cwd=ROOT)
 
 
-def add_networks(installing: subprocess.Popen[bytes], demo: subprocess.Popen[str]) -> None:
+def add_networks(installing: subprocess.Popen[bytes], demo: subprocess.Popen[bytes]) -> None:
     if installing.wait():
         if demo.poll() is None:
             print("The neural models were not installed. The next start tries again.", flush=True)
@@ -96,22 +98,24 @@ def add_networks(installing: subprocess.Popen[bytes], demo: subprocess.Popen[str
 
 
 def run_demo(port: str, with_networks: bool) -> int:
-    command = [PYTHON, "manage.py", "demo", "--port", port]
-    demo = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8")
-    # Ctrl-C reaches the demo itself, which stops in good order.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, lambda *_: demo.terminate())
     installing = None
-    for line in demo.stdout or ():
-        print(line, end="", flush=True)
-        if with_networks and "Data folder" in line:
+    with tempfile.TemporaryDirectory() as scratch:
+        ready = Path(scratch, "ready")
+        demo = subprocess.Popen(
+            [PYTHON, "manage.py", "demo", "--port", port, "--ready-file", ready], cwd=ROOT
+        )
+        # Ctrl-C reaches the demo itself, which stops in good order.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: demo.terminate())
+        while demo.poll() is None and not ready.exists():
+            time.sleep(0.1)
+        if with_networks and ready.exists():
             print(
-                "\nMeanwhile, torch is being installed for the neural models: about 5 GB on Linux.",
-                flush=True,
+                "Meanwhile, torch is being installed for the neural models: about 5 GB on Linux.", flush=True
             )
             installing = install_extra("neural", "--quiet")
             threading.Thread(target=add_networks, args=(installing, demo), daemon=True).start()
-    status = demo.wait()
+        status = demo.wait()
     if installing:
         installing.terminate()
     return status

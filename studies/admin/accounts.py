@@ -12,7 +12,7 @@ from studies.models import ApiToken, User
 
 class UserAdmin(admin.UserAdmin):
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        """Participants have no accounts, so whoever is added is a researcher, and may log in."""
+        """Let each new user log in. Participants have no accounts, so every user is a researcher."""
         obj.is_staff = obj.is_staff or not change
         super().save_model(request, obj, form, change)
 

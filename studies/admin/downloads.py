@@ -1,7 +1,4 @@
-"""Files going out of the admin, and coming in.
-
-A report's stylesheet, figures and downloads, for studies and comparisons alike.
-"""
+"""Uploads to the admin, and its downloads: tables, figures and the files of a report."""
 
 import mimetypes
 import threading
@@ -50,12 +47,12 @@ def attachment(chunks: Iterable[str] | Iterable[bytes], name: str) -> StreamingH
 
 
 def file_response(data: bytes, name: str) -> HttpResponse:
-    """A link downloads it, and an <img> shows it."""
+    """Return a file that a link downloads, and that an <img> shows."""
     return HttpResponse(data, headers=_headers(name))
 
 
 def figure_response(draw: Callable[[], Any], name: str) -> HttpResponse:
-    """In the file type that the name ends with."""
+    """Draw a figure, and return it in the file type that the name ends with."""
     from models_engine.plotting import FILE_TYPES, figure_bytes
 
     for file_type in FILE_TYPES:
@@ -66,7 +63,7 @@ def figure_response(draw: Callable[[], Any], name: str) -> HttpResponse:
 
 
 def read_upload(file: UploadedFile) -> tuple[bytes, str]:
-    """One byte past the limit is enough for the table reader to refuse it."""
+    """Return the file's bytes and name. One byte past the limit is enough for the table reader to refuse it."""
     return file.read(MAX_BYTES + 1), file.name or "the file"
 
 
@@ -88,7 +85,7 @@ DOWNLOADS = {
 
 
 def report_links(file_url: Callable[[str], str]) -> dict[str, Any]:
-    """For the report's template."""
+    """Return the links that the report's template needs."""
     downloads = [(file_url(name), label) for name, label in DOWNLOADS.items()]
     return {"stylesheet": file_url("report.css"), "downloads": downloads}
 

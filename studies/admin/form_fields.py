@@ -1,6 +1,7 @@
-"""A browser empties a form's file fields when the form is shown again, so the server holds on to the files.
+"""What keeps a form's entries as the researcher meant them.
 
-Numbers are typed as text, since a browser's own number field drops the comma of 2,5 and sends 25.
+Numbers are typed as text, since a browser's own number field drops the comma of 2,5 and sends 25. Uploads are
+kept on the server, since a browser empties the file fields when a form is shown again.
 """
 
 import shutil
@@ -25,7 +26,7 @@ from models_engine.questions.typed import typed_number
 
 class NumberInput(forms.TextInput):
     def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
-        """A number that could be read in two ways is left for the field to refuse. So is 50%, which may be 0.5."""
+        """Return the number that was typed. One with two readings, such as 50%, is left for the field to refuse."""
         typed = data.get(name)
         with suppress(InputError):
             return typed_number(typed) if typed and "%" not in typed else typed
@@ -61,7 +62,7 @@ class KeptFile(UploadedFile):
 
 
 def with_kept_files(request: HttpRequest) -> MultiValueDict:
-    """The request's files. A field with no new one has those that it was shown again with."""
+    """Return the request's files, with the kept ones for each field that has no new file."""
     for ticket in request.POST.getlist("kept"):
         with suppress(signing.BadSignature, FileNotFoundError):
             field, stored, name = signing.loads(ticket, salt=_salt(request), max_age=KEPT_S)
@@ -72,7 +73,7 @@ def with_kept_files(request: HttpRequest) -> MultiValueDict:
 
 
 def keep_files(request: HttpRequest, form: forms.BaseForm) -> None:
-    """Gives each file field `kept`, the ticket and the name of each of its files, for the template."""
+    """Store the form's files. Each file field gets `kept`, with a ticket and a name for each, for the template."""
     for name in form.fields.keys() & request.FILES.keys():
         field: Any = form.fields[name]
         field.kept = [
@@ -83,7 +84,7 @@ def keep_files(request: HttpRequest, form: forms.BaseForm) -> None:
 
 
 def drop_kept_files(request: HttpRequest) -> None:
-    """Those of a form that has been taken, and any that were abandoned."""
+    """Delete the kept files of a form that has been accepted, and any that were abandoned."""
     for _, files in request.FILES.lists():
         for file in files:
             if isinstance(file, KeptFile):

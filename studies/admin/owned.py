@@ -1,7 +1,4 @@
-"""What all the researcher's pages share: each row has an owner, who alone may share it.
-
-The first page of a two-page form: which preset, model or experiment.
-"""
+"""What all the researcher's pages share: rows that have an owner, rights, and showing a form or a choice."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -33,8 +30,13 @@ Route = tuple[str, str, Page, list[str]]
 """A page of a row: its name, its path below the row's, its view, and its HTTP methods."""
 GET, POST, FORM = ["GET", "HEAD"], ["POST"], ["GET", "POST"]
 STUDY_TABS = {
-    **{"change": "Overview", "design": "Design", "recruiting": "Recruiting", "monitor": "Monitor"},
-    **{"pay": "Pay", "report": "Report", "sharing": "Sharing and log"},
+    "change": "Overview",
+    "design": "Design",
+    "recruiting": "Recruiting",
+    "monitor": "Monitor",
+    "pay": "Pay",
+    "report": "Report",
+    "sharing": "Sharing and log",
 }
 
 
@@ -46,7 +48,7 @@ class ShowAgainError(Exception):
 
 
 def needs(right: Right) -> Callable[[Page], Page]:
-    """By default a page that takes only GET needs the right to view, and any other the right to edit."""
+    """Set the right that a page needs. By default it is to view if the page takes only GET, or else to edit."""
 
     def mark(view: Page) -> Page:
         view.right = right  # type: ignore[attr-defined]
@@ -68,7 +70,7 @@ def list_url(table: Any) -> str:
 
 
 def render_page(request: HttpRequest, template: str, title: str, trail: Any, **context: Any) -> HttpResponse:
-    """`trail` is the row or the model that the page belongs under, for the breadcrumbs."""
+    """Render `admin/TEMPLATE.html`. `trail` is the row or model that the breadcrumbs put the page under."""
     crumbs = [(capfirst(trail._meta.verbose_name_plural), list_url(trail))]
     if not isinstance(trail, type) and admin_url(trail) != request.path:
         crumbs.append((str(trail), admin_url(trail)))
@@ -79,7 +81,7 @@ def render_page(request: HttpRequest, template: str, title: str, trail: Any, **c
 
 
 def _tabs(study: Study, path: str) -> list[tuple[str, str, bool]]:
-    """Each with whether the page lies under it."""
+    """Return each tab's name, its URL, and whether the page lies under it."""
     urls = {name: admin_url(study, page) for page, name in STUDY_TABS.items()}
     current = max((url for url in urls.values() if path.startswith(url)), key=len, default="")
     return [(name, url, url == current) for name, url in urls.items()]
@@ -95,9 +97,9 @@ def form_page(
     template: str = "form_page",
     **text: Any,
 ) -> HttpResponse:
-    """Shows the form until `act` takes it, and then goes to the row or URL that `act` returns, or to `trail`.
+    """Show the form until `act` accepts it, then go to the row or URL that `act` returns, or to `trail`.
 
-    Whenever it is shown again, it holds all that was entered, files too.
+    Whenever the form is shown again, it holds all that was entered, files too.
     """
     with_typed_numbers(form)
     if request.method == "POST" and form.is_valid():
@@ -121,26 +123,26 @@ def form_page(
 
 
 def posted(request: HttpRequest) -> tuple[Any, Any]:
-    """A form's data and files, or nothing to bind."""
+    """Return the data and files to bind a form to, which are None unless it was posted."""
     return (request.POST, with_kept_files(request)) if request.method == "POST" else (None, None)
 
 
 def back(request: HttpRequest, otherwise: str) -> HttpResponse:
-    """To the page on which a button was pressed."""
+    """Redirect to the page on which a button was pressed."""
     page = request.POST.get("next", "")
     return redirect(
         page if page.startswith("/") and url_has_allowed_host_and_scheme(page, None) else otherwise
     )
 
 
-def _lacking(right: Right, study: Any) -> str:
+def _why_refused(right: Right, study: Any) -> str:
     if right is Right.OWN:
         return f"Only the owner of {study} can do this. Ask {study.owner} to."
     return f"You may view {study}, but this takes the right to edit it. Ask {study.owner}, who owns it, for that."
 
 
 class OwnedAdmin(admin.ModelAdmin):
-    """Rows are changed only through pages of their own, never by Django's generic form."""
+    """The admin of rows that belong to a researcher. Django's generic form never changes them."""
 
     show_facets = admin.ShowFacets.NEVER
     lookups: tuple[str, ...] = ()
@@ -169,7 +171,7 @@ class OwnedAdmin(admin.ModelAdmin):
             row = get_object_or_404(self.get_queryset(request), pk=pk)
             right = self.right_to(row, researcher(request))
             if right < needed:
-                raise PermissionDenied(_lacking(needed, getattr(row, "study", None) or row))
+                raise PermissionDenied(_why_refused(needed, getattr(row, "study", None) or row))
             # For the templates, which offer only what would be allowed.
             vars(request).update(can_edit=right >= Right.EDIT, can_own=right >= Right.OWN)
             try:
@@ -188,11 +190,11 @@ class OwnedAdmin(admin.ModelAdmin):
         return Q(owner=user)
 
     def right_to(self, row: Any, user: User) -> Right:
-        """Asked only of a row that is visible."""
+        """Return the user's right to a row, which is known to be visible to them."""
         return Right.OWN
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Django would filter by any column, and so let a secret be guessed letter by letter."""
+        """Allow only the listed filters. Django allows any column, so a secret could be guessed by letter."""
         return lookup in self.lookups
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
@@ -219,7 +221,7 @@ class OwnedAdmin(admin.ModelAdmin):
 
 
 class AssetAdmin(OwnedAdmin):
-    """For rows that a researcher adds. They hold no paid-for answer, so they can go."""
+    """The admin of rows that a researcher adds. They hold no paid-for answer, so they can be deleted."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return True
@@ -238,7 +240,7 @@ class AssetAdmin(OwnedAdmin):
         return self._unless_refused(transaction.atomic(super().response_action), request, queryset, *more)
 
     def _unless_refused(self, view: Callable[..., Any], request: HttpRequest, *arguments: Any) -> Any:
-        """`delete_model` refuses a row that a study uses."""
+        """Call the view, and show the error if `delete_model` refuses a row that a study uses."""
         try:
             return view(request, *arguments)
         except InputError as error:
@@ -251,7 +253,7 @@ class AssetAdmin(OwnedAdmin):
 
 
 class StartedAdmin(AssetAdmin):
-    """For rows that a job fills in."""
+    """The admin of rows that a job fills in."""
 
     list_select_related = ("job",)
 
@@ -260,9 +262,11 @@ class StartedAdmin(AssetAdmin):
 
 
 def chosen(request: HttpRequest, summaries: Mapping[str, Any]) -> str | None:
+    """Return what was chosen on `choice_page`, or None if that page has yet to be shown."""
     choice = request.GET.get("from")
     return choice if choice in summaries else None
 
 
 def choice_page(request: HttpRequest, title: str, trail: Any, summaries: Mapping[str, str]) -> HttpResponse:
+    """Show the first page of a two-page form, which asks for the preset, model or experiment."""
     return render_page(request, "choose", title, trail, summaries=summaries.items())

@@ -1,6 +1,6 @@
 """A form for any set of parameters, made from their pydantic fields.
 
-Form fields for the parameters that pick a researcher's missions, recordings, models and tables.
+A parameter may pick one of the researcher's missions, recordings, models or tables.
 """
 
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ from studies.models import Study, User
 
 @dataclass(frozen=True)
 class Picker:
+    """Makes the field of a parameter that picks one of an owner's own things."""
+
     owner_id: int
     may_browse: bool
     """Sharing a study shares nothing else of its owner's, so a collaborator is offered only what it has."""
@@ -35,34 +37,34 @@ class Picker:
         common: dict[str, Any] = {"label": field.title, "help_text": field.description or ""}
         if picks == "table":
             return TableField(self.owner_id, initial, **common)
-        held = [initial] if isinstance(initial, str) else list(initial)
+        current = [initial] if isinstance(initial, str) else list(initial)
         offered = {
             value: label
             for value, label in choices(self.owner_id, picks).items()
-            if self.may_browse or value in held or value in built_in(picks)
+            if self.may_browse or value in current or value in built_in(picks)
         }
         offered |= {
-            value: f"{value[:12]} (no longer here)" for value in held if value and value not in offered
+            value: f"{value[:12]} (no longer here)" for value in current if value and value not in offered
         }
         if picks == "missions":
             widget = forms.CheckboxSelectMultiple
             return forms.MultipleChoiceField(
-                choices=offered, required=False, widget=widget, initial=held, **common
+                choices=offered, required=False, widget=widget, initial=current, **common
             )
         return forms.ChoiceField(choices=offered or {"": "None yet"}, initial=initial or None, **common)
 
 
 class TableField(forms.FileField):
-    """Its value is the stored file's reference. Left empty, it keeps the file that it had."""
+    """An upload whose value is the stored file's reference. Left empty, it keeps the file that it had."""
 
-    def __init__(self, owner_id: int, held: str, *, label: str, help_text: str) -> None:
-        kept = f" Leave this empty to keep {held.partition(' ')[2]}." if held else ""
+    def __init__(self, owner_id: int, current: str, *, label: str, help_text: str) -> None:
+        kept = f" Leave this empty to keep {current.partition(' ')[2]}." if current else ""
         super().__init__(required=False, label=label, help_text=help_text + kept)
-        self.owner_id, self.held = owner_id, held
+        self.owner_id, self.current = owner_id, current
 
     def clean(self, data: Any, initial: Any = None) -> str:
         if not (file := super().clean(data)):
-            return self.held
+            return self.current
         try:
             return keep_table(self.owner_id, Upload(*read_upload(file)))
         except InputError as error:

@@ -30,17 +30,17 @@ from studies.models import TrainedModel
 
 
 class TrainingForm(ParameterForm):
-    """A subclass is made with the owner, and then any posted data and files."""
+    """The form for one kind of model. A subclass is made with the owner, and then any posted data and files."""
 
     name = forms.SlugField(max_length=50, help_text="Letters, digits and hyphens.")
 
     def start_from(self, model: TrainedModel) -> None:
-        """Fills it in as it was for a model whose training failed."""
+        """Fill in the form as it was for a model whose training failed."""
         options = {PREFIX + name: value for name, value in model.settings["options"].items()}
         self.initial.update(name=model.name, **options, **model.settings["inputs"])
 
     def inputs(self) -> dict[str, Any]:
-        """By use, the rows that it is trained on."""
+        """Return the rows that the model is trained on, by their use."""
         raise NotImplementedError
 
 

@@ -50,7 +50,7 @@ class PoolFilter(admin.SimpleListFilter):
 
 
 class StudyFilter(admin.SimpleListFilter):
-    """Django's own is dropped, with the study that was asked for, when it has fewer than two to offer."""
+    """Stands in for Django's own, which stops filtering when it has fewer than two studies to offer."""
 
     title, parameter_name = "study", "study__id__exact"
 
@@ -119,7 +119,7 @@ class VisitAdmin(OwnedAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
-        """Not by a study's shared code, which could then be guessed letter by letter."""
+        """Search by participant or own code. A study's shared code is left out, or it could be guessed by letter."""
         term = search_term.strip().replace("\0", "")
         own_code = Q(has_own_code=True, completion_code__icontains=term)
         return queryset.filter(Q(pseudonym__icontains=term) | own_code), False
@@ -133,7 +133,8 @@ class VisitAdmin(OwnedAdmin):
 
 def visit_page(request: HttpRequest, visit: Visit) -> HttpResponse:
     truths, answers = truths_of(visit.study), []
-    for response in visit.responses.order_by("position", "attempt", "slot") if not visit.withdrawn_at else ():
+    responses = () if visit.withdrawn_at else visit.responses.order_by("position", "attempt", "slot")
+    for response in responses:
         block, step = visit.step_at(response.position)
         question, truth = step.questions[response.slot], truths.of(block, step, response.slot)
         correct = is_correct(question, response.answer, truth)
@@ -239,4 +240,4 @@ def _standing(visit: Visit) -> list[str]:
         "pay withheld": visit.pay_withheld,
         "place freed": visit.place_freed,
     }
-    return [mark for mark, holds in marks.items() if holds]
+    return [mark for mark, applies in marks.items() if applies]

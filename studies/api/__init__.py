@@ -1,1 +1,1 @@
-"""The participant API, which the player and simulated participants both use."""
+"""The participant API, which the player and simulated participants use, and the researchers' API."""

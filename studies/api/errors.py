@@ -44,7 +44,8 @@ STATUSES = {
 def as_response(error: Exception, context: Any) -> Response | None:
     if isinstance(error, RefusalError):
         refusal = _refusal(error.code, str(error), STATUSES[error.code])
-        refusal.data |= {"end": error.end} if error.end else {}
+        if error.end:
+            refusal.data["end"] = error.end
         return refusal
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("The database failed: %s", error)

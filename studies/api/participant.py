@@ -1,4 +1,4 @@
-"""A step's pictures and video, for the visit that has reached it."""
+"""The routes that the player uses: entering, answering, and fetching a step's pictures and video."""
 
 from typing import Any, TypeVar
 

@@ -1,4 +1,4 @@
-"""A researcher's scripts read what the researcher can see."""
+"""The routes by which a researcher's programs download what the researcher can see."""
 
 from typing import Any, cast
 

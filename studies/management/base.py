@@ -1,9 +1,4 @@
-"""What every command shares: one-line errors, progress on standard error, and a ready database.
-
-A command's flags, made from the pydantic fields of its options.
-
-The account that owns what commands create, and the demo's password for it.
-"""
+"""What the commands share: one-line errors, progress bars, a ready database, common flags and a default owner."""
 
 import os
 import secrets
@@ -37,15 +32,13 @@ class OnlookerCommand(BaseCommand):
     needs_database = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
-        *(
-            "--version",
-            "--verbosity",
-            "--settings",
-            "--pythonpath",
-            "--traceback",
-            "--no-color",
-            "--force-color",
-        )
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
     }
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
@@ -80,7 +73,7 @@ class OnlookerCommand(BaseCommand):
 
     @property
     def console(self) -> Console:
-        """Results. Users' text is printed as it is, and a pipe gets tables that are not squeezed."""
+        """The console for results. It prints users' text as it is, and does not squeeze tables in a pipe."""
         width = None if self.stdout.isatty() else 140
         return Console(file=self.stdout._out, markup=False, highlight=False, emoji=False, width=width)
 
@@ -128,6 +121,7 @@ Options = TypeVar("Options", bound=Value)
 
 
 def add_options(parser: CommandParser, options: type[Value]) -> None:
+    """Add a flag for each pydantic field of the options."""
     for name, field in options.model_fields.items():
         parser.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, **_flag(field))
 
@@ -157,7 +151,7 @@ DEFAULT_USERNAME = "researcher"
 
 
 def owner_named(username: str | None) -> User:
-    """By default the first superuser. If there is none, one is made, with no password to log in by."""
+    """Return the user, or by default the first superuser. If there is none, one is made, with no password."""
     if username is None:
         return User.objects.filter(is_superuser=True).order_by("pk").first() or _default_account()
     owner = User.objects.filter(username=username).first()
@@ -167,7 +161,7 @@ def owner_named(username: str | None) -> User:
 
 
 def demo_login() -> tuple[User, str | None]:
-    """The account, and its generated password unless someone has since set their own."""
+    """Return the demo's account, and its generated password unless someone has since set their own."""
     user = _default_account()
     path = settings.ONLOOKER_HOME / "demo-password"
     if not user.has_usable_password():

@@ -7,12 +7,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 from models_engine.errors import InputError
+from models_engine.networks.model_cards import ModelChoice
 from models_engine.questions import Value
 from models_engine.tables.upload import Upload
 from studies.catalog import domains
 from studies.modelling.media import keep_table
-from studies.modelling.parameter_choices import Picks, choices, picks_of
-from studies.models import User
+from studies.modelling.parameter_choices import Picks, built_in, choices, picks_of
+from studies.modelling.trained_models import digest_of, models_for_choice
+from studies.models import Mission, User
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -47,7 +49,10 @@ def from_files(preset: str, schema: type[Value], owner: User, flags: dict[str, A
 
 
 def by_hash(typed: dict[str, str], schema: type[Value], owner: User) -> dict[str, Any]:
-    """A table is a path. Missions, with commas between, a recording and a model are the names that the admin lists."""
+    """Return the parameters, with a hash in place of each name of a file, mission, recording or model.
+
+    A table is given as a path. The others are given as the admin lists them, and missions have commas between.
+    """
     parameters: dict[str, Any] = dict(typed)
     for name, picks in picks_of(schema).items():
         if name not in typed or picks == "nothing":
@@ -64,17 +69,23 @@ def by_hash(typed: dict[str, str], schema: type[Value], owner: User) -> dict[str
 
 
 def value_named(typed: str, picks: Picks, owner: User) -> str:
-    names = {value: label.partition(" (simulated")[0] for value, label in choices(owner.pk, picks).items()}
+    """Return the hash, or the built-in name, of the owner's mission, recording or model that was typed."""
+    names = _names(picks, owner)
     found = [value for value, name in names.items() if typed.strip().casefold() in (value, name.casefold())]
-    if len(found) != 1:
-        known = (
-            ", ".join(name if len(value) == 64 else value for value, name in list(names.items())[:10])
-            or "none yet"
-        )
-        cause = (
-            f"more than one {typed!r}. Give its hash: {' or '.join(found)}"
-            if found
-            else f"no {typed!r}, only: {known}"
-        )
-        raise InputError(f"{owner} has {cause}.")
+    if len(found) > 1:
+        raise InputError(f"{owner} has more than one {typed!r}. Give its hash: {' or '.join(found)}.")
+    if not found:
+        known = ", ".join(list(names.values())[:10]) or "none yet"
+        raise InputError(f"{owner} has no {typed!r}, only: {known}.")
     return found[0]
+
+
+def _names(picks: Picks, owner: User) -> dict[str, str]:
+    """Return the name that can be typed for each value of a parameter."""
+    if picks == "missions":
+        missions = Mission.objects.filter(owner=owner).only("trial", "fingerprint").order_by("trial", "pk")
+        return {row.fingerprint: row.trial or f"Unnamed mission {row.pk}" for row in missions}
+    if isinstance(picks, ModelChoice):
+        trained = {digest_of(row): row.name for row in models_for_choice(owner.pk, picks)}
+        return {name: name for name in built_in(picks)} | trained
+    return choices(owner.pk, picks)

@@ -36,7 +36,7 @@ class ReportCommand(OnlookerCommand):
 
 
 def run_models(study: Study) -> None:
-    """Whatever the workers have not done yet, and once more any model that failed."""
+    """Make the predictions that the workers have not made yet, and try once more any model that failed."""
     with progress_bar("Running the models") as progress:
         catch_up(study, progress, retry_failed=True)
     failed = Run.objects.filter(version__study=study).exclude(error="")

@@ -44,7 +44,7 @@ class Address:
 
 
 def free_address(host: str, port: int) -> Address:
-    """The web server would share a busy port with its holder, so that is ruled out first. Port 0 picks one."""
+    """Return the address if it is free, since the web server would share a busy port. Port 0 picks a free one."""
     try:
         family, _, _, _, place = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         with socket.create_server((str(place[0]), port), family=family) as probe:
@@ -59,12 +59,13 @@ def free_address(host: str, port: int) -> Address:
 
 
 def _reserve(address: Address, family: socket.AddressFamily) -> None:
-    """So that the port goes to no other program while the web server starts, or starts again.
+    """Hold the port, so that it goes to no other program while the web server starts or starts again.
 
     Only Linux lets the web server listen on a port that is held in this way.
     """
     if sys.platform == "linux":
-        _reserved.append(holder := socket.socket(family))
+        holder = socket.socket(family)
+        _reserved.append(holder)
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         holder.bind((address.host, address.port))
 
@@ -76,7 +77,7 @@ class Child(NamedTuple):
 
 
 def supervise(address: Address, web_processes: int, workers: bool, on_ready: Callable[[], None]) -> None:
-    """Until Ctrl-C or SIGTERM. A child that dies is started again."""
+    """Run the web servers and workers until Ctrl-C or SIGTERM, and start again any that dies."""
     inner = free_address("127.0.0.1", 0)
     wanted = {
         "web server": Child(_web(address, web_processes), {"ONLOOKER_RESEARCHERS_PORT": str(inner.port)}),
@@ -98,7 +99,8 @@ def supervise(address: Address, web_processes: int, workers: bool, on_ready: Cal
             on_ready()
         while not stop.wait(TICK_S):
             for queue in _sweep():
-                if workers and (name := f"{queue} worker") not in wanted:
+                name = f"{queue} worker"
+                if workers and name not in wanted:
                     wanted[name] = _worker(queue)
                     children[name] = _start(wanted[name])
             for name, child in children.items():
@@ -112,19 +114,12 @@ def supervise(address: Address, web_processes: int, workers: bool, on_ready: Cal
 
 
 def _web(address: Address, processes: int) -> list[str]:
-    """It reports the death of one of several processes as mere information."""
+    """Return uvicorn's command line."""
+    # Uvicorn logs the death of one of several processes as mere information.
+    log_level = "info" if processes > 1 else "warning"
     return [
         *("uvicorn", "observer_site.asgi:application", "--host", address.host, "--port", str(address.port)),
-        *(
-            "--workers",
-            str(processes),
-            "--lifespan",
-            "on",
-            "--ws",
-            "none",
-            "--log-level",
-            "info" if processes > 1 else "warning",
-        ),
+        *("--workers", str(processes), "--lifespan", "on", "--ws", "none", "--log-level", log_level),
         *("--no-access-log", "--no-proxy-headers", "--no-server-header", "--timeout-graceful-shutdown", "3"),
         # Longer than a proxy keeps an idle connection, or it might send a request down one that is closing.
         *("--timeout-keep-alive", "150", "--timeout-worker-healthcheck", "60"),
@@ -148,7 +143,7 @@ def _start(child: Child) -> subprocess.Popen[bytes]:
 
 
 def _allow_many_connections() -> None:
-    """Each is an open file, of which many systems allow a process only 256 or 1,024 until it asks for more."""
+    """Raise the limit on open files. Each connection is one, and many systems allow only 256 or 1,024."""
     if sys.platform == "win32":
         return
     import resource
@@ -175,7 +170,7 @@ def _wait_until_healthy(address: Address, web: subprocess.Popen[bytes], stop: th
 
 
 def _sweep() -> list[str]:
-    """Returns the queues that need a worker of their own."""
+    """Send stale jobs again, and return the queues that need a worker of their own."""
     try:
         jobs.sweep()
         return jobs.in_demand()
@@ -186,7 +181,7 @@ def _sweep() -> list[str]:
 
 
 def _stop(children: list[subprocess.Popen[bytes]]) -> None:
-    """A job that is cut short here is sent again by the next sweeper."""
+    """Stop the children. The next sweeper sends again any job that this cuts short."""
     for child in children:
         child.terminate()
     deadline = time.monotonic() + STOP_WITHIN_S

@@ -47,7 +47,7 @@ class KeyField(forms.CharField):
 
 
 class TextField(forms.CharField):
-    """Browsers send line ends as CRLF, which would make an untouched text a new item."""
+    """Text with plain line ends. Browsers send CRLF, which would make an untouched text a new item."""
 
     widget = forms.Textarea({"rows": 5})
 
@@ -75,17 +75,20 @@ def crumbs_to(study: Study, design: Design, address: Address) -> list[tuple[str,
 
 
 def rows_under(study: Study, design: Design, address: Address, parts: Any) -> list[dict[str, Any]]:
-    """Each part, with what its buttons need."""
-    return [
-        {
-            "part": part,
-            "name": name_of(part),
-            "url": url_of(study, at := (*address, index)),
-            "arrange": admin_url(study, "arrange", at),
-            "stamp": stamp(design, at),
-        }
-        for index, part in enumerate(parts)
-    ]
+    """Return a row for each part, with what its buttons need."""
+    rows = []
+    for index, part in enumerate(parts):
+        at = (*address, index)
+        rows.append(
+            {
+                "part": part,
+                "name": name_of(part),
+                "url": url_of(study, at),
+                "arrange": admin_url(study, "arrange", at),
+                "stamp": stamp(design, at),
+            }
+        )
+    return rows
 
 
 class MovedError(InputError):
@@ -93,7 +96,7 @@ class MovedError(InputError):
 
 
 def draft_as_seen(request: HttpRequest, study: Study) -> Design:
-    """The draft that a posted form was made from, so that the form outlives its part."""
+    """Return the draft that a posted form was made from, in which its part still exists."""
     seen = request.POST.get("draft", "")
     return load_design(seen) if seen and study.edits.filter(before=seen).exists() else draft_of(study)
 
@@ -108,10 +111,11 @@ def _stamp_now(design: Design, address: Address) -> str:
 def change_as_seen(
     request: HttpRequest, study: Study, address: Address, summary: str, change: Callable[[Design], Design]
 ) -> None:
-    """Refused if the part at the address is no longer the one that the page showed."""
+    """Change the draft, unless the part at the address is no longer the one that the page showed."""
 
     def checked(design: Design) -> Design:
-        if not (now := _stamp_now(design, address)) or request.POST.get("stamp") != now:
+        now = _stamp_now(design, address)
+        if not now or request.POST.get("stamp") != now:
             raise MovedError(f"{MOVED} Nothing was changed. Open it again to see how it stands.")
         return change(design)
 
@@ -130,9 +134,10 @@ def editor_form(
     add_page: str = "",
     **context: Any,
 ) -> HttpResponse:
-    """A form that changes the part at the address, or adds to it. `then` finds the page to go to.
+    """Show a form that changes the part at the address, or adds to it.
 
-    `add_page` takes the same entries as a new part, should a colleague have deleted this one.
+    `then` finds the page to go to. `add_page` takes the same entries as a new part, should a colleague have
+    deleted this one.
     """
     design = draft_as_seen(request, study)
     form.fields["draft"] = forms.CharField(widget=forms.HiddenInput, initial=study.draft_id, required=False)
@@ -153,7 +158,7 @@ def editor_form(
 def _offered_again(
     request: HttpRequest, study: Study, form: forms.BaseForm, seen: Design, address: Address, add_page: str
 ) -> Exception:
-    """Points the form at where its part now is or, if that has gone, at adding it anew."""
+    """Point the form at where its part now is or, if that has gone, at adding it anew. Return what to raise."""
     study.refresh_from_db()
     now = draft_of(study)
     found, entries = present_address(seen, address, now), request.POST.copy()
@@ -162,10 +167,8 @@ def _offered_again(
         url = (
             reverse(request.resolver_match.view_name, args=[study.pk, *found]) + f"?{request.GET.urlencode()}"
         )
-        verb, advice = (
-            "Save anyway",
-            "Saving it replaces any change that a colleague made to the same fields.",
-        )
+        verb = "Save anyway"
+        advice = "Saving it replaces any change that a colleague made to the same fields."
     elif add_page and len(found) == len(address) - 1:
         page, _, query = add_page.partition("?")
         url, verb, advice = f"{admin_url(study, page, *found)}?{query}", "Add as new", "It can be added anew."

@@ -1,7 +1,4 @@
-"""The whole draft on one page.
-
-A block's page, and its settings.
-"""
+"""The editor's pages for the whole draft and for its blocks."""
 
 import re
 from typing import Any
@@ -72,12 +69,13 @@ class BasicsForm(forms.Form):
         return names
 
     def renamed(self, design: Design) -> dict[str, str]:
-        """By old name. One new name in place of one old one is a renaming. Of any more, the form asks."""
+        """Return the new name of each renamed condition, by its old name.
+
+        One new name in place of one old one is a renaming. With any more, the form asks what becomes of each.
+        """
         names, before = self.cleaned_data["conditions"], design.conditions
-        gone, new = (
-            [name for name in before if name not in names],
-            [name for name in names if name not in before],
-        )
+        gone = [name for name in before if name not in names]
+        new = [name for name in names if name not in before]
         if len(gone) == len(new) == 1 or not (gone and new):
             return dict(zip(gone, new, strict=False))
         gone = [name for name in gone if any(block.condition == name for block in design.blocks)]

@@ -82,9 +82,8 @@ class QuestionForm(forms.Form):
             required=given["required"],
         )
         if not given["key"]:
-            others, beside = (
-                [asked for asked in some if asked is not old] for some in (rivals, step.questions)
-            )
+            others = [asked for asked in rivals if asked is not old]
+            beside = [asked for asked in step.questions if asked is not old]
             new = changed(new, key=name_for(new, others, beside, pooled=self.role is Role.TASK))
         return with_question(
             step, slot, new, right=given.get("right", ""), declines=given.get("declines", "")
@@ -121,17 +120,20 @@ def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | 
 
 
 def described(step: Step, question: Question) -> dict[str, Any]:
-    """For the template `editor/question`."""
+    """Return the context of the template `editor/question`."""
     answer_format = question.format
     options = answer_format.options if isinstance(answer_format, Options) else ()
-    stored = [option.value for option in options if any(each.value != each.label for each in options)]
+    if not options:
+        values = answer_format.describe_values()
+    elif all(option.value == option.label for option in options):
+        values = "Stored as the words"
+    else:
+        values = f"Stored as {', '.join(option.value for option in options)}"
     return {
         "question": question,
         "type": typed.type_of(question),
         "options": options,
-        "values": f"Stored as {', '.join(stored) or 'the words'}"
-        if options
-        else answer_format.describe_values(),
+        "values": values,
         "right": answer_format.in_words(step.truths.get(question.name, "")),
     }
 

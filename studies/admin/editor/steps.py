@@ -113,7 +113,7 @@ class StepForm(forms.Form):
 
 
 def thumbnail(step: Step) -> dict[str, Any]:
-    """The whole stimulus, for the researcher's eyes."""
+    """Return the template's context for drawing the whole stimulus, which only the researcher sees."""
     if not (step.stimulus and step.stimulus.has_thumbnail):
         return {}
     return {

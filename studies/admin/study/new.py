@@ -1,7 +1,4 @@
-"""The ways to start a study, and its archive.
-
-Making a study from a preset, and generating it anew with other parameters.
-"""
+"""Starting a study, generating it anew with other parameters, and downloading its archive."""
 
 import secrets
 from typing import Any
@@ -21,8 +18,8 @@ from studies.design.generation import MAX_SEED, create_study, queue_build, regen
 from studies.design.presets import PRESETS, preset_named
 from studies.models import Study
 
-# What is shown comes before how.
-FIRST = [
+# The parameters that say what is shown come first on the form.
+FIRST_FIELDS = [
     PREFIX + name
     for name in (
         "recording",
@@ -54,7 +51,7 @@ class NewStudyForm(RecipeForm):
 def new_from_preset(request: HttpRequest, preset: str) -> HttpResponse:
     picker = Picker(researcher(request).pk, may_browse=True)
     form = NewStudyForm(PRESETS[preset].Parameters, *posted(request), picker=picker)
-    form.order_fields([*form.field_order, *FIRST])
+    form.order_fields([*form.field_order, *FIRST_FIELDS])
 
     def create() -> Study:
         slug, seed = form.cleaned_data["slug"], form.cleaned_data["seed"]
@@ -78,7 +75,7 @@ def parameters(request: HttpRequest, study: Study) -> HttpResponse:
         initial={"seed": recipe["seed"]},
         picker=picker,
     )
-    form.order_fields(["seed", *FIRST])
+    form.order_fields(["seed", *FIRST_FIELDS])
 
     def change() -> None:
         regenerate(study, form.parameters, form.cleaned_data["seed"])
@@ -136,7 +133,7 @@ def new_study(request: HttpRequest) -> Any:
 
 @needs(Right.EDIT)
 def archive(request: HttpRequest, study: Study) -> StreamingHttpResponse:
-    """Not for viewers, since it holds the owner's recordings and models."""
+    """Download the archive. Viewers may not, since it holds the owner's recordings and models."""
     published = "published" in request.GET
     state = (
         "draft"

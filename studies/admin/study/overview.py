@@ -1,7 +1,4 @@
-"""A study's own page: its link, its participants, its models and its data.
-
-A study's live page, and finding one of its participants.
-"""
+"""A study's overview, its live monitor, and the search for one of its participants."""
 
 from typing import Any
 
@@ -62,7 +59,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _runs(study: Study) -> list[dict[str, Any]]:
-    """One entry for each label, over all versions."""
+    """Return one entry for each label, over all versions."""
     scripts = dict(study.published_versions().values_list("pk").annotate(Count("scripts")))
     by_label: dict[str, dict[str, Any]] = {}
     runs = Run.objects.filter(version__study=study).order_by("pk")
@@ -79,7 +76,7 @@ def _runs(study: Study) -> list[dict[str, Any]]:
 
 
 def jobs_to_show(study: Study) -> list[Job]:
-    """Of the builds only the last counts. A model's failure is shown beside the model, and goes when it does."""
+    """Return the jobs to show. Of the builds only the last counts, and a model's failure is shown beside it."""
     last = last_build(study)
     shown = [
         job

@@ -1,7 +1,4 @@
-"""What a study pays, and its ledger.
-
-Comparing a platform's submissions with a study's visits, and acting on that.
-"""
+"""A study's rates of pay, its ledger, and settling up with the platform's list of submissions."""
 
 from typing import Any
 
@@ -149,7 +146,7 @@ class SubmissionsForm(forms.Form):
 
 
 def compare(request: HttpRequest, study: Study) -> HttpResponse:
-    """Unlike other forms, this never keeps its file, which holds demographics."""
+    """Compare the platform's submissions with the visits. The file holds demographics, so it is never kept."""
     form = SubmissionsForm(request.POST, request.FILES) if request.method == "POST" else SubmissionsForm()
     if form.is_valid():
         try:
@@ -167,22 +164,20 @@ def compare(request: HttpRequest, study: Study) -> HttpResponse:
 def _findings(request: HttpRequest, study: Study, form: SubmissionsForm) -> dict[str, Any]:
     found = reconcile(study, read_submissions(*read_upload(form.cleaned_data["submissions"])))
     study.audit.create(actor=researcher(request), action="Compared the platform’s ids with the study’s")
-    groups = [
-        (
-            *finding.value,
-            [(line, [ACTIONS[change.event] for change in line.changes]) for line in lines],
-            finding is not Finding.AGREED
-            or any(line.changes or (line.visit and line.visit.pay_withheld) for line in lines),
-        )
-        for finding in Finding
-        if (lines := [line for line in found.lines if line.finding is finding])
-    ]
+    groups = []
+    for finding in Finding:
+        lines = [line for line in found.lines if line.finding is finding]
+        if not lines:
+            continue
+        with_actions = [(line, [ACTIONS[change.event] for change in line.changes]) for line in lines]
+        needs_a_look = any(line.changes or (line.visit and line.visit.pay_withheld) for line in lines)
+        groups.append((*finding.value, with_actions, finding is not Finding.AGREED or needs_a_look))
     changes = found.changes and signing.dumps(found.changes, salt=_salt(study), compress=True)
     return {"groups": groups, "elsewhere": found.elsewhere, "changes": changes}
 
 
 def apply(request: HttpRequest, study: Study) -> HttpResponse:
-    """Just what the page showed, whoever has finished since."""
+    """Make just the changes that the comparison showed, whoever has finished since."""
     try:
         shown = signing.loads(request.POST.get("changes", ""), salt=_salt(study), max_age=SHOWN_FOR_S)
     except signing.BadSignature as error:

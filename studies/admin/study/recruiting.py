@@ -135,7 +135,7 @@ class PlacesForm(forms.ModelForm):
 
 
 def conditions_of(study: Study) -> list[str]:
-    """Of the live version and of the draft."""
+    """Return the conditions of the live version and of the draft."""
     contents = filter(None, [study.live and study.live.content_id, study.draft_id])
     return list(dict.fromkeys(key for content in contents for key in load_design(content).conditions))
 

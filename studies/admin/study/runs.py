@@ -62,7 +62,8 @@ def add_model(request: HttpRequest, study: Study) -> HttpResponse:
         label, seed = form.cleaned_data["label"], form.cleaned_data["seed"]
         runs.check_label_is_free(study, label)
         preview = preview_of(study, model, form.parameters, seed)
-        if preview and request.POST.get("seen") != (seen := fingerprint([form.parameters, seed])):
+        seen = fingerprint([form.parameters, seed])
+        if preview and request.POST.get("seen") != seen:
             raise ShowAgainError(preview=preview, seen=seen, verb="Send")
         runs.add_run(study, label, model, form.parameters, seed)
 
@@ -139,7 +140,7 @@ def simulate(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _summary(slug: str, study: Study) -> str:
-    """Empty for a model that cannot be added. One that cannot even be loaded is listed with the cause."""
+    """Return the model's summary, the reason why it cannot be loaded, or nothing if it cannot be added."""
     try:
         if runs.why_not_addable(study, slug):
             return ""

@@ -1,7 +1,4 @@
-"""Who else may see a study, and the log of what they did.
-
-Putting changes of settings in a study's log.
-"""
+"""Who else may see a study, and the log of what they did."""
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -14,7 +11,7 @@ from studies.models import Study, User
 
 
 def log_changes(request: HttpRequest, study: Study, form: forms.BaseForm) -> None:
-    """With the old and new values, so not for a form that holds secrets."""
+    """Add the form's changes to the study's log. It shows old and new values, so the form must hold no secret."""
 
     def described(field: forms.BoundField) -> str:
         if isinstance(field.field, forms.ModelMultipleChoiceField):

@@ -84,14 +84,19 @@ class FrameParameters(Value):
 
 
 def reworded(name: str, default: Any) -> Any:
-    """One of the frame's fields, with a preset's own default."""
+    """Return one of the fields of `FrameParameters`, with a preset's own default."""
     field = FrameParameters.model_fields[name]
     renewed = Field(default, title=field.title, description=field.description)
     renewed.metadata = copy(field.metadata)
     return renewed
 
 
+def questionnaire_minutes(parameters: FrameParameters) -> int:
+    return QUESTIONNAIRE_MINUTES if parameters.questionnaires else 0
+
+
 def framed(task: list[Block], parameters: FrameParameters) -> tuple[Block, ...]:
+    """Return the task's blocks, with consent before them, and the checks, questionnaires and debrief after."""
     contact = f"\n\n**Questions?** {parameters.contact}" if parameters.contact else ""
     return (
         _consent(parameters.consent_text + contact),

@@ -45,7 +45,7 @@ def draft_clip(request: HttpRequest, study: Study) -> HttpResponseBase:
 
 
 def item_clip(request: HttpRequest, study: Study, item: str, name: str) -> HttpResponseBase:
-    """For the report, which plays the items on which people and a model differ most."""
+    """Serve an item's clip to the report, which plays those on which people and a model differ most."""
     for version in study.published_versions():
         for _, step in version.design.steps():
             if item in step.item_ids and (found := media_file(study.owner_id, step, name)):

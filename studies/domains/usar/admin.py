@@ -192,14 +192,12 @@ def infer_beliefs(request: HttpRequest, mission: Mission) -> HttpResponse:
 
 
 def timelines_of(mission: Mission) -> list[dict[str, Any]]:
-    return [
-        {
-            "row": row,
-            "tables": timeline.tables() if (timeline := read_timeline(row)) else [],
-            "figure": admin_url(mission, "figure", row.pk),
-        }
-        for row in mission.timelines.select_related("job")
-    ]
+    shown = []
+    for row in mission.timelines.select_related("job"):
+        timeline = read_timeline(row)
+        tables = timeline.tables() if timeline else []
+        shown.append({"row": row, "tables": tables, "figure": admin_url(mission, "figure", row.pk)})
+    return shown
 
 
 def timeline_figure(request: HttpRequest, mission: Mission, name: str) -> HttpResponse:

@@ -37,18 +37,20 @@ def parameters_of(study: Study) -> MissionParameters:
 
 
 def trajectories_of(study: Study) -> list[Trajectory]:
-    """With the recordings as they now are. Empty if no points have been proposed by the study's recipe."""
+    """Return the trajectories that the study's recipe has proposed, with the recordings as they now are."""
     parameters = parameters_of(study)
 
-    def now(trajectory: Trajectory) -> Trajectory:
+    def with_current_recordings(trajectory: Trajectory) -> Trajectory:
         if row := screens.mission_row(study.owner_id, trajectory.mission):
             sources = screens.sources_of(row, trajectory.view, parameters.picture)
             trajectory = trajectory.model_copy(update={"sources": sources})
         return trajectory.with_proposals(
-            trajectory.on_film(study.owner_id, trajectory.candidates), trajectory.sampled
+            trajectory.covered_by_recordings(study.owner_id, trajectory.candidates), trajectory.sampled
         )
 
-    return list(map(now, proposed(study, basis_of(parameters, wanted_recipe(study)["seed"]))))
+    return list(
+        map(with_current_recordings, proposed(study, basis_of(parameters, wanted_recipe(study)["seed"])))
+    )
 
 
 def propose_again(study: Study) -> None:
@@ -61,7 +63,10 @@ def points_of(study: Study, trajectory: Trajectory) -> tuple[Point, ...]:
 
 
 def set_points(study: Study, trajectory: Trajectory, points: Sequence[Point] | None) -> None:
-    """None goes back to the sample. Points that make no trial are refused at once."""
+    """Generate the study anew with these points, or for None with the sample.
+
+    Points that make no trial are refused at once.
+    """
     study.refresh_from_db()
     parameters = parameters_of(study)
     by_hand = {key: kept for key, kept in parameters.points.items() if key != trajectory.key}

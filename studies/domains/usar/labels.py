@@ -1,7 +1,4 @@
-"""The majority's answer about each utterance, as a table that `train utterances` learns from.
-
-Tables of labelled utterances, kept as they were uploaded.
-"""
+"""Tables of labelled utterances: those that a researcher uploads, and the one that a study's answers make."""
 
 from collections import Counter, defaultdict
 
@@ -14,7 +11,7 @@ from studies.results.table import Table, cell
 
 
 def add_label_table(owner: User, upload: usar.Upload) -> LabelTable:
-    """The same table again is the same row."""
+    """Store the table as it was uploaded. The same table again gives the same row."""
     summary = usar.summarize_labels(upload).model_dump(mode="json")
     document = {"format_version": 1, "columns": upload.columns, "summary": summary}
     fields = {"owner": owner, "name": upload.name, "data": upload.read(), "document": document}
@@ -29,10 +26,15 @@ COLUMNS = ("text", "team", MARKER_RELATED.key, "votes", "simulated")
 
 
 def labels_table(cohort: Cohort) -> Table:
-    """Of those who finished and were not excluded. A tie has no label, so training leaves it out."""
+    """Return the majority's answer about each utterance, as a table that `train utterances` learns from.
+
+    Only those who finished and were not excluded count. A tie has no label, so training leaves it out.
+    """
     votes: dict[Said, Counter[str]] = defaultdict(Counter)
     for visit, stored in cohort.with_responses():
-        for response in stored if visit.finished and not visit.excluded else ():
+        if visit.excluded or not visit.finished:
+            continue
+        for response in stored:
             step = visit.step_at(response.position)[1]
             if isinstance(step.stimulus, Said) and step.questions[response.slot].key == MARKER_RELATED.key:
                 votes[step.stimulus][response.answer] += 1

@@ -27,12 +27,12 @@ from models_engine.usar.video_study.speech import Line, lines_in, lines_of, utte
 from models_engine.usar.video_study.stimuli import MissionClip
 from studies.design.presets import Preset
 from studies.design.presets.frame import (
-    QUESTIONNAIRE_MINUTES,
     READING_CONSENT,
     VIDEO_CONSENT,
     FrameParameters,
     framed,
     pages,
+    questionnaire_minutes,
     reworded,
 )
 from studies.document import MAX_CONDITIONS, MAX_STEPS, Block, Design, Role, Step
@@ -119,7 +119,7 @@ class MissionParameters(Pacing, FrameParameters):
     talk_model: str = talk_model()
     belief_model: str = picks(BELIEFS, STARTER, "Belief model", "Likewise, for gru and team-gru.")
     points: dict[str, tuple[Point, ...]] = picks("nothing", {})
-    """Set by hand, by condition. They take the place of the sample."""
+    """The points that were set by hand, by condition. They take the place of the sample."""
 
 
 class TeamParameters(MissionParameters):
@@ -202,7 +202,7 @@ def _build(
     rows = missions_named(study.owner_id, parameters.missions) or missions.simulated_for_study(
         study.owner_id, seed, parameters.simulated_missions, parameters.simulated_length_s, simulating
     )
-    # The same for all, as a mission that ended early must not say so.
+    # All missions are given one length, so that one that ended early does not say so.
     length_s = max(30, 30 * round(max(missions.opened(row).mission.duration_s for row in rows) / 30))
     trajectories, tasks = [], {}
     for done, row in enumerate(rows):
@@ -210,7 +210,7 @@ def _build(
         labelled = missions.opened(row)
         for view in views(labelled.mission):
             trajectory = _trajectory(row, labelled.mission, view, parameters, length_s)
-            candidates = trajectory.on_film(study.owner_id, propose(labelled.mission, view))
+            candidates = trajectory.covered_by_recordings(study.owner_id, propose(labelled.mission, view))
             rng = np.random.default_rng([seed, *trajectory.key.encode()])
             sampled = proposing.sample(candidates, parameters.segments, parameters.window_s, rng)
             trajectories.append(trajectory.with_proposals(candidates, sampled))
@@ -270,15 +270,17 @@ def _design(
     ]
     if all(simulated):
         parameters = parameters.model_copy(update={"debrief_text": parameters.debrief_text + SIMULATED_TEAM})
-    origin = "The missions are simulated." if all(simulated) else "Some of the missions are simulated."
+    notes = [LOG_NOTE]
+    if any(simulated):
+        notes.append(
+            "The missions are simulated." if all(simulated) else "Some of the missions are simulated."
+        )
     return Design(
         title=parameters.title,
-        minutes=READING_MINUTES
-        + max(map(task_minutes, tasks.values()))
-        + QUESTIONNAIRE_MINUTES * parameters.questionnaires,
+        minutes=READING_MINUTES + max(map(task_minutes, tasks.values())) + questionnaire_minutes(parameters),
         conditions=tuple(tasks),
         blocks=framed([*briefing(length_s, of_team=of_team), *blocks], parameters),
-        notes=(LOG_NOTE, *([origin] if any(simulated) else [])),
+        notes=tuple(notes),
     )
 
 
@@ -317,7 +319,7 @@ ENRICHED = (
 )
 UTTERANCES_READING_MINUTES = 3
 LINES_A_SIMULATED_TEAM = 25
-"""Of different ones, with as many about markers as not."""
+"""About how many different lines a team gives, with as many about markers as not."""
 
 
 class UtteranceParameters(FrameParameters):
@@ -387,20 +389,20 @@ def build_utterances(parameters: UtteranceParameters, seed: int, progress: Progr
         Block(key="quiz", title="Quiz", role=Role.QUIZ, steps=(quiz,)),
     ]
     simulated = [line.simulated for line in lines]
-    origin = "The speech is simulated." if all(simulated) else "Some of the speech is simulated."
+    notes = [ENRICHED] if parameters.enrich else []
+    if any(simulated):
+        notes.append("The speech is simulated." if all(simulated) else "Some of the speech is simulated.")
     return Design(
         title=parameters.title,
-        minutes=UTTERANCES_READING_MINUTES
-        + task_minutes(sets[0])
-        + QUESTIONNAIRE_MINUTES * parameters.questionnaires,
+        minutes=UTTERANCES_READING_MINUTES + task_minutes(sets[0]) + questionnaire_minutes(parameters),
         conditions=tuple(block.condition or "" for block in tasks),
         blocks=framed([*briefing, *tasks], parameters),
-        notes=(*([ENRICHED] if parameters.enrich else []), *([origin] if any(simulated) else [])),
+        notes=tuple(notes),
     )
 
 
 def _lines(parameters: UtteranceParameters, owner_id: int) -> list[Line]:
-    """The table's come last, so that its labels count where a mission has the same words."""
+    """Return the missions' lines and then the table's, whose labels count where both have the same words."""
     lines = [
         line
         for row in missions_named(owner_id, parameters.missions)

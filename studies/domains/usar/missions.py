@@ -81,7 +81,7 @@ def simulate(progress: jobs.Progress, owner_id: int, options: dict[str, Any]) ->
 def simulated_for_study(
     owner_id: int, seed: int, count: int, duration_s: int, progress: jobs.Progress
 ) -> list[Mission]:
-    """Teams that no starter model has met, and that speak in phrasings that it has not heard. They are kept."""
+    """Return stored missions of simulated teams, whose seeds and phrasings no starter model has met."""
     rows = []
     seeds = team_seeds(f"study of {duration_s} s", seed, count)
     for own_seed, report in zip(seeds, stages(progress, *[1] * count), strict=True):
@@ -92,7 +92,7 @@ def simulated_for_study(
 
 
 def set_beliefs(row: Mission, table: usar.Upload) -> list[str]:
-    """Returns any warnings."""
+    """Store the mission's true beliefs, and return any warnings."""
     mission = opened(row).mission
     beliefs = usar.read_beliefs(table, mission)
     row.beliefs = _beliefs_document(beliefs)
@@ -112,7 +112,7 @@ def opened(row: Mission) -> usar.LabelledMission:
 
 
 def store(owner_id: int, readings: Iterable[usar.Reading]) -> list[Mission]:
-    """A mission that is already there stays one row, and takes the beliefs if there are any."""
+    """Store the missions. One that is already there stays one row, and takes any new beliefs."""
     rows = []
     for reading in readings:
         mission = reading.mission
@@ -184,7 +184,7 @@ def _incoming() -> Path:
 
 
 def _drop_abandoned_uploads() -> None:
-    """A cancelled job keeps its files for a while, so that it can be tried again."""
+    """Delete old uploads. A cancelled job keeps its files for a while, so that it can be tried again."""
     for folder in _incoming().iterdir():
         if time.time() - folder.stat().st_mtime > KEEP_UNREAD_S:
             shutil.rmtree(folder, ignore_errors=True)

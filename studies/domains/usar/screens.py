@@ -24,12 +24,14 @@ def picture_of(recipe: dict[str, Any]) -> str:
 
 
 def sources_of(row: Mission, view: str, picture: str) -> tuple[Source, ...]:
-    """A rescuer's view takes only that rescuer's own screen."""
+    """Return the recordings that a view shows. A rescuer's view takes only that rescuer's own screen."""
     # Here, so that a study with no recording does not load the codecs.
     from studies.domains.media.recordings import source_of
 
-    recordings = row.recordings.filter(**{"callsign": view} if view else {}).order_by("callsign", "digest")
-    return () if picture == "mini-map" else tuple(map(source_of, recordings))
+    if picture == "mini-map":
+        return ()
+    recordings = row.recordings.filter(callsign=view) if view else row.recordings.all()
+    return tuple(source_of(recording) for recording in recordings.order_by("callsign", "digest"))
 
 
 def has_minimap(mission: usar.Mission, view: str, picture: str) -> bool:
@@ -49,14 +51,16 @@ def require_all_shown(row: Mission, mission: usar.Mission, view: str, picture: s
             f"There is nothing to show of {title}: it has no {LACKS[picture]}. Line one up under Recordings, or "
             "choose another Picture."
         )
-    if not (view or "" in filmed) and (unseen := set(mission.callsigns) - filmed):
+    # A recording with no callsign shows the whole team.
+    unseen = set() if view or "" in filmed else set(mission.callsigns) - filmed
+    if unseen:
         raise InputError(
             f"Nothing would show {min(unseen)} in {title}. Add their recording, or the mini-map."
         )
 
 
 def black_starts(owner_id: int, clips: Iterable[MissionClip]) -> list[str]:
-    """Notes for the report, on recordings that begin after their mission."""
+    """Return notes for the report on the recordings that begin after their mission."""
     late_s = {
         (clip.mission, clip.view): max((-source.offset_s for source in clip.sources), default=0)
         for clip in clips
@@ -69,7 +73,7 @@ def black_starts(owner_id: int, clips: Iterable[MissionClip]) -> list[str]:
 
 
 def mission_row(owner_id: int, digest: str) -> Mission | None:
-    """The one that a design's copy was made of, if both are here."""
+    """Return the mission that a design's copy was made of, if both are here."""
     try:
         fingerprint = _fingerprint(owner_id, digest)
     except InputError:

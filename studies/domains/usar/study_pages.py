@@ -21,7 +21,7 @@ from models_engine.questions import fingerprint
 from models_engine.tables.upload import Upload
 from models_engine.usar.minimap.frames import Minimap
 from models_engine.usar.video_study.decision_points import KIND_NAMES, RESCUER_KINDS, TEAM_KINDS, Kind, Point
-from models_engine.usar.video_study.stimuli import Said
+from models_engine.usar.video_study.stimuli import MissionClip, Said
 from studies.admin.domain_pages import DomainPages
 from studies.admin.downloads import attachment, drawing
 from studies.admin.owned import (
@@ -55,7 +55,7 @@ from studies.results.exports import file_prefix
 from studies.results.table import as_csv
 
 BLANK_ROWS = 2
-# In the timeline's own units.
+# These are in the units of the timeline's SVG.
 LEFT, RIGHT, LANE = 110, 985, 34
 
 
@@ -140,22 +140,21 @@ def decision_points_page(request: HttpRequest, study: Study) -> HttpResponse:
         return request.get_full_path()
 
     causes = {each.point: each.cause for each in trajectory.candidates}
+    draft_clips = clips_of(load_design(study.draft_id)) if study.draft_id else {}
     clips = {
         clip.cut_s: name
-        for name, clip in (clips_of(load_design(study.draft_id)) if study.draft_id else {}).items()
-        if (getattr(clip, "mission", ""), getattr(clip, "view", "")) == (trajectory.mission, trajectory.view)
+        for name, clip in draft_clips.items()
+        if isinstance(clip, MissionClip)
+        and (clip.mission, clip.view) == (trajectory.mission, trajectory.view)
     }
-    rows = [
-        {
-            **{part: form[f"{part}_{row}"] for part in ("time", "kind", "drop")},
-            "point": point,
-            "cause": point and causes.get(point, "Set by hand"),
-            "clip": point
-            and point.time_s in clips
-            and admin_url(study, "clip") + f"?name={clips[point.time_s]}",
-        }
-        for row, point in enumerate([*points, *[None] * BLANK_ROWS])
-    ]
+    rows = []
+    for number, point in enumerate([*points, *[None] * BLANK_ROWS]):
+        row: dict[str, Any] = {part: form[f"{part}_{number}"] for part in ("time", "kind", "drop")}
+        if point:
+            row |= {"point": point, "cause": causes.get(point, "Set by hand")}
+            if point.time_s in clips:
+                row["clip"] = f"{admin_url(study, 'clip')}?name={clips[point.time_s]}"
+        rows.append(row)
     return form_page(
         request,
         form,
@@ -236,7 +235,7 @@ def download_labels(request: HttpRequest, study: Study) -> StreamingHttpResponse
 
 
 def train_on_labels(request: HttpRequest, study: Study) -> HttpResponse:
-    """Keeps the labels as they now are among the researcher's label tables, and opens the form for training."""
+    """Store the labels as they now are among the researcher's label tables, and open the form for training."""
     cohort = Cohort(study, simulated="simulated" in request.GET)
     labels = labels_table(cohort)
     if not labels.rows:

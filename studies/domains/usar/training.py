@@ -25,7 +25,7 @@ MOST_HEARD = 0.1
 
 
 class UsarModelKind(ModelKind):
-    """A starter's seeds are drawn apart from those of a study's simulated missions, so it has met none of those."""
+    """What both kinds share. A starter's seeds differ from those of any study's simulated missions."""
 
     def seen_in_training(self, model: TrainedModel, version: Version) -> str:
         card = Card.read(model.card)
@@ -139,5 +139,5 @@ def _labelled_missions(folder: Path) -> list[usar.LabelledMission]:
 
 
 def classifier(ids: list[int]) -> usar.TalkClassifier:
-    """The trained one, or `keywords` if none was chosen."""
+    """Return the trained classifier with that id, or `keywords` if none was chosen."""
     return usar.load_classifier(chosen_rows(TrainedModel, ids)[0].path if ids else "keywords", "marker")

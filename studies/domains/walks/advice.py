@@ -26,8 +26,8 @@ HALF_WAY_ADVICE = (
     "Unless you are repeating the paper's design, generate them with a varied pause."
 )
 # A shorter walk has so few places to pause that it often pauses at its half by chance.
-TELLING_STEPS = 4
-TELLING_WALKS = 6
+FEWEST_MOVES = 4
+FEWEST_WALKS = 6
 
 
 def gridworld_advice(design: Design) -> list[str]:
@@ -39,13 +39,13 @@ def gridworld_advice(design: Design) -> list[str]:
 
 
 def _pause_half_way(walks: list[tuple[Step, Episode]]) -> bool:
-    """Whether nearly all do. Walks from the editor, and those of a stored design, may come with no note."""
+    """Return whether nearly all walks pause at half their length. Those from the editor come with no note."""
     at_half = [
         step.cut == len(episode.actions) // 2
         for step, episode in walks
-        if step.cut and len(episode.actions) >= TELLING_STEPS
+        if step.cut and len(episode.actions) >= FEWEST_MOVES
     ]
-    return sum(at_half) >= max(TELLING_WALKS, 0.9 * len(at_half))
+    return sum(at_half) >= max(FEWEST_WALKS, 0.9 * len(at_half))
 
 
 def _advice_on_truths(step: Step, episode: Episode) -> Iterator[str]:

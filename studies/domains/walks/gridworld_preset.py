@@ -22,11 +22,11 @@ from studies.design.parts import changed
 from studies.design.presets import Preset
 from studies.design.presets.frame import (
     DEBRIEF,
-    QUESTIONNAIRE_MINUTES,
     FrameParameters,
     choice,
     framed,
     pages,
+    questionnaire_minutes,
     reworded,
 )
 from studies.document import Block, Design, Role, Step
@@ -37,7 +37,7 @@ SECONDS_PER_TRIAL = 18
 READING_MINUTES = 3
 
 
-def _known(names: str) -> str:
+def _check_model_names(names: str) -> str:
     listed = names.replace(",", " ").casefold().split()
     if unknown := set(listed) - set(catalog.OBSERVERS):
         raise ValueError(f"there is no built-in model {min(unknown)}")
@@ -48,7 +48,7 @@ def _known(names: str) -> str:
 
 MoreModels = Annotated[
     str,
-    AfterValidator(_known),
+    AfterValidator(_check_model_names),
     Field(
         title="More models",
         description="Run beside ibl, bayesian and the baselines. ibl-paper is the paper's own observer, and ibl our "
@@ -87,7 +87,7 @@ def observation_design(
     task_minutes = math.ceil((len(trials.training[0]) + len(trials.test)) * SECONDS_PER_TRIAL / 60)
     return Design(
         title=parameters.title,
-        minutes=READING_MINUTES + task_minutes + QUESTIONNAIRE_MINUTES * parameters.questionnaires,
+        minutes=READING_MINUTES + task_minutes + questionnaire_minutes(parameters),
         conditions=tuple(training),
         blocks=framed(blocks, parameters),
         notes=notes,

@@ -33,7 +33,7 @@ def add_generated(
     seed: int,
     had: Sequence[Sequence[str]] = (),
 ) -> None:
-    """`had` are the items of the block's steps when the job was asked for."""
+    """Generate the trials and add them. `had` lists the items of the block's steps when the job was queued."""
     trials = generate_trials(GenerationOptions.read(options), seed, progress)
     steps = [Step.of(trial, key="grid_1", title=TITLE) for trial in trials]
     if known := sum(list(step.item_ids) in had for step in steps):
@@ -54,9 +54,10 @@ def add_generated(
 
 
 def drawn_gridworld_step(step: Step | None, episode: Episode, cut: int | None, reveal: bool) -> Step:
-    """The truths that follow from the walk are worked out anew, so that none is left from the old one.
+    """Return the step with a drawn walk.
 
-    The questions about the next move and the goal come with a pause, and go with it.
+    The truths are worked out anew, so that none is left from the old walk. The questions about the next move and
+    the goal come with a pause, and go with it.
     """
     if cut is not None and cut >= len(episode.actions) and reveal:
         raise InputError("Nothing is left to show after the answer. Pause earlier, or draw a longer walk.")
@@ -76,12 +77,14 @@ def drawn_gridworld_step(step: Step | None, episode: Episode, cut: int | None, r
 
 
 def _factors(step: Step, episode: Episode) -> dict[str, str]:
-    """Without the agent if the walk is no longer its own, and the complexity if the grid no longer has it."""
+    """Return the step's factors, less the agent if the walk was redrawn, and a complexity that is now untrue."""
     is_redrawn = step.stimulus not in (None, episode)
     factors = {name: level for name, level in step.factors.items() if not (is_redrawn and name == "agent")}
     preferred = factors.get("preferred_object")
     if preferred not in COLOURS:
         return factors
     gap = delta(episode.world, preferred)
-    holds = {"simple": gap <= SIMPLE_DELTA, "complex": gap >= COMPLEX_DELTA}
-    return {name: level for name, level in factors.items() if name != "complexity" or holds.get(level, True)}
+    is_true = {"simple": gap <= SIMPLE_DELTA, "complex": gap >= COMPLEX_DELTA}
+    return {
+        name: level for name, level in factors.items() if name != "complexity" or is_true.get(level, True)
+    }

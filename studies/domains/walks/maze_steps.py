@@ -20,19 +20,19 @@ from models_engine.questions.formats.options import Options
 from studies.design.parts import changed, with_questions
 from studies.document import Step
 
-USUAL = (GOAL, NEXT_ACTION, DESIRE, BELIEF)
+MAZE_QUESTIONS = (GOAL, NEXT_ACTION, DESIRE, BELIEF)
 
 
 def drawn_maze_step(
     step: Step | None, maze: Maze, cut: int | None, reveal: bool, asked: Collection[str]
 ) -> Step:
-    """A reworded question stays while it suits the maze. The truths are worked out anew."""
+    """Return the step with a drawn maze and new truths. A reworded question stays while it suits the maze."""
     _check(maze, cut, reveal, asked)
     step = step or Step(key="maze_1", title="Watch and answer")
-    usual = [own for key in USUAL if key in asked for own in _questions(maze, key)]
-    before = {own.name: own for own in step.questions}
-    questions = [_kept(before.get(own.name), own, step, maze) for own in usual]
-    questions += [own for own in step.questions if own.key not in USUAL]
+    usual = [question for key in MAZE_QUESTIONS if key in asked for question in _questions(maze, key)]
+    before = {question.name: question for question in step.questions}
+    questions = [_updated_question(before.get(question.name), question, step, maze) for question in usual]
+    questions += [question for question in step.questions if question.key not in MAZE_QUESTIONS]
     truths = {name: truth for name, truth in step.truths.items() if name not in (GOAL, NEXT_ACTION)}
     truths |= right_answers(maze, cut, questions)
     return changed(with_questions(step, questions, truths=truths), stimulus=maze, cut=cut, reveal=reveal)
@@ -56,12 +56,13 @@ def _questions(maze: Maze, key: str) -> list[Question]:
     return desire_questions(maze) if key == DESIRE else belief_questions(maze)
 
 
-def _kept(old: Question | None, new: Question, step: Step, maze: Maze) -> Question:
-    """With new options, if the maze now has other goals or actions to offer."""
+def _updated_question(old: Question | None, new: Question, step: Step, maze: Maze) -> Question:
+    """Return the old question in its question wording, with new options if the maze has other goals or actions."""
     if old is None:
         return new
     if old.key in (DESIRE, BELIEF) or (
-        isinstance(step.stimulus, Maze) and _offers(step.stimulus, old.key) == _offers(maze, old.key)
+        isinstance(step.stimulus, Maze)
+        and _options_offered(step.stimulus, old.key) == _options_offered(maze, old.key)
     ):
         return old
     if isinstance(old.format, Options) and isinstance(new.format, Options):
@@ -69,5 +70,5 @@ def _kept(old: Question | None, new: Question, step: Step, maze: Maze) -> Questi
     return changed(new, prompt=old.prompt)
 
 
-def _offers(maze: Maze, key: str) -> object:
+def _options_offered(maze: Maze, key: str) -> object:
     return list(maze.places) if key == GOAL else next_action_question(maze)

@@ -1,4 +1,4 @@
-"""The first paper's experiments, for the command and for the admin's job."""
+"""Rerunning the experiments of Nguyen & Gonzalez (2021), for the command and for the admin's job."""
 
 import json
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ EXPERIMENTS = {
 
 
 def experiment_named(name: str) -> ModuleType:
-    """It has `Options` and `run`."""
+    """Return the experiment's module, which has `Options` and `run`."""
     return import_module(f"models_engine.gridworld.experiments.{name.replace('-', '_')}")
 
 

@@ -153,7 +153,8 @@ def draw_maze(request: HttpRequest, study: Study, block: int, step: int | None =
     form = MazeForm(*posted(request), initial=initial)
 
     def drawn(old: Step | None) -> Step:
-        return drawn_maze_step(old, *map(form.cleaned_data.__getitem__, ("maze", "cut", "reveal", "asked")))
+        given = form.cleaned_data
+        return drawn_maze_step(old, given["maze"], given["cut"], given["reveal"], given["asked"])
 
     def change(design: Design) -> Design:
         return appended(design, block, [drawn(None)]) if step is None else with_part(design, address, drawn)
@@ -173,13 +174,10 @@ def draw_maze(request: HttpRequest, study: Study, block: int, step: int | None =
 
 
 def _as_json(maze: Maze) -> str:
-    """A field to a line."""
+    """Return the maze as JSON, with one field to a line."""
     fields = maze.model_dump(mode="json").items()
-    return (
-        "{\n"
-        + ",\n".join(f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields)
-        + "\n}"
-    )
+    lines = [f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields]
+    return "{\n" + ",\n".join(lines) + "\n}"
 
 
 class WalksPages(DomainPages):

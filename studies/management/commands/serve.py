@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -23,6 +24,7 @@ class Command(OnlookerCommand):
         parser.add_argument(
             "--no-workers", action="store_true", help="leave the jobs to `onlooker worker`, here or elsewhere"
         )
+        parser.add_argument("--ready-file", type=Path, metavar="FILE", help="created once the site answers")
 
     def handle(self, *, host: str, port: int, web_processes: int, **options: Any) -> None:
         if not 1 <= web_processes <= MAX_WEB_PROCESSES:
@@ -34,11 +36,13 @@ class Command(OnlookerCommand):
             self.stdout.write("\n".join(["", "Onlooker is running. Ctrl-C stops it.", "", *lines, ""]))
             self.stdout.write(f"  Data folder  {settings.ONLOOKER_HOME}\n\n")
             self.stdout.flush()
+            if options["ready_file"]:
+                options["ready_file"].touch()
 
         with present():
             supervise(address, web_processes, not options["no_workers"], announce)
 
     def prepare(self, address: Address) -> list[str]:
-        """What to tell the user once the server answers."""
+        """Return the lines to print once the server answers."""
         hint = [] if anyone_can_log_in() else ["               Add a login with: onlooker createsuperuser"]
         return [f"  Admin        {address.url}/admin/", *hint]

@@ -102,69 +102,79 @@ class Command(OnlookerCommand):
         unpack.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
 
     def handle(self, *, action: str, slug: str, **options: Any) -> None:
-        if action == "export":
-            study = study_named(slug)
-            if options["folder"] and options["published"]:
-                raise InputError("Only the draft can be written as a folder. Leave out --published.")
-            chunks = (
-                packed_folder(study) if options["folder"] else packed(study, published=options["published"])
-            )
-            with options["file"].open("wb") as file:
-                file.writelines(chunks)
-            self.stdout.write(f"Wrote {options['file']}.")
-        elif action == "text":
-            options["file"].write_bytes(
-                b"".join(as_csv(Table(COLUMNS, text_rows(study_named(slug))), excel=True))
-            )
-            self.stdout.write(f"Wrote {options['file']}.")
-        elif action == "translate":
-            study, path = study_named(slug), options["file"]
-            if options["language"]:
-                set_language(study, options["language"])
-            if path:
-                self.stdout.write(
-                    translate(study, path.read_bytes(), path.name, overwrite=options["overwrite"])
-                )
-            self.stdout.write(f"The language of {slug} is {language_name(study.language)}.")
-        elif action == "import":
-            with options["file"].open("rb") as file, progress_bar("Importing") as progress:
-                study = import_study(
-                    file, options["file"].name, slug, owner_named(options["owner"]), progress
-                )
-            self.stdout.write(
-                f"Created {slug} ({str(study.draft_id)[:12]}). Open it with: onlooker study publish {slug}"
-            )
-        elif action == "add-model":
-            self.add_model(study_named(slug), options["model"], options["label"] or options["model"], options)
-        elif action == "new" and options["preset"] == "folder":
-            self.load_folder(slug, options)
-        elif action == "new":
-            owner, schema = owner_named(options["owner"]), PRESETS[options["preset"]].Parameters
-            parameters = by_hash(_parameters(options["set"], schema), schema, owner)
-            parameters |= from_files(options["preset"], schema, owner, options)
-            study = create_study(slug, owner, options["preset"], parameters, options["seed"])
-            try:
-                _build(study)
-            except (InputError, KeyboardInterrupt):
-                study.delete()
-                raise
-            self.stdout.write(f"Created {slug}. Open it with: onlooker study publish {slug}")
-        else:
-            study = study_named(slug)
-            if study.draft_id is None:
-                _build(study)
-            for domain in domains():
-                domain.update_draft(study)
-            _make_media(study)
-            changes = changes_from_live(study, draft_of(study)) if study.has_unpublished_draft else ""
-            version = publish(study)
-            for note in filter(None, [changes, *doubts_about(version.design)]):
-                self.note(note)
-            self.stdout.write(
-                f"{slug} is open at {study.get_absolute_url()} ({version}, {version.content_id[:12]})."
-            )
+        actions = {
+            "new": self.new,
+            "publish": self.publish,
+            "add-model": self.add_model,
+            "export": self.export,
+            "text": self.write_text,
+            "translate": self.translate,
+            "import": self.import_archive,
+        }
+        actions[action](slug, options)
 
-    def add_model(self, study: Study, model: str, label: str, options: dict[str, Any]) -> None:
+    def new(self, slug: str, options: dict[str, Any]) -> None:
+        if options["preset"] == "folder":
+            self.load_folder(slug, options)
+            return
+        owner, schema = owner_named(options["owner"]), PRESETS[options["preset"]].Parameters
+        parameters = by_hash(_parameters(options["set"], schema), schema, owner)
+        parameters |= from_files(options["preset"], schema, owner, options)
+        study = create_study(slug, owner, options["preset"], parameters, options["seed"])
+        try:
+            _build(study)
+        except (InputError, KeyboardInterrupt):
+            study.delete()
+            raise
+        self.stdout.write(f"Created {slug}. Open it with: onlooker study publish {slug}")
+
+    def publish(self, slug: str, options: dict[str, Any]) -> None:
+        study = study_named(slug)
+        if study.draft_id is None:
+            _build(study)
+        for domain in domains():
+            domain.update_draft(study)
+        _make_media(study)
+        changes = changes_from_live(study, draft_of(study)) if study.has_unpublished_draft else ""
+        version = publish(study)
+        for note in filter(None, [changes, *doubts_about(version.design)]):
+            self.note(note)
+        self.stdout.write(
+            f"{slug} is open at {study.get_absolute_url()} ({version}, {version.content_id[:12]})."
+        )
+
+    def export(self, slug: str, options: dict[str, Any]) -> None:
+        study = study_named(slug)
+        if options["folder"] and options["published"]:
+            raise InputError("Only the draft can be written as a folder. Leave out --published.")
+        chunks = packed_folder(study) if options["folder"] else packed(study, published=options["published"])
+        with options["file"].open("wb") as file:
+            file.writelines(chunks)
+        self.stdout.write(f"Wrote {options['file']}.")
+
+    def write_text(self, slug: str, options: dict[str, Any]) -> None:
+        table = Table(COLUMNS, text_rows(study_named(slug)))
+        options["file"].write_bytes(b"".join(as_csv(table, excel=True)))
+        self.stdout.write(f"Wrote {options['file']}.")
+
+    def translate(self, slug: str, options: dict[str, Any]) -> None:
+        study, path = study_named(slug), options["file"]
+        if options["language"]:
+            set_language(study, options["language"])
+        if path:
+            self.stdout.write(translate(study, path.read_bytes(), path.name, overwrite=options["overwrite"]))
+        self.stdout.write(f"The language of {slug} is {language_name(study.language)}.")
+
+    def import_archive(self, slug: str, options: dict[str, Any]) -> None:
+        with options["file"].open("rb") as file, progress_bar("Importing") as progress:
+            study = import_study(file, options["file"].name, slug, owner_named(options["owner"]), progress)
+        self.stdout.write(
+            f"Created {slug} ({str(study.draft_id)[:12]}). Open it with: onlooker study publish {slug}"
+        )
+
+    def add_model(self, slug: str, options: dict[str, Any]) -> None:
+        study, model = study_named(slug), options["model"]
+        label = options["label"] or model
         schema = catalog.observer_class(model).Parameters
         if not 0 <= options["seed"] <= MAX_SEED:
             raise InputError(f"The seed must be from 0 to {MAX_SEED}.")
@@ -175,15 +185,15 @@ class Command(OnlookerCommand):
             for line in ("The first prompt:", "", *preview.prompt.splitlines(), "", *preview.sentences()):
                 self.console.print(plain_text(line), soft_wrap=True)
         if options["preview"]:
-            self.note("Nothing was added." + " Only a language model has a preview." * (not preview))
+            reason = "" if preview else " Only a language model has a preview."
+            self.note(f"Nothing was added.{reason}")
             return
         add_run(study, label, model, parameters, options["seed"])
-        self.stdout.write(
-            f"Added {label} to {study}." + " It runs once that is published." * (study.live is None)
-        )
+        when = "" if study.live else " It runs once that is published."
+        self.stdout.write(f"Added {label} to {study}.{when}")
 
     def load_folder(self, slug: str, options: dict[str, Any]) -> None:
-        """Into the study of that name, if it came from a folder too."""
+        """Load a study folder into a new study, or into the study of that name if it came from a folder too."""
         if len(options["files"]) != 1:
             raise InputError("Give one study folder, or a zip of one, with --files.")
         (path,), study = options["files"], Study.objects.filter(slug=slug, preset="folder").first()

@@ -44,18 +44,12 @@ class Command(OnlookerCommand):
         if health_file:
             threading.Thread(target=_report_health, args=(health_file,), daemon=True).start()
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+        queues = "long,clips" if queue == "long" else queue
         # The solo pool forks nothing, which numba's and torch's threads would not survive.
         with present():
             current_app.worker_main(
                 [
-                    *(
-                        "--quiet",
-                        "worker",
-                        "--pool",
-                        "solo",
-                        "--queues",
-                        "long,clips" if queue == "long" else queue,
-                    ),
+                    *("--quiet", "worker", "--pool", "solo", "--queues", queues),
                     *("--hostname", f"{queue}-{os.getpid()}@%h"),
                     *("--without-gossip", "--without-mingle", "--without-heartbeat"),
                 ]
