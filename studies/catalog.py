@@ -43,6 +43,8 @@ class Domain:
     """The path of each kind of trained model's `ModelKind`, by name."""
     exports: dict[str, str] = {}
     """For each table that it adds to `onlooker export`, the path of a function from a `Cohort` to the `Table`."""
+    clip_makers: dict[str, str] = {}
+    """For a domain that builds on `media`, the path of the `ClipMaker` of each of its kinds of clip."""
     demos: dict[str, Demo] = {}
     pages: str = ""
     """The path of the `DomainPages` that it adds to a study's admin pages."""

@@ -32,6 +32,7 @@ class Usar(Domain):
         "beliefs": "studies.domains.usar.training:Beliefs",
     }
     exports = {"labels": "studies.domains.usar.labels:labels_table"}
+    clip_makers = {"mission-video": "studies.domains.usar.screens:MissionClipMaker"}
     demos = {"rescue-demo": Demo("usar-team", DEMO_PARAMETERS, 12)}
     pages = "studies.domains.usar.study_pages:UsarPages"
     file_arguments = "studies.domains.usar.management:MissionFiles"

@@ -1,13 +1,17 @@
 """What is shown of a mission: the one rule by which clips are laid out, and by which they go out of date."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Source
+from models_engine.progress import Progress
 from models_engine.usar.video_study.stimuli import MissionClip
+from studies.document import Design
+from studies.domains.media.clip_makers import ClipMaker
 from studies.domains.usar.mission_copies import kept_mission
 from studies.models import Mission
 
@@ -17,6 +21,31 @@ LACKS = {
     "both": "positions or recording",
 }
 STARTS_BLACK = "A recording of "
+
+
+class MissionClipMaker(ClipMaker):
+    """A clip of a mission has the mini-map, the team's speech, and the recordings that are lined up with it."""
+
+    def render(self, owner_id: int, clip: MissionClip, out: Path, progress: Progress) -> str:
+        from models_engine.usar.video_study.rendering import render_clip
+        from studies.domains.media.recordings import footage_of
+
+        recordings = footage_of(owner_id, clip.sources)
+        return render_clip(clip, recordings, partial(kept_mission, owner_id), out, progress)
+
+    def current_sources(self, owner_id: int, clip: MissionClip, recipe: dict[str, Any]) -> tuple[Source, ...]:
+        row = mission_row(owner_id, clip.mission)
+        if row is None:
+            return super().current_sources(owner_id, clip, recipe)
+        return sources_of(row, clip.view, picture_of(recipe))
+
+    def check(self, owner_id: int, clip: MissionClip, recipe: dict[str, Any]) -> None:
+        if row := mission_row(owner_id, clip.mission):
+            require_all_shown(row, kept_mission(owner_id, clip.mission), clip.view, picture_of(recipe))
+
+    def notes(self, owner_id: int, design: Design) -> list[str]:
+        clips = [step.stimulus for _, step in design.steps() if isinstance(step.stimulus, MissionClip)]
+        return black_starts(owner_id, clips)
 
 
 def picture_of(recipe: dict[str, Any]) -> str:
