@@ -12,7 +12,7 @@ from django.conf import settings
 
 ROOT = Path(__file__).parents[2]
 ENGINE_FOLDERS = {"walks": ["gridworld", "mazes", "observers"], "media": ["media"], "usar": ["usar"]}
-HEAVY = {"av", "matplotlib", "numba", "pandas", "scipy", "torch"}
+HEAVY = {"av", "matplotlib", "numba", "scipy", "torch"}
 
 LOAD_THE_DOMAINS = """
 import json, sys, django

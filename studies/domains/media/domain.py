@@ -17,10 +17,7 @@ from studies.models import Job, Mission, Recording, Study, User
 class MediaDomain(Domain):
     name = "media"
     presets = {"video": "studies.design.presets.file_presets:VIDEO"}
-    jobs = {
-        "clips": "studies.domains.media.clips:render_clips",
-        "media": "studies.domains.media.own_files:make_media",
-    }
+    jobs = {"media": "studies.domains.media.own_files:make_media"}
     demos = {"folder-demo": Demo("folder", {}, 0)}
     pages = "studies.domains.media.study_pages:MediaPages"
     file_arguments = "studies.domains.media.management:VideoFiles"
@@ -46,12 +43,10 @@ class MediaDomain(Domain):
         clips.bring_into_step(study)
 
     def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> list[Job]:
-        queued = []
         if clips.missing_clips(study.owner_id, design):
-            queued.append(clips.queue_clips(study, wake_worker=wake_worker))
-        if job := OwnMedia().queue_media(study, design, wake_worker=wake_worker):
-            queued.append(job)
-        return queued
+            return [clips.queue_clips(study, wake_worker=wake_worker)]
+        job = OwnMedia().queue_media(study, design, wake_worker=wake_worker)
+        return [job] if job else []
 
     def media_file(self, owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
         return clips.clip_file(owner_id, step, name) or OwnMedia().media_file(owner_id, step, name)

@@ -20,7 +20,6 @@ LACKS = {
     "recordings": "recording lined up with it",
     "both": "positions or recording",
 }
-STARTS_BLACK = "A recording of "
 
 
 class MissionClipMaker(ClipMaker):
@@ -95,7 +94,7 @@ def black_starts(owner_id: int, clips: Iterable[MissionClip]) -> list[str]:
         for clip in clips
     }
     return [
-        f"{STARTS_BLACK}{title_of(row, view)} is black for the first {seconds:.0f} s, which the models do read."
+        f"A recording of {title_of(row, view)} is black for the first {seconds:.0f} s, which the models do read."
         for (digest, view), seconds in late_s.items()
         if seconds >= 1 and (row := mission_row(owner_id, digest))
     ]
