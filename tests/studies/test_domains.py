@@ -106,7 +106,7 @@ def test_a_site_without_a_domain_runs_its_other_studies(tmp_path, deleted, new_s
     onlooker("simulate", "left", "--participants", "4", "--observer", model)
     assert model in onlooker("score", "left", "--simulated")
     assert f"\n{model}," in onlooker("export", "left", "predictions", "--simulated")
-    onlooker("export", "left", "dataset", "--simulated", "--out", str(tmp_path / "dataset.zip"))
+    onlooker("export", "left", "zip", "--simulated", "--out", str(tmp_path / "tables.zip"))
     onlooker("study", "export", "left", str(tmp_path / "archive.zip"))
     onlooker("study", "import", str(tmp_path / "archive.zip"), "--slug", "again")
 
