@@ -20,7 +20,7 @@ from models_engine.usar.video_study.speech import lines_of, utterance_trials
 from studies.design.presets import PRESETS
 from studies.document import Design
 from studies.domains.usar.instructions import legends_page
-from studies.domains.walks.gridworld_preset import HALF_WAY_NOTE
+from studies.domains.walks.advice import HALF_WAY_NOTE
 from studies.importing import EXAMPLE
 from tests.engine.mazes.building import maze
 from tests.engine.usar.logs import as_logs

@@ -10,7 +10,7 @@ from studies.design.generation import regenerate
 from studies.design.presets import PRESETS, preset_named
 from studies.domains.usar import screens
 from studies.domains.usar.mission_copies import kept_mission
-from studies.domains.usar.mission_presets import MAX_POINTS, MissionParameters
+from studies.domains.usar.presets import MAX_POINTS, MissionParameters
 from studies.domains.usar.trajectories import Trajectory, basis_of, changed_missions, proposed
 from studies.models import Study
 

@@ -18,9 +18,9 @@ DEMO_PARAMETERS = {
 class Usar(Domain):
     name = "usar"
     presets = {
-        "usar-team": "studies.domains.usar.mission_presets:TEAM",
-        "usar-individual": "studies.domains.usar.mission_presets:RESCUER",
-        "utterances": "studies.domains.usar.mission_presets:UTTERANCES",
+        "usar-team": "studies.domains.usar.presets:TEAM",
+        "usar-individual": "studies.domains.usar.presets:RESCUER",
+        "utterances": "studies.domains.usar.presets:UTTERANCES",
     }
     jobs = {
         "read_missions": "studies.domains.usar.missions:read_uploaded",

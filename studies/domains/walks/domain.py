@@ -6,9 +6,9 @@ from studies.models import Study
 class Walks(Domain):
     name = "walks"
     presets = {
-        "gridworld": "studies.domains.walks.gridworld_preset:GRIDWORLD",
-        "false-belief": "studies.domains.walks.gridworld_preset:FALSE_BELIEF",
-        "food-trucks": "studies.domains.walks.gridworld_preset:FOOD_TRUCKS",
+        "gridworld": "studies.domains.walks.presets:GRIDWORLD",
+        "false-belief": "studies.domains.walks.presets:FALSE_BELIEF",
+        "food-trucks": "studies.domains.walks.presets:FOOD_TRUCKS",
     }
     jobs = {
         "add_gridworlds": "studies.domains.walks.gridworld_steps:add_generated",
