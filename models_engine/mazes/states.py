@@ -97,7 +97,7 @@ def stages(layout: Layout) -> Stages:
             row[cells] = True
         following = [np.empty(0, np.int64)]
         for bit, stands in enumerate(cells_to_stand_in):
-            can_reach = inside[:, stands].any(axis=1)[door_set_of]
+            can_reach = inside[:, stands][door_set_of].any(axis=1)
             following.append(level[can_reach & _can_use(layout, level, bit)] | (1 << bit))
         level = np.unique(np.concatenate(following))
     used = np.concatenate(found)
