@@ -1,1 +1,1 @@
-"""Estimating the gridworld observers' parameters from people's answers, by simulated likelihood."""
+"""Estimating the parameters of any observer that declares `fitted_parameters`, by running it as it is."""

@@ -1,17 +1,18 @@
 """The likelihood around a fit, one parameter at a time and two at a time."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
-from models_engine.fitting.result import Fit, Profile
-from models_engine.fitting.uncertainty import PLAUSIBLE_DROP
+from models_engine.fitting.result import PLAUSIBLE_DROP, Fit, Profile
 from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
 from models_engine.scoring.presentation.wording import spaced
 
 _LOG_TICKS = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 10)
+_MOST_TICKS = 6
 _LEVELS = (0, 3, 10, 30, 100, 300, 1000)
 _DROP = "Log-likelihood, below the best"
 
@@ -19,7 +20,7 @@ _DROP = "Log-likelihood, below the best"
 def profiles(fit: Fit) -> Figure:
     shown = [(model, fitted, name) for model, fitted in fit.models.items() for name in fitted.parameters]
     columns = 2 if len(shown) in (1, 2, 4) else 3
-    rows = -(-len(shown) // columns)
+    rows = math.ceil(len(shown) / columns)
     figure, panels = new_figure(rows, columns, width_in=9.5, height_in=0.6 + 2.5 * rows, share_y=True)
     for spare in panels[len(shown) :]:
         spare.set_visible(False)
@@ -47,9 +48,14 @@ def profiles(fit: Fit) -> Figure:
 
 
 def surface(fit: Fit) -> Figure:
-    fitted = fit.gridworld_models["ibl"]
-    figure, panels = new_figure(1, len(fitted.slices), width_in=9.5, height_in=3.4)
-    for panel, part in zip(panels, fitted.slices, strict=True):
+    shown = [(model, fitted, part) for model, fitted in fit.models.items() for part in fitted.slices]
+    columns = min(len(shown), 3)
+    rows = math.ceil(len(shown) / columns)
+    figure, panels = new_figure(rows, columns, width_in=9.5, height_in=0.6 + 2.8 * rows)
+    for spare in panels[len(shown) :]:
+        spare.set_visible(False)
+    for panel, (model, fitted, part) in zip(panels, shown, strict=False):
+        panel.set_title(lettered(model, 30), fontsize=10)
         across, up = fitted.profiles[part.across], fitted.profiles[part.up]
         norm = BoundaryNorm(_LEVELS, 256, extend="max")
         mesh = panel.imshow(
@@ -66,18 +72,18 @@ def surface(fit: Fit) -> Figure:
             ticks = _ticks(profile)
             axis.set_ticks([_cell_of(tick, profile) for tick in ticks], [f"{tick:g}" for tick in ticks])
     figure.colorbar(mesh, ax=panels, label=_DROP)
-    figure.suptitle(
-        _title("The likelihood surface of ibl, with the third parameter at its best", fit), fontsize=11
-    )
+    figure.suptitle(_title("Likelihood surfaces, with any third parameter at its best", fit), fontsize=11)
     return figure
 
 
 def _cell_of(value: float, profile: Profile) -> float:
-    """Each value tried gets a cell of the same size, or a default utility of exactly 1 would be a hairline."""
+    """Return where a value lies on an axis that gives each value tried a cell of the same size."""
     return float(np.interp(value, profile.values, range(len(profile.values))))
 
 
 def _ticks(profile: Profile) -> list[float]:
+    if len(profile.values) <= _MOST_TICKS:
+        return profile.values
     low, high = profile.values[0], profile.values[-1]
     if profile.is_log:
         usual = [tick for tick in _LOG_TICKS if low <= tick <= high]
@@ -86,10 +92,13 @@ def _ticks(profile: Profile) -> list[float]:
 
 
 def _title(title: str, fit: Fit) -> str:
-    return title + (
-        " (simulated participants)" if fit.simulated else fit.label and f"\n{lettered(fit.label, 95)}"
-    )
+    if fit.simulated:
+        return f"{title} (simulated participants)"
+    return f"{title}\n{lettered(fit.label, 95)}" if fit.label else title
 
 
 def figures_of(fit: Fit) -> dict[str, Callable[[Fit], Figure]]:
-    return {"profiles": profiles} | ({"surface": surface} if fit.gridworld_models else {})
+    figures = {"profiles": profiles}
+    if any(fitted.slices for fitted in fit.models.values()):
+        figures["surface"] = surface
+    return figures

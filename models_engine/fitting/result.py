@@ -1,6 +1,5 @@
 """A fit's options and results, as plain data. They are stored and printed as JSON, so a field's name is public."""
 
-import operator
 from typing import Literal
 
 from pydantic import Field
@@ -8,15 +7,17 @@ from pydantic import Field
 from models_engine.questions import Value
 
 FOLDS = 5
+PLAUSIBLE_DROP = 1.92
+"""Half the 95th percentile of chi-squared with one degree of freedom."""
 
 
 class FitOptions(Value):
     plays: int = Field(
-        500,
+        1280,
         ge=50,
         le=10_000,
         title="Simulated plays",
-        description="Of each grid, below, at and above a default utility of 1. Four times as many halve the "
+        description="How often ibl plays each grid, at each default utility. Four times as many halve the "
         "simulation noise.",
     )
     resamples: int = Field(
@@ -29,9 +30,9 @@ class Parameter(Value):
     value: float
     low: float
     high: float
-    """A 95% interval that allows for the people, the stimuli and the simulation's noise."""
+    """With `low`, a 95% interval that allows for the people, the scenarios and the simulation's noise."""
     simulation_sd: float
-    """How much the value would change with another seed alone."""
+    """How much the value would change with other seeds alone."""
     searched: tuple[float, float]
     identified: bool
     note: str = ""
@@ -46,86 +47,76 @@ class Profile(Value):
 
 
 class Slice(Value):
-    """The same over two parameters, with the lapse at its estimate."""
+    """The highest log-likelihood at each pair of values of two parameters, with the lapse at its estimate."""
 
     across: str
     up: str
     drops: list[list[float]]
-    """[up, across], at the values of the two profiles."""
-
-
-class ModelFit(Value):
-    parameters: dict[str, Parameter]
-    log_likelihood: float
-    log_likelihood_sd: float
-    """Between seeds. 0 for a model that is computed exactly."""
-    log_loss: float
-    """The report's measure, on the answers that were fitted. It flatters."""
-    held_out_log_loss: float
-    """The same, with each answer predicted by a fit that had seen neither its person nor its stimulus."""
-    profiles: dict[str, Profile]
-    slices: list[Slice]
+    """As [up, across], at the values of the two profiles, and less the highest of all."""
 
 
 class Closeness(Value):
-    """To people, on one question. None where a correlation has no value."""
+    """How close the model is to people on one question. A figure is None where a correlation has no value."""
 
     block: str
     question: str
-    range: str = ""
+    range: str
     measure: Literal["correlation", "log_loss"]
     as_run: float | None
     as_fitted: float | None
     held_out: float | None
     low: float | None
     high: float | None
-    """A 95% interval for `held_out`, over the scenarios."""
+    """With `low`, a 95% interval for `held_out`, over the scenarios."""
 
 
-class ObserverFit(Value):
-    """Of an observer that declares its parameters."""
-
+class ModelFit(Value):
     model: str = ""
     label: str = ""
-    """Of the run that was fitted."""
+    """The label of the run that was fitted."""
     run: str = ""
     """A fingerprint of the model's code, seed and other parameters."""
     parameters: dict[str, Parameter]
     without_effect: list[str]
+    """The parameters that were left out, since they change no answer."""
+    simulates: bool
+    """Whether its predictions depend on its seed, and were averaged over seeds."""
     participants: int
     clusters: int
+    """The number of scenarios. A trial that is in none counts as one."""
     responses: int
     folds: int
+    """The number of folds of scenarios."""
+    holds_out_people: bool
+    log_likelihood: float | None
+    """None unless every answer is a choice."""
+    log_likelihood_sd: float
+    """Its standard deviation between seeds."""
+    log_loss: float | None
+    """The mean over the choices that were fitted, if any were. It flatters."""
+    held_out_log_loss: float | None
     groups: list[Closeness]
     profiles: dict[str, Profile]
+    slices: list[Slice]
 
 
 class Fit(Value):
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[2] = 2
     simulated: bool
     participants: int
+    """0 for a table of means."""
     stimuli: int
     responses: int
     options: FitOptions
-    models: dict[str, ModelFit | ObserverFit]
-    source: str = Field("", exclude_if=operator.not_)
-    """Of imported answers."""
-    notes: list[str] = Field([], exclude_if=operator.not_)
-
-    @property
-    def gridworld_models(self) -> dict[str, ModelFit]:
-        return {name: fitted for name, fitted in self.models.items() if isinstance(fitted, ModelFit)}
-
-    @property
-    def observers(self) -> dict[str, ObserverFit]:
-        return {name: fitted for name, fitted in self.models.items() if isinstance(fitted, ObserverFit)}
-
-    @property
-    def is_outdated(self) -> bool:
-        """In format 1 each fold's predictions had a straight line of their own, which lowered their correlation."""
-        return self.format_version == 1 and bool(self.observers)
+    models: dict[str, ModelFit]
+    """By the label of the run."""
+    source: str = ""
+    """Where imported answers came from."""
+    notes: list[str] = []
 
     @property
     def label(self) -> str:
-        """For headings, unless these are the study's own people."""
-        return "simulated" if self.simulated else self.source and f"imported from {self.source}"
+        """Words for a heading, which are empty for the study's own people."""
+        if self.simulated:
+            return "simulated"
+        return f"imported from {self.source}" if self.source else ""

@@ -50,6 +50,7 @@ class BayesianObserver(WalkObserver):
     kinds = GRIDWORLDS
     Parameters = BayesianParameters
     varies_between_people = {"beta": (0, 50), "distance_weight": (0, 10)}
+    fitted_parameters = {"beta": (0.1, 10)}
 
     def reset(self) -> None:
         self._times_sought = np.zeros(len(COLOURS))

@@ -74,6 +74,10 @@ class IBLObserver(WalkObserver):
     Parameters: ClassVar[type[Value]] = IBLParameters
     # The default utility does not vary. The model jumps as that passes 1, and would be another model.
     varies_between_people = {"decay": (0, 10), "noise": (0.001, 10)}
+    fitted_parameters = {"decay": (0, 1.2), "noise": (0.05, 1), "default_utility": {0.5, 1, 2, 4}}
+    # A maze has so many states that the thousands of plays of a fit would take hours.
+    fitted_kinds = GRIDWORLDS
+    plays_parameter = "draws"
     rough_parameters = {"draws": 15}
 
     def reset(self) -> None:

@@ -14,6 +14,7 @@ class PaperIBLObserver(IBLObserver):
 
     runs_by_default = False
     caveat = "the paper's rule, averaged over plays; ibl is our variant"
+    fitted_parameters = {}
     rough_parameters = {"draws": 5}
 
     class Parameters(Value):

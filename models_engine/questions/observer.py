@@ -61,8 +61,14 @@ class Observer:
     """For planning: the parameters in which simulated people differ, each with its range. If it is empty they
     are all alike, and if it is None they differ by their seeds."""
 
-    fitted_parameters: ClassVar[Mapping[str, tuple[float, float]]] = {}
-    """Those that `fit` estimates, each with the range to search."""
+    fitted_parameters: ClassVar[Mapping[str, tuple[float, float] | set[float]]] = {}
+    """The parameters that `fit` estimates, each with a range to search or a set of values to choose among."""
+
+    fitted_kinds: ClassVar[frozenset[str] | None] = None
+    """`fit` takes it only in studies that show one of these stimulus kinds. None stands for all."""
+
+    plays_parameter: ClassVar[str] = ""
+    """The parameter that counts its simulations of a trial, if any. `fit` sets that from its option `plays`."""
 
     rough_parameters: ClassVar[Mapping[str, Any]] = {}
     """For planning: settings that trade precision for speed."""

@@ -3,8 +3,6 @@
 import json
 from collections.abc import Iterator
 
-from django.db.models import F
-
 from models_engine import catalog
 from models_engine.scoring import RunInfo
 from studies.models import Run
@@ -14,15 +12,13 @@ from studies.results.fitting import read_fit
 from studies.results.imported_tables import nobody_in
 
 OUTGROWN = (
-    "The fitted models are not scored, as the participants who count have changed since the fit. Fit again."
-)
-OUTDATED = (
-    "The fitted models are not scored, as the way of holding scenarios out has been corrected. Fit again."
+    "The fitted models are not scored, as the fit is out of date. "
+    "That happens when the participants who count change. Fit again."
 )
 
 
 def held_out_rows(stored: StoredFit) -> Iterator[tuple[str, ...]]:
-    """Model, item, answer, probability, script and participant."""
+    """Yield the held-out predictions as rows of model, item, answer, probability, script and participant."""
     labels, last, seen = _labels(stored), 0, set()
     has_people = nobody_in(Cohort(stored.study, stored.simulated, stored.imported)) is None
     passes = stored.passes.order_by("pk").values_list(
@@ -30,12 +26,14 @@ def held_out_rows(stored: StoredFit) -> Iterator[tuple[str, ...]]:
     )
     while batch := list(passes.filter(pk__gt=last)[:BATCH]):
         for _, document, script, pseudonym in batch:
-            if (whom := (script, pseudonym * has_people)) in seen:
+            whom = script, pseudonym if has_people else ""
+            if whom in seen:
                 continue
             seen.add(whom)
             for model, by_item in json.loads(document)["predictions"].items():
                 for item, given in by_item.items():
-                    for answer, share in given.items() if isinstance(given, dict) else [(repr(given), 1.0)]:
+                    shares = given if isinstance(given, dict) else {repr(given): 1.0}
+                    for answer, share in shares.items():
                         yield labels[model], item, answer, repr(share), *whom
         last = batch[-1][0]
 
@@ -45,36 +43,33 @@ def fitted_runs(stored: StoredFit) -> dict[str, RunInfo]:
     who = "simulated participants" if fit.simulated else "participants"
     return {
         labels[model]: RunInfo(
-            model=own.model if (own := fit.observers.get(model)) else model,
+            model=fitted.model,
             parameters={
                 name: round(found.value, 3) if found.identified else "not identified"
                 for name, found in fitted.parameters.items()
             },
             seed=fit.options.seed,
             code_version=stored.code_version,
-            blind=not own or own.model in catalog.OBSERVERS,
+            blind=fitted.model in catalog.OBSERVERS,
             note=f"Fitted to these {who}, and scored with "
-            + ("the scenario held out" if own else "both the person and the trial held out"),
+            + (
+                "both the person and the scenario held out"
+                if fitted.holds_out_people
+                else "the scenario held out"
+            ),
         )
         for model, fitted in fit.models.items()
     }
 
 
 def fitted_families(stored: StoredFit) -> dict[str, str]:
-    """For each fitted model's label, that of the run which it came from."""
-    fit, labels = read_fit(stored), _labels(stored)
-    runs = Run.objects.filter(version__study=stored.study_id)
-    # The gridworld's models are fitted from their defaults, which the run with the model's own name has.
-    plain = runs.filter(label=F("model"), model__in=list(fit.gridworld_models)).values_list(
-        "label", flat=True
-    )
-    return {labels[model]: model for model in plain} | {
-        labels[name]: own.label for name, own in fit.observers.items()
-    }
+    """Return, by each fitted model's label, the label of the run that it came from."""
+    labels = _labels(stored)
+    return {labels[name]: fitted.label for name, fitted in read_fit(stored).models.items()}
 
 
 def _labels(stored: StoredFit) -> dict[str, str]:
-    """A run that has the label already keeps it."""
+    """Return the report's label for each fitted model. It is never one that a run already has."""
     taken = set(Run.objects.filter(version__study=stored.study_id).values_list("label", flat=True))
     labels = {model: f"{model}-fitted" for model in read_fit(stored).models}
     for model in labels:

@@ -32,8 +32,9 @@ from studies.modelling.runs import (
 from studies.models import CachedReport, Job, Outcome, Pool, Run, Study
 from studies.models.analysis import StoredFit
 from studies.results.cohort import Cohort
-from studies.results.fitted_models import OUTDATED, OUTGROWN, fitted_families, fitted_runs, held_out_rows
-from studies.results.fitting import key_of, read_fit, stored_fit
+from studies.results.fitted_models import OUTGROWN, fitted_families, fitted_runs, held_out_rows
+from studies.results.fitting import is_current as fit_is_current
+from studies.results.fitting import key_of, stored_fit
 from studies.results.frames import PredictionRows, responses_frame
 from studies.results.imported_tables import NOBODY, imported_frame, nobody_in
 
@@ -136,9 +137,10 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool, impo
         rows.add_scripts(version, scripts, scored, is_only_version=len(versions) == 1)
     fit, fitted = stored_fit(cohort), {}
     counted = responses["participant"][(responses["finished"] == "1") & (responses["excluded"] == "0")]
-    is_outdated = fit is not None and read_fit(fit).is_outdated
     families = {}
-    if fit and not is_outdated and (fit.key == key_of(counted.unique()) or nobody_in(cohort) is not None):
+    if fit and (
+        fit_is_current(fit) if nobody_in(cohort) is not None else fit.key == key_of(counted.unique())
+    ):
         fitted, families = fitted_runs(fit), fitted_families(fit)
         rows.add_rows(held_out_rows(fit))
     dataset = Dataset.from_frames(responses, rows.frame(families))
@@ -151,7 +153,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool, impo
     )
     notes = (note for version in cohort.study.published_versions() for note in version.design.notes)
     of_import = cohort.study.imported["notes"] if imported else []
-    outgrown = [OUTDATED if is_outdated else OUTGROWN] if fit and not fitted else []
+    outgrown = [OUTGROWN] if fit and not fitted else []
     report = report.model_copy(
         update={
             "notes": [

@@ -1,4 +1,4 @@
-"""A fit's place in a study. The estimates themselves are tested with the engine, and stood in for here."""
+"""A fit's place in a study. The estimates themselves are tested with the engine."""
 
 import json
 
@@ -6,12 +6,15 @@ import pytest
 from django.core.management import call_command
 
 from models_engine.errors import InputError
-from models_engine.fitting import analysis, bayesian, ibl
-from models_engine.fitting.result import FitOptions, ModelFit, Parameter
+from models_engine.fitting import analysis
+from models_engine.fitting.result import FitOptions
+from models_engine.mazes.questions import goal_question
 from models_engine.questionnaires.beliefs import STORIES
+from models_engine.questions import Trial
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from studies.admin.owned import admin_url
 from studies.document import Step
+from studies.modelling.runs import add_run
 from studies.models import CachedReport, Pool, Run, Visit
 from studies.models.analysis import HeldOutPass, StoredFit
 from studies.results import fitting
@@ -19,33 +22,29 @@ from studies.results.cohort import Cohort
 from studies.results.erasure import erase, withdraw
 from studies.results.fitted_models import OUTGROWN
 from studies.results.report import current_report, report_now
+from tests.engine.mazes.building import maze
 from tests.studies.building import design_of, export, export_bytes, published, small_design, unwatched, work
 from tests.studies.forms import submit
 from tests.studies.taking import Taker, finishers
 
-FITTED = {"ibl-fitted", "bayesian-fitted"}
-
-
-def estimates(search, axes, held_out, options, progress):
-    found = Parameter(value=0.5, low=0.4, high=0.6, simulation_sd=0, searched=(0, 1), identified=True)
-    losses = dict.fromkeys(["log_likelihood", "log_likelihood_sd", "log_loss", "held_out_log_loss"], 1)
-    return ModelFit(
-        parameters={axis.name: found for axis in (*axes, analysis.LAPSE)}, profiles={}, slices=[], **losses
-    )
+RUNS, FITTED = {"chance", "ibl", "bayesian"}, {"ibl-fitted", "bayesian-fitted"}
+QUICK = FitOptions(plays=50, resamples=40)
 
 
 @pytest.fixture
 def study(owner, monkeypatch):
-    monkeypatch.setattr(bayesian, "NODES", 3)
-    monkeypatch.setattr(ibl, "ibl_surfaces", lambda cells, *rest: bayesian.bayesian_surfaces(cells))
-    monkeypatch.setattr(analysis, "fit_model", estimates)
+    """Its only runs are chance, bayesian, and a quick ibl whose decay alone is left to estimate."""
+    monkeypatch.setattr(analysis, "PROFILE_POINTS", 3)
     study = published(small_design(conditions=1, training_trials=2), owner)
     Run.objects.exclude(label="chance").delete()
+    add_run(study, "ibl", "ibl", {"noise": 0.3, "default_utility": 2, "draws": 5, "episodes": 10})
+    add_run(study, "bayesian", "bayesian", {})
+    work()
     return study
 
 
 def fit(study, simulated=False):
-    return fitting.fit_now(Cohort(study, simulated), FitOptions(), unwatched)
+    return fitting.fit_now(Cohort(study, simulated), QUICK, unwatched)
 
 
 def exported_models(study, simulated=False):
@@ -63,7 +62,7 @@ def test_a_current_fit_is_scored_alike_by_score_and_compare_and_an_outgrown_one_
 
     assert (result.participants, result.responses, current_report(cohort)) == (5, 50, None)
     report = report_now(cohort, unwatched)
-    assert set(report.models) == {"chance", *FITTED}
+    assert set(report.models) == RUNS | FITTED
     assert "held out" in report.provenance.runs["ibl-fitted"].note
     assert {own.responses for group in report.groups for own in group.standings} == {10, 15}
     responses, predictions = (export_bytes(study, table) for table in ("responses", "predictions"))
@@ -74,7 +73,7 @@ def test_a_current_fit_is_scored_alike_by_score_and_compare_and_an_outgrown_one_
 
     Visit.objects.update(excluded=False)
     outgrown = report_now(cohort, unwatched)
-    assert (outgrown.models, outgrown.notes, exported_models(study)) == (["chance"], [OUTGROWN], {"chance"})
+    assert (set(outgrown.models), outgrown.notes, exported_models(study)) == (RUNS, [OUTGROWN], RUNS)
 
 
 def test_a_simulated_fit_is_labelled_stays_in_its_pool_and_is_outgrown_by_one_more_person(
@@ -83,23 +82,23 @@ def test_a_simulated_fit_is_labelled_stays_in_its_pool_and_is_outgrown_by_one_mo
     finishers(study, 5, Pool.SIMULATED)
     assert "has 0. Its simulated" in submit(researcher, admin_url(study, "new_fit")).text
 
-    page = submit(researcher, admin_url(study, "new_fit") + "?simulated").url
+    page = submit(researcher, admin_url(study, "new_fit") + "?simulated", set_plays=50, set_resamples=40).url
     assert "data-progress" in researcher.get(page).text
     work()
     made = StoredFit.objects.get().pk
-    call_command("fit", "s", "--simulated", "--json")
+    call_command("fit", "s", "--simulated", "--json", "--plays=50", "--resamples=40")
 
     printed = json.loads(capsys.readouterr().out)
-    assert (printed["simulated"], printed["parameters"]["decay"]["low"]) == (True, 0.4)
+    assert (printed["simulated"], list(printed["parameters"])) == (True, ["decay", "lapse"])
     assert StoredFit.objects.get().pk == made
     assert "These participants are simulated" in researcher.get(page).text
     assert researcher.get(admin_url(study, "fit") + "?file=result.json").status_code == 404
-    assert (exported_models(study, True), exported_models(study)) == ({"chance", *FITTED}, set())
+    assert (exported_models(study, True), exported_models(study)) == (RUNS | FITTED, set())
     real = report_now(Cohort(study, False), unwatched)
-    assert (real.models, real.notes) == (["chance"], [])
+    assert (set(real.models), real.notes) == (RUNS, [])
 
     finishers(study, 1, Pool.SIMULATED)
-    assert exported_models(study, True) == {"chance"}
+    assert exported_models(study, True) == RUNS
     assert "out of date" in researcher.get(admin_url(study)).text
 
 
@@ -111,13 +110,34 @@ def test_nothing_fitted_outlives_a_participant_s_leaving(study, owner, monkeypat
     erase(takers[-1].visit, by=owner)
     assert not any(table.objects.exists() for table in (StoredFit, HeldOutPass, CachedReport))
 
-    monkeypatch.setattr(analysis, "fit_model", lambda *given: withdraw(takers[0].token) and estimates(*given))
+    fit_model = analysis.fit_model
+
+    def fit_while_somebody_withdraws(*given):
+        monkeypatch.setattr(analysis, "fit_model", fit_model)
+        withdraw(takers[0].token)
+        return fit_model(*given)
+
+    monkeypatch.setattr(analysis, "fit_model", fit_while_somebody_withdraws)
     with pytest.raises(InputError, match="withdrew or was erased during the fit"):
         fit(study)
     assert not StoredFit.objects.exists()
 
 
-def test_a_study_without_gridworlds_has_nothing_to_fit(owner):
+@pytest.mark.xfail(reason="A run does not yet record which parameters were set.", strict=True)
+def test_a_parameter_that_was_set_is_held_even_at_its_default(study):
+    add_run(study, "as-set", "bayesian", {"beta": 2.0})
+    assert [run.label for run in fitting.runs_to_fit(study)] == ["ibl", "bayesian"]
+
+
+def test_ibl_is_not_fitted_in_mazes(owner):
+    keyed = maze()
+    trial = Trial(stimulus=keyed, cut=4, questions=[goal_question(keyed)])
+    study = published(design_of(Step.of(trial, key="a", title="A")), owner)
+    assert study.live.runs.filter(label="ibl").exists()
+    assert [run.label for run in fitting.runs_to_fit(study)] == ["btom"]
+
+
+def test_a_study_whose_models_have_no_parameters_has_nothing_to_fit(owner):
     study = published(design_of(Step.of(STORIES[0].trial(), key="a", title="A")), owner)
     with pytest.raises(InputError, match="nothing to fit"):
         fit(study)

@@ -64,6 +64,10 @@ def test_btom_matches_the_people_of_doors_keys_and_gems_at_its_defaults_and_held
     assert walk.models["bounded-2021"][2] == pytest.approx([0.390544, 0.609456, 0])
     assert figure_bytes(report.figure("1-task-goal-walk-1"), "png").startswith(b"\x89PNG")
 
+    study.fits.update(key="")
+    study.reports.all().delete()
+    assert "btom-fitted" not in report_now(Cohort(study, imported=True), unwatched).models
+
 
 @pytest.mark.slow
 def test_btom_matches_the_people_of_the_food_trucks_and_its_lesion_does_not(owner, outside_data):
@@ -105,13 +109,12 @@ def test_the_preset_is_fitted_with_a_lesion_kept_and_its_exports_give_the_same_s
     families = {row["model"]: row["family"] for row in export(study, "predictions", True) if row["family"]}
     assert families == {"btom-fitted": "btom", "hopeful-fitted": "hopeful"}
 
-    stored = study.fits.get()
-    study.fits.update(document=json.dumps(json.loads(stored.document) | {"format_version": 1}))
+    study.fits.update(key="")
     study.reports.all().delete()
     outdated = report_now(Cohort(study, True), unwatched)
     assert "hopeful-fitted" not in outdated.models
-    assert "has been corrected. Fit again." in " ".join(outdated.notes)
-    assert "has since been corrected" in researcher.get(admin_url(study, "fit") + "?simulated").text
+    assert "the fit is out of date" in " ".join(outdated.notes)
+    assert "This fit is out of date" in researcher.get(admin_url(study, "fit") + "?simulated").text
 
 
 def test_a_drawn_maze_gets_its_truths_and_a_redrawn_one_keeps_the_wording_but_not_the_truths(editor):

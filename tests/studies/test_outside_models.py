@@ -5,7 +5,6 @@ import runpy
 import sys
 import tomllib
 from pathlib import Path
-from unittest import mock
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -196,12 +195,11 @@ def test_the_docs_model_is_fitted_once_it_declares_a_parameter_and_a_broken_one_
     study.live.runs.all().delete()
     add_run(study, "habit", "habit", {})
     work()
-    with mock.patch.object(fitting, "_has_gridworlds", return_value=False):
-        fit = fitting.fit_now(Cohort(study), FitOptions(resamples=40), unwatched)
-        assert list(fit.models["habit"].parameters) == ["prior", "lapse"]
-        held_out = predictions_of(study, "habit-fitted")
-        assert held_out.keys() == predictions_of(study, "habit").keys()
+    fit = fitting.fit_now(Cohort(study), FitOptions(resamples=40), unwatched)
+    assert list(fit.models["habit"].parameters) == ["prior", "lapse"]
+    held_out = predictions_of(study, "habit-fitted")
+    assert held_out.keys() == predictions_of(study, "habit").keys()
 
-        install(PACKAGE.replace('{"prior":', '{"priour":'))
-        with pytest.raises(InputError, match=r"habit was not fitted.*priour"):
-            fitting.fit_now(Cohort(study), FitOptions(resamples=40), unwatched)
+    install(PACKAGE.replace('{"prior":', '{"priour":'))
+    with pytest.raises(InputError, match=r"habit was not fitted.*priour"):
+        fitting.fit_now(Cohort(study), FitOptions(resamples=40), unwatched)

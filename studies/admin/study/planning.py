@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from models_engine.errors import InputError
 from models_engine.fitting import summary as fit_summary
 from models_engine.fitting.result import FitOptions
-from models_engine.planning import summary
+from models_engine.planning import summary as power_summary
 from models_engine.planning.result import PowerOptions
 from studies.admin.downloads import figure_response, file_response
 from studies.admin.owned import FORM, GET, Page, admin_url, form_page, posted, render_page
@@ -20,7 +20,6 @@ from studies.design.drafts import draft_of
 from studies.models import Job, Study
 from studies.results import fitting, planning
 from studies.results.cohort import Cohort
-from studies.results.declared_fits import runs_to_fit
 from studies.results.exports import file_prefix
 
 
@@ -69,12 +68,12 @@ def power(request: HttpRequest, study: Study) -> HttpResponse:
         from models_engine.planning.figures import figures_of
 
         result, pay = planning.read_power(plan), planning.pay_of(study)
-        document, figures = summary.as_json(result, pay), figures_of(result)
+        document, figures = power_summary.as_json(result, pay), figures_of(result)
         if "file" in request.GET:
             return _file(request.GET["file"], result, document, figures, study.slug)
         shown = {
             "findings": document["findings"],
-            "tables": summary.tables(result, pay),
+            "tables": power_summary.tables(result, pay),
             "figures": list(figures),
             "file_url": f"?plan={plan.pk}&file=",
         }
@@ -93,7 +92,7 @@ def new_fit(request: HttpRequest, study: Study) -> HttpResponse:
 
     def start() -> str:
         fitting.queue_fit(cohort, FitOptions.read(form.parameters))
-        return admin_url(study, "fit") + (cohort.label and f"?{cohort.label}")
+        return admin_url(study, "fit") + _query(cohort)
 
     intro = (
         "Estimates the parameters of the study’s models from those who finished and are not excluded, and scores "
@@ -128,9 +127,10 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
             "findings": document["findings"],
             "tables": fit_summary.tables(result),
             "figures": list(figures_of(result)),
-            "file_url": f"?{cohort.label and cohort.label + '&'}fit={stored.pk}&file=",
+            "file_url": f"?{cohort.label}&fit={stored.pk}&file="
+            if cohort.label
+            else f"?fit={stored.pk}&file=",
             "is_current": fitting.is_current(stored),
-            "is_outdated": fitting.read_fit(stored).is_outdated,
         }
     elif "file" in request.GET:
         raise Http404
@@ -142,7 +142,7 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         study=study,
         stored=stored,
-        query=(cohort.label and f"?{cohort.label}"),
+        query=_query(cohort),
         job=job if job and job.status != Job.Status.DONE else None,
         **shown,
     )
@@ -162,13 +162,10 @@ def context(study: Study) -> dict[str, Any]:
     return {
         "planning": {
             "can_plan": bool(design and planning.task_blocks(design)),
-            "can_fit": any(
-                fitting.has_trials_to_fit(each) for each in (design, study.live and study.live.design) if each
-            )
-            or bool(runs_to_fit(study)),
+            "can_fit": bool(fitting.runs_to_fit(study)),
             "notes": design.notes if design else (),
             "plan": plan,
-            "finding": plan and summary.findings(planning.read_power(plan), planning.pay_of(study))[0],
+            "finding": plan and power_summary.findings(planning.read_power(plan), planning.pay_of(study))[0],
             "fits": [
                 (stored, Cohort(study, stored.simulated, stored.imported), fitting.is_current(stored))
                 for stored in study.fits.defer("document").order_by("simulated")
@@ -177,11 +174,16 @@ def context(study: Study) -> dict[str, Any]:
     }
 
 
+def _query(cohort: Cohort) -> str:
+    return f"?{cohort.label}" if cohort.label else ""
+
+
 def _file(
     name: str, result: Any, document: dict[str, Any], figures: Mapping[str, Callable[[Any], Any]], prefix: str
 ) -> HttpResponse:
     if name == "result.json":
         return file_response(json.dumps(document, indent=2).encode(), f"{prefix}-{name}")
-    if (draw := figures.get(name.rpartition(".")[0])) is None:
+    draw = figures.get(name.rpartition(".")[0])
+    if draw is None:
         raise Http404
     return figure_response(lambda: draw(result), f"{prefix}-{name}")

@@ -1,1 +1,0 @@
-"""Fitting any observer that declares `fitted_parameters`, by running it as it is."""
