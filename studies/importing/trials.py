@@ -100,7 +100,10 @@ def read_trial_table(data: bytes, name: str, *, max_rows: int = MAX_ROWS) -> pd.
     for other, main in OTHER_NAMES.items():
         if main not in table:
             table = table.rename(columns={other: main})
-    require_column(table, "question")
+    if "question" not in table:
+        raise InputError(
+            f"{name} has no column named question or prompt. Its columns are {', '.join(table)}."
+        )
     if not 1 <= len(table) <= max_rows:
         raise InputError(f"{name} must have from 1 to {max_rows:,} rows, not {len(table):,}.")
     return table.replace(r"\r\n?", "\n", regex=True)
