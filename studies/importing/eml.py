@@ -1,22 +1,176 @@
-"""An EML folder as a design. What cannot be carried over is listed in its notes."""
+"""An EML folder as a design. What cannot be carried over is listed in its notes.
 
+The parts of CogGym's Experiment Markup Language that are read, in each spelling that real files have.
+
+EML's HTML, as Markdown and as plain words.
+"""
+
+import io
+import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import Annotated, Any
+
+from bs4 import BeautifulSoup
+from markdownify import MarkdownConverter
+from PIL import Image
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from models_engine.errors import InputError
 from models_engine.progress import Progress
-from models_engine.questions import Question
+from models_engine.questions import Question, Value
 from models_engine.questions.typed import typed_question
+from studies.design import markdown as pictures
 from studies.design.parts import changed, free_key, key_from, with_question
 from studies.design.problems import Problems, first_few
 from studies.document import Block, Design, Role, Step
 from studies.importing.eml_answers import Lists, are_shares, read_lists, tag_key
-from studies.importing.eml_schema import Config, Loose, Query, Screen, read_screens
-from studies.importing.eml_text import Text
-from studies.importing.files import EML_CONFIG
+from studies.importing.files import EML_CONFIG, Folder, parse_json
 from studies.importing.materials import Materials, title_for
 from studies.importing.trials import with_own_keys
+
+Paths = Annotated[
+    list[str], BeforeValidator(lambda paths: [paths] if isinstance(paths, str) else paths or [])
+]
+
+
+class Loose(Value):
+    """A part of an EML file. Unknown fields are kept, so that the notes can list them."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+
+class Label(Loose):
+    value: float
+    label: str = ""
+
+
+class SliderConfig(Loose):
+    min: float = 0
+    max: float = 100
+    step: float | None = Field(None, gt=0)
+    labels: list[Label] = []
+
+
+class Query(Loose):
+    prompt: str = ""
+    type: str = "multi-choice"
+    tag: str = ""
+    options: list[str] = Field([], validation_alias=AliasChoices("options", "option"))
+    slider_config: SliderConfig = SliderConfig()
+    required: bool = True
+    randomize_order: bool = False
+    answer: int | list[int] | str | None = None
+
+
+class Shown(Loose):
+    input_type: str = "text"
+    media_url: Paths = []
+    title: str = ""
+    text: str = ""
+
+
+class Screen(Loose):
+    id: str = Field(validation_alias=AliasChoices("id", "stimuli_id"))
+    type: str = "trial"
+    text: str = ""
+    media_url: Paths = []
+    stimuli: list[Shown] = []
+    queries: list[Query] = []
+
+
+class Sequence(Loose):
+    seq_id: str = ""
+    blocks: list[list[str]] = []
+
+
+class Condition(Sequence):
+    name: str = Field("", validation_alias=AliasChoices("experimental_condition", "condition", "name"))
+    sequences: list[Sequence] = []
+
+
+class Config(Loose):
+    title: str = Field("", validation_alias="experimentName")
+    flow: list[Condition] = Field(validation_alias="experimentFlow", min_length=1)
+
+
+def read_screens(folder: Folder, name: str, problems: Problems) -> Iterator[tuple[str, Screen]]:
+    """Yield the file and line of each screen in a JSON Lines file, and the screen."""
+    for number, line in enumerate(folder.text(name).split("\n"), 1):
+        where, screen = f"{name}, line {number}", None
+        if line.strip():
+            with problems.at(where):
+                screen = Screen.read(parse_json(line, "it"))
+        if screen:
+            yield where, screen
+
+
+ICON_PX = 26
+
+
+class Text:
+    """Turns EML's HTML into Markdown or plain words. `lost` lists what was not carried over, and where."""
+
+    def __init__(self, materials: Materials) -> None:
+        self.materials = materials
+        self.lost: dict[str, dict[str, None]] = {}
+
+    def lose(self, what: str, where: str) -> None:
+        self.lost.setdefault(what, {})[where] = None
+
+    def markdown(self, html: str) -> str:
+        page = self._parsed(html)
+        for tag in page.find_all(["icon", "img"]):
+            name = self.file(tag.get_text().strip() if tag.name == "icon" else str(tag.get("src", "")))
+            if name:
+                data = self.materials.folder.read(name, pictures.MAX_BYTES)
+                source = self.materials.picture(_as_icon(data, name) if tag.name == "icon" else data, name)
+                tag.replace_with(page.new_tag("img", src=source, alt=str(tag.get("alt", ""))))
+            else:
+                tag.decompose()
+        converter = MarkdownConverter(heading_style="atx", bullets="-", escape_misc=True)
+        return re.sub(r"\n\s*\n\s*", "\n\n", converter.convert_soup(page)).strip()
+
+    def plain(self, html: str) -> str:
+        page = self._parsed(html)
+        for tag in page.find_all(["icon", "img"]):
+            self.lose(
+                "Pictures in questions and options are not shown",
+                tag.get_text().strip() or str(tag.get("src")),
+            )
+            tag.decompose()
+        for tag in page.find_all(["br", "p", "li"]):
+            tag.insert_before(" ")
+        return " ".join(page.get_text().split())
+
+    def file(self, name: str) -> str:
+        """Return a picture's path in the folder, or "". If the stated path is wrong, its one namesake is taken."""
+        folder = self.materials.folder
+        if name in folder:
+            return name
+        found = [] if "://" in name else folder.namesakes(name)
+        if len(found) == 1:
+            self.lose("These pictures’ paths are wrong, and their namesakes are shown", name)
+            return found[0]
+        self.lose("These pictures are not in the folder, and are left out", name[:100])
+        return ""
+
+    def _parsed(self, html: str) -> BeautifulSoup:
+        page = BeautifulSoup(f"<div>{html}</div>", "html.parser")
+        for tag in page.find_all(["script", "style", "svg", "iframe", "video", "audio", "object", "embed"]):
+            self.lose("These tags in a text are left out", str(tag.name))
+            tag.extract()
+        return page
+
+
+def _as_icon(data: bytes, name: str) -> bytes:
+    pictures.media_type_of(data, name)
+    with Image.open(io.BytesIO(data)) as picture:
+        icon, out = picture.convert("RGBA"), io.BytesIO()
+    icon.thumbnail((4 * ICON_PX, ICON_PX))
+    icon.save(out, "PNG")
+    return out.getvalue()
+
 
 TITLES = {Role.PAGES: "Instructions", Role.QUIZ: "Quiz", Role.TASK: "Task"}
 CHOICES = ("multi-choice", "multiple-choice", "single-select", "single-choice")
