@@ -1,8 +1,6 @@
-"""An EML folder as a design. What cannot be carried over is listed in its notes.
+"""A folder in CogGym's Experiment Markup Language (EML) as a design.
 
-The parts of CogGym's Experiment Markup Language that are read, in each spelling that real files have.
-
-EML's HTML, as Markdown and as plain words.
+The classes take each spelling that real files have. What cannot be carried over is listed in the design's notes.
 """
 
 import io
@@ -300,7 +298,7 @@ def _questions(query: Query, key: str, text: Text, lists: Lists) -> list[Questio
     rows = [
         {"subject": str(n), "prompt": f"{prompt}\n{option}".strip()} for n, option in enumerate(options, 1)
     ]
-    return [typed_question("slider", settings, **fields | row) for row in rows]
+    return [typed_question("slider", settings, None, **fields | row) for row in rows]
 
 
 def _truth(query: Query, question: Question) -> str:
