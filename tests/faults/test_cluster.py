@@ -48,7 +48,7 @@ def under_way(people):
     wait_for(lambda: people.steps() >= 2 * len(people), poll_s=0.01)
 
 
-@pytest.mark.parametrize("lull_s", [0, pytest.param(36, marks=pytest.mark.beyond_ci)])
+@pytest.mark.parametrize("lull_s", [0, 36])
 def test_bursts_and_lulls_open_no_more_connections_than_the_manual_says(cluster, lull_s):
     def opened_by_a_burst():
         with crowd(cluster.ports[:1], "s", size=12, think_s=0):
@@ -188,7 +188,6 @@ def test_a_run_over_many_scripts_is_shared_between_the_workers(cluster):
     assert cluster.sql("SELECT DISTINCT count(*) FROM studies_scriptpass GROUP BY run_id") == scripts
 
 
-@pytest.mark.beyond_ci
 def test_a_backup_of_the_live_site_is_whole_and_restores_on_either_engine(cluster, tmp_path):
     backup = tmp_path / "backup.zip"
     with crowd(cluster.ports, "s", size=3, think_s=0.4) as people:

@@ -140,7 +140,6 @@ class TestOnOneSite:
         arrived(site, "afterwards").finish()
 
 
-@pytest.mark.beyond_ci
 def test_a_restore_waits_for_an_orphaned_server_and_then_keeps_what_was_paid_and_erased(tmp_path):
     site, backup = site_with_a_study(tmp_path / "home"), tmp_path / "backup.zip"
     with site.serving("serve", "--no-workers"), logged_in(site.url) as browser:
@@ -175,7 +174,6 @@ def test_a_restore_waits_for_an_orphaned_server_and_then_keeps_what_was_paid_and
         assert len(sql(elsewhere, "SELECT 1 FROM studies_payment")) == 2
 
 
-@pytest.mark.beyond_ci
 def test_models_that_die_or_hang_fail_alone_and_hold_up_neither_the_report_nor_clips(tmp_path):
     (record := tmp_path / "broken-1.dist-info").mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: broken\nVersion: 1\n")

@@ -161,7 +161,6 @@ def test_a_withdrawal_outlasts_a_cut_connection_and_a_closed_tab(site, grids, ne
         expect(page.get_by_role("heading", name="You have withdrawn")).to_be_visible()
 
 
-@pytest.mark.beyond_ci
 def test_a_phone_with_an_older_browser_takes_a_gridworld_study(site, grids, new_context):
     context = new_context(has_touch=True, is_mobile=True, **PHONE)
     context.add_init_script("delete AbortSignal.timeout")

@@ -158,7 +158,6 @@ def take(page, link, wrong_first=False):
     person.confirm()
 
 
-@pytest.mark.beyond_ci
 def test_a_study_is_built_recruited_for_and_exported_with_forms_alone(site, admin, new_context, platform):
     (origin, received), researcher = platform, Researcher(admin)
     build(researcher)

@@ -23,7 +23,6 @@ class Labeller(Participant):
             super().choose()
 
 
-@pytest.mark.beyond_ci
 def test_people_s_labels_train_a_classifier_that_travels_with_a_recording(
     site,
     admin,

@@ -90,7 +90,6 @@ def test_the_example_goes_from_a_zip_to_a_report_with_a_model_that_looks(site, a
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.beyond_ci
 def test_real_stories_are_taken_to_the_end(site, new_context, outside_data, device):
     site.run(
         "study",
@@ -107,7 +106,6 @@ def test_real_stories_are_taken_to_the_end(site, new_context, outside_data, devi
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.beyond_ci
 def test_a_real_eml_experiment_is_taken_to_the_end_and_has_its_peoples_report(
     site, new_context, outside_data, device
 ):

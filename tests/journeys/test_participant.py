@@ -53,7 +53,6 @@ class Inspector:
 
 
 @pytest.mark.slow
-@pytest.mark.beyond_ci
 def test_the_whole_study_survives_a_reload_and_dropped_requests(site, new_context):
     url = open_study(site, "whole", "gridworld")
     page = new_context().new_page()

@@ -47,13 +47,7 @@ def open_study(site, slug, preset, *files, **parameters):
     ("preset", "parameters", "width", "questions"),
     [
         ("usar-team", {"segments": 5, "marker_talk": "keywords"}, 1280, {"final_score", "legend_current"}),
-        pytest.param(
-            "usar-individual",
-            {"segments": 2, "rescuers": "Red"},
-            360,
-            {"marker_meaning", "reaction"},
-            marks=pytest.mark.beyond_ci,
-        ),
+        ("usar-individual", {"segments": 2, "rescuers": "Red"}, 360, {"marker_meaning", "reaction"}),
     ],
 )
 def test_a_rescue_study_is_taken_with_each_clip_played_to_its_end(
