@@ -38,7 +38,9 @@ with transaction.atomic():
         twin = copy(first)
         twin.pk, twin.pseudonym, twin.token, twin._state.adding = None, new_pseudonym(), new_token(), True
         if {shuffled}:
-            twin.script = Script.objects.create(version=first.version, name=twin.pseudonym, places=first.script.places)
+            twin.script = Script.objects.create(
+                version=first.version, name=twin.pseudonym, order=twin.pseudonym, places=first.script.places
+            )
             for own in first.script.passes.all():
                 # A model that learns gives each order of trials predictions of its own.
                 tilt = random() / 100 if own.run.model in ("ibl", "bayesian") else 0

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import re
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -93,13 +92,6 @@ def observer_version(slug: str) -> str:
     source = inspect.getfile(observer_class(slug))
     package = entry_points(group=ENTRY_POINT_GROUP)[slug].dist
     return f"{package and package.version}+{hashlib.sha256(Path(source).read_bytes()).hexdigest()[:8]}"
-
-
-def is_installed_version(slug: str, version: str) -> bool:
-    """The first release stamped its built-in models with a hash of the whole engine. Each was at version 1."""
-    if slug in OBSERVERS and re.fullmatch(r"0\.1\.0\+[0-9a-f]{8}", version):
-        version = "1"
-    return version == observer_version(slug)
 
 
 def read_stimulus(document: dict[str, Any]) -> Stimulus:

@@ -1,10 +1,9 @@
 """A study's design as one validated document: conditions, and blocks of steps."""
 
-import operator
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -47,18 +46,16 @@ class Step(Trial):
     title: str
     declines: dict[str, str] = {}
     """By question name, the answer that refuses consent and so ends the visit."""
-    checked_truths: dict[str, str] = Field({}, exclude_if=operator.not_)
-    """Those right answers that have another reading, and are known to be meant as they stand."""
-    title_counts: bool = Field(False, exclude_if=operator.not_)
-    """Whether its title is all that tells its items from another step's."""
-    name: str = Field("", max_length=MAX_NAME, exclude_if=operator.not_)
-    """The lab's own for the trial, which no observer is shown."""
-    name_counts: bool = Field(False, exclude_if=operator.not_)
-    """As `title_counts`."""
-    scenario: str = Field("", max_length=MAX_NAME, exclude_if=operator.not_)
+    title_counts: bool = False
+    """Whether the title is part of its items' ids, because nothing else tells them from another step's."""
+    name: str = Field("", max_length=MAX_NAME)
+    """The lab's name for the trial. No observer is shown it."""
+    name_counts: bool = False
+    """Whether the name is part of its items' ids, for the same reason."""
+    scenario: str = Field("", max_length=MAX_NAME)
     """A block's steps that share one stay together, and in order."""
-    description: str = Field("", exclude_if=operator.not_)
-    """Of its stimulus, for models that cannot see."""
+    description: str = ""
+    """The stimulus in words, for models that cannot see."""
 
     @classmethod
     def of(cls, trial: Trial, *, key: str, title: str) -> Self:
@@ -66,7 +63,11 @@ class Step(Trial):
 
     def item_id(self, question: Question) -> str:
         item = super().item_id(question)
-        marks = [self.title] * self.title_counts + [self.name] * self.name_counts
+        marks = []
+        if self.title_counts:
+            marks.append(self.title)
+        if self.name_counts:
+            marks.append(self.name)
         return "i" + fingerprint([item, *marks])[:15] if marks else item
 
     def item_name(self, question: Question) -> str:
@@ -74,14 +75,14 @@ class Step(Trial):
 
     @property
     def cluster(self) -> tuple[str, str]:
-        """What its items share with others that are no fresh evidence beside them, and the word for that."""
+        """The group of related items that the report resamples together, and the word for such a group."""
         if self.scenario:
             return self.scenario, "scenario"
         if self.stimulus and (shared := self.stimulus.parent_cluster()):
             return shared, self.stimulus.cluster_unit
-        return (
-            (self.name, "trial") if self.name else ("", self.stimulus.cluster_unit if self.stimulus else "")
-        )
+        if self.name:
+            return self.name, "trial"
+        return "", self.stimulus.cluster_unit if self.stimulus else ""
 
     @cached_property
     def item_ids(self) -> tuple[str, ...]:
@@ -98,14 +99,14 @@ class Block(Value):
     """None shows the block to everyone."""
     shuffle: bool = False
     """Gives each visit its own order of the steps that ask something. Pages keep their places."""
-    per_person: int | None = Field(None, ge=1, le=MAX_STEPS, exclude_if=operator.not_)
+    per_person: int | None = Field(None, ge=1, le=MAX_STEPS)
     """How many of its scenarios, or lone trials, each visit gets. None gives them all."""
-    feedback: bool = Field(False, exclude_if=operator.not_)
+    feedback: bool = False
     """After each scenario or lone trial, people are told its right answers and their points."""
 
     @cached_property
     def scenarios(self) -> tuple[tuple[int, ...], ...]:
-        """The indices of the steps of each. A step that is in none is on its own."""
+        """The indices of each scenario's steps. A step that is in no scenario counts as one by itself."""
         groups: dict[str | int, list[int]] = {}
         for index, step in enumerate(self.steps):
             groups.setdefault(step.scenario or index, []).append(index)
@@ -117,12 +118,17 @@ class Block(Value):
 
     @cached_property
     def trials(self) -> tuple[tuple[int, ...], ...]:
-        """Those of its scenarios that ask something."""
+        """The scenarios that ask at least one question."""
         return tuple(each for each in self.scenarios if any(self.steps[index].questions for index in each))
 
     def feedback_after(self, index: int) -> list[tuple[int, int]]:
-        """The step and the slot of each question whose truth is told. One pause's would give away the next's."""
-        scenario = self.scenario_of[index] if self.feedback and self.scenario_of[index][-1] == index else ()
+        """Return the step and the slot of each question whose right answer is shown after this step.
+
+        Feedback waits for a scenario's last step, since one pause's answer would give away the next's.
+        """
+        scenario = self.scenario_of[index]
+        if not self.feedback or index != scenario[-1]:
+            return []
         return [
             (step, slot)
             for step in scenario
@@ -132,28 +138,22 @@ class Block(Value):
 
     @property
     def wording_version(self) -> str:
-        """Names all that the block says, as a record of what someone consented to."""
+        """A fingerprint of all that the block says, as a record of what someone consented to."""
         return "t" + fingerprint([(step.title, step.text, step.item_ids) for step in self.steps])[:11]
 
 
 class Design(Value):
-    """It may be unfinished. The checklist says whether it can be taken."""
+    """A study's conditions and blocks. It may be unfinished: the checklist says whether it can be published."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     title: str = Field(min_length=1)
     minutes: int = Field(ge=1)
     conditions: tuple[Key, ...] = Field(min_length=1, max_length=MAX_CONDITIONS)
     blocks: tuple[Block, ...] = Field((), max_length=MAX_BLOCKS)
     notes: tuple[str, ...] = ()
     """Sentences that a reader of the report must know, such as how the items were chosen."""
-    contact: str | None = Field(None, max_length=200, exclude_if=lambda contact: contact is None)
-    """Who runs the study. None leaves it to the preset's parameter."""
-
-    whole_script: bool = Field(False, exclude_if=operator.not_)
-    """Whether models get the instructions, each step's text, and the trials that have no stimulus."""
-
-    def contact_given(self, recipe: dict[str, Any]) -> str:
-        return recipe.get("parameters", {}).get("contact", "") if self.contact is None else self.contact
+    contact: str = Field("", max_length=200)
+    """Who runs the study, and how to reach them."""
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -179,13 +179,7 @@ class Design(Value):
         return ((block, step) for block in self.blocks for step in block.steps)
 
     def script_in(self, plan: list[Place]) -> list[Place]:
-        """The part of a visit's plan that models are taken through."""
-        in_task = [number for number, place in enumerate(plan) if self.is_for_models(*self.at(place))]
-        if not (self.whole_script and in_task):
-            return [plan[number] for number in in_task]
-        return [
-            place for place in plan[: in_task[-1] + 1] if self.at(place)[0].role in (Role.TASK, Role.PAGES)
-        ]
-
-    def is_for_models(self, block: Block, step: Step) -> bool:
-        return block.role is Role.TASK and (self.whole_script or step.stimulus is not None)
+        """Return the part of a visit's plan that models are shown: the instructions and the task, to its end."""
+        roles = [self.blocks[block].role for block, _ in plan]
+        end = max((number + 1 for number, role in enumerate(roles) if role is Role.TASK), default=0)
+        return [place for place in plan[:end] if self.blocks[place[0]].role in (Role.TASK, Role.PAGES)]

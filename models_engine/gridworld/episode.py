@@ -17,7 +17,6 @@ class GridWalk(Walk):
     actions: tuple[Action, ...] = Field((), max_length=1000)
 
     noun = "walk"
-    spoilers_may_be_stored = True
 
     @model_validator(mode="after")
     def _ends_at_the_first_object(self) -> Self:

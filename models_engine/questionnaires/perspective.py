@@ -29,14 +29,6 @@ class Ring(Stimulus):
         """The angle between two neighbouring icons, as seen from any other icon."""
         return 180 / len(self.icons)
 
-    def scoring_flaw(self, question: Question) -> str:
-        if isinstance(question.format, Angle) and question.format.tolerance_deg >= self.spacing_deg:
-            return (
-                "counts pointing at the target’s neighbour as right. Analyse error_deg, or set Right within to "
-                f"{self.spacing_deg / 2:g} for those who are still to come."
-            )
-        return ""
-
 
 RING = Ring(icons=("house", "tree", "boat", "flag", "bell", "moon", "key", "umbrella"))
 

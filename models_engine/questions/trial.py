@@ -89,8 +89,6 @@ class Stimulus(Value):
     """Whether the report draws it, beside the answers at its several cuts."""
     example: ClassVar[Mapping[str, Any]] = {}
     """The fields of one, for the contract test, if no preset shows the kind."""
-    spoilers_may_be_stored: ClassVar[bool] = False
-    """Whether a release let its cuts be published out of order. Designs that hold such cuts get only a warning."""
 
     def until(self, cut: float | None, view: str = "") -> Self:
         """The evidence: a stimulus that holds nothing from after the cut, or from outside the view.
@@ -138,10 +136,6 @@ class Stimulus(Value):
         """For the exports: where viewing starts, and where it stops for the questions."""
         span = self.span(cut, reveal=False)
         return (span.start, span.cut) if span else None
-
-    def scoring_flaw(self, question: "Question") -> str:
-        """Why wrong answers to the question would count as right, and what to do. It follows the question's name."""
-        return ""
 
     def media(self) -> set[tuple[str, str]]:
         """The folder and the name of each stored file that it needs. These are kept, and archived with it."""

@@ -8,7 +8,7 @@ from models_engine.errors import InputError
 from models_engine.scoring.presentation.figure_list import list_figures
 from models_engine.scoring.presentation.findings import findings
 from models_engine.scoring.presentation.long_table import long_table
-from models_engine.scoring.results import FORMAT_VERSION, READABLE_VERSIONS, Results
+from models_engine.scoring.results import FORMAT_VERSION, Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,9 +24,10 @@ class Report(Results):
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
-        if (version := document.get("format_version")) not in READABLE_VERSIONS:
+        version = document.get("format_version")
+        if version != FORMAT_VERSION:
             raise InputError(
-                f"The report has format {version}, and this Onlooker reads up to {FORMAT_VERSION}. Upgrade it."
+                f"The report has format {version}, and this Onlooker reads format {FORMAT_VERSION}."
             )
         return cls.read({key: value for key, value in document.items() if key != "findings"})
 

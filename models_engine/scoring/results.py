@@ -7,9 +7,7 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 from models_engine.questions import Value
 from models_engine.questions.trial import Sketch
 
-# Format 1 has a subset of these fields, so it is read too. Its verdicts came from a faulty method.
 FORMAT_VERSION = 2
-READABLE_VERSIONS = (1, FORMAT_VERSION)
 # Scores that differ by floating-point noise alone are tied.
 TIED = 1e-9
 
@@ -154,7 +152,7 @@ class Ranking(Value):
 
 
 class Judged(Value):
-    """A comparison of models, in both scopes. Reports of format 1 lack some of these fields."""
+    """A comparison of models, in both scopes. It is empty where no model answered."""
 
     verdict: Verdict | None = None
     ranking: Ranking | None = None
@@ -350,6 +348,8 @@ class Inference(Value):
 
 class Results(Value):
     format_version: int = FORMAT_VERSION
+    caution: str = ""
+    """A warning about all its figures, which is shown first."""
     simulated: bool
     margin: float
     seed: int
@@ -372,11 +372,6 @@ class Results(Value):
             if self.simulated
             else self.provenance.source and f"imported from {self.provenance.source}"
         )
-
-    @property
-    def is_outdated(self) -> bool:
-        """Whether it was scored before the method was corrected."""
-        return self.format_version < FORMAT_VERSION
 
     def is_blind(self, model: str) -> bool:
         return model in self.provenance.runs and self.provenance.runs[model].blind

@@ -46,7 +46,7 @@ class StudySerializer(serializers.Serializer):
     slug = serializers.CharField()
     intake = serializers.CharField()
     version = serializers.IntegerField(source="live.number", default=None, allow_null=True)
-    hash = serializers.CharField(source="live.content_id", default=None, allow_null=True)
+    hash = serializers.CharField(source="live.hash", default=None, allow_null=True)
 
 
 class PoolQuery(serializers.Serializer):
@@ -76,7 +76,7 @@ class ResearcherView(APIView):
         query.is_valid(raise_exception=True)
         given = query.validated_data
         try:
-            return Cohort(study, given["simulated"], given["imported"]), given
+            return Cohort.asked_for(study, simulated=given["simulated"], imported=given["imported"]), given
         except InputError as error:
             raise RefusalError("invalid_request", str(error)) from error
 

@@ -1,21 +1,23 @@
 """What a restore must not undo: payments, and what people have asked to be done with their answers.
 
-It is read from the data that are about to be replaced, which may be in any release's shape.
+It is read from the data that are about to be replaced, and written into the restored data.
 """
 
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from typing import Literal
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from models_engine.errors import InputError
 from models_engine.questions import Value
 from studies.models import Event, Identity, Payment, PaymentBatch, Pool, Study, User, Visit
-from studies.participation.settling import ON_THE_PLATFORM, UNDONE, Change, settle
+from studies.participation.payments import void_batch
+from studies.participation.settling import Change, settle
 from studies.results.erasure import comparisons_holding, erase, withdraw
 
 NOT_IN_BACKUP = "not_in_backup"
@@ -30,14 +32,26 @@ class Batch(Value):
     amounts: dict[str, Decimal]
 
 
+class Voided(Value):
+    kind: str
+    number: int
+    made_at: datetime | None
+
+    def is_of(self, batch: PaymentBatch) -> bool:
+        """A restore may give a batch another number, so its time decides wherever that is known."""
+        if self.made_at is None:
+            return (self.kind, self.number) == (batch.kind, batch.pk)
+        return (self.kind, self.made_at) == (batch.kind, batch.made_at)
+
+
 class Record(Value):
-    """Of one study. People are named by their keyed hashes."""
+    """What must be kept of one study. People are named by their keyed hashes."""
 
     slug: str
     created_at: datetime
     ledger_gap_at: datetime | None
     batches: list[Batch]
-    log: list[str]
+    voided: list[Voided]
     erased: list[str]
     withdrawn: list[str]
     withheld: list[str]
@@ -46,36 +60,36 @@ class Record(Value):
 
 
 class Records(Value):
+    format_version: Literal[2] = 2
     studies: list[Record] = []
 
 
 def read_records() -> Records:
-    with connection.cursor() as cursor:
-        columns = connection.introspection.get_table_description(cursor, Study._meta.db_table)
-    gap = ["ledger_gap_at"] * any(column.name == "ledger_gap_at" for column in columns)
-    records = []
-    for fields in Study.objects.values("pk", "slug", "created_at", *gap):
-        study = Study(pk=fields.pop("pk"))
-        people = study.identities.values_list("keyed_hash", flat=True)
-        released = study.identities.filter(visit__pay_withheld=False, visit__events__kind="pay_restored")
-        found = {
-            "batches": _batches(study),
-            "log": list(study.audit.values_list("action", flat=True)),
-            "erased": list(people.filter(erased=True).exclude(turned_away=NOT_IN_BACKUP)),
-            "withdrawn": list(people.filter(visit__withdrawn_at__isnull=False)),
-            "withheld": list(people.filter(visit__pay_withheld=True)),
-            "held_by_settling": _held_by_settling(study),
-            "released_at": dict(released.values_list("keyed_hash").annotate(Max("visit__events__at"))),
-        }
-        records.append(Record.read({"ledger_gap_at": None, **fields, **found}))
-    return Records(studies=records)
+    return Records(studies=[_record_of(study) for study in Study.objects.all()])
+
+
+def _record_of(study: Study) -> Record:
+    people = study.identities.values_list("keyed_hash", flat=True)
+    released = study.identities.filter(visit__pay_withheld=False, visit__events__kind="pay_restored")
+    return Record(
+        slug=study.slug,
+        created_at=study.created_at,
+        ledger_gap_at=study.ledger_gap_at,
+        batches=_batches(study),
+        voided=[Voided.read(fields) for fields in study.voided_batches.values(*Voided.model_fields)],
+        erased=list(people.filter(erased=True).exclude(turned_away=NOT_IN_BACKUP)),
+        withdrawn=list(people.filter(visit__withdrawn_at__isnull=False)),
+        withheld=list(people.filter(visit__pay_withheld=True)),
+        held_by_settling=_held_by_settling(study),
+        released_at=dict(released.values_list("keyed_hash").annotate(Max("visit__events__at"))),
+    )
 
 
 def _held_by_settling(study: Study) -> list[str]:
-    """A later file of the platform's may release these, unlike those that a researcher withheld."""
-    events = Event.objects.filter(visit__study=study.pk, visit__pay_withheld=True, kind="pay_withheld")
-    reasons = dict(events.order_by("pk").values_list("visit__identity__keyed_hash", "detail"))
-    return [person for person, reason in reasons.items() if reason.startswith((ON_THE_PLATFORM, UNDONE))]
+    """Return the people whose pay was last held by settling up, which a later file from the platform may undo."""
+    events = Event.objects.filter(visit__study=study, visit__pay_withheld=True, kind="pay_withheld")
+    latest = dict(events.order_by("pk").values_list("visit__identity__keyed_hash", "settlement"))
+    return [person for person, settlement in latest.items() if settlement is not None]
 
 
 def _batches(study: Study) -> list[Batch]:
@@ -128,6 +142,10 @@ def _carry_into(study: Study, record: Record) -> list[str]:
         "withdrawals": len(withdrawn),
         "erasures": len(erased),
     }
+    # A later restore, of another backup, must know of these too.
+    for voided in record.voided:
+        if voided.made_at and not study.voided_batches.filter(made_at=voided.made_at).exists():
+            study.voided_batches.create(**voided.model_dump())
     notes = [
         f"The comparison {comparison}, which {comparison.owner} can delete, holds answers of someone who was erased."
         for comparison in (comparisons_holding(erased) if erased else ())
@@ -150,12 +168,11 @@ def _carry_into(study: Study, record: Record) -> list[str]:
 
 
 def _void(batch: PaymentBatch, record: Record) -> bool:
-    """The log keeps it, for the next restore."""
-    voidings = [action for action in record.log if action.startswith(f"Voided batch {batch}:")]
-    if not voidings or any(kept.made_at == batch.made_at for kept in record.batches):
+    """Delete a restored batch if it has been voided since, and return whether it was."""
+    is_voided = any(voided.is_of(batch) for voided in record.voided)
+    if not is_voided or any(kept.made_at == batch.made_at for kept in record.batches):
         return False
-    batch.study.audit.create(action=voidings[0])
-    batch.delete()
+    void_batch(batch, by=None)
     return True
 
 

@@ -1,14 +1,13 @@
-"""Bringing a backup back, on either engine and in any later release."""
+"""Bringing a backup back, on either database engine."""
 
 import json
 import shutil
 import tempfile
-import zlib
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -21,6 +20,8 @@ from django.db.models import Model
 from django.utils import timezone
 
 from models_engine.errors import InputError
+from models_engine.tables.zips import open_zip
+from studies import upgrades
 from studies.backup.carry_over import Records, carry_over, read_records
 from studies.backup.site_lock import running_processes
 from studies.backup.write import (
@@ -50,7 +51,10 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
     unfinished = home / UNFINISHED_RESTORE
     is_resumed = unfinished.exists()
     try:
-        with ZipFile(path) as archive, tempfile.TemporaryDirectory(dir=home) as scratch:
+        with (
+            open_zip(path, str(path), any_size=True) as archive,
+            tempfile.TemporaryDirectory(dir=home) as scratch,
+        ):
             manifest = _manifest(archive, path)
             if running := running_processes():
                 raise InputError(f"The site is running (process {running[0]}). Stop it first.")
@@ -64,7 +68,9 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
             notes, records = _set_aside(home, progress) if has_data else ([], Records())
             # On the disk, since the data that they come from are gone if this is cut short.
             if is_resumed:
-                records = Records.model_validate_json(unfinished.read_bytes())
+                records = Records.model_validate(
+                    upgrades.restore_records(json.loads(unfinished.read_bytes()))
+                )
             with ExitStack() as undo:
                 if not is_resumed:
                     undo.callback(unfinished.unlink, missing_ok=True)
@@ -75,16 +81,7 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
             _replace_files(Path(scratch) / "files", home)
     except InputError:
         raise
-    except (
-        BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        ValueError,
-        ValidationError,
-        DataError,
-        IntegrityError,
-    ) as error:
+    except (KeyError, ValueError, ValidationError, DataError, IntegrityError) as error:
         raise InputError(f"{path} is damaged, or is no backup. Nothing was changed.") from error
     call_command("migrate", verbosity=0, interactive=False)
     notes += carry_over(records, is_whole=not is_resumed)
@@ -106,14 +103,18 @@ def _manifest(archive: ZipFile, path: Path) -> Manifest:
 
 
 def _set_aside(home: Path, progress: Progress) -> tuple[list[str], Records]:
-    """What is about to be replaced may hold answers that the backup does not."""
+    """Back up what is about to be replaced, and read its ledger. It may hold answers that the backup does not."""
     path = home / f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}.zip"
     try:
         write_backup(path, progress)
-        records = read_records()
     except DatabaseError as error:
         return [f"What was here could not be read, so no copy of it was kept: {error}"], Records()
-    return [f"What was here is kept in {path}. Delete that when you are sure."], records
+    kept = f"What was here is kept in {path}. Delete that when you are sure."
+    try:
+        call_command("migrate", verbosity=0, interactive=False)
+        return [kept], read_records()
+    except (DatabaseError, LookupError, ValueError) as error:
+        return [kept, f"Its ledger could not be read: {error}"], Records()
 
 
 def _has_data() -> bool:

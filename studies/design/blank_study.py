@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from studies.design.generation import save_new
+from studies.design.generation import new_recipe, save_new
 from studies.design.presets.frame import FrameParameters, framed
 from studies.document import Block, Design, Role
 from studies.models import Content, Study, User
@@ -12,10 +12,10 @@ from studies.models import Content, Study, User
 PORTABLE_SETTINGS = (
     *("rules_document", "quotas", "place_held_minutes", "min_screen_width", "min_screen_height"),
     *("currency", "base_pay", "bonus_per_correct", "bonus_cap", "equivalence_margin", "language", "phrases"),
+    "notes",
 )
 """What a copy or an archive takes along. Codes and exits grant pay, and belong to one recruitment."""
 
-NO_RECIPE = {"format_version": 1, "seed": 0, "parameters": {}}
 CONSENT_TO_REPLACE = "Replace this with the consent text that your ethics board approved."
 
 
@@ -59,4 +59,4 @@ def ready_made(kind: BlockKind) -> Block | None:
 @transaction.atomic
 def blank_study(slug: str, owner: User, title: str) -> Study:
     draft = Content.store(Design(title=title, minutes=5, conditions=("all",)))
-    return save_new(Study(slug=slug, owner=owner, recipe=NO_RECIPE, draft=draft))
+    return save_new(Study(slug=slug, owner=owner, recipe=new_recipe(0, {}), draft=draft))

@@ -4,15 +4,13 @@ from typing import Any
 
 from studies.models import Job, Study
 
-BUILDS = ("build", "build_long")
-
 
 def last_build(study: Study) -> Job | None:
-    return study.jobs.filter(name__in=BUILDS).first()
+    return study.jobs.filter(name="build").first()
 
 
 def is_building(study: Study) -> bool:
-    return study.jobs.filter(name__in=BUILDS, status__in=Job.ACTIVE).exists()
+    return study.jobs.filter(name="build", status__in=Job.ACTIVE).exists()
 
 
 def open_build(study: Study) -> Job | None:

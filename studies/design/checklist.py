@@ -13,9 +13,8 @@ from models_engine.scoring.scales import SCALES
 from studies.catalog import domains
 from studies.design.across_versions import AMENDABLE, is_introduced_anew
 from studies.design.blank_study import CONSENT_TO_REPLACE
-from studies.design.doubts import doubts_about
 from studies.design.durations import estimated_minutes
-from studies.design.faults import faults_of, spoilers
+from studies.design.faults import faults_of
 from studies.design.markdown import image_sources
 from studies.design.parts import pooled_by_chance
 from studies.document import Design, Role
@@ -38,16 +37,14 @@ class Checklist:
 def checklist(study: Study, design: Design) -> Checklist:
     minutes = max(estimated_minutes(design, condition) for condition in design.conditions)
     quotas = [study.quotas.get(condition) for condition in design.conditions]
-    warnings = [spoiler.message for spoiler in spoilers(design) if not spoiler.stops_publishing(study.recipe)]
     return Checklist(
         faults=faults_of(study, design),
         advice=list(
             dict.fromkeys(
                 [
                     *_on_design(design, minutes),
-                    *warnings,
+                    *study.notes,
                     *(advice for domain in domains() for advice in domain.advice(study, design)),
-                    *doubts_about(design),
                     *_on_names(design),
                     *pooled_by_chance(design),
                     *_on_copied_blocks(design),
@@ -116,7 +113,7 @@ def _on_clusters(design: Design) -> Iterator[str]:
     """The report generalises over missions, or else items, and only from enough of them."""
     clusters: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for block, step in design.steps():
-        if design.is_for_models(block, step):
+        if block.role is Role.TASK:
             for item, asked in zip(step.item_ids, step.questions, strict=True):
                 if asked.format.scored_as in SCALES:
                     unit = step.cluster[1] or "item"

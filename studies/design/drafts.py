@@ -7,8 +7,7 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from models_engine.errors import InputError
-from studies.design.faults import told_apart, with_new_spoilers
-from studies.design.parts import changed
+from studies.design.faults import told_apart
 from studies.document import Design
 from studies.models import Content, Edit, Study
 from studies.models.design import load_design
@@ -23,19 +22,21 @@ def draft_of(study: Study) -> Design:
 
 
 def change_draft(study: Study, summary: str, change: Callable[[Design], Design]) -> None:
-    """`change` runs under no lock, since on SQLite every answer would wait. If the draft moves on, it runs again."""
+    """Apply `change` to the draft. If someone else changes the draft meanwhile, it is applied again.
+
+    It runs under no lock, since on SQLite every answer would wait.
+    """
     while True:
         seen = Study.objects.get(pk=study.pk)
         before = draft_of(seen)
         after = told_apart(change(before))
-        after = after if after == before else changed(after, whole_script=True)
-        content, recipe = Content.made_from(after), with_new_spoilers(seen.recipe, before, after)
+        if after == before:
+            return
+        content = Content.made_from(after)
         with transaction.atomic():
             stored = study.locked()
             if (stored.draft_id, stored.recipe) == (seen.draft_id, seen.recipe):
                 replace_draft(study, content.stored(), summary)
-                study.recipe = recipe
-                study.save(update_fields=["recipe"])
                 return
 
 
@@ -56,7 +57,7 @@ def replace_draft(study: Study, content: Content, summary: str) -> None:
 
 @transaction.atomic
 def undo(study: Study, edit_id: int) -> str:
-    """Returns what was undone."""
+    """Undo the last change, and return its summary."""
     study.locked()
     last = study.edits.first()
     if last is None or last.pk != edit_id:

@@ -7,7 +7,7 @@ Steps that someone would be asked about after they have seen what follows the cu
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from models_engine.questions import Choice
 from models_engine.questions.trial import Span, Stimulus
@@ -73,22 +73,11 @@ def told_apart(design: Design) -> Design:
     return design
 
 
-EDITED = "spoiled_by_edits"
-"""The key in a recipe for the cuts that were spoiled by an edit, and did not come so."""
-
-
 class Spoiler(NamedTuple):
+    """A step that someone would be asked about after they have seen what follows its cut."""
+
     stimulus: Stimulus
-    span: Span
     message: str
-
-    def stops_publishing(self, recipe: dict[str, Any]) -> bool:
-        return not self.stimulus.spoilers_may_be_stored or self.cut in recipe.get(EDITED, ())
-
-    @property
-    def cut(self) -> str:
-        """Names what is spoiled, however its step is reworded."""
-        return f"{self.span.timeline}@{self.span.cut:g}"
 
 
 def spoilers(design: Design) -> list[Spoiler]:
@@ -111,21 +100,9 @@ def spoilers(design: Design) -> list[Spoiler]:
                     f"to {end}, which gives its outcome away. {cure}: "
                     f"it is “{step.title}” ({step.key})."
                 )
-                found.append(Spoiler(step.stimulus, span, message))
+                found.append(Spoiler(step.stimulus, message))
             earlier.append(span)
     return found
-
-
-def with_new_spoilers(recipe: dict[str, Any], before: Design, after: Design) -> dict[str, Any]:
-    """The recipe, once an edit has changed one design into the other."""
-    if not (spoiled := _spoiled_cuts(after)):
-        return recipe
-    new = set(spoiled - _spoiled_cuts(before))
-    return recipe | {EDITED: sorted(new | (set(spoiled) & set(recipe.get(EDITED, ()))))}
-
-
-def _spoiled_cuts(design: Design) -> Counter[str]:
-    return Counter(spoiler.cut for spoiler in spoilers(design))
 
 
 def _spans(block: Block) -> Iterator[tuple[Step, Span]]:
@@ -144,7 +121,7 @@ def _by_feedback(design: Design, condition: str) -> Iterator[Spoiler]:
                 if step.stimulus and step.questions and part.cut < span.cut and is_apart:
                     first, second = (each.name or each.key for each in (earlier, step))
                     message = f"The feedback on {first} comes before {second}, which shows more of the same."
-                    yield Spoiler(step.stimulus, span, f"{message} Give them one scenario.")
+                    yield Spoiler(step.stimulus, f"{message} Give them one scenario.")
                     break
             if block.feedback and step.truths:
                 told[span.timeline].append((block, step, span))
@@ -168,7 +145,6 @@ def _if_shuffled(block: Block) -> Iterator[Spoiler]:
                 noun = step.stimulus.noun
                 yield Spoiler(
                     step.stimulus,
-                    span,
                     f"“{block.title}” is shuffled, but its {noun}s must stay in time order: "
                     f"one shows how another ends. Give {step.name or step.key} and the others one scenario.",
                 )
@@ -189,12 +165,12 @@ def faults_of(study: Study, design: Design) -> list[str]:
         for block, step in design.steps()
         if pictures_in(step.text) - stored
     ]
-    faults += faults_in(design, study.recipe)
+    faults += faults_in(design)
     faults += [fault for domain in domains() for fault in domain.faults(study, design)]
     return list(dict.fromkeys(faults))
 
 
-def faults_in(design: Design, recipe: dict[str, Any] | None = None) -> list[str]:
+def faults_in(design: Design) -> list[str]:
     """Those that it would have in any study."""
     faults = [f"The block “{block.title}” has no steps." for block in design.blocks if not block.steps]
     for block, step in design.steps():
@@ -214,7 +190,7 @@ def faults_in(design: Design, recipe: dict[str, Any] | None = None) -> list[str]
         faults += _of_condition(design, condition)
     faults += _too_many_names(design)
     faults += [fault for _, _, fault in clashes(design)]
-    faults += [spoiler.message for spoiler in spoilers(design) if spoiler.stops_publishing(recipe or {})]
+    faults += [spoiler.message for spoiler in spoilers(design)]
     return faults
 
 

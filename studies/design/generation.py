@@ -8,12 +8,11 @@ from django.db import transaction
 from models_engine.errors import InputError
 from studies import jobs
 from studies.catalog import queue_media
-from studies.design.builds import BUILDS, is_building, wanted_change, wanted_recipe
+from studies.design.builds import is_building, wanted_change, wanted_recipe
 from studies.design.drafts import replace_draft
 from studies.design.parts import changed
 from studies.design.presets import preset_named
 from studies.document import Block, Design
-from studies.modelling.runs import ADDED
 from studies.models import Content, Job, Pool, Study, User
 from studies.models.design import load_design
 
@@ -29,7 +28,19 @@ def make_recipe(
     complete = chosen.Parameters.read(parameters)
     if chosen.check and owner_id is not None:
         chosen.check(complete, owner_id)
-    return {"format_version": 1, "seed": seed, "parameters": complete.model_dump(mode="json")}
+    return new_recipe(seed, complete.model_dump(mode="json"))
+
+
+def new_recipe(seed: int, parameters: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "format_version": 2,
+        "seed": seed,
+        "parameters": parameters,
+        # The models that start when the study is first published, beside the default ones or in their place.
+        "runs": [],
+        "with_default_runs": True,
+        "published_as": {},
+    }
 
 
 def create_study(slug: str, owner: User, preset: str, parameters: dict[str, Any], seed: int) -> Study:
@@ -65,9 +76,15 @@ def delete_study(study: Study) -> None:
 
 def queue_build(study: Study, *, wake_worker: bool = True, **change: Any) -> Job:
     """A preset that reads missions may have to simulate them and to train a model, which is long work."""
-    name = "build_long" if preset_named(study.preset).uses_files else "build"
+    queue = "long" if preset_named(study.preset).uses_files else "short"
     return jobs.enqueue(
-        name, "Generate the trials", study=study, wake_worker=wake_worker, study_id=study.pk, **change
+        "build",
+        "Generate the trials",
+        queue=queue,
+        study=study,
+        wake_worker=wake_worker,
+        study_id=study.pk,
+        **change,
     )
 
 
@@ -76,7 +93,7 @@ def regenerate(study: Study, parameters: dict[str, Any], seed: int, *, keep_edit
     recipe = make_recipe(study.preset, parameters, seed, study.owner_id)
     with transaction.atomic():
         keep_edits = keep_edits and wanted_change(study.locked()).get("keep_edits", True)
-        for superseded in study.jobs.filter(name__in=BUILDS, status__in=Job.ACTIVE):
+        for superseded in study.jobs.filter(name="build", status__in=Job.ACTIVE):
             jobs.cancel(superseded)
         return queue_build(study, recipe=recipe, keep_edits=keep_edits)
 
@@ -93,8 +110,10 @@ def generate(
     study = Study.objects.get(pk=study_id)
     preset, used = preset_named(study.preset), recipe or study.recipe
     owner_of_files = [study] if preset.uses_files else []
-    parameters = preset.Parameters.read(preset.parameters_in(used))
-    design = preset.build(parameters, used["seed"], progress, *owner_of_files)
+    parameters = preset.Parameters.read(used["parameters"])
+    design = changed(
+        preset.build(parameters, used["seed"], progress, *owner_of_files), contact=parameters.contact
+    )
     with transaction.atomic():
         current = study.locked()
         is_wanted = (
@@ -102,12 +121,11 @@ def generate(
         )
         if not is_wanted:
             return None
-        # A study of the first release that was left with no draft has its edited one as `around`.
-        if edited := (current.draft_id or current.recipe.get("around")) if keep_edits else used.get("around"):
-            design = _with_the_media_of(design, load_design(edited))
+        if keep_edits and current.draft_id:
+            design = _with_the_media_of(design, load_design(current.draft_id))
         replace_draft(current, Content.store(design), "Generate the study anew")
-        added = {ADDED: current.recipe[ADDED]} if ADDED in current.recipe else {}
-        Study.objects.filter(pk=study_id).update(recipe=used | added)
+        generated_by = {"seed": used["seed"], "parameters": used["parameters"]}
+        Study.objects.filter(pk=study_id).update(recipe=current.recipe | generated_by)
     return design
 
 

@@ -21,7 +21,7 @@ Address = tuple[int, ...]
 Part = TypeVar("Part", bound=Value)
 
 CHILDREN = ("blocks", "steps", "questions")
-BY_QUESTION = ("truths", "declines", "checked_truths")
+BY_QUESTION = ("truths", "declines")
 MAX_QUESTIONS = 200
 MAX_TEXT = 50_000
 MOVED = "That part of the draft has been changed or moved, or deleted, since this page was opened."
@@ -109,7 +109,6 @@ def with_question(step: Step, slot: int, question: Question, *, right: str = "",
     answers = {
         "truths": truth,
         "declines": declines and read_answer(question, declines),
-        "checked_truths": truth if truth and question.format.other_reading(truth) else "",
     }
     keyed = {
         field: {name: kept for name, kept in getattr(step, field).items() if name not in old}

@@ -35,7 +35,11 @@ def _freeze(study: Study, draft_id: str, open_it: bool) -> Version:
     if version is None or version.content_id != draft_id:
         number = locked.published_versions().count() + 1
         version = Version.objects.create(
-            study=locked, number=number, content_id=draft_id, recipe=locked.recipe
+            study=locked,
+            number=number,
+            content_id=draft_id,
+            hash=locked.hash_of(draft_id),
+            recipe=locked.recipe,
         )
         for condition in version.design.conditions:
             script_for(version, written_plan(version.design, condition))
@@ -56,9 +60,11 @@ def preview_version(study: Study) -> Version:
     study = study.locked()
     for domain in domains():
         domain.require_media(study, load_design(_draft_id(study)))
-    return Version.objects.get_or_create(
-        study=study, number=None, content_id=_draft_id(study), defaults={"recipe": study.recipe}
-    )[0]
+    draft_id = _draft_id(study)
+    frozen = study.versions.filter(number=None, content=draft_id).first()
+    return frozen or study.versions.create(
+        content_id=draft_id, hash=study.hash_of(draft_id), recipe=study.recipe
+    )
 
 
 def _draft_id(study: Study) -> str:

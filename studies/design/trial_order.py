@@ -94,7 +94,9 @@ def _dealt(block: Block, held: Mapping[str, Held], rng: random.Random) -> Sequen
 
 
 def script_for(version: Version, plan: list[Place]) -> tuple[Script, bool]:
-    """The plan's script, and whether it is new."""
+    """Return the plan's script, and whether it is new."""
     places = version.design.script_in(plan)
     name = "s" + fingerprint([version.number, version.content_id, places])[:15]
-    return Script.objects.get_or_create(version=version, name=name, defaults={"places": places})
+    return Script.objects.get_or_create(
+        version=version, order=fingerprint(places), defaults={"name": name, "places": places}
+    )

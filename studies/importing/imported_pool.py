@@ -74,8 +74,8 @@ def store_answers(study: Study, answers: Answers, source: str) -> None:
         study.imported = study.locked().imported | {"format_version": 1, **pool, "folders_visits": None}
         study.save(update_fields=["imported"])
         study.visits.filter(pool=Pool.IMPORTED).delete()
-        study.reports.filter(imported=True).delete()
-        study.fits.filter(imported=True).delete()
+        study.reports.filter(pool=Pool.IMPORTED).delete()
+        study.fits.filter(pool=Pool.IMPORTED).delete()
         for visit in visits:
             visit.script = script_for(version, visit.plan)[0]
         Visit.objects.bulk_create(visits)

@@ -77,7 +77,7 @@ def framed_task(task: Design, parameters: Parameters) -> Design:
     if parameters.instructions:
         page = Step(key="the-task", title="Your task", text=parameters.instructions)
         blocks.insert(0, pages("instructions", "Instructions", page))
-    design = changed(task, title=parameters.title, blocks=framed(blocks, parameters), whole_script=True)
+    design = changed(task, title=parameters.title, blocks=framed(blocks, parameters))
     return changed(
         design, minutes=max(estimated_minutes(design, condition) for condition in design.conditions)
     )

@@ -39,7 +39,7 @@ def packed_folder(study: Study) -> Iterator[bytes]:
         _as_csv([row for block in tasks for step in block.steps for row in _rows(block, step, files)]),
     )
     chosen = {name: getattr(tasks[0], name) for name in ("shuffle", "per_person", "feedback")}
-    chosen |= {"title": design.title, "contact": design.contact or ""}
+    chosen |= {"title": design.title, "contact": design.contact}
     files.add("settings.csv", _as_csv([{"setting": name, "value": value} for name, value in chosen.items()]))
     first = design.blocks.index(tasks[0])
     texts = {

@@ -2,7 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any
 
 from celery import current_app
 from django.db import transaction
@@ -18,40 +18,24 @@ QUEUES = ("short", "long", "clips", "language")
 RECENT_JOBS = 50
 
 
-class Handler(NamedTuple):
-    path: str
-    """A function of `progress` and the job's arguments. Running it twice must leave one result."""
-    queue: str
-
-
 HANDLERS = {
-    "build": Handler("studies.design.generation:build_draft", "short"),
-    "predict": Handler("studies.modelling.predictions:spread_run", "short"),
-    "predict_new": Handler("studies.modelling.predictions:take_up_new_scripts", "short"),
-    "predict_part": Handler("studies.modelling.predictions:predict_part", "short"),
-    # A lab's own model may be slow, or hang, so it runs where no report waits behind it.
-    "predict_own": Handler("studies.modelling.predictions:spread_run", "long"),
-    "predict_own_part": Handler("studies.modelling.predictions:predict_part", "long"),
-    "predict_remote": Handler("studies.modelling.predictions:predict_run", "language"),
-    "report": Handler("studies.results.report:refresh_report", "short"),
-    "scrub": Handler("studies.results.erasure:scrub_when_free", "short"),
-    "simulate": Handler("studies.participation.simulation:simulate_cohort", "long"),
-    "compare": Handler("studies.results.comparisons:make_comparison", "long"),
-    "replicate": Handler("studies.domains.walks.replications:run_replication", "long"),
-    "read_missions": Handler("studies.domains.usar.missions:read_uploaded", "short"),
-    "simulate_mission": Handler("studies.domains.usar.missions:simulate", "short"),
-    "timeline": Handler("studies.domains.usar.timelines:make_timeline", "short"),
-    "train": Handler("studies.modelling.trained_models:train", "long"),
-    "build_long": Handler("studies.design.generation:build_draft", "long"),
-    "predict_long": Handler("studies.modelling.predictions:predict_run", "long"),
-    "demo": Handler("studies.management.demo_studies:prepare", "long"),
-    "video_demo": Handler("studies.management.demo_studies:prepare_video", "long"),
-    "add_gridworlds": Handler("studies.domains.walks.gridworld_steps:add_generated", "short"),
-    "clips": Handler("studies.domains.media.clips:render_clips", "clips"),
-    "media": Handler("studies.domains.media.own_files:make_media", "clips"),
-    "fit": Handler("studies.results.fitting:run_fit", "long"),
-    "plan": Handler("studies.results.planning:run_plan", "long"),
+    "build": "studies.design.generation:build_draft",
+    "predict": "studies.modelling.predictions:spread_run",
+    "predict_new": "studies.modelling.predictions:take_up_new_scripts",
+    "predict_part": "studies.modelling.predictions:predict_part",
+    "report": "studies.results.report:refresh_report",
+    "scrub": "studies.results.erasure:scrub_when_free",
+    "simulate": "studies.participation.simulation:simulate_cohort",
+    "compare": "studies.results.comparisons:make_comparison",
+    "train": "studies.modelling.trained_models:train",
+    "demo": "studies.management.demo_studies:prepare",
+    "fit": "studies.results.fitting:run_fit",
+    "plan": "studies.results.planning:run_plan",
 }
+"""Each is a function of `progress` and the job's arguments. Running it twice must leave one result.
+
+The domains add their own.
+"""
 
 # Ringing happens on this thread, so that a broker that is down never holds up a request.
 _doorbell = ThreadPoolExecutor(max_workers=1, thread_name_prefix="doorbell")
@@ -61,6 +45,7 @@ def enqueue(
     name: str,
     title: str,
     *,
+    queue: str = "short",
     study: Study | None = None,
     owner: User | None = None,
     wake_worker: bool = True,
@@ -72,8 +57,9 @@ def enqueue(
         return waiting
     job = Job.objects.create(
         name=name,
+        queue=queue,
         title=title[:200],
-        document={"format_version": 1, "arguments": arguments},
+        document={"format_version": 2, "arguments": arguments},
         key=key,
         study=study,
         owner=study.owner if study else owner,
@@ -123,18 +109,22 @@ def latest(name: str, **arguments: Any) -> Job | None:
 
 
 def in_demand() -> list[str]:
-    """The queues that most sites need no worker for: clips that wait behind a long job, and language models."""
+    """Return the queues that need a worker now, of the two that have none while they are idle."""
 
-    def has(queue: str, status: str) -> bool:
-        names = [name for name, handler in HANDLERS.items() if handler.queue == queue]
-        return Job.objects.filter(name__in=names, status=status).exists()
+    def has_job(queue: str, status: str) -> bool:
+        return Job.objects.filter(queue=queue, status=status).exists()
 
-    is_held_up = has("clips", Job.Status.QUEUED) and has("long", Job.Status.RUNNING)
-    return ["clips"] * is_held_up + ["language"] * has("language", Job.Status.QUEUED)
+    queues = []
+    # The long queue's worker makes clips too, unless it is busy.
+    if has_job("clips", Job.Status.QUEUED) and has_job("long", Job.Status.RUNNING):
+        queues.append("clips")
+    if has_job("language", Job.Status.QUEUED):
+        queues.append("language")
+    return queues
 
 
 def ring(job: Job) -> None:
-    job_id, queue = job.pk, HANDLERS[job.name].queue
+    job_id, queue = job.pk, job.queue
     transaction.on_commit(lambda: _doorbell.submit(_send, job_id, queue))
 
 

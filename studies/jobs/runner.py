@@ -18,6 +18,7 @@ from django.utils import timezone
 
 from models_engine.errors import InputError
 from models_engine.progress import Progress
+from studies.catalog import job_handlers
 from studies.jobs.queue import HANDLERS, ring
 from studies.models import Job
 
@@ -77,7 +78,8 @@ def run(job_id: int, watch: Progress | None = None) -> bool:
     ended = threading.Event()
     threading.Thread(target=_beat, args=(claim, ended), daemon=True).start()
     try:
-        resolve_name(HANDLERS[job.name].path)(_reporter(claim, watch), **job.document["arguments"])
+        handler = resolve_name((HANDLERS | job_handlers())[job.name])
+        handler(_reporter(claim, watch), **job.document["arguments"])
     except JobStoppedError:
         pass
     except FinalError as error:

@@ -22,7 +22,7 @@ def start_demos(owner: User, progress: jobs.Progress) -> None:
     for slug in demos():
         last = jobs.latest("demo", owner_id=owner.pk, slug=slug)
         if not (is_ready(slug) or (last and last.is_active)):
-            jobs.enqueue("demo", f"Prepare {slug}", owner=owner, owner_id=owner.pk, slug=slug)
+            jobs.enqueue("demo", f"Prepare {slug}", queue="long", owner=owner, owner_id=owner.pk, slug=slug)
 
 
 def is_ready(slug: str) -> bool:
@@ -44,12 +44,6 @@ def prepare(progress: jobs.Progress, owner_id: int, slug: str) -> None:
         study.jobs.filter(name="simulate").exists() or study.visits.filter(pool=Pool.SIMULATED).exists()
     ):
         queue_cohort(study, cohort_size)
-
-
-def prepare_video(progress: jobs.Progress, study_id: int) -> None:
-    """For a job that an earlier release left in the queue."""
-    study = Study.objects.get(pk=study_id)
-    prepare(progress, study.owner_id, study.slug)
 
 
 def _created(slug: str, owner: User) -> Study:

@@ -64,7 +64,7 @@ def preview(study: Study, scripts: Iterable[Script], parameters: dict[str, Any],
     least: set[str] = set()
     most: set[str] = set()
     for script in scripts:
-        showings = list(showings_for_models(script, whole=True))
+        showings = list(showings_for_models(script))
         for item, interview in zip(
             _items(script), interviews_of(study, parameters, seed, showings), strict=True
         ):

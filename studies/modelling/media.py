@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -79,6 +79,12 @@ def keep_table(owner_id: int, upload: Upload) -> str:
     if upload.size > MAX_BYTES:
         raise InputError(f"{upload.name} is larger than the limit of {MAX_BYTES:,} bytes.")
     return f"{keep(owner_id, 'tables', [upload.read()])} {upload.name[-100:]}"
+
+
+def change_table(owner_id: int, reference: str, change: Callable[[bytes], bytes]) -> str:
+    """Store a changed copy of a kept table, and return how a recipe names the copy."""
+    table = kept_table(owner_id, reference)
+    return keep_table(owner_id, Upload(change(table.read()), table.name))
 
 
 def kept_table(owner_id: int, reference: str) -> Upload:

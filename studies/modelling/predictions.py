@@ -25,12 +25,12 @@ from studies.jobs import JobStoppedError, Progress
 from studies.modelling.model_process import predict_apart
 from studies.modelling.run_parameters import engine_parameters, lacks_starter, name_starters
 from studies.modelling.runs import (
-    is_blind,
     is_outdated,
     is_remote,
     is_slow,
     is_waiting,
     learns,
+    queue_of,
     queue_run,
     renew,
     runs_behind,
@@ -45,11 +45,6 @@ PASSES_SEARCHED = 200
 
 Predictions = dict[str, dict[str, float] | float]
 """By item. An item on which the model abstained is absent."""
-
-
-def predict_run(progress: Progress, run_id: int) -> None:
-    if run := Run.objects.filter(pk=run_id).first():
-        complete_run(run, progress)
 
 
 def complete_run(run: Run, progress: Progress) -> None:
@@ -90,7 +85,7 @@ def make_pass(run: Run, script: Script, progress: Progress = unwatched) -> Predi
         name_starters(run, unwatched)
         contexts = contexts_in(script)
         answers = _answered_before(run, contexts)
-        new, showings = still_to_ask(script, contexts, answers.keys(), whole=is_remote(run))
+        new, showings = still_to_ask(script, contexts, answers.keys())
         if new and is_remote(run):
             # Here, so that other models' workers do not load its libraries.
             from studies.modelling.language_models import ask_remote
@@ -109,17 +104,17 @@ def make_pass(run: Run, script: Script, progress: Progress = unwatched) -> Predi
 
 
 def still_to_ask(
-    script: Script, contexts: list[list[Context]], known: Set[Context], *, whole: bool = False
+    script: Script, contexts: list[list[Context]], known: Set[Context]
 ) -> tuple[list[Context], list[Showing]]:
-    """Those of the steps that have a new one, and the script with only those steps' questions."""
-    asking = [of_step for of_step in contexts if of_step]
-    is_new = [not known >= set(of_step) for of_step in asking]
-    turns = iter(is_new)
+    """Return the items of the steps that have an unanswered item, and the script asking only those steps."""
+    has_new_item = [not known >= set(of_step) for of_step in contexts]
+    if not any(has_new_item):
+        return [], []
     showings = [
-        showing if len(showing.questions) > 0 and next(turns) else replace(showing, questions=())
-        for showing in (showings_for_models(script, whole=whole) if any(is_new) else ())
+        showing if is_asked else replace(showing, questions=())
+        for showing, is_asked in zip(showings_for_models(script), has_new_item, strict=True)
     ]
-    return list(chain(*compress(asking, is_new))), showings
+    return list(chain(*compress(contexts, has_new_item))), showings
 
 
 def ask(
@@ -200,15 +195,16 @@ def spread_run(progress: jobs.Progress, run_id: int) -> None:
     if run is None:
         return
     missing = list(run.version.scripts.exclude(passes__run=run).values_list("pk", flat=True))
-    if len(missing) <= SCRIPTS_PER_PART:
+    if len(missing) <= SCRIPTS_PER_PART or is_remote(run) or is_waiting(run):
         complete_run(run, progress)
         return
     parts = sorted({pk // SCRIPTS_PER_PART for pk in missing})
     for number, part in enumerate(parts, 1):
         title = f"Run {run.label} on {run.version}, part {number} of {len(parts)}"
         jobs.enqueue(
-            "predict_part" if is_blind(run) else "predict_own_part",
+            "predict_part",
             title,
+            queue=queue_of(run),
             study=run.version.study,
             run_id=run_id,
             part=part,

@@ -10,7 +10,7 @@ from models_engine.networks import NEURAL_MISSING, neural_installed
 from models_engine.questions import Observer
 from models_engine.questions.trial import Passage
 from studies import jobs
-from studies.document import Design
+from studies.document import Design, Role
 from studies.modelling.run_parameters import (
     chosen_in_recipe,
     engine_parameters,
@@ -23,8 +23,6 @@ from studies.models import Job, Run, Study, Version
 from studies.models.design import load_design
 
 MAX_LABEL_LENGTH = 100
-ADDED = "added_runs"
-"""The key in a recipe for the models that were added before the study was published."""
 
 
 def can_answer(model: str, design: Design) -> bool:
@@ -32,23 +30,23 @@ def can_answer(model: str, design: Design) -> bool:
     return any(
         observer.can_answer(step.stimulus or Passage(text=step.text), question)
         for block, step in design.steps()
-        if design.is_for_models(block, step)
+        if block.role is Role.TASK
         for question in step.questions
     )
 
 
-def models_for(version: Version) -> list[str]:
-    """The built-in models that run on the version without being added."""
-    parameters = version.recipe.get("parameters", {})
-    with_networks = neural_installed() and parameters.get("networks", True)
-    models = {slug: catalog.observer_class(slug) for slug in catalog.OBSERVERS}
-    return [
-        slug
-        for slug, model in models.items()
-        if (model.runs_by_default or slug in parameters.get("more_models", "").split())
-        and (with_networks or not model.needs_neural)
-        and can_answer(slug, version.design)
-    ]
+def default_runs(version: Version) -> list[dict[str, Any]]:
+    """Return the runs of built-in models that the version gets without their being added."""
+    parameters = version.recipe["parameters"]
+    runs = []
+    for slug in catalog.OBSERVERS:
+        model = catalog.observer_class(slug)
+        is_wanted = model.runs_by_default or slug in parameters.get("more_models", "").split()
+        can_run = not model.needs_neural or (neural_installed() and parameters.get("networks", True))
+        if is_wanted and can_run and can_answer(slug, version.design):
+            chosen = chosen_in_recipe(slug, version)
+            runs.append({"label": slug, "model": slug, "parameters": chosen, "held": [], "seed": 0})
+    return runs
 
 
 def designs_of(study: Study) -> list[Design]:
@@ -67,45 +65,65 @@ def why_not_addable(study: Study, model: str) -> str:
 
 
 def start_runs(version: Version, previous: Version | None) -> None:
-    """Give a new version the runs of the one before it, and the built-in models that that had no use for."""
-    offered = models_for(previous) if previous else []
+    """Give a new version the runs of the one before it, and any default run that only the new one can use."""
     if previous is None:
-        _start_those_it_came_with(version)
-        if version.recipe.get("runs"):
-            return
-    if previous is not None:
-        for run in previous.runs.exclude(model="").order_by("pk"):
-            copy = Run.objects.create(
-                version=version,
-                label=run.label,
-                model=run.model,
-                parameters=run.parameters,
-                seed=run.seed,
-                # Even if it is outdated, since the report pools a label over the versions.
-                code_version=run.code_version,
-            )
-            _set_going(copy)
-    for slug in models_for(version):
-        if slug not in offered and not Run.objects.filter(version__study=version.study, label=slug).exists():
-            _start(version, slug, slug, chosen_in_recipe(slug, version), seed=0)
+        wanted = [run for run in version.recipe["runs"] if _is_installed(run["model"])]
+        if version.recipe["with_default_runs"]:
+            wanted += default_runs(version)
+    else:
+        _copy_runs(previous, version)
+        # A default run that the researcher has removed stays removed.
+        offered = {run["label"] for run in default_runs(previous)}
+        wanted = [run for run in default_runs(version) if run["label"] not in offered]
+    for run in wanted:
+        if not Run.objects.filter(version__study=version.study, label=run["label"]).exists():
+            _start(version, **run)
+
+
+def _copy_runs(previous: Version, version: Version) -> None:
+    # The code version is copied even if it is outdated, since the report pools a label over the versions.
+    copied = ("label", "model", "parameters", "held", "seed", "code_version")
+    for fields in previous.runs.exclude(model="").order_by("pk").values(*copied):
+        _set_going(Run.objects.create(version=version, **fields))
+
+
+def _is_installed(model: str) -> bool:
+    return model in catalog.observer_slugs() and (
+        neural_installed() or not catalog.observer_class(model).needs_neural
+    )
 
 
 @transaction.atomic
-def add_run(study: Study, label: str, model: str, parameters: dict[str, Any], seed: int = 0) -> None:
-    """To a draft, it is added when that is published."""
+def add_run(
+    study: Study,
+    label: str,
+    model: str,
+    parameters: dict[str, Any],
+    seed: int = 0,
+    held: list[str] | None = None,
+) -> None:
+    """Run a model on every published version, or on a draft once it is published.
+
+    `held` names the parameters that a fit must leave alone. By default those are all that were given.
+    """
     check_label_is_free(study, label)
     if reason := why_not_addable(study, model):
         raise InputError(reason)
+    held = sorted(parameters if held is None else held)
+    run: dict[str, Any] = {
+        "label": label,
+        "model": model,
+        "parameters": parameters,
+        "held": held,
+        "seed": seed,
+    }
     if study.live is None:
         catalog.observer_class(model).Parameters.read(parameters)
-        recipe, run = (
-            study.locked().recipe,
-            {"label": label, "model": model, "parameters": parameters, "seed": seed},
-        )
-        study.recipe = recipe | {ADDED: [*recipe.get(ADDED, ()), run]}
+        recipe = study.locked().recipe
+        study.recipe = recipe | {"runs": [*recipe["runs"], run]}
         study.save(update_fields=["recipe"])
     for version in study.published_versions():
-        engine_parameters(_start(version, label, model, parameters, seed))
+        engine_parameters(_start(version, **run))
 
 
 def check_label_is_free(study: Study, label: str) -> None:
@@ -113,7 +131,7 @@ def check_label_is_free(study: Study, label: str) -> None:
         raise InputError(f"A model's label has 1 to {MAX_LABEL_LENGTH} characters.")
     if label.casefold() in ("humans", "people"):
         raise InputError(f"The report keeps the name {label} for the participants. Use another label.")
-    waiting = () if study.live else _brought(study.recipe)
+    waiting = () if study.live else study.recipe["runs"]
     if (
         label in (run["label"] for run in waiting)
         or Run.objects.filter(version__study=study, label=label).exists()
@@ -145,14 +163,14 @@ def renew(run: Run) -> None:
 def is_outdated(run: Run) -> bool:
     """Never if its predictions were uploaded, or if its model cannot be loaded."""
     try:
-        return not is_waiting(run) and not catalog.is_installed_version(run.model, run.code_version)
+        return not is_waiting(run) and run.code_version != catalog.observer_version(run.model)
     except InputError:
         return False
 
 
 def is_waiting(run: Run) -> bool:
     """For a starter model. Its code version stays empty until it has answered, so no report is cached as final."""
-    return is_blind(run) and not run.code_version
+    return is_built_in(run) and not run.code_version
 
 
 def live_runs(study: Study) -> list[Run]:
@@ -165,14 +183,21 @@ def live_runs(study: Study) -> list[Run]:
 def queue_run(run: Run, *, even_if_cancelled: bool = False) -> None:
     if was_cancelled(run) and not even_if_cancelled:
         return
-    name = "predict_remote" if is_remote(run) else "predict" if is_blind(run) else "predict_own"
     title = f"Run {run.label} on {run.version}"
     if is_waiting(run):
-        name, title = "predict_long", f"{title}, training the starter models first"
-        # The one that is training looks for scripts afterwards, so a second would only hold a worker.
-        if (training := jobs.latest(name, run_id=run.pk)) and training.is_active:
+        title = f"{title}, training the starter models first"
+        # The job that is training looks for scripts afterwards, so a second would only hold a worker.
+        training = jobs.latest("predict", run_id=run.pk)
+        if training and training.is_active:
             return
-    jobs.enqueue(name, title, study=run.version.study, run_id=run.pk)
+    jobs.enqueue("predict", title, queue=queue_of(run), study=run.version.study, run_id=run.pk)
+
+
+def queue_of(run: Run) -> str:
+    """Return the queue for the run's jobs. Training, and a lab's own model, must hold up no report."""
+    if is_remote(run):
+        return "language"
+    return "short" if is_built_in(run) and not is_waiting(run) else "long"
 
 
 def queue_new_scripts(study: Study, version: Version) -> None:
@@ -187,7 +212,7 @@ def runs_behind(**where: Any) -> list[Run]:
     return [run for run in behind if not was_cancelled(run)]
 
 
-def is_blind(run: Run) -> bool:
+def is_built_in(run: Run) -> bool:
     """Only a built-in model is known to have had nothing but the evidence and the reveals."""
     return run.model in catalog.OBSERVERS
 
@@ -202,7 +227,7 @@ def sends_requests(model: str) -> bool:
 
 def is_slow(run: Run) -> bool:
     """It may take any time, so no report waits for it."""
-    return not is_blind(run) or is_remote(run)
+    return not is_built_in(run) or is_remote(run)
 
 
 def learns(run: Run) -> bool:
@@ -216,7 +241,7 @@ def was_cancelled(run: Run) -> bool:
         return False
     # One that has had no job is as the same label was on the version before.
     so_far = Run.objects.filter(version__study=run.version.study_id, label=run.label, pk__lte=run.pk)
-    found = (jobs.latest("predict_remote", run_id=each.pk) for each in so_far.order_by("-pk"))
+    found = (jobs.latest("predict", run_id=each.pk) for each in so_far.order_by("-pk"))
     last = next(filter(None, found), None)
     return bool(last and last.status == Job.Status.CANCELLED and not last.error)
 
@@ -233,7 +258,7 @@ def note_for(run: Run) -> str:
     except InputError:
         data = next(iter(choices.values())).simulated_data
         return f"its trained model is not here, so it may have been trained on {data}"
-    observer = catalog.observer_class(run.model) if is_blind(run) else Observer
+    observer = catalog.observer_class(run.model) if is_built_in(run) else Observer
     notes = ["a simple baseline" * observer.is_baseline, observer.caveat]
     if observer.is_remote:
         from studies.modelling.language_models import remarks_in_words
@@ -250,25 +275,20 @@ def note_for(run: Run) -> str:
     return "; ".join(dict.fromkeys(filter(None, notes)))
 
 
-def _brought(recipe: dict[str, Any]) -> list[dict[str, Any]]:
-    """From an archive or a copy, or added to the draft."""
-    return [*recipe.get("runs", ()), *recipe.get(ADDED, ())]
-
-
-def _start_those_it_came_with(version: Version) -> None:
-    """A model that is not installed here is left out, and so is a language model that nobody here has previewed."""
-    for run in (run for run in _brought(version.recipe) if run["model"] in catalog.observer_slugs()):
-        observer, was_added = catalog.observer_class(run["model"]), run in version.recipe.get(ADDED, ())
-        if (neural_installed() or not observer.needs_neural) and (was_added or not observer.is_remote):
-            _start(version, **run)
-
-
-def _start(version: Version, label: str, model: str, parameters: dict[str, Any], seed: int) -> Run:
+def _start(
+    version: Version, label: str, model: str, parameters: dict[str, Any], held: list[str], seed: int
+) -> Run:
     # Defaults are written out, so that the run means the same if a default ever changes.
     complete = catalog.observer_class(model).Parameters.read(parameters).model_dump(mode="json")
     code = catalog.observer_version(model)
     run = Run.objects.create(
-        version=version, label=label, model=model, parameters=complete, seed=seed, code_version=code
+        version=version,
+        label=label,
+        model=model,
+        parameters=complete,
+        held=held,
+        seed=seed,
+        code_version=code,
     )
     _set_going(run)
     return run

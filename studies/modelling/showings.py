@@ -14,13 +14,10 @@ Context = tuple[str, tuple[Place, ...]]
 """An item, and the screens before it that a model which does not learn is shown."""
 
 
-def showings_for_models(script: Script, *, whole: bool = False) -> Iterator[Showing]:
-    """One for each of the script's places. `whole` adds the instructions and the texts, where the script lacks them."""
+def showings_for_models(script: Script) -> Iterator[Showing]:
+    """Return what a model is shown at each of the script's places."""
     design = script.version.design
-    places = _with_instructions(script) if whole and not design.whole_script else script.places
-    showings = map(
-        partial(_showing, design, whole or design.whole_script), places, _scenarios(design, places)
-    )
+    showings = map(partial(_showing, design), script.places, _scenarios(design, script.places))
     return for_models(showings, partial(stored_path, script.version.study.owner_id))
 
 
@@ -36,22 +33,6 @@ def contexts_in(script: Script) -> list[list[Context]]:
     return contexts
 
 
-def _with_instructions(script: Script) -> list[Place]:
-    blocks, places, done = script.version.design.blocks, [], 0
-    conditions = {None, *(blocks[block].condition for block, _ in script.places)}
-    for block, step in script.places:
-        pages = (index for index in range(done, block) if blocks[index].role is Role.PAGES)
-        places += [
-            (index, page)
-            for index in pages
-            if blocks[index].condition in conditions
-            for page in range(len(blocks[index].steps))
-        ]
-        places.append((block, step))
-        done = block
-    return places
-
-
 def _scenarios(design: Design, places: Sequence[Place]) -> Iterator[int | None]:
     """Numbered as they come, so that a model learns nothing from a name."""
     numbers: dict[str | int, int] = {}
@@ -60,13 +41,11 @@ def _scenarios(design: Design, places: Sequence[Place]) -> Iterator[int | None]:
         yield None if is_page else numbers.setdefault(step.cluster[0] or position, len(numbers))
 
 
-def _showing(design: Design, whole: bool, place: Place, scenario: int | None) -> Showing:
+def _showing(design: Design, place: Place, scenario: int | None) -> Showing:
     block, step = design.at(place)
     showing = step.showing() if step.stimulus else Showing(Passage(text=step.text), step.questions, None)
     if block.role is not Role.TASK:
         showing = replace(showing, questions=(), reveal=None)
-    if not whole:
-        return replace(showing, scenario=scenario)
     told = ((block.steps[index], slot) for index, slot in block.feedback_after(place[1]))
     feedback = tuple((each.questions[slot], each.truths[each.questions[slot].name]) for each, slot in told)
     return replace(

@@ -76,7 +76,7 @@ def start_training(
     try:
         with transaction.atomic():
             model = TrainedModel.objects.create(owner=owner, name=name, kind=kind, settings=document)
-            model.job = jobs.enqueue("train", f"Train {name}", owner=owner, model_id=model.pk)
+            model.job = jobs.enqueue("train", f"Train {name}", queue="long", owner=owner, model_id=model.pk)
             model.save(update_fields=["job"])
     except IntegrityError as error:
         raise InputError(f"You already have a model named {name}.") from error

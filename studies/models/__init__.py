@@ -11,7 +11,7 @@ from studies.models.analysis import (
 from studies.models.design import Content, Edit, Picture, Script, Version
 from studies.models.job import Job
 from studies.models.media import Proposal, Recording
-from studies.models.payment import Payment, PaymentBatch, PaymentKind, Settlement
+from studies.models.payment import Payment, PaymentBatch, PaymentKind, Settlement, VoidedBatch
 from studies.models.response import Event, Response
 from studies.models.run import ModelReply, Run, ScriptPass, TrainedModel
 from studies.models.study import Intake, Study
@@ -57,4 +57,5 @@ __all__ = [
     "User",
     "Version",
     "Visit",
+    "VoidedBatch",
 ]

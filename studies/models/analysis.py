@@ -3,13 +3,14 @@
 from django.conf import settings
 from django.db import models
 
+from studies.models.visit import Pool
+
 
 class StoredFit(models.Model):
     """The latest fit to one pool of a study's visits."""
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="fits")
-    simulated = models.BooleanField()
-    imported = models.BooleanField(default=False)
+    pool = models.CharField(max_length=20, choices=Pool)
     key = models.CharField(
         max_length=64, help_text="A fingerprint of the participants that it was fitted to."
     )
@@ -19,9 +20,7 @@ class StoredFit(models.Model):
     made_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["study", "simulated", "imported"], name="one_fit_for_each_pool")
-        ]
+        constraints = [models.UniqueConstraint(fields=["study", "pool"], name="one_fit_for_each_pool")]
 
     def __str__(self) -> str:
         return f"fit {self.pk}"
@@ -59,8 +58,7 @@ class CachedReport(models.Model):
     """A study's report, which can always be made again. One that was shown outlives its successor for a while."""
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="reports")
-    simulated = models.BooleanField()
-    imported = models.BooleanField(default=False)
+    pool = models.CharField(max_length=20, choices=Pool)
     key = models.CharField(max_length=64, help_text="A fingerprint of all that the report depends on.")
     # Text, as PostgreSQL's JSON type would reorder keys.
     document = models.TextField()

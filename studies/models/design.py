@@ -22,7 +22,7 @@ class Content(Frozen):
 
     @classmethod
     def made_from(cls, design: Design | str) -> "Content":
-        """Text is hashed as it was written, so that a release which adds a field changes no archive's hash."""
+        """Return an unsaved row. JSON text is hashed as it was written, so an archive's design keeps its hash."""
         document = design if isinstance(design, str) else design.model_dump_json()
         return cls(hash=fingerprint(json.loads(document)), document=document)
 
@@ -46,7 +46,7 @@ class Edit(Frozen):
     study = models.ForeignKey("Study", models.CASCADE, related_name="edits")
     summary = models.CharField(max_length=200)
     before = models.ForeignKey("Content", models.PROTECT, related_name="+")
-    recipe = models.JSONField(help_text="The study's, as it was before.")
+    recipe = models.JSONField(help_text="The study's recipe before the change.")
 
     class Meta:
         ordering = ["-pk"]
@@ -76,6 +76,9 @@ class Version(Frozen):
     study = models.ForeignKey("Study", models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(null=True)
     content = models.ForeignKey("Content", models.PROTECT, related_name="+")
+    hash = models.CharField(
+        max_length=64, help_text="The design's hash when it was published, which a paper may cite."
+    )
     recipe = models.JSONField(help_text="The preset's seed and parameters, as they were.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -89,24 +92,21 @@ class Version(Frozen):
     def design(self) -> Design:
         return load_design(self.content_id)
 
-    @property
-    def contact(self) -> str:
-        return self.design.contact_given(self.recipe)
-
 
 class Script(Frozen):
-    """The task's trials in the order shown, shared by every visit that has this order."""
+    """The instructions and the task's trials in the order shown, shared by every visit that has this order."""
 
     version = models.ForeignKey("Version", models.CASCADE, related_name="scripts")
-    name = models.CharField(max_length=16, help_text="A fingerprint of the version and the order.")
+    name = models.CharField(max_length=16, help_text="What exports and uploaded predictions call it.")
+    order = models.CharField(max_length=64, help_text="A fingerprint of `places`, by which it is found.")
     places = models.JSONField(help_text="Indices into the version's design.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["version", "name"], name="one_script_per_order")]
+        constraints = [models.UniqueConstraint(fields=["version", "order"], name="one_script_per_order")]
 
     def __str__(self) -> str:
         return self.name
 
     def steps(self) -> list[Step]:
-        """Without the instructions."""
+        """Return the task's steps, without the instructions."""
         return [step for block, step in map(self.version.design.at, self.places) if block.role is Role.TASK]

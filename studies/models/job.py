@@ -16,6 +16,7 @@ class Job(models.Model):
     ATTEMPTS_ALLOWED = 3
 
     name = models.SlugField()
+    queue = models.CharField(max_length=20, help_text="Each queue has its own worker.")
     title = models.CharField(max_length=200)
     document = models.JSONField(help_text="`format_version`, and the handler's `arguments`.")
     key = models.CharField(max_length=64, db_index=True, help_text="The same for jobs that do the same work.")

@@ -32,7 +32,7 @@ class Proposal(models.Model):
     """The decision points that were proposed when a study was last generated. Generating it remakes this."""
 
     study = models.OneToOneField("Study", models.CASCADE, related_name="+")
-    document = models.JSONField(help_text="`format_version` and `trajectories`.")
+    document = models.JSONField(help_text="`format_version`, and `proposals`, the newest first.")
 
     def __str__(self) -> str:
         return f"proposal {self.pk}"

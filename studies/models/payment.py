@@ -22,8 +22,20 @@ class PaymentBatch(Frozen):
         return f"{self.kind}-{self.pk}"
 
 
+class VoidedBatch(Frozen):
+    """The record of a batch that was voided and deleted, so that a restore does not bring it back."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="voided_batches")
+    kind = models.CharField(max_length=10, choices=PaymentKind)
+    number = models.PositiveBigIntegerField()
+    made_at = models.DateTimeField(null=True, help_text="When the batch was made, if that is known.")
+
+    def __str__(self) -> str:
+        return f"{self.kind}-{self.number}"
+
+
 class Payment(Frozen):
-    """It points at the identity, which outlives an erased visit."""
+    """What one person is paid in a batch. It points at the identity, which outlives an erased visit."""
 
     batch = models.ForeignKey(PaymentBatch, models.CASCADE, related_name="payments")
     identity = models.ForeignKey("Identity", models.PROTECT, related_name="payments")

@@ -42,6 +42,9 @@ class Run(models.Model):
     label = models.CharField(max_length=100)
     model = models.CharField(max_length=100, blank=True, help_text="Empty if the predictions were uploaded.")
     parameters = models.JSONField(default=dict)
+    held = models.JSONField(
+        default=list, help_text="The parameters that were set, which a fit leaves as they are."
+    )
     seed = models.PositiveIntegerField(null=True)
     code_version = models.CharField(max_length=100, blank=True)
     error = models.TextField(blank=True)

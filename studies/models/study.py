@@ -43,7 +43,7 @@ class Study(models.Model):
     )
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="studies")
     preset = models.SlugField(blank=True, help_text="Empty if it was built by hand.")
-    recipe = models.JSONField(help_text="The preset's seed and parameters.")
+    recipe = models.JSONField(help_text="The preset's seed and parameters, and the models to run.")
     draft = models.ForeignKey("Content", models.PROTECT, null=True, related_name="+")
     live = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
     intake = models.CharField(max_length=10, choices=Intake, default=Intake.CLOSED)
@@ -92,6 +92,11 @@ class Study(models.Model):
     imported = models.JSONField(
         default=dict, blank=True, help_text="What its imported pool is, if it has one."
     )
+    notes = models.JSONField(
+        default=list,
+        blank=True,
+        help_text="Doubts about its data, shown until a researcher has checked them.",
+    )
     ledger_gap_at = models.DateTimeField(
         null=True,
         blank=True,
@@ -136,8 +141,13 @@ class Study(models.Model):
     def has_unpublished_draft(self) -> bool:
         return self.draft_id is not None and (self.live is None or self.live.content_id != self.draft_id)
 
+    def hash_of(self, content_id: str) -> str:
+        """Return the hash by which one of its designs is cited: the one that it was first published under."""
+        version = self.versions.filter(content=content_id).order_by("pk").first()
+        return version.hash if version else self.recipe["published_as"].get(content_id, content_id)
+
     def locked(self) -> "Study":
-        """As it is now. Whoever else asks waits until this transaction ends."""
+        """Read the study again, and lock its row until this transaction ends."""
         return Study.objects.select_for_update(no_key=True).get(pk=self.pk)
 
     def published_versions(self) -> "models.QuerySet[Version]":

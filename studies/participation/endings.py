@@ -21,14 +21,14 @@ def ending_of(visit: Visit) -> dict[str, Any]:
     else:
         platform_id, fields = visit.identity.platform_id, visit.identity.platform_fields
         end = ending(visit.study, visit.outcome, visit.completion_code, platform_id, fields)
-    return end | {"withdrawn": visit.withdrawn_at is not None, "contact": visit.version.contact}
+    return end | {"withdrawn": visit.withdrawn_at is not None, "contact": visit.version.design.contact}
 
 
 def ending(
     study: Study, outcome: str, code: str, platform_id: str, fields: Mapping[str, str]
 ) -> dict[str, Any]:
     way_back = study.recruiting.way_back(outcome, code, platform_id, fields)
-    contact = study.live.contact if study.live else ""
+    contact = study.live.design.contact if study.live else ""
     return {
         "outcome": outcome,
         "completion_code": code,

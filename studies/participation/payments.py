@@ -92,7 +92,7 @@ def _enter_batch(study: Study, kind: PaymentKind, amounts: dict[int, Decimal], b
 
 
 def platform_studies(study: Study) -> dict[int, list[str]]:
-    """By batch. One from an earlier release may mix several."""
+    """Return, for each batch's id, the platform's studies that its people came from."""
     found = defaultdict(set)
     for batch, fields in Payment.objects.filter(batch__study=study).values_list(
         "batch", "identity__platform_fields"
@@ -110,11 +110,12 @@ def may_have_been_paid(study: Study, kind: PaymentKind) -> bool:
 
 
 @transaction.atomic
-def void_batch(batch: PaymentBatch, *, by: User) -> None:
+def void_batch(batch: PaymentBatch, *, by: User | None) -> None:
     """For one that was never paid. Its people are owed again, at the rates that then hold."""
     amounts = list(batch.payments.values_list("amount", flat=True))
     action = f"Voided batch {batch}: {len(amounts)} people, {sum(amounts)} {batch.currency}"
     batch.study.audit.create(actor=by, action=action)
+    batch.study.voided_batches.create(kind=batch.kind, number=batch.pk, made_at=batch.made_at)
     batch.delete()
 
 

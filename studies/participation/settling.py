@@ -93,7 +93,6 @@ EVENTS = {
 }
 """By a visit's field and its new value."""
 FIELDS = {event: change for change, event in EVENTS.items()}
-ON_THE_PLATFORM, UNDONE = "On the platform:", "Settling up was undone"
 SUMMARIES = {
     "place_freed": "places freed",
     "pay_withheld": "payments held",
@@ -210,7 +209,7 @@ def settle(study: Study, changes: Sequence[Change], *, by: User | None) -> Settl
         for change in changes
         if (pk := visits.get(change.pseudonym))
         and (pk, FIELDS[change.event][0]) not in by_hand
-        and _set(pk, *FIELDS[change.event], settlement, by, f"{ON_THE_PLATFORM} {change.status}")
+        and _set(pk, *FIELDS[change.event], settlement, by, f"On the platform: {change.status}")
     )
     if not done:
         raise InputError("All of that has been done already.")
@@ -237,7 +236,7 @@ def undo_settlement(study: Study, settlement_id: int, *, by: User) -> None:
     for pk, event in list(last.events.values_list("visit", "kind")):
         field, value = FIELDS[event]
         if (pk, field) not in by_hand:
-            _set(pk, field, not value, last, by, UNDONE)
+            _set(pk, field, not value, last, by, "Settling up was undone")
     last.is_undone = True
     last.save()
     study.audit.create(actor=by, action=f"Undid settling up ({last.summary})")

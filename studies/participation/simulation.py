@@ -83,6 +83,7 @@ def queue_cohort(study: Study, participants: int, observer: str | None = None) -
     jobs.enqueue(
         "simulate",
         f"Simulate {participants} participants",
+        queue="long",
         study=study,
         study_id=study.pk,
         participants=participants,
@@ -95,9 +96,7 @@ def queue_cohort(study: Study, participants: int, observer: str | None = None) -
 def simulate_cohort(progress: jobs.Progress, study_id: int, participants: int, **settings: Any) -> None:
     study = Study.objects.get(pk=study_id)
     simulate(study, participants, progress=progress, **settings)
-    jobs.enqueue(
-        "report", "Refresh the report", study=study, study_id=study_id, simulated=True, imported=False
-    )
+    jobs.enqueue("report", "Refresh the report", study=study, study_id=study_id, pool=Pool.SIMULATED)
 
 
 def _label_to_follow(study: Study, label: str | None) -> str | None:

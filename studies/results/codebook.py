@@ -37,25 +37,11 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
 
     of_people = columns.PARTICIPANT_COLUMNS | surveys.meanings
     tables = {
-        "responses": (
-            columns.RESPONSE_COLUMNS
-            | factors
-            | columns.CLUSTER_COLUMNS
-            | columns.NAME_COLUMN
-            | columns.SCORING_COLUMNS,
-            levels,
-        ),
+        "responses": (columns.RESPONSE_COLUMNS | factors, levels),
         "participants": (of_people, values),
         "wide": (of_people | {name: text for item in items for name, text in item.columns.items()}, values),
-        "items": (
-            columns.ITEM_COLUMNS
-            | factors
-            | columns.CLUSTER_COLUMNS
-            | columns.SHOWN_COLUMNS
-            | columns.NAME_COLUMN,
-            levels,
-        ),
-        "predictions": (columns.PREDICTION_COLUMNS | columns.NAME_COLUMN | columns.FAMILY_COLUMN, {}),
+        "items": (columns.ITEM_COLUMNS | factors, levels),
+        "predictions": (columns.PREDICTION_COLUMNS, {}),
         "scores": (columns.SCORE_COLUMNS, {}),
         "events": (columns.EVENT_COLUMNS, {}),
     }

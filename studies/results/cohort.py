@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from django.db.models import QuerySet
 
@@ -18,30 +18,35 @@ class Cohort:
     """A study's real, simulated or imported visits: never a mix, never previews, and nobody who withdrew."""
 
     study: Study
-    simulated: bool = False
-    imported: bool = False
+    pool: Pool = Pool.REAL
 
     def __post_init__(self) -> None:
-        if self.simulated and self.imported:
-            raise InputError("Simulated and imported answers are never mixed. Ask for one of them.")
         if self.imported and not self.study.imported.get("source"):
             raise InputError(
                 f"{self.study} has no imported answers. Those of a folder come when it is published."
             )
 
-    @property
-    def pool(self) -> Pool:
-        return Pool.SIMULATED if self.simulated else Pool.IMPORTED if self.imported else Pool.REAL
+    @classmethod
+    def asked_for(cls, study: Study, *, simulated: bool, imported: bool = False) -> Self:
+        """Return the cohort that a command's flags or an address's query ask for."""
+        if simulated and imported:
+            raise InputError("Simulated and imported answers are never mixed. Ask for one of them.")
+        if simulated:
+            return cls(study, Pool.SIMULATED)
+        return cls(study, Pool.IMPORTED if imported else Pool.REAL)
 
     @property
-    def flags(self) -> dict[str, Any]:
-        """What picks its reports, fits and jobs."""
-        return {"simulated": self.simulated, "imported": self.imported}
+    def simulated(self) -> bool:
+        return self.pool == Pool.SIMULATED
+
+    @property
+    def imported(self) -> bool:
+        return self.pool == Pool.IMPORTED
 
     @property
     def label(self) -> str:
-        """For an address or a file's name. Empty for the real visits."""
-        return "" if self.pool is Pool.REAL else self.pool.value
+        """The pool's word for an address or a file's name. It is empty for the real visits."""
+        return "" if self.pool == Pool.REAL else self.pool.value
 
     def visits(self) -> QuerySet[Visit]:
         return self.study.visits.filter(pool=self.pool, withdrawn_at=None).order_by("pk")

@@ -1,4 +1,4 @@
-"""Each table's fixed columns, in order, with the meanings that the codebook gives."""
+"""Each table's fixed columns, in order, with the meanings that the codebook gives. Factors follow them."""
 
 _PARTICIPANT = {"participant": "The visit’s random pseudonym"}
 _ITEM = {
@@ -25,20 +25,13 @@ QUESTION_COLUMNS = {
     "options": "The values that could be chosen, as a JSON list",
     "cluster": "The mission and rescuer that it is about",
 }
-# These come after the factors, so that no column of an earlier release has moved.
 CLUSTER_COLUMNS = {
     "parent_cluster": "The scenario, mission, walk or named trial that it is of. Intervals take its items together",
     "cluster_unit": "What the report calls a parent cluster",
 }
-NAME_COLUMN = {"item_name": "TRIAL/QUESTION, or TRIAL/QUESTION:SUBJECT. An upload may name the item so"}
-SCORING_COLUMNS = {
-    "minimum": "The low end of a slider. Ratings of different ranges are scored apart",
-    "maximum": "Its high end",
-    "introduction": "The first version that introduced the task in the same words as this visit’s did",
-}
-FAMILY_COLUMN = {"family": "For a fitted model, the run that it came from, which it need not beat"}
+_ITEM_NAME = {"item_name": "TRIAL/QUESTION, or TRIAL/QUESTION:SUBJECT. An upload may name the item so"}
 IMPORTED_COLUMNS = {"source": "Where the answers were imported from"}
-SHOWN_COLUMNS = {
+_SHOWN = {
     "step_title": "The heading of the screen",
     "step_text": "Its text, as Markdown",
     "stimulus_text": "The sentence or story that was read",
@@ -67,6 +60,11 @@ RESPONSE_COLUMNS = {
     **_SCRIPT,
     **_STANDING,
     **_VERSION,
+    "introduction": "The first version that introduced the task in the same words as this visit’s did",
+    **CLUSTER_COLUMNS,
+    **_ITEM_NAME,
+    "minimum": "The low end of a slider. Ratings of different ranges are scored apart",
+    "maximum": "Its high end",
 }
 PARTICIPANT_COLUMNS = {
     **_PARTICIPANT,
@@ -95,7 +93,15 @@ PARTICIPANT_COLUMNS = {
     "over_quota": "1 if they went on after their place had been given to someone else",
     "flags": "Quality flags, for review, with a | between them",
 }
-ITEM_COLUMNS = {**_ITEM, **_TRUTH, "prompt": "The question as it was worded", **QUESTION_COLUMNS}
+ITEM_COLUMNS = {
+    **_ITEM,
+    **_TRUTH,
+    "prompt": "The question as it was worded",
+    **QUESTION_COLUMNS,
+    **CLUSTER_COLUMNS,
+    **_SHOWN,
+    **_ITEM_NAME,
+}
 PREDICTION_COLUMNS = {
     "model": "The run’s label",
     **_ITEM,
@@ -104,6 +110,8 @@ PREDICTION_COLUMNS = {
     **_SCRIPT,
     **_PARTICIPANT,
     **_SIMULATED,
+    **_ITEM_NAME,
+    "family": "For a fitted model, the run that it came from, which it need not beat",
 }
 EVENT_COLUMNS = {
     **_PARTICIPANT,

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from django.db import transaction
 
@@ -21,7 +21,7 @@ class TableFile(NamedTuple):
 class ComparisonSettings(Value):
     """How the two files are read and scored. It is stored, so a new field needs a default."""
 
-    format_version: int = 2
+    format_version: Literal[2] = 2
     response_columns: dict[str, str] = {}
     prediction_columns: dict[str, str] = {}
     """Our names for the file's columns, where they differ."""
@@ -95,7 +95,7 @@ def start_comparison(
 def queue_comparison(comparison: Comparison) -> None:
     """Any report that it has stays until the new one is made."""
     comparison.job = jobs.enqueue(
-        "compare", f"Compare {comparison}", owner=comparison.owner, comparison_id=comparison.pk
+        "compare", f"Compare {comparison}", queue="long", owner=comparison.owner, comparison_id=comparison.pk
     )
     comparison.save(update_fields=["job"])
 

@@ -98,13 +98,9 @@ def erase(visit: Visit, *, by: User | None) -> None:
 
 
 def _forget_what_was_derived(visit: Visit) -> None:
-    """Call it with the study locked. A fit or a report that is under way checks who has gone, under that lock."""
-    study, pool = (
-        visit.study,
-        {"simulated": visit.pool == Pool.SIMULATED, "imported": visit.pool == Pool.IMPORTED},
-    )
-    study.fits.filter(**pool).delete()
-    study.reports.filter(**pool).delete()
+    """Delete the pool's fits and reports. Lock the study first, as one that is under way does."""
+    visit.study.fits.filter(pool=visit.pool).delete()
+    visit.study.reports.filter(pool=visit.pool).delete()
 
 
 def _scrub(study: Study) -> None:

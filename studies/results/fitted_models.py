@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from models_engine import catalog
 from models_engine.scoring import RunInfo
-from studies.models import Run
+from studies.models import Pool, Run
 from studies.models.analysis import StoredFit
 from studies.results.cohort import BATCH, Cohort
 from studies.results.fitting import read_fit
@@ -20,7 +20,7 @@ OUTGROWN = (
 def held_out_rows(stored: StoredFit) -> Iterator[tuple[str, ...]]:
     """Yield the held-out predictions as rows of model, item, answer, probability, script and participant."""
     labels, last, seen = _labels(stored), 0, set()
-    has_people = nobody_in(Cohort(stored.study, stored.simulated, stored.imported)) is None
+    has_people = nobody_in(Cohort(stored.study, Pool(stored.pool))) is None
     passes = stored.passes.order_by("pk").values_list(
         "pk", "document", "visit__script__name", "visit__pseudonym"
     )

@@ -22,7 +22,7 @@ from studies.modelling.predictions import ask, still_to_ask
 from studies.modelling.run_parameters import engine_parameters
 from studies.modelling.runs import learns
 from studies.modelling.showings import Context, contexts_in
-from studies.models import Job, Outcome, Response, Run, Script, Study, Visit
+from studies.models import Job, Outcome, Pool, Response, Run, Script, Study, Visit
 from studies.models.analysis import HeldOutPass, StoredFit
 from studies.results.cohort import Cohort
 from studies.results.imported_tables import nobody_in
@@ -49,7 +49,7 @@ def counted_visits(cohort: Cohort) -> QuerySet[Visit]:
 
 
 def stored_fit(cohort: Cohort) -> StoredFit | None:
-    return cohort.study.fits.filter(**cohort.flags).first()
+    return cohort.study.fits.filter(pool=cohort.pool).first()
 
 
 def read_fit(stored: StoredFit) -> Fit:
@@ -62,7 +62,7 @@ def key_of(pseudonyms: Iterable[str]) -> str:
 
 
 def is_current(stored: StoredFit) -> bool:
-    counted = counted_visits(Cohort(stored.study, stored.simulated, stored.imported))
+    counted = counted_visits(Cohort(stored.study, Pool(stored.pool)))
     return stored.key == key_of(counted.values_list("pseudonym", flat=True))
 
 
@@ -89,17 +89,8 @@ def runs_to_fit(study: Study) -> list[Run]:
 
 def _free_parameters(run: Run) -> dict[str, tuple[float, float] | set[float]]:
     """Return the parameters to estimate. One that was set stays as it is, so that a lesion survives the fit."""
-    declared, held = catalog.observer_class(run.model).fitted_parameters, _held(run)
-    return {name: allowed for name, allowed in declared.items() if name not in held}
-
-
-def _held(run: Run) -> list[str]:
-    fields = catalog.observer_class(run.model).Parameters.model_fields
-    return [
-        name
-        for name, field in fields.items()
-        if not field.is_required() and run.parameters.get(name) != field.default
-    ]
+    declared = catalog.observer_class(run.model).fitted_parameters
+    return {name: allowed for name, allowed in declared.items() if name not in run.held}
 
 
 def _run_fingerprint(run: Run) -> str:
@@ -112,17 +103,17 @@ def queue_fit(cohort: Cohort, options: FitOptions, *, wake_worker: bool = True) 
     return jobs.enqueue(
         "fit",
         f"Fit the models to the {cohort.label} participants" if cohort.label else "Fit the models",
+        queue="long",
         study=cohort.study,
         wake_worker=wake_worker,
         study_id=cohort.study.pk,
-        **cohort.flags,
+        pool=cohort.pool,
         options=options.model_dump(),
     )
 
 
 def latest_job(cohort: Cohort) -> Job | None:
-    of_pool = {f"document__arguments__{flag}": value for flag, value in cohort.flags.items()}
-    return cohort.study.jobs.filter(name="fit", **of_pool).first()
+    return cohort.study.jobs.filter(name="fit", document__arguments__pool=cohort.pool).first()
 
 
 def fit_now(cohort: Cohort, options: FitOptions, watch: jobs.Progress) -> Fit:
@@ -135,9 +126,9 @@ def fit_now(cohort: Cohort, options: FitOptions, watch: jobs.Progress) -> Fit:
 
 
 def run_fit(
-    progress: jobs.Progress, study_id: int, simulated: bool, options: dict[str, Any], imported: bool = False
+    progress: jobs.Progress, study_id: int, pool: str, options: dict[str, Any]
 ) -> None:
-    cohort, settings = Cohort(Study.objects.get(pk=study_id), simulated, imported), FitOptions.read(options)
+    cohort, settings = Cohort(Study.objects.get(pk=study_id), Pool(pool)), FitOptions.read(options)
     stored = stored_fit(cohort)
     if stored and _would_be_the_same(stored, settings):
         return
@@ -154,9 +145,9 @@ def run_fit(
             raise InputError(
                 "A participant withdrew or was erased during the fit, so it was not kept. Fit again."
             )
-        cohort.study.fits.filter(**cohort.flags).delete()
+        cohort.study.fits.filter(pool=cohort.pool).delete()
         stored = cohort.study.fits.create(
-            **cohort.flags,
+            pool=cohort.pool,
             key=key_of(visit.pseudonym for visit in visits),
             code_version=code_version(),
             document=fit.model_dump_json(),
@@ -324,7 +315,7 @@ def _check_can_fit(cohort: Cohort) -> None:
             f"A fit needs at least {FOLDS} {cohort.pool.value} participants who "
             f"finished and are not excluded, and {study} has {people}."
         )
-        if not cohort.label and Cohort(study, simulated=True).visits().exists():
+        if not cohort.label and Cohort(study, Pool.SIMULATED).visits().exists():
             message += " Its simulated participants are fitted only when you ask for them."
         raise InputError(message)
 

@@ -18,7 +18,7 @@ from studies.design.trial_order import draw_plan, written_plan
 from studies.document import Design, Role
 from studies.modelling.media import stored_path
 from studies.modelling.run_parameters import chosen_in_recipe, engine_parameters, name_starters
-from studies.modelling.runs import is_remote, models_for
+from studies.modelling.runs import default_runs, is_remote
 from studies.models import Run, Study, Version
 from studies.models.analysis import PowerPlan
 
@@ -35,7 +35,7 @@ def contenders(study: Study) -> dict[str, Contender]:
         if not is_remote(run)
     }
     draft = Version(study=study, content_id=study.draft_id, recipe=study.recipe)
-    for slug in (*models_for(draft), *catalog.outside_observers()):
+    for slug in (*(run["model"] for run in default_runs(draft)), *catalog.outside_observers()):
         found.setdefault(slug, Contender(label=slug, model=slug, parameters=chosen_in_recipe(slug, draft)))
     return found
 
@@ -69,7 +69,9 @@ def start_plan(
         content_id=study.draft_id,
         settings={"format_version": 1, "models": models, "options": options.model_dump()},
     )
-    plan.job = jobs.enqueue("plan", f"Power of {plan}", study=study, wake_worker=wake_worker, plan_id=plan.pk)
+    plan.job = jobs.enqueue(
+        "plan", f"Power of {plan}", queue="long", study=study, wake_worker=wake_worker, plan_id=plan.pk
+    )
     plan.save(update_fields=["job"])
     for old in list(study.power_plans.filter(document="")[UNFINISHED_PLANS_KEPT:]):
         old.delete()

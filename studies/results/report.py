@@ -17,11 +17,10 @@ from models_engine.scoring.inferences import Pause, inferences
 from models_engine.scoring.replication import replications
 from models_engine.scoring.results import Replication
 from studies import jobs
-from studies.design.doubts import doubts_for_report
 from studies.document import Design
 from studies.modelling.predictions import catch_up
 from studies.modelling.runs import (
-    is_blind,
+    is_built_in,
     is_remote,
     is_slow,
     note_for,
@@ -42,7 +41,7 @@ SHOWN_KEPT, MOST_SHOWN_KEPT = timedelta(days=1), 10
 
 
 def cached_report(cohort: Cohort) -> CachedReport | None:
-    return cohort.study.reports.filter(**cohort.flags).first()
+    return cohort.study.reports.filter(pool=cohort.pool).first()
 
 
 def mark_shown(cached: CachedReport) -> None:
@@ -72,7 +71,7 @@ def queue_report(cohort: Cohort, *, wake_worker: bool = True) -> Job:
         study=study,
         wake_worker=wake_worker,
         study_id=study.pk,
-        **cohort.flags,
+        pool=cohort.pool,
     )
 
 
@@ -82,7 +81,7 @@ def refresh_if_stale(
     """The job that stands between this report and a current one. One that failed waits to be retried."""
     if cached and is_current(cached, cohort):
         return None
-    last = jobs.latest("report", study_id=cohort.study.pk, **cohort.flags)
+    last = jobs.latest("report", study_id=cohort.study.pk, pool=cohort.pool)
     over = (Job.Status.DONE, Job.Status.CANCELLED) if even_if_cancelled else (Job.Status.DONE,)
     return last if last and last.status not in over else queue_report(cohort)
 
@@ -106,11 +105,11 @@ def report_now(cohort: Cohort, watch: jobs.Progress) -> Report:
 
 
 def _latest(cohort: Cohort) -> Report:
-    return read_report(cohort.study.reports.filter(**cohort.flags).latest("pk").document)
+    return read_report(cohort.study.reports.filter(pool=cohort.pool).latest("pk").document)
 
 
-def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool, imported: bool = False) -> None:
-    cohort = Cohort(Study.objects.get(pk=study_id), simulated, imported)
+def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
+    cohort = Cohort(Study.objects.get(pk=study_id), Pool(pool))
     if (cached := cached_report(cohort)) and is_current(cached, cohort):
         return
     # The key is taken before the data and the models run after it, so whatever arrives meanwhile can
@@ -152,12 +151,12 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool, impo
         progress=progress,
     )
     notes = (note for version in cohort.study.published_versions() for note in version.design.notes)
-    of_import = cohort.study.imported["notes"] if imported else []
+    of_import = cohort.study.imported["notes"] if cohort.imported else []
     outgrown = [OUTGROWN] if fit and not fitted else []
     report = report.model_copy(
         update={
             "notes": [
-                *doubts_for_report(cohort.study),
+                *cohort.study.notes,
                 *of_import,
                 *dict.fromkeys(notes),
                 *outgrown,
@@ -176,12 +175,12 @@ def refresh_report(progress: jobs.Progress, study_id: int, simulated: bool, impo
         cohort.study.locked()
         here = {*cohort.visits().values_list("pseudonym", flat=True), *NOBODY.values()}
         if here.issuperset(responses["participant"].unique()):
-            earlier = cohort.study.reports.filter(**cohort.flags)
+            earlier = cohort.study.reports.filter(pool=cohort.pool)
             open_pages = earlier.filter(shown_at__gt=timezone.now() - SHOWN_KEPT)[:MOST_SHOWN_KEPT]
             earlier.exclude(pk__in=list(open_pages.values_list("pk", flat=True))).delete()
-            cohort.study.reports.create(**cohort.flags, **made)
+            cohort.study.reports.create(pool=cohort.pool, **made)
             return
-    refresh_report(progress, study_id, simulated, imported)
+    refresh_report(progress, study_id, pool)
 
 
 def unscored_models(cohort: Cohort) -> set[str]:
@@ -195,7 +194,7 @@ def _left_out(runs: Sequence[Run], unready: list[str]) -> set[str]:
 
 
 def _on_winners(report: Report, runs: Sequence[Run]) -> Iterator[str]:
-    remarks = {run.label: catalog.observer_class(run.model).if_closest for run in runs if is_blind(run)}
+    remarks = {run.label: catalog.observer_class(run.model).if_closest for run in runs if is_built_in(run)}
     for label, remark in remarks.items():
         if remark and (
             won := [
@@ -222,7 +221,7 @@ def _against_the_original(cohort: Cohort, responses: pd.DataFrame) -> list[Repli
     source = cohort.study.imported.get("source")
     if cohort.imported or not source or responses.empty:
         return []
-    return replications(responses, imported_frame(Cohort(cohort.study, imported=True)), source)
+    return replications(responses, imported_frame(Cohort(cohort.study, Pool.IMPORTED)), source)
 
 
 def _runs(study: Study) -> list[Run]:
@@ -266,6 +265,7 @@ def _key(
             unready,
             fit and fit.pk,
             study.imported,
+            study.notes,
             list(study.visits.filter(pool=Pool.IMPORTED, excluded=False).order_by("pk").values_list("pk")),
         ]
     )
@@ -285,7 +285,7 @@ def _provenance(
     return Provenance(
         title=study.slug,
         source=study.imported["source"] if cohort.imported else "",
-        versions={str(version.number): version.content_id for version in study.published_versions()},
+        versions={str(version.number): version.hash for version in study.published_versions()},
         code_version=code_version(),
         runs={
             run.label: RunInfo(
@@ -293,7 +293,7 @@ def _provenance(
                 parameters=run.parameters,
                 seed=run.seed,
                 code_version=run.code_version,
-                blind=is_blind(run),
+                blind=is_built_in(run),
                 note=notes.get(run.label) or note_for(run),
             )
             for run in runs

@@ -13,14 +13,7 @@ from studies.document import Block, Step
 from studies.models import Study, Visit
 from studies.participation.screens import option_order
 from studies.results.cohort import Cohort
-from studies.results.columns import (
-    CLUSTER_COLUMNS,
-    NAME_COLUMN,
-    QUESTION_COLUMNS,
-    RESPONSE_COLUMNS,
-    SCORING_COLUMNS,
-    SHOWN_COLUMNS,
-)
+from studies.results.columns import ITEM_COLUMNS, RESPONSE_COLUMNS
 from studies.results.table import Table, cell
 
 
@@ -30,17 +23,7 @@ def factor_names(study: Study) -> list[str]:
 
 
 def factor_columns(names: list[str]) -> list[str]:
-    reserved = (
-        *RESPONSE_COLUMNS,
-        *CLUSTER_COLUMNS,
-        *SHOWN_COLUMNS,
-        *NAME_COLUMN,
-        *SCORING_COLUMNS,
-        "source",
-        "prompt",
-        "model",
-        "probability",
-    )
+    reserved = (*RESPONSE_COLUMNS, *ITEM_COLUMNS, "source", "model", "probability")
     return [f"factor_{name}" if name in reserved or name.startswith("factor_") else name for name in names]
 
 
@@ -71,10 +54,10 @@ def responses_table(cohort: Cohort) -> Table:
             block, step = visit.step_at(position)
             question = step.questions[slot]
             levels = [
-                *(step.factors.get(name, "") for name in factors),
                 *step.cluster,
                 step.item_name(question),
                 *range_cells(question),
+                *(step.factors.get(name, "") for name in factors),
             ]
             described[key] = (
                 question,
@@ -99,14 +82,12 @@ def responses_table(cohort: Cohort) -> Table:
                 *map(cell, (response.position, response.attempt, response.rt_ms, response.submit_ms)),
                 *map(cell, (response.replays, response.focus_lost, response.stalls, response.answered_at)),
                 *visit_cells,
-                *levels,
                 introductions[visit.version_id, visit.condition],
+                *levels,
             )
 
     rows = (row for visit, stored in cohort.with_responses() for row in rows_of(visit, stored))
-    return Table(
-        (*RESPONSE_COLUMNS, *factor_columns(factors), *CLUSTER_COLUMNS, *NAME_COLUMN, *SCORING_COLUMNS), rows
-    )
+    return Table((*RESPONSE_COLUMNS, *factor_columns(factors)), rows)
 
 
 def items_table(cohort: Cohort) -> Table:
@@ -116,17 +97,16 @@ def items_table(cohort: Cohort) -> Table:
         (step.item_ids[slot], truths.of(block, step, slot)): (
             *(step.item_ids[slot], truths.of(block, step, slot), question.prompt),
             *question_cells(block, step, slot, truths),
-            *(step.factors.get(name, "") for name in factors),
             *step.cluster,
             *_shown_cells(step),
             step.item_name(question),
+            *(step.factors.get(name, "") for name in factors),
         )
         for version in cohort.study.published_versions()
         for block, step in version.design.steps()
         for slot, question in enumerate(step.questions)
     }
-    columns = ("item", "truth", "prompt", *QUESTION_COLUMNS, *factor_columns(factors), *CLUSTER_COLUMNS)
-    return Table((*columns, *SHOWN_COLUMNS, *NAME_COLUMN), rows.values())
+    return Table((*ITEM_COLUMNS, *factor_columns(factors)), rows.values())
 
 
 def _shown_cells(step: Step) -> tuple[str, ...]:

@@ -41,7 +41,7 @@ def write(out):
     from studies.importing import EXAMPLE
     from studies.modelling.runs import add_run
     from studies.modelling.uploaded_predictions import upload_predictions
-    from studies.models import Job, PaymentKind, User
+    from studies.models import Job, PaymentKind, Pool, User
     from studies.participation.payments import make_batches
     from studies.participation.settling import read_submissions, reconcile, settle
     from studies.results.cohort import Cohort
@@ -102,7 +102,7 @@ def write(out):
         add_run(mazes, "lm", "language-model", {"model": "stand-in"})
         work()
     work()
-    for cohort in (Cohort(grids), Cohort(rescue), Cohort(mazes), Cohort(folder, imported=True)):
+    for cohort in (Cohort(grids), Cohort(rescue), Cohort(mazes), Cohort(folder, Pool.IMPORTED)):
         queue_report(cohort)
     work()
     assert not Job.objects.exclude(status="done").exists()
@@ -115,7 +115,7 @@ def write(out):
             table: list(csv.DictReader(io.StringIO(export_bytes(study, table).decode()))) for table in TABLES
         }
         expected[study.slug] = {
-            "hash": study.live.content_id,
+            "hash": study.live.hash,
             "tables": tables,
             "predictions": predictions_of(study),
         }

@@ -1,104 +1,84 @@
-"""What earlier releases stored must open, whole. Tables may gain columns, and lose none."""
+"""What a release stored must open, whole. Tables may gain columns, and lose none."""
 
 import gzip
 import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from models_engine.scoring import report_page
-from studies.backup import restore_backup
 from studies.design.archive import import_study
+from studies.design.publishing import publish
 from studies.domains.media.clips import missing_clips
-from studies.models import Payment, Study
+from studies.modelling.predictions import catch_up
+from studies.models import CachedReport, Payment, ScriptPass, Study
 from studies.results.report import read_report
 from tests.site import Site
-from tests.stored.make import KEY, predictions_of
-from tests.studies.building import export, unwatched
+from tests.stored.make import predictions_of
+from tests.stored.opening import FOLDER, check_rows, check_tables, expected_in, holds, restore
+from tests.studies.building import unwatched
 from tests.studies.by_hand import from_prolific
 from tests.studies.video_building import opened, worked
 
-NEVER_RELEASED = ("2", "3")
-
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.parametrize(
-        "stored",
-        [
-            pytest.param(path, id=path.name, marks=[pytest.mark.beyond_ci] * (path.name in NEVER_RELEASED))
-            for path in sorted(Path(__file__).parent.glob("[0-9]*"))
-        ],
-    ),
-]
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("name", ["1", "4", "5"])]
 
 
-def expected_in(stored):
-    return json.loads(gzip.decompress((stored / "expected.json.gz").read_bytes()))
+def unpacked_database(name, path):
+    path.write_bytes(gzip.decompress((FOLDER / name / "onlooker.sqlite3.gz").read_bytes()))
+    return path
 
 
-def check_rows(rows, expected):
-    assert [{column: row[column] for column in expected[0]} for row in rows] == expected
-
-
-def test_a_database_file_opens(stored, tmp_path):
-    (tmp_path / "onlooker.sqlite3").write_bytes(
-        gzip.decompress((stored / "onlooker.sqlite3.gz").read_bytes())
-    )
+def test_a_database_file_opens(name, tmp_path):
+    unpacked_database(name, tmp_path / "onlooker.sqlite3")
     rows = Site(tmp_path, DATABASE_URL="").export("gridworld", "responses")
-    check_rows(rows, expected_in(stored)["gridworld"]["tables"]["responses"])
-
-
-def holds(now, then):
-    if isinstance(then, dict):
-        return all(holds(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
-
-
-def test_its_reports_open_whole_and_can_be_shown(stored, tmp_path):
-    (tmp_path / "db").write_bytes(gzip.decompress((stored / "onlooker.sqlite3.gz").read_bytes()))
-    with closing(sqlite3.connect(tmp_path / "db")) as database:
-        documents = [
-            document for (document,) in database.execute("SELECT document FROM studies_cachedreport")
-        ]
-    assert documents
-    for document in documents:
-        report, then = read_report(document), json.loads(document)
-        del then["findings"]
-        assert holds(report.to_json(), then)
-        assert report.groups[0].title in report_page(report)
-        assert len(report.scores_frame())
+    check_rows(rows, expected_in(name)["gridworld"]["tables"]["responses"])
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_backup_restores_and_someone_who_was_halfway_can_finish(stored, settings, tmp_path):
-    settings.ONLOOKER_HOME, settings.SECRET_KEY, settings.SECRET_KEY_IS_GIVEN = tmp_path, KEY, True
-    assert all(
-        "after the backup is unknown" in note for note in restore_backup(stored / "backup.zip", unwatched)[1]
-    )
-    for slug, expected in expected_in(stored).items():
-        study = Study.objects.get(slug=slug)
+def test_a_backup_restores_whole_and_someone_who_was_halfway_can_finish(name, settings, tmp_path):
+    (note, *more_notes) = restore(FOLDER / name / "backup.zip", settings, tmp_path)
+    assert all("after the backup is unknown" in each for each in (note, *more_notes))
+    check_tables(name)
+    for study in Study.objects.all():
         assert missing_clips(study.owner_id, study.live.design) == []
-        for table, rows in expected["tables"].items():
-            check_rows(export(study, table), rows)
-    assert Payment.objects.count() == 2
-    halfway = from_prolific(Study.objects.get(slug="gridworld"), "halfway")
+    assert [payment.amount for payment in Payment.objects.all()] == [2, 2]
+
+    with closing(sqlite3.connect(unpacked_database(name, tmp_path / "then"))) as database:
+        reports = dict(database.execute("SELECT id, document FROM studies_cachedreport"))
+    assert reports
+    for pk, document in reports.items():
+        report, then = read_report(CachedReport.objects.get(pk=pk).document), json.loads(document)
+        is_old_method = then.pop("format_version") == 1
+        del then["findings"]
+        assert holds(report.to_json(), then)
+        assert report.groups[0].title in report_page(report)
+        assert ("Score again for a verdict" in report_page(report)) == is_old_method
+        assert len(report.scores_frame())
+
+    # Made again from scratch, the built-in models' predictions are those that were stored.
+    grids = Study.objects.get(slug="gridworld")
+    ScriptPass.objects.filter(run__version__study=grids).exclude(run__model="").delete()
+    catch_up(grids, unwatched)
+    assert not grids.live.runs.exclude(error="").exists()
+    check_tables(name, only=["gridworld"])
+
+    halfway = from_prolific(grids, "halfway")
     assert halfway.visit.steps_done > 0
     assert halfway.finish()["completion_code"] == "COMPLETE"
 
 
 def test_archives_keep_their_hash_and_their_trained_models_their_predictions(
-    stored, admin_user, settings, tmp_path
+    name, admin_user, settings, tmp_path
 ):
     pytest.importorskip("transformers")
     settings.ONLOOKER_HOME = tmp_path
-    expected = expected_in(stored)
+    expected = expected_in(name)
     for slug in expected:
-        with (stored / f"{slug}.zip").open("rb") as file:
-            assert import_study(file, "it", slug, admin_user, unwatched).draft_id == expected[slug]["hash"]
+        with (FOLDER / name / f"{slug}.zip").open("rb") as file:
+            study = import_study(file, "it", slug, admin_user, unwatched)
+        assert study.hash_of(study.draft_id) == expected[slug]["hash"]
+    assert publish(Study.objects.get(slug="gridworld")).hash == expected["gridworld"]["hash"]
     now = predictions_of(opened(worked(Study.objects.get(slug="rescue"))))
     for label in ("gru", "team-gru"):
         then = expected["rescue"]["predictions"][label]

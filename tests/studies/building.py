@@ -57,7 +57,9 @@ def work():
 
 
 def export_bytes(study, table, simulated=False, imported=False):
-    return b"".join(as_csv(EXPORTS[table].make(Cohort(study, simulated, imported))))
+    return b"".join(
+        as_csv(EXPORTS[table].make(Cohort.asked_for(study, simulated=simulated, imported=imported)))
+    )
 
 
 def export(study, table, simulated=False, imported=False):

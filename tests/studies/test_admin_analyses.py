@@ -8,6 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from studies import upgrades
 from studies.admin.owned import admin_url
 from studies.models import Comparison, Replication
 from tests.studies.building import work
@@ -64,8 +65,7 @@ def test_a_comparison_that_the_faulty_method_scored_names_no_winner_until_it_is_
     document["format_version"] = 1
     for group in document["groups"]:
         del group["verdict_on_these_items"], group["ranking_on_these_items"], group["line"]
-    settings = {"format_version": 1, "response_columns": {"participant": "Subject"}, "prediction_columns": {}}
-    Comparison.objects.update(document=json.dumps(document), settings=settings | {"margin": 0.1})
+    Comparison.objects.update(document=json.dumps(upgrades.report(document)))
     assert "Score again for a verdict" in researcher.get(url).text
     researcher.post(admin_url(Comparison.objects.get(), "score_again"))
     work()

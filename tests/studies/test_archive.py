@@ -110,7 +110,7 @@ def with_picture(data):
     ("damage", "cause"),
     [
         (lambda files: {"responses.csv": "a,b"}, "not the archive of a study"),
-        (lambda files: files | {"../outside.txt": "x"}, "no part of a study"),
+        (lambda files: files | {"../outside.txt": "x"}, "outside its folder"),
         (lambda files: files | {f"models/{'0' * 64}/code.py": "x"}, "no part of a study"),
         (lambda files: files | {f"models/{'0' * 64}/card.json": "{}"}, "trained models is damaged"),
         (
@@ -118,20 +118,22 @@ def with_picture(data):
             "has been changed",
         ),
         (lambda files: files | {"design.json": "[" * 100_000}, "damaged"),
-        (lambda files: files | {"design.json": b" " * 30_000_000}, "would unpack to more than"),
+        (lambda files: files | {"design.json": b" " * 200_000_000}, "would unpack to more than"),
         (
             lambda files: {name: own for name, own in files.items() if "/" not in name},
             "not those that its design names",
         ),
         (with_picture(b"another picture"), "is damaged"),
-        (with_manifest(format_version=2), "format version 2"),
+        (with_manifest(format_version=3), "format version 3"),
         (with_manifest(settings={"owner_id": 1}), "a setting that no study has"),
         (with_manifest(settings={"base_pay": "-1"}), "settings is not valid"),
         (with_manifest(settings={"equivalence_margin": 5}), "settings is not valid"),
         (with_manifest(settings={"quotas": {"all": "many"}}), "quotas.all"),
         (with_manifest(preset="mazes"), "preset mazes"),
         (
-            with_manifest(runs=[{"label": "x", "model": "ibl", "parameters": {"dekay": 1}, "seed": 0}]),
+            with_manifest(
+                runs=[{"label": "x", "model": "ibl", "parameters": {"dekay": 1}, "held": [], "seed": 0}]
+            ),
             "dekay",
         ),
     ],

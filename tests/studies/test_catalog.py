@@ -20,7 +20,6 @@ from models_engine.usar.video_study.speech import lines_of, utterance_trials
 from studies.design.presets import PRESETS
 from studies.document import Design
 from studies.domains.usar.instructions import legends_page
-from studies.domains.walks.advice import HALF_WAY_NOTE
 from studies.importing import EXAMPLE
 from tests.engine.mazes.building import maze
 from tests.engine.usar.logs import as_logs
@@ -31,14 +30,9 @@ from tests.studies.video_building import short_reading
 
 @cache
 def designs():
-    """Those of the first release's presets that need no files. The others' steps are made here without a database."""
+    """The designs of the presets that need no files. The others' steps are made below, without a database."""
     plain = ((PRESETS["gridworld"], {"pause": "half"}), (PRESETS["false-belief"], {}))
-    built = (
-        preset.build(preset.Parameters(conditions=1, **given), 0, unwatched).model_dump_json()
-        for preset, given in plain
-    )
-    # The one change since the first release is the dial's tolerance, which had counted a neighbour as right.
-    return [Design.model_validate_json(text.replace('_deg":11.25', '_deg":22.5')) for text in built]
+    return [preset.build(preset.Parameters(conditions=1, **given), 0, unwatched) for preset, given in plain]
 
 
 @cache
@@ -97,16 +91,9 @@ def rounded(prediction):
     return prediction and round(prediction, 6)
 
 
-def test_the_presets_items_are_those_of_the_first_release():
+def test_the_presets_items_keep_their_ids():
     items = [step.item_id(question) for step in steps() for question in step.questions]
-    assert fingerprint(items)[:12] == "df96e750efc5"
-    gridworld, false_belief = designs()
-    assert gridworld.notes == (HALF_WAY_NOTE,)
-    without_the_note = gridworld.model_copy(update={"notes": ()}), false_belief
-    assert [fingerprint(design.model_dump(mode="json"))[:12] for design in without_the_note] == [
-        "1b6ff147d947",
-        "7ba9196369de",
-    ]
+    assert fingerprint(items)[:12] == "93e82f3561df"
 
 
 # The networks and the language model have tests of their own.

@@ -1,15 +1,19 @@
 """What is checked and estimated before publishing."""
 
+import io
 from decimal import Decimal
 
 import pytest
 
+from models_engine.errors import InputError
 from models_engine.scoring.inputs.dataset import MAX_GROUPS
 from studies.admin.owned import admin_url
+from studies.design.archive import import_study, packed
 from studies.design.checklist import checklist
+from studies.design.publishing import publish
 from studies.document import Block, Role
 from studies.models import Study
-from tests.studies.building import export, published, set_draft
+from tests.studies.building import export, published, set_draft, unwatched
 from tests.studies.by_hand import (
     PAGES,
     QUIZ,
@@ -20,7 +24,6 @@ from tests.studies.by_hand import (
     choice,
     design_with,
 )
-from tests.studies.editing import Editor
 from tests.studies.taking import Taker
 
 
@@ -101,25 +104,23 @@ def test_an_edit_that_puts_a_walk_s_cuts_out_of_order_cannot_be_published(editor
     assert "is shuffled, but its walks must stay in time order" in editor.post("publish").text
 
 
-def test_a_stored_design_with_such_cuts_gets_a_warning_and_its_cuts_are_one_cluster(editor):
-    for cut in (1, 0):
-        editor.save("draw", 2, cut=cut, **WALK)
+def test_the_cuts_of_one_walk_are_one_cluster(editor):
+    for cut in (0, 1):
+        editor.save("draw", 2, cut=cut, **WALK | {"reveal": False})
     stored = published(editor.design, editor.study.owner)
-    found = checklist(stored, stored.live.design)
-    assert (found.faults, SPOILT in " ".join(found.advice)) == ([], True)
     goals = [row for row in export(stored, "items") if row["question"] == "goal"]
     assert [row["cluster_unit"] for row in goals] == ["walk", "walk"]
     assert goals[0]["parent_cluster"] == goals[1]["parent_cluster"] != ""
 
 
-def test_a_stored_spoiler_may_be_reworded_but_not_copied(editor):
+def test_a_design_that_came_with_cuts_out_of_order_cannot_be_published(editor):
     for cut in (1, 0):
         editor.save("draw", 2, cut=cut, **WALK)
-    stored = Editor(editor.client, published(editor.design, editor.study.owner))
-    stored.save("edit_step", 2, 4, text="Other words")
-    assert not checklist(Study.objects.get(slug="s"), stored.design).faults
-    stored.arrange("copy", 2, 4)
-    assert SPOILT in " ".join(checklist(Study.objects.get(slug="s"), stored.design).faults)
+    copy = import_study(
+        io.BytesIO(b"".join(packed(editor.study))), "a.zip", "s", editor.study.owner, unwatched
+    )
+    with pytest.raises(InputError, match=SPOILT):
+        publish(copy)
 
 
 def test_a_reveal_that_gives_a_later_cut_away_is_named_as_the_cause(editor):

@@ -19,6 +19,7 @@ from studies.design.parts import changed
 from studies.design.publishing import publish
 from studies.document import Role, Step
 from studies.modelling.uploaded_predictions import upload_predictions
+from studies.models import Pool
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
 from tests.studies.building import export, export_bytes, set_draft, unwatched, work
@@ -183,7 +184,7 @@ def test_a_data_set_from_before_the_correction_says_where_the_method_differs(db,
 @pytest.mark.slow
 def test_on_the_billiard_clips_the_counterfactual_model_is_clearly_closer(owner, outside_data):
     folder = outside_data / "people/billiards"
-    report = report_now(Cohort(opened_study(owner, folder), imported=True), unwatched)
+    report = report_now(Cohort(opened_study(owner, folder), Pool.IMPORTED), unwatched)
     groups = {group.question: group for group in report.groups}
     expected = json.loads((folder / "expected.json").read_bytes())
     for question, group in groups.items():

@@ -32,6 +32,7 @@ from studies.modelling.media import keep_table
 from studies.modelling.run_parameters import engine_parameters
 from studies.modelling.runs import add_run, note_for
 from studies.modelling.showings import showings_for_models
+from studies.models import Pool
 from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS
@@ -155,7 +156,7 @@ def test_every_format_stimulus_kind_and_observer_goes_through_a_whole_study(
             assert walk(observer, script[::-1]) == predicted[::-1], run.label
 
     # The report and the exports.
-    report = report_now(Cohort(study, True), unwatched)
+    report = report_now(Cohort(study, Pool.SIMULATED), unwatched)
     scored = {model for group in report.groups for model in (standing.model for standing in group.answering)}
     assert scored == {*observers, "guesser"}
     for answer_format in (asked.format for _, step in design.steps() for asked in step.questions):

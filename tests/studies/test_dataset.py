@@ -16,7 +16,7 @@ from studies.design.publishing import publish
 from studies.document import Role
 from studies.importing import EXAMPLE
 from studies.modelling.runs import add_run
-from studies.models import PaymentKind, Run
+from studies.models import PaymentKind, Pool, Run
 from studies.participation.payments import make_batches
 from studies.participation.quality import set_excluded
 from studies.results.cohort import Cohort
@@ -157,7 +157,7 @@ def test_imported_answers_come_with_their_stimuli_and_without_their_names(owner,
     study = opened_study(owner, EXAMPLE)
     add_run(study, "guess", "chance", {})
     work()
-    folder = unpacked(packed_dataset(Cohort(study, imported=True)), tmp_path / "set")
+    folder = unpacked(packed_dataset(Cohort(study, Pool.IMPORTED)), tmp_path / "set")
     assert errors_in(folder) == set()
     assert {path.suffix for path in folder.glob("materials/stimuli/*")} >= {".png", ".mp4", ".m4a"}
     assert "imported_as" not in all_text(folder / "data")

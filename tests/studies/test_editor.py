@@ -82,7 +82,7 @@ def test_each_type_of_question_is_asked_stored_and_judged(researcher, owner, kin
         ("which_one_2", "", ""),
     ]
     work()
-    report_to_download(Cohort(editor.study, simulated=False))
+    report_to_download(Cohort(editor.study))
     assert Job.objects.get(name="report").status == "done"
 
 

@@ -33,7 +33,7 @@ def test_editing_a_live_study_pools_what_is_unchanged_and_a_corrected_truth_appl
     assert [row["correct"] for row in rows] == list("101101")
     work()
     editor.study.refresh_from_db()
-    (group,) = report_to_download(Cohort(editor.study, simulated=False)).to_json()["groups"]
+    (group,) = report_to_download(Cohort(editor.study)).to_json()["groups"]
     assert (group["participants"], group["items"]) == (2, 4)
 
 

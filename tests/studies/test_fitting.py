@@ -44,7 +44,7 @@ def study(owner, monkeypatch):
 
 
 def fit(study, simulated=False):
-    return fitting.fit_now(Cohort(study, simulated), QUICK, unwatched)
+    return fitting.fit_now(Cohort.asked_for(study, simulated=simulated), QUICK, unwatched)
 
 
 def exported_models(study, simulated=False):
@@ -53,7 +53,7 @@ def exported_models(study, simulated=False):
 
 @pytest.mark.slow
 def test_a_current_fit_is_scored_alike_by_score_and_compare_and_an_outgrown_one_is_not(study):
-    cohort, takers = Cohort(study, False), finishers(study, 6)
+    cohort, takers = Cohort(study), finishers(study, 6)
     Taker(study).go_to_trial()
     Visit.objects.filter(token=takers[0].token).update(excluded=True)
     report_now(cohort, unwatched)
@@ -94,7 +94,7 @@ def test_a_simulated_fit_is_labelled_stays_in_its_pool_and_is_outgrown_by_one_mo
     assert "These participants are simulated" in researcher.get(page).text
     assert researcher.get(admin_url(study, "fit") + "?file=result.json").status_code == 404
     assert (exported_models(study, True), exported_models(study)) == (RUNS | FITTED, set())
-    real = report_now(Cohort(study, False), unwatched)
+    real = report_now(Cohort(study), unwatched)
     assert (set(real.models), real.notes) == (RUNS, [])
 
     finishers(study, 1, Pool.SIMULATED)
@@ -105,8 +105,11 @@ def test_a_simulated_fit_is_labelled_stays_in_its_pool_and_is_outgrown_by_one_mo
 def test_nothing_fitted_outlives_a_participant_s_leaving(study, owner, monkeypatch):
     takers = finishers(study, 6)
     fit(study)
-    assert [bool(fitting.latest_job(Cohort(study, flag))) for flag in (False, True)] == [True, False]
-    CachedReport.objects.create(study=study, simulated=False, key="", document="quotes the fit")
+    assert [bool(fitting.latest_job(Cohort.asked_for(study, simulated=flag))) for flag in (False, True)] == [
+        True,
+        False,
+    ]
+    CachedReport.objects.create(study=study, pool="real", key="", document="quotes the fit")
     erase(takers[-1].visit, by=owner)
     assert not any(table.objects.exists() for table in (StoredFit, HeldOutPass, CachedReport))
 

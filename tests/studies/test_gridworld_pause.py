@@ -10,7 +10,7 @@ from studies.design.archive import import_study, packed
 from studies.design.archive.reader import copy_study
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of
-from studies.design.generation import create_study, queue_build
+from studies.design.generation import create_study
 from studies.design.parts import changed
 from studies.document import Step
 from studies.results.cohort import Cohort
@@ -34,16 +34,6 @@ def generated(study):
     work()
     study.refresh_from_db()
     return draft_of(study)
-
-
-@pytest.fixture
-def unstated(owner):
-    """Its recipe was stored without the parameters that it could not choose."""
-    study = create_study("old", owner, "gridworld", SMALL, seed=0)
-    for name in ("paper_design", "walks", "pause", "goal_question"):
-        study.recipe["parameters"].pop(name, None)
-    study.save()
-    return study
 
 
 def test_the_default_pause_varies_and_draws_no_warning(study):
@@ -81,17 +71,9 @@ def test_walks_that_come_with_no_note_are_warned_of_too(study):
     assert not is_warned(study, from_the_editor(GenerationOptions().pause))
 
 
-def test_a_recipe_that_names_no_pause_is_built_half_way(unstated):
-    queue_build(unstated)
-    assert generated(unstated) == small_design(pause="half")
-
-
-@pytest.mark.parametrize("stated", [{}, {"pause": "half"}])
 @pytest.mark.parametrize("way", ["itself", "a copy", "an archive"])
-def test_a_stored_study_is_generated_anew_with_the_pause_that_it_had(researcher, unstated, way, stated):
-    study = unstated
-    study.recipe["parameters"] |= stated
-    study.save()
+def test_a_stored_study_is_generated_anew_with_the_pause_that_it_had(researcher, owner, way):
+    study = create_study("old", owner, "gridworld", SMALL | {"pause": "half"}, seed=0)
     set_draft(study, small_design(pause="half"))
     if way == "a copy":
         study = copy_study(study, "new", study.owner)

@@ -40,7 +40,7 @@ GUESSES = "model,item,answer\n" + "".join(f"mine,T{n}/rate,{n}\n" for n in range
 
 
 def imported_report(study):
-    return report_now(Cohort(study, imported=True), unwatched)
+    return report_now(Cohort(study, Pool.IMPORTED), unwatched)
 
 
 @pytest.fixture
@@ -183,9 +183,9 @@ def test_a_studys_own_export_can_be_imported_and_fitted(study):
         [group.models["nearest"]["agreement"].value for group in real.groups]
     )
     assert [each.correlation.value for each in real.replications] == pytest.approx([1] * len(real.groups))
-    assert counted_visits(Cohort(study, imported=True)).count() == 6
+    assert counted_visits(Cohort(study, Pool.IMPORTED)).count() == 6
     assert (
-        queue_fit(Cohort(study, imported=True), FitOptions()).title
+        queue_fit(Cohort(study, Pool.IMPORTED), FitOptions()).title
         == "Fit the models to the imported participants"
     )
 

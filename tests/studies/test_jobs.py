@@ -28,7 +28,7 @@ def handler(progress):
 
 @pytest.fixture
 def job_doing(db, monkeypatch):
-    monkeypatch.setitem(queue.HANDLERS, "test", queue.Handler(f"{__name__}:handler", "long"))
+    monkeypatch.setitem(queue.HANDLERS, "test", f"{__name__}:handler")
 
     def queued(action):
         actions["work"] = action
@@ -147,7 +147,7 @@ def test_a_failure_is_kept_on_the_job(job_doing, error, message):
 
 def test_the_real_jobs_run_twice_leave_one_result(study):
     finishers(study, 2)
-    queue_report(Cohort(study, simulated=False))
+    queue_report(Cohort(study))
     work()
     before = list(ScriptPass.objects.values()), list(CachedReport.objects.values("pk", "document"))
 

@@ -112,7 +112,7 @@ def requests_for(owner, slug, step):
         work()
     script = Script(version=Version(study=study, content_id=study.draft_id), places=[(0, 0)])
     parameters = {"model": "m", "sees": True, "history": True}
-    (interview,) = interviews_of(study, parameters, 0, list(showings_for_models(script, whole=True)))
+    (interview,) = interviews_of(study, parameters, 0, list(showings_for_models(script)))
     return [json.dumps(request.body()) for wording in interview.wordings for request in wording.requests]
 
 

@@ -176,7 +176,7 @@ def test_a_cancelled_run_sends_no_more_holds_up_no_report_and_waits_to_be_run_ag
     finishers(stories, 2)
     work()
     add_run(stories, "lm", "language-model", {"model": "m"})
-    job = Job.objects.get(name="predict_remote")
+    job = Job.objects.get(queue="language")
     assert "still running" in report_to_download(Cohort(stories)).provenance.runs["lm"].note
 
     jobs.run(job.pk, lambda done, total: ModelReply.objects.count() >= 3 and jobs.cancel(job))
@@ -193,10 +193,10 @@ def test_a_cancelled_run_sends_no_more_holds_up_no_report_and_waits_to_be_run_ag
 
 def test_neither_a_new_version_a_simulation_nor_a_copy_sends_what_was_cancelled(owner, server):
     study = blank_study("s", owner, "A study")
-    set_draft(study, changed(design_with(TASK), whole_script=True))
+    set_draft(study, changed(design_with(TASK)))
     add_run(study, "lm", "language-model", {"model": "m"})
     publish(study)
-    jobs.cancel(Job.objects.get(name="predict_remote"))
+    jobs.cancel(Job.objects.get(queue="language"))
     change_draft(study, "An edit", lambda design: changed(design, minutes=9))
     publish(study)
     publish(copy_study(study, "copy", owner))

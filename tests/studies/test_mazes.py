@@ -12,6 +12,7 @@ from studies.design.checklist import checklist
 from studies.design.generation import create_study, queue_build
 from studies.design.publishing import publish
 from studies.modelling.runs import add_run, remove_run
+from studies.models import Pool
 from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
@@ -49,7 +50,7 @@ def test_btom_matches_the_people_of_doors_keys_and_gems_at_its_defaults_and_held
     assert {"btom", "nearest", "ibl"} < set(study.live.runs.values_list("label", flat=True))
     remove_run(study, "ibl")
     fit = fitted(capsys, "--imported")
-    report = report_now(Cohort(study, imported=True), unwatched)
+    report = report_now(Cohort(study, Pool.IMPORTED), unwatched)
     found, own = correlations(report), fit["models"]["btom"]
 
     assert min(found["goal", "btom"], found["goal", "btom-fitted"]) >= 0.90
@@ -73,7 +74,7 @@ def test_btom_matches_the_people_of_doors_keys_and_gems_at_its_defaults_and_held
 def test_btom_matches_the_people_of_the_food_trucks_and_its_lesion_does_not(owner, outside_data):
     study = opened_study(owner, outside_data / "people" / "food-trucks")
     add_run(study, "true-belief", "btom", {"uncertainty": False})
-    found = correlations(report_now(Cohort(study, imported=True), unwatched))
+    found = correlations(report_now(Cohort(study, Pool.IMPORTED), unwatched))
     assert found["desire", "btom"] >= 0.89
     assert found["belief", "btom"] >= 0.70
     assert found["belief", "true-belief"] == pytest.approx(found["belief", "true-belief-2017"], abs=0.001)
@@ -100,7 +101,7 @@ def test_the_preset_is_fitted_with_a_lesion_kept_and_its_exports_give_the_same_s
     }
     assert "These participants are simulated" in researcher.get(admin_url(study, "fit") + "?simulated").text
     assert researcher.get(admin_url(study, "fit") + "?simulated&file=profiles.png").status_code == 200
-    report = report_now(Cohort(study, True), unwatched)
+    report = report_now(Cohort(study, Pool.SIMULATED), unwatched)
     responses, predictions = (export_bytes(study, table, True) for table in ("responses", "predictions"))
     compared = score(
         Dataset.from_frames(read_responses(responses, "r.csv"), read_predictions(predictions, "p.csv"))
@@ -111,7 +112,7 @@ def test_the_preset_is_fitted_with_a_lesion_kept_and_its_exports_give_the_same_s
 
     study.fits.update(key="")
     study.reports.all().delete()
-    outdated = report_now(Cohort(study, True), unwatched)
+    outdated = report_now(Cohort(study, Pool.SIMULATED), unwatched)
     assert "hopeful-fitted" not in outdated.models
     assert "the fit is out of date" in " ".join(outdated.notes)
     assert "This fit is out of date" in researcher.get(admin_url(study, "fit") + "?simulated").text

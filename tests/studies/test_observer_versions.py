@@ -23,8 +23,7 @@ def outdated():
     return {run.label for run in Run.objects.all() if is_outdated(run)}
 
 
-def test_the_first_release_s_runs_are_at_version_one(study, upgrade):
-    Run.objects.update(code_version="0.1.0+5f3a9c01")
+def test_only_the_runs_of_a_model_whose_version_was_raised_are_outdated(study, upgrade):
     assert outdated() == set()
     upgrade()
     assert outdated() == {"nearest"}

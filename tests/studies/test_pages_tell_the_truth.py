@@ -55,7 +55,7 @@ def test_a_study_with_no_visits_lists_none_of_another_s(researcher, owner):
 
 
 def test_an_open_report_s_files_are_its_own_until_someone_is_erased(researcher, study):
-    cohort, takers = Cohort(study, False), finishers(study, 2)
+    cohort, takers = Cohort(study), finishers(study, 2)
     report_now(cohort, unwatched)
     page = researcher.get(admin_url(study, "report")).text
     urls = [

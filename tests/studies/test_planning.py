@@ -94,7 +94,7 @@ def test_the_report_says_that_chosen_grids_were_selected(owner):
     design = small_design(test_grids="chosen", first_model="nearest", candidates=30)
     study = published(design, owner)
     Run.objects.all().delete()
-    assert "were selected, from 30 candidates" in report_now(Cohort(study, False), unwatched).findings()[-1]
+    assert "were selected, from 30 candidates" in report_now(Cohort(study), unwatched).findings()[-1]
     assert small_design().notes == ()
 
 

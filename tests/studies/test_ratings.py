@@ -12,6 +12,7 @@ from studies.design.checklist import checklist
 from studies.document import Role, Step
 from studies.modelling.runs import add_run
 from studies.modelling.uploaded_predictions import upload_predictions
+from studies.models import Pool
 from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
@@ -45,7 +46,7 @@ def test_a_model_may_predict_between_the_points_and_is_ranked_by_correlation(own
     study = open_study(owner, task())
     add_run(study, "again", "reader", {})
     simulate(study, 8, batch="b", observer="reader", progress=unwatched)
-    report = report_now(Cohort(study, True), unwatched)
+    report = report_now(Cohort(study, Pool.SIMULATED), unwatched)
 
     seen, sure = report.groups
     assert (seen.format, sure.format) == ("multiple", "rating")

@@ -217,7 +217,7 @@ def test_an_erased_participant_is_nowhere_and_can_neither_return_nor_be_paid_aga
 def test_a_report_that_was_under_way_does_not_bring_an_erased_participant_back(owner, paid):
     finish(paid, "stays")
     doomed = [finish(paid, "gone").visit]
-    refresh_report(lambda done, total: doomed and erase(doomed.pop(), by=owner), paid.pk, simulated=False)
+    refresh_report(lambda done, total: doomed and erase(doomed.pop(), by=owner), paid.pk, "real")
     assert not doomed
     assert json.loads(paid.reports.get().document)["groups"][0]["participants"] == 1
 

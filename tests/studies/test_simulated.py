@@ -32,7 +32,9 @@ def test_a_report_holds_one_pool_and_says_which(study):
     for count, pool in ((2, Pool.REAL), (3, Pool.SIMULATED), (1, Pool.PREVIEW)):
         finishers(study, count, pool)
 
-    real, simulated = (report_now(Cohort(study, flag), unwatched).to_json() for flag in (False, True))
+    real, simulated = (
+        report_now(Cohort.asked_for(study, simulated=flag), unwatched).to_json() for flag in (False, True)
+    )
 
     assert ({group["participants"] for group in real["groups"]}, real["simulated"]) == ({2}, False)
     assert ({group["participants"] for group in simulated["groups"]}, simulated["simulated"]) == ({3}, True)
@@ -99,5 +101,5 @@ def test_the_report_says_so_when_the_rule_that_counts_steps_is_closest_to_people
     simulate(study, 8, batch="b", observer="halfway", progress=unwatched)
     work()
     assert "halfway is closest to people in" in " ".join(
-        report_now(Cohort(study, simulated=True), unwatched).notes
+        report_now(Cohort(study, Pool.SIMULATED), unwatched).notes
     )

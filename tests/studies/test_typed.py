@@ -15,7 +15,6 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from models_engine.questionnaires.perspective import POINTINGS, RING, bearing_deg, pointing_trial
-from models_engine.questions import Choice, Number, Option, Question
 from models_engine.tables.formulas import unguarded
 from studies.admin.owned import admin_url
 from studies.design.archive import import_study, packed
@@ -234,7 +233,7 @@ def test_each_condition_may_have_its_own_right_answer_to_one_quiz(owner):
         assert answer(taker, taker.visit.condition, "left", "left", "left")["end"]["outcome"] == "complete"
     assert {row["correct"] for row in export(study, "responses")} == {"1"}
     assert [row["truth"] for row in export(study, "items") if row["role"] == "quiz"] == ["cats", "dogs"]
-    assert report_now(Cohort(study, False), unwatched).groups
+    assert report_now(Cohort(study), unwatched).groups
 
 
 def test_trials_may_differ_only_in_their_heading_and_earlier_items_keep_their_ids(editor):
@@ -246,37 +245,12 @@ def test_trials_may_differ_only_in_their_heading_and_earlier_items_keep_their_id
     assert editor.design.blocks[2].steps[0].item_ids == first != editor.design.blocks[2].steps[1].item_ids
 
 
-def test_a_stored_right_answer_that_may_be_wrong_is_pointed_to_until_it_is_saved(researcher, owner):
-    options = [
-        Option(value=str(place), label=label) for place, label in enumerate(["0", "1", "2", "More"], 1)
-    ]
-    count = Question(key="count", prompt="How many?", format=Choice(options=options, scale=True))
-    share = Question(key="share", prompt="What share?", format=Number(minimum=0, maximum=100))
-    editor = Editor(
-        researcher, open_study(owner, block(Role.TASK, asks("a", count, "2"), asks("b", share, "0.5")))
-    )
-    answer(Taker(editor.study), "3", "50")
-
-    def said():
-        return advice(editor), " ".join(report_now(Cohort(editor.study, False), unwatched).notes)
-
-    assert all("is “1”, but “2” may have" in text and "but “50%” may have" in text for text in said())
-    editor.save("question", 0, 0, 0)
-    editor.save("question", 0, 1, 0, right="50%")
-    editor.save("publish")
-    assert not any("may have been meant" in text for text in said())
-
-
-def test_pointing_at_a_neighbour_is_wrong_and_a_design_that_counts_it_right_says_so(editor):
+def test_pointing_at_a_neighbour_is_wrong():
     for stand, face, target in POINTINGS:
         trial = pointing_trial(stand, face, target)
         for icon in set(RING.icons) - {stand}:
             pointed = bearing_deg(*map(RING.place, (stand, face, icon)))
             assert trial.is_correct(trial.questions[0], str(pointed)) == (icon == target)
-    asked = trial.questions[0]
-    lenient = changed(trial, questions=[changed(asked, format=changed(asked.format, tolerance_deg=22.5))])
-    set_draft(editor.study, design_with(block(Role.SCALE, Step.of(lenient, key="p", title="P"))))
-    assert "neighbour as right" in advice(editor)
 
 
 @pytest.mark.slow

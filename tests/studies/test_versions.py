@@ -75,7 +75,7 @@ def test_the_report_pools_unchanged_items_over_versions_with_every_model(study):
     publish(study)
     finishers(study, 3)
 
-    groups = report_now(Cohort(study, False), unwatched).to_json()["groups"]
+    groups = report_now(Cohort(study), unwatched).to_json()["groups"]
 
     (goal,) = (group for group in groups if (group["block"], group["question"]) == ("test", "goal"))
     assert (goal["participants"], goal["items"]) == (5, 3)

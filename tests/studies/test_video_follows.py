@@ -144,7 +144,7 @@ def test_a_model_that_is_training_its_starter_gets_no_second_job(owner):
     queue_run(run)
     Job.objects.update(status=Job.Status.RUNNING)
     queue_run(run)
-    assert Job.objects.filter(name="predict_long").count() == 1
+    assert Job.objects.filter(name="predict", queue="long").count() == 1
 
 
 def test_a_failed_training_s_form_is_filled_in_again(researcher, owner, monkeypatch):

@@ -89,10 +89,10 @@ def test_a_report_does_not_wait_for_the_starters_and_a_model_is_never_scored_on_
     study = built(owner, marker_talk="keywords", segments=5)
     publish(study)
     Viewer(study).finish()
-    cohort = Cohort(study, simulated=False)
+    cohort = Cohort(study)
     assert "waiting for the starter" in report_now(cohort, unwatched).provenance.runs["gru"].note
     assert not TrainedModel.objects.exists()
-    waiting = study.jobs.filter(name="predict_long", status=Job.Status.QUEUED)
+    waiting = study.jobs.filter(name="predict", queue="long", status=Job.Status.QUEUED)
     assert [jobs.run(job.pk) for job in waiting] == [True] * 3
     assert current_report(cohort) is None
     assert "gru" in report_now(cohort, unwatched).models

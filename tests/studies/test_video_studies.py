@@ -29,7 +29,6 @@ from studies.domains.usar import missions
 from studies.domains.usar.domain import DEMO_PARAMETERS
 from studies.domains.usar.labels import labels_table
 from studies.domains.usar.trajectories import condition_key
-from studies.jobs.queue import HANDLERS
 from studies.management import demo_studies
 from studies.modelling import media
 from studies.modelling.predictions import stored_predictions
@@ -263,7 +262,7 @@ def test_observers_are_balanced_over_trajectories_and_the_report_has_the_papers_
     for viewer in viewers:
         viewer.finish()
     assert sorted(viewer.visit.condition for viewer in viewers) == sorted(2 * study.live.design.conditions)
-    report = report_now(Cohort(study, simulated=False), unwatched)
+    report = report_now(Cohort(study), unwatched)
     assert "the models read the mission's log" in " ".join(report.notes)
     assert "The missions are simulated." in report.notes
     table = summary_table(report)
@@ -292,7 +291,7 @@ def test_the_majority_of_an_utterances_study_is_a_training_table(owner):
     assert [run.label for run in study.live.runs.order_by("pk")] == ["keywords", "chance"]
 
     def labels():
-        return b"".join(as_csv(labels_table(Cohort(study, simulated=False))))
+        return b"".join(as_csv(labels_table(Cohort(study))))
 
     assert "SIMTEAM" not in json.dumps(at_first_clip(study)[1])
     for pick in (0, 1):
@@ -328,7 +327,7 @@ def test_the_demo_opens_one_study_and_leaves_the_others_to_long_jobs(owner, monk
     for _ in range(2):
         demo_studies.start_demos(owner, building.unwatched)
     (job,) = Job.objects.filter(name="demo")
-    assert (list(map(demo_studies.is_ready, demos)), HANDLERS[job.name].queue) == ([True, False], "long")
+    assert (list(map(demo_studies.is_ready, demos)), job.queue) == ([True, False], "long")
     jobs.finish(job)
     study = owner.studies.get(slug="rescue-demo")
     assert study.is_open

@@ -76,10 +76,6 @@ class Format(Value):
         """With its labels translated, and its values as they are. `reword` takes a label's name and its words."""
         return self
 
-    def other_reading(self, truth: str) -> str:
-        """Another answer that an earlier release's editor would have stored as this one, if there is one."""
-        return ""
-
     def describe_values(self) -> str:
         """For the codebook."""
         raise NotImplementedError
@@ -117,12 +113,6 @@ def read_number(answer: str) -> float:
     if not DECIMAL.fullmatch(answer.strip()):
         raise InputError("the answer must be a number")
     return float(answer)
-
-
-def as_percentage(truth: str, maximum: float) -> str:
-    """For a right answer that is a small fraction of a range that could hold its percentage."""
-    number = float(truth) if DECIMAL.fullmatch(truth) else 0
-    return f"{100 * number:g}%" if 0 < number <= 1 < 100 * number <= maximum and number % 1 else ""
 
 
 def format_number(number: float) -> str:

@@ -12,7 +12,6 @@ from models_engine.questions.formats.base import (
     Format,
     Prediction,
     QuestionType,
-    as_percentage,
     finite_prediction,
     format_number,
     read_number,
@@ -72,9 +71,6 @@ class Number(Format):
         if self.whole and not number.is_integer():
             raise InputError("the answer must be a whole number")
         return format_number(number)
-
-    def other_reading(self, truth: str) -> str:
-        return as_percentage(truth, self.maximum)
 
     def describe_values(self) -> str:
         span = f"From {format_number(self.minimum)} to {format_number(self.maximum)}"

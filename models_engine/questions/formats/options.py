@@ -64,10 +64,6 @@ class Options(Format):
     def in_words(self, answer: str) -> str:
         return ", ".join(option.words for option in self.chosen(answer))
 
-    def other_reading(self, truth: str) -> str:
-        codes = {option.value for option in self.chosen(truth)}
-        return next((each.label for each in self.options if each.label in codes - {each.value}), "")
-
     def describe_values(self) -> str:
         return "; ".join(f"{option.value} = {option.words}" for option in self.options)
 

@@ -12,7 +12,6 @@ from models_engine.questions.formats.base import (
     Format,
     Prediction,
     QuestionType,
-    as_percentage,
     finite_prediction,
     format_number,
     read_number,
@@ -70,9 +69,6 @@ class Slider(Format):
         if not math.isclose(number, float(nearest), rel_tol=0, abs_tol=2 * 10**-DECIMALS):
             raise InputError(f"the answer must be a point of the slider, such as {nearest}")
         return nearest
-
-    def other_reading(self, truth: str) -> str:
-        return as_percentage(truth, self.maximum)
 
     def describe_values(self) -> str:
         low, high = (

@@ -13,10 +13,6 @@ MEANS_ONLY = (
     "The table holds only means. So intervals resample only the items, or their clusters, and not the people; "
     "and there is no ceiling, nor a verdict on these items alone."
 )
-OUTDATED = (
-    "This was scored by a method that could name the wrong model, and that has since been corrected. "
-    "Score again for a verdict."
-)
 _EQUIVALENCE = {
     "as accurate": "it is as accurate as people, to within {margin:g}",
     "more accurate": "it is more accurate than people",
@@ -34,7 +30,7 @@ def findings(results: Results) -> list[str]:
 
 def caution(results: Results) -> str:
     """What a reader must know first, such as that these are not the study's own people."""
-    cautions = [OUTDATED] if results.is_outdated else []
+    cautions = [results.caution] if results.caution else []
     if source := results.provenance.source:
         cautions.append(f"These answers were not collected by this study. They were imported from {source}.")
     elif results.simulated:

@@ -55,8 +55,10 @@ def _models(results: Results) -> str:
 
 
 def _rankings(results: Results) -> str:
-    used = dict.fromkeys(SCALES[group.format].method for group in results.groups if group.ranking)
-    if results.is_outdated or not (used and results.models):
+    used = dict.fromkeys(
+        SCALES[group.format].method for group in results.groups if group.ranking_on_these_items
+    )
+    if not (used and results.models):
         return ""
     sentences = list(used)
     if factors := dict.fromkeys(spaced(name) for group in results.groups for name in group.split_by):

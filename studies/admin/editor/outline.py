@@ -108,7 +108,7 @@ def outline(request: HttpRequest, study: Study) -> HttpResponse:
 def basics(request: HttpRequest, study: Study) -> HttpResponse:
     design = drafts.draft_of(study)
     initial = {"title": design.title, "minutes": design.minutes, "conditions": ", ".join(design.conditions)}
-    initial["contact"] = design.contact_given(study.recipe)
+    initial["contact"] = design.contact
     form = BasicsForm(*posted(request), initial=initial)
 
     def change(design: Design) -> Design:
@@ -126,9 +126,7 @@ def basics(request: HttpRequest, study: Study) -> HttpResponse:
         quotas = Study.objects.get(pk=study.pk).quotas
         carried = {renamed[name]: quota for name, quota in quotas.items() if name in renamed}
         Study.objects.filter(pk=study.pk).update(quotas=quotas | carried)
-        fields = {name: form.cleaned_data[name] for name in ("title", "minutes", "conditions")}
-        if form.cleaned_data["contact"] != design.contact_given(study.recipe):
-            fields["contact"] = form.cleaned_data["contact"]
+        fields = {name: form.cleaned_data[name] for name in ("title", "minutes", "contact", "conditions")}
         return changed(design, blocks=blocks, **fields)
 
     intro = (

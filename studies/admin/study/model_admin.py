@@ -37,6 +37,7 @@ class StudyAdmin(OwnedAdmin):
             ("preview", "preview/", publishing.preview, GET),
             ("publish", "publish/", publishing.publish, FORM),
             ("intake", "intake/<slug:intake>/", publishing.set_intake, POST),
+            ("clear_notes", "notes/clear/", publishing.clear_notes, POST),
             ("delete", "delete/", publishing.delete, FORM),
             ("recruiting", "recruiting/", recruiting.summary, GET),
             ("platform", "recruiting/platform/", recruiting.platform, FORM),

@@ -71,7 +71,7 @@ def parameters(request: HttpRequest, study: Study) -> HttpResponse:
     form = RecipeForm(
         preset.Parameters,
         *posted(request),
-        values=preset.parameters_in(recipe),
+        values=recipe["parameters"],
         initial={"seed": recipe["seed"]},
         picker=picker,
     )

@@ -12,8 +12,8 @@ from studies.admin.domain_pages import domain_pages
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.study import planning
 from studies.admin.study.recruiting import participant_link
-from studies.design.builds import BUILDS, last_build
-from studies.modelling.runs import is_blind, is_outdated, note_for
+from studies.design.builds import last_build
+from studies.modelling.runs import is_built_in, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
 from studies.participation.assignment import places_taken
@@ -64,7 +64,7 @@ def _runs(study: Study) -> list[dict[str, Any]]:
     by_label: dict[str, dict[str, Any]] = {}
     runs = Run.objects.filter(version__study=study).order_by("pk")
     for run in runs.annotate(passed=Count("passes"), yoked=Count("passes__script")):
-        entry = by_label.setdefault(run.label, {"run": run, "blind": is_blind(run), "done": 0})
+        entry = by_label.setdefault(run.label, {"run": run, "blind": is_built_in(run), "done": 0})
         entry["parameters"] = run.parameters.items()
         # An uploaded pass that names no script answers them all.
         entry["done"] += scripts[run.version_id] if run.passed > run.yoked else run.passed
@@ -81,7 +81,7 @@ def jobs_to_show(study: Study) -> list[Job]:
     shown = [
         job
         for job in jobs.worth_showing(study.jobs.all())
-        if job.is_active or not (job.name.startswith("predict") or (job.name in BUILDS and job != last))
+        if job.is_active or not (job.name.startswith("predict") or (job.name == "build" and job != last))
     ]
     # With no draft, even a cancelled build is the way on.
     return [last, *shown] if last and study.draft_id is None and last not in shown else shown

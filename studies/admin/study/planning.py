@@ -17,7 +17,7 @@ from studies.admin.owned import FORM, GET, Page, admin_url, form_page, posted, r
 from studies.admin.parameter_form import PREFIX, ParameterForm
 from studies.admin.study.results import cohort_of
 from studies.design.drafts import draft_of
-from studies.models import Job, Study
+from studies.models import Job, Pool, Study
 from studies.results import fitting, planning
 from studies.results.cohort import Cohort
 from studies.results.exports import file_prefix
@@ -167,8 +167,8 @@ def context(study: Study) -> dict[str, Any]:
             "plan": plan,
             "finding": plan and power_summary.findings(planning.read_power(plan), planning.pay_of(study))[0],
             "fits": [
-                (stored, Cohort(study, stored.simulated, stored.imported), fitting.is_current(stored))
-                for stored in study.fits.defer("document").order_by("simulated")
+                (stored, Cohort(study, Pool(stored.pool)), fitting.is_current(stored))
+                for stored in study.fits.defer("document").order_by("pool")
             ],
         }
     }

@@ -3,6 +3,7 @@
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -77,6 +78,15 @@ def set_intake(request: HttpRequest, study: Study, intake: str) -> HttpResponse:
     publishing.set_intake(study, Intake(intake))
     study.audit.create(actor=researcher(request), action=f"Set the study to {intake}")
     messages.success(request, f"{study} {INTAKE_MESSAGES[Intake(intake)]}")
+    return back(request, admin_url(study))
+
+
+@transaction.atomic
+def clear_notes(request: HttpRequest, study: Study) -> HttpResponse:
+    for note in study.locked().notes:
+        study.audit.create(actor=researcher(request), action=f"Checked the note: {note}")
+    Study.objects.filter(pk=study.pk).update(notes=[])
+    messages.success(request, "The notes have moved to the study’s log, and are no longer in its report.")
     return back(request, admin_url(study))
 
 

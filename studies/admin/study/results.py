@@ -9,7 +9,7 @@ from models_engine.questionnaires.beliefs import Story
 from models_engine.scoring import report_body
 from studies.admin.downloads import attachment, drawing, lines_field, report_file_response, report_links
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
-from studies.models import Study
+from studies.models import Pool, Study
 from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
 from studies.results.exports import EXPORTS, file_prefix, zipped
@@ -55,7 +55,7 @@ def report(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         study=study,
         pool=cohort.pool,
-        has_simulated=Cohort(study, simulated=True).visits().exists(),
+        has_simulated=Cohort(study, Pool.SIMULATED).visits().exists(),
         job=refresh_if_stale(cohort, cached),
         made_at=cached and cached.made_at,
         body=body,
@@ -66,7 +66,7 @@ def report(request: HttpRequest, study: Study) -> HttpResponse:
 def report_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     cohort = cohort_of(request, study)
     asked = request.GET.get("report")
-    kept = study.reports.filter(**cohort.flags).defer("document")
+    kept = study.reports.filter(pool=cohort.pool).defer("document")
     cached = next((each for each in kept if asked in (None, str(each.pk))), None)
     if cached is None and asked:
         raise InputError("That report has been replaced since its page was shown. Open the report again.")
@@ -138,4 +138,4 @@ def margin(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def cohort_of(request: HttpRequest, study: Study) -> Cohort:
-    return Cohort(study, "simulated" in request.GET, "imported" in request.GET)
+    return Cohort.asked_for(study, simulated="simulated" in request.GET, imported="imported" in request.GET)

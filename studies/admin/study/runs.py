@@ -57,6 +57,15 @@ def add_model(request: HttpRequest, study: Study) -> HttpResponse:
     initial = {"label": "" if is_taken else model}
     picker = Picker.of_study(study, researcher(request))
     form = RunForm(catalog.observer_class(model).Parameters, *posted(request), initial=initial, picker=picker)
+    observer = catalog.observer_class(model)
+    if observer.fitted_parameters:
+        form.fields["held"] = forms.MultipleChoiceField(
+            label="Keep when fitting",
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+            choices=[(name, name) for name in observer.fitted_parameters],
+            help_text="A fit leaves these as they are, like any value that you change.",
+        )
 
     def add() -> None:
         label, seed = form.cleaned_data["label"], form.cleaned_data["seed"]
@@ -65,7 +74,10 @@ def add_model(request: HttpRequest, study: Study) -> HttpResponse:
         seen = fingerprint([form.parameters, seed])
         if preview and request.POST.get("seen") != seen:
             raise ShowAgainError(preview=preview, seen=seen, verb="Send")
-        runs.add_run(study, label, model, form.parameters, seed)
+        # The form sends every field, so only a change or a tick shows what the researcher has set.
+        changed = observer.Parameters.read(form.parameters).model_dump(exclude_defaults=True)
+        held = {*changed, *form.cleaned_data.get("held", ())}
+        runs.add_run(study, label, model, form.parameters, seed, sorted(held))
 
     return form_page(
         request,

@@ -6,11 +6,11 @@ A copy of a study: what its archive would hold.
 import shutil
 import tempfile
 import uuid
-import zlib
+from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -21,18 +21,20 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.networks.model_cards import read_card
 from models_engine.questions import Value
+from models_engine.tables.zips import open_zip
+from studies import upgrades
 from studies.catalog import import_archive_files, queue_media
-from studies.design.archive.manifest import Manifest, PackedModel
+from studies.design.archive.manifest import Manifest, PackedModel, PackedRun
 from studies.design.archive.validation import checked
-from studies.design.archive.writer import packed, pictures_of, runs_of
+from studies.design.archive.writer import has_default_runs_to_come, packed, pictures_of, runs_of
 from studies.design.blank_study import PORTABLE_SETTINGS
 from studies.design.drafts import draft_of
-from studies.design.generation import save_new
+from studies.design.generation import new_recipe, save_new
 from studies.design.markdown import add_picture
 from studies.design.presets import PRESETS
 from studies.jobs import Progress
 from studies.modelling import media
-from studies.modelling.runs import ADDED, sends_requests
+from studies.modelling.runs import sends_requests
 from studies.models import Content, Study, TrainedModel, User
 from studies.rules import StoredRules
 
@@ -41,21 +43,26 @@ class _Documents(Value):
     quotas: dict[str, NonNegativeInt]
     rules_document: StoredRules
     phrases: dict[str, dict[str, str]]
+    notes: list[str]
 
 
 def import_study(file: IO[bytes], name: str, slug: str, owner: User, progress: Progress) -> Study:
     """It comes as a draft. A worker makes its clips, if it has any."""
     if Study.objects.filter(slug=slug).exists():
         raise InputError(f"There is already a study named {slug}.")
-    size = file.seek(0, 2)
     try:
-        with ZipFile(file) as archive, ExitStack() as undo:
-            manifest, document = checked(archive, size, progress)
+        with open_zip(file, "it") as archive, ExitStack() as undo:
+            manifest, document, is_old = checked(archive, progress)
             study = _described(manifest, slug, owner)
             # Files first, so that no transaction is open while gigabytes are copied.
             _add_media(archive, manifest, owner, undo)
             for model in manifest.models:
                 _add_model(archive, model, owner, undo)
+            if is_old:
+                change_table = partial(media.change_table, owner.pk)
+                study.recipe["parameters"] = upgrades.stored_tables(
+                    manifest.parameters, manifest.preset, change_table
+                )
             study.draft = Content.store(document)
             undo.callback(save_new(study).delete)
             for entry in archive.namelist():
@@ -64,7 +71,7 @@ def import_study(file: IO[bytes], name: str, slug: str, owner: User, progress: P
             undo.pop_all()
     except InputError as error:
         raise InputError(f"{name} was not imported: {str(error).rstrip('.')}.") from error
-    except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name} was not imported: it is damaged, or is not the archive of a study."
         ) from error
@@ -84,8 +91,11 @@ def _described(manifest: Manifest, slug: str, owner: User) -> Study:
     for run in manifest.runs:
         if run.model in catalog.OBSERVERS:
             catalog.observer_class(run.model).Parameters.read(run.parameters)
-    recipe: dict[str, Any] = {"format_version": 1, "seed": manifest.seed, "parameters": manifest.parameters}
-    recipe["runs"] = [run.model_dump(mode="json") for run in manifest.runs]
+    recipe = new_recipe(manifest.seed, manifest.parameters) | {
+        "runs": _runs_to_start(manifest.runs),
+        "with_default_runs": manifest.with_default_runs,
+        "published_as": {manifest.design_checksum: manifest.content_hash},
+    }
     study = Study(slug=slug, owner=owner, preset=manifest.preset, recipe=recipe, **manifest.settings)
     documents = {name: getattr(study, name) for name in _Documents.model_fields}
     study.quotas = _Documents.read(documents).quotas
@@ -95,6 +105,11 @@ def _described(manifest: Manifest, slug: str, owner: User) -> Study:
     except (ValidationError, TypeError) as error:
         raise InputError("one of its settings is not valid") from error
     return study
+
+
+def _runs_to_start(runs: Iterable[PackedRun]) -> list[dict[str, Any]]:
+    """Leave out language models, since nobody has seen what their requests would cost in the new study."""
+    return [run.model_dump(mode="json") for run in runs if not sends_requests(run.model)]
 
 
 def _add_media(archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStack) -> None:
@@ -150,12 +165,10 @@ def copy_study(original: Study, slug: str, owner: User) -> Study:
 def _sharing_its_files(original: Study, slug: str) -> Study:
     used = pictures_of(draft_of(original))
     kept = {name: getattr(original, name) for name in ("owner", "preset", "draft_id", *PORTABLE_SETTINGS)}
-    runs = [run.model_dump(mode="json") for run in runs_of(original)]
-    # Whoever added a language model to the original has previewed no requests for the copy.
-    added = [] if original.live else original.recipe.get(ADDED, [])
     recipe = original.recipe | {
-        "runs": runs,
-        ADDED: [run for run in added if not sends_requests(run["model"])],
+        "runs": _runs_to_start(runs_of(original)),
+        "with_default_runs": has_default_runs_to_come(original),
+        "published_as": {original.draft_id: original.hash_of(str(original.draft_id))},
     }
     study = save_new(Study(slug=slug, recipe=recipe, **kept))
     for picture in original.pictures.filter(hash__in=used).iterator(1):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
+from typing import Any
 from zipfile import ZipFile
 
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from models_engine.errors import InputError, describe
 from models_engine.questions import fingerprint
 from models_engine.tables.limits import MAX_BYTES
+from studies import upgrades
 from studies.design import markdown
 from studies.design.archive.manifest import DESIGN, FORMAT_VERSION, MANIFEST, Manifest
 from studies.design.archive.writer import pictures_of
@@ -18,11 +20,6 @@ from studies.design.media_usage import sources_of
 from studies.document import Design
 from studies.jobs import Progress
 from studies.modelling.media import MAX_RECORDING_BYTES
-
-MAX_FILES = 20_000
-MAX_UNPACKED_BYTES = 64 * 2**30
-MAX_EXPANSION = 200
-"""Times the archive's own size. A design packs about 30 to 1."""
 
 _HASH = "[0-9a-f]{64}"
 # A model's files are data: no code, and no pickles.
@@ -37,22 +34,29 @@ LARGEST = {
 }
 
 
-def checked(archive: ZipFile, size: int, progress: Progress) -> tuple[Manifest, str]:
-    """The manifest, and the design's text."""
+def checked(archive: ZipFile, progress: Progress) -> tuple[Manifest, str, bool]:
+    """Return the manifest, the design's text, and whether they had to be upgraded."""
     if MANIFEST not in archive.namelist():
         raise InputError(f"it has no {MANIFEST}, so it is not the archive of a study")
-    _check_sizes(archive, size)
-    manifest = _manifest(archive)
+    _check_sizes(archive)
+    stated = _stated_manifest(archive)
     names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
     if unknown := [
         name for name in names if not any(re.fullmatch(pattern, name, re.ASCII) for pattern in LARGEST)
     ]:
         raise InputError(f"it holds {unknown[0][:100]!r}, which is no part of a study")
-    if len(set(names)) < len(names) or DESIGN not in names:
-        raise InputError(f"it must hold {DESIGN}, and each file once")
+    if DESIGN not in names:
+        raise InputError(f"it has no {DESIGN}")
     document = archive.read(DESIGN).decode()
-    if fingerprint(json.loads(document)) != manifest.content_hash:
+    is_old = stated.get("format_version") == 1
+    if fingerprint(json.loads(document)) != stated.get("content_hash" if is_old else "design_checksum"):
         raise InputError("its design has been changed since it was written")
+    if is_old:
+        try:
+            stated, document = upgrades.archive(stated, json.loads(document))
+        except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+            raise InputError("its manifest or its design is not valid") from error
+    manifest = Manifest.read(stated)
     try:
         design = Design.model_validate_json(document)
     except ValidationError as error:
@@ -72,31 +76,27 @@ def checked(archive: ZipFile, size: int, progress: Progress) -> tuple[Manifest, 
     if odd := (needed ^ media) | (needed ^ listed):
         raise InputError(f"its files are not those that its design names, such as {min(odd)[:40]}")
     _check_hashes(archive, manifest, [name for name in names if "/" in name], progress)
-    return manifest, document
+    return manifest, document, is_old
 
 
-def _check_sizes(archive: ZipFile, size: int) -> None:
-    """By the sizes that it states. Python's reader stops at those, whatever the data would unpack to."""
-    entries = archive.infolist()
-    limit = min(MAX_UNPACKED_BYTES, MAX_EXPANSION * size + 2**20)
-    if len(entries) > MAX_FILES:
-        raise InputError(f"it holds more than {MAX_FILES:,} files")
-    if sum(entry.file_size for entry in entries) > limit:
-        raise InputError(f"it would unpack to more than {limit:,} bytes")
-    for entry in entries:
+def _check_sizes(archive: ZipFile) -> None:
+    """Check the sizes that the zip states. Python's reader stops at those, whatever the data would unpack to."""
+    for entry in archive.infolist():
         for pattern, largest in LARGEST.items():
             if re.fullmatch(pattern, entry.filename) and entry.file_size > largest:
                 raise InputError(f"its {entry.filename[:40]} is larger than {largest:,} bytes")
 
 
-def _manifest(archive: ZipFile) -> Manifest:
+def _stated_manifest(archive: ZipFile) -> dict[str, Any]:
     stated = json.loads(archive.read(MANIFEST))
-    version = stated.get("format_version") if isinstance(stated, dict) else None
+    if not isinstance(stated, dict):
+        raise InputError(f"its {MANIFEST} is not valid")
+    version = stated.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"it has format version {version}, and this Onlooker reads up to {FORMAT_VERSION}. Upgrade"
         )
-    return Manifest.read(stated)
+    return stated
 
 
 def _check_hashes(archive: ZipFile, manifest: Manifest, names: list[str], progress: Progress) -> None:

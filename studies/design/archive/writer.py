@@ -40,12 +40,14 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
     models = {model.digest: model for model in trained if model.digest in named}
     manifest = Manifest(
         written_by=installed("onlooker"),
-        content_hash=content.hash,
+        content_hash=live.hash if live else study.hash_of(content.hash),
+        design_checksum=content.hash,
         preset=study.preset,
         seed=recipe["seed"],
         parameters=recipe["parameters"],
         settings={name: getattr(study, name) for name in PORTABLE_SETTINGS},
         runs=tuple(runs),
+        with_default_runs=has_default_runs_to_come(study),
         **{name: rows for domain in domains() for name, rows in domain.describe_files(study, files).items()},
         models=tuple(PackedModel(digest=digest, name=model.name) for digest, model in models.items()),
     )
@@ -80,9 +82,13 @@ def pictures_of(design: Design) -> set[str]:
 def runs_of(study: Study) -> list[PackedRun]:
     """The models that it runs or, before it is published, those that it came with. Not uploaded predictions."""
     if study.live is None:
-        return [PackedRun.read(run) for run in study.recipe.get("runs", ())]
+        return [PackedRun.read(run) for run in study.recipe["runs"]]
     stored = study.live.runs.exclude(model="").order_by("pk")
     return [PackedRun.read(run) for run in stored.values(*PackedRun.model_fields)]
+
+
+def has_default_runs_to_come(study: Study) -> bool:
+    return study.live is None and study.recipe["with_default_runs"]
 
 
 def _picture(study: Study, name: str) -> Iterator[bytes]:

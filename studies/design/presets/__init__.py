@@ -18,11 +18,6 @@ class Preset(NamedTuple):
     """Whether `build` also gets the study, whose owner's missions, recordings and models it may use."""
     check: Callable[[Any, int], None] | None = None
     """Given the parameters and the owner's id, it raises InputError for what can be refused before any job."""
-    unstated: dict[str, Any] = {}
-    """What a stored recipe means by lacking a parameter, where that is not the default."""
-
-    def parameters_in(self, recipe: dict[str, Any]) -> dict[str, Any]:
-        return self.unstated | recipe["parameters"]
 
 
 PRESETS: Registry[Preset] = Registry(

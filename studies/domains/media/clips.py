@@ -58,7 +58,7 @@ def describe_missing(study: Study, design: Design) -> str:
 def queue_clips(study: Study, *, wake_worker: bool = True) -> Job:
     """Queue the one job that makes all of a study's media."""
     return jobs.enqueue(
-        "media", "Prepare the stimuli", study=study, wake_worker=wake_worker, study_id=study.pk
+        "media", "Prepare the stimuli", queue="clips", study=study, wake_worker=wake_worker, study_id=study.pk
     )
 
 

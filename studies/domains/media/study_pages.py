@@ -69,8 +69,8 @@ def _clips_overview(study: Study) -> dict[str, Any]:
         return {}
     missing = {clip.name for design in designs for clip in clips.missing_clips(study.owner_id, design)}
     stale = [is_out_of_step(study, load_design(each), recipe) for each, recipe in recipes.items()]
-    working = (jobs.latest(name, study_id=study.pk) for name in ("media", "video_demo"))
-    is_being_made = any(job and job.is_active for job in working)
+    job = jobs.latest("media", study_id=study.pk)
+    is_being_made = job is not None and job.is_active
     return {
         "count": len(wanted),
         "made": len(wanted) - len(missing),

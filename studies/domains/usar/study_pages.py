@@ -230,13 +230,13 @@ def _timeline(trajectory: Trajectory, points: Sequence[Point], ticked: list[str]
 
 
 def download_labels(request: HttpRequest, study: Study) -> StreamingHttpResponse:
-    cohort = Cohort(study, simulated="simulated" in request.GET)
+    cohort = Cohort.asked_for(study, simulated="simulated" in request.GET)
     return attachment(as_csv(labels_table(cohort), excel="excel" in request.GET), _labels_file_name(cohort))
 
 
 def train_on_labels(request: HttpRequest, study: Study) -> HttpResponse:
     """Store the labels as they now are among the researcher's label tables, and open the form for training."""
-    cohort = Cohort(study, simulated="simulated" in request.GET)
+    cohort = Cohort.asked_for(study, simulated="simulated" in request.GET)
     labels = labels_table(cohort)
     if not labels.rows:
         raise InputError("There are no labels until someone has finished, and is not excluded.")

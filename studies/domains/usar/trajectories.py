@@ -98,8 +98,8 @@ def store_proposal(
         "basis": basis,
         "missions": {row.fingerprint: _mission_state(row) for row in missions},
     }
-    earlier = [each for each in _proposals(study) if each.get("basis") != basis][:EARLIER_KEPT]
-    document = {"format_version": 1, **new, "earlier": earlier}
+    earlier = [each for each in _proposals(study) if each["basis"] != basis]
+    document = {"format_version": 2, "proposals": [new, *earlier[:EARLIER_KEPT]]}
     Proposal.objects.update_or_create(study=study, defaults={"document": document})
 
 
@@ -116,18 +116,12 @@ def changed_missions(study: Study, basis: str) -> list[Mission]:
 
 
 def _proposals(study: Study) -> list[dict[str, Any]]:
-    """Return the study's proposals, newest first."""
     stored = Proposal.objects.filter(study=study).first()
-    if stored is None:
-        return []
-    earlier = stored.document.pop("earlier", [])
-    return [stored.document, *earlier]
+    return stored.document["proposals"] if stored else []
 
 
 def _proposal(study: Study, basis: str) -> dict[str, Any]:
-    """One of the first release does not say by which recipe it was made, and holds until there is another."""
-    proposals = _proposals(study)
-    return next((each for each in proposals if each.get("basis", len(proposals) == 1 and basis) == basis), {})
+    return next((each for each in _proposals(study) if each["basis"] == basis), {})
 
 
 def _mission_state(row: Mission) -> str:

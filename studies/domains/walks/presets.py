@@ -95,7 +95,6 @@ def observation_design(
 
 
 GRIDWORLD_SUMMARY = "People watch an agent in a gridworld, and predict its next move and its goal."
-UNSTATED = {"pause": "half"}
 
 
 class GridworldParameters(ChoiceParameters, FrameParameters):
@@ -256,11 +255,10 @@ def build_food_trucks(parameters: FoodTrucksParameters, seed: int, progress: Pro
         minutes=1,
         conditions=("all",),
         blocks=framed(blocks, parameters),
-        whole_script=True,
     )
     return changed(design, minutes=estimated_minutes(design, "all"))
 
 
-GRIDWORLD = Preset(GRIDWORLD_SUMMARY, GridworldParameters, build_gridworld, unstated=UNSTATED)
+GRIDWORLD = Preset(GRIDWORLD_SUMMARY, GridworldParameters, build_gridworld)
 FALSE_BELIEF = Preset(FALSE_BELIEF_SUMMARY, FalseBeliefParameters, build_false_belief)
 FOOD_TRUCKS = Preset(FOOD_TRUCKS_SUMMARY, FoodTrucksParameters, build_food_trucks)

@@ -40,7 +40,7 @@ def start_replication(owner: User, experiment: str, options: dict[str, Any]) -> 
         owner=owner, experiment=experiment, settings={"format_version": 1, "options": complete}
     )
     replication.job = jobs.enqueue(
-        "replicate", EXPERIMENTS[experiment], owner=owner, replication_id=replication.pk
+        "replicate", EXPERIMENTS[experiment], queue="long", owner=owner, replication_id=replication.pk
     )
     replication.save(update_fields=["job"])
     return replication

@@ -39,7 +39,7 @@ class Command(OnlookerCommand):
         parser.add_argument("--author", action="append", default=[], metavar="NAME", help="of a dataset")
 
     def handle(self, *, slug: str, table: str, simulated: bool, excel: bool, **options: Any) -> None:
-        cohort = Cohort(study_named(slug), simulated, options["imported"])
+        cohort = Cohort.asked_for(study_named(slug), simulated=simulated, imported=options["imported"])
         is_zip = table in ("zip", "dataset")
         if is_zip and not options["out"] and sys.stdout.isatty():
             raise InputError(

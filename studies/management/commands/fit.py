@@ -22,7 +22,7 @@ class Command(AnalysisCommand):
 
     def handle(self, *, slug: str, simulated: bool, **given: Any) -> None:
         cohort, options = (
-            Cohort(study_named(slug), simulated, given["imported"]),
+            Cohort.asked_for(study_named(slug), simulated=simulated, imported=given["imported"]),
             read_options(FitOptions, given),
         )
         with progress_bar("Fitting") as progress:

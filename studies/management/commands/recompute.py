@@ -5,15 +5,12 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from models_engine.scoring import Report
+from studies import upgrades
 from studies.management.base import progress_bar
 from studies.management.report_command import ReportCommand
 from studies.results.dataset.recompute import corrections, differences, recompute
 
 MOST_SHOWN = 20
-CORRECTED = (
-    "Onlooker's method was corrected after this data set was published. The lines above say where, and "
-    "Onlooker's CHANGELOG.md says why."
-)
 
 
 class Command(ReportCommand):
@@ -28,7 +25,7 @@ class Command(ReportCommand):
         with progress_bar("Scoring") as progress:
             report, published = recompute(options["folder"], progress)
         self.figures, self.differing = differences(report, published)
-        self.corrections = corrections(report, published, self.differing) if published.is_outdated else None
+        self.corrections = corrections(report, published, self.differing) if published.caution else None
         return report
 
     def handle(self, **options: Any) -> None:
@@ -39,5 +36,5 @@ class Command(ReportCommand):
             if self.corrections is None:
                 raise InputError(summary)
             self.note("\n".join(["Where the corrected method differs:", *self.corrections]))
-            raise InputError(f"{summary} {CORRECTED}")
+            raise InputError(f"{summary} {upgrades.CORRECTED}")
         self.note(f"All {self.figures:,} figures are the same as the published ones.")

@@ -23,7 +23,7 @@ class Command(ReportCommand):
         study = study_named(options["slug"])
         if study.live is None:
             raise InputError(f"{study} has not been published, so it has no answers to score.")
-        cohort = Cohort(study, options["simulated"], options["imported"])
+        cohort = Cohort.asked_for(study, simulated=options["simulated"], imported=options["imported"])
         run_models(study)
         for pool in (Pool.SIMULATED, Pool.IMPORTED) if not cohort.label else ():
             if study.visits.filter(pool=pool).exists():

@@ -11,7 +11,6 @@ from studies import jobs
 from studies.catalog import domains, queue_media
 from studies.design.archive import import_study, packed
 from studies.design.checklist import changes_from_live
-from studies.design.doubts import doubts_about
 from studies.design.drafts import draft_of
 from studies.design.generation import MAX_SEED, create_study, queue_build
 from studies.design.model_preview import preview_of
@@ -137,11 +136,9 @@ class Command(OnlookerCommand):
         _make_media(study)
         changes = changes_from_live(study, draft_of(study)) if study.has_unpublished_draft else ""
         version = publish(study)
-        for note in filter(None, [changes, *doubts_about(version.design)]):
+        for note in filter(None, [changes, *study.notes]):
             self.note(note)
-        self.stdout.write(
-            f"{slug} is open at {study.get_absolute_url()} ({version}, {version.content_id[:12]})."
-        )
+        self.stdout.write(f"{slug} is open at {study.get_absolute_url()} ({version}, {version.hash[:12]}).")
 
     def export(self, slug: str, options: dict[str, Any]) -> None:
         study = study_named(slug)
@@ -169,7 +166,7 @@ class Command(OnlookerCommand):
         with options["file"].open("rb") as file, progress_bar("Importing") as progress:
             study = import_study(file, options["file"].name, slug, owner_named(options["owner"]), progress)
         self.stdout.write(
-            f"Created {slug} ({str(study.draft_id)[:12]}). Open it with: onlooker study publish {slug}"
+            f"Created {slug} ({study.hash_of(str(study.draft_id))[:12]}). Open it with: onlooker study publish {slug}"
         )
 
     def add_model(self, slug: str, options: dict[str, Any]) -> None:

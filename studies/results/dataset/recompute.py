@@ -12,22 +12,12 @@ from models_engine.progress import Progress
 from models_engine.scoring import Dataset, Report, read_predictions, read_responses, score
 from models_engine.scoring.inputs.group import OWN_OPTIONS
 from models_engine.scoring.results import Verdict, group_title
+from studies import upgrades
 from studies.results.dataset.writer import DESCRIPTION, REPORT
 
 FIGURE = ["block", "question", "range", "factor", "level", "observer", "versus", "measure"]
 NUMBERS = ["value", "low", "high"]
 TOLERANCE = 1e-6
-CORRECTIONS = {
-    "the ceiling and the line to beat": {"log_loss", "share_of_ceiling"},
-    "accuracy against people's": {"accuracy_less_people", "equivalence_90"},
-    "abstentions, and the intervals of the measures that rank": {
-        *("calibrated_log_loss", "correlation", "rank_correlation", "rmse_to_people"),
-        *("summed_calibrated_log_loss", "summed_log_loss"),
-    },
-    "intervals that left their range": {"mean", "rescaled_rmse", "rmse", "top_decile_rmse"},
-}
-"""The measures that a data set of format 1 can have had wrong in any group, by what was corrected."""
-UNEXPLAINED = "not explained by the correction"
 
 
 def recompute(folder: Path, progress: Progress) -> tuple[Report, Report]:
@@ -37,7 +27,7 @@ def recompute(folder: Path, progress: Progress) -> tuple[Report, Report]:
             f"{folder} is no data set, as it has no {DESCRIPTION}. Unpack the zip, and name its folder."
         )
     try:
-        published = Report.from_json(json.loads((folder / REPORT).read_bytes()))
+        published = Report.from_json(upgrades.report(json.loads((folder / REPORT).read_bytes())))
     except (ValueError, AttributeError) as error:
         raise InputError(f"{REPORT} is damaged.") from error
     responses, predictions = (_table(folder, name) for name in ("responses", "predictions"))
@@ -72,14 +62,14 @@ def differences(report: Report, published: Report) -> tuple[int, pd.DataFrame]:
     numbers = (both[[name + suffix for name in NUMBERS]].to_numpy(float) for suffix in ("", "_published"))
     agrees = np.isclose(next(numbers), next(numbers), rtol=0, atol=TOLERANCE, equal_nan=True).all(axis=1)
     differs = ~agrees | (both["_merge"] != "both")
-    if published.is_outdated:
+    if published.caution:
         # The figures that it could not have had are no difference.
         both = both[both["_merge"] != "left_only"]
     return len(both), both.loc[differs, [*FIGURE, "value", "value_published"]]
 
 
 def corrections(report: Report, published: Report, differing: pd.DataFrame) -> list[str]:
-    """For a data set from before the method was corrected: where that shows, and which verdicts it changes."""
+    """Return sentences on where a corrected method changes a published report's figures and verdicts."""
     regrouped = {}
     for group in report.groups:
         if group.split_by or group.range or OWN_OPTIONS in group.notes:
@@ -88,7 +78,7 @@ def corrections(report: Report, published: Report, differing: pd.DataFrame) -> l
     for block, question, observer, measure in differing[
         ["block", "question", "observer", "measure"]
     ].to_numpy():
-        cause = regrouped.get((block, question)) or _cause(observer, measure)
+        cause = regrouped.get((block, question)) or upgrades.cause_of_change(observer, measure)
         places[cause][group_title(block, question or ("all questions" if "summed" in measure else ""))] = None
     lines = [f"{cause[0].upper()}{cause[1:]}: {'; '.join(titles)}." for cause, titles in places.items()]
     before = {(group.block, group.question, group.format): group.verdict for group in published.groups}
@@ -99,14 +89,6 @@ def corrections(report: Report, published: Report, differing: pd.DataFrame) -> l
                 f"The verdict on {group.title} was {_in_words(then)}, and is now {_in_words(group.verdict)}."
             )
     return lines
-
-
-def _cause(observer: str, measure: str) -> str:
-    # Of the plain log losses, only people's has changed. It is the ceiling.
-    if measure.startswith("log_loss") and observer != "humans":
-        return UNEXPLAINED
-    name = measure.removesuffix("_difference")
-    return next((cause for cause, measures in CORRECTIONS.items() if name in measures), UNEXPLAINED)
 
 
 def _in_words(verdict: Verdict) -> str:

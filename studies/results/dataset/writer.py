@@ -70,7 +70,7 @@ class Consenting(Cohort):
 
 
 def public_tables(cohort: Cohort, *, free_text: bool) -> Iterator[tuple[str, Table]]:
-    cohort, study = Consenting(cohort.study, **cohort.flags), cohort.study
+    cohort, study = Consenting(cohort.study, pool=cohort.pool), cohort.study
     typed = {item.column for item in wide_items(study).values() if isinstance(item.question.format, Text)}
     for column, questions in SurveyColumns(study).questions.items():
         typed |= {column for question in questions if isinstance(question.format, Text)}
