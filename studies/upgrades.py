@@ -390,11 +390,20 @@ def fit(old: Document) -> Document:
         if name in declared:
             groups = [{"range": ""} | group for group in model["groups"]]
             added = {"groups": groups, "simulates": False, "holds_out_people": False, "slices": []}
-            added |= {"log_likelihood": None, "log_likelihood_sd": 0, "log_loss": None, "held_out_log_loss": None}
+            added |= {
+                "log_likelihood": None,
+                "log_likelihood_sd": 0,
+                "log_loss": None,
+                "held_out_log_loss": None,
+            }
         else:
             added = {"model": name, "run": "", "groups": [], "without_effect": [], "folds": 5}
             added |= {"simulates": name == "ibl", "holds_out_people": True}
-            added |= {"participants": old["participants"], "clusters": old["stimuli"], "responses": old["responses"]}
+            added |= {
+                "participants": old["participants"],
+                "clusters": old["stimuli"],
+                "responses": old["responses"],
+            }
         models[name] = model | added | {"label": model.get("label") or name}
     if has_wrong_held_out_predictions(old):
         notes.append(_FOLD_LINES)

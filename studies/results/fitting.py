@@ -125,9 +125,7 @@ def fit_now(cohort: Cohort, options: FitOptions, watch: jobs.Progress) -> Fit:
     raise InputError("A participant has just withdrawn or been erased, and the fit went too. Fit again.")
 
 
-def run_fit(
-    progress: jobs.Progress, study_id: int, pool: str, options: dict[str, Any]
-) -> None:
+def run_fit(progress: jobs.Progress, study_id: int, pool: str, options: dict[str, Any]) -> None:
     cohort, settings = Cohort(Study.objects.get(pk=study_id), Pool(pool)), FitOptions.read(options)
     stored = stored_fit(cohort)
     if stored and _would_be_the_same(stored, settings):

@@ -29,13 +29,12 @@ def check_rows(rows, expected, but=()):
     ]
 
 
-def check_tables(name, only=None):
+def check_tables(name):
     for slug, expected in expected_in(name).items():
-        if only is None or slug in only:
-            study = Study.objects.get(slug=slug)
-            assert study.live.hash == expected["hash"]
-            for table, rows in expected["tables"].items():
-                check_rows(export(study, table), rows)
+        study = Study.objects.get(slug=slug)
+        assert study.live.hash == expected["hash"]
+        for table, rows in expected["tables"].items():
+            check_rows(export(study, table), rows)
 
 
 def holds(now, then):

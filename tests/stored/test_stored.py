@@ -58,10 +58,16 @@ def test_a_backup_restores_whole_and_someone_who_was_halfway_can_finish(name, se
 
     # Made again from scratch, the built-in models' predictions are those that were stored.
     grids = Study.objects.get(slug="gridworld")
-    ScriptPass.objects.filter(run__version__study=grids).exclude(run__model="").delete()
+    passes = ScriptPass.objects.filter(run__version__study=grids).exclude(run__model="")
+    then = {(each.run_id, each.script_id): each.predictions for each in passes}
+    passes.delete()
     catch_up(grids, unwatched)
-    assert not grids.live.runs.exclude(error="").exists()
-    check_tables(name, only=["gridworld"])
+    assert then
+    for (run, script), predictions in then.items():
+        now = passes.get(run=run, script=script).predictions
+        assert predictions
+        for item, shares in predictions.items():
+            assert now[item] == pytest.approx(shares, abs=1e-9)
 
     halfway = from_prolific(grids, "halfway")
     assert halfway.visit.steps_done > 0

@@ -126,7 +126,6 @@ def test_nothing_fitted_outlives_a_participant_s_leaving(study, owner, monkeypat
     assert not StoredFit.objects.exists()
 
 
-@pytest.mark.xfail(reason="A run does not yet record which parameters were set.", strict=True)
 def test_a_parameter_that_was_set_is_held_even_at_its_default(study):
     add_run(study, "as-set", "bayesian", {"beta": 2.0})
     assert [run.label for run in fitting.runs_to_fit(study)] == ["ibl", "bayesian"]
