@@ -13,7 +13,7 @@ class Command(serve.Command):
         user, password = demo_login()
         with progress_bar("Generating the first demo study") as progress:
             start_demos(user, progress)
-        lines = []
+        lines: list[str] = []
         for slug in demos():
             # This asks the participants' URLs alone, since the admin's would load all its libraries.
             link = address.url + reverse("player", "observer_site.participant_urls", [slug])
