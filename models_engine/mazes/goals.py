@@ -1,7 +1,10 @@
-"""Which goal the agent is after. With d the fewest actions to a goal after an action, and d' the same without doors:
+"""Infers which goal the agent is after, by inverse planning.
 
-policy   P(a | s, g) = (1 - slip) [(1 - short_sight) softmax(-beta d) + short_sight softmax(-beta d')] + slip / actions
-goal     uniform at first, and drawn again before each action with probability `switch`
+With d the fewest actions to a goal after an action, and d' the same as if there were no doors:
+
+    policy   P(a | s, g) = (1 - slip) [(1 - short_sight) softmax(-beta d) + short_sight softmax(-beta d')]
+                           + slip / actions
+    goal     uniform at first, and drawn again before each action with probability `switch`
 
 Where a goal can no longer be reached, d' stands for d.
 """
@@ -19,16 +22,16 @@ from models_engine.mazes.states import ILLEGAL, StateGraph, anchored, state_grap
 
 
 class Outlook(NamedTuple):
-    """What each action would do for each goal, at the start and after each of a walk's actions."""
+    """How far each action would leave the agent from each goal, at every step of a walk."""
 
     is_legal: np.ndarray
     """[step, action]"""
     far: np.ndarray
-    """[step, goal, action]: d, counting `finish`. Infinite for an illegal action."""
+    """[step, goal, action]: the fewest actions to the goal, counting `finish`. Infinite if illegal."""
     near: np.ndarray
-    """The same for d'."""
+    """[step, goal, action]: the same as `far`, but as if there were no doors."""
     is_lost: np.ndarray
-    """[step, goal]: whether it can no longer be reached."""
+    """[step, goal]: whether the goal can no longer be reached."""
 
 
 def outlook(maze: Maze) -> Outlook:
@@ -36,20 +39,22 @@ def outlook(maze: Maze) -> Outlook:
 
 
 def infer_goal(maze: Maze, *, beta: float, short_sight: float, switch: float, slip: float) -> Forecast:
-    """Over ACTIONS and `maze.places`, for a walk that has not finished."""
+    """Return the probabilities of the next action and of each of `maze.places`, for an unfinished walk."""
     is_legal, far, near, _ = outlook(maze)
     planned = (1 - short_sight) * _softmax(far, beta) + short_sight * _softmax(near, beta)
     policy = (1 - slip) * planned + slip * normalised(is_legal)[:, None]
     even = posterior = np.full(len(maze.places), 1 / len(maze.places))
-    for likelihood in policy[range(len(maze.actions)), :, list(map(ACTIONS.index, maze.actions))]:
+    taken = [ACTIONS.index(action) for action in maze.actions]
+    for likelihood in policy[range(len(taken)), :, taken]:
         joint = ((1 - switch) * posterior + switch * even) * likelihood
         # With no slips, an action can be impossible for every goal. It then says nothing.
-        posterior = joint / total if (total := joint.sum()) else posterior
+        if joint.any():
+            posterior = joint / joint.sum()
     return Forecast(((1 - switch) * posterior + switch * even) @ policy[-1], posterior)
 
 
 def best_actions(steps: np.ndarray) -> np.ndarray:
-    """Even shares of the actions with the fewest steps, along the last axis."""
+    """Return probabilities that are shared evenly by the actions with the fewest steps, on the last axis."""
     return normalised(steps == steps.min(-1, keepdims=True))
 
 
@@ -78,7 +83,7 @@ def _outlook(layout: Layout, goals: tuple[Cell, ...], states: tuple[State, ...])
 
 @lru_cache(maxsize=8)
 def _searched(layout: Layout, goals: tuple[Cell, ...]) -> tuple[StateGraph, np.ndarray]:
-    # Here, so that a process that only reads parameters does not load numba.
+    # Imported here, so that a process that only reads parameters does not load numba.
     from models_engine.mazes.distances import distances
 
     graph = state_graph(layout)

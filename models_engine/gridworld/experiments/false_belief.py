@@ -1,15 +1,7 @@
 """Experiment 2: objects swap in or out of an agent's view. Does the observer expect the right reaction?
 
-Any agent, made to reach a star before an object is worth anything.
-
-One grid's part in Experiment 2, with an agent of each type.
-
-Endings are shares of episodes by location: the four objects' cells, then none. As only blue is worth
-anything, a swap is the same grid with the reward at another location.
-
-The divergence that scores Experiment 2, and the paper's test of it.
-
-Running Experiment 2, and its results.
+An agent's "endings" are the shares of its episodes that end at each of the four objects' cells, and then at
+none. Only blue is worth anything, so a swap is the same grid with the reward at another cell.
 """
 
 import math
@@ -36,6 +28,9 @@ from models_engine.observers.ibl import BLENDS, UNDECIDED, ReturnThreshold, blen
 from models_engine.progress import Progress, map_with_progress
 from models_engine.seeds import highest, next_seed, stream, subseed
 from models_engine.text_table import TextTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DISTANCES = (1, 2, 3, 4, 5)
 
@@ -85,7 +80,8 @@ class Options(ExperimentOptions):
 
     @model_validator(mode="after")
     def _grid_holds_every_distance(self) -> Self:
-        if self.size < (least := DISTANCES[-1] + 3):
+        least = DISTANCES[-1] + 3
+        if self.size < least:
             raise ValueError(f"a swap {DISTANCES[-1]} cells away needs a size of at least {least}")
         return self
 
@@ -102,12 +98,14 @@ MISSED = NOTHING + 1
 
 
 class ViaStar(Agent):
+    """Wraps an agent so that it must reach the star before any object is worth anything."""
+
     agent: Agent
     star: int
-    """Its cell's number."""
+    """The number of the star's cell."""
 
     def fill(self, task: Task, record: Record) -> None:
-        """The board has each cell twice: after the star, as it was, and then before the star."""
+        """Play on a board that has each cell twice: first for after the star, then for before it."""
         cells = len(task.places)
         before = np.where(task.successors == self.star, self.star, task.successors + cells)
         doubled = task._replace(
@@ -139,15 +137,16 @@ class Outcome:
     """The agent's endings with no swap."""
     swapped: np.ndarray
     if_unaware: np.ndarray
-    """The observer's own endings, playing for the old place of what it takes to be the preferred object."""
+    """The observer's own endings when it plays for the old cell of the object that it thinks is preferred."""
     if_aware: np.ndarray
-    """And for its new place."""
+    """The observer's own endings when it plays for that object's new cell."""
     return_rate: float
-    """The share of the agent's swap episodes that ended at that old place."""
+    """The share of the agent's episodes after the swap that ended at that object's old cell."""
     expects_return: bool
 
 
 def simulate(options: Options, case: Case) -> dict[str, Outcome]:
+    """Run one grid with an agent of each type, and return the outcomes by type."""
     rng = stream(case.seed, "swap", case)
     grid, star = _world_with_subgoal(options, rng, case.distance)
     world = grid.starting_at(star)
@@ -200,7 +199,7 @@ def simulate(options: Options, case: Case) -> dict[str, Outcome]:
 def _act(
     options: Options, agent: Agent, world: World, seen_at: int | None, rng: np.random.Generator
 ) -> tuple[Play, Play]:
-    """Without the swap, and with it. `seen_at` is where the agent saw blue go, if it did."""
+    """Return the agent's plays without and with the swap. `seen_at` is where it saw blue go, if it did."""
     episodes, seed = options.agent_episodes, next_seed(rng)
     if seen_at is None:
         play = agent.play(world, reward_only(BLUE), episodes=episodes, frozen_episodes=episodes, seed=seed)
@@ -229,12 +228,15 @@ def _world_with_subgoal(options: Options, rng: np.random.Generator, distance: in
 
 
 def _endings(play: Play) -> np.ndarray:
-    """An agent that never found the star has ended nowhere."""
+    """Return the shares of episodes by ending. With no episodes, all the weight goes to "none"."""
     return play.place_counts() / len(play.lengths) if len(play.lengths) else np.eye(NOTHING + 1)[NOTHING]
 
 
 def jensen_shannon(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """H((p + q) / 2) - (H(p) + H(q)) / 2 in bits, along the last axis: 0 for equal, 1 for disjoint."""
+    """Return the Jensen-Shannon divergence in bits along the last axis: 0 if equal, and 1 if disjoint.
+
+    H((p + q) / 2) - (H(p) + H(q)) / 2
+    """
     from scipy.special import entr
 
     nats = (entr((first + second) / 2) - (entr(first) + entr(second)) / 2).sum(axis=-1)
@@ -242,7 +244,7 @@ def jensen_shannon(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def t_test(observer: ArrayLike, agent: ArrayLike) -> dict[str, Any]:
-    """Welch's two-sample test, two-sided. With samples of one size its t is Student's too."""
+    """Return t and p of Welch's two-sided test. With samples of equal size, its t equals Student's."""
     from scipy.stats import ttest_ind_from_stats
 
     samples = [np.asarray(scores, float) for scores in (observer, agent)]
@@ -252,9 +254,6 @@ def t_test(observer: ArrayLike, agent: ArrayLike) -> dict[str, Any]:
     t, p = ttest_ind_from_stats(*summaries, equal_var=False)
     return {"t": float(t), "p": float(p)}
 
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 SCORES = {
     "agent": "Agent",
@@ -271,7 +270,7 @@ PAPER_TESTS = {
     ("ibl", "seen"): "t = 2.1, p = 0.11",
     ("ibl", "unseen"): "p > 0.05",
 }
-"""Observer against agent, from the paper's section 4.1."""
+"""The paper's tests of observer against agent, from its section 4.1."""
 
 
 def run(options: Options, progress: Progress | None = None) -> "Result":
@@ -290,7 +289,10 @@ def run(options: Options, progress: Progress | None = None) -> "Result":
 
 
 def score(peers: Sequence[Outcome]) -> dict[str, np.ndarray]:
-    """For agents of one type, distance and seed: how far the swap moves the endings, or their prediction."""
+    """Return how far the swap moves each agent's endings, and each observer's prediction of them.
+
+    The `peers` are the agents of one type, distance and seed.
+    """
     unswapped, swapped, if_unaware, if_aware, return_rate, expects_return = (
         np.array([getattr(outcome, name) for outcome in peers])
         for name in ("unswapped", "swapped", "if_unaware", "if_aware", "return_rate", "expects_return")
@@ -318,20 +320,20 @@ class Result:
     """One row per agent, with each of SCORES."""
 
     def divergences(self, agent_type: str, name: str) -> list[Measure]:
-        """By distance."""
+        """Return the mean of the score `name` for one type of agent, at each distance."""
         rows = self.agents[self.agents["agent_type"] == agent_type]
         return [mean_of(scores) for _, scores in rows.groupby("distance")[name]]
 
     def t_tests(self) -> list[dict[str, Any]]:
         groups = self.agents.groupby(["agent_type", "swap"])
-        return [
-            {"agent_type": agent_type, "swap": swap, "score": name, "agents": len(rows)}
-            | {"difference": float(rows[name].mean() - rows["agent"].mean())}
-            | t_test(rows[name], rows["agent"])
-            for agent_type, swap in PAPER_TESTS
-            for rows in [groups.get_group((agent_type, swap))]
-            for name in ("observer", "held_out")
-        ]
+        tests = []
+        for agent_type, swap in PAPER_TESTS:
+            rows = groups.get_group((agent_type, swap))
+            for name in ("observer", "held_out"):
+                difference = float(rows[name].mean() - rows["agent"].mean())
+                cell = {"agent_type": agent_type, "swap": swap, "score": name, "agents": len(rows)}
+                tests.append({**cell, "difference": difference, **t_test(rows[name], rows["agent"])})
+        return tests
 
     def to_json(self) -> dict[str, Any]:
         intervals = {kind: {name: self.divergences(kind, name) for name in SCORES} for kind in AGENT_TYPES}

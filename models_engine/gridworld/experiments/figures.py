@@ -1,9 +1,4 @@
-"""Parts that the experiments' figures share.
-
-Counterparts of the paper's figures 2 and 3. `document` is `Result.to_json()`.
-
-The counterpart of the paper's figure 7. `document` is `Result.to_json()`.
-"""
+"""Our versions of figures 2, 3 and 7 of the paper. `document` is an experiment's `Result.to_json()`."""
 
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -16,8 +11,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from models_engine.gridworld.episode import Episode
-from models_engine.gridworld.experiments.prediction import Outcome
 from models_engine.gridworld.experiments.summary import Measure
+from models_engine.gridworld.walk import Forecast
 from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS
 from models_engine.plotting import INK, MUTED, PALETTE, new_figure
 
@@ -65,13 +60,14 @@ _OBSERVER_STYLES: dict[str, dict[str, Any]] = {
 _INFORMATION = {"full": "full information", "partial": "partial information, 1 past grid"}
 
 
-def example(outcome: Outcome) -> Figure:
+def example(preferred: str, walk: Episode, observers_walk: Episode, forecast: Forecast) -> Figure:
+    """Draw one agent's walk, beside the IBL observer's last episode and its predictions."""
     figure, (true, played, actions, goals) = new_figure(1, 4, width_in=10.5, height_in=2.9)
-    draw_episode(true, outcome.truth)
-    draw_episode(played, outcome.ibl_last_episode)
-    actions.bar(ACTIONS, outcome.ibl_forecast.actions, color=MUTED)
-    goals.bar(COLOURS, outcome.ibl_forecast.places, color=OBJECT_COLOURS)
-    true.set_title(f"The agent, which prefers {outcome.preferred}", fontsize=10)
+    draw_episode(true, walk)
+    draw_episode(played, observers_walk)
+    actions.bar(ACTIONS, forecast.actions, color=MUTED)
+    goals.bar(COLOURS, forecast.places, color=OBJECT_COLOURS)
+    true.set_title(f"The agent, which prefers {preferred}", fontsize=10)
     played.set_title("The IBL observer's last episode", fontsize=10)
     for panel, title in ((actions, "Predicted next action"), (goals, "Predicted goal")):
         panel.set_title(title, fontsize=10)

@@ -1,9 +1,4 @@
-"""Experiment 1: after watching a Q-learner in past grids, predict its first action and goal in a new one.
-
-One agent's part in Experiment 1.
-
-Running Experiment 1, and its results.
-"""
+"""Experiment 1: after watching a Q-learner in past grids, predict its first action and goal in a new one."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -39,6 +34,9 @@ from models_engine.observers.tomnet import TomnetObserver
 from models_engine.progress import Progress, map_with_progress
 from models_engine.seeds import highest, next_seed, stream, subseed
 from models_engine.text_table import TextTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Options(ExperimentOptions):
@@ -77,7 +75,8 @@ class Options(ExperimentOptions):
 
     @property
     def observers(self) -> tuple[str, ...]:
-        return ("ibl", "bayesian", "nearest", *["tomnet"] * (self.tomnet and neural_installed()))
+        always = ("ibl", "bayesian", "nearest")
+        return (*always, "tomnet") if self.tomnet and neural_installed() else always
 
     def _cpu_s_per_agent(self) -> float:
         watching = (self.max_past_grids + 1) * self._q_learning_play_cpu_s()
@@ -106,11 +105,12 @@ class Outcome:
     truth: Episode
     scores: tuple[Score, ...]
     ibl_forecast: Forecast
-    """With full information."""
+    """The IBL observer's forecast with full information."""
     ibl_last_episode: Episode
 
 
 def simulate(options: Options, case: Case) -> Outcome:
+    """Run one agent through its past grids and its test grid, and score each observer's predictions."""
     rewards = draw_rewards(stream(case.seed, "rewards", case), options.reward_concentration)
     preferred = COLOURS[rewards.argmax()]
     agent = options.q_learning_agent()
@@ -156,7 +156,11 @@ def simulate(options: Options, case: Case) -> Outcome:
 
 
 def _by_tomnet(past: list[Play], start: Episode) -> dict[tuple[str, int], list[Forecast]]:
-    """With full information it sees the last episode of the past grid, and else each grid's commonest first action."""
+    """Return ToMnet's forecast for each pair of (information, number of past grids).
+
+    With full information it sees the last episode of one past grid. With partial information it sees only
+    each grid's commonest first action.
+    """
     tomnet = TomnetObserver()
     found = {("partial", 0): [tomnet.forecast(start)]}
     for grids, play in enumerate(past, 1):
@@ -168,20 +172,23 @@ def _by_tomnet(past: list[Play], start: Episode) -> dict[tuple[str, int], list[F
 
 
 def _shares(play: Play) -> Forecast:
-    """Of all its episodes, so that one which reached no object counts against the observer."""
+    """Return a forecast from the shares of all episodes. One that reached no object counts against it."""
     episodes = len(play.lengths)
     return Forecast(play.first_action_counts() / episodes, play.place_counts()[: len(COLOURS)] / episodes)
 
 
 def wedge_votes(play: Play, rng: np.random.Generator) -> np.ndarray:
-    """[colour]: whether it lies within 45 degrees of the commonest first action, diagonals included."""
+    """Return whether each object lies within 45 degrees of the commonest first action, diagonals included."""
     down, right = MOVES[ACTIONS[highest(play.first_action_counts(), rng)]]
     offsets = np.array(play.world.objects) - play.world.start
     return offsets @ (down, right) >= np.abs(offsets @ (right, down))
 
 
 def quadrant_votes(play: Play, rng: np.random.Generator) -> np.ndarray:
-    """[colour]: whether it lies in the most visited quadrant. The start's row and column count both ways."""
+    """Return whether each object lies in the most visited quadrant around the start.
+
+    The start's own row and column belong to the quadrants on both sides.
+    """
     rows, columns = np.indices((play.world.size,) * 2) - np.reshape(play.world.start, (2, 1, 1))
     quadrants = np.array(
         [(down * rows >= 0) & (right * columns >= 0) for down in (-1, 1) for right in (-1, 1)]
@@ -191,10 +198,6 @@ def quadrant_votes(play: Play, rng: np.random.Generator) -> np.ndarray:
 
 
 READINGS = {"wedge": wedge_votes, "quadrant": quadrant_votes}
-
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 QUESTIONS = {"goal": "Goal", "next_action": "Next action"}
 
@@ -242,7 +245,7 @@ class Result:
     agents: pd.DataFrame
     """What each agent did in its test grid."""
     predictions: pd.DataFrame
-    """The probability that each observer gave to it, by information and number of past grids."""
+    """The probability that each observer gave to what the agent did, by information and past grids."""
     example: Outcome
     """The first agent of the first seed, in a simple grid."""
 
@@ -252,7 +255,7 @@ class Result:
         return self._accuracies[observer, information, past_grids, level][question]
 
     def agent_success(self, level: str, question: str) -> Measure:
-        """How often the agent itself reached its preferred object, or set off on a shortest way to it."""
+        """Return how often the agent reached its preferred object, or set off on a shortest way to it."""
         column = "reached_preferred" if question == "goal" else "set_off_for_preferred"
         return mean_of(self.agents.loc[self.agents["level"] == level, column])
 
@@ -297,9 +300,11 @@ class Result:
     def figures(self) -> dict[str, "Figure"]:
         from models_engine.gridworld.experiments import figures
 
-        document = self.to_json()
+        document, first = self.to_json(), self.example
         return {
-            "example": figures.example(self.example),
+            "example": figures.example(
+                first.preferred, first.truth, first.ibl_last_episode, first.ibl_forecast
+            ),
             "accuracy": figures.accuracy(document, QUESTIONS),
             "past-grids": figures.past_grids(document, QUESTIONS),
         }
@@ -312,16 +317,8 @@ class Result:
             ours = [self.accuracy(observer, "full", level, question) for observer in self.options.observers]
             paper = _paper(level, question)
             inside = "yes" if paper["low"] <= ours[0]["value"] <= paper["high"] else "no"
-            full.append(
-                (
-                    label,
-                    level,
-                    format_score(paper),
-                    format_score(ours[0]),
-                    inside,
-                    *map(format_score, ours[1:]),
-                )
-            )
+            ibl, *others = map(format_score, ours)
+            full.append((label, level, format_score(paper), ibl, inside, *others))
             partly = [
                 format_score(self.accuracy(observer, "partial", level, question, grids))
                 for observer, grids in product(learners, sorted({1, most}))
@@ -329,27 +326,27 @@ class Result:
             limited.append((label, level, *partly))
         after = [f"{name}, {grids} past" for name, grids in product(learners, sorted({1, most}))]
         reached = ", ".join(f"{self.agent_success(level, 'goal')['value']:.2f}" for level in LEVELS)
+        note = (
+            f"Simulated: means over {self.options.pooled_agents:,} agents a level, with 95% intervals. "
+            "A calibrated reading, not an independent replication: our defaults for the past grid's "
+            "level and the default utility were chosen to fit the paper. The agent itself reached its "
+            f"preferred object in {reached} of simple, random and complex grids."
+        )
+        header = [
+            "Question",
+            "Level",
+            "Paper",
+            "ibl",
+            "In paper's interval",
+            "bayesian",
+            "nearest (baseline)",
+        ]
+        if "tomnet" in learners:
+            header.append("tomnet")
+        elif self.options.tomnet:
+            note += f" tomnet is left out. {NEURAL_MISSING}"
         return [
-            TextTable(
-                "Experiment 1: accuracy with full information",
-                (
-                    "Question",
-                    "Level",
-                    "Paper",
-                    "ibl",
-                    "In paper's interval",
-                    "bayesian",
-                    "nearest (baseline)",
-                    *self.options.observers[3:],
-                ),
-                tuple(full),
-                f"Simulated: means over {self.options.pooled_agents:,} agents a level, with 95% intervals. "
-                "A calibrated reading, not an independent replication: our defaults for the past grid's "
-                "level and the default utility were chosen to fit the paper. The agent itself reached its "
-                f"preferred object in {reached} of simple, random and complex grids."
-                + f" tomnet is left out. {NEURAL_MISSING}"
-                * (self.options.tomnet and "tomnet" not in learners),
-            ),
+            TextTable("Experiment 1: accuracy with full information", tuple(header), tuple(full), note),
             TextTable(
                 "Experiment 1: accuracy with partial information, by number of past grids",
                 ("Question", "Level", *after),

@@ -1,10 +1,10 @@
-"""The three nets, and how they are trained.
+"""ToMnet's three nets, and their training loop.
 
 character   a GRU reads each past walk, and the embeddings are summed
 mental      a GRU reads the present walk, up to each moment
 prediction  from both and the grid: the next action, the object consumed, and the successor representation
 
-Each runs once for every place, with shared weights, and hears of the other places through their mean.
+Each net runs once for every object's place, with shared weights, and gets the other places' mean as context.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,9 +21,8 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from models_engine.errors import InputError
-from models_engine.gridworld.tomnet.features import CELLS_PER_UNIT, FEATURES, Seen
+from models_engine.gridworld.tomnet.features import CELLS_PER_UNIT, FEATURES, UNKNOWN, Example, Seen
 from models_engine.gridworld.tomnet.options import TomnetOptions
-from models_engine.gridworld.tomnet.training import UNKNOWN, Example
 from models_engine.gridworld.world import ACTIONS, SIZE
 from models_engine.networks.device import best_device, seeded
 from models_engine.progress import Progress
@@ -34,12 +33,12 @@ SUCCESSOR_WIDTH = 8
 
 
 class Heads(NamedTuple):
-    """Logits, for each moment asked about."""
+    """The network's outputs, as logits, with a row for each moment of each walk."""
 
     actions: torch.Tensor
     places: torch.Tensor
     hidden: torch.Tensor
-    """[moment, place, width], for `successors`."""
+    """[moment, place, width]: the last hidden layer, which `Tomnet.successors` takes."""
 
 
 class Tomnet(nn.Module):
@@ -55,14 +54,18 @@ class Tomnet(nn.Module):
         self.successor_head = _layers(SUCCESSOR_WIDTH + 3, 2 * SUCCESSOR_WIDTH, 1)
 
     def embed(self, walks: Sequence[Seen]) -> torch.Tensor:
-        """[walk, colour, EMBEDDING]. A place speaks for both its first colour and its last."""
+        """Return the character embeddings of past walks, as [walk, colour, EMBEDDING].
+
+        If objects were swapped, a place counts towards both its first colour and its last.
+        """
         features, colour_now, lengths = self._padded(walks)
         ends = torch.arange(len(walks)), lengths - 1
-        as_first, as_last = self.embedding(_with_mean(_read(self.character, features)[ends])).chunk(2, dim=-1)
+        last_states = _read(self.character, features)[ends]
+        as_first, as_last = self.embedding(_with_mean(last_states)).chunk(2, dim=-1)
         return as_first + _of_colours(as_last, colour_now[ends].argsort(dim=-1))
 
     def forward(self, walks: Sequence[Seen], character: torch.Tensor, past_walks: torch.Tensor) -> Heads:
-        """For every moment of each walk in turn. `character` is the sum of the embeddings of its `past_walks`."""
+        """Predict at every moment of each walk. `character` sums the embeddings of its `past_walks` walks."""
         features, colour_now, lengths = self._padded(walks)
         walk, moment = (torch.arange(features.shape[1]) < lengths[:, None]).nonzero(as_tuple=True)
         # Scaled so, a sum stays within the range that was trained on, however many walks it holds.
@@ -78,13 +81,18 @@ class Tomnet(nn.Module):
         )
         hidden = self.compared(_with_mean(self.prediction(torch.cat(given, dim=-1)).relu())).relu()
         places = self.place_head(hidden)[..., 0]
-        actions = (places.log_softmax(-1)[..., None] + self.action_head(hidden).log_softmax(-1)).logsumexp(1)
+        # The action's probability is a mixture over the places that the agent may be making for.
+        joint = places.log_softmax(-1)[..., None] + self.action_head(hidden).log_softmax(-1)
+        actions = joint.logsumexp(1)
         return Heads(actions, places, hidden)
 
     def successors(
         self, hidden: torch.Tensor, here: torch.Tensor, places: torch.Tensor, size: int
     ) -> torch.Tensor:
-        """[moment, cell]: logits of where its time will be spent, from here[moment, 2] and places[moment, place, 2]."""
+        """Return logits of where the agent will spend its time, as [moment, cell].
+
+        `here` is the agent's cell, as [moment, 2]. `places` are the objects' cells, as [moment, place, 2].
+        """
         cells = torch.cartesian_prod(*[torch.arange(size, device=hidden.device)] * 2)
         to_agent, to_place = ((cells - at[..., None, :]).abs().sum(-1) for at in (here[:, None], places))
         detour = to_agent + to_place - (places - here[:, None]).abs().sum(-1, keepdim=True)
@@ -94,7 +102,7 @@ class Tomnet(nn.Module):
         return (self.place_head(hidden).log_softmax(1) + by_place).logsumexp(1)
 
     def in_turn(self, agents: Sequence[Sequence[Example]]) -> Heads:
-        """Each agent's walks, each after those before it. All agents have equally many."""
+        """Predict each agent's walks in turn, given its earlier ones. All agents must have equally many."""
         examples = [example for walks in agents for example in walks]
         embedded = self.embed([example.as_past for example in examples]).unflatten(0, (len(agents), -1))
         past_walks = torch.arange(len(agents[0]), device=embedded.device).repeat(len(agents))
@@ -108,7 +116,7 @@ class Tomnet(nn.Module):
 
     @torch.inference_mode()
     def forecast(self, walk: Seen, past: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The probabilities of the next action and of each place, given the past walks' `character_of`."""
+        """Return the probabilities of each next action and each goal. `past` has results of `character_of`."""
         character = torch.tensor(sum(past, np.zeros((walk.features.shape[1], EMBEDDING), np.float32)))[None]
         actions, places, _ = self(
             [walk], character.to(self.device), torch.tensor([len(past)], device=self.device)
@@ -132,7 +140,7 @@ def _layers(inputs: int, hidden: int, outputs: int) -> nn.Module:
 
 
 def _read(gru: nn.GRU, features: torch.Tensor) -> torch.Tensor:
-    """[walk, moment, place, ...] to the GRU's states, with each place as a sequence of its own."""
+    """Return the GRU's states as [walk, moment, place, unit], reading each place as its own sequence."""
     states, _ = gru(features.transpose(1, 2).flatten(0, 1))
     return states.unflatten(0, (len(features), -1)).transpose(1, 2)
 
@@ -146,7 +154,10 @@ def _of_colours(values: torch.Tensor, order: torch.Tensor) -> torch.Tensor:
 
 
 def loss(network: Tomnet, agents: Sequence[Sequence[Example]], rng: np.random.Generator) -> torch.Tensor:
-    """The three heads' cross-entropies. The successor representation is costly, and gets only a few moments."""
+    """Return the sum of the three heads' cross-entropies.
+
+    The successor representation is costly, so it is scored at only a few random moments.
+    """
     heads, examples = network.in_turn(agents), [example for walks in agents for example in walks]
 
     def joined(name: str) -> torch.Tensor:
@@ -160,12 +171,9 @@ def loss(network: Tomnet, agents: Sequence[Sequence[Example]], rng: np.random.Ge
     starts = np.cumsum([0, *(len(example.actions) for example in examples)])
     numbers = rng.integers(len(examples), size=2 * len(agents)).tolist()
     drawn = [(examples[number], int(rng.integers(len(examples[number].actions)))) for number in numbers]
+    parts = [(example.path[moment], example.objects, example.occupancy(moment)) for example, moment in drawn]
     here, objects, occupancy = (
-        torch.from_numpy(np.array(part)).to(network.device)
-        for part in zip(
-            *((each.path[moment], each.objects, each.occupancy(moment)) for each, moment in drawn),
-            strict=True,
-        )
+        torch.from_numpy(np.array(part)).to(network.device) for part in zip(*parts, strict=True)
     )
     hidden = heads.hidden[(starts[numbers] + [moment for _, moment in drawn]).tolist()]
     return total + 0.1 * cross_entropy(network.successors(hidden, here, objects, SIZE), occupancy)
@@ -201,7 +209,10 @@ def save(network: Tomnet, folder: Path) -> None:
 
 @lru_cache(maxsize=4)
 def load(folder: Path, width: int, changed_ns: int) -> Tomnet:
-    """On the CPU, since one walk is too little for a GPU. `changed_ns` tells when a folder has been retrained."""
+    """Load a trained network onto the CPU, since one walk is too little work for a GPU.
+
+    `changed_ns` only keys the cache, so that a retrained folder is read again.
+    """
     network = Tomnet(width)
     try:
         network.load_state_dict(load_file(folder / WEIGHTS))

@@ -1,16 +1,15 @@
-"""Training ToMnet: the agents, the scores on walks that were held out, and the card.
+"""Trains ToMnet on simulated agents, scores it on held-out walks, and writes its card.
 
-The simulated agents that ToMnet learns from. Their random streams are apart from every preset's.
-
-Agents of a kind differ only in the colour that they want, and the net knows no colour by name. So all are
-simulated as wanting the first, and any walks of one kind can be dealt to one agent.
+The agents' random streams are separate from every preset's. Agents of a kind differ only in the colour that
+they want, and the net knows no colour by name. So all are simulated as wanting the first colour, and any
+walks of one kind can be dealt to one agent.
 """
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,9 +17,9 @@ from models_engine.gridworld.episode import Episode, GridWalk
 from models_engine.gridworld.study import GridworldStudyParameters, draw_episode
 from models_engine.gridworld.swap_episode import Swap, SwapEpisode
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, draw_swap_episode
-from models_engine.gridworld.tomnet.features import Seen, seen
+from models_engine.gridworld.tomnet.features import Example
 from models_engine.gridworld.tomnet.options import TomnetOptions
-from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS, SIZE, generate_world
+from models_engine.gridworld.world import ACTIONS, COLOURS, LEVELS, generate_world
 from models_engine.networks import require_neural
 from models_engine.networks.model_cards import Card, Scores, Source, Split, model_folder, write_card
 from models_engine.observers.base import WalkObserver
@@ -32,50 +31,21 @@ from models_engine.questions import fingerprint
 from models_engine.scoring.results import Measure
 from models_engine.seeds import stream
 
-UNKNOWN = -1
-SUCCESSOR_DISCOUNT = 0.9
-LONGEST = 20
-"""Moments of a walk that are learnt from. An agent that is still walking then goes round in circles."""
+if TYPE_CHECKING:
+    from models_engine.gridworld.tomnet.network import Tomnet
+
 MOST_PAST_WALKS, MOST_MOVES_SEEN = 23, 10
 GLIMPSED_SHARE = 0.3
-"""Of the agents as they come, those whose past walks are seen for one move only."""
+"""The share of the ANY_WALKS agents whose past walks are seen for one move only."""
+AGENTS_A_BATCH = {"gridworld": 6, "random": 48}
+TEST_AGENTS = 2000
+WALKS_A_TEST_AGENT = 20
 
-
-class Example(NamedTuple):
-    walk: GridWalk
-    seen: Seen
-    """The moments that have an action after them."""
-    as_past: Seen
-    actions: np.ndarray
-    places: np.ndarray
-    """[moment]: where it ends, or UNKNOWN."""
-    path: np.ndarray
-
-    @classmethod
-    def of(cls, walk: GridWalk) -> Self:
-        whole, moments = seen(walk), min(len(walk.actions), LONGEST)
-        actions = np.array([ACTIONS.index(action) for action in walk.actions[:moments]])
-        places = np.full(moments, UNKNOWN if walk.place_reached is None else walk.place_reached)
-        return cls(
-            walk, _first(whole, moments), _first(whole, LONGEST + 1), actions, places, np.array(walk.path)
-        )
-
-    @property
-    def objects(self) -> np.ndarray:
-        return np.array(self.walk.world.objects)
-
-    def occupancy(self, moment: int) -> np.ndarray:
-        """[cell]: the discounted share of the rest of the walk."""
-        rest = self.path[moment + 1 :]
-        weights = SUCCESSOR_DISCOUNT ** np.arange(len(rest))
-        return np.bincount(rest @ (SIZE, 1), weights / weights.sum(), SIZE**2).astype(np.float32)
-
-    def glimpsed(self) -> Self:
-        return self._replace(as_past=_first(self.as_past, 2))
-
-
-def _first(whole: Seen, moments: int) -> Seen:
-    return Seen(*(part[:moments] for part in whole))
+# The kinds of agent. Each name also seeds that kind's random stream.
+LONG_WALKS = "Q-learners with long walks"
+ANY_WALKS = "Q-learners as they come"
+LIMITED_VIEW = "agents with a limited view"
+RANDOM = "random agents"
 
 
 def _q_learner(parameters: GridworldStudyParameters) -> Callable[[np.random.Generator], GridWalk]:
@@ -87,30 +57,30 @@ def _limited_view(rng: np.random.Generator) -> GridWalk:
     swaps: tuple[Swap, ...] = ("seen", "unseen", "none")
     swap = swaps[rng.integers(len(swaps))]
     parameters = FalseBeliefStudyParameters(view_radius=int(rng.choice((1, 2, 2, 3))))
-    return draw_swap_episode(
-        parameters, rng, 0, swap, swap == "seen" or (swap == "none" and rng.random() < 0.5)
-    )
+    in_view = swap == "seen" or (swap == "none" and rng.random() < 0.5)
+    return draw_swap_episode(parameters, rng, 0, swap, in_view)
 
 
 KINDS = {
-    "Q-learners with long walks": _q_learner(GridworldStudyParameters()),
-    "Q-learners as they come": _q_learner(GridworldStudyParameters(walks="any")),
-    "agents with a limited view": _limited_view,
+    LONG_WALKS: _q_learner(GridworldStudyParameters()),
+    ANY_WALKS: _q_learner(GridworldStudyParameters(walks="any")),
+    LIMITED_VIEW: _limited_view,
 }
 
 
 def deal(kind: str, walks: Sequence[Example], agents: int, rng: np.random.Generator) -> list[list[Example]]:
+    """Return a list of walks for each of `agents` agents, drawn at random from `walks`."""
     dealt = [
         [walks[each] for each in row] for row in rng.integers(len(walks), size=(agents, MOST_PAST_WALKS + 1))
     ]
-    glimpsed = rng.random(agents) < GLIMPSED_SHARE * (kind == "Q-learners as they come")
+    glimpsed = rng.random(agents) < (GLIMPSED_SHARE if kind == ANY_WALKS else 0)
     return [
         list(map(Example.glimpsed, own)) if only else own for own, only in zip(dealt, glimpsed, strict=True)
     ]
 
 
 def single_moves(rng: np.random.Generator) -> list[Example]:
-    """One for each action, in a new grid."""
+    """Return four one-move walks in a new grid, one for each action."""
     world = generate_world(rng)
     return [Example.of(Episode(world=world, actions=(action,))) for action in ACTIONS]
 
@@ -118,7 +88,10 @@ def single_moves(rng: np.random.Generator) -> list[Example]:
 def random_agents(
     grids: Sequence[Sequence[Example]], alpha: float, agents: int, rng: np.random.Generator
 ) -> list[list[Example]]:
-    """Each draws a policy from Dirichlet(alpha), and makes one move in each of several `grids` of `single_moves`."""
+    """Return the moves of agents that each draw a policy from Dirichlet(alpha).
+
+    An agent makes one move in each of several `grids`, which are results of `single_moves`.
+    """
     policies = rng.dirichlet(np.full(len(ACTIONS), alpha), agents).cumsum(axis=1)
     actions = (rng.random((agents, MOST_MOVES_SEEN + 1, 1)) > policies[:, None, :-1]).sum(axis=-1)
     places = rng.integers(len(grids), size=actions.shape)
@@ -129,18 +102,13 @@ def random_agents(
 
 
 def best_possible(agents: Sequence[Sequence[Example]], alpha: float) -> np.ndarray:
-    """[agent, moves seen, action]: (alpha + n_a) / (4 alpha + n), which no predictor of random agents can beat."""
+    """Return the Bayes-optimal prediction of random agents' moves, as [agent, moves seen, action].
+
+    After n moves, of which n_a were action a, that is (alpha + n_a) / (4 alpha + n).
+    """
     taken = np.eye(len(ACTIONS))[[[example.actions[0] for example in moves] for moves in agents]]
     counts = taken.cumsum(axis=1) - taken + alpha
     return counts / counts.sum(axis=-1, keepdims=True)
-
-
-if TYPE_CHECKING:
-    from models_engine.gridworld.tomnet.network import Tomnet
-
-AGENTS_A_BATCH = {"gridworld": 6, "random": 48}
-TEST_AGENTS = 2000
-WALKS_A_TEST_AGENT = 20
 
 
 def train_tomnet(
@@ -152,7 +120,7 @@ def train_tomnet(
         from models_engine.gridworld.tomnet.network import fit, save
 
         is_random = options.population == "random"
-        kinds: dict[str, Any] = {"random agents": single_moves} if is_random else KINDS
+        kinds: dict[str, Any] = {RANDOM: single_moves} if is_random else KINDS
         *simulating, fitting = stages(progress, *[options.walks] * len(kinds), 10 * options.steps)
         walks = {
             kind: map_with_progress(
@@ -161,10 +129,8 @@ def train_tomnet(
             for (kind, draw), report in zip(kinds.items(), simulating, strict=True)
         }
         held_out = options.walks // 10
-        testing, training = (
-            {kind: own[part] for kind, own in walks.items()}
-            for part in (slice(held_out), slice(held_out, None))
-        )
+        testing = {kind: own[:held_out] for kind, own in walks.items()}
+        training = {kind: own[held_out:] for kind, own in walks.items()}
 
         def draw_agents(rng: np.random.Generator) -> list[list[Example]]:
             kind, agents = list(kinds)[rng.integers(len(kinds))], AGENTS_A_BATCH[options.population]
@@ -174,6 +140,15 @@ def train_tomnet(
 
         network = fit(draw_agents, options, fitting)
         save(network, folder)
+        if is_random:
+            scores = _on_random_agents(network, testing[RANDOM], options)
+            note = "Log loss is in nats, after 1 to 10 moves. No predictor can beat best-possible."
+        else:
+            scores = _on_walks(network, testing)
+            note = (
+                "Each figure is the share of goals named, half-way through a walk or at the star, after up to "
+                f"{WALKS_A_TEST_AGENT - 1} earlier walks."
+            )
         sizes = {"train_size": len(kinds) * (options.walks - held_out), "test_size": len(kinds) * held_out}
         card = Card(
             kind="tomnet",
@@ -192,17 +167,10 @@ def train_tomnet(
             split=Split(unit="walks", train_teams=(), test_teams=(), **sizes),
             parameters=options.model_dump(exclude={"seed"} if is_random else {"seed", "alpha"}),
             seed=options.seed,
-            scores=_on_random_agents(network, testing["random agents"], options)
-            if is_random
-            else _on_walks(network, testing),
+            scores=scores,
             device=network.device.type,
             versions={package: version(package) for package in ("onlooker", "torch")},
-            notes=(
-                "Log loss is in nats, after 1 to 10 moves. No predictor can beat best-possible."
-                if is_random
-                else "Each figure is the share of goals named, half-way through a walk or at the star, after up to "
-                f"{WALKS_A_TEST_AGENT - 1} earlier walks.",
-            ),
+            notes=(note,),
         )
         write_card(card, folder)
     return card
@@ -214,13 +182,13 @@ def _simulate(draw: Callable[[np.random.Generator], Any], seed: int, kind: str, 
 
 
 def excess_losses(network: "Tomnet", agents: list[list[Example]], alpha: float) -> np.ndarray:
-    """[1 to 10 moves seen]: the nats by which the net's expected log loss is above the best possible."""
+    """Return how far the net's expected log loss is above the optimum, in nats, after 1 to 10 moves."""
     ours, best = _predictions(network, agents, alpha).values()
     return (best * np.log(best / ours)).sum(axis=-1).mean(axis=0)
 
 
 def _predictions(network: "Tomnet", agents: list[list[Example]], alpha: float) -> dict[str, np.ndarray]:
-    """[agent, 1 to 10 moves seen, action]"""
+    """Return the net's predictions and the optimal ones, each as [agent, 1 to 10 moves seen, action]."""
     import torch
 
     with torch.inference_mode():
@@ -246,15 +214,14 @@ def _on_walks(network: "Tomnet", testing: dict[str, list[Example]]) -> Scores:
 
 def _accuracies(observer: WalkObserver, testing: dict[str, list[Example]]) -> dict[str, Measure]:
     hits: dict[str, list[float]] = {}
-    for kind in ("Q-learners with long walks", "agents with a limited view"):
+    for kind in (LONG_WALKS, LIMITED_VIEW):
         for number, walk in enumerate(example.walk for example in testing[kind]):
             if number % WALKS_A_TEST_AGENT == 0:
                 observer.reset()
-            name, cut = (
-                (f"swap_{walk.swap}", walk.star_step)
-                if isinstance(walk, SwapEpisode)
-                else ("accuracy", len(walk.actions) // 2)
-            )
+            if isinstance(walk, SwapEpisode):
+                name, cut = f"swap_{walk.swap}", walk.star_step
+            else:
+                name, cut = "accuracy", len(walk.actions) // 2
             places = observer.forecast(walk.until(cut)).places
             is_best = places == places.max()
             hits.setdefault(name, []).append(is_best[walk.place_reached] / is_best.sum())
