@@ -5,6 +5,7 @@ from django.db import transaction
 from models_engine.errors import InputError
 from studies.catalog import domains
 from studies.design.faults import faults_of
+from studies.design.presets import PRESETS
 from studies.design.trial_order import script_for, written_plan
 from studies.modelling.runs import start_runs
 from studies.models import Intake, Study, Version
@@ -18,11 +19,9 @@ def publish(study: Study, *, open_it: bool = True) -> Version:
     if seen.has_unpublished_draft and (faults := faults_of(seen, load_design(draft_id))):
         raise InputError(f"{study} cannot be published yet. {' '.join(faults[:5])}")
     version = _freeze(study, draft_id, open_it)
-    if study.preset == "folder":
-        # Here, so that a process that only enrols people does not load the table readers.
-        from studies.importing.earlier_data import take_in
-
-        take_in(study, version)
+    preset = PRESETS.get(study.preset)
+    if preset and preset.after_publishing:
+        preset.after_publishing(study, version)
     return version
 
 

@@ -5,8 +5,10 @@ from pydantic import Field
 from models_engine.errors import InputError
 from studies.design.durations import estimated_minutes
 from studies.design.parts import changed
+from studies.design.presets import Preset
 from studies.design.presets.frame import CONSENT, FrameParameters, framed, pages, reworded
 from studies.document import MAX_STEPS, Design, Role, Step
+from studies.importing.earlier_data import take_in
 from studies.jobs import Progress
 from studies.modelling.media import kept_table
 from studies.modelling.parameter_choices import picks
@@ -81,3 +83,6 @@ def framed_task(task: Design, parameters: Parameters) -> Design:
     return changed(
         design, minutes=max(estimated_minutes(design, condition) for condition in design.conditions)
     )
+
+
+FOLDER = Preset(SUMMARY, Parameters, build, uses_files=True, after_publishing=take_in)

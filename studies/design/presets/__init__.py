@@ -7,6 +7,7 @@ from models_engine.errors import InputError
 from studies.catalog import Registry
 from studies.design.presets.frame import FrameParameters
 from studies.document import Design
+from studies.models import Study, Version
 
 
 class Preset(NamedTuple):
@@ -18,10 +19,11 @@ class Preset(NamedTuple):
     """Whether `build` also gets the study, whose owner's missions, recordings and models it may use."""
     check: Callable[[Any, int], None] | None = None
     """Given the parameters and the owner's id, it raises InputError for what can be refused before any job."""
+    after_publishing: Callable[[Study, Version], None] | None = None
 
 
 PRESETS: Registry[Preset] = Registry(
-    lambda domain: domain.presets, {"folder": "studies.design.presets.file_presets:FOLDER"}
+    lambda domain: domain.presets, {"folder": "studies.importing.preset:FOLDER"}
 )
 
 

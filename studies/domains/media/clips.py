@@ -6,22 +6,19 @@ so no clip is made twice.
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from models_engine.errors import InputError
-from models_engine.media.video.clip import Clip, Source
+from models_engine.media.video.clip import Clip
 from models_engine.media.video.times import format_time
-from models_engine.usar.video_study.stimuli import MissionClip
 from studies import jobs
 from studies.design.drafts import change_draft, draft_of
 from studies.design.parts import changed
 from studies.document import Design, Step
-from studies.domains.usar import screens
-from studies.domains.usar.mission_copies import kept_mission
+from studies.domains.media.clip_makers import maker_of, notes_on_clips
 from studies.modelling import media
-from studies.models import Job, Recording, Study
+from studies.models import Job, Study
 
 FILES = {"clip.mp4": ("mp4", "video/mp4"), "captions.vtt": ("vtt", "text/vtt; charset=utf-8")}
 
@@ -67,15 +64,8 @@ def is_made(owner_id: int, name: str) -> bool:
 
 
 def make_clip(owner_id: int, clip: Clip, progress: jobs.Progress) -> None:
-    # Here, so that a process that only enrols people does not load the codecs.
-    from models_engine.usar.video_study.rendering import render_clip
-    from studies.domains.media.recordings import footage_of
-
     with media.scratch_file(owner_id, "clips") as video, media.scratch_file(owner_id, "clips") as captions:
-        recordings = footage_of(owner_id, clip.sources)
-        captions.write_bytes(
-            render_clip(clip, recordings, partial(kept_mission, owner_id), video, progress).encode()
-        )
+        captions.write_bytes(maker_of(clip).render(owner_id, clip, video, progress).encode())
         media.settle(captions, f"{clip.name}.vtt")
         media.settle(video, f"{clip.name}.mp4")
 
@@ -108,8 +98,10 @@ def is_out_of_step(study: Study, design: Design, recipe: dict[str, Any]) -> bool
     laid_out = {
         (clip.footage, getattr(clip, "view", ""), clip.sources): clip for clip in clips_of(design).values()
     }
-    picture = screens.picture_of(recipe)
-    return any(_sources_now(study, clip, picture) != clip.sources for clip in laid_out.values())
+    return any(
+        maker_of(clip).current_sources(study.owner_id, clip, recipe) != clip.sources
+        for clip in laid_out.values()
+    )
 
 
 def bring_into_step(study: Study) -> None:
@@ -120,15 +112,11 @@ def bring_into_step(study: Study) -> None:
             return step
         return changed(step, stimulus=_renewed(study, step.stimulus))
 
-    def black_starts(design: Design) -> list[str]:
-        clips = [clip for clip in clips_of(design).values() if isinstance(clip, MissionClip)]
-        return screens.black_starts(study.owner_id, clips)
-
     def lined_up(before: Design) -> Design:
         blocks = [changed(block, steps=list(map(renewed, block.steps))) for block in before.blocks]
-        after, outdated = changed(before, blocks=blocks), black_starts(before)
+        after, outdated = changed(before, blocks=blocks), notes_on_clips(study.owner_id, before)
         notes = [note for note in before.notes if note not in outdated]
-        return changed(after, notes=[*notes, *black_starts(after)])
+        return changed(after, notes=[*notes, *notes_on_clips(study.owner_id, after)])
 
     if study.draft_id and is_out_of_step(study, draft_of(study), study.recipe):
         change_draft(study, "Take up the changes to the recordings", lined_up)
@@ -138,26 +126,12 @@ def _renewed(study: Study, clip: Clip) -> Clip:
     from models_engine.media.video.compositor import check_cut
     from studies.domains.media.recordings import footage_of
 
-    picture = screens.picture_of(study.recipe)
-    if isinstance(clip, MissionClip) and (row := screens.mission_row(study.owner_id, clip.mission)):
-        screens.require_all_shown(row, kept_mission(study.owner_id, clip.mission), clip.view, picture)
-    clip = changed(clip, sources=_sources_now(study, clip, picture))
+    maker = maker_of(clip)
+    maker.check(study.owner_id, clip, study.recipe)
+    clip = changed(clip, sources=maker.current_sources(study.owner_id, clip, study.recipe))
     recordings = footage_of(study.owner_id, clip.sources)
     try:
         check_cut(clip, recordings)
     except InputError as error:
         raise InputError(f"{error} Move it under Decision points, or line the recording up again.") from error
     return clip
-
-
-def _sources_now(study: Study, clip: Clip, picture: str) -> tuple[Source, ...]:
-    # Here, so that a study with no recording does not load the codecs.
-    from studies.domains.media.recordings import source_of
-
-    if isinstance(clip, MissionClip) and (mission := screens.mission_row(study.owner_id, clip.mission)):
-        return screens.sources_of(mission, clip.view, picture)
-    rows = {row.digest: row for row in Recording.objects.filter(owner=study.owner_id)}
-    return tuple(
-        changed(source, masks=source_of(rows[source.recording]).masks) if source.recording in rows else source
-        for source in clip.sources
-    )

@@ -10,13 +10,13 @@ from models_engine.media.video.clip import Clip, Mask
 from studies.catalog import Demo, Domain
 from studies.document import Design, Step
 from studies.domains.media import clips
-from studies.domains.media.own_files import OwnMedia, served_by
+from studies.domains.media.own_files import describe_missing_copies, own_file, served_by
 from studies.models import Job, Mission, Recording, Study, User
 
 
 class MediaDomain(Domain):
     name = "media"
-    presets = {"video": "studies.design.presets.file_presets:VIDEO"}
+    presets = {"video": "studies.domains.media.preset:VIDEO"}
     jobs = {"media": "studies.domains.media.own_files:make_media"}
     demos = {"folder-demo": Demo("folder", {}, 0)}
     pages = "studies.domains.media.study_pages:MediaPages"
@@ -32,24 +32,27 @@ class MediaDomain(Domain):
             faults.append(f"{clips.OUT_OF_STEP} Press Make the clips, on the overview.")
         elif missing := clips.describe_missing(study, design):
             faults.append(missing)
-        return faults + OwnMedia().faults(study, design)
+        if missing := describe_missing_copies(study, design):
+            faults.append(missing)
+        return faults
 
     def require_media(self, study: Study, design: Design) -> None:
         if missing := clips.describe_missing(study, design):
             raise InputError(missing)
-        OwnMedia().require_media(study, design)
+        if missing := describe_missing_copies(study, design):
+            clips.queue_clips(study)
+            raise InputError(missing)
 
     def update_draft(self, study: Study) -> None:
         clips.bring_into_step(study)
 
     def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> list[Job]:
-        if clips.missing_clips(study.owner_id, design):
+        if clips.missing_clips(study.owner_id, design) or describe_missing_copies(study, design):
             return [clips.queue_clips(study, wake_worker=wake_worker)]
-        job = OwnMedia().queue_media(study, design, wake_worker=wake_worker)
-        return [job] if job else []
+        return []
 
     def media_file(self, owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
-        return clips.clip_file(owner_id, step, name) or OwnMedia().media_file(owner_id, step, name)
+        return clips.clip_file(owner_id, step, name) or own_file(owner_id, step, name)
 
     def media_names(self, step: Step) -> list[str]:
         return list(clips.FILES if isinstance(step.stimulus, Clip) else served_by(step))

@@ -5,16 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from models_engine.errors import InputError
 from models_engine.media.stimulus import Media, Part
 from models_engine.progress import stages
 from studies import jobs
-from studies.catalog import Domain
 from studies.design.media_usage import tidy
 from studies.document import Design, Step
 from studies.domains.media import clips
 from studies.modelling import media
-from studies.models import Job, Study
+from studies.models import Study
 from studies.models.design import load_design
 
 MEDIA_TYPES = {"mp4": "video/mp4", "m4a": "audio/mp4", "png": "image/png", "jpg": "image/jpeg"}
@@ -22,31 +20,19 @@ MEDIA_TYPES = {"mp4": "video/mp4", "m4a": "audio/mp4", "png": "image/png", "jpg"
 PICTURE_COST_S = 0.2
 
 
-class OwnMedia(Domain):
-    def faults(self, study: Study, design: Design) -> list[str]:
-        if missing := _missing(study.owner_id, design):
-            return [
-                f"{len(missing)} of the stimuli of {study} are not ready. The study's page shows how far they are."
-            ]
-        return []
+def own_file(owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
+    """Return the path and the media type of one of the step's own files."""
+    if part := served_by(step).get(name):
+        return media.path_of(owner_id, "clips", part.made_name), MEDIA_TYPES[part.suffix]
+    return None
 
-    def require_media(self, study: Study, design: Design) -> None:
-        for fault in self.faults(study, design):
-            self.queue_media(study, design)
-            raise InputError(fault)
 
-    def queue_media(self, study: Study, design: Design, *, wake_worker: bool = True) -> Job | None:
-        if not _missing(study.owner_id, design):
-            return None
-        return clips.queue_clips(study, wake_worker=wake_worker)
-
-    def media_file(self, owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
-        if part := served_by(step).get(name):
-            return media.path_of(owner_id, "clips", part.made_name), MEDIA_TYPES[part.suffix]
-        return None
-
-    def media_names(self, step: Step) -> list[str]:
-        return list(served_by(step))
+def describe_missing_copies(study: Study, design: Design) -> str:
+    """Return a sentence on the copies that have not been made, or "" if all have."""
+    missing = _missing(study.owner_id, design)
+    if not missing:
+        return ""
+    return f"{len(missing)} of the stimuli of {study} are not ready. The study's page shows how far they are."
 
 
 def served_by(step: Step) -> dict[str, Part]:

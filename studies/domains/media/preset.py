@@ -11,6 +11,7 @@ from models_engine.media.video.captions import MAX_CAPTIONS_BYTES, read_webvtt
 from models_engine.media.video.clip import Clip, Cue, Source, Stretch
 from models_engine.media.video.times import format_time
 from studies.design.parts import changed
+from studies.design.presets import Preset
 from studies.design.presets.frame import (
     QUESTIONNAIRE_MINUTES,
     VIDEO_CONSENT,
@@ -171,3 +172,6 @@ def _number_unnamed_questions(screens: Sequence[Screen]) -> None:
         wording = asked.question.prompt, asked.question.format.scored_as
         key = names.setdefault(wording, f"question_{len(names) + 1}")
         asked.question, asked.is_named = changed(asked.question, key=key), True
+
+
+VIDEO = Preset(SUMMARY, Parameters, build, uses_files=True, check=check)
