@@ -21,9 +21,9 @@ from models_engine.media.video.encoder import write_mp4
 from models_engine.media.video.probe import probe
 from models_engine.media.video.sound import RATE_HZ, Sound
 from models_engine.media.video.stills import on_white
-from models_engine.media.video.times import MAX_TIME_S
 from models_engine.pictures import encoding_of, open_picture
 from models_engine.progress import Progress, unwatched
+from models_engine.tables.times import MAX_TIME_S
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 SOUND_ENCODINGS = {

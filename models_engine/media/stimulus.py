@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field
 
 from models_engine.media.video.clip import Cue, Digest, Mask, as_lines
-from models_engine.media.video.times import MAX_TIME_S, format_time, typed_seconds
 from models_engine.questions import Showing, Stimulus, Value, fingerprint
 from models_engine.questions.trial import SECONDS_TO_VIEW, CannotBeShownError, MediaPath, Sight, Span, Told
+from models_engine.tables.times import MAX_TIME_S, format_time, typed_seconds
 
 if TYPE_CHECKING:
     from PIL import Image

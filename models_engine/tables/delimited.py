@@ -10,8 +10,8 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables.header import HEADER_SEARCH_ROWS, Header, find_header
-from models_engine.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_above
 from models_engine.tables.text import decode_text, is_binary
+from models_engine.tables.upload import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_above
 
 SEPARATORS = ",;\t|"
 # Under the csv module's limit on a field, which an unclosed quote would otherwise pass.

@@ -9,7 +9,7 @@ from models_engine.errors import InputError
 from models_engine.tables.cells import categories, source
 from models_engine.tables.delimited import read_delimited
 from models_engine.tables.header import QUALTRICS_IDS, Header, are_alike, as_header, column_name
-from models_engine.tables.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, refuse_above
+from models_engine.tables.upload import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, refuse_above
 from models_engine.tables.workbook import read_workbook
 
 ZIP_SIGNATURE = b"PK\x03\x04"

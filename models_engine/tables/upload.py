@@ -1,11 +1,25 @@
-"""A user's file, on its way to a reader."""
+"""A user's file on its way to a reader, and the sizes past which a table is refused."""
 
 import io
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from models_engine.tables.limits import MAX_BYTES
+from models_engine.errors import InputError
+
+# A predictions export of 2,000 people is a third of these.
+MAX_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 1_000
+MAX_CELLS = 50_000_000
+# A workbook is unpacked whole, and each of its cells costs far more memory than a CSV's.
+MAX_WORKBOOK_BYTES = 200_000_000
+MAX_WORKBOOK_CELLS = 5_000_000
+
+
+def refuse_above(limit: int, size: int, unit: str, name: str) -> None:
+    if size > limit:
+        raise InputError(f"{name} is too large: the limit is {limit:,} {unit}.")
 
 
 @dataclass(frozen=True)

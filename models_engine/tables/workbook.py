@@ -11,7 +11,7 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables.header import Header, find_header
-from models_engine.tables.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, refuse_above
+from models_engine.tables.upload import MAX_CELLS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, refuse_above
 from models_engine.tables.zips import DamagedZipError, open_zip
 
 Rows = list[list[str]]

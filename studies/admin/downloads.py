@@ -12,7 +12,7 @@ from django.utils.http import content_disposition_header
 
 from models_engine.scoring import Report, report_css, report_page
 from models_engine.scoring.presentation.page import figures_zip, report_json, scores_csv
-from models_engine.tables.limits import MAX_BYTES
+from models_engine.tables.upload import MAX_BYTES
 
 TEXT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
 

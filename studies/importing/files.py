@@ -15,8 +15,8 @@ from zipfile import ZipFile
 from django.conf import settings
 
 from models_engine.errors import InputError
-from models_engine.tables.limits import MAX_BYTES
 from models_engine.tables.text import decode_text
+from models_engine.tables.upload import MAX_BYTES
 from models_engine.tables.zips import MAX_FILES, DamagedZipError, open_zip, path_inside
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".tsv")

@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.media.video.times import seconds
 from models_engine.progress import Progress, unwatched
 from models_engine.questions import Question
 from models_engine.questions.formats import QUESTION_TYPES
 from models_engine.questions.typed import typed_name, typed_number, typed_question
 from models_engine.tables import fault, flags, numbers, read_table, source
 from models_engine.tables.cells import FLAGS
+from models_engine.tables.times import seconds
 from studies.design.parts import changed, free_key, name_for, with_question
 from studies.design.problems import Problems
 from studies.document import MAX_STEPS, Step

@@ -17,14 +17,14 @@ from models_engine.progress import unwatched
 from models_engine.questions import Question, Trial
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.typed import answer_as_typed, as_typed, type_of
-from models_engine.tables.formulas import guarded
+from models_engine.tables.cells import guarded
 from studies.design.drafts import draft_of
 from studies.design.problems import RefusedError
 from studies.document import Block, Design, Role, Step
 from studies.importing.files import Folder
+from studies.importing.loading import read_folder
 from studies.importing.materials import stimulus_readers
 from studies.importing.preset import Parameters, framed_task
-from studies.importing.reader import read_folder
 from studies.models import Study
 
 

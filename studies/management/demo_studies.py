@@ -51,8 +51,7 @@ def _created(slug: str, owner: User) -> Study:
     if preset != "folder":
         return create_study(slug, owner, preset, parameters, seed=0)
     from studies.importing.files import opened
-    from studies.importing.loading import new_from_folder
-    from studies.importing.reader import read_folder
+    from studies.importing.loading import new_from_folder, read_folder
 
     with opened(EXAMPLE, EXAMPLE.name) as folder:
         new_from_folder(slug, owner, read_folder(folder, unwatched))

@@ -11,8 +11,7 @@ from pathlib import Path
 from django.conf import settings
 
 from models_engine.errors import InputError
-from models_engine.tables.limits import MAX_BYTES
-from models_engine.tables.upload import Upload
+from models_engine.tables.upload import MAX_BYTES, Upload
 
 MADE_FOLDERS = ("clips",)
 """Their files can be made again from the others, so an archive leaves them out."""

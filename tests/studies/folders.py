@@ -7,8 +7,7 @@ from PIL import Image
 from studies.design.generation import queue_build
 from studies.design.publishing import publish
 from studies.importing.files import opened
-from studies.importing.loading import new_from_folder
-from studies.importing.reader import read_folder
+from studies.importing.loading import new_from_folder, read_folder
 from tests.studies.building import unwatched, work
 
 

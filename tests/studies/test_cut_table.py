@@ -7,7 +7,7 @@ import pytest
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Cue, Source
 from models_engine.media.video.probe import Probe
-from models_engine.media.video.times import format_time, typed_seconds
+from models_engine.tables.times import format_time, typed_seconds
 from studies.domains.media.preset import read_cuts
 
 PROBE = Probe(duration_s=200, width_px=96, height_px=32, fps=25, codec="h264", has_sound=False)

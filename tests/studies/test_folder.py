@@ -19,7 +19,7 @@ from studies.design.drafts import draft_of
 from studies.design.publishing import publish
 from studies.importing import EXAMPLE
 from studies.importing.files import opened
-from studies.importing.reader import read_folder
+from studies.importing.loading import read_folder
 from studies.importing.writer import packed_folder
 from studies.modelling.media import path_of
 from studies.models import Study, User

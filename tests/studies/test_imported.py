@@ -13,7 +13,7 @@ from studies.admin.owned import admin_url
 from studies.design.drafts import change_draft
 from studies.design.parts import changed
 from studies.design.publishing import publish
-from studies.importing.imported_pool import upload_answers
+from studies.importing.imported_answers import upload_answers
 from studies.models import PaymentKind, Pool
 from studies.participation.assignment import places_taken
 from studies.participation.payments import totals_owed

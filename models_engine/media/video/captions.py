@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Cue
-from models_engine.media.video.times import MAX_TIME_S, clock_seconds
 from models_engine.tables.text import decode_text
+from models_engine.tables.times import MAX_TIME_S, clock_seconds
 
 MAX_CAPTIONS_BYTES = 20_000_000
 SHORTEST_S = 2.0

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from models_engine.media.video.times import MAX_TIME_S, format_time
 from models_engine.questions import Stimulus, Value, fingerprint
 from models_engine.questions.trial import Sight, Span, Told
+from models_engine.tables.times import MAX_TIME_S, format_time
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 """The SHA-256 of a file's content."""

@@ -16,7 +16,7 @@ from models_engine.media.video.decoding import Playhead, opened
 from models_engine.media.video.encoder import write_mp4
 from models_engine.media.video.probe import Probe
 from models_engine.media.video.sound import RATE_HZ, Sound, silence, sound_tracks
-from models_engine.media.video.times import format_time
+from models_engine.tables.times import format_time
 
 DRAWN_FPS = 8
 MAX_COLUMN_PX = 1920

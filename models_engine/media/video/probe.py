@@ -15,8 +15,8 @@ from models_engine.media.video.decoding import (
     picture_stream,
     sound_streams,
 )
-from models_engine.media.video.times import MAX_TIME_S
 from models_engine.questions import Value
+from models_engine.tables.times import MAX_TIME_S
 
 MAX_SIDE_PX = 8192
 FASTEST_FPS, SLOWEST_FPS = 30, 10

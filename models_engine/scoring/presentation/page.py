@@ -24,7 +24,7 @@ from models_engine.scoring.presentation.methods import methods
 from models_engine.scoring.report import Report
 from models_engine.scoring.results import Results
 from models_engine.scoring.scales import SCALES
-from models_engine.tables.formulas import guarded
+from models_engine.tables.cells import guarded
 
 if TYPE_CHECKING:
     from models_engine.plotting import FileType

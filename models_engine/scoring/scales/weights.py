@@ -27,7 +27,7 @@ from models_engine.scoring.scales.correlated import (
 )
 from models_engine.scoring.scales.scale import means_by_item
 from models_engine.tables import fault, numbers, source
-from models_engine.tables.formulas import unguarded
+from models_engine.tables.cells import unguarded
 
 MAX_CELLS = 200_000
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.media.video.times import seconds
 from models_engine.tables import column_name, fault, numbers
+from models_engine.tables.times import seconds
 from models_engine.tables.upload import Upload
 from models_engine.usar.mission import (
     MARKERS,

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.media.video.times import clock_seconds, seconds
 from models_engine.tables import fault, source
 from models_engine.tables.text import decode_text
+from models_engine.tables.times import clock_seconds, seconds
 from models_engine.tables.upload import Upload
 from models_engine.usar.mission import MAX_MISSION_S, Utterance
 from models_engine.usar.reading.columns import find_column, with_columns

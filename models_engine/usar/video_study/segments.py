@@ -7,8 +7,8 @@ from pydantic import Field
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Source, Stretch
-from models_engine.media.video.times import format_time
 from models_engine.questions import Trial, Value
+from models_engine.tables.times import format_time
 from models_engine.usar.actions import WINDOW_S
 from models_engine.usar.beliefs.examples import LabelledMission
 from models_engine.usar.mission_evidence import evidence

@@ -21,10 +21,9 @@ from studies.design.markdown import as_html
 from studies.document import Role
 from studies.importing import EXAMPLE
 from studies.importing.files import opened
-from studies.importing.imported_pool import upload_answers
-from studies.importing.loading import load_again, new_from_folder
+from studies.importing.imported_answers import upload_answers
+from studies.importing.loading import Contents, load_again, new_from_folder, read_folder
 from studies.importing.preset import SUMMARY
-from studies.importing.reader import Contents, read_folder
 from studies.importing.writer import packed_folder
 from studies.models import Study
 

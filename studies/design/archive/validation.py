@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from models_engine.errors import InputError, describe
 from models_engine.questions import fingerprint
-from models_engine.tables.limits import MAX_BYTES
+from models_engine.tables.upload import MAX_BYTES
 from studies import upgrades
 from studies.design import markdown
 from studies.design.archive.manifest import DESIGN, FORMAT_VERSION, MANIFEST, Manifest

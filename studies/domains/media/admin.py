@@ -11,7 +11,7 @@ from django.template.defaultfilters import filesizeformat
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Mask
 from models_engine.media.video.decoding import SUFFIXES
-from models_engine.media.video.times import format_time
+from models_engine.tables.times import format_time
 from studies.admin.owned import FORM, GET, OwnedAdmin, Route, form_page, posted, researcher
 from studies.design.media_usage import delete_recording
 from studies.domains.media import recordings

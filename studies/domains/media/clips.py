@@ -11,7 +11,7 @@ from typing import Any
 
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip
-from models_engine.media.video.times import format_time
+from models_engine.tables.times import format_time
 from studies import jobs
 from studies.design.drafts import change_draft, draft_of
 from studies.design.parts import changed

@@ -7,9 +7,9 @@ from models_engine.errors import InputError
 from models_engine.media.files import read_part
 from models_engine.media.stimulus import Media, Part
 from models_engine.media.video.captions import MAX_CAPTIONS_BYTES, cues_as_webvtt, read_webvtt
-from models_engine.media.video.times import format_time
 from models_engine.questions import Stimulus, fingerprint
 from models_engine.questions.formats.base import format_number
+from models_engine.tables.times import format_time
 from studies.design.parts import changed
 from studies.domains.media.recordings import read_masks
 from studies.importing.materials import Materials, WrittenStimulus

@@ -11,7 +11,7 @@ from PIL.Image import Image
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Source, Stretch
 from models_engine.media.video.compositor import Panel, composed
-from models_engine.media.video.times import format_time, typed_seconds
+from models_engine.tables.times import format_time, typed_seconds
 from studies.admin.downloads import drawing
 from studies.domains.media.recordings import footage_of
 

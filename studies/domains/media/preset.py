@@ -9,7 +9,7 @@ from pydantic import Field
 from models_engine.errors import InputError
 from models_engine.media.video.captions import MAX_CAPTIONS_BYTES, read_webvtt
 from models_engine.media.video.clip import Clip, Cue, Source, Stretch
-from models_engine.media.video.times import format_time
+from models_engine.tables.times import format_time
 from studies.design.parts import changed
 from studies.design.presets import Preset
 from studies.design.presets.frame import (

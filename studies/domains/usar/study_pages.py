@@ -16,8 +16,8 @@ from django.urls import reverse
 from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.media.video.clip import Source
-from models_engine.media.video.times import format_time
 from models_engine.questions import fingerprint
+from models_engine.tables.times import format_time
 from models_engine.tables.upload import Upload
 from models_engine.usar.minimap.frames import Minimap
 from models_engine.usar.video_study.decision_points import KIND_NAMES, RESCUER_KINDS, TEAM_KINDS, Kind, Point

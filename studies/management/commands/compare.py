@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from models_engine.scoring import Report, score
 from models_engine.scoring.inputs.columns import listed_options
 from models_engine.scoring.scales import FORMATS
-from models_engine.tables.limits import MAX_BYTES
+from models_engine.tables.upload import MAX_BYTES
 from studies.management.base import progress_bar
 from studies.management.report_command import ReportCommand
 from studies.results.comparisons import (

@@ -18,8 +18,7 @@ from studies.design.presets import PRESETS
 from studies.design.publishing import publish
 from studies.design.translation import COLUMNS, set_language, text_rows, translate
 from studies.importing.files import opened
-from studies.importing.loading import load_again, new_from_folder
-from studies.importing.reader import read_folder
+from studies.importing.loading import load_again, new_from_folder, read_folder
 from studies.importing.writer import packed_folder
 from studies.languages import language_name
 from studies.management.base import (

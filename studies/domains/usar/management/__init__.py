@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from models_engine import usar
-from models_engine.media.video.times import typed_seconds
 from models_engine.questions import Value
+from models_engine.tables.times import typed_seconds
 from studies.domains.usar import missions
 from studies.management.base import progress_bar
 from studies.management.file_arguments import TABLE_SUFFIXES, FileArguments

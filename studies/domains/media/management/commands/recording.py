@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from models_engine.media.video.times import format_time, typed_seconds
+from models_engine.tables.times import format_time, typed_seconds
 from studies.domains.media.management import recording_at
 from studies.domains.media.recordings import line_up, probe_of, read_masks, source_of
 from studies.management.base import OnlookerCommand, owner_named
