@@ -6,7 +6,6 @@ from models_engine.mazes.layout import ACTIONS, FINISH, HEADINGS
 from models_engine.mazes.maze import NOTHING, Maze, plain_name
 from models_engine.mazes.states import ILLEGAL, anchored, state_graph
 from models_engine.questions import Choice, Option, Prediction, Question
-from models_engine.questions.formats.base import DECIMAL
 from models_engine.questions.formats.slider import Slider
 from models_engine.questions.formats.weights import Weights
 
@@ -103,8 +102,7 @@ def on_scale(question: Question, share: float) -> float:
         ends = [question.format.minimum, question.format.maximum]
     else:
         assert isinstance(question.format, Choice)
-        points = [float(value) for value in question.format.values if DECIMAL.fullmatch(value)]
-        ends = points if len(points) > 1 else [1, len(question.format.options)]
+        ends = list(question.format.points.values())
     return min(ends) + share * (max(ends) - min(ends))
 
 

@@ -308,7 +308,10 @@ def _responses(visit: Visit, given: list[tuple[str, str]], slots: Slots) -> Iter
 
 
 def take_in(study: Study, version: Version) -> None:
-    """Answers move on to each new version, unless someone has excluded, erased or replaced any by hand."""
+    """Store the answers and predictions that came in the study's folder, once a version is published.
+
+    Answers move on to each new version, unless someone has excluded, erased or replaced any by hand.
+    """
     parameters, pool = version.recipe["parameters"], study.visits.filter(pool=Pool.IMPORTED)
     answers, predictions, source = (parameters[name] for name in ("responses", "predictions", "source"))
     source = source or "the study’s folder"

@@ -1,7 +1,5 @@
 """Speech from outside the log: a table of utterances, or WebVTT."""
 
-import html
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,20 +7,16 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.media.video import captions
 from models_engine.tables import fault, source
-from models_engine.tables.text import decode_text
-from models_engine.tables.times import clock_seconds, seconds
+from models_engine.tables.times import seconds
 from models_engine.tables.upload import Upload
-from models_engine.usar.mission import MAX_MISSION_S, Utterance
+from models_engine.usar.mission import Utterance
 from models_engine.usar.reading.columns import find_column, with_columns
 from models_engine.usar.reading.result import Reading
 
-MAX_TRANSCRIPT_BYTES = 20_000_000
 # Slow speech, so that an utterance with no end is not handed to an observer before it was over.
 SECONDS_A_WORD = 0.5
-_TIMING = re.compile(r"\s*(\S+)\s*-->\s*(\S+).*")
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s([^<>]*)>")
-_NAMED = re.compile(r"([^:]{1,40}):\s(.*)")
 
 
 def read_utterances(frame: pd.DataFrame) -> list[Utterance]:
@@ -41,39 +35,8 @@ def read_utterances(frame: pd.DataFrame) -> list[Utterance]:
 
 def read_webvtt(file: Upload) -> list[Utterance]:
     """Return the utterances in a WebVTT file. A speaker is a voice tag, or a name followed by a colon."""
-    if file.size > MAX_TRANSCRIPT_BYTES:
-        raise InputError(
-            f"{file.name} is too large for a transcript: the limit is {MAX_TRANSCRIPT_BYTES:,} bytes."
-        )
-    lines = decode_text(file.read(), file.name).splitlines()
-    cues: list[tuple[float, float, list[str]]] = []
-    in_cue = False
-    for number, line in enumerate(lines, start=1):
-        if "-->" in line:
-            timing = _TIMING.fullmatch(line[:200])
-            start_s, end_s = map(clock_seconds, timing.groups()) if timing else (None, None)
-            if start_s is None or end_s is None or not start_s <= end_s <= MAX_MISSION_S:
-                raise InputError(
-                    f"{file.name}, line {number}: a cue's times must read like 01:35.500 --> 01:37.000."
-                )
-            cues.append((start_s, end_s, []))
-            in_cue = True
-        elif not line.strip():
-            in_cue = False
-        elif in_cue:
-            cues[-1][2].append(line)
-    utterances = [Utterance(start_s, end_s, *_spoken(" ".join(text))) for start_s, end_s, text in cues]
-    if not any(said.text for said in utterances):
-        raise InputError(f"{file.name} has no cue with any words.")
-    return [said for said in utterances if said.text]
-
-
-def _spoken(cue: str) -> tuple[str, str]:
-    text = " ".join(html.unescape(re.sub(r"<[^<>]*>", "", cue)).split())
-    if voice := _VOICE.search(cue):
-        return html.unescape(voice[1]).strip(), text
-    named = _NAMED.fullmatch(text)
-    return (named[1], named[2]) if named else ("", text)
+    cues = captions.read_webvtt(file.read(captions.MAX_CAPTIONS_BYTES), file.name)
+    return [Utterance(cue.start_s, cue.end_s, cue.speaker, cue.text) for cue in cues]
 
 
 def with_transcript(reading: Reading, utterances: Sequence[Utterance], offset_s: float) -> Reading:
