@@ -40,3 +40,10 @@ def encoding_of(picture: Image.Image) -> str:
     """Return "png", "jpeg", "gif" or "webp"."""
     # Phones save JPEGs with a second frame, which Pillow calls MPO.
     return "jpeg" if picture.format == "MPO" else str(picture.format).lower()
+
+
+def on_white(picture: Image.Image) -> Image.Image:
+    """Return the picture as RGB, with white behind whatever is transparent."""
+    white, coloured = Image.new("RGB", picture.size, "white"), picture.convert("RGBA")
+    white.paste(coloured, mask=coloured)
+    return white

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from models_engine.llm.parameters import LanguageParameters
+from models_engine.pictures import on_white
 from models_engine.questions import Value, fingerprint
 
 LONGEST_SIDE_PX = 768
@@ -34,10 +35,7 @@ class Picture(NamedTuple):
     @classmethod
     def of_file(cls, data: bytes) -> "Picture":
         """Return the picture in a file, laid over white as it is on the participant's page."""
-        coloured = Image.open(io.BytesIO(data)).convert("RGBA")
-        white = Image.new("RGB", coloured.size, "white")
-        white.paste(coloured, mask=coloured)
-        return cls.of(white)
+        return cls.of(on_white(Image.open(io.BytesIO(data))))
 
 
 Prompt = tuple[str | Picture, ...]

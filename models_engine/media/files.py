@@ -20,8 +20,7 @@ from models_engine.media.video.decoding import decoding, opened, origin_s, sound
 from models_engine.media.video.encoder import write_mp4
 from models_engine.media.video.probe import probe
 from models_engine.media.video.sound import RATE_HZ, Sound
-from models_engine.media.video.stills import on_white
-from models_engine.pictures import encoding_of, open_picture
+from models_engine.pictures import encoding_of, on_white, open_picture
 from models_engine.progress import Progress, unwatched
 from models_engine.tables.times import MAX_TIME_S
 

@@ -1,9 +1,8 @@
-"""Pictures for models: a film as a few frames, and a picture without its transparency."""
+"""A video as a few frames, for a model that sees only pictures."""
 
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from models_engine.media.video.decoding import opened
 from models_engine.questions.trial import Told
@@ -20,9 +19,3 @@ def as_stills(path: Path, count: int) -> Told:
             "Frames of a film, in order:",
             *(part for each in frames for part in (f"At {each.time:.1f} s:", each.to_image())),
         ]
-
-
-def on_white(picture: Image.Image) -> Image.Image:
-    white, coloured = Image.new("RGB", picture.size, "white"), picture.convert("RGBA")
-    white.paste(coloured, mask=coloured)
-    return white
