@@ -19,6 +19,7 @@ from studies.design.drafts import draft_of
 from studies.design.generation import regenerate
 from studies.design.publishing import publish
 from studies.document import Role
+from studies.modelling.predictions import catch_up
 from studies.models import Comparison, Job, Payment, Study
 from studies.results import fitting
 from studies.results.cohort import Cohort
@@ -42,6 +43,13 @@ def task_of(design):
 
 
 def check_that_it_opens_whole():
+    queued = Job.objects.filter(status=Job.Status.QUEUED).order_by("pk")
+    assert list(queued.values_list("name", "queue")) == [
+        *(("predict_new", "short"), ("report", "short"), ("fit", "long")),
+        *(("build", "short"), ("build", "long")),
+    ]
+    # Predictions are not exported while the newcomer's are missing.
+    catch_up(Study.objects.get(slug="gridworld"), unwatched)
     for slug, expected in expected_in(NAME).items():
         study, tables = Study.objects.get(slug=slug), expected["tables"]
         assert study.live.hash == expected["hash"]
@@ -77,11 +85,6 @@ def check_that_its_work_goes_on():
     assert (end["completion_code"], end["contact"]) == ("COMPLETE", "The lab")
     assert not grids.has_unpublished_draft
 
-    queued = Job.objects.filter(status=Job.Status.QUEUED).order_by("pk")
-    assert list(queued.values_list("name", "queue"))[:5] == [
-        *(("predict_new", "short"), ("report", "short"), ("fit", "long")),
-        *(("build", "short"), ("build", "long")),
-    ]
     # The fit has tests of its own, and would take a minute.
     grids.live.runs.filter(model="ibl").update(held=["decay", "noise", "default_utility"])
     folder = Study.objects.get(slug="folder")
