@@ -21,15 +21,15 @@ MODELS = ("tomnet", "bayesian", "ibl", "ibl-paper", "ibl-walk", "halfway", "near
 
 
 def accuracies(make: Callable[[int], StudyTrials], seeds: int, factor: str = "") -> None:
-    """A tie of k answers earns 1 / k."""
+    """Print how often each model names the goal. A tie of k answers earns 1 / k."""
     hits: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for seed in range(1000, 1000 + seeds):
         study = make(seed)
         trials = [*study.training[0], *study.test]
         for model in MODELS:
-            for trial, (*_, goal) in zip(
-                trials, walk(observer_class(model)(), [each.showing() for each in trials]), strict=True
-            ):
+            predictions = walk(observer_class(model)(), [trial.showing() for trial in trials])
+            for trial, of_trial in zip(trials, predictions, strict=True):
+                goal = of_trial[-1]
                 if isinstance(goal, dict):
                     best = [option for option, share in goal.items() if share == max(goal.values())]
                     part = f"{'training' if trial.reveal else 'test'} {trial.factors.get(factor, '')}".strip()

@@ -27,7 +27,7 @@ from models_engine.text_table import TextTable, print_tables
 from tests.engine.planning.building import Design, scripts_of
 
 PEOPLE, LAPSE, FOOD_TRUCK_WALKS = 200, 0.05, 24
-TRUTHS = {
+TRUTHS: dict[str, dict[str, tuple[float, ...]]] = {
     "ibl": {"decay": (0.5, 0.2, 0.8), "noise": (0.25, 0.1, 0.5), "default_utility": (1.0, 0.5, 2.0, 3.0)},
     "bayesian": {"beta": (2.0, 0.7, 4.0)},
     "btom": {"desire_beta": (2.5, 1.0), "optimism": (4.0, 10.0)},

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -88,30 +88,22 @@ def fit_model(
     search = runs.search
     best = search.peak(answers.whole)
 
-    fold_of_person, held_out = _cross_validate(runs, rng, holding_out)
-    fold_of_answer = np.array([fold_of_person[person] for person in answers.person_of_answer.tolist()])
+    held_out = _cross_validate(runs, rng, holding_out)
+    fold_of_answer = np.array(
+        [held_out.fold_of_person[person] for person in answers.person_of_answer.tolist()]
+    )
     the_only_row = np.zeros(answers.responses, int)
     as_run = answers.for_each_number(runs.run({}, None)[None], the_only_row)
     as_fitted = answers.for_each_number(runs.predicted_at(best).with_lapses[None], the_only_row)
     as_held_out = answers.for_each_number(held_out.with_lapses, fold_of_answer)
 
     has_choices = any(group.scale == "choice" for group in answers.groups)
+    refits = _refit(search, options.resamples, rng, resampling)
+    reseeded = runs.reseeded_peaks(rng) or [best]
     axes = list(runs.axes)
     if has_choices:
-        name = "guessing" if LAPSE.name in model.fitted_parameters else LAPSE.name
-        axes.append(Axis(name, LAPSE.low, LAPSE.high))
-    refits, reseeded = _refit(search, options.resamples, rng, resampling), runs.reseeded_peaks(rng) or [best]
-    steps = [_profile_steps(axis, best.position[number]) for number, axis in enumerate(axes)]
-    parameters, profiles = {}, {}
-    for number, axis in enumerate(axes):
-        heights = [search.peak(answers.whole, {number: at}).log_likelihood for at in steps[number]]
-        drops = np.minimum(np.array(heights) - best.log_likelihood, 0)
-        profiles[axis.name] = Profile(
-            values=[axis.value(at) for at in steps[number]], drops=drops.tolist(), is_log=axis.is_log
-        )
-        by_seed = np.array([peak.position[number] for peak in reseeded])
-        held = [*refits.interval(number, by_seed.var()), *steps[number][drops >= -PLAUSIBLE_DROP]]
-        parameters[axis.name] = _parameter(axis, best.position[number], held, by_seed, axis in runs.axes)
+        axes.append(replace(LAPSE, name="guessing") if LAPSE.name in model.fitted_parameters else LAPSE)
+    parameters, profiles = _estimates(search, axes, best, refits, reseeded)
 
     def mean_log_loss(predicted: np.ndarray) -> float | None:
         if not has_choices:
@@ -129,7 +121,7 @@ def fit_model(
         participants=answers.people,
         clusters=answers.clusters,
         responses=answers.responses,
-        folds=held_out.folds,
+        folds=held_out.scenario_folds,
         holds_out_people=len(held_out.own) > 1,
         log_likelihood=best.log_likelihood if has_only_choices else None,
         log_likelihood_sd=round(float(np.std([peak.log_likelihood for peak in reseeded])), 6),
@@ -137,9 +129,9 @@ def fit_model(
         held_out_log_loss=mean_log_loss(as_held_out),
         groups=[_closeness(answers, group, as_run, as_fitted, as_held_out, rng) for group in answers.groups],
         profiles=profiles,
-        slices=_slices(search, runs.axes, steps, best),
+        slices=_slices(search, runs.axes, best),
     )
-    return fit, HeldOut([answers.as_predictions(own) for own in held_out.own], fold_of_person)
+    return fit, HeldOut([answers.as_predictions(own) for own in held_out.own], held_out.fold_of_person)
 
 
 def _check(model: Model, answers: Answers) -> None:
@@ -172,8 +164,15 @@ def _check(model: Model, answers: Answers) -> None:
 class _Predicted(NamedTuple):
     own: np.ndarray
     with_lapses: np.ndarray
-    folds: int = 0
-    """For held-out predictions, the number of folds of scenarios."""
+
+
+class _CrossValidation(NamedTuple):
+    """Held-out predictions, as [fold of people, cell]."""
+
+    own: np.ndarray
+    with_lapses: np.ndarray
+    fold_of_person: dict[int, int]
+    scenario_folds: int
 
 
 class _Runs:
@@ -269,10 +268,8 @@ def _values_at(axes: Sequence[Axis], position: np.ndarray) -> dict[str, float]:
     return {axis.name: axis.value(position[number]) for number, axis in enumerate(axes)}
 
 
-def _cross_validate(
-    runs: _Runs, rng: np.random.Generator, progress: Progress
-) -> tuple[dict[int, int], _Predicted]:
-    """Return each person's fold, and predictions [fold of people, cell] from fits that left out the cell's scenario.
+def _cross_validate(runs: _Runs, rng: np.random.Generator, progress: Progress) -> _CrossValidation:
+    """Predict each cell by a fit that left out its scenario.
 
     Choices are scored answer by answer, so with those the fold's people are left out too. A fold's straight line
     for ratings is not kept: it leans away from the scenarios left out, and would lower their correlation.
@@ -295,9 +292,8 @@ def _cross_validate(
         left_out = fold_of_cluster[answers.cluster] == of_clusters
         own[of_people, left_out] = predicted.own[left_out]
         with_lapses[of_people, left_out] = predicted.with_lapses[left_out]
-    return dict(zip(people.tolist(), fold_of_person.tolist(), strict=True)), _Predicted(
-        own, with_lapses, folds
-    )
+    by_person = dict(zip(people.tolist(), fold_of_person.tolist(), strict=True))
+    return _CrossValidation(own, with_lapses, by_person, folds)
 
 
 @dataclass(frozen=True)
@@ -359,22 +355,45 @@ def _tail(units: int) -> float:
     return float(ndtr(math.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.025)))
 
 
+def _estimates(
+    search: Search, axes: Sequence[Axis], best: Peak, refits: _Refits, reseeded: Sequence[Peak]
+) -> tuple[dict[str, Parameter], dict[str, Profile]]:
+    """Return each parameter's estimate and profile likelihood, by name."""
+    parameters, profiles = {}, {}
+    for number, axis in enumerate(axes):
+        steps = _profile_steps(axis, best.position[number])
+        heights = np.array([search.peak(search.answers.whole, {number: at}).log_likelihood for at in steps])
+        drops = np.minimum(heights - best.log_likelihood, 0)
+        profiles[axis.name] = Profile(
+            values=list(map(axis.value, steps)), drops=drops.tolist(), is_log=axis.is_log
+        )
+        by_seed = np.array([peak.position[number] for peak in reseeded])
+        # Where the likelihood is flat, refits can look sure because the optimiser never leaves its start.
+        # So the interval also holds every value that is nearly as likely as the best.
+        plausible = [*refits.interval(number, by_seed.var()), *steps[drops >= -PLAUSIBLE_DROP]]
+        is_lapse = number == len(best.position) - 1
+        parameters[axis.name] = _parameter(axis, best.position[number], plausible, by_seed, is_lapse=is_lapse)
+    return parameters, profiles
+
+
 def _profile_steps(axis: Axis, best: float) -> np.ndarray:
     return np.unique([*axis.steps(PROFILE_POINTS), best])
 
 
-def _parameter(axis: Axis, best: float, held: list[float], by_seed: np.ndarray, is_own: bool) -> Parameter:
-    """Describe an estimate. Its interval takes in the positions `held`. `is_own` is False for the lapse."""
-    lowest, highest = min(best, *held), max(best, *held)
+def _parameter(
+    axis: Axis, best: float, plausible: list[float], by_seed: np.ndarray, *, is_lapse: bool
+) -> Parameter:
+    """Turn positions into an estimate, with an interval that holds all the plausible ones."""
+    lowest, highest = min(best, *plausible), max(best, *plausible)
     if axis.choices:
-        steps = axis.steps(0)
+        steps = axis.steps()
         lowest, highest = (steps[np.abs(steps - end).argmin()] for end in (lowest, highest))
     low, high = axis.value(lowest), axis.value(highest)
     identified = bool((highest - lowest) / 2 <= WIDEST_IDENTIFIED)
     notes = []
     if not identified:
         notes.append(f"These data cannot identify it: any value from {low:.2g} to {high:.2g} may be right.")
-    elif is_own and max(-lowest, highest) > 1 - 1e-6:
+    elif not is_lapse and max(-lowest, highest) > 1 - 1e-6:
         notes.append(
             f"The interval ends where the search does ({axis.low:g} to {axis.high:g}), and may truly go further."
         )
@@ -391,12 +410,13 @@ def _parameter(axis: Axis, best: float, held: list[float], by_seed: np.ndarray, 
     )
 
 
-def _slices(search: Search, axes: Sequence[Axis], steps: Sequence[np.ndarray], best: Peak) -> list[Slice]:
+def _slices(search: Search, axes: Sequence[Axis], best: Peak) -> list[Slice]:
     """Return, for each pair of parameters, the highest log-likelihood over the third. Larger models get none."""
     if not 2 <= len(axes) <= MOST_PARAMETERS_SLICED:
         return []
     answers = search.answers
-    heights = np.empty([len(own) for own in steps[: len(axes)]])
+    steps = [_profile_steps(axis, best.position[number]) for number, axis in enumerate(axes)]
+    heights = np.empty([len(own) for own in steps])
     for index in np.ndindex(heights.shape):
         position = np.array([[*(steps[number][at] for number, at in enumerate(index)), best.position[-1]]])
         heights[index] = answers.log_likelihood(

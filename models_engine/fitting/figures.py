@@ -98,7 +98,7 @@ def _title(title: str, fit: Fit) -> str:
 
 
 def figures_of(fit: Fit) -> dict[str, Callable[[Fit], Figure]]:
-    figures = {"profiles": profiles}
+    figures: dict[str, Callable[[Fit], Figure]] = {"profiles": profiles}
     if any(fitted.slices for fitted in fit.models.values()):
         figures["surface"] = surface
     return figures

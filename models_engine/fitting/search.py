@@ -56,7 +56,7 @@ class Axis:
             return float(self.low * (self.high / self.low) ** share)
         return float(self.low + (self.high - self.low) * share)
 
-    def steps(self, points: int) -> np.ndarray:
+    def steps(self, points: int = 2) -> np.ndarray:
         """Return evenly spaced positions: this many for a range, and otherwise one for each choice."""
         return np.linspace(-1, 1, len(self.choices) or points)
 
@@ -82,7 +82,7 @@ class Settings(NamedTuple):
 
     @classmethod
     def over(cls, axes: Sequence[Axis], rng: np.random.Generator, *, simulates: bool) -> Self:
-        choices = np.array(list(product(*(axis.steps(0) for axis in axes if axis.choices))))
+        choices = np.array(list(product(*(axis.steps() for axis in axes if axis.choices))))
         ranges = sum(1 for axis in axes if not axis.choices)
         # Sobol's points are evenly spread only in powers of two.
         halvings = math.ceil(math.log2(len(choices)))

@@ -1,14 +1,11 @@
-"""An agent's walk through a maze, as a stimulus. A cut is a number of actions.
-
-A maze in words, for a language model. Rows and columns count from 1, as the player's description does.
-"""
+"""An agent's walk through a maze, as a stimulus. A cut is a number of actions."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
@@ -20,38 +17,6 @@ from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action, Coloured, L
 from models_engine.mazes.states import anchored, region, stages
 from models_engine.questions import Value
 from models_engine.questions.trial import Mark, Sight, Sketch, Told
-
-if TYPE_CHECKING:
-    from models_engine.mazes.maze import Maze
-
-
-def in_words(maze: "Maze") -> str:
-    lines = ["A maze, in which # is a wall. Row 1 is at the top.", *(" ".join(row) for row in maze.floor)]
-    lines += [f"{name} is at {_at(cell)}." for name, cell in sorted(maze.goals.items())]
-    lines += [f"A key ({key.colour}) is at {_at(key.at)}." for key in maze.keys]
-    lines += [f"A locked door ({door.colour}) is at {_at(door.at)}." for door in maze.doors]
-    lines += [f"A hidden place at {_at(place.at)} holds {place.holds}." for place in maze.hidden]
-    lines.append(f"The agent started at {_at(maze.start)}.{_in_sight(maze, maze.start)}")
-    lines += [
-        f"{step}. {action}, at {_at(cell)}.{_in_sight(maze, cell)}"
-        for step, (action, cell) in enumerate(zip(maze.actions, maze.path[1:], strict=True), 1)
-    ]
-    held = ", ".join(maze.layout.held(maze.states[-1].used)) or "none"
-    lines += [f"Keys in hand: {held}."] * bool(maze.keys) + [f"It took {maze.goal_taken}."] * maze.is_finished
-    return "\n".join(lines)
-
-
-def _at(cell: Cell) -> str:
-    return cell_in_words((cell[0] + 1, cell[1] + 1))
-
-
-def _in_sight(maze: "Maze", cell: Cell) -> str:
-    """What the player's shading shows."""
-    return "".join(
-        f" It can{'' if visible_from(maze.floor, place.at)[cell] else 'not'} see {_at(place.at)}."
-        for place in maze.hidden
-    )
-
 
 MAX_SIDE = 40
 MAX_HIDDEN = 3
@@ -226,7 +191,7 @@ class Maze(Walk):
         return [*self.things, *(part.colour for part in self.keys + self.doors)]
 
     def told(self, sight: Sight) -> Told:
-        return [in_words(self)]
+        return [_in_words(self)]
 
     def sketch(self) -> Sketch:
         labels = _labels(self.things)
@@ -281,3 +246,35 @@ def _labels(names: list[str]) -> dict[str, str]:
         if all(labels) and len(set(labels)) == len(names):
             return dict(zip(names, labels, strict=True))
     return {name: str(number) for number, name in enumerate(sorted(names), 1)}
+
+
+def _in_words(maze: Maze) -> str:
+    """Describe the maze and the walk for a language model."""
+    lines = ["A maze, in which # is a wall. Row 1 is at the top.", *(" ".join(row) for row in maze.floor)]
+    lines += [f"{name} is at {_at(cell)}." for name, cell in sorted(maze.goals.items())]
+    lines += [f"A key ({key.colour}) is at {_at(key.at)}." for key in maze.keys]
+    lines += [f"A locked door ({door.colour}) is at {_at(door.at)}." for door in maze.doors]
+    lines += [f"A hidden place at {_at(place.at)} holds {place.holds}." for place in maze.hidden]
+    lines.append(f"The agent started at {_at(maze.start)}.{_in_sight(maze, maze.start)}")
+    for step, (action, cell) in enumerate(zip(maze.actions, maze.path[1:], strict=True), 1):
+        lines.append(f"{step}. {action}, at {_at(cell)}.{_in_sight(maze, cell)}")
+    if maze.keys:
+        held = ", ".join(maze.layout.held(maze.states[-1].used)) or "none"
+        lines.append(f"Keys in hand: {held}.")
+    if maze.is_finished:
+        lines.append(f"It took {maze.goal_taken}.")
+    return "\n".join(lines)
+
+
+def _at(cell: Cell) -> str:
+    """Name a cell. Rows and columns count from 1, as in the player's description."""
+    return cell_in_words((cell[0] + 1, cell[1] + 1))
+
+
+def _in_sight(maze: Maze, cell: Cell) -> str:
+    """Say which hidden places the agent can see from the cell, as the player's shading does."""
+    sentences = []
+    for place in maze.hidden:
+        verb = "can" if visible_from(maze.floor, place.at)[cell] else "cannot"
+        sentences.append(f" It {verb} see {_at(place.at)}.")
+    return "".join(sentences)

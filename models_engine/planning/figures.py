@@ -17,7 +17,7 @@ _MODEL_COLOURS = (INK, PALETTE[1])
 
 
 def figures_of(power: Power) -> dict[str, Callable[[Power], Figure]]:
-    figures = {"power": curves, "trials": leads}
+    figures: dict[str, Callable[[Power], Figure]] = {"power": curves, "trials": leads}
     if any(trial.episode for trial in power.by_trial):
         figures["grids"] = grids
     return figures
