@@ -38,7 +38,7 @@ from studies.domains.usar import missions
 from studies.domains.usar.labels import add_label_table
 from studies.domains.usar.study_pages import minimap_response
 from studies.domains.usar.timelines import read_timeline, start_timeline
-from studies.domains.usar.training_forms import talk_field, trained
+from studies.domains.usar.training import talk_field, trained
 from studies.models import Job, LabelTable, Mission
 from studies.results.comparisons import read_column_names
 
