@@ -81,9 +81,10 @@ def with_new_tables(recipe, study):
 
 def basis_of_recipe(study):
     from studies.design.presets import preset_named
-    from studies.domains.usar.trajectories import basis_of
 
-    return basis_of(preset_named(study.preset).Parameters.read(study.recipe["parameters"]), study.recipe["seed"])
+    parameters = preset_named(study.preset).Parameters.read(study.recipe["parameters"])
+    changed = parameters.model_dump(mode="json", exclude={"points"}, exclude_defaults=True)
+    return fingerprint([study.recipe["seed"], changed])
 
 
 def upgrade_scripts(version, design):

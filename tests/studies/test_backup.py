@@ -140,3 +140,30 @@ def test_a_void_a_release_and_a_doubt_outlast_two_restores(backup, owner):
         study, _ = restored(second)
         assert totals_owed(study, PaymentKind.APPROVAL)[0] == 1
         assert may_have_been_paid(study, PaymentKind.APPROVAL)
+
+
+def test_a_batch_that_a_restore_renumbered_is_still_known_when_it_is_voided(backup, owner):
+    void_batch(pay_a_newcomer(owner), by=owner)
+    (batch,) = make_batches(Study.objects.get(slug="hand"), PaymentKind.APPROVAL, by=owner)
+    write_backup(with_the_batch := backup.with_name("second.zip"), unwatched)
+    study, _ = restored(backup)
+    carried = study.batches.get(made_at=batch.made_at)
+    assert carried.pk != batch.pk
+    void_batch(carried, by=owner)
+    study, _ = restored(with_the_batch)
+    assert totals_owed(study, PaymentKind.APPROVAL)[0] == 1
+
+
+def test_a_restore_does_not_depend_on_the_words_of_the_log(backup, owner):
+    study = Study.objects.get(slug="hand")
+    void_batch(study.batches.get(), by=owner)
+    study.audit.all().delete()
+    study, _ = restored(backup)
+    assert totals_owed(study, PaymentKind.APPROVAL)[0] == 1
+
+
+def test_a_backup_that_would_unpack_to_a_flood_is_refused(backup):
+    with zipfile.ZipFile(backup, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("files/media/flood", bytes(300_000_000))
+    with pytest.raises(InputError, match="would unpack to more than"):
+        restored(backup)

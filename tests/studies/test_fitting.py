@@ -143,3 +143,9 @@ def test_a_study_whose_models_have_no_parameters_has_nothing_to_fit(owner):
     study = published(design_of(Step.of(STORIES[0].trial(), key="a", title="A")), owner)
     with pytest.raises(InputError, match="nothing to fit"):
         fit(study)
+
+
+def test_the_admin_holds_the_parameters_that_were_changed_or_ticked(researcher, study):
+    url = admin_url(study, "add_model") + "?choice=ibl"
+    submit(researcher, url, label="as-set", set_decay=0.8, held=["noise"])
+    assert study.live.runs.get(label="as-set").held == ["decay", "noise"]

@@ -6,6 +6,10 @@ import pytest
 
 from models_engine import catalog
 from models_engine.questions import Observer
+from studies.design.drafts import change_draft
+from studies.design.parts import changed
+from studies.design.publishing import publish
+from studies.modelling.showings import showings_for_models
 from studies.models import Script, ScriptPass
 from tests.studies.building import export, published, small_design, work
 from tests.studies.taking import Taker, finishers
@@ -101,3 +105,15 @@ def test_a_learning_model_answers_a_shared_item_by_the_training_that_each_person
     assert len(predicted) == 4
     assert sorted(condition for condition, _ in distinct) == ["set1", "set2"]
     assert len({shares for _, shares in distinct}) == 2
+
+
+def test_a_model_is_shown_the_instructions_whether_or_not_the_draft_was_edited(owner):
+    def shown(study):
+        return [showing.text for showing in showings_for_models(study.live.scripts.earliest("pk"))]
+
+    study = published(small_design(), owner)
+    before = shown(study)
+    assert "You will watch **the same agent**" in before[1]
+    change_draft(study, "Mend a typo", lambda design: changed(design, title="Another title"))
+    publish(study)
+    assert (study.live.number, shown(study)) == (2, before)

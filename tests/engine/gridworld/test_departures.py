@@ -1,4 +1,4 @@
-"""The options and the observers that stand beside the first release's."""
+"""The options and the observers that depart from the paper."""
 
 import numpy as np
 import pytest
