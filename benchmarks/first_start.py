@@ -1,14 +1,14 @@
-"""From `make run` in a new checkout to the first study's page, beside an earlier commit.
+"""From `make run` in a new checkout to the first study's page.
 
-    python -m benchmarks.first_start [COMMIT]
+    python -m benchmarks.first_start
 
-Each gets an empty data folder and no cache of pip's. The packages come from wherever pip is set to look.
+It checks out HEAD, with an empty data folder and no cache of pip's. The packages come from wherever pip
+is set to look.
 """
 
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,10 +17,10 @@ from tests.faults.cluster import free_port, is_healthy
 from tests.site import wait_for
 
 
-def seconds_to_the_first_study(commit: str) -> float:
+def seconds_to_the_first_study() -> float:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(
-            ["tar", "-x", "-C", folder], input=subprocess.check_output(["git", "archive", commit]), check=True
+            ["tar", "-x", "-C", folder], input=subprocess.check_output(["git", "archive", "HEAD"]), check=True
         )
         environment = os.environ | {
             "ONLOOKER_HOME": str(Path(folder, "home")),
@@ -43,6 +43,4 @@ def seconds_to_the_first_study(commit: str) -> float:
 
 
 if __name__ == "__main__":
-    peer = sys.argv[1] if sys.argv[1:] else "efc8ddf"
-    theirs, ours = (seconds_to_the_first_study(commit) for commit in (peer, "HEAD"))
-    print(f"{peer}: {theirs:.0f} s. This commit: {ours:.0f} s, which is {ours / theirs:.2f} of that.")
+    print(f"{seconds_to_the_first_study():.0f} s")

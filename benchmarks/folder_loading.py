@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.checkouts import HERE, site_of
+from benchmarks.temporary_site import temporary_site
 
 
 def write_folder(folder: Path, pictures: int) -> None:
@@ -21,7 +21,7 @@ def write_folder(folder: Path, pictures: int) -> None:
 
 def main() -> None:
     times_s = {}
-    with site_of(HERE) as site:
+    with temporary_site() as site:
         site.add_login("ada")
         for pictures in (1, 100, 1000):
             with tempfile.TemporaryDirectory() as folder:

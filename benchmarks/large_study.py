@@ -1,11 +1,12 @@
 """The report, the Monitor and Pay, at 200 finishers and at 2,000.
 
-    python benchmarks/large_study.py --against FOLDER
+    python benchmarks/large_study.py [--shuffled]
 
 The people are copies of 20 simulated ones, with their models' predictions. With --shuffled each has a script of
 their own, as when trials are shuffled. It runs on PostgreSQL if DATABASE_URL names one.
 """
 
+import argparse
 import os
 import subprocess
 import time
@@ -13,7 +14,7 @@ from statistics import median
 
 import httpx
 
-from benchmarks.checkouts import checkouts, parser_for, site_of
+from benchmarks.temporary_site import print_machine, temporary_site
 from tests.site import Site, logged_in
 
 SIZES = (200, 2000)
@@ -66,7 +67,7 @@ def fill(site: Site) -> None:
 
 
 def score(site: Site) -> tuple[float, float]:
-    """CPU seconds, and peak megabytes."""
+    """Return the CPU seconds and the peak megabytes that `onlooker score` takes."""
     command = [*site.program, "score", "s", "--json"]
     with subprocess.Popen(
         command, env=site.environment, cwd=site.home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -78,7 +79,7 @@ def score(site: Site) -> tuple[float, float]:
 
 
 def page_s(browser: httpx.Client, page: str) -> float:
-    """The median of five, after one look."""
+    """Return the median time of five requests for the page, after one to warm up."""
     times_s = []
     for _ in range(6):
         started = time.perf_counter()
@@ -88,29 +89,22 @@ def page_s(browser: httpx.Client, page: str) -> float:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--shuffled", action="store_true")
     arguments = parser.parse_args()
-    reports = {}
-    for name, checkout in checkouts(arguments).items():
-        with site_of(checkout) as site:
-            fill(site)
-            pages_s: dict[tuple[str, int], float] = {}
-            with site.serving("serve", "--no-workers"), logged_in(site.url) as browser:
-                for size in SIZES:
-                    site.run("shell", "--command", GROW.format(size=size, shuffled=arguments.shuffled))
-                    pages_s |= {(page, size): page_s(browser, page) for page in ("monitor", "pay")}
-            reports[name] = score(site)
-        print(f"{name}: the report takes {reports[name][0]:.1f} CPU s and {reports[name][1]:.0f} MB")
-        for page in ("monitor", "pay"):
-            few_s, many_s = (pages_s[page, size] for size in SIZES)
-            print(
-                f"  {page}: {1000 * few_s:.0f} ms, then {1000 * many_s:.0f} ms ({many_s / few_s:.1f} times)",
-                flush=True,
-            )
-    if arguments.against:
-        cpu, memory = (this / other for this, other in zip(reports["this"], reports["other"], strict=True))
-        print(f"The report takes {cpu:.2f} of the other's CPU time, in {memory:.2f} of its memory")
+    print_machine()
+    pages_s: dict[tuple[str, int], float] = {}
+    with temporary_site() as site:
+        fill(site)
+        with site.serving("serve", "--no-workers"), logged_in(site.url) as browser:
+            for size in SIZES:
+                site.run("shell", "--command", GROW.format(size=size, shuffled=arguments.shuffled))
+                pages_s |= {(page, size): page_s(browser, page) for page in ("monitor", "pay")}
+        cpu_s, megabytes = score(site)
+    print(f"The report takes {cpu_s:.1f} CPU s and {megabytes:.0f} MB")
+    for page in ("monitor", "pay"):
+        few_s, many_s = (pages_s[page, size] for size in SIZES)
+        print(f"{page}: {1000 * few_s:.0f} ms, then {1000 * many_s:.0f} ms ({many_s / few_s:.1f} times)")
 
 
 if __name__ == "__main__":

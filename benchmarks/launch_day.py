@@ -6,6 +6,7 @@ They arrive at 1,000 a minute, and take the gridworld study with its trials shuf
 script for every model. Without DATABASE_URL it runs on SQLite. It can try several numbers of people, in turn.
 """
 
+import argparse
 import sys
 import threading
 import time
@@ -15,7 +16,7 @@ from statistics import median, quantiles
 
 import httpx
 
-from benchmarks.checkouts import checkouts, parser_for, site_of
+from benchmarks.temporary_site import print_machine, temporary_site
 from tests.crowd import Crowd, Person
 from tests.site import Site
 
@@ -98,21 +99,18 @@ def launch(site: Site, size: int, step_s: float, hold_s: float) -> None:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--participants", type=int, nargs="+", default=[1000])
-    parser.add_argument(
-        "--others", type=int, nargs="+", help="participants for the other checkout, if not the same"
-    )
     parser.add_argument("--seconds-a-step", type=float, default=8)
     parser.add_argument(
         "--hold", type=float, default=600, help="seconds from the last arrival until all leave"
     )
     arguments = parser.parse_args()
-    for name, checkout in checkouts(arguments).items():
-        for size in (name == "other" and arguments.others) or arguments.participants:
-            print(f"{name}, {size:,} people:", flush=True)
-            with site_of(checkout) as site:
-                launch(site, size, arguments.seconds_a_step, arguments.hold)
+    print_machine()
+    for size in arguments.participants:
+        print(f"{size:,} people:", flush=True)
+        with temporary_site() as site:
+            launch(site, size, arguments.seconds_a_step, arguments.hold)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,15 @@
 """Time and peak memory of the report for 200 and 2,000 simulated participants of the gridworld design.
 
-    python benchmarks/report_speed.py [--against ANOTHER_CHECKOUT]
+    python benchmarks/report_speed.py
 
 Each figure is the best of three runs in a process of its own, from the input to the report's JSON and HTML.
-It exits with 1 if ten times the people take over 12 times as long, if a run needs 1 GB, or if the other
-checkout is faster over all the cases.
+It exits with 1 if ten times the people take over 12 times as long, or if a run needs 1 GB.
 """
 
 import argparse
 import json
 import multiprocessing
 import resource
-import statistics
 import sys
 import tempfile
 import time
@@ -19,7 +17,6 @@ from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -134,23 +131,16 @@ def measure(folder: Path, case: str, people: int) -> tuple[float, float]:
     return seconds, peak / 1e6 * (1 if sys.platform == "darwin" else 1024)
 
 
-def apart(work: Callable[..., Any], *arguments: object, checkout: Path | None = None) -> Any:
-    """A new process starts with this one's import path."""
-    path = [str(checkout), *sys.path] if checkout else sys.path
-    with patch.object(sys, "path", path), multiprocessing.get_context("spawn").Pool(1) as pool:
+def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(work, arguments)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--against", type=Path, help="a checkout of another release, to time in the same run")
-    other, found, ratios = parser.parse_args().against, {}, {}
+    argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter).parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        apart(write_inputs, Path(folder))
-        for key in product(CASES, SIZES):
-            found[key] = apart(measure, Path(folder), *key)
-            if other:
-                ratios[key] = found[key][0] / apart(measure, Path(folder), *key, checkout=other.resolve())[0]
+        in_new_process(write_inputs, Path(folder))
+        found = {key: in_new_process(measure, Path(folder), *key) for key in product(CASES, SIZES)}
     print(f"{'Input':<34}{'200 people':>18}{'2,000 people':>18}{'ratio':>7}")
     passed = True
     for case, label in CASES.items():
@@ -158,10 +148,6 @@ def main() -> int:
         cells = "".join(f"{seconds:8.2f} s {megabytes:4.0f} MB" for seconds, megabytes in (small, large))
         print(f"{label:<34}{cells}{large[0] / small[0]:7.1f}")
         passed &= large[0] / small[0] <= MAX_RATIO and large[1] < MAX_MEGABYTES
-    for (case, people), ratio in ratios.items():
-        print(f"{CASES[case]}, {people:,} people: {ratio:.2f} times as long as {other}")
-    if ratios:
-        passed &= statistics.geometric_mean(ratios.values()) <= 1
     return 0 if passed else 1
 
 

@@ -1,10 +1,11 @@
 """A step's wait beside stalled headers, bodies, uploads, exports and clips; and the choice of web server.
 
-    python benchmarks/slow_clients.py --against FOLDER --servers
+    python benchmarks/slow_clients.py [--servers]
 
 --servers needs `pip install waitress granian`. It runs on PostgreSQL if DATABASE_URL names one.
 """
 
+import argparse
 import subprocess
 import sys
 import time
@@ -15,7 +16,7 @@ from statistics import median
 
 import psutil
 
-from benchmarks.checkouts import HERE, checkouts, parser_for, site_of
+from benchmarks.temporary_site import print_machine, temporary_site
 from tests.crowd import Person
 from tests.faults.cluster import free_port, is_healthy
 from tests.faults.slow_clients import add_studies, stalled, stalling_requests
@@ -50,7 +51,7 @@ def entered(site: Site, count: int) -> list[Person]:
 
 
 def median_ms(people: list[Person]) -> float:
-    """One at a time. A step that gets no reply in 30 seconds ends it."""
+    """Return the median wait as the people finish in turn, or infinity if a step gets no reply in 30 s."""
     for person in people:
         person.give_up_after_s = 0
         try:
@@ -84,21 +85,21 @@ def measure(name: str, site: Site) -> None:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--servers", action="store_true", help="also try each server, as one process")
     arguments = parser.parse_args()
-    chosen = checkouts(arguments)
+    print_machine()
     print(f"{'':16}{'steps/s':>9}{'ms, none':>12}{'ms, 500':>12}{'ratio':>8}{'more MB':>9}")
-    for name, checkout in chosen.items():
-        with site_of(checkout) as site:
-            add_studies(site)
-            with site.serving("serve", "--no-workers"):
-                measure(name, site)
-    for name, command in SERVERS.items() if arguments.servers else ():
-        with site_of(HERE) as site:
-            add_studies(site)
-            with served_by(site, command):
-                measure(name, site)
+    with temporary_site() as site:
+        add_studies(site)
+        with site.serving("serve", "--no-workers"):
+            measure("onlooker serve", site)
+    if arguments.servers:
+        for name, command in SERVERS.items():
+            with temporary_site() as site:
+                add_studies(site)
+                with served_by(site, command):
+                    measure(name, site)
 
 
 if __name__ == "__main__":
