@@ -11,7 +11,7 @@ from studies.models import ApiToken, Collaborator, Study, User
 
 
 class Right(IntEnum):
-    """Each includes those before it."""
+    """What a user may do with a study. Each right includes those before it."""
 
     NONE = 0
     VIEW = 1
@@ -20,17 +20,17 @@ class Right(IntEnum):
 
 
 def visible_studies(user: User) -> QuerySet[Study]:
-    if user.is_superuser:
-        return Study.objects.all()
-    shared = Collaborator.objects.filter(user=user).values("study")
-    return Study.objects.filter(Q(owner=user) | Q(pk__in=shared))
+    return _studies_of(user, Collaborator.objects.all())
 
 
 def editable_studies(user: User) -> QuerySet[Study]:
+    return _studies_of(user, Collaborator.objects.filter(can_edit=True))
+
+
+def _studies_of(user: User, shares: QuerySet[Collaborator]) -> QuerySet[Study]:
     if user.is_superuser:
         return Study.objects.all()
-    shared = Collaborator.objects.filter(user=user, can_edit=True).values("study")
-    return Study.objects.filter(Q(owner=user) | Q(pk__in=shared))
+    return Study.objects.filter(Q(owner=user) | Q(pk__in=shares.filter(user=user).values("study")))
 
 
 def right_to(study: Study, user: User) -> Right:
@@ -43,7 +43,7 @@ def right_to(study: Study, user: User) -> Right:
 
 
 def issue_token(owner: User, name: str) -> tuple[ApiToken, str]:
-    """The row, and the secret, which cannot be had again."""
+    """Create an API token, and return it with its secret. Only the secret's hash is stored."""
     secret = f"onl_{secrets.token_urlsafe(32)}"
     return ApiToken.objects.create(owner=owner, name=name, digest=_digest(secret)), secret
 

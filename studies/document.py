@@ -19,7 +19,7 @@ MAX_NAME = 200
 QUIZ_TRIES = 2
 
 Place = tuple[int, int]
-"""A step's indices: its block in the design, and itself in the block."""
+"""Where a step is: the index of its block in the design, and its own index in the block."""
 
 
 class Role(StrEnum):
@@ -30,9 +30,9 @@ class Role(StrEnum):
     QUIZ = "quiz"
     """Each step must be answered rightly within two tries, or the visit ends."""
     TASK = "task"
-    """Put to the models too, and scored for agreement."""
+    """Its questions are put to the models too, and scored for agreement."""
     ATTENTION = "attention"
-    """Shown at a random place among the task's steps."""
+    """Each check is shown at a random place among the task's steps."""
     SCALE = "scale"
     """A questionnaire whose score is its number of right answers."""
     SURVEY = "survey"
@@ -51,9 +51,9 @@ class Step(Trial):
     name: str = Field("", max_length=MAX_NAME)
     """The lab's name for the trial. No observer is shown it."""
     name_counts: bool = False
-    """Whether the name is part of its items' ids, for the same reason."""
+    """Whether the name is part of its items' ids, because nothing else tells them from another step's."""
     scenario: str = Field("", max_length=MAX_NAME)
-    """A block's steps that share one stay together, and in order."""
+    """The name of its scenario. A block's steps that share one stay together, and in order."""
     description: str = ""
     """The stimulus in words, for models that cannot see."""
 
@@ -88,6 +88,10 @@ class Step(Trial):
     def item_ids(self) -> tuple[str, ...]:
         return tuple(self.item_id(question) for question in self.questions)
 
+    def items(self) -> Iterator[tuple[str, Question]]:
+        """Yield the item id of each question, with the question."""
+        return zip(self.item_ids, self.questions, strict=True)
+
 
 class Block(Value):
     key: Key
@@ -96,9 +100,9 @@ class Block(Value):
     role: Role
     steps: tuple[Step, ...] = ()
     condition: Key | None = None
-    """None shows the block to everyone."""
+    """The condition that sees the block, or None for everyone."""
     shuffle: bool = False
-    """Gives each visit its own order of the steps that ask something. Pages keep their places."""
+    """Whether each visit gets its own order of the steps that ask something. Pages keep their places."""
     per_person: int | None = Field(None, ge=1, le=MAX_STEPS)
     """How many of its scenarios, or lone trials, each visit gets. None gives them all."""
     feedback: bool = False
@@ -175,8 +179,10 @@ class Design(Value):
         block = self.blocks[place[0]]
         return block, block.steps[place[1]]
 
-    def steps(self) -> Iterator[tuple[Block, Step]]:
-        return ((block, step) for block in self.blocks for step in block.steps)
+    def steps(self, *roles: Role) -> Iterator[tuple[Block, Step]]:
+        """Yield every step with its block, or only the steps of blocks that have one of the roles."""
+        blocks = (block for block in self.blocks if not roles or block.role in roles)
+        return ((block, step) for block in blocks for step in block.steps)
 
     def script_in(self, plan: list[Place]) -> list[Place]:
         """Return the part of a visit's plan that models are shown: the instructions and the task, to its end."""

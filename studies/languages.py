@@ -14,7 +14,7 @@ from models_engine.errors import InputError
 
 CATALOGS = Path(__file__).with_name("locale")
 SHIPPED = {"de": "German", "es": "Spanish", "fr": "French", "zh-hans": "Simplified Chinese", "ar": "Arabic"}
-"""Model-translated, and checked by no native speaker."""
+"""The languages that have a catalog. They are model-translated, and checked by no native speaker."""
 LANGUAGE_CODE = r"^[a-z]{2,3}(-[a-z]{4})?(-([a-z]{2}|[0-9]{3}))?\Z"
 RIGHT_TO_LEFT = {*global_settings.LANGUAGES_BIDI, "dv", "ps", "sd", "yi", "arab", "hebr"}
 MAX_PHRASE = 2000
@@ -28,13 +28,13 @@ class Wording:
 
     @property
     def shipped(self) -> Mapping[str, str]:
-        """A region, such as es-mx, has its language's."""
+        """The shipped phrases, by their English. A regional code, such as es-mx, gets its language's."""
         nearest = (self.language, self.language.rpartition("-")[0])
         return next((_catalog(code) for code in nearest if code in SHIPPED), {})
 
     @property
     def phrases(self) -> dict[str, str]:
-        """By their English. One that is absent stays as it is."""
+        """The shipped and the corrected phrases, by their English. A phrase that is absent stays in English."""
         return {**self.shipped, **self.corrections}
 
     @property
@@ -57,7 +57,7 @@ def language_name(code: str) -> str:
 
 
 def all_phrases() -> list[str]:
-    """In English. Every shipped catalog has them all."""
+    """Return the English of all the player's phrases. Every shipped catalog has them all."""
     return list(_catalog("de"))
 
 
@@ -76,6 +76,6 @@ def check_phrase(english: str, phrase: str) -> None:
 
 @cache
 def _catalog(language: str) -> dict[str, str]:
-    """The pages' and the scripts', as makemessages writes them. Reading the sources spares a compile step."""
+    """Read a language's translations, by their English, from its .po files. That spares a compile step."""
     files = sorted((CATALOGS / to_locale(language) / "LC_MESSAGES").glob("*.po"))
     return {entry.msgid: entry.msgstr for file in files for entry in polib.pofile(file).translated_entries()}

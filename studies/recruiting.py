@@ -1,4 +1,4 @@
-"""How people arrive from a platform, and how they go back to it. One mechanism, which presets fill in."""
+"""How people arrive from a recruiting platform, and how they go back to it."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -23,7 +23,7 @@ EXITS = {
 }
 MTURK_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 PLATFORM_STUDY_FIELDS = ("STUDY_ID", "projectId")
-"""Which of the platform's studies a link came from. A pilot and a main run differ in it."""
+"""The parameters that say which of the platform's studies, such as a pilot, a link came from."""
 
 # Narrow enough that an id is never a formula, or two cells of a payment file.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,199}")
@@ -35,9 +35,9 @@ class Recruiter(NamedTuple):
     name: str
     summary: str
     id_parameter: str = ""
-    """Empty if people arrive with no id."""
+    """The link's parameter that holds the person's id. It is empty if people arrive with no id."""
     kept: tuple[str, ...] = ()
-    """Stored beside the id. None of them ever identifies a person."""
+    """The link's parameters that are stored beside the id. None of them ever identifies a person."""
     placeholders: Mapping[str, str] = {}
     """What the researcher's link must hold, for the platform to fill in."""
     exit_url: str = ""
@@ -87,7 +87,7 @@ def platform_study(fields: Mapping[str, str]) -> str:
 
 
 def _web_address(url: str) -> str:
-    """SONA shows XXXX where the id goes."""
+    """Check an exit's address, and return it with {id} in place of the XXXX that SONA shows."""
     url = re.sub(r"(?<=survey_code=)(X+|%SURVEY_CODE%|)(?=&|$)", "{id}", url)
     if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname):
         raise ValueError("an address must start with https://")
@@ -113,14 +113,14 @@ class Exit(Value):
 
 
 class Recruiting(Value):
-    """A study's settings. Codes and addresses grant pay or credit, so they are secrets."""
+    """A study's recruiting settings. Codes and addresses grant pay or credit, so they are secrets."""
 
     format_version: Literal[1] = 1
     recruiter: str = "open"
     id_parameter: str = Field("", pattern=r"^[A-Za-z0-9_-]*$", max_length=50)
-    """Empty for the recruiter's own."""
+    """The link's parameter for the id, if it is not the recruiter's usual one."""
     exit_url: Address = ""
-    """For every outcome that has a code and no address of its own."""
+    """The address for every outcome that has a code and no address of its own."""
     exits: dict[str, Exit] = {}
     origins: Origins = ()
     """Sites that may frame the study."""
@@ -158,7 +158,7 @@ class Recruiting(Value):
         return f"{base}?{query}" if query else base
 
     def read_link(self, parameters: Mapping[str, str], say: Callable[..., str]) -> tuple[str, dict[str, str]]:
-        """The person's id, and the other values that are kept. `say` puts a refusal in their language."""
+        """Return the person's id and the link's kept values. `say` puts a refusal in the study's language."""
         if not self.id_name:
             return "", {}
         platform_id, fault = parameters.get(self.id_name, "").strip(), ""
@@ -183,7 +183,7 @@ class Recruiting(Value):
     def way_back(
         self, outcome: str, code: str, platform_id: str, fields: Mapping[str, str]
     ) -> dict[str, Any] | None:
-        """A `url` to go to, or to post `form` to."""
+        """Return the `url` that leads back to the platform, with any `form` to post to it, or None."""
         target = fields.get("turkSubmitTo", "").lower().rstrip("/")
         if target in self.form_takers and code and "assignmentId" in fields:
             form = {"assignmentId": fields["assignmentId"], "code": code}

@@ -8,7 +8,7 @@ from models_engine.questions import Value
 
 
 class Rules(Value):
-    """Every rule is off until it is set."""
+    """The rules that a researcher can set. Every rule is off until it is set."""
 
     end_at_failed_checks: int | None = Field(
         None,

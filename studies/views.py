@@ -11,17 +11,16 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models import Study
-from studies.models.design import load_design
 
 
 @require_safe
 @never_cache
 def player(request: HttpRequest, slug: str) -> HttpResponseBase:
-    """Creates nothing, so a link scanner takes no place. A draft's title stays private."""
+    """Serve the player's page. It creates nothing, so a link scanner takes no place, and shows nothing of a draft."""
     study = Study.objects.select_related("live").filter(slug=slug).first()
     if study is None:
         return render(request, "404.html", status=404)
-    design = load_design(study.live.content_id) if study.live else None
+    design = study.live.design if study.live else None
 
     wording, minutes = study.wording, design.minutes if design else 0
     duration = (

@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Literal
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from models_engine.errors import InputError
@@ -21,7 +21,7 @@ from studies.participation.settling import Change, settle
 from studies.results.erasure import comparisons_holding, erase, withdraw
 
 NOT_IN_BACKUP = "not_in_backup"
-"""Marks someone who is barred as an erased person is, but did not ask for it. Another backup may bring them back."""
+"""The `turned_away` of someone who was paid after the backup. They are barred, but another backup may hold them."""
 
 
 class Batch(Value):
@@ -38,7 +38,7 @@ class Voided(Value):
     made_at: datetime | None
 
     def is_of(self, batch: PaymentBatch) -> bool:
-        """A restore may give a batch another number, so its time decides wherever that is known."""
+        """Return whether this records that batch. A restore may renumber batches, so any known time decides."""
         if self.made_at is None:
             return (self.kind, self.number) == (batch.kind, batch.pk)
         return (self.kind, self.made_at) == (batch.kind, batch.made_at)
@@ -101,18 +101,24 @@ def _batches(study: Study) -> list[Batch]:
     ):
         amounts[kind, made_at, currency, maker][person] = amount
     return [
-        Batch.read(dict(zip(Batch.model_fields, (*key, own), strict=True))) for key, own in amounts.items()
+        Batch.read({"kind": kind, "made_at": made_at, "currency": currency, "maker": maker, "amounts": own})
+        for (kind, made_at, currency, maker), own in amounts.items()
     ]
 
 
 @transaction.atomic
 def carry_over(records: Records, *, is_whole: bool) -> list[str]:
-    """Into the restored data. Returns what the operator should know. Unless they are whole, more may have been paid."""
+    """Write the records into the restored data, and return notes for the operator.
+
+    Unless `is_whole`, payments may be missing from the records, so each study's ledger is marked as having a gap.
+    """
     notes, unmatched = [], {(record.slug, record.created_at): record for record in records.studies}
     for study in Study.objects.order_by("slug"):
-        if record := unmatched.pop((study.slug, study.created_at), None):
+        record = unmatched.pop((study.slug, study.created_at), None)
+        if record:
             notes += _carry_into(study, record)
-        if not (record and is_whole) and study.visits.filter(pool=Pool.REAL).exists():
+        is_accounted_for = record is not None and is_whole
+        if not is_accounted_for and study.visits.filter(pool=Pool.REAL).exists():
             Study.objects.filter(pk=study.pk).update(ledger_gap_at=timezone.now())
             notes.append(
                 f"What was paid or erased in {study} after the backup is unknown. Its next batches will ask you to "
@@ -123,29 +129,11 @@ def carry_over(records: Records, *, is_whole: bool) -> list[str]:
 
 
 def _carry_into(study: Study, record: Record) -> list[str]:
-    def visits(people: list[str]) -> QuerySet[Visit]:
-        return study.visits.filter(identity__keyed_hash__in=people)
-
-    if gaps := [at for at in (study.ledger_gap_at, record.ledger_gap_at) if at]:
-        Study.objects.filter(pk=study.pk).update(ledger_gap_at=max(gaps))
-    held = visits(record.held_by_settling).values_list("pseudonym", flat=True)
-    with suppress(InputError):  # There is nothing to hold.
-        settle(
-            study, [Change(name, "pay_withheld", "as it was before the restore") for name in held], by=None
-        )
-    withdrawn, erased = list(visits(record.withdrawn).filter(withdrawn_at=None)), list(visits(record.erased))
-    counts = {
-        "voided batches": sum(_void(batch, record) for batch in study.batches.all()),
-        "batches": sum(_add_batch(study, batch) for batch in record.batches),
-        "withheld payments": visits(record.withheld).filter(pay_withheld=False).update(pay_withheld=True),
-        "released payments": sum(_release(visits([person]), at) for person, at in record.released_at.items()),
-        "withdrawals": len(withdrawn),
-        "erasures": len(erased),
-    }
-    # A later restore, of another backup, must know of these too.
-    for voided in record.voided:
-        if voided.made_at and not study.voided_batches.filter(made_at=voided.made_at).exists():
-            study.voided_batches.create(**voided.model_dump())
+    """Apply one study's record to its restored data, and return the notes for the operator."""
+    counts = _carry_ledger(study, record)
+    withdrawn = list(_visits_of(study, record.withdrawn).filter(withdrawn_at=None))
+    erased = list(_visits_of(study, record.erased))
+    counts |= {"withdrawals": len(withdrawn), "erasures": len(erased)}
     notes = [
         f"The comparison {comparison}, which {comparison.owner} can delete, holds answers of someone who was erased."
         for comparison in (comparisons_holding(erased) if erased else ())
@@ -156,7 +144,9 @@ def _carry_into(study: Study, record: Record) -> list[str]:
         erase(visit, by=None)
     for person in record.erased:
         study.identities.update_or_create(keyed_hash=person, defaults={"erased": True, "turned_away": ""})
-    if carried := ", ".join(f"{what}: {count}" for what, count in counts.items() if count):
+
+    if any(counts.values()):
+        carried = ", ".join(f"{what}: {count}" for what, count in counts.items() if count)
         study.audit.create(action=f"Restored from a backup, and kept what came after it ({carried})")
         notes.append(f"{study} keeps what came after the backup ({carried}).")
     if absent := study.identities.filter(turned_away=NOT_IN_BACKUP).count():
@@ -165,6 +155,39 @@ def _carry_into(study: Study, record: Record) -> list[str]:
             "their answers and ids are only in the data that were set aside, and the batches' files leave them out."
         )
     return notes
+
+
+def _carry_ledger(study: Study, record: Record) -> dict[str, int]:
+    """Bring the restored batches and withheld pay up to date, and return how many of each kind changed."""
+    gaps = [at for at in (study.ledger_gap_at, record.ledger_gap_at) if at]
+    if gaps:
+        Study.objects.filter(pk=study.pk).update(ledger_gap_at=max(gaps))
+
+    # These are held by a settlement again, so that a later file from the platform can release them.
+    held = _visits_of(study, record.held_by_settling).values_list("pseudonym", flat=True)
+    holds = [Change(pseudonym, "pay_withheld", "as it was before the restore") for pseudonym in held]
+    with suppress(InputError):  # There is nothing to hold.
+        settle(study, holds, by=None)
+
+    # Voiding comes first, since the people of a voided batch may be in a later one.
+    voided = sum(_void(batch, record) for batch in study.batches.all())
+    added = sum(_add_batch(study, batch) for batch in record.batches)
+    withheld = _visits_of(study, record.withheld).filter(pay_withheld=False).update(pay_withheld=True)
+    released = sum(_release(study, person, at) for person, at in record.released_at.items())
+    # A later restore, of another backup, must know of these too.
+    for batch in record.voided:
+        if batch.made_at and not study.voided_batches.filter(made_at=batch.made_at).exists():
+            study.voided_batches.create(**batch.model_dump())
+    return {
+        "voided batches": voided,
+        "batches": added,
+        "withheld payments": withheld,
+        "released payments": released,
+    }
+
+
+def _visits_of(study: Study, people: list[str]) -> QuerySet[Visit]:
+    return study.visits.filter(identity__keyed_hash__in=people)
 
 
 def _void(batch: PaymentBatch, record: Record) -> bool:
@@ -176,22 +199,25 @@ def _void(batch: PaymentBatch, record: Record) -> bool:
     return True
 
 
-def _release(visit: QuerySet[Visit], at: datetime) -> int:
-    """Unless the backup is the later of the two."""
-    is_later = visit.filter(Q(events__kind="pay_withheld", events__at__gt=at)).exists()
-    if is_later or not (found := visit.filter(pay_withheld=True).first()):
+def _release(study: Study, person: str, released_at: datetime) -> int:
+    """Release the person's pay again, unless the backup withheld it later. Return how many visits changed."""
+    withheld = _visits_of(study, [person]).filter(pay_withheld=True)
+    visit = withheld.first()
+    if visit is None or visit.events.filter(kind="pay_withheld", at__gt=released_at).exists():
         return 0
-    found.events.create(kind="pay_restored", detail="As it was before the restore")
-    return visit.update(pay_withheld=False)
+    visit.events.create(kind="pay_restored", detail="As it was before the restore")
+    return withheld.update(pay_withheld=False)
 
 
 def _add_batch(study: Study, batch: Batch) -> bool:
+    """Enter the batch's payments that the restored ledger lacks, and return whether there were any."""
     paid = set(study.identities.filter(payments__kind=batch.kind).values_list("keyed_hash", flat=True))
-    if not (missing := [(person, amount) for person, amount in batch.amounts.items() if person not in paid]):
+    missing = [(person, amount) for person, amount in batch.amounts.items() if person not in paid]
+    if not missing:
         return False
     made_by = User.objects.filter(username=batch.maker).first() or study.owner
     added = study.batches.create(kind=batch.kind, currency=batch.currency, made_by=made_by)
-    # Past the guard of frozen rows, which would leave it the time of the restore.
+    # A plain QuerySet may change a frozen row, which would otherwise keep the time of the restore.
     QuerySet(PaymentBatch).filter(pk=added.pk).update(made_at=batch.made_at)
     Payment.objects.bulk_create(
         Payment(batch=added, identity=_identity(study, person), kind=batch.kind, amount=amount)
@@ -201,6 +227,7 @@ def _add_batch(study: Study, batch: Batch) -> bool:
 
 
 def _identity(study: Study, person: str) -> Identity:
+    """Return the identity with this keyed hash. Someone who has no visit in the backup is barred from entering."""
     identity = study.identities.get_or_create(keyed_hash=person)[0]
     study.identities.filter(pk=identity.pk, visit=None, erased=False).update(
         erased=True, turned_away=NOT_IN_BACKUP

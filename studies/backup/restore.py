@@ -46,7 +46,7 @@ OTHER_KEY = (
 
 
 def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -> tuple[Manifest, list[str]]:
-    """Returns any warnings too. The database is replaced in one transaction, so a bad backup changes nothing."""
+    """Restore a backup, and return its manifest and any warnings. A bad backup changes nothing."""
     home = settings.ONLOOKER_HOME
     unfinished = home / UNFINISHED_RESTORE
     is_resumed = unfinished.exists()
@@ -66,7 +66,7 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
             # The reader keeps every name inside the folder, and checks each file against its checksum.
             archive.extractall(scratch, [name for name in archive.namelist() if name.startswith("files/")])
             notes, records = _set_aside(home, progress) if has_data else ([], Records())
-            # On the disk, since the data that they come from are gone if this is cut short.
+            # The records are kept on disk, since the data that they come from are gone if this is cut short.
             if is_resumed:
                 records = Records.model_validate(
                     upgrades.restore_records(json.loads(unfinished.read_bytes()))
@@ -118,7 +118,7 @@ def _set_aside(home: Path, progress: Progress) -> tuple[list[str], Records]:
 
 
 def _has_data() -> bool:
-    """Everything that a researcher stores has an owner."""
+    """Return whether the site has any user or stored file. All that a researcher stores has an owner."""
     has_users = User._meta.db_table in connection.introspection.table_names() and User.objects.exists()
     return has_users or any(
         path.is_file() for folder in FOLDERS for path in (settings.ONLOOKER_HOME / folder).rglob("*")
@@ -134,19 +134,7 @@ def _replace_database(archive: ZipFile, manifest: Manifest, progress: Progress) 
     with connection.constraint_checks_disabled(), transaction.atomic(), connection.cursor() as cursor:
         for table in present:
             cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
-        # Each app's last, since a target that is already applied would be migrated back to.
-        executor = MigrationExecutor(connection)
-        applied = set(manifest.migrations)
-        graph = executor.loader.graph
-        executor.migrate(
-            [
-                key
-                for key in applied
-                if not any(
-                    child.key in applied and child.key[0] == key[0] for child in graph.node_map[key].children
-                )
-            ]
-        )
+        _migrate_to(set(manifest.migrations))
         if connection.vendor == "postgresql":
             # A migration may have made some immediate, and the tables come in any order.
             cursor.execute("SET CONSTRAINTS ALL DEFERRED")
@@ -157,7 +145,8 @@ def _replace_database(archive: ZipFile, manifest: Manifest, progress: Progress) 
                     rows = map(json.loads, batch)
                     while some := list(islice(rows, ROWS_AT_ONCE)):
                         _insert(cursor, model, manifest.columns[table], some)
-                    progress(done := done + len(batch), manifest.rows)
+                    done += len(batch)
+                    progress(done, manifest.rows)
         if done != manifest.rows:
             raise ValueError("rows are missing")
         connection.check_constraints()
@@ -165,8 +154,16 @@ def _replace_database(archive: ZipFile, manifest: Manifest, progress: Progress) 
             cursor.execute(statement)
 
 
+def _migrate_to(applied: set[tuple[str, str]]) -> None:
+    executor = MigrationExecutor(connection)
+    # Only each app's last is named, since a target that is already applied would be migrated back to.
+    nodes = executor.loader.graph.node_map
+    earlier = {parent.key for key in applied for parent in nodes[key].parents if parent.key[0] == key[0]}
+    executor.migrate(list(applied - earlier))
+
+
 def _insert(cursor: Any, model: type[Model], columns: tuple[str, ...], rows: list[list[Any]]) -> None:
-    """Not `bulk_create`, which would stamp each row with the present time."""
+    """Insert the rows with plain SQL, since `bulk_create` would stamp each with the present time."""
     by_name = {field.attname: field for field in model._meta.fields}
     fields, quote = [by_name[column] for column in columns], connection.ops.quote_name
     values = [
@@ -174,10 +171,8 @@ def _insert(cursor: Any, model: type[Model], columns: tuple[str, ...], rows: lis
         for row in rows
         for field, value in zip(fields, row, strict=True)
     ]
-    names, slots = (
-        ", ".join(quote(str(field.column)) for field in fields),
-        f"({', '.join(['%s'] * len(fields))})",
-    )
+    names = ", ".join(quote(str(field.column)) for field in fields)
+    slots = f"({', '.join(['%s'] * len(fields))})"
     cursor.execute(
         f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES {', '.join([slots] * len(rows))}", values
     )

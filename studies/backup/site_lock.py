@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def present() -> Iterator[None]:
+    """Mark this process as a running part of the site during the block."""
     path = settings.ONLOOKER_HOME / "running" / f"{os.getpid()}@{socket.gethostname()}"
     try:
         with FileLock(path):

@@ -32,6 +32,7 @@ FOLDERS = ("media", "models")
 SECRET_KEY_FILE = "secret-key"
 # Logins under way and failed ones are of no use later.
 LEFT_OUT_APPS = ("sessions", "axes")
+ROWS_AT_ONCE = 2000
 
 
 class Manifest(Value):
@@ -39,11 +40,11 @@ class Manifest(Value):
     written_by: str
     written_at: datetime
     migrations: tuple[tuple[str, str], ...]
-    """All that had been applied. The rows have that shape, and are migrated after they are restored."""
+    """The migrations that had been applied. The rows have that shape, and are migrated once restored."""
     columns: dict[str, tuple[str, ...]]
     rows: int
     key_check: str
-    """Tells whether a site has the secret key with which returning participants were recognised."""
+    """A hash that tells whether a site has the secret key with which participants were recognised."""
 
 
 def key_check(secret: str | None = None) -> str:
@@ -53,14 +54,14 @@ def key_check(secret: str | None = None) -> str:
 
 
 def models_after(migrations: Any) -> dict[str, type[Model]]:
-    """By table, as they were when just these migrations had been applied."""
+    """Return the models by table, as they were when just these migrations had been applied."""
     state = MigrationLoader(connection).project_state([tuple(key) for key in migrations])
     models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if model._meta.app_label not in LEFT_OUT_APPS}
 
 
 def as_json(value: object) -> str:
-    """For what JSON has no type for. A model field's `to_python` reads each of these back."""
+    """Return bytes, a time or a decimal as text, which the model field's `to_python` reads back."""
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     if isinstance(value, datetime | Decimal):
@@ -68,11 +69,8 @@ def as_json(value: object) -> str:
     raise TypeError(f"a backup cannot hold a {type(value).__name__}")
 
 
-ROWS_AT_ONCE = 2000
-
-
 def write_backup(path: Path, progress: Progress) -> Manifest:
-    """The file appears only once it is whole, and only its owner can read it."""
+    """Write a backup to `path`. The file appears only once it is whole, and only its owner can read it."""
     if path.exists():
         raise InputError(f"{path} exists already. Choose another name, or remove it.")
     partial = path.with_name(f"{path.name}.part")
@@ -82,7 +80,7 @@ def write_backup(path: Path, progress: Progress) -> Manifest:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
                 with _one_moment():
                     manifest = _write_tables(archive, progress)
-                # After the rows, so that every file that they name is there by now.
+                # The files come after the rows, so that every file that a row names is there by now.
                 _write_files(archive, progress)
                 archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
             file.flush()
@@ -95,7 +93,7 @@ def write_backup(path: Path, progress: Progress) -> Manifest:
 
 @contextmanager
 def _one_moment() -> Iterator[None]:
-    """A snapshot that holds up no writer. `atomic` would take SQLite's write lock."""
+    """Read from one snapshot of the database during the block. `atomic` would take SQLite's write lock."""
     begin = (
         "BEGIN DEFERRED"
         if connection.vendor == "sqlite"
@@ -120,7 +118,8 @@ def _write_tables(archive: ZipFile, progress: Progress) -> Manifest:
         with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as lines:
             for rows in _batches(model, columns[table]):
                 lines.write("".join(json.dumps(row, default=as_json) + "\n" for row in rows).encode())
-                progress(done := done + len(rows), total)
+                done += len(rows)
+                progress(done, total)
     return Manifest(
         written_by=version("onlooker"),
         written_at=timezone.now(),

@@ -32,9 +32,9 @@ HANDLERS = {
     "fit": "studies.results.fitting:run_fit",
     "plan": "studies.results.planning:run_plan",
 }
-"""Each is a function of `progress` and the job's arguments. Running it twice must leave one result.
+"""The path of each job's function, which takes `progress` and the job's arguments. The domains add their own.
 
-The domains add their own.
+Running a job twice must leave one result.
 """
 
 # Ringing happens on this thread, so that a broker that is down never holds up a request.
@@ -71,19 +71,19 @@ def enqueue(
 
 
 def cancel(job: Job) -> None:
-    """With any other that does the same work. A running job stops when it next reports progress."""
+    """Cancel the job and any other that does the same work. A running job stops when it next reports progress."""
     Job.objects.filter(key=job.key, status__in=Job.ACTIVE).update(
         status=Job.Status.CANCELLED, ended_at=timezone.now()
     )
 
 
 def dismiss(job: Job) -> None:
-    """Takes a failure off the pages that show it. The list of jobs keeps its cause."""
+    """Take a failed job off the pages that show it. The list of jobs keeps its cause."""
     Job.objects.filter(pk=job.pk, status=Job.Status.FAILED).update(status=Job.Status.CANCELLED)
 
 
 def worth_showing(among: QuerySet[Job]) -> list[Job]:
-    """Those under way, and failures that have been neither dismissed nor tried since. Oldest first."""
+    """Return, oldest first, the active jobs and the failed ones that were neither dismissed nor tried since."""
     newest: dict[str, Job] = {}
     for job in among[:RECENT_JOBS]:
         newest.setdefault(job.key, job)
@@ -91,7 +91,7 @@ def worth_showing(among: QuerySet[Job]) -> list[Job]:
 
 
 def retry(job: Job) -> None:
-    """`attempts` goes on counting, so that an old attempt that is still winding down stays disowned."""
+    """Queue a failed or cancelled job again. `attempts` goes on counting, so an old attempt can write nothing more."""
     ended_badly = Job.objects.filter(pk=job.pk, status__in=[Job.Status.FAILED, Job.Status.CANCELLED])
     if ended_badly.filter(max_attempts__gt=0).update(
         status=Job.Status.QUEUED,
@@ -109,7 +109,7 @@ def latest(name: str, **arguments: Any) -> Job | None:
 
 
 def in_demand() -> list[str]:
-    """Return the queues that need a worker now, of the two that have none while they are idle."""
+    """Return which of the queues `clips` and `language` need a worker now. They have none while they are idle."""
 
     def has_job(queue: str, status: str) -> bool:
         return Job.objects.filter(queue=queue, status=status).exists()
@@ -124,12 +124,13 @@ def in_demand() -> list[str]:
 
 
 def ring(job: Job) -> None:
+    """Ask the broker to wake a worker for the job, once the transaction commits."""
     job_id, queue = job.pk, job.queue
     transaction.on_commit(lambda: _doorbell.submit(_send, job_id, queue))
 
 
 def declare_queues() -> None:
-    """Before the workers start, or they race each other to create the SQLite broker's tables."""
+    """Create the broker's queues before the workers start, or they would race to create SQLite's tables."""
     try:
         with current_app.connection_for_write() as broker:
             for queue in QUEUES:

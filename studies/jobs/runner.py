@@ -1,7 +1,4 @@
-"""Claiming a job and running it, in a worker or in a command.
-
-Sending again the jobs whose doorbell was lost or whose worker died.
-"""
+"""Claiming and running a job, in a worker or in a command, and requeueing those that were lost."""
 
 import logging
 import os
@@ -22,12 +19,16 @@ from studies.catalog import job_handlers
 from studies.jobs.queue import HANDLERS, ring
 from studies.models import Job
 
+logger = logging.getLogger(__name__)
+
+PROGRESS_INTERVAL_S = 0.5
 HEARTBEAT_S = 3.0
 STALE_AFTER = timedelta(seconds=30)
 RING_AGAIN_AFTER = timedelta(seconds=10)
 
 
 def sweep() -> None:
+    """Requeue the jobs whose worker has gone silent, and ring again for those that have waited too long."""
     now = timezone.now()
     silent = Job.objects.filter(status=Job.Status.RUNNING, signalled_at__lt=now - STALE_AFTER)
     if silent.exists():
@@ -47,11 +48,6 @@ def release(running: QuerySet[Job], cause: str) -> None:
     running.update(status=Job.Status.QUEUED, done=0)
 
 
-logger = logging.getLogger(__name__)
-
-PROGRESS_INTERVAL_S = 0.5
-
-
 class JobStoppedError(Exception):
     """The job was cancelled, or has been given to another worker."""
 
@@ -61,7 +57,7 @@ class FinalError(InputError):
 
 
 def run(job_id: int, watch: Progress | None = None) -> bool:
-    """Run the job if it is still waiting. Returns whether this call was the one to claim it."""
+    """Run the job if it is still waiting. Return whether this call was the one to claim it."""
     job = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).first()
     if job is None:
         return False
@@ -105,7 +101,7 @@ def run(job_id: int, watch: Progress | None = None) -> bool:
 
 
 def finish(job: Job, watch: Progress | None = None) -> None:
-    """Run the job here, or wait for the worker that has it. Raises InputError unless it succeeds."""
+    """Run the job here, or wait for the worker that has it. Raise InputError unless it succeeds."""
     while True:
         claimed = run(job.pk, watch)
         job.refresh_from_db()

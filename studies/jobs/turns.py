@@ -11,7 +11,7 @@ from models_engine.progress import Progress
 
 @contextmanager
 def turn(name: str, progress: Progress) -> Iterator[None]:
-    """A command and a worker may both want it. The one that waits can still be cancelled."""
+    """Hold the site-wide lock of this name during the block. A job that waits for it can still be cancelled."""
     lock = FileLock(settings.ONLOOKER_HOME / f"{name}.lock")
     while not lock.is_locked:
         progress(0, 1)

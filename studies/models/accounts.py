@@ -12,7 +12,7 @@ class User(AbstractUser):
 
 
 class ApiToken(models.Model):
-    """Lets a script read what its owner can. Only its hash is stored."""
+    """A secret that lets a script read what its owner can. Only its hash is stored."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     name = models.CharField(max_length=100, help_text="What it is for, such as “analysis laptop”.")

@@ -132,5 +132,5 @@ class Visit(models.Model):
             self.duration_s = round((now - self.started_at).total_seconds())
 
     def step_at(self, position: int) -> tuple[Block, Step]:
-        """Positions count from 1."""
+        """Return the block and the step at a position of the visit's plan, counted from 1."""
         return self.version.design.at(self.plan[position - 1])

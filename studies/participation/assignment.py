@@ -1,4 +1,4 @@
-"""Places: who holds one, and which a newcomer gets."""
+"""Assigning a newcomer to a condition and to scenarios, by counting the visits that hold a place."""
 
 import json
 import random
@@ -18,12 +18,12 @@ from studies.models.design import load_design
 
 
 def held_since(study: Study) -> datetime:
-    """A visit that has been still since before this has lost its place, though it may finish."""
+    """Return the time before which an idle visit has lost its place. Such a visit may still finish."""
     return timezone.now() - timedelta(minutes=study.place_held_minutes)
 
 
 def _holders(study: Study, pool: Pool) -> QuerySet[Visit]:
-    """Valid finishers, and people who are still active."""
+    """Return the visits that hold a place: valid finishers, and people who are still active."""
     active = Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study))
     return study.visits.filter(
         Q(outcome=Outcome.COMPLETE) | active, pool=pool, excluded=False, withdrawn_at=None, place_freed=False
@@ -35,21 +35,25 @@ def places_taken(study: Study, pool: Pool) -> Counter[str]:
 
 
 def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
-    """Over all versions, as a newcomer to the condition finds them. Lock the study to take any."""
+    """Count the holders of each scenario over all versions, for a newcomer to the condition.
+
+    Lock the study first if the counts will decide what someone is dealt.
+    """
     holders = list(_holders(study, pool).values_list("pk", "pseudonym", "condition", "outcome"))
-    hands = _hands_seen(study.pk, pool)
-    if unseen := [pk for pk, pseudonym, _, _ in holders if pseudonym not in hands]:
+    dealt = _dealt_scenarios(study.pk, pool)
+    unseen = [pk for pk, pseudonym, _, _ in holders if pseudonym not in dealt]
+    if unseen:
         since = study.visits.filter(pool=pool, pk__gte=min(unseen))
-        # Decoded one at a time, since thousands of plans at once would set off the garbage collector.
+        # They are decoded one at a time, since thousands of plans at once would set off the garbage collector.
         plans = since.values_list("pseudonym", "version__content", Cast("plan", TextField()))
         for pseudonym, content_hash, plan in plans:
             openings = _openings(content_hash)
-            hands[pseudonym] = [
+            dealt[pseudonym] = [
                 openings[place] for place in map(tuple, json.loads(plan)) if place in openings
             ]
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for _, pseudonym, their_condition, outcome in holders:
-        groups[their_condition, outcome] += hands.get(pseudonym, ())
+        groups[their_condition, outcome] += dealt.get(pseudonym, ())
     here: Counter[str] = Counter()
     overall: Counter[str] = Counter()
     finished: Counter[str] = Counter()
@@ -64,14 +68,14 @@ def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
 
 
 @lru_cache(maxsize=32)
-def _hands_seen(study_id: int, pool: Pool) -> dict[str, list[str]]:
-    """Each visit's scenarios, by its pseudonym. A plan never changes, and reading all would hold the lock long."""
+def _dealt_scenarios(study_id: int, pool: Pool) -> dict[str, list[str]]:
+    """Return the cache of each visit's scenarios, by pseudonym. Reading every plan would hold the lock too long."""
     return {}
 
 
 @lru_cache(maxsize=32)
 def _openings(content_hash: str) -> dict[Place, str]:
-    """Each scenario, by the place of its first step."""
+    """Return the id of each scenario of a design, by the place of its first step."""
     return {
         (index, scenario[0]): scenario_id
         for index, block in enumerate(load_design(content_hash).blocks)
@@ -80,7 +84,10 @@ def _openings(content_hash: str) -> dict[Place, str]:
 
 
 def emptiest_condition(study: Study, pool: Pool, conditions: Sequence[str], rng: random.Random) -> str | None:
-    """By the share of its quota that is taken. None if all are full. Lock the study to take the place."""
+    """Return the condition with the smallest share of its quota taken, or None if all are full.
+
+    Lock the study first if someone will be given the place.
+    """
     taken = places_taken(study, pool)
     quotas = {key: study.quotas[key] for key in conditions if key in study.quotas and pool is Pool.REAL}
     # A condition with no limit keeps pace with the largest that has one.
@@ -90,7 +97,8 @@ def emptiest_condition(study: Study, pool: Pool, conditions: Sequence[str], rng:
         for key in conditions
         if key not in quotas or taken[key] < quotas[key]
     }
-    return rng.choice([key for key, share in shares.items() if share == min(shares.values())] or [None])
+    emptiest = [key for key, share in shares.items() if share == min(shares.values())]
+    return rng.choice(emptiest) if emptiest else None
 
 
 def has_lost_its_place(visit: Visit) -> bool:

@@ -21,7 +21,7 @@ from studies.participation.requests import Arrival, RefusalError
 from studies.recruiting import EXITS, MTURK_PREVIEW, platform_study
 
 MAX_ARRIVALS_A_MINUTE = 3000
-"""For each study, and not for each address: none is kept, and a classroom shares one."""
+"""The limit is for each study, since network addresses are not kept and a classroom shares one."""
 
 _RNG = random.SystemRandom()
 
@@ -37,13 +37,13 @@ TURNED_AWAY = {
 
 
 def keyed_hash(pool: Pool, *, platform_id: str = "", entry_key: str = "") -> str:
-    """The same in every study, so that one study can bar another's participants."""
+    """Return the hash that recognises a person. It is the same in every study, so one can bar another's people."""
     who = f"platform:{platform_id.strip().casefold()}" if platform_id else f"browser:{entry_key}"
     return salted_hmac("onlooker.identity", f"{pool}:{who}", algorithm="sha256").hexdigest()
 
 
 def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
-    """This person's visit, and whether it is new."""
+    """Return this person's visit, and whether it is new. It is None if they only asked whether they may begin."""
     study = Study.objects.select_related("live").filter(slug=slug).first()
     if study is None:
         raise RefusalError("no_such_study", "There is no study at this link.")
@@ -53,12 +53,12 @@ def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
     person = keyed_hash(entry.pool, platform_id=platform_id, entry_key=arrival.entry_key)
     known = study.identities.select_related("visit").filter(keyed_hash=person).first()
     if known and (known.visit or known.erased):
-        return _returning(known, fields), False
+        return _returning_visit(known, fields), False
 
     if known is None and is_real:
         _check_the_rate(study)
     version = _version_for(study, entry.pool)
-    reason = _obstacle(study, person, arrival) if is_real else ""
+    reason = _why_turned_away(study, person, arrival) if is_real else ""
     if not reason and arrival.begin:
         newcomer = Identity(study=study, keyed_hash=person, platform_id=platform_id, platform_fields=fields)
         admitted = _admit(newcomer, version, entry, arrival)
@@ -69,15 +69,15 @@ def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
         reason = "study_full"
 
     # In another tab, this very person may just have taken the last place.
-    if reason and (meanwhile := _having_begun(study, person)):
-        return _returning(meanwhile, fields), False
+    if reason and (meanwhile := _identity_if_begun(study, person)):
+        return _returning_visit(meanwhile, fields), False
     if is_real:
         _count_arrival(study, person, known, reason)
     if reason:
         message = study.wording.say(TURNED_AWAY[reason], size=_smallest_screen(study))
         code = study.recruiting.code_for(reason)
-        end = ending(study, reason, code, platform_id, fields) if reason in EXITS else None
-        raise RefusalError(reason, message, end)
+        end = ending(version, reason, code, study.recruiting.way_back(reason, code, platform_id, fields))
+        raise RefusalError(reason, message, end if reason in EXITS else None)
     return None, False
 
 
@@ -107,22 +107,19 @@ def _read_link(study: Study, arrival: Arrival) -> tuple[str, dict[str, str]]:
         raise RefusalError("bad_link", str(error)) from error
 
 
-def _having_begun(study: Study, person: str) -> Identity | None:
+def _identity_if_begun(study: Study, person: str) -> Identity | None:
     return study.identities.filter(Q(visit__isnull=False) | Q(erased=True), keyed_hash=person).first()
 
 
-def _returning(identity: Identity, fields: dict[str, str]) -> Visit:
+def _returning_visit(identity: Identity, fields: dict[str, str]) -> Visit:
     if identity.visit is None:
         message = gettext_noop("You have already taken part in this study.")
         raise RefusalError("already_taken", identity.study.wording.say(message))
     # Someone who returns a task and accepts it again has a new submission, and that is the one to pay.
     # But a visit that has ended belongs to the platform's study that it was taken under.
     is_of_another_study = platform_study(identity.platform_fields) not in ("", platform_study(fields))
-    if (
-        fields
-        and fields != identity.platform_fields
-        and not (is_of_another_study and identity.visit.ended_at)
-    ):
+    keeps_its_submission = is_of_another_study and identity.visit.ended_at
+    if fields and fields != identity.platform_fields and not keeps_its_submission:
         unless_erased = Identity.objects.filter(pk=identity.pk, erased=False)
         unless_erased.update(platform_fields=identity.platform_fields | fields)
     return identity.visit
@@ -143,7 +140,7 @@ def _why_shut(study: Study) -> str:
     return "paused" if study.intake == Intake.PAUSED else "not_open"
 
 
-def _obstacle(study: Study, person: str, arrival: Arrival) -> str:
+def _why_turned_away(study: Study, person: str, arrival: Arrival) -> str:
     if not study.is_open:
         return _why_shut(study)
     took_part = Q(erased=True) | Q(visit__steps_done__gt=0) & ~Q(visit__outcome=Outcome.NO_CONSENT)
@@ -154,7 +151,10 @@ def _obstacle(study: Study, person: str, arrival: Arrival) -> str:
 
 
 def _count_arrival(study: Study, person: str, known: Identity | None, turned_away: str) -> None:
-    """With no lock, so neither statement may touch a visit that this person began meanwhile in another tab."""
+    """Record that someone arrived without beginning a visit, and any reason why they were turned away.
+
+    It takes no lock, so neither statement may touch a visit that this person began meanwhile in another tab.
+    """
     if known is None:
         arrived = Identity(study=study, keyed_hash=person, turned_away=turned_away)
         Identity.objects.bulk_create([arrived], ignore_conflicts=True)
@@ -172,12 +172,15 @@ def _free_condition(study: Study, version: Version, entry: EntryPass) -> str | N
 def _admit(
     newcomer: Identity, version: Version, entry: EntryPass, arrival: Arrival
 ) -> tuple[Visit, bool] | str:
-    """As `enrol`, or why not. People who arrive together take turns here, so it does as little as it can."""
+    """Give the newcomer a place, and return their visit and whether it is new, or else the reason for refusal.
+
+    People who arrive together take turns here, so it does as little as it can.
+    """
     with transaction.atomic():
         # During the wait, the study may have been closed, published again or given other quotas.
         study = newcomer.study.locked()
-        if meanwhile := _having_begun(study, newcomer.keyed_hash):
-            return _returning(meanwhile, newcomer.platform_fields), False
+        if meanwhile := _identity_if_begun(study, newcomer.keyed_hash):
+            return _returning_visit(meanwhile, newcomer.platform_fields), False
         if entry.pool is Pool.REAL and not study.is_open:
             return _why_shut(study)
         if entry.pool is not Pool.PREVIEW and study.live_id != version.pk:

@@ -23,7 +23,7 @@ class EntryPass(NamedTuple):
 def issue_pass(
     study: Study, pool: Pool, condition: str = "", first_block: int = 0, by: User | None = None
 ) -> str:
-    """It is good only while the researcher who asked for it may see the study."""
+    """Return a signed pass into a pool. It is good only while the researcher `by` may see the study."""
     return _signer(study).sign(f"{pool.value}.{condition}.{first_block}" + (f".{by.pk}" if by else ""))
 
 
@@ -42,19 +42,20 @@ def read_pass(study: Study, entry_pass: str) -> EntryPass:
 
 
 def media_key(visit: Visit, position: int) -> str:
-    """An image or a video cannot send the token's header. This may go in a URL, since it cannot answer."""
+    """Return a key to a step's files, for URLs, since an image cannot send the token. The key cannot submit answers."""
     return signing.Signer(salt=_MEDIA_SALT, sep=".").sign(f"{visit.pseudonym}-{position}")
 
 
 def visit_for_media_key(key: str) -> tuple[Visit, int]:
-    """The visit, and a position that it has reached or may load ahead."""
+    """Return the key's visit and position. A step that the visit may not load yet is refused."""
     try:
         pseudonym, position = signing.Signer(salt=_MEDIA_SALT, sep=".").unsign(key).split("-")
         visit = Visit.objects.select_related("version").get(pseudonym=pseudonym, withdrawn_at=None)
     except (signing.BadSignature, Visit.DoesNotExist) as error:
         raise RefusalError("no_such_media", "There is nothing at this address.") from error
-    reached = visit.steps_done + 1
-    if not 1 <= int(position) <= min(reached, len(visit.plan)) + may_load_ahead(visit, reached):
+    reached = min(visit.steps_done + 1, len(visit.plan))
+    last_allowed = reached + 1 if may_load_ahead(visit, reached) else reached
+    if not 1 <= int(position) <= last_allowed:
         raise RefusalError("no_such_media", "There is nothing at this address.")
     return visit, int(position)
 

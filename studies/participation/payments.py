@@ -27,47 +27,52 @@ from studies.recruiting import platform_study
 
 BATCH = 200
 UNFINISHED_RESTORE = "unfinished-restore.json"
-"""In the data folder, until a restore has carried the ledger over."""
+"""A file that stays in the data folder until a restore has carried the ledger over."""
 
 
 def score_visit(visit: Visit, answers: Iterable[tuple[int, int, str]], truths: Truths) -> None:
-    """From the position, the slot and the value of each answer. The visit is not saved."""
-    located = ((*visit.step_at(position), slot, answer) for position, slot, answer in answers)
-    visit.scored_by = truths.name
-    visit.right_answers = sum(
-        bool(is_correct(step.questions[slot], answer, truths.of(block, step, slot)))
-        for block, step, slot, answer in located
-        if block.role is Role.TASK
-    )
+    """Count the visit's right answers in the task, given each answer's position, slot and value. Nothing is saved."""
+    visit.scored_by, visit.right_answers = truths.name, 0
+    for position, slot, answer in answers:
+        block, step = visit.step_at(position)
+        if block.role is Role.TASK and is_correct(step.questions[slot], answer, truths.of(block, step, slot)):
+            visit.right_answers += 1
 
 
 def totals_owed(study: Study, kind: PaymentKind, only: Visit | None = None) -> tuple[int, Decimal]:
-    """How many people, and how much."""
-    _score_anew(study, kind)
-    unpaid = _unpaid(study, kind).filter(**{"pk": only.pk} if only else {})
-    counts = unpaid.values_list("right_answers").annotate(Count("pk"))
-    owed = [
-        (people, amount) for right, people in counts if (amount := _amount(study, kind, right)) is not None
-    ]
-    return sum(people for people, _ in owed), sum((people * amount for people, amount in owed), Decimal(0))
+    """Return how many people are owed this kind of payment, and the total amount."""
+    _rescore_unpaid(study, kind)
+    unpaid = _unpaid(study, kind)
+    if only:
+        unpaid = unpaid.filter(pk=only.pk)
+    people, total = 0, Decimal(0)
+    for right_answers, count in unpaid.values_list("right_answers").annotate(Count("pk")):
+        amount = _amount(study, kind, right_answers)
+        if amount is not None:
+            people += count
+            total += count * amount
+    return people, total
 
 
 def make_batches(study: Study, kind: PaymentKind, *, by: User) -> list[PaymentBatch]:
-    """One for each of the platform's studies, since its bulk forms take one at a time."""
-    # First with no lock, so that there is next to nothing left to score under it.
-    _score_anew(study, kind)
+    """Enter all who are owed into the ledger, in one batch for each platform study, as its bulk forms require."""
+    # Scoring first with no lock leaves next to nothing to score under it.
+    _rescore_unpaid(study, kind)
     with transaction.atomic():
         study = study.locked()
-        _score_anew(study, kind)
+        _rescore_unpaid(study, kind)
         unpaid = _unpaid(study, kind).order_by("pk")
         owed: dict[str, dict[int, Decimal]] = defaultdict(dict)
         nameless = 0
         for identity, right, platform_id, fields, has_own_code in unpaid.values_list(
             "identity", "right_answers", "identity__platform_id", "identity__platform_fields", "has_own_code"
         ):
-            if (amount := _amount(study, kind, right)) is not None:
-                owed[platform_study(fields)][identity] = amount
-                nameless += not (platform_id or has_own_code)
+            amount = _amount(study, kind, right)
+            if amount is None:
+                continue
+            owed[platform_study(fields)][identity] = amount
+            if not (platform_id or has_own_code):
+                nameless += 1
         if not owed:
             raise InputError("Everyone who is owed this is in a batch already.")
         if nameless:
@@ -102,7 +107,7 @@ def platform_studies(study: Study) -> dict[int, list[str]]:
 
 
 def may_have_been_paid(study: Study, kind: PaymentKind) -> bool:
-    """Whether a restore may have lost a batch of this kind, and none has been made since."""
+    """Return whether a restore may have lost a batch of this kind, and none has been made since."""
     if (settings.ONLOOKER_HOME / UNFINISHED_RESTORE).exists():
         return True
     since = study.ledger_gap_at
@@ -111,7 +116,7 @@ def may_have_been_paid(study: Study, kind: PaymentKind) -> bool:
 
 @transaction.atomic
 def void_batch(batch: PaymentBatch, *, by: User | None) -> None:
-    """For one that was never paid. Its people are owed again, at the rates that then hold."""
+    """Delete a batch that was never paid. Its people are owed again, at the rates that then hold."""
     amounts = list(batch.payments.values_list("amount", flat=True))
     action = f"Voided batch {batch}: {len(amounts)} people, {sum(amounts)} {batch.currency}"
     batch.study.audit.create(actor=by, action=action)
@@ -120,15 +125,17 @@ def void_batch(batch: PaymentBatch, *, by: User | None) -> None:
 
 
 def batches_with_withheld(study: Study, only: Visit | None = None) -> list[PaymentBatch]:
-    """Those that name someone whose pay was withheld afterwards."""
-    withheld = study.visits.filter(pay_withheld=True, **({"pk": only.pk} if only else {}))
+    """Return the batches that name someone whose pay was withheld after the batch was made."""
+    withheld = study.visits.filter(pay_withheld=True)
+    if only:
+        withheld = withheld.filter(pk=only.pk)
     return list(study.batches.filter(payments__identity__visit__in=withheld).distinct().order_by("pk"))
 
 
 def batch_file(batch: PaymentBatch, *, by: User) -> str:
-    """As Prolific's bulk forms take it: an id to a line, and for a bonus `id,amount`.
+    """Return the batch as Prolific's bulk forms take it: an id to a line, and for a bonus `id,amount`.
 
-    Someone who came by an open link has only their completion code. Someone who was erased is left out.
+    Someone who came by an open link is named by their completion code. Someone who was erased is left out.
     """
     batch.study.audit.create(actor=by, action=f"Downloaded the ids of batch {batch}")
     payments = batch.payments.filter(identity__erased=False).order_by("pk")
@@ -149,20 +156,20 @@ def set_pay_withheld(visit: Visit, withheld: bool, *, by: User, reason: str) -> 
 
 
 def _unpaid(study: Study, kind: PaymentKind) -> QuerySet[Visit]:
-    """Finishers who are in no batch of this kind yet. Exclusion from the analysis has no bearing on it."""
+    """Return the finishers who are in no batch of this kind yet, even if they are excluded from the analysis."""
     finishers = study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE, pay_withheld=False)
     return finishers.exclude(pk__in=study.visits.filter(identity__payments__kind=kind).values("pk"))
 
 
 def _amount(study: Study, kind: PaymentKind, right_answers: int) -> Decimal | None:
-    """None for no bonus. A finisher is approved even if that pays nothing."""
+    """Return what a finisher is owed, or None for a bonus of zero. An approval is owed even if it pays nothing."""
     if kind == PaymentKind.APPROVAL:
         return study.base_pay
     return min(study.bonus_per_correct * right_answers, study.bonus_cap) or None
 
 
-def _score_anew(study: Study, kind: PaymentKind) -> None:
-    """Those who finished before a right answer was corrected."""
+def _rescore_unpaid(study: Study, kind: PaymentKind) -> None:
+    """Count again the right answers of unpaid finishers who were scored before a right answer was corrected."""
     if kind != PaymentKind.BONUS:
         return
     truths = truths_of(study)

@@ -2,6 +2,7 @@
 
 import operator
 from collections import Counter
+from collections.abc import Iterator
 from itertools import starmap
 from typing import Any
 
@@ -13,7 +14,7 @@ from studies.rules import Rules
 
 HASTY_RT_MS = 500
 HASTY_SHARE = 1 / 3
-"""Of the duration that the study announces."""
+"""A finish is flagged as quick below this share of the duration that the study announces."""
 MANY_ABSENCES = 5
 MANY_STALLS = 5
 MANY_REPLAYS = 30
@@ -23,13 +24,12 @@ COMPARISONS = {"exact": operator.eq, "gte": operator.ge, "lt": operator.lt}
 
 
 def flags_of(visit: Visit, announced_minutes: int) -> list[str]:
-    def holds(lookup: str, limit: Any) -> bool:
+    def matches(lookup: str, limit: Any) -> bool:
         field, _, comparison = lookup.partition("__")
-        return getattr(visit, field) is not None and COMPARISONS[comparison or "exact"](
-            getattr(visit, field), limit
-        )
+        value = getattr(visit, field)
+        return value is not None and COMPARISONS[comparison or "exact"](value, limit)
 
-    return [flag for flag, tests in _flags(announced_minutes).items() if all(starmap(holds, tests.items()))]
+    return [flag for flag, tests in _flags(announced_minutes).items() if all(starmap(matches, tests.items()))]
 
 
 def count_flags(visits: QuerySet[Visit], announced_minutes: int) -> Counter[str]:
@@ -37,11 +37,11 @@ def count_flags(visits: QuerySet[Visit], announced_minutes: int) -> Counter[str]
     counts = visits.aggregate(
         **{f"flag{n}": Count("pk", filter=Q(**tests)) for n, tests in enumerate(flags.values())}
     )
-    return +Counter(dict(zip(flags, counts.values(), strict=True)))
+    return Counter({flag: count for flag, count in zip(flags, counts.values(), strict=True) if count})
 
 
 def _flags(announced_minutes: int) -> dict[str, dict[str, Any]]:
-    """As lookups, which both the database and Python can test."""
+    """Return each flag's conditions as Django lookups, which both the database and Python can test."""
     return {
         "failed a check": {"failed_checks__gte": 1},
         "quick answers": {"median_rt_ms__lt": HASTY_RT_MS},
@@ -55,40 +55,37 @@ def _flags(announced_minutes: int) -> dict[str, dict[str, Any]]:
     }
 
 
-def broken_rules(visit: Visit, rules: Rules) -> list[str]:
-    broken = {
-        f"{visit.failed_checks} failed checks": rules.failed_checks
-        and visit.failed_checks >= rules.failed_checks,
-        f"finished in {visit.duration_s} s": rules.min_minutes
-        and visit.duration_s is not None
-        and visit.duration_s < rules.min_minutes * 60,
-        f"took {visit.duration_s} s": rules.max_minutes
-        and visit.duration_s is not None
-        and visit.duration_s > rules.max_minutes * 60,
-        f"a median response time of {visit.median_rt_ms} ms": rules.min_median_rt_ms
-        and visit.median_rt_ms is not None
-        and visit.median_rt_ms < rules.min_median_rt_ms,
-        f"left the page {visit.focus_lost} times": rules.focus_lost and visit.focus_lost >= rules.focus_lost,
-        "pasted text": rules.pasted and visit.pastes,
-        "an automated browser": rules.automated and visit.automated,
-    }
-    return [reason for reason, is_broken in broken.items() if is_broken]
+def broken_rules(visit: Visit, rules: Rules) -> Iterator[str]:
+    """Yield, in words, each way in which the visit breaks the rules for exclusion."""
+    duration_s, rt_ms = visit.duration_s, visit.median_rt_ms
+    if rules.failed_checks and visit.failed_checks >= rules.failed_checks:
+        yield f"{visit.failed_checks} failed checks"
+    if rules.min_minutes and duration_s is not None and duration_s < rules.min_minutes * 60:
+        yield f"finished in {duration_s} s"
+    if rules.max_minutes and duration_s is not None and duration_s > rules.max_minutes * 60:
+        yield f"took {duration_s} s"
+    if rules.min_median_rt_ms and rt_ms is not None and rt_ms < rules.min_median_rt_ms:
+        yield f"a median response time of {rt_ms} ms"
+    if rules.focus_lost and visit.focus_lost >= rules.focus_lost:
+        yield f"left the page {visit.focus_lost} times"
+    if rules.pasted and visit.pastes:
+        yield "pasted text"
+    if rules.automated and visit.automated:
+        yield "an automated browser"
 
 
 def judge_by_rules(visit: Visit, rules: Rules, by: User | None = None) -> bool:
-    """Returns whether that changed anything. A researcher's own decision stands."""
-    reasons = broken_rules(visit, rules)
+    """Exclude or include a visit by the rules, unless a researcher has decided. Return whether it changed."""
+    reasons = list(broken_rules(visit, rules))
+    if visit.judged_by_hand or visit.excluded == bool(reasons):
+        return False
     reason = f"By rule: {', '.join(reasons)}" if reasons else "It breaks no rule now"
-    return (
-        not visit.judged_by_hand
-        and visit.excluded != bool(reasons)
-        and _set_excluded(visit, bool(reasons), by, reason)
-    )
+    return _set_excluded(visit, bool(reasons), by, reason)
 
 
 @transaction.atomic
 def set_rules(study: Study, rules: Rules, *, by: User) -> int:
-    """They apply to past finishers too, in both directions. Returns how many that moved."""
+    """Save the rules and apply them to past finishers. Return how many were newly excluded or included."""
     study.rules_document = rules.model_dump(mode="json") | {"format_version": 1}
     study.save(update_fields=["rules_document"])
     finishers = study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE).defer("plan")
@@ -97,7 +94,7 @@ def set_rules(study: Study, rules: Rules, *, by: User) -> int:
 
 @transaction.atomic
 def set_excluded(visit: Visit, excluded: bool, *, by: User, reason: str) -> None:
-    """Exclusion keeps the answers, takes them out of the report, and frees the place."""
+    """Exclude or include a visit by hand. An excluded visit keeps its answers, but not its place."""
     Visit.objects.filter(pk=visit.pk).update(judged_by_hand=True)
     _set_excluded(visit, excluded, by, reason)
 

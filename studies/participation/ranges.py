@@ -13,7 +13,7 @@ _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.ASCII)
 
 
 def ranged_response(request: HttpRequest, path: Path, content_type: str) -> HttpResponseBase:
-    """ "From here on" gets a part, and the browser asks for the next."""
+    """Send the file or the range asked for. A range with no end gets one part, and the browser asks for the next."""
     if not path.is_file():
         raise Http404
     size, headers = path.stat().st_size, {"Content-Type": content_type, "Accept-Ranges": "bytes"}
@@ -21,11 +21,12 @@ def ranged_response(request: HttpRequest, path: Path, content_type: str) -> Http
     start, stop, status = 0, size, 200
     if asked and any(asked.groups()):
         first, last = asked.groups()
-        start = int(first) if first else max(size - int(last), 0)
-        stop, status = (
-            min(size, int(last) + 1 if first and last else start + OPEN_RANGE_BYTES if first else size),
-            206,
-        )
+        status = 206
+        if first:
+            start = int(first)
+            stop = min(size, int(last) + 1 if last else start + OPEN_RANGE_BYTES)
+        else:
+            start = max(size - int(last), 0)
         if start >= stop:
             return HttpResponse(status=416, headers=headers | {"Content-Range": f"bytes */{size}"})
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"

@@ -15,7 +15,7 @@ class RefusalError(Exception):
         super().__init__(message)
         self.code = code
         self.end = end
-        """For someone who is turned away: their way back to the platform."""
+        """The last screen, with the way back to the platform, for someone who is turned away."""
 
 
 MAX_COUNT = 2**31 - 1
@@ -33,7 +33,7 @@ Storable = AfterValidator(_storable)
 
 
 class Request(BaseModel):
-    """Keys that it does not know are ignored, so that a page which was loaded before an upgrade still works."""
+    """A request's body. Unknown keys are ignored, so that a page which was loaded before an upgrade still works."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 

@@ -1,8 +1,6 @@
-"""Storing a step's answers: all of them or none, once, and in order.
+"""Storing a step's answers (all or none, once, and in order), and the other events that the browser reports.
 
-The three statements that store a step. They are plain SQL, since composing them was half of a request's work.
-
-What the browser reports about a visit, other than answers.
+The three statements that store a step are plain SQL, since composing them was half of a request's work.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -26,20 +24,25 @@ from studies.participation.quality import judge_by_rules
 from studies.participation.requests import MAX_COUNT, RefusalError, Submission
 from studies.participation.screens import screen_after
 
+SHORTEST_HOLD = timedelta(minutes=1)
+COUNTERS = ("replays", "focus_lost", "stalls", "pastes")
+OF_THE_STEP = ("attempt", "submit_ms", "replays", "focus_lost", "stalls")
+MAX_BROWSER_EVENTS = 1000
+
 _VISIT_FIELDS = Visit._meta.fields
 _VISIT_COLUMNS = [field.attname for field in _VISIT_FIELDS]
 _VERSION_COLUMNS = ["id", "number", "content_id"]
 
 
-def select_visit(token: str, *, lock: bool) -> Visit | None:
-    """With enough of its version to reach the design."""
+def find_visit(token: str, *, lock: bool = False) -> Visit:
+    """Return the token's visit, with enough of its version to reach the design."""
     sql, converters = _selection(lock)
     database = connections["default"]
     with database.cursor() as cursor:
         cursor.execute(sql, [token])
         found = cursor.fetchone()
     if found is None:
-        return None
+        raise RefusalError("no_such_visit", "This link does not belong to a visit.")
     row = list(found)
     for index, convert, column in converters:
         row[index] = convert(row[index], column, database)
@@ -49,7 +52,7 @@ def select_visit(token: str, *, lock: bool) -> Visit | None:
 
 
 def insert_responses(rows: Sequence[Mapping[str, Any]]) -> None:
-    """Every row names the same columns, which are all but the id."""
+    """Insert the answers in one statement. Every row must name the same columns, which are all but the id."""
     if rows:
         slots = f"({', '.join(['%s'] * len(rows[0]))})"
         columns = ", ".join(f'"{name}"' for name in rows[0])
@@ -79,7 +82,7 @@ def _fields(model: type[Model]) -> dict[str, Field]:
 
 @cache
 def _selection(lock: bool) -> tuple[str, list[tuple[int, Callable[..., Any], Any]]]:
-    """The SQL, and what the ORM would do to each column that it returns."""
+    """Return the SQL that selects a visit by its token, and the ORM's converters for the columns."""
     names = [f'visit."{name}"' for name in _VISIT_COLUMNS] + [
         f'version."{name}"' for name in _VERSION_COLUMNS
     ]
@@ -99,20 +102,8 @@ def _selection(lock: bool) -> tuple[str, list[tuple[int, Callable[..., Any], Any
     return sql, converters
 
 
-SHORTEST_HOLD = timedelta(minutes=1)
-COUNTERS = ("replays", "focus_lost", "stalls", "pastes")
-OF_THE_STEP = ("attempt", "submit_ms", "replays", "focus_lost", "stalls")
-
-
-def find_visit(token: str, *, lock: bool = False) -> Visit:
-    visit = select_visit(token, lock=lock)
-    if visit is None:
-        raise RefusalError("no_such_visit", "This link does not belong to a visit.")
-    return visit
-
-
 def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
-    """Returns the screen that follows the step. A repeat of a stored step gets the same screen again."""
+    """Store a step's answers, and return the next screen. A repeat of a stored step gets the same screen again."""
     with transaction.atomic():
         visit = find_visit(token, lock=True)
         sent, due = (position, submission.attempt), (visit.steps_done + 1, visit.failed_tries + 1)
@@ -120,9 +111,10 @@ def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
             values = _repeated(visit, position, submission)
         elif visit.outcome != Outcome.UNDER_WAY:
             raise RefusalError("visit_ended", "This visit has ended.")
+        elif position != visit.steps_done + 1:
+            raise RefusalError("out_of_order", f"The next step is {due[0]}, not {position}.")
         elif sent != due:
-            what, index = ("step", 0) if position != due[0] else ("attempt", 1)
-            raise RefusalError("out_of_order", f"The next {what} is {due[index]}, not {sent[index]}.")
+            raise RefusalError("out_of_order", f"The next attempt is {due[1]}, not {submission.attempt}.")
         else:
             values = _store(visit, position, submission)
     if _must_try_again(visit, position, submission.attempt, values):
@@ -174,18 +166,11 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
     now = timezone.now()
     shared: dict[str, Any] = {"visit_id": visit.pk, "position": position, "answered_at": now}
     shared |= {name: getattr(submission, name) for name in OF_THE_STEP}
-    insert_responses(
-        [
-            shared
-            | {
-                "slot": slot,
-                "item": step.item_ids[slot],
-                "answer": value,
-                "rt_ms": submission.answers[slot].rt_ms if value else None,
-            }
-            for slot, value in enumerate(values)
-        ]
-    )
+    rows = []
+    for slot, value in enumerate(values):
+        rt_ms = submission.answers[slot].rt_ms if value else None
+        rows.append(shared | {"slot": slot, "item": step.item_ids[slot], "answer": value, "rt_ms": rt_ms})
+    insert_responses(rows)
     # The first test spares most steps a query for the study.
     if now - visit.last_active_at >= SHORTEST_HOLD and has_lost_its_place(visit):
         visit.over_quota = True
@@ -197,14 +182,17 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
         visit.failed_tries = submission.attempt
     else:
         visit.steps_done, visit.failed_tries = position, 0
-        if outcome := _take_note(visit, position, values):
-            _end(visit, outcome)
+        if outcome := _apply_step(visit, position, values):
+            visit.end(outcome, now)
+            if outcome == Outcome.COMPLETE:
+                _complete(visit)
+            give_code(visit)
     update_visit(visit.pk, {name: value for name, value in vars(visit).items() if value != before[name]})
     return values
 
 
-def _take_note(visit: Visit, position: int, values: list[str]) -> str | None:
-    """Of consent and of failed checks. Returns the outcome, if this step ends the visit."""
+def _apply_step(visit: Visit, position: int, values: list[str]) -> str | None:
+    """Record consent or a failed attention check on the visit. Return the outcome if this step ends the visit."""
     block, step = visit.step_at(position)
     answered = zip(step.questions, values, strict=True)
     if any(step.declines.get(question.name) == value for question, value in answered):
@@ -221,13 +209,6 @@ def _take_note(visit: Visit, position: int, values: list[str]) -> str | None:
     return Outcome.COMPLETE if position == len(visit.plan) else None
 
 
-def _end(visit: Visit, outcome: str) -> None:
-    visit.end(outcome, visit.last_active_at)
-    if outcome == Outcome.COMPLETE:
-        _complete(visit)
-    give_code(visit)
-
-
 def _complete(visit: Visit) -> None:
     stored = list(visit.responses.filter(attempt=1).values_list("position", "slot", "answer", "rt_ms"))
     if len(stored) != sum(len(visit.version.design.at(place)[1].questions) for place in visit.plan):
@@ -239,9 +220,6 @@ def _complete(visit: Visit) -> None:
     if visit.pool == Pool.REAL:
         judge_by_rules(visit, visit.study.rules)
         score_visit(visit, (row[:3] for row in stored), truths_of(visit.study))
-
-
-MAX_BROWSER_EVENTS = 1000
 
 
 def log_from_browser(visit: Visit, kind: str) -> None:

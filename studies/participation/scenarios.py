@@ -7,29 +7,26 @@ from studies.document import Role
 from studies.models import Visit
 
 POINTS = 10
-"""For a right answer."""
+"""The points that a right answer earns in feedback."""
 
 
 def plays_from(visit: Visit, position: int) -> float:
-    """The cut at which the step before stopped the same stimulus, in the same scenario."""
+    """Return where playback starts: where the step before stopped the same scenario's stimulus, or else 0."""
     step = visit.step_at(position)[1]
     if position == 1 or not step.scenario:
         return 0
     before = visit.step_at(position - 1)[1]
-    if (
-        (before.scenario, before.stimulus) != (step.scenario, step.stimulus)
-        or before.cut is None
-        or before.reveal
-    ):
+    is_the_same = (before.scenario, before.stimulus) == (step.scenario, step.stimulus)
+    if not is_the_same or before.cut is None or before.reveal:
         return 0
     stop = step.stimulus and step.stimulus.span(step.cut, reveal=False)
     return before.cut if stop and before.cut < stop.cut else 0
 
 
 def may_load_ahead(visit: Visit, position: int) -> bool:
-    """Whether the next step's media can reach the browser while this one is open, and give nothing away.
+    """Return whether the next step's media can reach the browser while this one is open, and give nothing away.
 
-    A step that asks nothing has no outcome. Scenarios that are shuffled may come in any order.
+    That holds after a step that asks nothing, and between shuffled scenarios, which may come in any order.
     """
     if not 1 <= position < len(visit.plan):
         return False
@@ -41,18 +38,23 @@ def may_load_ahead(visit: Visit, position: int) -> bool:
 
 
 def feedback_after(visit: Visit, position: int) -> dict[str, Any] | None:
-    if position == 0 or not (told := visit.step_at(position)[0].feedback_after(visit.plan[position - 1][1])):
+    if position == 0:
         return None
-    block_index, lines, total = visit.plan[position - 1][0], [], 0
+    block_index, step_index = visit.plan[position - 1]
+    due = visit.step_at(position)[0].feedback_after(step_index)
+    if not due:
+        return None
+    lines, total = [], 0
     stored = visit.responses.filter(position__lte=position, attempt=1).order_by("position", "slot")
     for at, slot, answer in stored.values_list("position", "slot", "answer"):
         block, step = visit.step_at(at)
         question = step.questions[slot]
-        if not (block.feedback and (truth := step.truths.get(question.name))):
+        truth = step.truths.get(question.name)
+        if not (block.feedback and truth):
             continue
         points = round(POINTS * question.format.credit(answer, truth)) if answer else 0
         total += points
-        if visit.plan[at - 1][0] == block_index and (visit.plan[at - 1][1], slot) in told:
+        if visit.plan[at - 1][0] == block_index and (visit.plan[at - 1][1], slot) in due:
             given, right = map(question.format.in_words, (answer, truth))
             lines.append({"prompt": question.prompt, "answer": given, "truth": right, "points": points})
     return {"position": position, "lines": lines, "most": POINTS, "total": total}

@@ -19,10 +19,10 @@ def current_screen(visit: Visit) -> dict[str, Any]:
 
 
 def screen_after(visit: Visit, steps_done: int, *, failed_tries: int = 0) -> dict[str, Any]:
-    """What follows the first `steps_done` steps, which must be stored: the last one's reveal, then the next.
+    """Return the screen after the first `steps_done` steps, which must be stored: any reveal, then the next step.
 
-    The reveal comes with every reply until the next step is done, so a reload cannot make a person miss
-    what the models are shown.
+    The reveal comes with every reply until the next step is done, so a reload cannot make a person miss what the
+    models are shown.
     """
     if steps_done > visit.steps_done:
         raise ValueError("a screen cannot run ahead of the stored answers")
@@ -40,7 +40,7 @@ def screen_after(visit: Visit, steps_done: int, *, failed_tries: int = 0) -> dic
 
 
 def option_order(visit: Visit, position: int, question: Question) -> list[str] | None:
-    """None unless the options are shuffled. A hash decides, so that it never differs and needs no storing."""
+    """Return this visit's order of the options, or None if they are not shuffled. A hash decides, so none is stored."""
     if not (isinstance(question.format, Options) and question.format.shuffle):
         return None
     where = f"{visit.pseudonym}:{position}:{question.name}:"
@@ -64,7 +64,7 @@ def _step(visit: Visit, position: int, attempt: int) -> dict[str, Any]:
 
 
 def _ahead(visit: Visit, position: int) -> list[str]:
-    """The addresses of the next step's files."""
+    """Return the addresses of the next step's files, if they may be loaded ahead."""
     names = preloaded_names(visit.step_at(position + 1)[1]) if may_load_ahead(visit, position) else ()
     return [f"/api/v1/media/{media_key(visit, position + 1)}/{name}" for name in names]
 

@@ -1,12 +1,9 @@
-"""Bringing places and pay into line with a platform's list of submissions.
-
-A platform's own list of submissions: Prolific's export, or an MTurk-style batch file.
-"""
+"""Bringing places and pay into line with a platform's submissions: Prolific's export, or an MTurk-style batch file."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
@@ -14,7 +11,7 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, read_table
-from studies.models import Event, Outcome, Pool, Settlement, Study, User, Visit
+from studies.models import Event, Identity, Outcome, Pool, Settlement, Study, User, Visit
 from studies.participation.enrolment import keyed_hash
 from studies.recruiting import platform_study
 
@@ -25,7 +22,7 @@ _CODE_COLUMN = re.compile(r"(answer\.)?(survey|completion|confirmation|exit|vali
 
 
 class Standing(IntEnum):
-    """Of someone with several submissions, the highest counts."""
+    """How far a submission has got on the platform. If someone has several, the highest counts."""
 
     GONE = 0
     ACTIVE = 1
@@ -51,11 +48,10 @@ class Submitted(NamedTuple):
 
 
 def read_submissions(data: bytes, name: str) -> list[Submitted]:
-    """The other columns are demographics, and go no further than this."""
+    """Read each row's person, status, code and submission id. The demographics in the file are not kept."""
     table = read_table(data, name, expected=(*PERSON_COLUMNS, *STATUS_COLUMNS, "submission_id"))
-    person, status = (
-        next((each for each in names if each in table), None) for names in (PERSON_COLUMNS, STATUS_COLUMNS)
-    )
+    person = next((column for column in PERSON_COLUMNS if column in table), None)
+    status = next((column for column in STATUS_COLUMNS if column in table), None)
     if not (person and status):
         raise InputError(
             f"{name} needs the columns Participant id and Status, as in Prolific’s export, or WorkerId and "
@@ -69,7 +65,7 @@ def read_submissions(data: bytes, name: str) -> list[Submitted]:
         found = Submitted(
             row[person],
             re.sub(r"[\s_-]+", " ", row[status]).casefold(),
-            _as_meant(row.get(code, "")),
+            _tidied_code(row.get(code, "")),
             row.get("submission_id") or row.get("assignmentid", ""),
         )
         if not found.platform_id:
@@ -80,8 +76,8 @@ def read_submissions(data: bytes, name: str) -> list[Submitted]:
     return submissions
 
 
-def _as_meant(code: str) -> str:
-    """People type it by hand, some with a keyboard's wide letters, or with a full stop."""
+def _tidied_code(code: str) -> str:
+    """Return a code that was typed by hand without wide letters, outer spaces or a full stop."""
     return unicodedata.normalize("NFKC", code).strip(" .")
 
 
@@ -91,7 +87,7 @@ EVENTS = {
     ("place_freed", True): "place_freed",
     ("place_freed", False): "place_restored",
 }
-"""By a visit's field and its new value."""
+"""The kind of event that records each change, by the visit's field and its new value."""
 FIELDS = {event: change for change, event in EVENTS.items()}
 SUMMARIES = {
     "place_freed": "places freed",
@@ -102,7 +98,7 @@ SUMMARIES = {
 
 
 class Finding(Enum):
-    """Each with its heading, and what to do about it."""
+    """How a person's visit and submission compare. Each value is a heading, and advice on what to do."""
 
     NOT_THERE = (
         "Finished here, but not there",
@@ -136,7 +132,7 @@ class Line(NamedTuple):
 class Reconciliation(NamedTuple):
     lines: list[Line]
     elsewhere: int
-    """Finishers of the platform's other studies, which the file does not cover."""
+    """How many finishers came from the platform's other studies, which the file does not cover."""
 
     @property
     def changes(self) -> list[Change]:
@@ -144,44 +140,27 @@ class Reconciliation(NamedTuple):
 
 
 def reconcile(study: Study, submissions: Sequence[Submitted]) -> Reconciliation:
-    """It changes nothing."""
-    real = study.visits.filter(pool=Pool.REAL)
-    visits = list(real.select_related("identity").defer("plan").order_by("pk"))
+    """Compare the platform's submissions with the study's visits, and propose changes. Nothing is saved."""
+    visits = list(study.visits.filter(pool=Pool.REAL).select_related("identity").defer("plan").order_by("pk"))
     by_hash = {visit.identity.keyed_hash: visit for visit in visits}
-    # Someone who came by an open link is known only by their own code, if nobody else gives it.
-    claims = Counter(
-        code for code, _ in {(each.code.casefold(), each.platform_id.casefold()) for each in submissions}
-    )
-    by_code = {
-        code: visit
-        for visit in visits
-        if (code := visit.own_code.casefold()) and claims[code] == 1 and not visit.identity.platform_id
-    }
-    strangers = {identity.keyed_hash: identity for identity in study.identities.filter(visit=None)}
+    by_code = _visits_by_own_code(visits, submissions)
+    without_visit = {identity.keyed_hash: identity for identity in study.identities.filter(visit=None)}
     by_hand = _decided_by_hand(study)
-    lines, matched, arrived = [], set(), False
     people = defaultdict(list)
     for each in submissions:
         people[keyed_hash(Pool.REAL, platform_id=each.platform_id)].append(each)
+
+    lines, matched = [], set()
     for person, own in people.items():
-        of_the_visit = [each for each in own if person in by_hash and _is_of(each, by_hash[person])]
-        each = max(of_the_visit or own, key=lambda each: each.standing)
-        visit = by_hash[person] if of_the_visit else by_code.get(each.code.casefold())
-        stranger = strangers.get(person)
-        arrived |= bool(visit or stranger)
-        if visit is None:
-            finding = _finding(each.standing, is_sent_away=bool(stranger and stranger.turned_away))
-            lines.append(Line(Finding.ERASED if stranger and stranger.erased else finding, each, None, []))
-            continue
-        matched.add(visit)
-        wanted = {"place_freed": each.standing is Standing.GONE}
-        # Someone who has gone there may still finish here, and would then be owed.
-        wanted["pay_withheld"] = each.standing is Standing.GONE or (
-            visit.finished and each.standing is Standing.ACTIVE
-        )
-        finding = _finding(each.standing, visit.finished, visit.outcome != Outcome.UNDER_WAY)
-        lines.append(Line(finding, each, visit, list(_changes(visit, wanted, each.status, by_hand))))
-    if not arrived:
+        of_the_visit = [each for each in own if person in by_hash and _belongs_to(each, by_hash[person])]
+        submitted = max(of_the_visit or own, key=lambda each: each.standing)
+        visit = by_hash[person] if of_the_visit else by_code.get(submitted.code.casefold())
+        if visit:
+            matched.add(visit)
+            lines.append(_line_of_visit(submitted, visit, by_hand))
+        else:
+            lines.append(_line_without_visit(submitted, without_visit.get(person)))
+    if not matched and people.keys().isdisjoint(without_visit):
         raise InputError("Nobody in this file came to this study. Is it the file of another?")
 
     covered = {_task_of(visit) for visit in matched}
@@ -191,26 +170,51 @@ def reconcile(study: Study, submissions: Sequence[Submitted]) -> Reconciliation:
         # With nothing to say which file someone belongs in, their absence from this one holds no pay.
         wanted = {"pay_withheld": True} if _task_of(visit) in covered - {""} else {}
         unlisted = Submitted(visit.identity.platform_id, "not in the file")
-        lines.append(
-            Line(Finding.NOT_THERE, unlisted, visit, list(_changes(visit, wanted, unlisted.status, by_hand)))
-        )
+        changes = _changes(visit, wanted, unlisted.status, by_hand)
+        lines.append(Line(Finding.NOT_THERE, unlisted, visit, changes))
     return Reconciliation(lines, len(absent) - len(missing))
+
+
+def _visits_by_own_code(visits: list[Visit], submissions: Sequence[Submitted]) -> dict[str, Visit]:
+    """Return the visits that came by an open link, by completion code, where just one person submitted that code."""
+    claimants = defaultdict(set)
+    for each in submissions:
+        claimants[each.code.casefold()].add(each.platform_id.casefold())
+    by_code = {visit.own_code.casefold(): visit for visit in visits if not visit.identity.platform_id}
+    return {code: visit for code, visit in by_code.items() if code and len(claimants[code]) == 1}
+
+
+def _line_of_visit(submitted: Submitted, visit: Visit, by_hand: set[tuple[int, str]]) -> Line:
+    has_gone = submitted.standing is Standing.GONE
+    awaits_submission = visit.finished and submitted.standing is Standing.ACTIVE
+    # Pay is held even for an unfinished visit, since someone who has gone there may still finish here.
+    wanted = {"place_freed": has_gone, "pay_withheld": has_gone or awaits_submission}
+    finding = _finding(submitted.standing, visit.finished, is_sent_away=visit.outcome != Outcome.UNDER_WAY)
+    return Line(finding, submitted, visit, _changes(visit, wanted, submitted.status, by_hand))
+
+
+def _line_without_visit(submitted: Submitted, identity: Identity | None) -> Line:
+    if identity and identity.erased:
+        return Line(Finding.ERASED, submitted, None, [])
+    finding = _finding(submitted.standing, is_sent_away=bool(identity and identity.turned_away))
+    return Line(finding, submitted, None, [])
 
 
 @transaction.atomic
 def settle(study: Study, changes: Sequence[Change], *, by: User | None) -> Settlement:
-    """Those that still apply: the researcher may have decided about someone since they were shown."""
+    """Apply the changes that `reconcile` proposed, except for people whom a researcher has decided about since."""
     study.locked()
     by_hand = _decided_by_hand(study)
     visits = dict(study.visits.filter(pool=Pool.REAL).values_list("pseudonym", "pk"))
     settlement = study.settlements.create()
-    done = Counter(
-        change.event
-        for change in changes
-        if (pk := visits.get(change.pseudonym))
-        and (pk, FIELDS[change.event][0]) not in by_hand
-        and _set(pk, *FIELDS[change.event], settlement, by, f"On the platform: {change.status}")
-    )
+    done: Counter[str] = Counter()
+    for change in changes:
+        pk = visits.get(change.pseudonym)
+        field, value = FIELDS[change.event]
+        if pk is None or (pk, field) in by_hand:
+            continue
+        if _set(pk, field, value, settlement, by, f"On the platform: {change.status}"):
+            done[change.event] += 1
     if not done:
         raise InputError("All of that has been done already.")
     settlement.summary = ", ".join(
@@ -227,7 +231,7 @@ def last_settlement(study: Study) -> Settlement | None:
 
 @transaction.atomic
 def undo_settlement(study: Study, settlement_id: int, *, by: User) -> None:
-    """What the researcher has decided since stands."""
+    """Reverse the last settlement, except for people whom a researcher has decided about since."""
     study.locked()
     last = last_settlement(study)
     if last is None or last.pk != settlement_id:
@@ -250,14 +254,12 @@ def _finding(standing: Standing, has_finished: bool = False, is_sent_away: bool 
     return Finding.ACTIVE if standing is Standing.ACTIVE else Finding.GONE
 
 
-def _is_of(submitted: Submitted, visit: Visit) -> bool:
-    """Someone from the pilot may have a submission in the main run too, which is not this visit's."""
+def _belongs_to(submitted: Submitted, visit: Visit) -> bool:
+    """Return whether the submission can be this visit's. Someone from the pilot may have one in the main run too."""
     fields = visit.identity.platform_fields
-    ids = {
-        submitted.submission_id.casefold(),
-        (fields.get("SESSION_ID") or fields.get("assignmentId", "")).casefold(),
-    }
-    return "" in ids or len(ids) == 1
+    here = fields.get("SESSION_ID") or fields.get("assignmentId", "")
+    there = submitted.submission_id
+    return not here or not there or here.casefold() == there.casefold()
 
 
 def _task_of(visit: Visit) -> str:
@@ -267,26 +269,27 @@ def _task_of(visit: Visit) -> str:
 
 def _changes(
     visit: Visit, wanted: dict[str, bool], status: str, by_hand: set[tuple[int, str]]
-) -> Iterator[Change]:
-    """A visit that ended early holds no place, and is owed nothing."""
-    for field, value in wanted.items() if visit.outcome in (Outcome.COMPLETE, Outcome.UNDER_WAY) else ():
-        if getattr(visit, field) != value and (visit.pk, field) not in by_hand:
-            yield Change(visit.pseudonym, EVENTS[field, value], status)
+) -> list[Change]:
+    """Return the changes that give the visit's fields the wanted values, except where a researcher has decided."""
+    # A visit that ended early holds no place, and is owed nothing.
+    if visit.outcome not in (Outcome.COMPLETE, Outcome.UNDER_WAY):
+        return []
+    return [
+        Change(visit.pseudonym, EVENTS[field, value], status)
+        for field, value in wanted.items()
+        if getattr(visit, field) != value and (visit.pk, field) not in by_hand
+    ]
 
 
 def _decided_by_hand(study: Study) -> set[tuple[int, str]]:
-    """The visits whose pay a researcher withheld or restored. So was any that is withheld with no event to say why."""
+    """Return the visit's id and the field's name for each decision on pay that settling up must leave alone."""
     events = Event.objects.filter(visit__study=study, kind__in=("pay_withheld", "pay_restored"))
-    latest = {
-        pk: (kind, settlement)
-        for pk, kind, settlement in events.order_by("pk").values_list("visit", "kind", "settlement")
-    }
-    withheld = study.visits.filter(pay_withheld=True).values_list("pk", flat=True)
-    unexplained = (pk for pk in withheld if latest.get(pk, ("", None))[0] != "pay_withheld")
-    return {
-        (pk, "pay_withheld")
-        for pk in (*unexplained, *(pk for pk, (_, settlement) in latest.items() if not settlement))
-    }
+    latest = {event.visit_id: event for event in events.order_by("pk")}
+    decided = {pk for pk, event in latest.items() if event.settlement_id is None}
+    # Pay that is withheld with no event to say why counts as a researcher's decision too.
+    withheld = set(study.visits.filter(pay_withheld=True).values_list("pk", flat=True))
+    explained = {pk for pk, event in latest.items() if event.kind == "pay_withheld"}
+    return {(pk, "pay_withheld") for pk in decided | (withheld - explained)}
 
 
 def _set(pk: int, field: str, value: bool, settlement: Settlement, by: User | None, reason: str) -> bool:

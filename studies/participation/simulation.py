@@ -30,7 +30,7 @@ RETRY_DELAYS_S = (0.25, 0.5, 1, 2, 4, 8, 8, 8)
 class Tally:
     completed: int
     responses: int
-    """Answers that the server acknowledged."""
+    """The number of answers that the server acknowledged."""
 
 
 def simulate(
@@ -44,14 +44,14 @@ def simulate(
     concurrency: int = 1,
     progress: jobs.Progress,
 ) -> Tally:
-    """A batch that is run again resumes its own visits, and adds none."""
+    """Take simulated participants through the study. A batch that is run again resumes its own visits."""
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise InputError(f"The number of participants must be from 1 to {MAX_PARTICIPANTS}.")
     if not 1 <= concurrency <= MAX_CONCURRENCY:
         raise InputError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}.")
     label = _label_to_follow(study, observer)
     if label and study.live:
-        # Here, so that a model that must first be trained is trained once, and with progress.
+        # A model that must first be trained is trained here, once and with progress.
         complete_run(study.live.runs.get(label=label), progress)
     entry_pass = issue_pass(study, Pool.SIMULATED)
 
@@ -75,7 +75,7 @@ def simulate(
 
 
 def next_seed(study: Study) -> int:
-    """Differs from one cohort to the next, so that a second cohort is no copy of the first."""
+    """Return a seed that differs from one cohort to the next, so that a second cohort is no copy of the first."""
     return study.visits.filter(pool=Pool.SIMULATED).count()
 
 
@@ -100,7 +100,7 @@ def simulate_cohort(progress: jobs.Progress, study_id: int, participants: int, *
 
 
 def _label_to_follow(study: Study, label: str | None) -> str | None:
-    """None if the study has no model, so that every answer is a guess."""
+    """Return the label of the model whose predictions are sampled, or None if every answer must be a guess."""
     runs = live_runs(study)
     labels = [run.label for run in runs]
     if any(run.label == label and was_cancelled(run) for run in runs):
@@ -162,13 +162,14 @@ def _answer(block: Block, step: Step, slot: int, predictions: Predictions, rng: 
         return step.truths[question.name]
     if (prediction := predictions.get(step.item_ids[slot])) is not None:
         return question.format.sample(prediction, rng)
-    while (guess := question.format.guess(rng)) == step.declines.get(question.name):
-        pass
-    return guess
+    while True:
+        guess = question.format.guess(rng)
+        if guess != step.declines.get(question.name):
+            return guess
 
 
 def _post(client: httpx.Client, path: str, body: dict[str, Any], token: str | None = None) -> dict[str, Any]:
-    """Like the player, it repeats a request until the server acknowledges or refuses it."""
+    """Post JSON and return the reply. Like the player, try again until the server acknowledges or refuses it."""
     headers = {"Authorization": f"Visit {token}"} if token else {}
     for delay_s in (*RETRY_DELAYS_S, 0):
         try:
