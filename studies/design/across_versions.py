@@ -1,9 +1,7 @@
-"""Which versions introduce the task in the same words.
+"""What holds across a study's versions: each item's right answer and block, and how the task was introduced.
 
-New instructions leave an item's id as it was, but "rate blame" and "rate praise" ask different things. So each
-way of introducing the task is a level of a factor, and the report scores an item apart wherever that matters.
-
-Which right answer counts, and under which block, when versions differ.
+New instructions leave an item's id as it was, but "rate blame" and "rate praise" ask different things. So each way
+of introducing the task is a level of a factor, and the report scores an item apart wherever that matters.
 """
 
 from collections import Counter, defaultdict
@@ -17,11 +15,11 @@ from studies.models import Study
 from studies.models.design import load_design
 
 AMENDABLE = (Role.TASK, Role.SCALE)
-"""Not quizzes and attention checks, which had their effect at the time."""
+"""The roles whose right answers can be corrected afterwards. Quizzes and checks had their effect at the time."""
 
 
 class Truths:
-    """An item has one truth: that of the latest version to hold it. So a slip can be put right afterwards."""
+    """Each item's right answer, by the latest version that has the item, so that a slip can be put right afterwards."""
 
     def __init__(self, designs: Iterable[Design]) -> None:
         self._latest: dict[str, str] = {}
@@ -29,7 +27,7 @@ class Truths:
         for design in designs:
             blocks = defaultdict(list)
             for block, step in design.steps():
-                for item, question in zip(step.item_ids, step.questions, strict=True):
+                for item, question in step.items():
                     if block.role in AMENDABLE:
                         self._latest[item] = step.truths.get(question.name, "")
                     if block.role is Role.TASK:
@@ -38,12 +36,12 @@ class Truths:
         self.name = fingerprint({item: truth for item, truth in self._latest.items() if truth})[:16]
 
     def block_key(self, block: Block, item: str) -> str:
-        """A task's item follows its block's new name, or its move to another, so that it is still pooled."""
+        """Return the key of the item's block in the latest version, so that a moved item is still pooled."""
         latest = self._blocks.get(item, []) if block.role is Role.TASK else []
         return latest[0] if latest and block.key not in latest else block.key
 
     def of(self, block: Block, step: Step, slot: int) -> str:
-        """Empty if it has none."""
+        """Return the right answer to one of the step's questions, or "" if it has none."""
         truth = step.truths.get(step.questions[slot].name, "")
         return self._latest.get(step.item_ids[slot], truth) if block.role in AMENDABLE else truth
 
@@ -58,12 +56,14 @@ def _truths_in(contents: tuple[str, ...]) -> Truths:
 
 
 def is_correct(question: Question, answer: str, truth: str) -> bool | None:
-    """None if there is no truth. A skipped question is not correct."""
-    return bool(answer) and question.format.is_correct(answer, truth) if truth else None
+    """Return whether the answer is right, or None if there is no right answer. A skipped question is wrong."""
+    if not truth:
+        return None
+    return bool(answer) and question.format.is_correct(answer, truth)
 
 
 def introduction(design: Design, condition: str) -> str:
-    """A fingerprint of what the condition is told up to its last trial, apart from the items themselves."""
+    """Return a fingerprint of what the condition is told up to its last trial, apart from the items themselves."""
     plan = [design.at(place) for place in written_plan(design, condition)]
     trials = [place for place, (block, step) in enumerate(plan) if block.role is Role.TASK and step.questions]
     pages = [
@@ -77,19 +77,19 @@ def introduction(design: Design, condition: str) -> str:
 
 
 def introductions_of(study: Study) -> dict[tuple[int, str], str]:
-    """For each version's id and condition, the first version that introduced it in the same way, as "version 1"."""
+    """Return, by version id and condition, the first version that introduced the task alike, as "version 1"."""
     first: dict[tuple[str, str], str] = {}
     return {
         (version.pk, condition): first.setdefault(
             (condition, introduction(version.design, condition)), str(version)
         )
-        for version in study.published_versions().order_by("number")
+        for version in study.published_versions()
         for condition in version.design.conditions
     }
 
 
 def is_introduced_anew(design: Design, earlier: Iterable[Design]) -> bool:
-    """Whether a condition that an earlier version had is now introduced in words that none of them had."""
+    """Return whether a condition of the earlier designs is now introduced in words that none of them had."""
     before = {(condition, introduction(each, condition)) for each in earlier for condition in each.conditions}
     kept = {condition for condition, _ in before}.intersection(design.conditions)
     return any((condition, introduction(design, condition)) not in before for condition in kept)

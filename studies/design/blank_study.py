@@ -14,7 +14,7 @@ PORTABLE_SETTINGS = (
     *("currency", "base_pay", "bonus_per_correct", "bonus_cap", "equivalence_margin", "language", "phrases"),
     "notes",
 )
-"""What a copy or an archive takes along. Codes and exits grant pay, and belong to one recruitment."""
+"""The settings that a copy or an archive takes along. Codes and exits grant pay, so they stay behind."""
 
 CONSENT_TO_REPLACE = "Replace this with the consent text that your ethics board approved."
 

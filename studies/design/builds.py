@@ -14,13 +14,13 @@ def is_building(study: Study) -> bool:
 
 
 def open_build(study: Study) -> Job | None:
-    """One that is under way, or has failed and not been dismissed."""
+    """Return the study's last build job if it is under way, or has failed and not been dismissed."""
     job = last_build(study)
     return job if job and (job.is_active or job.status == Job.Status.FAILED) else None
 
 
 def wanted_change(study: Study) -> dict[str, Any]:
-    """The open build's `recipe` and `keep_edits`, if it has them."""
+    """Return the arguments of the open build job, which may include a new `recipe` and `keep_edits`."""
     job = open_build(study)
     return job.document["arguments"] if job else {}
 

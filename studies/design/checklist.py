@@ -24,35 +24,32 @@ from studies.models import Study
 @dataclass(frozen=True)
 class Checklist:
     faults: list[str]
-    """These stop it from being published."""
+    """The reasons why the draft cannot be published."""
     advice: list[str]
     minutes: int
-    """Of the longest condition."""
+    """The estimated duration of the longest condition."""
     hourly_pay: Decimal
     most_cost: Decimal | None
-    """None unless every condition has a quota. A platform's fees come on top."""
+    """The most that pay can come to, before a platform's fees. It is None unless every condition has a quota."""
     changes: str
 
 
 def checklist(study: Study, design: Design) -> Checklist:
     minutes = max(estimated_minutes(design, condition) for condition in design.conditions)
     quotas = [study.quotas.get(condition) for condition in design.conditions]
+    advice = [
+        *_on_design(design, minutes),
+        *study.notes,
+        *(advice for domain in domains() for advice in domain.advice(study, design)),
+        *_on_names(design),
+        *pooled_by_chance(design),
+        *_on_copied_blocks(design),
+        *_on_clusters(design),
+        *_on_settings(study, design),
+    ]
     return Checklist(
         faults=faults_of(study, design),
-        advice=list(
-            dict.fromkeys(
-                [
-                    *_on_design(design, minutes),
-                    *study.notes,
-                    *(advice for domain in domains() for advice in domain.advice(study, design)),
-                    *_on_names(design),
-                    *pooled_by_chance(design),
-                    *_on_copied_blocks(design),
-                    *_on_clusters(design),
-                    *_on_settings(study, design),
-                ]
-            )
-        ),
+        advice=list(dict.fromkeys(advice)),
         minutes=minutes,
         hourly_pay=round(study.base_pay * 60 / minutes, 2),
         most_cost=None if None in quotas else sum(quotas) * (study.base_pay + study.bonus_cap),
@@ -91,8 +88,8 @@ def _on_design(design: Design, minutes: int) -> Iterator[str]:
 
 def _on_names(design: Design) -> Iterator[str]:
     kinds: dict[tuple[str, str], str] = {}
-    for block, step in design.steps():
-        for asked in step.questions if block.role is Role.TASK else ():
+    for block, step in design.steps(Role.TASK):
+        for asked in step.questions:
             if kinds.setdefault((block.key, asked.key), asked.format.scored_as) != asked.format.scored_as:
                 yield f"Questions of different types in “{block.title}” are named {asked.key}, and cannot be pooled."
 
@@ -110,14 +107,13 @@ def _on_copied_blocks(design: Design) -> Iterator[str]:
 
 
 def _on_clusters(design: Design) -> Iterator[str]:
-    """The report generalises over missions, or else items, and only from enough of them."""
+    """Yield a warning where a question has too few scenarios or items for the report to generalise over them."""
     clusters: dict[tuple[str, str, str], set[str]] = defaultdict(set)
-    for block, step in design.steps():
-        if block.role is Role.TASK:
-            for item, asked in zip(step.item_ids, step.questions, strict=True):
-                if asked.format.scored_as in SCALES:
-                    unit = step.cluster[1] or "item"
-                    clusters[block.key, unit, asked.key].add(step.cluster[0] or item)
+    for block, step in design.steps(Role.TASK):
+        cluster, unit = step.cluster
+        for item, asked in step.items():
+            if asked.format.scored_as in SCALES:
+                clusters[block.key, unit or "item", asked.key].add(cluster or item)
     too_few: dict[tuple[str, str, int], list[str]] = defaultdict(list)
     for (block_key, unit, question), names in clusters.items():
         if len(names) < MIN_ITEMS_TO_RESAMPLE:
@@ -171,8 +167,5 @@ def changes_from_live(study: Study, design: Design) -> str:
 
 def _truths(design: Design, *roles: Role) -> dict[str, str | None]:
     return {
-        item: step.truths.get(question.name)
-        for block, step in design.steps()
-        if block.role in roles
-        for item, question in zip(step.item_ids, step.questions, strict=True)
+        item: step.truths.get(asked.name) for _, step in design.steps(*roles) for item, asked in step.items()
     }

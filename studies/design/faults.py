@@ -1,9 +1,4 @@
-"""What would stop a design from being taken, or its answers from being analysed.
-
-Steps that ask the very item that another asks.
-
-Steps that someone would be asked about after they have seen what follows the cut.
-"""
+"""What stops a design from being published, such as a repeated item, or a step whose outcome was shown earlier."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -21,11 +16,11 @@ from studies.models import Study
 
 
 def clashes(design: Design) -> Iterator[tuple[Place, Step, str]]:
-    """Each step that cannot stand beside an earlier one, with that one, and the fault."""
+    """Yield the place of each step that has the same item as an earlier step, with that earlier step and a message."""
     askers: dict[str, list[tuple[Block, Step, str | None]]] = defaultdict(list)
     for block_index, block in enumerate(design.blocks):
         for index, step in enumerate(block.steps):
-            for item, question in zip(step.item_ids, step.questions, strict=True):
+            for item, question in step.items():
                 truth = step.truths.get(question.name)
                 for other, earlier, its_truth in askers[item]:
                     if None in (block.condition, other.condition) or block.condition == other.condition:
@@ -46,7 +41,7 @@ def clashes(design: Design) -> Iterator[tuple[Place, Step, str]]:
 
 
 def told_apart_by_name(design: Design) -> Design:
-    """All the trials that ask the same under different names, so that no id depends on which comes first."""
+    """Put the trial's name into the ids of all trials that ask the same, so that no id depends on their order."""
     names = defaultdict(set)
     for _, step in design.steps():
         for item in step.item_ids:
@@ -63,7 +58,7 @@ def told_apart_by_name(design: Design) -> Design:
 
 
 def told_apart(design: Design) -> Design:
-    """An item's id leaves out its step's title and name, unless nothing else tells two steps apart."""
+    """Return the design with a step's title or name in its items' ids, where nothing else tells two steps apart."""
     for place, earlier, _ in list(clashes(design)):
         step = design.at(place)[1]
         if not step.title_counts and step.title != earlier.title:
@@ -112,11 +107,11 @@ def _spans(block: Block) -> Iterator[tuple[Step, Span]]:
 
 
 def _by_feedback(design: Design, condition: str) -> Iterator[Spoiler]:
-    """A truth that is told at one pause may well be the answer at the next."""
-    told: dict[str, list[tuple[Block, Step, Span]]] = defaultdict(list)
+    """Yield the steps that follow feedback on an earlier pause of their stimulus, which may give them away."""
+    with_feedback: dict[str, list[tuple[Block, Step, Span]]] = defaultdict(list)
     for _, block in design.blocks_of(condition):
         for step, span in _spans(block):
-            for earlier_block, earlier, part in told[span.timeline]:
+            for earlier_block, earlier, part in with_feedback[span.timeline]:
                 is_apart = earlier_block is not block or _are_apart(step, earlier)
                 if step.stimulus and step.questions and part.cut < span.cut and is_apart:
                     first, second = (each.name or each.key for each in (earlier, step))
@@ -124,7 +119,7 @@ def _by_feedback(design: Design, condition: str) -> Iterator[Spoiler]:
                     yield Spoiler(step.stimulus, f"{message} Give them one scenario.")
                     break
             if block.feedback and step.truths:
-                told[span.timeline].append((block, step, span))
+                with_feedback[span.timeline].append((block, step, span))
 
 
 def _are_apart(step: Step, other: Step) -> bool:
@@ -137,11 +132,8 @@ def _if_shuffled(block: Block) -> Iterator[Spoiler]:
         by_timeline[span.timeline].append((step, span))
     for parts in by_timeline.values():
         for step, span in parts:
-            if (
-                step.stimulus
-                and step.questions
-                and any(_are_apart(step, other) and part.gives_away(span) for other, part in parts)
-            ):
+            is_given_away = any(_are_apart(step, other) and part.gives_away(span) for other, part in parts)
+            if step.stimulus and step.questions and is_given_away:
                 noun = step.stimulus.noun
                 yield Spoiler(
                     step.stimulus,
@@ -155,11 +147,11 @@ MAX_SCORED_QUESTIONS = 200
 
 
 def faults_of(study: Study, design: Design) -> list[str]:
-    """A design with any of these cannot be published."""
+    """Return the reasons why the design cannot be published in this study."""
     stored = set(study.pictures.values_list("hash", flat=True))
-    faults = [
-        "The draft is being generated anew. Wait for that, or cancel it on the overview."
-    ] * is_building(study)
+    faults = []
+    if is_building(study):
+        faults.append("The draft is being generated anew. Wait for that, or cancel it on the overview.")
     faults += [
         f"“{step.title}” in “{block.title}” shows a picture that this study does not have."
         for block, step in design.steps()
@@ -171,18 +163,15 @@ def faults_of(study: Study, design: Design) -> list[str]:
 
 
 def faults_in(design: Design) -> list[str]:
-    """Those that it would have in any study."""
+    """Return the faults that the design would have in any study."""
     faults = [f"The block “{block.title}” has no steps." for block in design.blocks if not block.steps]
     for block, step in design.steps():
         faults += [f"“{step.title}” in “{block.title}” {fault}." for fault in _of_step(block, step)]
     for block in design.blocks:
         if block.steps and block.role is Role.CONSENT and not any(step.declines for step in block.steps):
             faults.append(f"The consent block “{block.title}” gives no way to decline.")
-        if (
-            block.steps
-            and block.role in (Role.QUIZ, Role.ATTENTION, Role.SCALE)
-            and not any(s.truths for s in block.steps)
-        ):
+        is_marked = block.role in (Role.QUIZ, Role.ATTENTION, Role.SCALE)
+        if block.steps and is_marked and not any(step.truths for step in block.steps):
             faults.append(
                 f"No question of “{block.title}” has a right answer, so nobody can fail it or score on it."
             )
@@ -215,12 +204,7 @@ def _of_condition(design: Design, condition: str) -> Iterator[str]:
 
 
 def _too_many_names(design: Design) -> Iterator[str]:
-    scored = {
-        (block.key, asked.key)
-        for block, step in design.steps()
-        if block.role is Role.TASK
-        for asked in step.questions
-    }
+    scored = {(block.key, asked.key) for block, step in design.steps(Role.TASK) for asked in step.questions}
     if len(scored) > MAX_SCORED_QUESTIONS:
         yield (
             f"The task has {len(scored)} differently named questions, and the report takes {MAX_SCORED_QUESTIONS}. "

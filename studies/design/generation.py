@@ -44,7 +44,7 @@ def new_recipe(seed: int, parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def create_study(slug: str, owner: User, preset: str, parameters: dict[str, Any], seed: int) -> Study:
-    """The study has no draft until the job of `queue_build` has run."""
+    """Create a study from a preset. It has no draft until the job of `queue_build` has run."""
     return save_new(
         Study(slug=slug, owner=owner, preset=preset, recipe=make_recipe(preset, parameters, seed, owner.pk))
     )
@@ -75,7 +75,7 @@ def delete_study(study: Study) -> None:
 
 
 def queue_build(study: Study, *, wake_worker: bool = True, **change: Any) -> Job:
-    """A preset that reads missions may have to simulate them and to train a model, which is long work."""
+    """Queue the job that generates the draft. A preset that uses files may train a model, which is long work."""
     queue = "long" if preset_named(study.preset).uses_files else "short"
     return jobs.enqueue(
         "build",
@@ -89,7 +89,10 @@ def queue_build(study: Study, *, wake_worker: bool = True, **change: Any) -> Job
 
 
 def regenerate(study: Study, parameters: dict[str, Any], seed: int, *, keep_edits: bool = False) -> Job:
-    """With `keep_edits`, only the blocks with media are replaced, unless it takes over a build of the whole."""
+    """Queue a build from new parameters, in place of any that is under way.
+
+    With `keep_edits`, only the blocks with media are replaced, unless the superseded build was to replace them all.
+    """
     recipe = make_recipe(study.preset, parameters, seed, study.owner_id)
     with transaction.atomic():
         keep_edits = keep_edits and wanted_change(study.locked()).get("keep_edits", True)
@@ -106,7 +109,7 @@ def build_draft(progress: jobs.Progress, study_id: int, **change: Any) -> None:
 def generate(
     progress: jobs.Progress, study_id: int, recipe: dict[str, Any] | None = None, keep_edits: bool = False
 ) -> Design | None:
-    """From a new recipe, or from the study's own if it has no draft. Returns the design if it became the draft."""
+    """Build the draft from a new recipe, or the study's first. Return the design, or None if it is no longer wanted."""
     study = Study.objects.get(pk=study_id)
     preset, used = preset_named(study.preset), recipe or study.recipe
     owner_of_files = [study] if preset.uses_files else []
@@ -116,10 +119,9 @@ def generate(
     )
     with transaction.atomic():
         current = study.locked()
-        is_wanted = (
-            (is_building(current) and wanted_recipe(current) == recipe) if recipe else not current.draft_id
-        )
-        if not is_wanted:
+        if recipe and not (is_building(current) and wanted_recipe(current) == recipe):
+            return None
+        if not recipe and current.draft_id:
             return None
         if keep_edits and current.draft_id:
             design = _with_the_media_of(design, load_design(current.draft_id))
@@ -130,7 +132,7 @@ def generate(
 
 
 def _with_the_media_of(new: Design, old: Design) -> Design:
-    """Instructions, quizzes and questionnaires stay as they were edited."""
+    """Return the old design with the new one's blocks of media. Other blocks stay as they were edited."""
 
     def has_media(block: Block) -> bool:
         return any(step.stimulus and step.stimulus.media() for step in block.steps)

@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -20,7 +19,7 @@ KEEP_UNUSED_S = 7 * 24 * 3600
 TABLE_PARAMETERS = ("table", "captions", "trials", "responses", "predictions")
 
 Named = set[tuple[str, str]]
-"""The folder and the name of each file."""
+"""A set of stored files, each as its folder and its name."""
 
 
 def media_of(design: Design) -> Named:
@@ -30,17 +29,12 @@ def media_of(design: Design) -> Named:
 
 
 def sources_of(design: Design, recipe: dict[str, Any]) -> Named:
-    """The design's files, apart from those that can be made again, and the recipe's tables."""
+    """Return the recipe's tables and the design's files, apart from files that can be made again."""
     return {file for file in media_of(design) if file[0] not in media.MADE_FOLDERS} | _tables_of(recipe)
 
 
-def files_in_use(study: Study) -> Named:
-    """By its draft and its published versions."""
-    return _files_of(study, with_undo=False)
-
-
 def require_unused(row: Any, hashes: set[str]) -> None:
-    """Before a researcher's recording, mission or model is deleted. Designs and recipes name it by these."""
+    """Raise InputError if one of the owner's studies names this recording, mission or model by any of the hashes."""
     for study in Study.objects.filter(owner_id=row.owner_id):
         recipes = json.dumps([study.recipe, wanted_recipe(study)])
         if any(name in recipes for name in hashes) or hashes & {name for _, name in files_in_use(study)}:
@@ -59,7 +53,7 @@ def delete_recording(row: Recording) -> None:
 
 
 def tidy(owner_id: int) -> None:
-    """Removes what no study has a use for, and what a crash left, once it is a week old."""
+    """Delete the owner's files that no study uses, and any that a crash left, once they are a week old."""
     old = {}
     for path in media.folder_path(owner_id, "").glob("*/*"):
         with suppress(FileNotFoundError):
@@ -69,7 +63,7 @@ def tidy(owner_id: int) -> None:
         return
     needed: Named = {("recordings", row.digest) for row in Recording.objects.filter(owner_id=owner_id)}
     for study in Study.objects.filter(owner_id=owner_id):
-        needed |= _files_of(study, with_undo=True) | _tables_of(wanted_recipe(study))
+        needed |= files_in_use(study, with_undo=True) | _tables_of(wanted_recipe(study))
     for path, named in old.items():
         if named not in needed:
             path.unlink(missing_ok=True)
@@ -82,16 +76,14 @@ def _tables_of(recipe: dict[str, Any]) -> Named:
     }
 
 
-def _files_of(study: Study, *, with_undo: bool) -> Named:
-    def states() -> Iterator[tuple[str | None, dict[str, Any]]]:
-        yield study.draft_id, study.recipe
-        yield from (study.versions if with_undo else study.published_versions()).values_list(
-            "content_id", "recipe"
-        )
-        yield from study.edits.values_list("before_id", "recipe") if with_undo else ()
-
+def files_in_use(study: Study, *, with_undo: bool = False) -> Named:
+    """Return the files of the draft and the published versions, and with `with_undo` of previews and edits too."""
+    versions = study.versions if with_undo else study.published_versions()
+    states = [(study.draft_id, study.recipe), *versions.values_list("content_id", "recipe")]
+    if with_undo:
+        states += study.edits.values_list("before_id", "recipe")
     named: Named = set()
-    for content_id, recipe in states():
+    for content_id, recipe in states:
         named |= _tables_of(recipe)
         if content_id:
             named |= media_of(load_design(content_id))

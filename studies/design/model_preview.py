@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def preview_of(study: Study, model: str, parameters: dict[str, Any], seed: int) -> "Preview | None":
-    """None for a model that sends nothing anywhere."""
+    """Return what adding this model would send to its server, or None for a model that sends nothing."""
     observer = catalog.observer_class(model)
     if not observer.is_remote:
         return None

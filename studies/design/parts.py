@@ -1,6 +1,6 @@
-"""A design as a tree of blocks, steps and questions, and the edits that work alike at every level.
+"""A design as a tree of blocks, steps and questions: the edits that work at every level, and names for new parts.
 
-Names for questions that were given none. The report pools by name, so different wordings never share one.
+The report pools answers by a question's name, so different wordings are never given the same one.
 """
 
 import re
@@ -37,7 +37,7 @@ def part_at(design: Design, address: Address) -> Any:
 
 
 def stamp(design: Design, address: Address) -> str:
-    """Differs once the part is edited or another takes its place, but not when its children change."""
+    """Return a fingerprint of a part that changes when it is edited or replaced, but not when its children are."""
     above = [part_at(design, address[:depth]) for depth in range(1, len(address))]
     names = [(parent.key, getattr(parent, "condition", None)) for parent in above]
     part = part_at(design, address)
@@ -47,7 +47,7 @@ def stamp(design: Design, address: Address) -> str:
 
 
 def present_address(seen: Design, address: Address, now: Design) -> Address:
-    """Of the part that was there, by its names. It is shorter if the part, or one above it, has gone."""
+    """Return where the part at `address` in `seen` is in `now`. The address is cut short at a part that has gone."""
 
     def names(part: Any) -> tuple[Any, ...]:
         return part.key, getattr(part, "condition", None), getattr(part, "subject", "")
@@ -62,7 +62,7 @@ def present_address(seen: Design, address: Address, now: Design) -> Address:
 
 
 def changed(part: Part, **fields: Any) -> Part:
-    """A validated copy."""
+    """Return a validated copy of the part, with these fields replaced."""
     return type(part).read({name: getattr(part, name) for name in type(part).model_fields} | fields)
 
 
@@ -87,7 +87,7 @@ def with_children(design: Design, address: Address, change: Callable[[list[Any]]
 
 
 def with_questions(step: Step, questions: Sequence[Question], **keyed: dict[str, str]) -> Step:
-    """`keyed` replaces fields of `BY_QUESTION`. Entries for questions that are gone are dropped."""
+    """Return the step with these questions. `keyed` replaces `truths` or `declines`, and stale entries are dropped."""
     names = [question.name for question in questions]
     if len(names) > MAX_QUESTIONS:
         raise InputError(f"A step may have {MAX_QUESTIONS} questions. Spread them over several.")
@@ -103,18 +103,13 @@ def with_questions(step: Step, questions: Sequence[Question], **keyed: dict[str,
 
 
 def with_question(step: Step, slot: int, question: Question, *, right: str = "", declines: str = "") -> Step:
-    """In place of the one in that slot, if there is one. The two answers are as a researcher typed them."""
+    """Return the step with the question in that slot. `right` and `declines` are as a researcher typed them."""
     old = {asked.name for asked in step.questions[slot : slot + 1]}
-    truth = right and read_answer(question, right)
-    answers = {
-        "truths": truth,
-        "declines": declines and read_answer(question, declines),
-    }
-    keyed = {
-        field: {name: kept for name, kept in getattr(step, field).items() if name not in old}
-        | ({question.name: answer} if answer else {})
-        for field, answer in answers.items()
-    }
+    keyed = {}
+    for field, typed in (("truths", right), ("declines", declines)):
+        keyed[field] = {name: kept for name, kept in getattr(step, field).items() if name not in old}
+        if answer := typed and read_answer(question, typed):
+            keyed[field][question.name] = answer
     return with_questions(step, [*step.questions[:slot], question, *step.questions[slot + 1 :]], **keyed)
 
 
@@ -125,9 +120,9 @@ def rearranged(design: Design, address: Address, action: str) -> Design:
     def arrange(siblings: list[Any]) -> list[Any]:
         if action == "copy":
             key = free_key(part.key, [sibling.key for sibling in siblings])
-            copy = changed(part, key=key)
+            is_named_step = isinstance(part, Step) and part.name
             siblings.insert(
-                index + 1, changed(copy, name=key) if isinstance(copy, Step) and copy.name else copy
+                index + 1, changed(part, key=key, name=key) if is_named_step else changed(part, key=key)
             )
         elif action == "delete":
             del siblings[index]
@@ -148,7 +143,7 @@ def rearranged(design: Design, address: Address, action: str) -> Design:
 
 
 def appended(design: Design, block_index: int, steps: Sequence[Step]) -> Design:
-    """Each new step gets a key of its own within the block."""
+    """Return the design with the steps added to a block, each under a key that is unique in the block."""
 
     def extend(existing: list[Step]) -> list[Step]:
         taken = {step.key for step in existing}
@@ -162,7 +157,7 @@ def appended(design: Design, block_index: int, steps: Sequence[Step]) -> Design:
 
 
 def key_from(words: str, fallback: str) -> str:
-    """A key that suits a block, a step or a question."""
+    """Make a key for a block, a step or a question from the first few words."""
     key = "_".join(slugify(words).replace("-", "_").split("_")[:5])[:40].strip("_")
     return key if key[:1].isalpha() else f"{fallback}_{key}".rstrip("_")
 
@@ -180,7 +175,7 @@ def name_of(part: Block | Step | Question) -> str:
 
 
 def rivals_of(design: Design, block: Block) -> list[Question]:
-    """The questions whose names share a table with those of the block."""
+    """Return the questions whose names share a table with those of the block's questions."""
     return [
         asked
         for other, step in design.steps()
@@ -190,7 +185,10 @@ def rivals_of(design: Design, block: Block) -> list[Question]:
 
 
 def name_for(asked: Question, rivals: Sequence[Question], beside: Sequence[Question], *, pooled: bool) -> str:
-    """If `pooled`, the same words on another screen are the same question. `beside` are on its own screen."""
+    """Return a name for a question that was given none. `beside` are the other questions on its screen.
+
+    If `pooled`, it takes the name of a question with the same words on another screen.
+    """
     on_screen = {other.key for other in beside if other.subject == asked.subject}
     for other in rivals if pooled else ():
         is_alike = (other.prompt, other.format.scored_as) == (asked.prompt, asked.format.scored_as)
@@ -200,12 +198,11 @@ def name_for(asked: Question, rivals: Sequence[Question], beside: Sequence[Quest
 
 
 def pooled_by_chance(design: Design) -> Iterator[str]:
-    """Where a name that was made from one wording is another's too, as after copying a step."""
+    """Yield a warning where a name that was made from one wording is another's too, as after copying a step."""
     wordings: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for block, step in design.steps():
+    for block, step in design.steps(Role.TASK):
         for asked in step.questions:
-            if block.role is Role.TASK:
-                wordings[block.key, asked.key][asked.prompt] = None
+            wordings[block.key, asked.key][asked.prompt] = None
     for (_, name), (first, *others) in wordings.items():
         if others and any(name == key_from(prompt, "question") for prompt in (first, *others)):
             yield (

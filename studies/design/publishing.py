@@ -4,21 +4,21 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from studies.catalog import domains
+from studies.design.drafts import draft_of
 from studies.design.faults import faults_of
 from studies.design.presets import PRESETS
 from studies.design.trial_order import script_for, written_plan
 from studies.modelling.runs import start_runs
 from studies.models import Intake, Study, Version
-from studies.models.design import load_design
 
 
 def publish(study: Study, *, open_it: bool = True) -> Version:
     """Make the draft the live version, and queue the models. An unchanged draft makes no new version."""
     seen = Study.objects.get(pk=study.pk)
-    draft_id = _draft_id(seen)
-    if seen.has_unpublished_draft and (faults := faults_of(seen, load_design(draft_id))):
+    draft = draft_of(seen)
+    if seen.has_unpublished_draft and (faults := faults_of(seen, draft)):
         raise InputError(f"{study} cannot be published yet. {' '.join(faults[:5])}")
-    version = _freeze(study, draft_id, open_it)
+    version = _freeze(study, str(seen.draft_id), open_it)
     preset = PRESETS.get(study.preset)
     if preset and preset.after_publishing:
         preset.after_publishing(study, version)
@@ -55,18 +55,12 @@ def set_intake(study: Study, intake: Intake) -> None:
 
 @transaction.atomic
 def preview_version(study: Study) -> Version:
-    """The draft, frozen without a number."""
+    """Return the draft as a version with no number, for a preview."""
     study = study.locked()
+    draft, draft_id = draft_of(study), str(study.draft_id)
     for domain in domains():
-        domain.require_media(study, load_design(_draft_id(study)))
-    draft_id = _draft_id(study)
+        domain.require_media(study, draft)
     frozen = study.versions.filter(number=None, content=draft_id).first()
     return frozen or study.versions.create(
         content_id=draft_id, hash=study.hash_of(draft_id), recipe=study.recipe
     )
-
-
-def _draft_id(study: Study) -> str:
-    if study.draft_id is None:
-        raise InputError(f"The trials of {study} have not been generated yet.")
-    return study.draft_id

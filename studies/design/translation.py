@@ -24,21 +24,21 @@ PLAYER = "player"
 """The `where` of the player's own phrases, which are known by their English."""
 
 Reword = Callable[[str, str], str]
-"""Of a text's place and its words."""
+"""A function that takes a text's place and its words, and returns new words."""
 
 
 def text_rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
-    """Each text once, at the first place that has it."""
+    """Yield the rows of the translator's table: each text once, at its first place, and then the player's phrases."""
     first: dict[tuple[str, str], str] = {}
     for place, text in _texts(draft_of(study)).items():
-        first.setdefault(_likeness(place, text), place)
+        first.setdefault(_sharing_key(place, text), place)
     yield from ((place, text, "", "") for (_, text), place in first.items())
     phrases = study.wording.phrases
     yield from ((PLAYER, english, "", phrases.get(english, "")) for english in phrases_of(study))
 
 
 def phrases_of(study: Study) -> list[str]:
-    """The names that its stimuli show, and then the player's own, in English."""
+    """Return the English of the names that the study's stimuli show, and of the player's own phrases."""
     steps = draft_of(study).steps() if study.draft_id else ()
     names = (name for _, step in steps if step.stimulus for name in step.stimulus.names_shown())
     return list(dict.fromkeys([*names, *all_phrases()]))
@@ -55,7 +55,7 @@ def set_language(study: Study, code: str, by: User | None = None) -> None:
 
 @transaction.atomic
 def correct_phrases(study: Study, phrases: Mapping[str, str], by: User | None = None) -> None:
-    """For its present language. An empty one goes back to the shipped."""
+    """Save the lab's phrases for the study's language. An empty phrase goes back to the shipped one."""
     stored, shipped = study.locked().phrases, study.wording.shipped
     merged = stored.get(study.language, {}) | dict(phrases)
     own = {english: phrase for english, phrase in merged.items() if phrase not in ("", shipped.get(english))}
@@ -68,7 +68,10 @@ def correct_phrases(study: Study, phrases: Mapping[str, str], by: User | None = 
 def translate(
     study: Study, data: bytes, name: str, *, overwrite: bool = False, by: User | None = None
 ) -> str:
-    """Rewords the draft, and says what that did. Names, values and right answers stay. A fault changes nothing."""
+    """Reword the draft from a translator's table, and return a summary. A fault in the table changes nothing.
+
+    Names, values and right answers stay as they are.
+    """
     table = read_table(data, name, expected=COLUMNS)
     require_named(table, NEEDED)
     texts = _texts(draft_of(study))
@@ -84,7 +87,7 @@ def translate(
                 key = PLAYER, _phrase(known, text, translation)
             elif place := places.get(where.casefold()):
                 _check_text(texts[place], text, translation, overwrite)
-                key = _likeness(place, texts[place])
+                key = _sharing_key(place, texts[place])
             else:
                 raise InputError(
                     f"The draft has no text at “{where}”. Download the table again, or delete the row."
@@ -103,16 +106,19 @@ def translate(
         change_draft(
             study,
             "Upload a translation",
-            lambda design: reworded(design, lambda place, text: new.get(_likeness(place, text), text)),
+            lambda design: reworded(design, lambda place, text: new.get(_sharing_key(place, text), text)),
         )
     correct_phrases(study, phrases, by)
-    left = {_likeness(place, text) for place, text in texts.items()} - set(new)
-    return (
+    left = {_sharing_key(place, text) for place, text in texts.items()} - set(new)
+    summary = (
         f"Translated {len(new) - len(phrases)} texts of the draft, and left {len(left)} as they were. "
         "Participants see them once it is published."
-        + f" {len(phrases)} of the player’s phrases in {language_name(study.language)} apply at once."
-        * bool(phrases)
     )
+    if phrases:
+        summary += (
+            f" {len(phrases)} of the player’s phrases in {language_name(study.language)} apply at once."
+        )
+    return summary
 
 
 def reworded(design: Design, reword: Reword) -> Design:
@@ -123,7 +129,8 @@ def reworded(design: Design, reword: Reword) -> Design:
 
     def own_name(name: str) -> str:
         named[name.casefold()] += 1
-        return name + f"#{named[name.casefold()]}" * (named[name.casefold()] > 1)
+        times = named[name.casefold()]
+        return f"{name}#{times}" if times > 1 else name
 
     def question(asked: Question, say: Reword) -> Question:
         return changed(asked, prompt=say("prompt", asked.prompt), format=asked.format.reworded(say))
@@ -158,13 +165,13 @@ def _texts(design: Design) -> dict[str, str]:
     return found
 
 
-def _likeness(place: str, text: str) -> tuple[str, str]:
-    """Texts share a translation if they are the same words in the same role, such as two titles or two options."""
+def _sharing_key(place: str, text: str) -> tuple[str, str]:
+    """Return a text's role, such as title or option, and its words. Texts with the same key share a translation."""
     return place.rpartition("/")[2].rstrip(" 0123456789"), text
 
 
 def _plain(text: str) -> str:
-    """As a spreadsheet gives it back."""
+    """Return the text in one Unicode form, with plain line ends and no outer spaces, as spreadsheets vary these."""
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").strip()
 
 
@@ -192,7 +199,7 @@ def _check_text(now: str, text: str, translation: str, overwrite: bool) -> None:
 def _check_options_differ(texts: Mapping[str, str], new: Mapping[tuple[str, str], str]) -> None:
     originals: dict[tuple[str, str], str] = {}
     for place, text in texts.items():
-        question, likeness = place.rpartition("/")[0], _likeness(place, text)
-        label = new.get(likeness, text)
-        if likeness[0] == "option" and (other := originals.setdefault((question, label), text)) != text:
+        question, key = place.rpartition("/")[0], _sharing_key(place, text)
+        label = new.get(key, text)
+        if key[0] == "option" and (other := originals.setdefault((question, label), text)) != text:
             raise InputError(f"“{other}” and “{text}”, two options of {question}, would both read “{label}”.")

@@ -11,7 +11,7 @@ from studies.models import Script, Version
 
 
 class Held(NamedTuple):
-    """How many people hold a scenario. They are dealt in this order, the least held first."""
+    """How many people hold a scenario. Scenarios are sorted by these counts, and the least held are dealt first."""
 
     in_condition: int = 0
     overall: int = 0
@@ -19,7 +19,7 @@ class Held(NamedTuple):
 
 
 def scenario_ids(block: Block) -> dict[tuple[int, ...], str]:
-    """Each is known by its items, which stay the same when it is moved or the study is published again."""
+    """Return an id for each of the block's scenarios. It is made of the items, so it holds across versions."""
     ids = {}
     seen: Counter[str] = Counter()
     for scenario in block.trials:
@@ -42,9 +42,9 @@ def draw_plan(
     first_block: int = 0,
     held: Mapping[str, Held] | None = None,
 ) -> list[Place]:
-    """Samples and shuffles the blocks that ask for it, and puts each attention check before a random trial.
+    """Return the places of a visit's steps, sampled and shuffled, with each attention check before a random trial.
 
-    `held` is by `scenario_ids`. With fewer than two trials, the checks stay where they were written.
+    `held` is keyed by `scenario_ids`. With fewer than two trials, the checks stay where they were written.
     """
     plan: list[Place] = []
     checks: list[list[Place]] = []
@@ -52,11 +52,13 @@ def draw_plan(
     hands = {index: _dealt(block, held or {}, rng) for index, block in blocks}
     trial_count = sum(len(hands[index]) for index, block in blocks if block.role is Role.TASK)
     for index, block in blocks:
-        is_scattered = block.role is Role.ATTENTION and trial_count > 1 and not index == first_block > 0
+        opens_a_preview = first_block > 0 and index == first_block
+        is_scattered = block.role is Role.ATTENTION and trial_count > 1 and not opens_a_preview
         places = [(index, step) for scenario in _order(block, hands[index], rng) for step in scenario]
         if not is_scattered:
             plan += places
-        for place in places if is_scattered else ():
+            continue
+        for place in places:
             # A page goes with the question that follows it.
             if not checks or design.at(checks[-1][-1])[1].questions:
                 checks.append([])
@@ -64,28 +66,27 @@ def draw_plan(
     tasks = ((index, block) for index, block in blocks if block.role is Role.TASK)
     openings = {(index, trial[0]) for index, block in tasks for trial in block.trials}
     for check in checks:
-        # Never before the first trial, when nobody has had time to tire.
+        # A check never comes before the first trial, when nobody has had time to tire.
         slot = rng.choice([slot for slot, place in enumerate(plan) if place in openings][1:])
         plan[slot:slot] = check
     return plan
 
 
 def _order(block: Block, hand: Sequence[tuple[int, ...]], rng: random.Random) -> list[tuple[int, ...]]:
-    """Pages keep their places."""
+    """Return the block's pages and the dealt scenarios in the order to show them. Pages keep their places."""
     dealt = set(hand)
     left_out = set(block.trials) - dealt
     order = [scenario for scenario in block.scenarios if scenario not in left_out]
     if block.shuffle:
         slots = [slot for slot, scenario in enumerate(order) if scenario in dealt]
-        for slot, scenario in zip(
-            slots, rng.sample([order[slot] for slot in slots], len(slots)), strict=True
-        ):
+        shuffled = rng.sample([order[slot] for slot in slots], len(slots))
+        for slot, scenario in zip(slots, shuffled, strict=True):
             order[slot] = scenario
     return order
 
 
 def _dealt(block: Block, held: Mapping[str, Held], rng: random.Random) -> Sequence[tuple[int, ...]]:
-    """The least held scenarios. Ties fall at random, so that scenarios keep no fixed company."""
+    """Return the least held scenarios, as many as a visit gets. Ties fall at random, so no two always come together."""
     if block.per_person is None or block.per_person >= len(block.trials):
         return block.trials
     ids, pack = scenario_ids(block), rng.sample(block.trials, len(block.trials))

@@ -11,7 +11,7 @@ from studies.document import Block, Design, Role
 
 
 class ItemNames:
-    """Of the task. Where designs give a name to different items, the later one has it."""
+    """The task's items, by id and by name. Where designs give one name to different items, the later has it."""
 
     def __init__(self, designs: Iterable[Design]) -> None:
         self.questions: dict[str, Question] = {}
@@ -21,23 +21,21 @@ class ItemNames:
         for design in designs:
             self.conditions += [key for key in design.conditions if key not in self.conditions]
             named = defaultdict(list)
-            for block, step in design.steps():
-                for item, question in zip(step.item_ids, step.questions, strict=True):
-                    if block.role is Role.TASK:
-                        self.questions[item], self.name_of[item] = question, step.item_name(question)
-                        named[step.item_name(question).casefold()].append((item, block))
+            for block, step in design.steps(Role.TASK):
+                for item, question in step.items():
+                    self.questions[item], self.name_of[item] = question, step.item_name(question)
+                    named[step.item_name(question).casefold()].append((item, block))
             self._named |= named
 
     def id_of(self, typed: str, block: str = "", condition: str = "") -> str:
-        """The row's block and condition choose among items that share a name."""
+        """Return the id of the item that a cell names. The block and condition choose among items of one name."""
         if typed in self.questions:
             return typed
         found = self._named.get(typed.casefold(), [])
         if not found:
-            example = "".join(
-                f" Its items are named like {name!r}." for name in list(self.name_of.values())[:1]
-            )
-            raise InputError(f"the task has no item {typed!r}.{example}")
+            example = next(iter(self.name_of.values()), None)
+            hint = f" Its items are named like {example!r}." if example else ""
+            raise InputError(f"the task has no item {typed!r}.{hint}")
         found = [each for each in found if self.name_of[each[0]] == typed] or found
         found = [each for each in found if is_named(each[1].key, block, "block")] or found
         found = [each for each in found if is_named(each[1].condition, condition, "condition")] or found
@@ -47,6 +45,6 @@ class ItemNames:
 
 
 def is_named(key: str | None, typed: str, kind: str) -> bool:
-    """Whether that is the key of the block or condition that a table spells so."""
+    """Return whether `typed`, from a user's table, names the block or condition that has this key."""
     words = slugify(typed).replace("-", "_")
     return bool(words) and str(key).replace("-", "_") in (words, f"{kind}_{words}")

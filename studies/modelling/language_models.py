@@ -32,50 +32,48 @@ class Preview(NamedTuple):
     prompt: str
     items: int
     requests: int
-    """That have not been answered before, if the server gives probabilities that can be read."""
+    """The number of new requests, if the server gives token probabilities that can be read."""
     most_requests: int
-    """If it gives none."""
+    """The number of new requests, if the server gives no token probabilities."""
     abstentions: Counter[str]
     each_order: int
     """The requests that one more order of the trials would add."""
 
     def sentences(self) -> list[str]:
-        more = f", or up to {self.most_requests:,} if its token probabilities cannot be read"
-        return [
-            f"It will be asked {count(self.items, 'item')} in {count(self.requests, 'new request')}"
-            f"{more * (self.most_requests > self.requests)}.",
-            *(
-                f"It will abstain on {count(number, 'item')} with {why}."
-                for why, number in self.abstentions.items()
-            ),
-            *[
+        asked = f"It will be asked {count(self.items, 'item')} in {count(self.requests, 'new request')}"
+        if self.most_requests > self.requests:
+            asked += f", or up to {self.most_requests:,} if its token probabilities cannot be read"
+        sentences = [f"{asked}."]
+        for why, number in self.abstentions.items():
+            sentences.append(f"It will abstain on {count(number, 'item')} with {why}.")
+        if self.each_order:
+            sentences.append(
                 f"Each participant who gets a new order of trials, simulated or not, adds about {self.each_order:,}."
-            ]
-            * bool(self.each_order),
-            f"A run stops at {settings.LLM_MAX_REQUESTS:,} requests.",
-        ]
+            )
+        return [*sentences, f"A run stops at {settings.LLM_MAX_REQUESTS:,} requests."]
 
 
 def preview(study: Study, scripts: Iterable[Script], parameters: dict[str, Any], seed: int) -> Preview:
-    """Sends nothing. Raises InputError if the run could not be made."""
+    """Count the requests that a run would send, without sending any. Raise InputError if it could not be made."""
     require_server()
     prompt, asked, each_order = "", set(), 0
     abstentions: dict[str, str] = {}
     least: set[str] = set()
     most: set[str] = set()
     for script in scripts:
-        showings = list(showings_for_models(script))
-        for item, interview in zip(
-            _items(script), interviews_of(study, parameters, seed, showings), strict=True
-        ):
+        items = [item for step in script.steps() for item in step.item_ids]
+        interviews = interviews_of(study, parameters, seed, list(showings_for_models(script)))
+        for item, interview in zip(items, interviews, strict=True):
             if isinstance(interview, str):
-                abstentions |= {item: interview} if interview else {}
+                if interview:
+                    abstentions[item] = interview
                 continue
             asked.add(item)
             prompt = prompt or as_text(interview.used({})[0].prompt)
             least |= {request.hash for request in interview.used({})}
             most |= {request.hash for wording in interview.wordings for request in wording.requests}
-        each_order = each_order or len(least) * bool(parameters.get("history"))
+        if parameters.get("history") and not each_order:
+            each_order = len(least)
         _check_cap(len(least))
     if not asked:
         raise InputError(
@@ -104,7 +102,7 @@ def require_server() -> None:
 def ask_remote(
     run: Run, items: Sequence[str], showings: list[Showing], progress: Progress
 ) -> tuple[list[Prediction | None], dict[str, Any]]:
-    """For each question in turn, with the remarks that `remarks_in_words` reads."""
+    """Ask the language model, and return each question's prediction, and the remarks that `remarks_in_words` reads."""
     from models_engine.llm.client import Server, send
 
     study = run.version.study
@@ -128,21 +126,19 @@ def ask_remote(
         )
         replies[request.hash] = reply
 
-    # One at a time, so that the operator's limit holds, and no two processes ask the same thing.
+    # One process asks at a time, so that the operator's limit holds, and no two ask the same thing.
     with turn("language-model", progress):
         replies = _stored(
             study, {each.hash for _, own in asked for wording in own.wordings for each in wording.requests}
         )
-        while wanted := {
-            each.hash: (item, each)
-            for item, own in asked
-            for each in own.used(replies)
-            if each.hash not in replies
-        }:
+        # A reply that cannot be read leads to further requests, so this may take several rounds.
+        while True:
+            needed = ((item, each) for item, own in asked for each in own.used(replies))
+            wanted = {each.hash: (item, each) for item, each in needed if each.hash not in replies}
+            if not wanted:
+                break
             require_server()
-            _check_cap(
-                study.replies.filter(label=run.label, answered_at__gte=_first_made(run)).count() + len(wanted)
-            )
+            _check_cap(_replies_so_far(run) + len(wanted))
             send(server, [request for _, request in wanted.values()], keep, progress)
 
     answers = [(None, 0) if isinstance(each, str) else each.answer(replies) for each in interviews]
@@ -162,7 +158,7 @@ def ask_remote(
 
 
 def remarks_in_words(run: Run) -> Iterator[str]:
-    """Over all the passes of its label."""
+    """Yield phrases on how the language model answered, over all versions that have the run's label."""
     runs = Run.objects.filter(version__study=run.version.study_id, label=run.label)
     remarks = list(filter(None, runs.values_list("passes__document__remarks", flat=True)))
     if served := sorted(set(chain(*(each["served_as"] for each in remarks)))):
@@ -184,24 +180,19 @@ def interviews_of(
     )
 
 
-def _items(script: Script) -> list[str]:
-    return [item for step in script.steps() for item in step.item_ids]
-
-
 def _stored(study: Study, hashes: set[str]) -> dict[str, Reply]:
     ordered = list(hashes)
-    batches = (
-        ordered[start : start + LOOKED_UP_AT_ONCE] for start in range(0, len(ordered), LOOKED_UP_AT_ONCE)
-    )
-    rows = chain(
-        *(study.replies.filter(request__in=batch).values_list("request", "document") for batch in batches)
-    )
+    rows: list[tuple[str, str]] = []
+    for start in range(0, len(ordered), LOOKED_UP_AT_ONCE):
+        found = study.replies.filter(request__in=ordered[start : start + LOOKED_UP_AT_ONCE])
+        rows += found.values_list("request", "document")
     return {request: Reply.model_validate_json(document) for request, document in rows}
 
 
-def _first_made(run: Run) -> Any:
-    """A label that was removed and used again is a new run."""
-    return Run.objects.filter(version__study=run.version.study_id, label=run.label).earliest("pk").created_at
+def _replies_so_far(run: Run) -> int:
+    """Count the replies that the run's label has had. A label that was removed and used again starts from 0."""
+    first = Run.objects.filter(version__study=run.version.study_id, label=run.label).earliest("pk")
+    return run.version.study.replies.filter(label=run.label, answered_at__gte=first.created_at).count()
 
 
 def _check_cap(requests: int) -> None:

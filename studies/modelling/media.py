@@ -14,7 +14,7 @@ from models_engine.errors import InputError
 from models_engine.tables.upload import MAX_BYTES, Upload
 
 MADE_FOLDERS = ("clips",)
-"""Their files can be made again from the others, so an archive leaves them out."""
+"""The folders whose files can be made again from the others, so that an archive leaves them out."""
 MAX_RECORDING_BYTES = 16 * 2**30
 CHUNK_BYTES = 2**20
 _NAME = re.compile(r"[0-9a-f]{64}(\.(mp4|vtt|m4a|png|jpg))?")
@@ -32,7 +32,7 @@ def path_of(owner_id: int, folder_name: str, name: str) -> Path:
 
 @contextmanager
 def scratch_file(owner_id: int, folder_name: str) -> Iterator[Path]:
-    """To be written, and then given to `settle`. A crash leaves no half of a file under a real name."""
+    """Yield a temporary path to write and then give to `settle`, so that a crash leaves no partial file in use."""
     folder = folder_path(owner_id, folder_name)
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{uuid.uuid4().hex}.part"
@@ -43,13 +43,14 @@ def scratch_file(owner_id: int, folder_name: str) -> Iterator[Path]:
 
 
 def settle(scratch: Path, name: str) -> None:
+    """Flush a finished scratch file to disk, and give it its real name."""
     with scratch.open("r+b") as file:
         os.fsync(file.fileno())
     scratch.replace(scratch.with_name(name))
 
 
 def keep(owner_id: int, folder_name: str, chunks: Iterable[bytes]) -> str:
-    """Stores a file under its SHA-256, which it returns. It holds one chunk in memory."""
+    """Store a file under its SHA-256, and return that hash. Only one chunk is in memory at a time."""
     digest = hashlib.sha256()
     with scratch_file(owner_id, folder_name) as scratch:
         with scratch.open("wb") as file:
@@ -74,7 +75,7 @@ def stored_path(owner_id: int, folder_name: str, name: str) -> Path:
 
 
 def keep_table(owner_id: int, upload: Upload) -> str:
-    """Returns how a recipe names it: its hash, a space, and the name that messages use."""
+    """Store a table, and return how a recipe names it: its hash, a space, and the name that messages use."""
     if upload.size > MAX_BYTES:
         raise InputError(f"{upload.name} is larger than the limit of {MAX_BYTES:,} bytes.")
     return f"{keep(owner_id, 'tables', [upload.read()])} {upload.name[-100:]}"

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from concurrent.futures import TimeoutError as StillWorkingError
 from contextlib import suppress
 from typing import Any
 
@@ -20,7 +19,7 @@ _child: subprocess.Popen[bytes] | None = None
 
 
 def predict_apart(request: tuple[Any, ...], timeout_s: float, keep_going: Callable[[], None]) -> Any:
-    """`request` is for `models_engine.prediction.predict`. `keep_going` raises if the work should stop."""
+    """Call `models_engine.prediction.predict(*request)` in the child process. `keep_going` raises to stop it."""
     global _child
     with _turn:
         if _child is None or _child.poll() is not None:
@@ -64,7 +63,7 @@ def _reply(
 
     threading.Thread(target=exchange, daemon=True).start()
     for _ in range(max(1, round(timeout_s / CHECK_EVERY_S))):
-        with suppress(StillWorkingError):
+        with suppress(TimeoutError):
             return reply.result(CHECK_EVERY_S)
         keep_going()
     raise InputError(

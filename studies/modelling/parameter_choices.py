@@ -10,7 +10,7 @@ from studies.modelling.trained_models import digest_of, models_for_choice
 from studies.models import Mission, Recording
 
 Picks = Literal["missions", "recording", "table", "nothing"] | ModelChoice
-"""What a parameter picks. One that picks nothing is kept off the forms."""
+"""What a parameter picks. A parameter that picks "nothing" is kept off the forms."""
 
 
 def picks(what: Picks, default: Any, title: str = "", description: str = "") -> Any:
@@ -19,7 +19,7 @@ def picks(what: Picks, default: Any, title: str = "", description: str = "") -> 
 
 
 def picks_of(schema: type[Value]) -> dict[str, Picks]:
-    """By field."""
+    """Return what each of the schema's fields picks, by the field's name."""
     extras: dict[str, Any] = {
         name: field.json_schema_extra or {} for name, field in schema.model_fields.items()
     }
@@ -27,7 +27,7 @@ def picks_of(schema: type[Value]) -> dict[str, Picks]:
 
 
 def choices(owner_id: int, what: Picks) -> dict[str, str]:
-    """Labels by value."""
+    """Return the label of each value that this researcher may pick."""
     if isinstance(what, ModelChoice):
         return built_in(what) | {digest_of(row): str(row) for row in models_for_choice(owner_id, what)}
     if what == "missions":
@@ -37,7 +37,7 @@ def choices(owner_id: int, what: Picks) -> dict[str, str]:
 
 
 def built_in(what: Picks) -> dict[str, str]:
-    """The choices that are nobody's own."""
+    """Return the labels of the choices that come with Onlooker, by value."""
     if not isinstance(what, ModelChoice):
         return {}
     starter = {STARTER: "The starter (simulated data)"} if what.has_starter else {}

@@ -1,7 +1,4 @@
-"""Taking a run's model through each script, and reading the predictions back.
-
-Spreading a run over many scripts across the workers.
-"""
+"""Taking a run's model through each script, in parts that the workers share, and reading the predictions back."""
 
 import logging
 from collections import defaultdict
@@ -13,7 +10,7 @@ from itertools import chain, compress
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from models_engine import catalog
 from models_engine.errors import InputError
@@ -42,23 +39,28 @@ from studies.models import Run, Script, ScriptPass, Study
 logger = logging.getLogger(__name__)
 
 PASSES_SEARCHED = 200
+SCRIPTS_PER_PART = 25
 
 Predictions = dict[str, dict[str, float] | float]
-"""By item. An item on which the model abstained is absent."""
+"""A model's predictions by item id. An item on which it abstained is absent."""
 
 
 def complete_run(run: Run, progress: Progress) -> None:
-    """Make the passes that are missing, after any starter model that is."""
+    """Make the run's predictions for every script that lacks them, after training any starter model that it needs."""
     training, progress = stages(progress, 20 if lacks_starter(run) else 0, 1)
     with _failure_kept(run):
         name_starters(run, training)
-    scripts = list(run.version.scripts.exclude(passes__run=run).order_by("pk"))
-    for done, script in enumerate(scripts):
-        progress(done, len(scripts))
-        make_pass(run, script, within(progress, done, len(scripts)))
+    _make_missing_passes(run, run.version.scripts.all(), progress)
     if run.error or is_waiting(run):
         run.error, run.code_version = "", run.code_version or catalog.observer_version(run.model)
         Run.objects.filter(pk=run.pk).update(error="", code_version=run.code_version)
+
+
+def _make_missing_passes(run: Run, scripts: QuerySet[Script], progress: Progress) -> None:
+    missing = list(scripts.exclude(passes__run=run).order_by("pk"))
+    for done, script in enumerate(missing):
+        progress(done, len(missing))
+        make_pass(run, script, within(progress, done, len(missing)))
 
 
 @contextmanager
@@ -87,15 +89,14 @@ def make_pass(run: Run, script: Script, progress: Progress = unwatched) -> Predi
         answers = _answered_before(run, contexts)
         new, showings = still_to_ask(script, contexts, answers.keys())
         if new and is_remote(run):
-            # Here, so that other models' workers do not load its libraries.
+            # It is imported here, so that other models' workers do not load its libraries.
             from studies.modelling.language_models import ask_remote
 
             given, document["remarks"] = ask_remote(run, [item for item, _ in new], showings, progress)
             answers |= zip(new, given, strict=True)
         elif new:
-            answers |= zip(
-                new, ask(run, engine_parameters(run), showings, partial(progress, 0, 1)), strict=True
-            )
+            given = ask(run, engine_parameters(run), showings, partial(progress, 0, 1))
+            answers |= zip(new, given, strict=True)
     document["predictions"] = {
         each[0]: answers[each] for each in chain(*contexts) if answers[each] is not None
     }
@@ -120,13 +121,13 @@ def still_to_ask(
 def ask(
     run: Run, parameters: dict[str, Any], showings: list[Showing], keep_going: Callable[[], None]
 ) -> list[Prediction | None]:
-    """For each question in turn."""
+    """Run the model over the showings, and return its prediction for each question in turn."""
     request, timeout_s = (run.model, run.seed or 0, parameters, showings), settings.MODEL_TIMEOUT_S
     return list(chain(*(predict_apart(request, timeout_s, keep_going) if timeout_s else predict(*request))))
 
 
 def _answered_before(run: Run, contexts: list[list[Context]]) -> dict[Context, Any]:
-    """A model that does not learn answers an item once, in whatever order people meet it."""
+    """Return the predictions that can be reused from other scripts, which only a model that does not learn has."""
     known: dict[Context, Any] = {}
     if not learns(run):
         wanted = set(chain(*contexts))
@@ -141,9 +142,9 @@ def _answered_before(run: Run, contexts: list[list[Context]]) -> dict[Context, A
 
 
 def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) -> None:
-    """Complete every run of the study. One that fails keeps its error, and the others go on.
+    """Complete every run of the study. A run that fails keeps its error, and the others go on.
 
-    Only a command, which retries, waits for a starter, a lab's own or a language model. A report does not.
+    Only with `retry_failed`, which commands pass, does it wait for a starter, a lab's own or a language model.
     """
     runs = Run.objects.filter(version__study=study).exclude(model="").order_by("pk")
     for run in runs if retry_failed else runs.filter(error=""):
@@ -156,9 +157,9 @@ def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) ->
 
 
 def stored_predictions(script: Script, runs: Sequence[Run], condition: str = "") -> dict[str, Predictions]:
-    """What these runs predicted for people of that condition who were shown the script, by label.
+    """Return, by label, what the runs predicted for people of that condition who were shown the script.
 
-    A model that failed anywhere has nothing, since the scripts that it got through are no fair sample.
+    A model that failed anywhere is left out, since the scripts that it got through are no fair sample.
     """
     failed = {run.label for run in runs if run.error}
     labels = {
@@ -171,7 +172,7 @@ def stored_predictions(script: Script, runs: Sequence[Run], condition: str = "")
 
 
 def merged_passes(passes: Iterable[ScriptPass], script: Script, condition: str) -> Predictions:
-    """Of one run. A pass that names the script wins over one that names only the condition, or neither."""
+    """Merge one run's predictions for a script and condition. Those naming the script win, then the condition's."""
     fitting = (
         own for own in passes if own.script_id in (None, script.pk) and own.condition in ("", condition)
     )
@@ -181,16 +182,13 @@ def merged_passes(passes: Iterable[ScriptPass], script: Script, condition: str) 
     return merged
 
 
-SCRIPTS_PER_PART = 25
-
-
 def take_up_new_scripts(progress: jobs.Progress, version_id: int) -> None:
     for run in runs_behind(version=version_id):
         queue_run(run)
 
 
 def spread_run(progress: jobs.Progress, run_id: int) -> None:
-    """Parts go by the scripts' ids, so that one which is asked for again is the same job, and is queued once."""
+    """Complete a run, or split it into jobs by script id, so that a part that is asked for twice is queued once."""
     run = Run.objects.filter(pk=run_id).first()
     if run is None:
         return
@@ -202,12 +200,7 @@ def spread_run(progress: jobs.Progress, run_id: int) -> None:
     for number, part in enumerate(parts, 1):
         title = f"Run {run.label} on {run.version}, part {number} of {len(parts)}"
         jobs.enqueue(
-            "predict_part",
-            title,
-            queue=queue_of(run),
-            study=run.version.study,
-            run_id=run_id,
-            part=part,
+            "predict_part", title, queue=queue_of(run), study=run.version.study, run_id=run_id, part=part
         )
 
 
@@ -218,7 +211,4 @@ def predict_part(progress: jobs.Progress, run_id: int, part: int) -> None:
     in_part = run.version.scripts.filter(
         pk__gte=part * SCRIPTS_PER_PART, pk__lt=(part + 1) * SCRIPTS_PER_PART
     )
-    scripts = list(in_part.exclude(passes__run=run).order_by("pk"))
-    for done, script in enumerate(scripts):
-        progress(done, len(scripts))
-        make_pass(run, script, within(progress, done, len(scripts)))
+    _make_missing_passes(run, in_part, progress)

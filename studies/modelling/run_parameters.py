@@ -12,13 +12,13 @@ from studies.models import Run, TrainedModel, Version
 
 
 def model_choices(model: str) -> dict[str, ModelChoice]:
-    """Its parameters that name a trained model. Another package's model has none."""
+    """Return the model's parameters that name a trained model. A model from another package has none."""
     picks = picks_of(catalog.observer_class(model).Parameters) if model in catalog.OBSERVERS else {}
     return {name: choice for name, choice in picks.items() if isinstance(choice, ModelChoice)}
 
 
 def chosen_in_recipe(model: str, version: Version) -> dict[str, str]:
-    """The trained models that the preset's parameters choose for a network, where it can take them."""
+    """Return the trained models that the preset's parameters choose for a network, by the network's parameter."""
     choices = model_choices(model)
     if not (choices and catalog.observer_class(model).needs_neural):
         return {}
@@ -43,18 +43,22 @@ def lacks_starter(run: Run) -> bool:
 
 
 def name_starters(run: Run, progress: Progress | None = None) -> None:
-    """Puts each starter's hash in place of the word. With `progress`, it trains one that is not there yet."""
+    """Replace "starter" in the run's parameters by that model's hash. With `progress`, train it if it is missing."""
     owner_id = run.version.study.owner_id
     for name, choice in model_choices(run.model).items():
         if run.parameters.get(name) == STARTER:
-            kind = choice.kind
-            if row := starter(owner_id, kind, progress) if progress else trained_starter(owner_id, kind):
+            row = (
+                starter(owner_id, choice.kind, progress)
+                if progress
+                else trained_starter(owner_id, choice.kind)
+            )
+            if row:
                 run.parameters = run.parameters | {name: digest_of(row)}
                 Run.objects.filter(pk=run.pk).update(parameters=run.parameters)
 
 
 def trained_models(run: Run) -> dict[str, TrainedModel]:
-    """By parameter."""
+    """Return the trained models that the run's parameters name, by parameter."""
     return {
         name: model_named(run.version.study.owner_id, choice, str(run.parameters[name]))
         for name, choice in model_choices(run.model).items()
@@ -63,7 +67,7 @@ def trained_models(run: Run) -> dict[str, TrainedModel]:
 
 
 def engine_parameters(run: Run) -> dict[str, Any]:
-    """With folders for hashes. Refuses a model that learnt from what it would be scored on."""
+    """Return the run's parameters with folders in place of hashes. Refuse a model that was trained on this study."""
     rows = trained_models(run)
     for row in rows.values():
         if met := model_kind(row.kind).seen_in_training(row, run.version):

@@ -29,8 +29,7 @@ def can_answer(model: str, design: Design) -> bool:
     observer = catalog.observer_class(model)
     return any(
         observer.can_answer(step.stimulus or Passage(text=step.text), question)
-        for block, step in design.steps()
-        if block.role is Role.TASK
+        for _, step in design.steps(Role.TASK)
         for question in step.questions
     )
 
@@ -50,13 +49,13 @@ def default_runs(version: Version) -> list[dict[str, Any]]:
 
 
 def designs_of(study: Study) -> list[Design]:
-    """The published ones or, until there are any, the draft."""
+    """Return the study's published designs or, until there are any, its draft."""
     published = [version.design for version in study.published_versions()]
     return published or ([load_design(study.draft_id)] if study.draft_id else [])
 
 
 def why_not_addable(study: Study, model: str) -> str:
-    """Empty if the model can be added."""
+    """Return the reason why the model cannot be added to the study, or "" if it can."""
     if catalog.observer_class(model).needs_neural and not neural_installed():
         return NEURAL_MISSING
     if not any(can_answer(model, design) for design in designs_of(study)):
@@ -77,7 +76,7 @@ def start_runs(version: Version, previous: Version | None) -> None:
         wanted = [run for run in default_runs(version) if run["label"] not in offered]
     for run in wanted:
         if not Run.objects.filter(version__study=version.study, label=run["label"]).exists():
-            _start(version, **run)
+            _start(version, run)
 
 
 def _copy_runs(previous: Version, version: Version) -> None:
@@ -110,20 +109,14 @@ def add_run(
     if reason := why_not_addable(study, model):
         raise InputError(reason)
     held = sorted(parameters if held is None else held)
-    run: dict[str, Any] = {
-        "label": label,
-        "model": model,
-        "parameters": parameters,
-        "held": held,
-        "seed": seed,
-    }
+    run = {"label": label, "model": model, "parameters": parameters, "held": held, "seed": seed}
     if study.live is None:
         catalog.observer_class(model).Parameters.read(parameters)
         recipe = study.locked().recipe
         study.recipe = recipe | {"runs": [*recipe["runs"], run]}
         study.save(update_fields=["recipe"])
     for version in study.published_versions():
-        engine_parameters(_start(version, **run))
+        engine_parameters(_start(version, run))
 
 
 def check_label_is_free(study: Study, label: str) -> None:
@@ -152,7 +145,7 @@ def run_again(study: Study, label: str) -> None:
 
 @transaction.atomic
 def renew(run: Run) -> None:
-    """Forget its failure and, if its model's code has changed, its predictions."""
+    """Clear the run's error and, if its model's code has changed, its predictions."""
     if is_outdated(run):
         run.passes.all().delete()
         run.code_version = catalog.observer_version(run.model)
@@ -161,7 +154,7 @@ def renew(run: Run) -> None:
 
 
 def is_outdated(run: Run) -> bool:
-    """Never if its predictions were uploaded, or if its model cannot be loaded."""
+    """Return whether the model's code has changed since the run. It is False for an upload, or a missing model."""
     try:
         return not is_waiting(run) and run.code_version != catalog.observer_version(run.model)
     except InputError:
@@ -169,12 +162,12 @@ def is_outdated(run: Run) -> bool:
 
 
 def is_waiting(run: Run) -> bool:
-    """For a starter model. Its code version stays empty until it has answered, so no report is cached as final."""
+    """Return whether the run awaits a starter model. It has no code version until then, so no report is final."""
     return is_built_in(run) and not run.code_version
 
 
 def live_runs(study: Study) -> list[Run]:
-    """The runs that can answer a new script of the published version, the preset's main model first."""
+    """Return the runs that can answer a new script of the live version, oldest first and language models last."""
     if study.live is None:
         raise InputError(f"{study} has not been published.")
     return sorted(study.live.runs.exclude(model="").order_by("pk"), key=is_remote)
@@ -201,19 +194,19 @@ def queue_of(run: Run) -> str:
 
 
 def queue_new_scripts(study: Study, version: Version) -> None:
-    """One job, whatever the number of models, since each newcomer to a shuffled study may bring a script."""
+    """Queue one job that has all models take up new scripts, since each newcomer may bring a script."""
     jobs.enqueue("predict_new", f"Take up the new scripts of {version}", study=study, version_id=version.pk)
 
 
 def runs_behind(**where: Any) -> list[Run]:
-    """Those that lack a pass, and could make it."""
+    """Return the matching runs that lack predictions for a script, unless they failed or were cancelled."""
     runs = Run.objects.filter(error="", **where).exclude(model="").select_related("version__study__owner")
     behind = (run for run in runs.order_by("pk") if run.version.scripts.exclude(passes__run=run).exists())
     return [run for run in behind if not was_cancelled(run)]
 
 
 def is_built_in(run: Run) -> bool:
-    """Only a built-in model is known to have had nothing but the evidence and the reveals."""
+    """Return whether the model comes with Onlooker. Only such a model is known to have seen no more than people."""
     return run.model in catalog.OBSERVERS
 
 
@@ -226,7 +219,7 @@ def sends_requests(model: str) -> bool:
 
 
 def is_slow(run: Run) -> bool:
-    """It may take any time, so no report waits for it."""
+    """Return whether the run is of a lab's own model or a language model. No report waits for those."""
     return not is_built_in(run) or is_remote(run)
 
 
@@ -236,10 +229,10 @@ def learns(run: Run) -> bool:
 
 
 def was_cancelled(run: Run) -> bool:
-    """Requests may cost money, so a cancelled language model stays so until someone runs it again."""
+    """Return whether a language model's last job was cancelled. Requests cost money, so it stays stopped."""
     if not is_remote(run):
         return False
-    # One that has had no job is as the same label was on the version before.
+    # A run that has had no job takes the state of the same label on the version before.
     so_far = Run.objects.filter(version__study=run.version.study_id, label=run.label, pk__lte=run.pk)
     found = (jobs.latest("predict", run_id=each.pk) for each in so_far.order_by("-pk"))
     last = next(filter(None, found), None)
@@ -247,7 +240,7 @@ def was_cancelled(run: Run) -> bool:
 
 
 def note_for(run: Run) -> str:
-    """What a reader of the report must know about this model."""
+    """Return what a reader of the report must know about this model."""
     if is_waiting(run) and not run.error:
         return "waiting for the starter models to be trained"
     choices = model_choices(run.model)
@@ -259,37 +252,28 @@ def note_for(run: Run) -> str:
         data = next(iter(choices.values())).simulated_data
         return f"its trained model is not here, so it may have been trained on {data}"
     observer = catalog.observer_class(run.model) if is_built_in(run) else Observer
-    notes = ["a simple baseline" * observer.is_baseline, observer.caveat]
+    notes = ["a simple baseline" if observer.is_baseline else "", observer.caveat]
     if observer.is_remote:
         from studies.modelling.language_models import remarks_in_words
 
-        notes += [
-            *remarks_in_words(run),
-            "it was cancelled, and Run again goes on from there" * was_cancelled(run),
-        ]
+        notes += remarks_in_words(run)
+        if was_cancelled(run):
+            notes.append("it was cancelled, and Run again goes on from there")
     if simulated:
-        # If the model itself was, its parts need no mention.
+        # If the whole model was trained on simulated data, its parts need no mention.
         choice = min(simulated, key=lambda choice: bool(choice.part))
         trained = f"trained on {choice.simulated_data}"
         notes.append(f"its {choice.part} was {trained}" if choice.part else trained)
     return "; ".join(dict.fromkeys(filter(None, notes)))
 
 
-def _start(
-    version: Version, label: str, model: str, parameters: dict[str, Any], held: list[str], seed: int
-) -> Run:
+def _start(version: Version, fields: dict[str, Any]) -> Run:
+    """Create and queue a run, from its label, model, parameters, held parameters and seed."""
+    model = fields["model"]
     # Defaults are written out, so that the run means the same if a default ever changes.
-    complete = catalog.observer_class(model).Parameters.read(parameters).model_dump(mode="json")
-    code = catalog.observer_version(model)
-    run = Run.objects.create(
-        version=version,
-        label=label,
-        model=model,
-        parameters=complete,
-        held=held,
-        seed=seed,
-        code_version=code,
-    )
+    complete = catalog.observer_class(model).Parameters.read(fields["parameters"]).model_dump(mode="json")
+    fields = fields | {"parameters": complete, "code_version": catalog.observer_version(model)}
+    run = Run.objects.create(version=version, **fields)
     _set_going(run)
     return run
 

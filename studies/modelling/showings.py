@@ -22,7 +22,7 @@ def showings_for_models(script: Script) -> Iterator[Showing]:
 
 
 def contexts_in(script: Script) -> list[list[Context]]:
-    """[place][question]"""
+    """Return the context of each question of the script, as a list for each of its places."""
     design, contexts = script.version.design, []
     screens: dict[int | None, tuple[Place, ...]] = {None: ()}
     for (block, step), scenario in zip(script.places, _scenarios(design, script.places), strict=True):
@@ -34,7 +34,7 @@ def contexts_in(script: Script) -> list[list[Context]]:
 
 
 def _scenarios(design: Design, places: Sequence[Place]) -> Iterator[int | None]:
-    """Numbered as they come, so that a model learns nothing from a name."""
+    """Yield the number of each place's scenario, or None for a page. A name might tell a model something."""
     numbers: dict[str | int, int] = {}
     for position, (block, step) in enumerate(map(design.at, places)):
         is_page = block.role is not Role.TASK or not (step.questions or step.scenario)
@@ -46,8 +46,8 @@ def _showing(design: Design, place: Place, scenario: int | None) -> Showing:
     showing = step.showing() if step.stimulus else Showing(Passage(text=step.text), step.questions, None)
     if block.role is not Role.TASK:
         showing = replace(showing, questions=(), reveal=None)
-    told = ((block.steps[index], slot) for index, slot in block.feedback_after(place[1]))
-    feedback = tuple((each.questions[slot], each.truths[each.questions[slot].name]) for each, slot in told)
+    due = ((block.steps[index], slot) for index, slot in block.feedback_after(place[1]))
+    feedback = tuple((each.questions[slot], each.truths[each.questions[slot].name]) for each, slot in due)
     return replace(
         showing, text=step.text, description=step.description, feedback=feedback, scenario=scenario
     )

@@ -32,7 +32,7 @@ class ModelKind:
 
     summary: str
     command_help: str
-    """Its line in `onlooker train --help`."""
+    """The kind's line in `onlooker train --help`."""
     Options: type[Value]
     form: str
     """The import path of the admin's `TrainingForm` for it."""
@@ -40,7 +40,7 @@ class ModelKind:
     shipped_starter: Path | None = None
     """A model that comes with Onlooker, and is copied in place of training one."""
     starter_edition = 1
-    """Raise it to give new runs a better starter. Earlier runs keep theirs."""
+    """The starter's number. Raise it to give new runs a better starter. Earlier runs keep theirs."""
 
     def train(
         self, out: Path, progress: Progress, options: dict[str, Any], inputs: dict[str, list[int]]
@@ -88,7 +88,7 @@ def train(progress: Progress, model_id: int) -> None:
     model = untrained.first()
     if model is None:
         return
-    # A folder for each attempt, so that one that was given up on cannot write over the one that counts.
+    # Each attempt has a folder, so that one that was given up on cannot write over the one that counts.
     folder = f"models/{uuid.uuid4().hex}"
     out = settings.ONLOOKER_HOME / folder
     card = model_kind(model.kind).train(out, progress, model.settings["options"], model.settings["inputs"])
@@ -125,16 +125,15 @@ def model_named(owner_id: int, choice: ModelChoice, digest: str) -> TrainedModel
 
 
 def digest_of(model: TrainedModel) -> str:
-    """Of the names and contents of its files. It is worked out once."""
+    """Return the hash of the names and contents of the model's files, which is worked out once and stored."""
     if not model.digest:
         read_card(model.path)
         hashes = {}
         for path in model.path.rglob("*"):
             if path.is_file():
                 with path.open("rb") as file:
-                    hashes[path.relative_to(model.path).as_posix()] = hashlib.file_digest(
-                        file, "sha256"
-                    ).hexdigest()
+                    digest = hashlib.file_digest(file, "sha256").hexdigest()
+                hashes[path.relative_to(model.path).as_posix()] = digest
         model.digest = fingerprint(hashes)
         model.save(update_fields=["digest"])
     return model.digest

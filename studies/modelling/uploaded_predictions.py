@@ -32,7 +32,7 @@ def published_scripts(study: Study) -> list[Script]:
 
 
 def scripts_as_json(study: Study) -> Iterator[str]:
-    """In pieces, as a study that shuffles its trials has a script for each participant."""
+    """Yield the JSON of all published scripts in pieces, since a shuffled study has one for each participant."""
     yield f'{{"format_version": 1, "study": {json.dumps(study.slug)}, "scripts": ['
     for index, script in enumerate(published_scripts(study)):
         trials, pages = [], []
@@ -63,7 +63,7 @@ def _trial(step: Step, showing: Showing) -> dict[str, Any]:
 
 
 def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
-    """Adds or replaces a run for each model in the table, or none if anything is wrong. Returns their labels."""
+    """Add or replace a run for each model in the table, and return their labels. A fault adds nothing."""
     if study.live is None:
         raise InputError(f"Publish {study} before uploading predictions.")
     names = ItemNames(version.design for version in study.published_versions())
@@ -92,7 +92,7 @@ def with_item_ids(data: bytes, name: str, names: ItemNames) -> pd.DataFrame:
 
 
 def _with_condition_keys(table: pd.DataFrame, names: ItemNames) -> pd.DataFrame:
-    """With the study's own key in the column `condition`, which is empty for a prediction that holds in all."""
+    """Return the table with the study's own keys in `condition`, which is empty where a row holds in all."""
     if "condition" not in table:
         return table.assign(condition="")
     typed = table["condition"].astype(object)
@@ -103,7 +103,8 @@ def _with_condition_keys(table: pd.DataFrame, names: ItemNames) -> pd.DataFrame:
     # A column that names none of the study's conditions, and tells no predictions apart, only describes the items.
     if not any(keys.values()) and typed.groupby(table["item"], observed=True).nunique().max() == 1:
         return table.assign(condition="")
-    if (unknown := (typed != "") & (typed.map(keys) == "")).any():
+    unknown = (typed != "") & (typed.map(keys) == "")
+    if unknown.any():
         row = unknown.to_numpy().argmax()
         cause = f"the study has no condition {typed.iloc[row]!r}. It has {', '.join(names.conditions)}."
         raise fault(table, row, cause)
@@ -111,7 +112,7 @@ def _with_condition_keys(table: pd.DataFrame, names: ItemNames) -> pd.DataFrame:
 
 
 def _as_stored(question: Question, answer: str) -> str:
-    """An option may be named by its words, in any case. A number, or anything unknown, is left as it is."""
+    """Return the value of the option that an answer names by its words. Return any other answer as it is."""
     if (
         isinstance(question.format, Options)
         and answer not in question.format.values
@@ -123,7 +124,7 @@ def _as_stored(question: Question, answer: str) -> str:
 
 
 def check_against(table: pd.DataFrame, names: ItemNames) -> None:
-    """As far as it can be before the study has scripts and participants."""
+    """Check a table of predictions as far as is possible before the study has scripts and participants."""
     for _, part in table.groupby(
         [column for column in ("model", "participant", "script") if column in table]
     ):
@@ -133,10 +134,8 @@ def check_against(table: pd.DataFrame, names: ItemNames) -> None:
 def store_predictions(study: Study, table: pd.DataFrame, name: str) -> list[str]:
     scripts = {script.name: script for script in published_scripts(study)}
     asked = {
-        name: {
-            item: q for step in script.steps() for item, q in zip(step.item_ids, step.questions, strict=True)
-        }
-        for name, script in scripts.items()
+        script.name: {item: question for step in script.steps() for item, question in step.items()}
+        for script in scripts.values()
     }
     asked[""] = {item: question for of_script in asked.values() for item, question in of_script.items()}
     table = _with_condition_keys(table, ItemNames(version.design for version in study.published_versions()))
@@ -150,18 +149,21 @@ def store_predictions(study: Study, table: pd.DataFrame, name: str) -> list[str]
                 ScriptPass.objects.bulk_create(
                     ScriptPass(
                         run=run,
-                        script=scripts.get(yoke),
+                        script=scripts.get(script),
                         condition=condition,
                         document={"format_version": 1, "predictions": predictions},
                     )
-                    for (yoke, condition), predictions in by_script.items()
-                    if not yoke or scripts[yoke].version_id == version.pk
+                    for (script, condition), predictions in by_script.items()
+                    if not script or scripts[script].version_id == version.pk
                 )
     return list(by_label)
 
 
 def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """People of one script and condition were shown the same, so a model must say the same for them all."""
+    """Return the table with each participant's script and condition filled in, and without repeated rows.
+
+    People of one script and condition were shown the same, so a model must say the same for them all.
+    """
     table = table.assign(**{column: table.get(column, "") for column in ("participant", "script")})
     table = table.astype(
         dict.fromkeys(("model", "item", "answer", "participant", "script", "condition"), object)
@@ -172,7 +174,8 @@ def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
         return table["participant"].map(imported | dict(study.visits.values_list("pseudonym", field)))
 
     theirs = of_participants("script__name")
-    if (unknown := (table["participant"] != "") & theirs.isna()).any():
+    unknown = (table["participant"] != "") & theirs.isna()
+    if unknown.any():
         row = unknown.to_numpy().argmax()
         raise fault(table, row, f"{study} has no participant {table['participant'].iloc[row]!r}.")
     table["script"] = table["script"].mask(theirs.notna(), theirs.astype(object))
@@ -180,7 +183,8 @@ def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     key = ["model", "script", "condition", "item"]
     distinct = table.drop_duplicates([*key, "answer", "probability"])
     copies = table.groupby([*key, "answer", "probability"])["item"].transform("size")
-    if (differs := copies != table.groupby(key)["participant"].transform("nunique")).any():
+    differs = copies != table.groupby(key)["participant"].transform("nunique")
+    if differs.any():
         cause = "people who were shown the same script have different predictions for this item."
         raise fault(table, differs.to_numpy().argmax(), cause)
     return distinct
@@ -189,24 +193,24 @@ def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
 def _gather(
     table: pd.DataFrame, asked: dict[str, dict[str, Question]]
 ) -> dict[str, dict[tuple[str, str], Predictions]]:
-    """By label, then by script name and condition. An empty one stands for them all."""
+    """Return the table's predictions by label, then by script name and condition. An empty name stands for all."""
     rows_of: dict[tuple[str, str, str, str], list[int]] = defaultdict(list)
     keys = table[["model", "script", "condition", "item"]].itertuples(index=False)
-    for row, (label, yoke, condition, item) in enumerate(keys):
+    for row, (label, script, condition, item) in enumerate(keys):
         if len(label) > MAX_LABEL_LENGTH:
             raise fault(table, row, f"a model's name may have {MAX_LABEL_LENGTH} characters at most.")
-        if yoke not in asked:
-            raise fault(table, row, f"the study has no script {yoke!r}.")
-        if item not in asked[yoke]:
-            raise fault(table, row, f"{f'script {yoke}' if yoke else 'the task'} has no item {item!r}.")
-        rows_of[label, yoke, condition, item].append(row)
+        if script not in asked:
+            raise fault(table, row, f"the study has no script {script!r}.")
+        if item not in asked[script]:
+            raise fault(table, row, f"{f'script {script}' if script else 'the task'} has no item {item!r}.")
+        rows_of[label, script, condition, item].append(row)
 
     cells = list(zip(table["answer"], numbers(table, "answer"), table["probability"], strict=True))
     gathered: dict[str, dict[tuple[str, str], Predictions]] = defaultdict(lambda: defaultdict(dict))
-    for (label, yoke, condition, item), rows in rows_of.items():
+    for (label, script, condition, item), rows in rows_of.items():
         try:
-            gathered[label][yoke, condition][item] = _prediction(
-                asked[yoke][item], [cells[row] for row in rows]
+            gathered[label][script, condition][item] = _prediction(
+                asked[script][item], [cells[row] for row in rows]
             )
         except InputError as error:
             raise fault(table, rows[0], f"the prediction for item {item!r} {error}.") from error
@@ -214,7 +218,7 @@ def _gather(
 
 
 def _prediction(question: Question, rows: list[tuple[str, float, float]]) -> dict[str, float] | float:
-    """From the answer, the same as a number, and the probability of each of its rows."""
+    """Return one item's prediction, given each row's answer, that answer as a number, and its probability."""
     answer_format, total = question.format, sum(probability for _, _, probability in rows)
     scale = SCALES.get(answer_format.scored_as)
     if scale and scale.sums_to_one and not is_nearly_one(total, len(rows)):

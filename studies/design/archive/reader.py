@@ -1,7 +1,4 @@
-"""Making a study from an archive: all of it, or nothing.
-
-A copy of a study: what its archive would hold.
-"""
+"""Making a study from an archive, or as a copy of another."""
 
 import shutil
 import tempfile
@@ -20,6 +17,7 @@ from pydantic import NonNegativeInt
 from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.networks.model_cards import read_card
+from models_engine.progress import unwatched
 from models_engine.questions import Value
 from models_engine.tables.zips import open_zip
 from studies import upgrades
@@ -47,14 +45,14 @@ class _Documents(Value):
 
 
 def import_study(file: IO[bytes], name: str, slug: str, owner: User, progress: Progress) -> Study:
-    """It comes as a draft. A worker makes its clips, if it has any."""
+    """Make a draft study from an archive: all of it, or nothing. A worker then makes any clips."""
     if Study.objects.filter(slug=slug).exists():
         raise InputError(f"There is already a study named {slug}.")
     try:
         with open_zip(file, "it") as archive, ExitStack() as undo:
             manifest, document, is_old = checked(archive, progress)
             study = _described(manifest, slug, owner)
-            # Files first, so that no transaction is open while gigabytes are copied.
+            # The files go first, so that no transaction is open while gigabytes are copied.
             _add_media(archive, manifest, owner, undo)
             for model in manifest.models:
                 _add_model(archive, model, owner, undo)
@@ -113,7 +111,7 @@ def _runs_to_start(runs: Iterable[PackedRun]) -> list[dict[str, Any]]:
 
 
 def _add_media(archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStack) -> None:
-    """A file that is left behind by a failure is cleared away with others that no study uses."""
+    """Store the archive's files. Any that a failure leaves behind are cleared away with other unused files."""
     for entry in archive.namelist():
         folder_name, _, digest = entry.partition("/")
         # Recordings are large, and are stored as they are probed.
@@ -123,11 +121,11 @@ def _add_media(archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStac
     import_archive_files(archive, manifest, owner, undo)
 
 
-def _add_model(archive: ZipFile, packed: PackedModel, owner: User, undo: ExitStack) -> None:
+def _add_model(archive: ZipFile, described: PackedModel, owner: User, undo: ExitStack) -> None:
     of_owner = TrainedModel.objects.filter(owner=owner)
-    if of_owner.filter(digest=packed.digest).exists():
+    if of_owner.filter(digest=described.digest).exists():
         return
-    folder, prefix = f"models/{uuid.uuid4().hex}", f"models/{packed.digest}/"
+    folder, prefix = f"models/{uuid.uuid4().hex}", f"models/{described.digest}/"
     path = settings.ONLOOKER_HOME / folder
     undo.callback(shutil.rmtree, path, ignore_errors=True)
     for entry in archive.infolist():
@@ -139,26 +137,27 @@ def _add_model(archive: ZipFile, packed: PackedModel, owner: User, undo: ExitSta
     try:
         card = read_card(path)
     except InputError as error:
-        raise InputError(f"its model {packed.name} has no card that can be read") from error
-    is_taken = of_owner.filter(name=packed.name).exists()
+        raise InputError(f"its model {described.name} has no card that can be read") from error
+    is_taken = of_owner.filter(name=described.name).exists()
     model = of_owner.create(
         owner=owner,
-        name=f"{packed.name[:41]}-{packed.digest[:8]}" if is_taken else packed.name,
+        name=f"{described.name[:41]}-{described.digest[:8]}" if is_taken else described.name,
         kind=card.kind,
         settings={"format_version": 1, "options": card.parameters, "inputs": {}},
         card=card.model_dump(mode="json"),
         folder=folder,
-        digest=packed.digest,
+        digest=described.digest,
     )
     undo.callback(model.delete)
 
 
 def copy_study(original: Study, slug: str, owner: User) -> Study:
+    """Make a draft study that has what the original's archive would hold."""
     if owner.pk == original.owner_id:
         return _sharing_its_files(original, slug)
     with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
         file.writelines(packed(original))
-        return import_study(file, original.slug, slug, owner, lambda done, total: None)
+        return import_study(file, original.slug, slug, owner, unwatched)
 
 
 @transaction.atomic

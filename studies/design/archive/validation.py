@@ -19,7 +19,7 @@ from studies.design.archive.writer import pictures_of
 from studies.design.media_usage import sources_of
 from studies.document import Design
 from studies.jobs import Progress
-from studies.modelling.media import MAX_RECORDING_BYTES
+from studies.modelling import media
 
 _HASH = "[0-9a-f]{64}"
 # A model's files are data: no code, and no pickles.
@@ -29,7 +29,7 @@ LARGEST = {
     re.escape(DESIGN): 50 * 2**20,
     "pictures/[0-9a-f]{16}": markdown.MAX_BYTES,
     f"(missions|tables)/{_HASH}": MAX_BYTES,
-    f"(recordings|files)/{_HASH}": MAX_RECORDING_BYTES,
+    f"(recordings|files)/{_HASH}": media.MAX_RECORDING_BYTES,
     _MODEL_FILE: 8 * 2**30,
 }
 
@@ -41,10 +41,9 @@ def checked(archive: ZipFile, progress: Progress) -> tuple[Manifest, str, bool]:
     _check_sizes(archive)
     stated = _stated_manifest(archive)
     names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
-    if unknown := [
-        name for name in names if not any(re.fullmatch(pattern, name, re.ASCII) for pattern in LARGEST)
-    ]:
-        raise InputError(f"it holds {unknown[0][:100]!r}, which is no part of a study")
+    for name in names:
+        if not any(re.fullmatch(pattern, name, re.ASCII) for pattern in LARGEST):
+            raise InputError(f"it holds {name[:100]!r}, which is no part of a study")
     if DESIGN not in names:
         raise InputError(f"it has no {DESIGN}")
     document = archive.read(DESIGN).decode()
@@ -66,14 +65,14 @@ def checked(archive: ZipFile, progress: Progress) -> tuple[Manifest, str, bool]:
     needed = {f"{folder_name}/{name}" for folder_name, name in sources} | {
         f"pictures/{name}" for name in pictures_of(design)
     }
-    media = {name for name in names if "/" in name and not name.startswith("models/")}
+    present = {name for name in names if "/" in name and not name.startswith("models/")}
     listed = {
         f"{folder_name}/{packed.digest}"
         for folder_name in ("missions", "recordings")
         for packed in getattr(manifest, folder_name)
     }
-    listed |= {name for name in media if name.startswith(("pictures/", "tables/", "files/"))}
-    if odd := (needed ^ media) | (needed ^ listed):
+    listed |= {name for name in present if name.startswith(("pictures/", "tables/", "files/"))}
+    if odd := (needed ^ present) | (needed ^ listed):
         raise InputError(f"its files are not those that its design names, such as {min(odd)[:40]}")
     _check_hashes(archive, manifest, [name for name in names if "/" in name], progress)
     return manifest, document, is_old

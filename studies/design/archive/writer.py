@@ -1,7 +1,7 @@
 """Writing an archive. Clips are left out, since they can be made again from what is in it."""
 
 from collections.abc import Iterator
-from importlib.metadata import version as installed
+from importlib import metadata
 
 from zipstream import ZIP_DEFLATED, ZIP_STORED, ZipStream
 
@@ -24,7 +24,7 @@ from studies.models import Content, Study, TrainedModel
 
 
 def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
-    """The draft, or the live version. Whatever is missing is refused before the first byte."""
+    """Return the zip of the draft or the live version, in chunks. A missing file is refused before the first byte."""
     if published and study.live is None:
         raise InputError(f"{study} has not been published.")
     live = study.live if published else None
@@ -39,7 +39,7 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
     trained = TrainedModel.objects.filter(owner=study.owner_id).exclude(digest="")
     models = {model.digest: model for model in trained if model.digest in named}
     manifest = Manifest(
-        written_by=installed("onlooker"),
+        written_by=metadata.version("onlooker"),
         content_hash=live.hash if live else study.hash_of(content.hash),
         design_checksum=content.hash,
         preset=study.preset,
@@ -80,7 +80,7 @@ def pictures_of(design: Design) -> set[str]:
 
 
 def runs_of(study: Study) -> list[PackedRun]:
-    """The models that it runs or, before it is published, those that it came with. Not uploaded predictions."""
+    """Return the study's runs, or those that wait for it to be published. Uploaded predictions are left out."""
     if study.live is None:
         return [PackedRun.read(run) for run in study.recipe["runs"]]
     stored = study.live.runs.exclude(model="").order_by("pk")

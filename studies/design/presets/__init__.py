@@ -14,7 +14,7 @@ class Preset(NamedTuple):
     summary: str
     Parameters: type[FrameParameters]
     build: Callable[..., Design]
-    """Makes the design from the parameters, the seed and a progress callback."""
+    """The function that makes the design from the parameters, the seed and a progress callback."""
     uses_files: bool = False
     """Whether `build` also gets the study, whose owner's missions, recordings and models it may use."""
     check: Callable[[Any, int], None] | None = None
