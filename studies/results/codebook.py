@@ -7,7 +7,7 @@ from studies.models import Study
 from studies.results import columns
 from studies.results.cohort import Cohort
 from studies.results.imported_tables import has_a_row_for_each_person
-from studies.results.responses import factor_columns, factor_names
+from studies.results.responses import ItemCells
 from studies.results.surveys import SurveyColumns
 from studies.results.table import Table
 from studies.results.wide import wide_items
@@ -19,11 +19,11 @@ def codebook_table(cohort: Cohort) -> Table:
 
 def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
     steps = [pair for version in study.published_versions() for pair in version.design.steps()]
-    names = factor_names(study)
-    factors = dict.fromkeys(factor_columns(names), "A factor of the trial")
+    names = ItemCells(study).factors
+    factors = dict.fromkeys(names, "A factor of the trial")
     levels = {
         column: "; ".join(sorted({step.factors[name] for _, step in steps if name in step.factors}))
-        for name, column in zip(names, factors, strict=True)
+        for column, name in names.items()
     }
     items = wide_items(study).values()
     values: dict[str, str] = {item.column: item.question.format.describe_values() for item in items}
@@ -46,10 +46,9 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
         "events": (columns.EVENT_COLUMNS, {}),
     }
     for table, (meanings, listed) in tables.items():
-        own_name = (
-            {"imported_as": "Their name in the imported file"} if has_a_row_for_each_person(meanings) else {}
-        )
-        added = own_name | columns.IMPORTED_COLUMNS if imported and table != "items" else {}
+        added = columns.IMPORTED_COLUMNS if imported and table != "items" else {}
+        if imported and has_a_row_for_each_person(meanings):
+            added = {"imported_as": "Their name in the imported file"} | added
         for column, meaning in (meanings | added).items():
             yield table, column, meaning, listed.get(column, "")
 

@@ -13,6 +13,14 @@ from studies.models import Pool, Response, Study, Visit
 BATCH = 200
 
 
+def in_batches(rows: QuerySet[Any, Any]) -> Iterator[list[Any]]:
+    """Yield the rows in lists, by `pk`, so that memory stays flat and no cursor is open during a slow download."""
+    last = 0
+    while batch := list(rows.filter(pk__gt=last).order_by("pk")[:BATCH]):
+        yield batch
+        last = batch[-1].pk
+
+
 @dataclass(frozen=True)
 class Cohort:
     """A study's real, simulated or imported visits: never a mix, never previews, and nobody who withdrew."""
@@ -52,14 +60,10 @@ class Cohort:
         return self.study.visits.filter(pool=self.pool, withdrawn_at=None).order_by("pk")
 
     def batches(self) -> Iterator[list[Visit]]:
-        """Memory stays flat, and no cursor is held open while a slow download goes on."""
-        last = 0
-        while batch := list(self.visits().filter(pk__gt=last).select_related("version", "script")[:BATCH]):
-            yield batch
-            last = batch[-1].pk
+        return in_batches(self.visits().select_related("version", "script"))
 
     def with_responses(self) -> Iterator[tuple[Visit, list[Any]]]:
-        """A visit is read before its answers, so one that reads as finished has them all."""
+        """Yield each visit with its answers. The visit is read first, so one that reads as finished has them all."""
         for batch in self.batches():
             stored = Response.objects.filter(visit__in=batch).order_by("visit", "position", "slot", "attempt")
             by_visit = defaultdict(list)

@@ -24,7 +24,7 @@ class ComparisonSettings(Value):
     format_version: Literal[2] = 2
     response_columns: dict[str, str] = {}
     prediction_columns: dict[str, str] = {}
-    """Our names for the file's columns, where they differ."""
+    """The file's name for each of our columns, where they differ. The same goes for the responses."""
     margin: float = 0.1
     missing: list[str] = []
     keep: dict[str, list[str]] = {}
@@ -76,7 +76,7 @@ def read_dataset(
 def start_comparison(
     owner: User, responses: TableFile, predictions: TableFile | None, settings: ComparisonSettings
 ) -> Comparison:
-    """The files are checked first, so that a fault is reported at once and nothing is stored."""
+    """Store the files and queue their report. They are read first, so a fault is raised at once and stores nothing."""
     read_dataset(responses, predictions, settings)
     with transaction.atomic():
         comparison = Comparison.objects.create(
@@ -93,7 +93,7 @@ def start_comparison(
 
 @transaction.atomic
 def queue_comparison(comparison: Comparison) -> None:
-    """Any report that it has stays until the new one is made."""
+    """Queue the comparison's report. Any report that it has stays until the new one is made."""
     comparison.job = jobs.enqueue(
         "compare", f"Compare {comparison}", queue="long", owner=comparison.owner, comparison_id=comparison.pk
     )

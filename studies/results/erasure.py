@@ -1,7 +1,4 @@
-"""Taking a participant out of everything that was made from their answers.
-
-A participant taking their answers back.
-"""
+"""Withdrawal by a participant and erasure by a researcher, and clearing away what was made from the answers."""
 
 import io
 import sqlite3
@@ -23,35 +20,29 @@ from studies.participation.responses import find_visit
 
 
 @transaction.atomic
-def mark_withdrawn(token: str) -> tuple[Visit, bool]:
-    """Returns the visit, and whether that is news.
-
-    The answers leave every report and export at once. A finisher keeps their code and their pay.
-    Only a researcher can erase them, since a platform id in a link is all that it takes to get here.
-    """
-    visit = find_visit(token, lock=True)
-    if is_new := visit.withdrawn_at is None:
-        visit.withdrawn_at = timezone.now()
-        if visit.outcome == Outcome.UNDER_WAY:
-            visit.end(Outcome.WITHDRAWN, visit.withdrawn_at)
-            give_code(visit)
-        visit.save(update_fields=["withdrawn_at", "outcome", "ended_at", "duration_s", "completion_code"])
-        Event.objects.create(visit=visit, kind="withdrew")
-    return visit, is_new
-
-
-@transaction.atomic
 def withdraw(token: str) -> Visit:
-    # The study before the visit, as in `erase`, so that the two cannot wait for each other.
+    """Take a visit's answers out of every report and export. A finisher keeps their code and their pay.
+
+    Only a researcher can erase the answers, since a platform id in a link is all that it takes to get here.
+    """
+    # The study is locked before the visit, as in `erase`, so that the two cannot wait for each other.
     find_visit(token).study.locked()
-    visit, is_new = mark_withdrawn(token)
-    if is_new and visit.pool == Pool.REAL:
+    visit = find_visit(token, lock=True)
+    if visit.withdrawn_at is not None:
+        return visit
+    visit.withdrawn_at = timezone.now()
+    if visit.outcome == Outcome.UNDER_WAY:
+        visit.end(Outcome.WITHDRAWN, visit.withdrawn_at)
+        give_code(visit)
+    visit.save(update_fields=["withdrawn_at", "outcome", "ended_at", "duration_s", "completion_code"])
+    Event.objects.create(visit=visit, kind="withdrew")
+    if visit.pool == Pool.REAL:
         _forget_what_was_derived(visit)
     return visit
 
 
 def same_person_elsewhere(visit: Visit, user: User) -> list[Visit]:
-    """In the other studies that this researcher may edit."""
+    """Return this person's visits to the other studies that the researcher may edit."""
     others = Visit.objects.filter(
         identity__keyed_hash=visit.identity.keyed_hash, study__in=editable_studies(user)
     )
@@ -59,7 +50,7 @@ def same_person_elsewhere(visit: Visit, user: User) -> list[Visit]:
 
 
 def comparisons_holding(visits: Sequence[Visit]) -> list[Comparison]:
-    """Those whose files name any of these people, as a study's exports do."""
+    """Return the comparisons whose uploaded files hold the pseudonym of any of these visits."""
     spellings = [visit.pseudonym.encode(encoding) for visit in visits for encoding in ("utf-8", "utf-16-le")]
     since = Comparison.objects.filter(created_at__gte=min(visit.started_at for visit in visits))
     holding = [
@@ -71,7 +62,7 @@ def comparisons_holding(visits: Sequence[Visit]) -> list[Comparison]:
 
 
 def _unpacked(file: bytes) -> Iterator[bytes]:
-    """A workbook's parts, whose size was checked when it was uploaded; or any other file whole."""
+    """Yield the parts of a workbook, whose size was checked when it was uploaded, or any other file whole."""
     if not file.startswith(ZIP_SIGNATURE):
         yield file
         return
@@ -81,7 +72,7 @@ def _unpacked(file: bytes) -> Iterator[bytes]:
 
 @transaction.atomic
 def erase(visit: Visit, *, by: User | None) -> None:
-    """A keyed hash stays, with any amounts paid, so that the person is neither let in nor paid again."""
+    """Delete a visit. A keyed hash stays, with any amounts paid, so the person is neither let in nor paid again."""
     study = visit.study.locked()
     locked = Visit.objects.select_for_update().filter(pk=visit.pk).first()
     if locked is None:
@@ -98,7 +89,7 @@ def erase(visit: Visit, *, by: User | None) -> None:
 
 
 def _forget_what_was_derived(visit: Visit) -> None:
-    """Delete the pool's fits and reports. Lock the study first, as one that is under way does."""
+    """Delete the fits and reports of the visit's pool. Lock the study first, as the jobs that save them do."""
     visit.study.fits.filter(pool=visit.pool).delete()
     visit.study.reports.filter(pool=visit.pool).delete()
 
@@ -115,7 +106,10 @@ def scrub_when_free(progress: jobs.Progress) -> None:
 
 
 def _has_emptied_the_log() -> bool:
-    """SQLite's holds old copies of rows. Writers wait while it is emptied, so a long reader is not waited for."""
+    """Try to empty SQLite's write-ahead log, which holds old copies of rows, and return whether that worked.
+
+    Writers wait while it is emptied, so it gives up soon if there is a long reader.
+    """
     if connection.vendor != "sqlite":
         return True
     with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0.2)) as database:

@@ -59,7 +59,7 @@ def file_prefix(cohort: Cohort) -> str:
 
 
 def zipped(cohort: Cohort, *, excel: bool = False) -> Iterator[bytes]:
-    """Every table, streamed. One that is not ready is replaced by a note that says why."""
+    """Return a zip of every table, in chunks. A table that is not ready is replaced by a note that says why."""
     archive = ZipStream(compress_type=ZIP_DEFLATED)
     for name, export in EXPORTS.items():
         try:

@@ -13,12 +13,12 @@ from django.db.models.functions import Cast
 from pydantic_core import from_json
 
 from models_engine.questions.formats.options import Options
-from studies.design.across_versions import introductions_of, is_correct, truths_of
+from studies.design.across_versions import introductions_of
 from studies.modelling.predictions import merged_passes
 from studies.models import Response, Run, Script, ScriptPass, Version
-from studies.results.cohort import BATCH, Cohort
+from studies.results.cohort import BATCH, Cohort, in_batches
 from studies.results.columns import CLUSTER_COLUMNS, QUESTION_COLUMNS
-from studies.results.responses import error_deg, factor_columns, factor_names, question_cells, range_cells
+from studies.results.responses import ItemCells, answer_cells
 from studies.results.table import cell
 
 OF_VISIT = ("participant", "condition", "script", "finished", "excluded", "simulated", "introduction")
@@ -26,7 +26,7 @@ OF_ANSWER = ("item", "answer", "truth", "correct", "error_deg", *QUESTION_COLUMN
 
 
 class Numbering(dict[Any, int]):
-    """Numbers its keys as they come."""
+    """A dict that gives each new key the next number."""
 
     def __missing__(self, key: Any) -> int:
         self[key] = number = len(self)
@@ -34,16 +34,16 @@ class Numbering(dict[Any, int]):
 
 
 def responses_frame(cohort: Cohort) -> pd.DataFrame:
-    """A visit is read before its answers, so one that reads as finished has them all."""
+    """Return the responses as categorical columns. Visits are read first, so a finished one has all its answers."""
     fields = ("pk", "version", "plan", "pseudonym", "condition", "script__name", "outcome", "excluded")
     visits: list[tuple[str, ...]] = []
     answers, turns = Numbering(), Numbering()
-    rows, last = array("l"), 0
+    rows = array("l")
     introductions: dict[tuple[int, str], str] = {}
-    while batch := list(cohort.visits().filter(pk__gt=last).values_list(*fields)[:BATCH]):
-        known, last = {}, batch[-1][0]
+    for batch in in_batches(cohort.visits().values_list(*fields, named=True)):
+        known = {}
         for pk, version, plan, pseudonym, condition, script, outcome, excluded in batch:
-            # Read late, since a version may be published while the visits are being read.
+            # These are read late, since a version may be published while the visits are being read.
             if (version, condition) not in introductions:
                 introductions = introductions_of(cohort.study)
             known[pk] = len(visits), version, plan
@@ -58,35 +58,26 @@ def responses_frame(cohort: Cohort) -> pd.DataFrame:
                 (number, answers[version, *plan[position - 1], slot, answer], turns[position, attempt])
             )
 
-    factors, truths = factor_names(cohort.study), truths_of(cohort.study)
+    items = ItemCells(cohort.study)
+    answer_columns = (*OF_ANSWER, *items.factors, *CLUSTER_COLUMNS)
     designs = {version.pk: version.design for version in cohort.study.published_versions()}
 
     def described(version: int, block_index: int, step_index: int, slot: int, answer: str) -> tuple[str, ...]:
         block, step = designs[version].at((block_index, step_index))
-        question, truth = step.questions[slot], truths.of(block, step, slot)
-        return (
-            *(step.item_ids[slot], answer, truth, cell(is_correct(question, answer, truth))),
-            error_deg(question, answer, truth),
-            *question_cells(block, step, slot, truths),
-            *range_cells(question),
-            *(step.factors.get(name, "") for name in factors),
-            *step.cluster,
-        )
+        cells = items.of(block, step, slot)
+        cells |= answer_cells(step.questions[slot], answer, cells["truth"])
+        return tuple(cells[column] for column in answer_columns)
 
     of_visit, of_answer, of_turn = np.array(rows).reshape(-1, 3).T
     return pd.DataFrame(
         _columns(OF_VISIT, visits, of_visit)
-        | _columns(
-            (*OF_ANSWER, *factor_columns(factors), *CLUSTER_COLUMNS),
-            [described(*key) for key in answers],
-            of_answer,
-        )
+        | _columns(answer_columns, [described(*key) for key in answers], of_answer)
         | _columns(("position", "attempt"), [tuple(map(str, turn)) for turn in turns], of_turn)
     )
 
 
 class PredictionRows:
-    """A model's answer to an item, if it is the same in every script, is held once and names no script."""
+    """The report's table of predictions. One that is the same in every script is held once, and names no script."""
 
     def __init__(self) -> None:
         self._options, self._whom = Numbering(), Numbering()
@@ -99,7 +90,7 @@ class PredictionRows:
         values = {
             item: question.format.values if isinstance(question.format, Options) else ()
             for _, step in version.design.steps()
-            for item, question in zip(step.item_ids, step.questions, strict=True)
+            for item, question in step.items()
         }
         items_of = {
             script.pk: [item for place in script.places for item in version.design.at(place)[1].item_ids]
@@ -128,7 +119,7 @@ class PredictionRows:
                     self._add(run.label, item, first[item], values[item], codes, name)
 
     def add_rows(self, rows: Iterable[Sequence[str]], condition: str = "") -> None:
-        """As the export has them."""
+        """Add rows of model, item, answer, probability, script and participant."""
         for model, item, answer, probability, script, participant in rows:
             self._option_codes.append(self._options[model, item, answer])
             self._probabilities.append(float(probability))
@@ -182,7 +173,7 @@ class PredictionRows:
 
 
 def _passes(run: Run, scripts: Sequence[Script]) -> Iterable[tuple[Script, dict[str, Any]]]:
-    """An uploaded pass that names no script holds for all of them."""
+    """Yield each script with the run's predictions for it, including uploaded ones that hold for every script."""
     texts = ScriptPass.objects.filter(run=run).annotate(text=Cast("document", TextField()))
     for start in range(0, len(scripts), BATCH):
         batch = scripts[start : start + BATCH]
@@ -194,7 +185,7 @@ def _passes(run: Run, scripts: Sequence[Script]) -> Iterable[tuple[Script, dict[
 def _columns(
     names: Sequence[str], distinct: Sequence[Sequence[str]], codes: np.ndarray
 ) -> dict[str, pd.Categorical]:
-    """Row r of the result is row `codes[r]` of `distinct`."""
+    """Return categorical columns by name, whose row r is row `codes[r]` of `distinct`."""
     return {
         name: pd.Categorical(pd.Index([row[place] for row in distinct], dtype=object)).take(codes)
         for place, name in enumerate(names)

@@ -17,12 +17,12 @@ NOT_KNOWN = (
 
 
 def nobody_in(cohort: Cohort) -> str | None:
-    """The `participant` of all its answers, if the pool has no people."""
+    """Return the `participant` of all answers if they were imported without people, and otherwise None."""
     return NOBODY.get(cohort.study.imported["layout"]) if cohort.imported else None
 
 
 def has_a_row_for_each_person(columns: Collection[str]) -> bool:
-    """A table of answers can have a factor named `outcome` too."""
+    """Return whether the columns are of a table of people. One of answers can have a factor `outcome` too."""
     return "outcome" in columns and "item" not in columns
 
 
@@ -45,8 +45,9 @@ def as_imported(table: Table, cohort: Cohort) -> Table:
         return [*(fixed.get(column, cell) for column, cell in row.items()), *own_name, pool["source"]]
 
     rows = table.rows if has_people or not is_of_people else ()
+    added = ("imported_as", "source") if is_of_people else ("source",)
     return Table(
-        (*table.columns, *["imported_as"] * is_of_people, "source"),
+        (*table.columns, *added),
         (labelled(dict(zip(table.columns, row, strict=True))) for row in rows),
     )
 

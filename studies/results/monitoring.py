@@ -39,7 +39,7 @@ class Monitor:
     funnel: list[tuple[str, int]] = field(default_factory=list)
     turned_away: list[tuple[str, int]] = field(default_factory=list)
     stopped: list[tuple[tuple[str, str], int]] = field(default_factory=list)
-    """Where, and how; commonest first."""
+    """How many visits stopped at each step and in each way, the commonest first."""
     fill: list[tuple[str, Fill]] = field(default_factory=list)
     flags: list[tuple[str, int]] = field(default_factory=list)
     median_minutes: float | None = None
@@ -47,8 +47,8 @@ class Monitor:
     erased: int = 0
 
 
-class Alike(NamedTuple):
-    """Visits that stand at the same place in the same way."""
+class VisitGroup(NamedTuple):
+    """Visits that are in the same state at the same step, counted together."""
 
     version: int
     condition: str
@@ -63,14 +63,15 @@ class Alike(NamedTuple):
 
 
 def monitor(study: Study) -> Monitor:
-    """The database does the counting, so that the page is about as quick for thousands as for a few."""
+    """Return the study's progress. The database does the counting, so that it is quick for thousands of visits."""
     visits = study.visits.filter(pool=Pool.REAL)
     standing = visits.annotate(
         has_withdrawn=Q(withdrawn_at__isnull=False),
         is_active=Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study), place_freed=False),
     )
     groups = [
-        Alike(*row) for row in standing.values_list(*Alike._fields[:-2]).annotate(Count("pk"), Min("pk"))
+        VisitGroup(*row)
+        for row in standing.values_list(*VisitGroup._fields[:-2]).annotate(Count("pk"), Min("pk"))
     ]
     designs = {version.pk: version.design for version in study.published_versions()}
     absent = study.identities.filter(visit=None)
@@ -80,12 +81,14 @@ def monitor(study: Study) -> Monitor:
         of_condition = fill.setdefault(group.condition, Fill(None))
         if group.excluded:
             of_condition.excluded += group.size
-        elif not group.has_withdrawn:
-            of_condition.finished += group.size * (
-                group.outcome == Outcome.COMPLETE and not group.place_freed
-            )
-            of_condition.active += group.size * group.is_active
-            of_condition.lapsed += group.size * (group.outcome == Outcome.UNDER_WAY and not group.is_active)
+        elif group.has_withdrawn:
+            continue
+        elif group.outcome == Outcome.COMPLETE and not group.place_freed:
+            of_condition.finished += group.size
+        elif group.is_active:
+            of_condition.active += group.size
+        elif group.outcome == Outcome.UNDER_WAY:
+            of_condition.lapsed += group.size
     flags: Counter[str] = Counter()
     for version, design in designs.items():
         flags += count_flags(visits.filter(version=version, withdrawn_at=None), design.minutes)
@@ -105,8 +108,10 @@ def monitor(study: Study) -> Monitor:
     )
 
 
-def _funnel(groups: list[Alike], designs: dict[int, Design], without_a_visit: int) -> list[tuple[str, int]]:
-    """A stage is shown if any visit has a block for it. Shuffling moves no stage's end, so one plan serves a group."""
+def _funnel(
+    groups: list[VisitGroup], designs: dict[int, Design], without_a_visit: int
+) -> list[tuple[str, int]]:
+    """Return how many people reached each stage. Shuffling moves no stage's end, so one plan serves a whole group."""
     stages = {"Consented": Role.CONSENT, "Passed the quiz": Role.QUIZ, "Finished the task": Role.TASK}
     examples = {(group.version, group.condition): group.one_of_them for group in groups}
     plans = Visit.objects.filter(pk__in=examples.values()).values_list("version", "condition", "plan")
@@ -118,10 +123,11 @@ def _funnel(groups: list[Alike], designs: dict[int, Design], without_a_visit: in
     for group in groups:
         roles = roles_of.get((group.version, group.condition), [])
         failed_last = group.outcome in (Outcome.NO_CONSENT, Outcome.FAILED_QUIZ)
-        ahead = set(roles[group.steps_done - failed_last :])
+        steps_passed = group.steps_done - 1 if failed_last else group.steps_done
+        ahead = set(roles[steps_passed:])
         for stage, role in stages.items():
             if role in roles:
-                passed[stage] += group.size * (role not in ahead)
+                passed[stage] += 0 if role in ahead else group.size
     began = sum(group.size for group in groups)
     return [
         ("Arrived", began + without_a_visit),
@@ -135,7 +141,7 @@ def _stopped(visits: QuerySet[Any], designs: dict[int, Design]) -> list[tuple[tu
     stopped: Counter[tuple[str, str]] = Counter()
     for version, outcome, steps_done, plan in visits.values_list("version", "outcome", "steps_done", "plan"):
         was_sent_away = outcome not in (Outcome.UNDER_WAY, Outcome.WITHDRAWN)
-        block, step = designs[version].at(plan[steps_done - was_sent_away])
+        block, step = designs[version].at(plan[steps_done - 1 if was_sent_away else steps_done])
         how = "Went quiet" if outcome == Outcome.UNDER_WAY else Outcome(outcome).label
         stopped[f"{block.title}: {step.title} ({step.key})", how] += 1
     return stopped.most_common(MOST_EXITS_SHOWN)

@@ -1,7 +1,4 @@
-"""One row for each visit, and the log of what happened to them.
-
-The only ways from a pseudonym to a platform's id, or back. Each use is logged.
-"""
+"""The tables of participants and of events, and the logged ways between a pseudonym and a platform's id."""
 
 from statistics import median
 from typing import Any
@@ -38,7 +35,7 @@ def summary_of(visit: Visit, stored: list[Any], truths: Truths, surveys: SurveyC
         "participant": visit.pseudonym,
         "script": visit.script.name,
         "version": visit.version.number,
-        "simulated": visit.pool == "simulated",
+        "simulated": visit.pool == Pool.SIMULATED,
         "completion_code": visit.own_code,
         "steps_total": len(visit.plan),
         "flags": "|".join(flags_of(visit, visit.version.design.minutes)),

@@ -9,18 +9,17 @@ from studies.modelling.predictions import stored_predictions
 from studies.models import Run, Script
 from studies.results import fitting
 from studies.results.cohort import Cohort
+from studies.results.columns import PREDICTION_COLUMNS
 from studies.results.fitted_models import fitted_families, held_out_rows
 from studies.results.table import Table, cell
 
-COLUMNS = ("model", "item", "answer", "probability", "script", "participant")
-
 
 def script_rows(script: Script, runs: Sequence[Run], condition: str = "") -> Iterator[tuple[str, ...]]:
-    """All the columns but the participant."""
+    """Yield the runs' predictions for a script, as rows of model, item, answer, probability and script."""
     steps = script.steps()
     for label, predictions in stored_predictions(script, runs, condition).items():
         for step in steps:
-            for item, question in zip(step.item_ids, step.questions, strict=True):
+            for item, question in step.items():
                 prediction = predictions.get(item)
                 if isinstance(prediction, dict) and isinstance(question.format, Options):
                     for option in question.format.values:
@@ -30,7 +29,7 @@ def script_rows(script: Script, runs: Sequence[Run], condition: str = "") -> Ite
 
 
 def predictions_table(cohort: Cohort) -> Table:
-    """Each participant has the predictions of the script that they were shown, and those of a current fit."""
+    """Return, for each participant, the predictions for the script that they saw, and those of a current fit."""
     runs = list(Run.objects.filter(version__study=cohort.study))
 
     @lru_cache(maxsize=64)
@@ -49,10 +48,10 @@ def predictions_table(cohort: Cohort) -> Table:
         item: step.item_name(question)
         for version in cohort.study.published_versions()
         for _, step in version.design.steps()
-        for item, question in zip(step.item_ids, step.questions, strict=True)
+        for item, question in step.items()
     }
     families = fitted_families(fit) if fit else {}
     return Table(
-        (*COLUMNS, "simulated", "item_name", "family"),
+        list(PREDICTION_COLUMNS),
         ((*row, cell(cohort.simulated), names[row[1]], families.get(row[0], "")) for row in rows),
     )

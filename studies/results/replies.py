@@ -1,10 +1,9 @@
 """The record of a study's language models: each request, and its reply."""
 
 import json
-from collections.abc import Iterator
 
-from studies.models import Study
-from studies.results.cohort import BATCH
+from studies.models import ModelReply, Study
+from studies.results.cohort import in_batches
 from studies.results.table import Table, cell
 
 COLUMNS = (
@@ -22,22 +21,11 @@ COLUMNS = (
 
 
 def replies_table(study: Study) -> Table:
-    return Table(COLUMNS, _rows(study))
+    return Table(COLUMNS, (_reply_row(row) for batch in in_batches(study.replies.all()) for row in batch))
 
 
-def _rows(study: Study) -> Iterator[tuple[str, ...]]:
-    last = 0
-    while batch := list(study.replies.filter(pk__gt=last).order_by("pk")[:BATCH]):
-        for row in batch:
-            asked, reply = json.loads(row.question), json.loads(row.document)
-            yield (
-                *(row.label, row.item, asked["settings"]["model"], reply["served_as"], cell(row.answered_at)),
-                *(
-                    asked["prompt"],
-                    reply["text"],
-                    json.dumps(reply["first_token"]),
-                    json.dumps(asked["settings"]),
-                    row.request,
-                ),
-            )
-        last = batch[-1].pk
+def _reply_row(row: ModelReply) -> tuple[str, ...]:
+    asked, reply = json.loads(row.question), json.loads(row.document)
+    about = (row.label, row.item, asked["settings"]["model"], reply["served_as"], cell(row.answered_at))
+    as_json = map(json.dumps, (reply["first_token"], asked["settings"]))
+    return (*about, asked["prompt"], reply["text"], *as_json, row.request)

@@ -30,10 +30,9 @@ from studies.modelling.runs import (
 )
 from studies.models import CachedReport, Job, Outcome, Pool, Run, Study
 from studies.models.analysis import StoredFit
+from studies.results import fitting
 from studies.results.cohort import Cohort
 from studies.results.fitted_models import OUTGROWN, fitted_families, fitted_runs, held_out_rows
-from studies.results.fitting import is_current as fit_is_current
-from studies.results.fitting import key_of, stored_fit
 from studies.results.frames import PredictionRows, responses_frame
 from studies.results.imported_tables import NOBODY, imported_frame, nobody_in
 
@@ -45,13 +44,15 @@ def cached_report(cohort: Cohort) -> CachedReport | None:
 
 
 def mark_shown(cached: CachedReport) -> None:
-    """An open page asks for its figures later, and must get those of its own tables."""
+    """Record that a page shows this report, so that it is kept while the page may still ask for its figures."""
     CachedReport.objects.filter(pk=cached.pk).update(shown_at=timezone.now())
 
 
 def is_current(cached: CachedReport, cohort: Cohort) -> bool:
     runs = _runs(cohort.study)
-    return cached.key == _key(cohort, _visit_states(cohort), runs, _unready(cohort, runs), stored_fit(cohort))
+    return cached.key == _key(
+        cohort, _visit_states(cohort), runs, _unready(cohort, runs), fitting.stored_fit(cohort)
+    )
 
 
 def current_report(cohort: Cohort) -> Report | None:
@@ -78,7 +79,7 @@ def queue_report(cohort: Cohort, *, wake_worker: bool = True) -> Job:
 def refresh_if_stale(
     cohort: Cohort, cached: CachedReport | None, *, even_if_cancelled: bool = False
 ) -> Job | None:
-    """The job that stands between this report and a current one. One that failed waits to be retried."""
+    """Return the job that will bring the report up to date, or None if it is. A failed job is not queued again."""
     if cached and is_current(cached, cohort):
         return None
     last = jobs.latest("report", study_id=cohort.study.pk, pool=cohort.pool)
@@ -87,7 +88,7 @@ def refresh_if_stale(
 
 
 def report_to_download(cohort: Cohort) -> Report:
-    """Only a look refreshes a report, so a download waits for that, though not for models that are still running."""
+    """Return an up-to-date report, making it now if need be. Raise InputError while models are still running."""
     if job := refresh_if_stale(cohort, cached_report(cohort), even_if_cancelled=True):
         if job.is_active and not all(map(is_remote, runs_behind(version__study=cohort.study))):
             raise InputError(
@@ -98,7 +99,7 @@ def report_to_download(cohort: Cohort) -> Report:
 
 
 def report_now(cohort: Cohort, watch: jobs.Progress) -> Report:
-    """For a command, which runs the job itself. It is at least as new as the call."""
+    """Return a report that is at least as new as this call, making it in this process if need be."""
     if current_report(cohort) is None:
         jobs.finish(queue_report(cohort, wake_worker=False), watch)
     return _latest(cohort)
@@ -115,7 +116,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
     # The key is taken before the data and the models run after it, so whatever arrives meanwhile can
     # only make the report look stale: never look current without it, or lack its predictions.
     visit_states = _visit_states(cohort)
-    responses = _responses(cohort)
+    responses = imported_frame(cohort) if cohort.imported else responses_frame(cohort)
     run_ids = [run.pk for run in _runs(cohort.study)]
     catch_up(cohort.study, progress)
     runs = [run for run in _runs(cohort.study) if run.pk in run_ids]
@@ -125,21 +126,15 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
             queue_run(run)
 
     left_out = _left_out(runs, unready)
-    shown, rows, versions = (
-        set(responses["script"].unique()),
-        PredictionRows(),
-        cohort.study.published_versions(),
-    )
+    shown = set(responses["script"].unique())
+    rows, versions = PredictionRows(), cohort.study.published_versions()
     for version in versions:
         scripts = [script for script in version.scripts.all() if script.name in shown]
         scored = [run for run in runs if run.version_id == version.pk and run.label not in left_out]
         rows.add_scripts(version, scripts, scored, is_only_version=len(versions) == 1)
-    fit, fitted = stored_fit(cohort), {}
-    counted = responses["participant"][(responses["finished"] == "1") & (responses["excluded"] == "0")]
-    families = {}
-    if fit and (
-        fit_is_current(fit) if nobody_in(cohort) is not None else fit.key == key_of(counted.unique())
-    ):
+    fit = fitting.stored_fit(cohort)
+    fitted, families = {}, {}
+    if fit and _is_fitted_to(fit, cohort, responses):
         fitted, families = fitted_runs(fit), fitted_families(fit)
         rows.add_rows(held_out_rows(fit))
     dataset = Dataset.from_frames(responses, rows.frame(families))
@@ -150,25 +145,19 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
         provenance=_provenance(cohort, runs, unready, fitted),
         progress=progress,
     )
-    notes = (note for version in cohort.study.published_versions() for note in version.design.notes)
-    of_import = cohort.study.imported["notes"] if cohort.imported else []
-    outgrown = [OUTGROWN] if fit and not fitted else []
-    report = report.model_copy(
-        update={
-            "notes": [
-                *cohort.study.notes,
-                *of_import,
-                *dict.fromkeys(notes),
-                *outgrown,
-                *_on_winners(report, runs),
-                *report.notes,
-            ],
-            "replications": _against_the_original(cohort, responses),
-            "inferences": inferences(
-                report, (pause for version in versions for pause in _pauses(version.design))
-            ),
-        }
-    )
+    notes = [
+        *cohort.study.notes,
+        *(cohort.study.imported["notes"] if cohort.imported else []),
+        *dict.fromkeys(
+            note for version in cohort.study.published_versions() for note in version.design.notes
+        ),
+        *([OUTGROWN] if fit and not fitted else []),
+        *_on_winners(report, runs),
+        *report.notes,
+    ]
+    inferred = inferences(report, (pause for version in versions for pause in _pauses(version.design)))
+    replicated = _against_the_original(cohort, responses)
+    report = report.model_copy(update={"notes": notes, "replications": replicated, "inferences": inferred})
     made = {"key": _key(cohort, visit_states, runs, unready, fit), "document": json.dumps(report.to_json())}
     with transaction.atomic():
         # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
@@ -183,38 +172,39 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
     refresh_report(progress, study_id, pool)
 
 
+def _is_fitted_to(fit: StoredFit, cohort: Cohort, responses: pd.DataFrame) -> bool:
+    """Return whether the fit was made to just the participants who count in these responses."""
+    if nobody_in(cohort) is not None:
+        return fitting.is_current(fit)
+    counted = responses["participant"][(responses["finished"] == "1") & (responses["excluded"] == "0")]
+    return fit.key == fitting.key_of(counted.unique())
+
+
 def unscored_models(cohort: Cohort) -> set[str]:
     runs = _runs(cohort.study)
     return _left_out(runs, _unready(cohort, runs))
 
 
 def _left_out(runs: Sequence[Run], unready: list[str]) -> set[str]:
-    """A model that failed anywhere has nothing, since the scripts that it got through are no fair sample."""
+    """Return the labels that are not scored: unready models, and any that failed on a script, which biases the rest."""
     return {*unready, *(run.label for run in runs if run.error)}
 
 
 def _on_winners(report: Report, runs: Sequence[Run]) -> Iterator[str]:
     remarks = {run.label: catalog.observer_class(run.model).if_closest for run in runs if is_built_in(run)}
     for label, remark in remarks.items():
-        if remark and (
-            won := [
-                group.title for group in report.groups if group.verdict and group.verdict.closest == label
-            ]
-        ):
+        won = [group.title for group in report.groups if group.verdict and group.verdict.closest == label]
+        if remark and won:
             yield f"{label} is closest to people in {'; '.join(won)}. {remark}"
 
 
 def _pauses(design: Design) -> Iterator[Pause]:
     for block, step in design.steps():
         if step.stimulus and step.stimulus.has_sketch and (shown := step.stimulus.part_shown(step.cut)):
-            for item, question in zip(step.item_ids, step.questions, strict=True):
+            for item, question in step.items():
                 yield Pause(
                     block.key, question, item, step.scenario or step.name or step.key, step.stimulus, shown[1]
                 )
-
-
-def _responses(cohort: Cohort) -> pd.DataFrame:
-    return imported_frame(cohort) if cohort.imported else responses_frame(cohort)
 
 
 def _against_the_original(cohort: Cohort, responses: pd.DataFrame) -> list[Replication]:
@@ -229,7 +219,7 @@ def _runs(study: Study) -> list[Run]:
 
 
 def _unready(cohort: Cohort, runs: Sequence[Run]) -> list[str]:
-    """The slow models that have yet to answer some finisher's script. The report does not wait for them."""
+    """Return the labels of the slow models that have yet to answer some finisher's script."""
     finishers = cohort.visits().filter(outcome=Outcome.COMPLETE)
     own = (run for run in runs if run.model and not run.error and is_slow(run))
     return sorted(
@@ -242,7 +232,7 @@ def _unready(cohort: Cohort, runs: Sequence[Run]) -> list[str]:
 
 
 def _visit_states(cohort: Cohort) -> list[tuple[int, str, bool]]:
-    """Answers are final, so a visit counts differently only when it begins, ends or is excluded."""
+    """Return each begun visit's id, outcome and exclusion. Answers are final, so only these can change a report."""
     return list(cohort.visits().filter(steps_done__gt=0).values_list("pk", "outcome", "excluded"))
 
 

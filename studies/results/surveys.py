@@ -9,12 +9,12 @@ from studies.results.columns import PARTICIPANT_COLUMNS
 
 
 class SurveyColumns:
-    """A question that a later version rewords gets a column of its own, so that no column mixes the two."""
+    """The questionnaires' columns. A question that a later version rewords gets a column of its own."""
 
     def __init__(self, study: Study) -> None:
         self.meanings: dict[str, str] = {}
         self.questions: dict[str, list[Question]] = {}
-        """By column. There are several where conditions word it differently."""
+        """The questions of each column. There are several where conditions word one differently."""
         self._columns: dict[tuple[int, str], str] = {}
         by_wording: dict[frozenset[Question], str] = {}
         for version in study.published_versions():

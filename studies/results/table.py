@@ -27,7 +27,7 @@ def cell(value: object) -> str:
 
 
 def as_csv(table: Table, *, excel: bool = False) -> Iterator[bytes]:
-    """UTF-8, in chunks. Excel needs a byte-order mark to read accents, which some other programs trip on."""
+    """Yield the table as UTF-8 CSV, in chunks. `excel` adds a byte-order mark, which Excel needs to read accents."""
     buffer = io.StringIO()
     if excel:
         buffer.write("\ufeff")

@@ -22,7 +22,7 @@ class WideItem(NamedTuple):
 
     @property
     def columns(self) -> dict[str, str]:
-        """With their meanings."""
+        """The meaning of each of the item's columns, by name."""
         columns = {self.column: f"{self.question.prompt} (item {self.item})"}
         if self.has_truth:
             columns[f"{self.column}.correct"] = "1 if that answer was right"
@@ -32,7 +32,7 @@ class WideItem(NamedTuple):
 
 
 def wide_items(study: Study) -> dict[tuple[str, str], WideItem]:
-    """By block and item. Surveys are left out, since the participants' columns have them."""
+    """Return the wide table's items by block key and id, apart from surveys, which have columns of their own."""
     truths = truths_of(study)
     items: dict[tuple[str, str], WideItem] = {}
     names: set[str] = set()
@@ -71,7 +71,7 @@ def wide_table(cohort: Cohort) -> Table:
 
 
 def _name(block_key: str, step: Step, slot: int, taken: set[str]) -> str:
-    """In letters, digits, dots and _, which statistics programs take as they are."""
+    """Return an item's column name in letters, digits, dots and _, which statistics programs take as they are."""
     parts = (block_key, step.key, step.questions[slot].name)
     name = ".".join("".join(char if char.isalnum() else "_" for char in part) for part in parts)
     return f"{name}.{step.item_ids[slot]}" if name in taken else name

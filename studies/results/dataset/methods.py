@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.metadata import version as installed
+from importlib import metadata
 from statistics import mean, median, stdev
 
 from models_engine.questions import Choice, Number, Question
@@ -48,7 +48,7 @@ REFERENCES = {
     "Rabinowitz, N., Perbet, F., Song, F., Zhang, C., Eslami, S. A., & Botvinick, M. (2018). Machine theory of mind. "
     "International Conference on Machine Learning, 4218–4227.": {"tomnet"},
 }
-"""Each with the models and the presets that come from it."""
+"""The works to cite, each with the models and the presets that come from it."""
 
 
 def references(cohort: Cohort, report: Report) -> list[str]:
@@ -93,19 +93,18 @@ def _recruiting(cohort: Cohort) -> Iterator[str]:
         f"({stopped.filter(steps_done=0).count():,} of them before a first answer), and {finished.count():,} finished, "
         f"of whom {finished.filter(excluded=True).count():,} were excluded."
     )
-    rules = (
-        f"“{field.title}{'' if value is True else f' {value:g}'}”"
-        for name, field in Rules.model_fields.items()
-        if (value := getattr(study.rules, name))
-    )
-    if stated := list(rules):
+    stated = []
+    for name, field in Rules.model_fields.items():
+        if value := getattr(study.rules, name):
+            stated.append(f"“{field.title}”" if value is True else f"“{field.title} {value:g}”")
+    if stated:
         yield f"The study’s rules were: {listed(stated)}."
-    # From the ledger, since the rates may have been changed since.
+    # The pay is read from the ledger, since the rates may have been changed since.
     for kind, words in ((PaymentKind.APPROVAL, "The base pay was"), (PaymentKind.BONUS, "Bonuses were")):
         paid = Payment.objects.filter(batch__study=study, kind=kind, amount__gt=0)
         if amounts := sorted(set(paid.values_list("amount", flat=True))):
             currencies = listed(sorted(set(paid.values_list("batch__currency", flat=True))))
-            yield f"{words} {amounts[0]}{f' to {amounts[-1]}' * (len(amounts) > 1)} {currencies}."
+            yield f"{words} {_span(amounts)} {currencies}."
 
 
 def _sample(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[str]:
@@ -113,7 +112,7 @@ def _sample(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[str]:
     columns = SurveyColumns(cohort.study).questions
 
     def answers(name: str, shape: type) -> list[tuple[Question, str]]:
-        """In any version's wording."""
+        """Return the answers to the survey question of this name and format, in any version's wording."""
         return [
             (asked[0], person[column])
             for column, asked in columns.items()
@@ -122,7 +121,8 @@ def _sample(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[str]:
             if person[column]
         ]
 
-    if len(ages := [float(age) for _, age in answers("age", Number) if DECIMAL.fullmatch(age)]) > 1:
+    ages = [float(age) for _, age in answers("age", Number) if DECIMAL.fullmatch(age)]
+    if len(ages) > 1:
         yield (
             f"The {len(ages):,} who gave an age were {min(ages):g} to {max(ages):g} years old "
             f"(mean {mean(ages):.1f}, SD {stdev(ages):.1f})."
@@ -135,8 +135,9 @@ def _sample(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[str]:
 def _procedure(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[str]:
     if not cohort.simulated:
         language = language_name(cohort.study.language)
-        yield f"The study ran in a web browser, with Onlooker {installed('onlooker')}."
-        if len(versions := {person["version"] for person in counted}) > 1:
+        yield f"The study ran in a web browser, with Onlooker {metadata.version('onlooker')}."
+        versions = {person["version"] for person in counted}
+        if len(versions) > 1:
             yield f"They took {len(versions)} versions of it, and the language of the last was {language}."
         else:
             yield f"Its language was {language}."
@@ -145,10 +146,14 @@ def _procedure(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[st
     if len({person["condition"] for person in counted}) > 1:
         yield f"Each newcomer got the least full condition: {_tally(person['condition'] for person in counted)}."
     answers = sorted({int(person["task_answers"]) for person in counted})
-    span = f"{answers[0]:,}" + f" to {answers[-1]:,}" * (len(answers) > 1)
+    span = _span([f"{number:,}" for number in answers])
     yield f"The number of task questions for each participant was {span}."
     if seconds := [int(person["duration_s"]) for person in counted if person["duration_s"]]:
         yield f"The median duration was {median(seconds) / 60:.1f} minutes."
+
+
+def _span(ordered: Sequence[object]) -> str:
+    return f"{ordered[0]} to {ordered[-1]}" if len(ordered) > 1 else str(ordered[0])
 
 
 def _tally(values: Iterable[str]) -> str:

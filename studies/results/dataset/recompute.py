@@ -21,7 +21,7 @@ TOLERANCE = 1e-6
 
 
 def recompute(folder: Path, progress: Progress) -> tuple[Report, Report]:
-    """The report that its tables give, and the one that it came with."""
+    """Return the report that a data set's tables give now, and the report that it came with."""
     if not (folder / DESCRIPTION).is_file():
         raise InputError(
             f"{folder} is no data set, as it has no {DESCRIPTION}. Unpack the zip, and name its folder."
@@ -49,7 +49,7 @@ def recompute(folder: Path, progress: Progress) -> tuple[Report, Report]:
 
 
 def differences(report: Report, published: Report) -> tuple[int, pd.DataFrame]:
-    """How many figures there are, and those that differ in a value or an interval, or that only one of them has."""
+    """Return the number of figures, and a table of those that differ or that only one of the reports has."""
     ours, theirs = (each.scores_frame().fillna(dict.fromkeys(FIGURE, "")) for each in (report, published))
     for frame in (ours, theirs):
         # Which of two models comes first depends on their ranks, and is no difference in their figures.
@@ -59,8 +59,9 @@ def differences(report: Report, published: Report) -> tuple[int, pd.DataFrame]:
         frame.loc[turned, NUMBERS] = -frame.loc[turned, ["value", "high", "low"]].to_numpy()
         frame["repeat"] = frame.groupby(FIGURE).cumcount()
     both = ours.merge(theirs, "outer", [*FIGURE, "repeat"], suffixes=("", "_published"), indicator=True)
-    numbers = (both[[name + suffix for name in NUMBERS]].to_numpy(float) for suffix in ("", "_published"))
-    agrees = np.isclose(next(numbers), next(numbers), rtol=0, atol=TOLERANCE, equal_nan=True).all(axis=1)
+    now = both[NUMBERS].to_numpy(float)
+    then = both[[f"{name}_published" for name in NUMBERS]].to_numpy(float)
+    agrees = np.isclose(now, then, rtol=0, atol=TOLERANCE, equal_nan=True).all(axis=1)
     differs = ~agrees | (both["_merge"] != "both")
     if published.caution:
         # The figures that it could not have had are no difference.

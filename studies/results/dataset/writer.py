@@ -1,9 +1,4 @@
-"""Writing a data set, as a zip.
-
-Where each part of a data set lies.
-
-The exports, without what could point to a person.
-"""
+"""Writing a data set as a zip: the exports without what could point to a person, the materials and the report."""
 
 import json
 import re
@@ -44,7 +39,7 @@ REPORT = "results/report.json"
 
 
 def data_file(slug: str, table: str) -> str:
-    """Psych-DS takes only letters and digits for a keyword's value."""
+    """Return a table's path in the data set. Psych-DS takes only letters and digits for a keyword's value."""
     return f"data/study-{re.sub('[^A-Za-z0-9]', '', slug) or 'x'}_description-{table}_data.csv"
 
 
@@ -53,7 +48,7 @@ LINKING = {
     "imported_as",
     *(column for column in (*PARTICIPANT_COLUMNS, *RESPONSE_COLUMNS) if column.endswith("_at")),
 }
-"""Codes, names and times of day, which a platform's own records could be joined on."""
+"""The columns that are left out, since a platform's records could be joined on codes, names and times of day."""
 REMOVED = "[removed]"
 SHORTEST_ID, UNMISTAKABLE_ID = 4, 8
 
@@ -62,7 +57,7 @@ Row = dict[str, str]
 
 @dataclass(frozen=True)
 class Consenting(Cohort):
-    """Without those who declined, or left before their first answer."""
+    """A cohort without the people who declined consent, or left before their first answer."""
 
     def visits(self) -> QuerySet[Visit]:
         visits = super().visits().exclude(outcome=Outcome.NO_CONSENT)
@@ -99,7 +94,7 @@ def _changed(table: Table, change: Callable[[Row], Row]) -> Table:
 
 
 def _without_ids(cohort: Cohort) -> Callable[[str], str]:
-    """People type their id into a box for comments, asked or not."""
+    """Return a function that removes all known ids and codes from a text, since people type them into comments."""
     study = cohort.study
     known = {name for pair in study.visits.values_list("imported_as", "completion_code") for name in pair}
     for platform_id, fields in study.identities.values_list("platform_id", "platform_fields"):
@@ -113,13 +108,13 @@ def _without_ids(cohort: Cohort) -> Callable[[str], str]:
 
 
 Variables = dict[str, list[dict[str, str]]]
-"""By table, as schema.org describes them."""
+"""The descriptions of each table's columns, in schema.org's form."""
 
 
 def packed_dataset(
     cohort: Cohort, *, free_text: bool = False, authors: Sequence[str] = ()
 ) -> Iterator[bytes]:
-    """Whatever is wrong is refused before the first byte."""
+    """Return the data set's zip, in chunks. Whatever is wrong is refused before the first byte."""
     if not cohort.visits().exists():
         raise InputError(
             f"{cohort.study} has no {cohort.pool} participants yet, so there is nothing to publish."
@@ -180,7 +175,7 @@ def _write_tables(folder: Path, cohort: Cohort, free_text: bool) -> Variables:
 
 
 def _write_materials(folder: Path, study: Study) -> dict[Path, str]:
-    """Returns the stimuli's files, as participants got them: cut and masked. Each has its name in the zip."""
+    """Write the designs and pictures. Return the name in the zip of each stimulus file, as participants got it."""
     stimuli: dict[Path, str] = {}
     rows = []
     for version in study.published_versions():
@@ -221,9 +216,9 @@ def _write_descriptions(
     authors: Sequence[str],
     free_text: bool,
 ) -> None:
-    title = cohort.study.published_versions().latest("number").design.title + f" ({report.label})" * bool(
-        report.label
-    )
+    title = cohort.study.published_versions().latest("number").design.title
+    if report.label:
+        title += f" ({report.label})"
     cited = references(cohort, report)
     # A column that several tables have is described as the first has it. Each table's own file has its own.
     measured: dict[str, dict[str, str]] = {}
