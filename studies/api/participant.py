@@ -20,11 +20,10 @@ from studies.catalog import media_file
 from studies.design.markdown import pictures_in
 from studies.models import Outcome, Picture
 from studies.participation.enrolment import enrol
-from studies.participation.passes import visit_for_media_key
 from studies.participation.ranges import ranged_response
 from studies.participation.requests import Arrival, BrowserEvent, RefusalError, Submission
 from studies.participation.responses import find_visit, log_from_browser, submit
-from studies.participation.screens import current_screen
+from studies.participation.screens import current_screen, visit_for_media_key
 from studies.results.erasure import withdraw
 
 Body = TypeVar("Body", bound=BaseModel)

@@ -16,7 +16,7 @@ from models_engine.llm.observer import Interviewer
 from models_engine.progress import Progress
 from models_engine.questions import Prediction, Showing
 from models_engine.scoring.presentation.wording import count, listed
-from studies.jobs.turns import turn
+from studies import jobs
 from studies.modelling.media import stored_path
 from studies.modelling.showings import showings_for_models
 from studies.models import ModelReply, Run, Script, Study
@@ -127,7 +127,7 @@ def ask_remote(
         replies[request.hash] = reply
 
     # One process asks at a time, so that the operator's limit holds, and no two ask the same thing.
-    with turn("language-model", progress):
+    with jobs.exclusive("language-model", progress):
         replies = _stored(
             study, {each.hash for _, own in asked for wording in own.wordings for each in wording.requests}
         )

@@ -21,7 +21,6 @@ from models_engine.progress import Progress
 from models_engine.questions import Value, fingerprint
 from studies import jobs
 from studies.catalog import Registry
-from studies.jobs.turns import turn
 from studies.models import Run, TrainedModel, User, Version
 
 Row = TypeVar("Row", bound=models.Model)
@@ -155,7 +154,7 @@ def trained_starter(owner_id: int, kind: str) -> TrainedModel | None:
 def starter(owner_id: int, kind: str, progress: Progress) -> TrainedModel:
     if found := trained_starter(owner_id, kind):
         return found
-    with turn(f"starter-{owner_id}", progress):
+    with jobs.exclusive(f"starter-{owner_id}", progress):
         return trained_starter(owner_id, kind) or _train(owner_id, kind, progress)
 
 

@@ -1,8 +1,13 @@
-"""Starting a visit, or finding the one that this person already has."""
+"""Starting a visit, or finding the one that this person already has.
+
+A signed pass is the only way into the preview and simulated pools.
+"""
 
 import random
 from datetime import timedelta
+from typing import NamedTuple
 
+from django.core import signing
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -10,16 +15,17 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_noop
 
 from models_engine.errors import InputError
+from studies.access import right_to
 from studies.design.publishing import preview_version
 from studies.design.trial_order import draw_plan, script_for
 from studies.modelling.runs import queue_new_scripts
-from studies.models import Identity, Intake, Outcome, Pool, Study, Version, Visit
+from studies.models import Identity, Intake, Outcome, Pool, Study, User, Version, Visit
 from studies.participation.assignment import emptiest_condition, scenarios_held
-from studies.participation.endings import ending
-from studies.participation.passes import EntryPass, read_pass
 from studies.participation.requests import Arrival, RefusalError
+from studies.participation.screens import ending
 from studies.recruiting import EXITS, MTURK_PREVIEW, platform_study
 
+PASS_VALID_FOR = timedelta(days=7)
 MAX_ARRIVALS_A_MINUTE = 3000
 """The limit is for each study, since network addresses are not kept and a classroom shares one."""
 
@@ -34,6 +40,39 @@ TURNED_AWAY = {
     ),
     "study_full": gettext_noop("All the places in this study are taken."),
 }
+
+
+class EntryPass(NamedTuple):
+    pool: Pool
+    condition: str = ""
+    first_block: int = 0
+
+
+def issue_pass(
+    study: Study, pool: Pool, condition: str = "", first_block: int = 0, by: User | None = None
+) -> str:
+    """Return a signed pass into a pool. It is good only while the researcher `by` may see the study."""
+    return _signer(study).sign(f"{pool.value}.{condition}.{first_block}" + (f".{by.pk}" if by else ""))
+
+
+def read_pass(study: Study, entry_pass: str) -> EntryPass:
+    if not entry_pass:
+        return EntryPass(Pool.REAL)
+    try:
+        pool, condition, first_block, *by = (
+            _signer(study).unsign(entry_pass, max_age=PASS_VALID_FOR).split(".")
+        )
+    except signing.BadSignature as error:
+        raise RefusalError("bad_pass", "This preview link has expired or is incomplete.") from error
+    if by and not any(right_to(study, user) for user in User.objects.filter(pk=int(by[0]), is_active=True)):
+        raise RefusalError(
+            "bad_pass", "Whoever made this preview link can no longer see the study. Ask for a new one."
+        )
+    return EntryPass(Pool(pool), condition, int(first_block))
+
+
+def _signer(study: Study) -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt=f"onlooker.pass.{study.pk}")
 
 
 def keyed_hash(pool: Pool, *, platform_id: str = "", entry_key: str = "") -> str:

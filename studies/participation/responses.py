@@ -18,11 +18,10 @@ from studies.design.across_versions import truths_of
 from studies.document import QUIZ_TRIES, Role, Step
 from studies.models import Event, Outcome, Pool, Response, Version, Visit
 from studies.participation.assignment import has_lost_its_place
-from studies.participation.endings import give_code
 from studies.participation.payments import score_visit
 from studies.participation.quality import judge_by_rules
 from studies.participation.requests import MAX_COUNT, RefusalError, Submission
-from studies.participation.screens import screen_after
+from studies.participation.screens import give_code, screen_after
 
 SHORTEST_HOLD = timedelta(minutes=1)
 COUNTERS = ("replays", "focus_lost", "stalls", "pastes")

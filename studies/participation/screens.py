@@ -1,17 +1,25 @@
-"""All that the browser is ever sent about a visit. Truths, factors, ids and conditions are never in it."""
+"""All that the browser is sent about a visit: its steps, reveals, feedback, keys to media, and last screen.
+
+Factors, ids and conditions are never in it, and right answers only as feedback.
+"""
 
 import hashlib
 from typing import Any
+
+from django.core import signing
 
 from models_engine.questions import Question
 from models_engine.questions.formats.options import Options
 from studies.catalog import preloaded_names
 from studies.design.markdown import as_html
 from studies.document import QUIZ_TRIES, Role
-from studies.models import Outcome, Visit
-from studies.participation.endings import ending_of
-from studies.participation.passes import media_key
-from studies.participation.scenarios import feedback_after, may_load_ahead, plays_from
+from studies.models import Outcome, Pool, Version, Visit
+from studies.models.visit import new_completion_code
+from studies.participation.requests import RefusalError
+
+POINTS = 10
+"""The points that a right answer earns in feedback."""
+_MEDIA_SALT = "onlooker.media"
 
 
 def current_screen(visit: Visit) -> dict[str, Any]:
@@ -110,3 +118,100 @@ def _heading(visit: Visit, position: int) -> dict[str, Any]:
         is_round = [index == block_index and bool(block.steps[at].questions) for index, at in visit.plan]
         heading["round"] = {"number": sum(is_round[:position]), "of": sum(is_round)}
     return heading
+
+
+def media_key(visit: Visit, position: int) -> str:
+    """Return a key to a step's files, for URLs, since an image cannot send the token. The key cannot submit answers."""
+    return signing.Signer(salt=_MEDIA_SALT, sep=".").sign(f"{visit.pseudonym}-{position}")
+
+
+def visit_for_media_key(key: str) -> tuple[Visit, int]:
+    """Return the key's visit and position. A step that the visit may not load yet is refused."""
+    try:
+        pseudonym, position = signing.Signer(salt=_MEDIA_SALT, sep=".").unsign(key).split("-")
+        visit = Visit.objects.select_related("version").get(pseudonym=pseudonym, withdrawn_at=None)
+    except (signing.BadSignature, Visit.DoesNotExist) as error:
+        raise RefusalError("no_such_media", "There is nothing at this address.") from error
+    reached = min(visit.steps_done + 1, len(visit.plan))
+    last_allowed = reached + 1 if may_load_ahead(visit, reached) else reached
+    if not 1 <= int(position) <= last_allowed:
+        raise RefusalError("no_such_media", "There is nothing at this address.")
+    return visit, int(position)
+
+
+def plays_from(visit: Visit, position: int) -> float:
+    """Return where playback starts: where the step before stopped the same scenario's stimulus, or else 0."""
+    step = visit.step_at(position)[1]
+    if position == 1 or not step.scenario:
+        return 0
+    before = visit.step_at(position - 1)[1]
+    is_the_same = (before.scenario, before.stimulus) == (step.scenario, step.stimulus)
+    if not is_the_same or before.cut is None or before.reveal:
+        return 0
+    stop = step.stimulus and step.stimulus.span(step.cut, reveal=False)
+    return before.cut if stop and before.cut < stop.cut else 0
+
+
+def may_load_ahead(visit: Visit, position: int) -> bool:
+    """Return whether the next step's media can reach the browser while this one is open, and give nothing away.
+
+    That holds after a step that asks nothing, and between shuffled scenarios, which may come in any order.
+    """
+    if not 1 <= position < len(visit.plan):
+        return False
+    (block_index, index), (next_block, next_index) = visit.plan[position - 1 : position + 1]
+    block, step = visit.step_at(position)
+    is_unrelated = block.shuffle and block_index == next_block and next_index not in block.scenario_of[index]
+    is_safe = not step.questions or (is_unrelated and block.role is Role.TASK)
+    return is_safe and bool(preloaded_names(visit.step_at(position + 1)[1]))
+
+
+def feedback_after(visit: Visit, position: int) -> dict[str, Any] | None:
+    if position == 0:
+        return None
+    block_index, step_index = visit.plan[position - 1]
+    due = visit.step_at(position)[0].feedback_after(step_index)
+    if not due:
+        return None
+    lines, total = [], 0
+    stored = visit.responses.filter(position__lte=position, attempt=1).order_by("position", "slot")
+    for at, slot, answer in stored.values_list("position", "slot", "answer"):
+        block, step = visit.step_at(at)
+        question = step.questions[slot]
+        truth = step.truths.get(question.name)
+        if not (block.feedback and truth):
+            continue
+        points = round(POINTS * question.format.credit(answer, truth)) if answer else 0
+        total += points
+        if visit.plan[at - 1][0] == block_index and (visit.plan[at - 1][1], slot) in due:
+            given, right = map(question.format.in_words, (answer, truth))
+            lines.append({"prompt": question.prompt, "answer": given, "truth": right, "points": points})
+    return {"position": position, "lines": lines, "most": POINTS, "total": total}
+
+
+def give_code(visit: Visit) -> None:
+    # A preview never gets the real code, since its link is often passed around.
+    visit.completion_code = visit.study.recruiting.code_for(visit.outcome) if visit.pool == Pool.REAL else ""
+    if visit.outcome == Outcome.COMPLETE and not visit.completion_code:
+        visit.completion_code = new_completion_code() if visit.pool == Pool.REAL else visit.pool.upper()
+        visit.has_own_code = True
+
+
+def ending_of(visit: Visit) -> dict[str, Any]:
+    way_back = None
+    if visit.pool == Pool.REAL:
+        platform_id, fields = visit.identity.platform_id, visit.identity.platform_fields
+        way_back = visit.study.recruiting.way_back(visit.outcome, visit.completion_code, platform_id, fields)
+    end = ending(visit.version, visit.outcome, visit.completion_code, way_back)
+    return end | {"withdrawn": visit.withdrawn_at is not None}
+
+
+def ending(version: Version, outcome: str, code: str, way_back: dict[str, Any] | None) -> dict[str, Any]:
+    """Return the last screen, for someone whose visit has ended or who is turned away."""
+    return {
+        "outcome": outcome,
+        "completion_code": code,
+        "exit": way_back,
+        "withdrawn": False,
+        "contact": version.design.contact,
+    }

@@ -19,7 +19,7 @@ from studies.document import Block, Role, Step
 from studies.modelling.predictions import Predictions, complete_run, make_pass
 from studies.modelling.runs import is_remote, live_runs, was_cancelled
 from studies.models import Pool, Study, Visit
-from studies.participation.passes import issue_pass
+from studies.participation.enrolment import issue_pass
 
 MAX_PARTICIPANTS = 100_000
 MAX_CONCURRENCY = 200

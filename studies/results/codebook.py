@@ -7,10 +7,9 @@ from studies.models import Study
 from studies.results import columns
 from studies.results.cohort import Cohort
 from studies.results.imported_tables import has_a_row_for_each_person
+from studies.results.participants import SurveyColumns, wide_items
 from studies.results.responses import ItemCells
-from studies.results.surveys import SurveyColumns
 from studies.results.table import Table
-from studies.results.wide import wide_items
 
 
 def codebook_table(cohort: Cohort) -> Table:

@@ -15,8 +15,8 @@ from models_engine.tables.reader import ZIP_SIGNATURE
 from studies import jobs
 from studies.access import editable_studies
 from studies.models import Comparison, Event, Identity, Outcome, Pool, Study, User, Visit
-from studies.participation.endings import give_code
 from studies.participation.responses import find_visit
+from studies.participation.screens import give_code
 
 
 @transaction.atomic

@@ -11,11 +11,10 @@ from studies.results import responses
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
 from studies.results.imported_tables import as_imported
-from studies.results.participants import events_table, participants_table
+from studies.results.participants import events_table, participants_table, wide_table
 from studies.results.predictions import predictions_table
 from studies.results.report import report_to_download
 from studies.results.table import Table, as_csv, cell
-from studies.results.wide import wide_table
 
 
 class Export(NamedTuple):

@@ -1,17 +1,53 @@
-"""The tables of participants and of events, and the logged ways between a pseudonym and a platform's id."""
+"""The tables with a row for each visit, the table of events, and the logged ways to and from a platform's id."""
 
+from collections import defaultdict
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
+from models_engine.questions import Question
 from studies.design.across_versions import Truths, is_correct, truths_of
-from studies.document import Role
+from studies.document import Role, Step
 from studies.models import Event, Pool, Study, User, Visit
 from studies.participation.enrolment import keyed_hash
 from studies.participation.quality import flags_of
 from studies.results.cohort import Cohort
 from studies.results.columns import EVENT_COLUMNS, PARTICIPANT_COLUMNS
-from studies.results.surveys import SurveyColumns
 from studies.results.table import Table, cell
+
+
+class SurveyColumns:
+    """The questionnaires' columns. A question that a later version rewords gets a column of its own."""
+
+    def __init__(self, study: Study) -> None:
+        self.meanings: dict[str, str] = {}
+        self.questions: dict[str, list[Question]] = {}
+        """The questions of each column. There are several where conditions word one differently."""
+        self._columns: dict[tuple[int, str], str] = {}
+        by_wording: dict[frozenset[Question], str] = {}
+        for version in study.published_versions():
+            named = defaultdict(list)
+            for block, step in version.design.steps():
+                if block.role is Role.SCALE:
+                    self.meanings[f"{block.key}_score"] = (
+                        f"Right answers in “{block.title}”, for finishers only"
+                    )
+                for question in step.questions if block.role is Role.SURVEY else ():
+                    named[question.name].append(question.model_copy(update={"required": True}))
+            for name, questions in named.items():
+                column = _unreserved(name)
+                fresh = f"{column}.v{version.number}" if column in self.questions else column
+                column = self._columns[version.pk, name] = by_wording.setdefault(frozenset(questions), fresh)
+                self.questions[column] = list(dict.fromkeys(questions))
+                self.meanings[column] = " / ".join(dict.fromkeys(question.prompt for question in questions))
+
+    def of(self, version_id: int, question: Question) -> str:
+        return self._columns.get((version_id, question.name), "")
+
+
+def _unreserved(name: str) -> str:
+    if name.endswith("_score"):
+        return f"survey_{name}_answer"
+    return f"survey_{name}" if name in PARTICIPANT_COLUMNS or name.startswith("survey_") else name
 
 
 def participants_table(cohort: Cohort) -> Table:
@@ -81,3 +117,67 @@ def ids_table(study: Study, *, by: User | None) -> Table:
 def visit_with_id(study: Study, platform_id: str, *, by: User) -> Visit | None:
     study.audit.create(actor=by, action="Looked up a platform id")
     return study.visits.filter(identity__keyed_hash=keyed_hash(Pool.REAL, platform_id=platform_id)).first()
+
+
+class WideItem(NamedTuple):
+    column: str
+    item: str
+    question: Question
+    has_truth: bool
+    is_timed: bool
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The meaning of each of the item's columns, by name."""
+        columns = {self.column: f"{self.question.prompt} (item {self.item})"}
+        if self.has_truth:
+            columns[f"{self.column}.correct"] = "1 if that answer was right"
+        if self.is_timed:
+            columns[f"{self.column}.rt_ms"] = "Its response time"
+        return columns
+
+
+def wide_items(study: Study) -> dict[tuple[str, str], WideItem]:
+    """Return the wide table's items by block key and id, apart from surveys, which have columns of their own."""
+    truths = truths_of(study)
+    items: dict[tuple[str, str], WideItem] = {}
+    names: set[str] = set()
+    for version in study.published_versions():
+        for block, step in version.design.steps():
+            for slot, item in enumerate(step.item_ids):
+                key = truths.block_key(block, item)
+                if block.role is not Role.SURVEY and (key, item) not in items:
+                    name = _name(key, step, slot, names)
+                    names.add(name)
+                    has_truth = bool(truths.of(block, step, slot))
+                    items[key, item] = WideItem(
+                        name, item, step.questions[slot], has_truth, block.role is Role.TASK
+                    )
+    return items
+
+
+def wide_table(cohort: Cohort) -> Table:
+    items, truths, surveys = wide_items(cohort.study), truths_of(cohort.study), SurveyColumns(cohort.study)
+    of_items = (column for item in items.values() for column in item.columns)
+    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings, *of_items)
+
+    def row(visit: Visit, stored: list[Any]) -> list[str]:
+        cells = summary_of(visit, stored, truths, surveys)
+        # In order of attempt, so that a quiz's last try is the one that stays.
+        for response in stored:
+            block, step = visit.step_at(response.position)
+            if item := items.get((truths.block_key(block, response.item), response.item)):
+                truth = truths.of(block, step, response.slot)
+                cells[item.column] = response.answer
+                cells[f"{item.column}.correct"] = is_correct(item.question, response.answer, truth)
+                cells[f"{item.column}.rt_ms"] = response.rt_ms
+        return [cell(cells.get(column)) for column in columns]
+
+    return Table(columns, (row(visit, stored) for visit, stored in cohort.with_responses()))
+
+
+def _name(block_key: str, step: Step, slot: int, taken: set[str]) -> str:
+    """Return an item's column name in letters, digits, dots and _, which statistics programs take as they are."""
+    parts = (block_key, step.key, step.questions[slot].name)
+    name = ".".join("".join(char if char.isalnum() else "_" for char in part) for part in parts)
+    return f"{name}.{step.item_ids[slot]}" if name in taken else name

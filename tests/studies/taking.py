@@ -6,7 +6,7 @@ import secrets
 from django.test import Client
 
 from studies.models import Pool, Visit
-from studies.participation.passes import issue_pass
+from studies.participation.enrolment import issue_pass
 
 
 def enter(study, pool=Pool.REAL, key=None, **more):

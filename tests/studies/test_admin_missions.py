@@ -133,7 +133,7 @@ def test_a_gru_is_trained_shown_used_downloaded_and_deleted(
 
 @needs_neural
 def test_a_cancelled_training_stops_and_leaves_no_model(researcher, labelled, settings, monkeypatch):
-    monkeypatch.setattr("studies.jobs.runner.PROGRESS_INTERVAL_S", 0)
+    monkeypatch.setattr("studies.jobs.PROGRESS_INTERVAL_S", 0)
     submit(researcher, add_url(TrainedModel, "beliefs"), name="first", missions=labelled, **QUICK)
     job = TrainedModel.objects.get().job
     jobs.run(job.pk, lambda done, total: done > total / 2 and researcher.post(admin_url(job, "cancel")))

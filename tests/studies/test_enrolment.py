@@ -14,7 +14,7 @@ from studies.document import Role
 from studies.models import Identity, Job, Pool, Response, Script, Study, Visit
 from studies.participation import enrolment
 from studies.participation.assignment import held_since
-from studies.participation.passes import issue_pass
+from studies.participation.enrolment import issue_pass
 from studies.participation.quality import set_excluded
 from studies.results.erasure import erase
 from tests.studies.building import export, published, set_draft, small_design, work

@@ -6,8 +6,7 @@ import pytest
 
 from models_engine.gridworld.custom import GenerationOptions, generate_trials
 from studies.admin.owned import admin_url
-from studies.design.archive import import_study, packed
-from studies.design.archive.reader import copy_study
+from studies.design.archive import copy_study, import_study, packed
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of
 from studies.design.generation import create_study

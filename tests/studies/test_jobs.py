@@ -9,8 +9,7 @@ from django.db.models import F
 
 from models_engine.errors import InputError
 from studies import jobs
-from studies.jobs import queue, runner
-from studies.jobs.runner import RING_AGAIN_AFTER, STALE_AFTER
+from studies.jobs import RING_AGAIN_AFTER, STALE_AFTER
 from studies.models import CachedReport, Job, Script, ScriptPass
 from studies.results.cohort import Cohort
 from studies.results.report import queue_report
@@ -28,7 +27,7 @@ def handler(progress):
 
 @pytest.fixture
 def job_doing(db, monkeypatch):
-    monkeypatch.setitem(queue.HANDLERS, "test", f"{__name__}:handler")
+    monkeypatch.setitem(jobs.HANDLERS, "test", f"{__name__}:handler")
 
     def queued(action):
         actions["work"] = action
@@ -41,9 +40,9 @@ def job_doing(db, monkeypatch):
 def rung(monkeypatch):
     """Gives the doorbells rung so far."""
     sent = []
-    queue._doorbell.submit(int).result()
-    monkeypatch.setattr(queue, "_send", lambda *message: sent.append(message))
-    return lambda: queue._doorbell.submit(lambda: sent).result()
+    jobs._doorbell.submit(int).result()
+    monkeypatch.setattr(jobs, "_send", lambda *message: sent.append(message))
+    return lambda: jobs._doorbell.submit(lambda: sent).result()
 
 
 def state(job):
@@ -87,7 +86,7 @@ def test_a_lost_doorbell_is_rung_again(job_doing, rung):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_heartbeat_keeps_a_silent_job_from_the_sweeper(job_doing, monkeypatch):
-    monkeypatch.setattr(runner, "HEARTBEAT_S", 0.05)
+    monkeypatch.setattr(jobs, "HEARTBEAT_S", 0.05)
 
     def quiet_for_long(progress):
         age(STALE_AFTER)
@@ -118,7 +117,7 @@ def test_a_job_whose_worker_goes_silent_is_tried_three_times_and_can_be_retried(
 
 
 def test_progress_is_stored_and_a_cancelled_job_stops_at_its_next_report(job_doing, monkeypatch):
-    monkeypatch.setattr(runner, "PROGRESS_INTERVAL_S", 0)
+    monkeypatch.setattr(jobs, "PROGRESS_INTERVAL_S", 0)
 
     def cancelled_midway(progress):
         progress(1, 4)
@@ -162,12 +161,12 @@ def test_the_real_jobs_run_twice_leave_one_result(study):
 @pytest.mark.django_db(transaction=True)
 def test_a_broker_that_hangs_holds_up_nobody(study, monkeypatch):
     answered, waited = threading.Event(), []
-    queue._doorbell.submit(int).result()
-    monkeypatch.setattr(queue, "_send", lambda *message: waited.append(answered.wait(60)))
+    jobs._doorbell.submit(int).result()
+    monkeypatch.setattr(jobs, "_send", lambda *message: waited.append(answered.wait(60)))
 
     Script.objects.all().delete()
     end = Taker(study).finish()
     answered.set()
-    queue._doorbell.submit(int).result()
+    jobs._doorbell.submit(int).result()
 
     assert (end["outcome"], waited) == ("complete", [True])

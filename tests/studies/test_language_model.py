@@ -17,8 +17,7 @@ from models_engine.llm.client import Server, send
 from models_engine.llm.parameters import PREAMBLE, LanguageParameters
 from studies import jobs
 from studies.admin.owned import admin_url
-from studies.design.archive import packed
-from studies.design.archive.reader import copy_study
+from studies.design.archive import copy_study, packed
 from studies.design.blank_study import blank_study
 from studies.design.drafts import change_draft
 from studies.design.model_preview import preview_of
@@ -171,7 +170,7 @@ def test_without_probabilities_it_samples_and_nonsense_is_counted_and_stays_text
 def test_a_cancelled_run_sends_no_more_holds_up_no_report_and_waits_to_be_run_again(
     stories, server, settings, monkeypatch
 ):
-    monkeypatch.setattr("studies.jobs.runner.PROGRESS_INTERVAL_S", 0)
+    monkeypatch.setattr("studies.jobs.PROGRESS_INTERVAL_S", 0)
     settings.LLM_CONCURRENCY, server.delay_s = 2, 0.02
     finishers(stories, 2)
     work()

@@ -14,7 +14,7 @@ from studies.design.publishing import publish
 from studies.design.trial_order import Held, draw_plan, scenario_ids
 from studies.document import Role
 from studies.modelling.runs import add_run
-from studies.participation.passes import media_key
+from studies.participation.screens import media_key
 from studies.participation.simulation import simulate
 from tests.studies.building import export, unwatched, work
 from tests.studies.by_hand import asks, block, choice, design_with

@@ -36,7 +36,7 @@ from studies.modelling.uploaded_predictions import scripts_as_json
 from studies.models import Job, Pool, User
 from studies.models.design import load_design
 from studies.participation import ranges
-from studies.participation.passes import media_key
+from studies.participation.screens import media_key
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
 from studies.results.table import as_csv

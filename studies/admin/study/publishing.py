@@ -16,7 +16,7 @@ from studies.design.drafts import draft_of
 from studies.design.generation import delete_study
 from studies.design.parts import part_at
 from studies.models import Intake, Pool, Study
-from studies.participation.passes import issue_pass
+from studies.participation.enrolment import issue_pass
 
 INTAKE_MESSAGES = {
     Intake.OPEN: "is open.",

@@ -61,7 +61,7 @@ class MediaDomain(Domain):
         return list(served_by(step))
 
     def describe_files(self, study: Study, files: list[tuple[str, str]]) -> dict[str, Any]:
-        from studies.design.archive.manifest import PackedRecording
+        from studies.design.archive import PackedRecording
         from studies.domains.media.recordings import recording_named
 
         packed = []

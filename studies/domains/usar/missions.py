@@ -19,7 +19,7 @@ from models_engine.progress import stages
 from models_engine.usar.intervals import coverage_notes
 from models_engine.usar.simulator.files import simulated_reading, team_seeds
 from studies import jobs
-from studies.design.archive.manifest import PackedMission
+from studies.design.archive import PackedMission
 from studies.design.media_usage import files_in_use, require_unused
 from studies.domains.usar.mission_copies import kept_mission
 from studies.domains.usar.screens import mission_row

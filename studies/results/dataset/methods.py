@@ -13,8 +13,7 @@ from models_engine.scoring.presentation.wording import count, listed
 from studies.languages import language_name
 from studies.models import Outcome, Payment, PaymentKind, Pool
 from studies.results.cohort import Cohort
-from studies.results.participants import participants_table
-from studies.results.surveys import SurveyColumns
+from studies.results.participants import SurveyColumns, participants_table
 from studies.rules import Rules
 
 REFERENCES = {

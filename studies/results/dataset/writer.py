@@ -20,7 +20,7 @@ from models_engine.errors import InputError
 from models_engine.questions import Text
 from models_engine.scoring import Report, write_report
 from studies.catalog import domains
-from studies.design.archive.writer import pictures_of
+from studies.design.archive import pictures_of
 from studies.models import Outcome, Pool, Study, Visit
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
@@ -28,11 +28,10 @@ from studies.results.columns import PARTICIPANT_COLUMNS, RESPONSE_COLUMNS
 from studies.results.dataset.methods import methods_paragraphs, references
 from studies.results.exports import EXPORTS
 from studies.results.imported_tables import as_imported
+from studies.results.participants import SurveyColumns, wide_items
 from studies.results.predictions import predictions_table
 from studies.results.report import current_report, report_to_download, unscored_models
-from studies.results.surveys import SurveyColumns
 from studies.results.table import Table, as_csv
-from studies.results.wide import wide_items
 
 DESCRIPTION = "dataset_description.json"
 REPORT = "results/report.json"
