@@ -161,7 +161,7 @@ def test_whoever_takes_the_last_place_in_one_tab_is_not_turned_away_in_another(o
 def test_coming_back_during_an_erasure_stores_no_id(owner, just_before):
     study = open_study(owner, recruiting_document=PROLIFIC)
     visit = from_prolific(study, "a").visit
-    just_before("_returning", lambda: erase(visit, by=owner))
+    just_before("_returning_visit", lambda: erase(visit, by=owner))
     enter(study, parameters={"PROLIFIC_PID": "a", "STUDY_ID": "s1", "SESSION_ID": "another"})
     assert list(Identity.objects.values_list("erased", "platform_id", "platform_fields")) == [(True, "", {})]
 
@@ -193,14 +193,18 @@ def test_a_place_that_is_given_up_goes_to_the_next_person(owner, leaves_by):
         assert Taker(study).visit.condition == taker.visit.condition
 
 
+def trials_in(design, plan):
+    return [place for place in design.script_in(plan) if design.at(place)[0].role is Role.TASK]
+
+
 def test_the_attention_check_comes_before_any_trial_but_the_first():
     design = small_design()
-    trials = design.script_in(written_plan(design, "set1"))
+    trials = trials_in(design, written_plan(design, "set1"))
     followers = set()
     for seed in range(100):
         plan = draw_plan(design, "set1", random.Random(seed))
         (check,) = (index for index, place in enumerate(plan) if design.at(place)[0].role is Role.ATTENTION)
-        assert design.script_in(plan) == trials
+        assert design.script_in(plan) == design.script_in(written_plan(design, "set1"))
         followers.add(plan[check + 1])
 
     assert followers == set(trials[1:])
@@ -208,8 +212,10 @@ def test_the_attention_check_comes_before_any_trial_but_the_first():
 
 def test_shuffling_keeps_trials_within_their_blocks():
     design = small_design(shuffle=True)
-    written = design.script_in(written_plan(design, "set2"))
-    scripts = {tuple(design.script_in(draw_plan(design, "set2", random.Random(seed)))) for seed in range(500)}
+    written = trials_in(design, written_plan(design, "set2"))
+    scripts = {
+        tuple(trials_in(design, draw_plan(design, "set2", random.Random(seed)))) for seed in range(500)
+    }
 
     assert len(scripts) == 6 * 6
     assert all(sorted(script[:3]) + sorted(script[3:]) == written for script in scripts)

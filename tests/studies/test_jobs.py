@@ -31,7 +31,7 @@ def job_doing(db, monkeypatch):
 
     def queued(action):
         actions["work"] = action
-        return jobs.enqueue("test", "A test")
+        return jobs.enqueue("test", "A test", queue="long")
 
     return queued
 
