@@ -1,4 +1,4 @@
-"""The floor that every model should clear."""
+"""The baseline that guesses, which every model should beat."""
 
 from models_engine.questions import Choice, Observer, Prediction, Question, Stimulus
 

@@ -22,7 +22,7 @@ class Observer:
     """Answers the questions that people answer, from the evidence that people get."""
 
     version: ClassVar[str] = "1"
-    """Of a built-in model. Raise it with any change that alters a prediction, and with no other."""
+    """A built-in model's version. Raise it with any change that alters a prediction, and with no other."""
 
     kinds: ClassVar[frozenset[str] | None] = None
     """The stimulus kinds that it understands, or None for all. It is shown no others."""
@@ -40,16 +40,16 @@ class Observer:
     """What the report says beside its name."""
 
     if_closest: ClassVar[str] = ""
-    """What the report adds if it ranks first."""
+    """A sentence that the report adds if this model ranks first."""
 
     runs_by_default: ClassVar[bool] = True
     """Whether a built-in model is run on every study that it can answer, without being added."""
 
     learns_from_reveals: ClassVar[bool] = True
-    """If not, its predictions are the same whatever it has observed, and it is asked each item once."""
+    """If False, predictions do not depend on what was observed, so each item is asked only once."""
 
     learns_if: ClassVar[str] = ""
-    """The parameter that makes it learn after all."""
+    """The name of a parameter that, if true, overrides `learns_from_reveals = False`."""
 
     is_remote: ClassVar[bool] = False
     """Whether it asks a server. Nothing waits for it, and it is never run unasked."""
@@ -58,25 +58,30 @@ class Observer:
     """Whether it needs the extra `neural`. The trained models that it needs are among its Parameters."""
 
     varies_between_people: ClassVar[Mapping[str, tuple[float, float]] | None] = None
-    """For planning: the parameters in which simulated people differ, each with its range. If it is empty they
-    are all alike, and if it is None they differ by their seeds."""
+    """The parameters in which a power analysis's simulated people differ, each with its range.
+
+    If it is empty they are all alike, and if it is None they differ by their seeds.
+    """
 
     fitted_parameters: ClassVar[Mapping[str, tuple[float, float] | set[float]]] = {}
     """The parameters that `fit` estimates, each with a range to search or a set of values to choose among."""
 
     fitted_kinds: ClassVar[frozenset[str] | None] = None
-    """`fit` takes it only in studies that show one of these stimulus kinds. None stands for all."""
+    """The model is fitted only in studies that show one of these stimulus kinds. None stands for all."""
 
     plays_parameter: ClassVar[str] = ""
     """The parameter that counts its simulations of a trial, if any. `fit` sets that from its option `plays`."""
 
     rough_parameters: ClassVar[Mapping[str, Any]] = {}
-    """For planning: settings that trade precision for speed."""
+    """Parameter values that trade precision for speed, for use in planning."""
 
     is_thread_safe: ClassVar[bool] = False
 
     screens_seen: Sequence[Screen] = ()
-    """So far, with the present one last. One that does not learn has only the instructions and its scenario."""
+    """The screens shown so far, with the present one last.
+
+    A model that does not learn gets only the instructions and the present scenario.
+    """
 
     def __init__(self, *, seed: int = 0, **parameters: Any) -> None:
         self.seed = seed
@@ -87,7 +92,7 @@ class Observer:
         """Forget every reveal, as a new participant would start."""
 
     def predict(self, evidence: Any, question: Question) -> Prediction | None:
-        """The answer, or None to abstain."""
+        """Return the answer to the question, or None to abstain."""
         raise NotImplementedError
 
     def observe(self, reveal: Any) -> None:
@@ -103,12 +108,15 @@ class Observer:
 
     @classmethod
     def can_answer(cls, stimulus: Stimulus, question: Question) -> bool:
-        """As far as can be told without running it. A study is offered only the models that can."""
+        """Return whether the model can answer, as far as is known without running it."""
         return cls.understands(stimulus) and cls.answers(question)
 
 
 def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction | None]]:
-    """Reset, then for each trial predict on the evidence and observe the reveal. [trial][question]"""
+    """Take the observer through a script, and return its predictions as [trial][question].
+
+    It is reset first. For each trial it predicts from the evidence, and then observes any reveal.
+    """
     observer.reset()
     predictions: list[list[Prediction | None]] = []
     screens: dict[int | None, list[Screen]] = {None: []}
@@ -122,20 +130,15 @@ def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction 
         if not observer.understands(showing.evidence):
             predictions.append([None] * len(showing.questions))
             continue
-        predictions.append(
-            [
-                _checked(observer.predict(showing.evidence, asked), asked)
-                if observer.answers(asked)
-                else None
-                for asked in showing.questions
-            ]
-        )
+        predictions.append([_predict(observer, showing.evidence, asked) for asked in showing.questions])
         if showing.reveal is not None:
             observer.observe(showing.reveal)
     return predictions
 
 
-def _checked(prediction: Prediction | None, question: Question) -> Prediction | None:
+def _predict(observer: Observer, evidence: Stimulus, question: Question) -> Prediction | None:
+    """Return the observer's checked prediction, or None if it abstains."""
+    prediction = observer.predict(evidence, question) if observer.answers(question) else None
     if prediction is None:
         return None
     try:

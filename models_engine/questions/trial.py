@@ -1,7 +1,4 @@
-"""A trial, and the part of it that an observer may be shown.
-
-A walk as a still drawing, for the report's figures.
-"""
+"""Stimuli, questions and trials, and the part of a trial that an observer may be shown."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,41 +10,45 @@ from pydantic import Field, SerializeAsAny, model_validator
 from models_engine.questions.formats import AnswerFormat
 from models_engine.questions.value import Value, fingerprint
 
-
-class Mark(Value):
-    shape: Literal["goal", "key", "door"]
-    at: tuple[int, int]
-    name: str
-    """A goal's, or the colour of a key or a door."""
-    label: str = ""
-
-
-class Sketch(Value):
-    floor: tuple[str, ...]
-    """Rows, with # for a wall."""
-    marks: tuple[Mark, ...]
-    path: tuple[tuple[int, int], ...]
-    """(row, column) at each cut, from 0."""
-
-
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 SECONDS_TO_VIEW = 4
 
+
+class Mark(Value):
+    """A goal, a key or a door in a Sketch."""
+
+    shape: Literal["goal", "key", "door"]
+    at: tuple[int, int]
+    name: str
+    """A goal's name, or the colour of a key or a door."""
+    label: str = ""
+
+
+class Sketch(Value):
+    """A walk as a still drawing, for the report's figures."""
+
+    floor: tuple[str, ...]
+    """Rows, with # for a wall."""
+    marks: tuple[Mark, ...]
+    path: tuple[tuple[int, int], ...]
+    """The agent's (row, column) at the start and after each action."""
+
+
 MediaPath = Callable[[str, str], Path]
-"""Finds a stored file, by its folder and its name. It raises InputError if there is none."""
+"""Returns the path of a stored file, given its folder and name. It raises InputError if there is none."""
 
 
 class CannotBeShownError(Exception):
-    """To a language model. The message completes "It abstained on items with …"."""
+    """A stimulus cannot be shown to a language model. The message completes "It abstained on items with …"."""
 
 
 class Sight(NamedTuple):
     """What a language model can be shown besides words."""
 
     frames: int
-    """Of a film. 0 for a model that sees no pictures."""
+    """How many frames of a film to show. It is 0 for a model that sees no pictures."""
     find: MediaPath
 
     def needed_for(self, things: str) -> None:
@@ -64,9 +65,9 @@ class Span(NamedTuple):
     timeline: str
     start: float
     cut: float
-    """Where its questions are asked."""
+    """The moment at which the step's questions are asked."""
     end: float
-    """Later than the cut, if the rest is revealed."""
+    """The moment at which viewing ends. It is later than the cut if the rest is revealed."""
 
     def gives_away(self, asked: "Span") -> bool:
         return self.timeline == asked.timeline and self.start <= asked.cut < self.end
@@ -80,7 +81,7 @@ class Stimulus(Value):
 
     kind: str
     noun: ClassVar[str] = "stimulus"
-    """What messages call it."""
+    """What messages call this kind of stimulus."""
     cluster_unit: ClassVar[str] = ""
     """What the report calls one of its parent clusters, such as "mission"."""
     has_thumbnail: ClassVar[bool] = False
@@ -88,10 +89,10 @@ class Stimulus(Value):
     has_sketch: ClassVar[bool] = False
     """Whether the report draws it, beside the answers at its several cuts."""
     example: ClassVar[Mapping[str, Any]] = {}
-    """The fields of one, for the contract test, if no preset shows the kind."""
+    """The fields of an example, for the contract test, if no preset shows this kind."""
 
     def until(self, cut: float | None, view: str = "") -> Self:
-        """The evidence: a stimulus that holds nothing from after the cut, or from outside the view.
+        """Return the evidence: a copy that holds nothing from after the cut, or from outside the view.
 
         A cut of None is the end. A kind that unfolds in time must override this, and `span`.
         """
@@ -100,53 +101,59 @@ class Stimulus(Value):
         return self
 
     def span(self, cut: float | None, reveal: bool) -> Span | None:
-        """None if it has no outcome that another step could give away."""
+        """Return the part that a step shows, or None if no other step could give its outcome away."""
         return None
 
     def format_cut(self, cut: float) -> str:
         return f"{cut:g}"
 
     def viewing_s(self, reveal: bool) -> float:
-        """For the checklist's estimate, apart from the time to read `as_text`."""
+        """Return the seconds that viewing takes, for the checklist. Reading `as_text` is counted apart."""
         return 2 * SECONDS_TO_VIEW if reveal else SECONDS_TO_VIEW
 
     def as_text(self) -> str:
-        """What it gives to be read, if anything."""
+        """Return the text that people read in this stimulus, if any."""
         return ""
 
     def reworded(self, reword: Callable[[str, str], str]) -> Self:
-        """With each of its sentences translated. `reword` takes a sentence's name and its words."""
+        """Return a copy with each sentence translated by `reword(name, words)`."""
         return self
 
     def names_shown(self) -> Sequence[str]:
-        """Words that the player draws. Answers or models go by them too, so only the screen has them translated."""
+        """Return the names that the player draws. Answers and models use them, so they are translated only on
+        screen.
+        """
         return ()
 
     def told(self, sight: Sight) -> Told:
-        """All that people are shown of it, in words and pictures, for a language model."""
+        """Return all that people are shown of the stimulus, as words and pictures for a language model."""
         if not self.as_text():
             raise CannotBeShownError(f"a stimulus of kind {self.kind}, which cannot be put into words")
         return [self.as_text()]
 
     def holds(self, earlier: "Stimulus") -> bool:
-        """Whether to be told this is to be told that too."""
+        """Return whether this stimulus includes the earlier one, so that a prompt need not repeat that."""
         return earlier == self
 
     def part_shown(self, cut: float | None) -> tuple[float, float] | None:
-        """For the exports: where viewing starts, and where it stops for the questions."""
+        """Return where viewing starts and where it stops for the questions, for the exports."""
         span = self.span(cut, reveal=False)
         return (span.start, span.cut) if span else None
 
     def media(self) -> set[tuple[str, str]]:
-        """The folder and the name of each stored file that it needs. These are kept, and archived with it."""
+        """Return the folder and name of each stored file that the stimulus needs, so that it is kept and
+        archived.
+        """
         return set()
 
     def cluster(self, subject: str) -> str:
-        """What a question about this subject shares with others, if they are no fresh evidence beside each other."""
+        """Return a name shared by the questions about this subject that are not independent, or "" if all are."""
         return ""
 
     def parent_cluster(self) -> str:
-        """The same for all its questions, whatever their subject. The report resamples these whole."""
+        """Return a cluster's name for all the stimulus's questions, whatever their subject. Reports resample
+        these.
+        """
         return self.cluster("")
 
     def sketch(self) -> Sketch:
@@ -156,7 +163,7 @@ class Stimulus(Value):
         return self.model_dump(mode="json")
 
     def for_models(self, showing: "Showing", earlier: Sequence["Stimulus"], find: MediaPath) -> "Showing":
-        """What a model gets of the showing whose evidence this is, after the `earlier` evidence of its script."""
+        """Return the showing in the form that models get. `earlier` is the script's evidence so far."""
         return showing
 
 
@@ -170,7 +177,7 @@ class Passage(Stimulus):
         return self.text
 
     def told(self, sight: Sight) -> Told:
-        """It is its screen's text, which is told anyway."""
+        """Return nothing, since the prompt already has the screen's text."""
         return []
 
 
@@ -184,13 +191,15 @@ class Question(Value):
 
     @property
     def name(self) -> str:
-        """Tells the question from the others of its trial."""
+        """The key and any subject, which together are unique within a trial."""
         return f"{self.key}:{self.subject}" if self.subject else self.key
 
 
 @dataclass(frozen=True)
 class Showing:
-    """All that any observer gets of a trial: no factor, no id, and no truth but those that people are told."""
+    """All that an observer gets of a trial. It has no factors or ids, and only the right answers that people
+    are told.
+    """
 
     evidence: Stimulus
     questions: tuple[Question, ...]
@@ -201,7 +210,7 @@ class Showing:
     feedback: tuple[tuple[Question, str], ...] = ()
     """The right answers that people are told once they have answered."""
     scenario: int | None = None
-    """The same for screens that belong together. None for the instructions, which bear on all."""
+    """A number shared by screens that belong together. It is None for the instructions, which bear on all."""
 
 
 class Trial(Value):
@@ -243,15 +252,15 @@ class Trial(Value):
         )
 
     def is_correct(self, question: Question, answer: str) -> bool | None:
-        """None if the question has no truth. A skipped question is not correct."""
+        """Return whether the answer is right, or None if the question has no right answer. A skip is wrong."""
         truth = self.truths.get(question.name)
         return None if truth is None else bool(answer) and question.format.is_correct(answer, truth)
 
     def item_id(self, question: Question) -> str:
-        """The same wherever the same question is asked of the same stimulus at the same cut.
+        """Return an id that is the same wherever this question is asked of this stimulus at this cut.
 
-        It depends on what follows the cut, so no observer may see it. The prefix keeps spreadsheets
-        from reading it as a number.
+        It depends on what follows the cut, so no observer may see it. The prefix keeps spreadsheets from
+        reading it as a number.
         """
         stimulus = self.stimulus and [self.stimulus.kind, self.stimulus.essence()]
         asked = [question.format.kind, question.essence()]
@@ -259,7 +268,7 @@ class Trial(Value):
 
 
 def for_models(script: Iterable[Showing], find: MediaPath) -> Iterator[Showing]:
-    """What people were shown, in the form that each kind gives to models."""
+    """Yield the script's showings in the form that each kind of stimulus gives to models."""
     earlier: list[Stimulus] = []
     for showing in script:
         given = showing.evidence.for_models(showing, earlier, find)

@@ -1,8 +1,6 @@
-"""Questions and right answers as researchers type them, in a form or in a table's cells.
+"""Reads questions, options and right answers as researchers type them, in a form or in a table's cells.
 
-What was typed is kept. Where it could mean two things, the refusal names both.
-
-Options as researchers type them: a line of words for each, or `code = words`.
+What was typed is kept. Where it could mean two things, the error names both.
 """
 
 import re
@@ -18,6 +16,11 @@ from models_engine.questions.formats.base import DECIMAL
 from models_engine.questions.formats.options import MAX_LABEL, MAX_OPTIONS, Options, SeveralOptions
 from models_engine.questions.formats.weights import Weights
 
+MAX_PROMPT = 2000
+
+# 3.142 is plainly a decimal, but nobody who means 10 types 10.000.
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
+_LEADING_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _CODE_AND_LABEL = re.compile(r"(\S+) = (.+)")
 _NUMBER = re.compile(r"[+−-]?[.,]?\d[\d.,]*\s?%?")
 _CODE = re.compile(r"[\w.-]+")
@@ -29,9 +32,10 @@ _MATHS = re.compile(r"[+*×÷^²³<>=]|\s[−/-]\s")
 def read_options(
     typed: Sequence[str], *, codes: bool | None, is_scale: bool, joined_by: str = ""
 ) -> list[Option]:
-    """`codes` says whether what comes before a = is a code. If it is None, the lines must make that plain.
+    """Return the options for typed lines, each of which is an option's words or `code = words`.
 
-    On a scale, an empty line is a point with no words.
+    `codes` says whether the text before a = is a code. If it is None, the lines must make that plain. On a
+    scale, an empty line is a point with no words.
     """
     lines = "\n".join(line.strip() for line in typed).strip().split("\n")
     lines = lines if is_scale else list(filter(None, lines))
@@ -43,7 +47,8 @@ def read_options(
     is_numbered = is_scale and not all(_WHOLE.fullmatch(line) for line in lines)
     options: list[Option] = []
     for place, line in enumerate(lines, 1):
-        if has_codes and (pair := _CODE_AND_LABEL.fullmatch(line)):
+        pair = _CODE_AND_LABEL.fullmatch(line)
+        if has_codes and pair:
             value, label = pair[1], pair[2].strip()
         elif not line:
             before = options[-1].value
@@ -58,7 +63,7 @@ def read_options(
 
 
 def option_lines(options: Sequence[Option], *, is_scale: bool) -> tuple[list[str], bool | None]:
-    """The plainest lines, and `codes`, from which `read_options` makes these options again."""
+    """Return the simplest lines, and the `codes`, from which `read_options` makes these options again."""
     bare = [Option(value=option.value, label=option.label) for option in options]
     words = [option.label for option in options]
     coded = [
@@ -77,6 +82,7 @@ def as_line(option: Option) -> str:
 
 
 def _plainly_coded(lines: Sequence[str]) -> bool:
+    """Return whether the lines are of the form `code = words`. Raise InputError if that is unclear."""
     pairs = [pair for line in lines if (pair := _CODE_AND_LABEL.fullmatch(line))]
     if pairs and all(_NUMBER.fullmatch(pair[1]) for pair in pairs):
         return True
@@ -104,19 +110,13 @@ def _require_distinct(options: Sequence[Option]) -> None:
                 )
 
 
-MAX_PROMPT = 2000
-
-# 3.142 is plainly a decimal, but nobody who means 10 types 10.000.
-_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
-_LEADING_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-
-
 def typed_question(
     type_name: str, settings: dict[str, Any], like: Question | None = None, **fields: Any
 ) -> Question:
-    """`settings` are the format's, with its `options` as lines and their `codes`. `fields` are the question's own.
+    """Return the question that a form or a table's row describes.
 
-    What a form has no field for, such as the options' symbols, is kept from `like`.
+    `settings` are the format's fields, with `options` as typed lines and their `codes`. `fields` are the
+    question's own. Anything that a form has no field for, such as the options' symbols, is kept from `like`.
     """
     if len(fields["prompt"]) > MAX_PROMPT:
         raise InputError(f"A question may be {MAX_PROMPT:,} characters long.")
@@ -153,7 +153,7 @@ def type_of(question: Question) -> str:
 
 
 def as_typed(question: Question) -> dict[str, Any]:
-    """The fields and settings from which `typed_question` makes it again."""
+    """Return the fields and settings from which `typed_question` makes this question again."""
     typed = dict(question) | dict(question.format)
     if isinstance(question.format, Options):
         is_scale = QUESTION_TYPES[type_of(question)][1].numbers_its_options
@@ -162,7 +162,7 @@ def as_typed(question: Question) -> dict[str, Any]:
 
 
 def typed_name(typed: str, *, hyphens: bool = False) -> str:
-    """A name for the exports, in lower case and with _ for spaces."""
+    """Return a typed name in the form that exports use: in lower case, with _ for spaces."""
     name = re.sub(r"\s+" if hyphens else r"[\s-]+", "_", typed.strip().lower())
     if name and not re.fullmatch(r"[a-z][a-z0-9_-]{0,49}", name):
         raise InputError(
@@ -172,7 +172,7 @@ def typed_name(typed: str, *, hyphens: bool = False) -> str:
 
 
 def typed_number(typed: str) -> str:
-    """With a decimal point, and without any % sign: 50% is 50. What is no number comes back as it is."""
+    """Return a typed number with a decimal point and no % sign (50% is 50). Other text comes back as it is."""
     plain = unicodedata.normalize("NFKC", typed).replace("−", "-").strip().removesuffix("%").strip()
     number = plain.replace(",", ".")
     if _THOUSANDS_OR_DECIMAL.fullmatch(plain):
@@ -183,7 +183,7 @@ def typed_number(typed: str) -> str:
 
 
 def read_answer(question: Question, typed: str) -> str:
-    """An answer as it would be stored. An option is named by its words, its code or both, in any case."""
+    """Return a typed answer as it would be stored. An option is named by its words, its code or both."""
     answer_format, typed = question.format, typed.strip()
     if isinstance(answer_format, Options):
         is_several = isinstance(answer_format, SeveralOptions) and not any(
@@ -199,7 +199,7 @@ def read_answer(question: Question, typed: str) -> str:
 
 
 def answer_as_typed(question: Question, answer: str) -> str:
-    """The plainest words that `read_answer` takes for it."""
+    """Return the simplest text that `read_answer` turns into this stored answer."""
     answer_format = question.format
     if not (answer and isinstance(answer_format, Options)):
         return answer

@@ -21,10 +21,10 @@ class Value(BaseModel):
             raise InputError(describe(error)) from error
 
     def essence(self) -> dict[str, Any]:
-        """The fields that differ from their defaults, so that adding a field changes no fingerprint."""
+        """Return the fields that differ from their defaults, so that adding a field changes no fingerprint."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
 def fingerprint(data: Any) -> str:
-    """The SHA-256 of JSON data, whatever the order of its keys."""
+    """Return the SHA-256 of JSON data, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(data, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

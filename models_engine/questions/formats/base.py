@@ -1,4 +1,4 @@
-"""What an answer format tells the rest of the program, which knows no format by name."""
+"""The interface of answer formats, through which the rest of the program uses them all alike."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from models_engine.errors import InputError
 from models_engine.questions.value import Value
 
 Prediction = Mapping[str, float] | float
-"""Probabilities by option value, or a number."""
+"""A model's answer: probabilities by option value, or a number."""
 
 DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -22,67 +22,67 @@ class QuestionType:
     name: str
     summary: str
     other_names: tuple[str, ...] = ()
-    """That a table may use."""
+    """Other spellings of `name` that a table's `type` column may use."""
     fields: tuple[str, ...] = ()
-    """Those of the format's own that a researcher sets. The form takes their titles and descriptions."""
+    """The format's fields that a researcher sets. The form takes their titles and descriptions."""
     fixed: Mapping[str, Any] = {}
-    """Those whose values make it this type."""
+    """Values of the format's fields that define this type, such as `sliders=True`."""
     initial: Mapping[str, Any] = {}
-    """In a new question's form, where the format has no default."""
+    """The values that a new question's form starts with, for fields that have no default."""
     help: Mapping[str, str] = {}
-    """By field, in place of its description. `right` is added to that of the right answer."""
+    """Help text by field, in place of its description. The key `right` adds to the right answer's help."""
     numbers_its_options = False
     """Whether options that are typed without codes are stored as 1, 2, 3…"""
 
     def from_row(self, cells: dict[str, Any]) -> dict[str, Any]:
-        """Its fields, from the filled cells among a table's `options` (a list), `minimum` and `maximum`."""
+        """Return the format's fields, given a table row's `options` (a list), `minimum` and `maximum`."""
         return cells
 
     def complete(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """With values for those that were left out, if the format's defaults will not do."""
+        """Return the settings, with values added for required fields that were left out."""
         return settings
 
 
 class Format(Value):
-    """A subclass fixes `kind`, which also names its widget in the player."""
+    """The kind of answer that a question takes. A subclass fixes `kind`, which names its widget in the player."""
 
     kind: str
     question_types: ClassVar[tuple[QuestionType, ...]]
     seconds_to_answer: ClassVar[float]
-    """For the checklist's estimate."""
+    """How long an answer takes, for the checklist's estimate of a study's length."""
     is_numeric: ClassVar[bool] = False
     """Whether a typed right answer is read as a number, with a decimal comma if it has one."""
 
     def clean(self, answer: str) -> str:
-        """The one spelling in which the answer is stored. Raises InputError if it is not a valid one."""
+        """Return the answer in the one spelling that is stored, or raise InputError if it is not valid."""
         raise NotImplementedError
 
     def is_correct(self, answer: str, truth: str) -> bool:
         return answer == truth
 
     def credit(self, answer: str, truth: str) -> float:
-        """From 0 to 1, for a block's points."""
+        """Return the share of a question's points that the answer earns, from 0 to 1."""
         return float(self.is_correct(answer, truth))
 
     def error_deg(self, answer: str, truth: str) -> float | None:
-        """For the exports' `error_deg`."""
+        """Return the answer's error in degrees, for the exports, or None if it is not an angle."""
         return None
 
     def in_words(self, answer: str) -> str:
-        """As a participant sees it."""
+        """Return a stored answer in the words that the participant saw."""
         return answer
 
     def reworded(self, reword: Callable[[str, str], str]) -> Self:
-        """With its labels translated, and its values as they are. `reword` takes a label's name and its words."""
+        """Return a copy with its labels translated by `reword(name, words)`. Stored values do not change."""
         return self
 
     def describe_values(self) -> str:
-        """For the codebook."""
+        """Return a description of the possible answers, for the codebook."""
         raise NotImplementedError
 
     @property
     def scored_as(self) -> str:
-        """Its `format` in the exports and the report, which picks the scale that scores it."""
+        """The value of the `format` column in exports, which decides how the report scores the answers."""
         return self.kind
 
     @property
@@ -91,15 +91,15 @@ class Format(Value):
         return None
 
     def check_prediction(self, prediction: Prediction) -> dict[str, float] | float:
-        """A model's prediction as it is stored. The error completes "The prediction …"."""
+        """Return a model's prediction as it is stored, or raise an InputError that completes "The prediction …"."""
         raise InputError(f"cannot be scored, as its format is {self.kind}")
 
     def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
-        """The answer of a simulated participant who follows the prediction."""
+        """Return the answer of a simulated participant who follows the prediction."""
         raise NotImplementedError
 
     def guess(self, rng: np.random.Generator) -> str:
-        """That of one who has no prediction to follow."""
+        """Return the random answer of a simulated participant who has no prediction to follow."""
         raise NotImplementedError
 
 

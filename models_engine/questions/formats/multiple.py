@@ -45,7 +45,7 @@ class MultipleChoice(SeveralOptions):
         return chances
 
     def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
-        """An answer cannot be empty, so where none is drawn the likeliest is ticked."""
+        """Tick each option with its predicted chance. If none is drawn, tick the likeliest."""
         chances = self._probabilities(prediction)
         ticked = [value for value, chance in chances.items() if rng.random() < chance]
         return "|".join(ticked) or max(chances, key=chances.__getitem__)

@@ -16,7 +16,7 @@ MAX_LABEL = 2000
 class Option(Value):
     value: str = Field(min_length=1, max_length=MAX_LABEL)
     label: str
-    """Empty for a point of a scale that has no words."""
+    """The words that people see. It is empty for an unlabelled point of a scale."""
     symbol: str = ""
     """A drawing from the player's set, such as `arrow-up` or `object-blue`."""
 
@@ -39,7 +39,7 @@ class Options(Format):
         description="One to a line. To store a code in place of the words, write it first: 3 = Often.",
     )
     shuffle: bool = Field(False, title="Shuffle the options")
-    """Gives each participant their own order."""
+    """Whether each participant gets their own order."""
 
     @model_validator(mode="after")
     def _options_differ(self) -> Self:
@@ -82,7 +82,7 @@ class Options(Format):
 
 
 class SeveralOptions(Options):
-    """An answer may name several, with | between them."""
+    """A format whose answer may name several options, with | between them."""
 
     @model_validator(mode="after")
     def _values_can_be_joined(self) -> Self:

@@ -28,7 +28,7 @@ class SliderType(QuestionType):
     fields = ("minimum", "maximum", "low_label", "high_label", "steps")
 
     def from_row(self, cells: dict[str, Any]) -> dict[str, Any]:
-        """The two options label the ends. A long scale moves in whole numbers."""
+        """Take the row's two options as the labels of the ends. A long scale moves in whole numbers."""
         labels = cells.pop("options", ["", ""])
         if len(labels) != 2:
             raise InputError("a slider takes two options, one for each end.")

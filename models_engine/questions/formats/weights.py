@@ -38,7 +38,7 @@ class Weights(SeveralOptions):
     seconds_to_answer = 8
 
     def weights(self, answer: str) -> dict[str, float]:
-        """As they are given. An option that is only named has 1."""
+        """Return the answer's weights by option, not yet normalised. An option with no weight written has 1."""
         given = {}
         for part in filter(None, answer.split("|")):
             value, _, weight = (part, "", "1") if part in self.values else part.rpartition("=")
@@ -52,7 +52,7 @@ class Weights(SeveralOptions):
         total = sum(given.values())
         if not 0 < total < 1e100 or min(given.values()) < 0:
             raise InputError("some option must have a weight above 0, and none one below")
-        # One that has been rounded before is left alone, so that cleaning twice changes nothing.
+        # An answer that already sums to about 1 is left alone, so that cleaning twice changes nothing.
         total = 1 if abs(total - 1) < ROUNDING else total
         shares = {value: round(given.get(value, 0) / total, DECIMALS) for value in self.values}
         return "|".join(f"{value}={format_number(share)}" for value, share in shares.items() if share)
@@ -69,7 +69,7 @@ class Weights(SeveralOptions):
         )
 
     def is_correct(self, answer: str, truth: str) -> bool:
-        """If the same options come first in both."""
+        """Return whether the same options have the highest weight in the answer and in the right answer."""
         given, right = (
             {value for value, weight in weights.items() if weight == max(weights.values())}
             for weights in map(self.weights, (answer, truth))
@@ -77,7 +77,7 @@ class Weights(SeveralOptions):
         return given == right
 
     def credit(self, answer: str, truth: str) -> float:
-        """The quadratic rule, under which it pays best to say what one believes."""
+        """Return the quadratic score, under which it pays best to say what one believes."""
         given, right = self.weights(answer), self.weights(truth)
         return 1 - sum((given.get(value, 0) - right.get(value, 0)) ** 2 for value in self.values) / 2
 
@@ -89,7 +89,7 @@ class Weights(SeveralOptions):
         return self.sample(dict(zip(self.values, shares.tolist(), strict=True)), rng)
 
     def sample(self, prediction: Prediction, rng: np.random.Generator) -> str:
-        """The likeliest option is always ticked, and each other as often as it is likely beside that."""
+        """Draw weights around the prediction. With ticks, an option's chance is its share over the highest."""
         shares = np.array(list(self._probabilities(prediction).values()))
         drawn = (
             rng.gamma(CONCENTRATION * shares)
