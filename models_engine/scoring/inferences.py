@@ -8,7 +8,7 @@ from models_engine.questions import Question, Stimulus
 from models_engine.scoring.results import Inference, ItemAnswers, Results
 
 MOST_WALKS = 24
-"""For one question. Each is a figure."""
+"""The most walks that are drawn for one question. Each is a figure."""
 
 
 class Pause(NamedTuple):
@@ -30,7 +30,9 @@ class Walk(NamedTuple):
 
 
 def inferences(results: Results, pauses: Iterable[Pause]) -> list[Inference]:
-    """For each walk that can be sketched, and on which a question with options is asked at several cuts."""
+    """Return the answers over time for each drawable walk in which a question with options is asked at
+    several cuts.
+    """
     groups = (group for group in results.groups if group.format in ("choice", "weights"))
     answers: dict[tuple[str, str], dict[str, ItemAnswers]] = defaultdict(dict)
     for group in groups:
@@ -38,7 +40,9 @@ def inferences(results: Results, pauses: Iterable[Pause]) -> list[Inference]:
             answers[group.block, own.item][own.condition] = own
     walks: dict[tuple[str, str], dict[Walk, dict[float, Pause]]] = defaultdict(lambda: defaultdict(dict))
     for pause in pauses:
-        for condition, own in answers[pause.block, pause.item].items() if pause.stimulus.has_sketch else ():
+        if not pause.stimulus.has_sketch:
+            continue
+        for condition, own in answers[pause.block, pause.item].items():
             walk = Walk(
                 pause.stimulus.parent_cluster(), pause.question.subject, tuple(own.options), condition
             )

@@ -1,4 +1,4 @@
-"""The order of the models, and whether the first is surely first. Groups, blocks and plans all use it."""
+"""Ranks the models, and decides whether the first is surely first. Groups, blocks and plans all use it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ FALSE_CLAIMS = 0.05
 
 
 class Contest:
-    """Models that are ranked on the same responses, with each abstention as a guess. A subclass says by what."""
+    """Ranks models on the same responses, counting each abstention as a guess. A subclass supplies the measure."""
 
     ranked_by: str
     higher_is_closer = False
@@ -37,15 +37,15 @@ class Contest:
         self._scores: dict[tuple[str, bytes, bool], Outcome] = {}
 
     def compute_score(self, model: str, sample: Sample) -> Outcome:
-        """The measure that ranks, from these responses alone."""
+        """Return the measure that ranks, computed on this sample's responses."""
         raise NotImplementedError
 
     def line(self, sample: Sample) -> Outcome | Measure:
-        """The score of a prediction that knows nothing of the item. A `Measure` is an exact one."""
+        """Return the line to beat: the score of a prediction that knows nothing of the item. A Measure is exact."""
         raise NotImplementedError
 
     def is_beyond_luck(self, model: str) -> bool:
-        """Whether it follows people from item to item better than its own predictions would, if shuffled."""
+        """Return whether the model follows people from item to item better than it would if shuffled."""
         raise NotImplementedError
 
     def is_guessing(self, model: str) -> bool:
@@ -65,13 +65,9 @@ class Contest:
         return difference(self.score(first, sample), self.score(second, sample))
 
     def over_line(self, model: str, sample: Sample) -> Outcome:
-        line = self.line(sample)
+        score, line = self.score(model, sample), self.line(sample)
         # Only correlations have an exact line, and it is 0.
-        return (
-            self.score(model, sample)
-            if isinstance(line, Measure)
-            else difference(self.score(model, sample), line)
-        )
+        return score if isinstance(line, Measure) else difference(score, line)
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -82,7 +78,7 @@ class Contest:
 
     @cached_property
     def order(self) -> list[str]:
-        """The closest first, with guessing above the models that do no better. Those with no score come last."""
+        """The models, closest first. A guesser comes above those that do no better, and the unscored come last."""
 
         def place(model: str) -> tuple[float, bool, str]:
             if model in self.ranks:
@@ -102,7 +98,7 @@ class Contest:
         return pairs[: len(self.order) - 1] if len(self.order) > MAX_MODELS_FOR_ALL_PAIRS else pairs
 
     def judged(self) -> Judged:
-        """The rankings and the verdicts in both scopes, for the report."""
+        """Return the rankings and verdicts, both for new items and on these items."""
         new, these = (self._with_p(these_items) for these_items in (False, True))
         return Judged(
             verdict=new.verdict,
@@ -173,7 +169,7 @@ class Contest:
         return is_possible and self.is_beyond_luck(first)
 
     def _leads(self, these_items: bool) -> list[Outcome]:
-        """The first model's over the line, and then over each rival."""
+        """Return the first model's lead over the line, and then over each rival."""
         first, _, rivals = self._places
 
         def on(sample: Sample) -> list[Outcome]:
@@ -204,7 +200,7 @@ def _is_bound(lead: Outcome) -> bool:
 
 
 def clear_after_holm(rankings: Sequence[Ranking]) -> list[bool]:
-    """Which verdicts are still clear once their number is allowed for, by Holm's (1979) correction."""
+    """Return whether each verdict is still clear after Holm's (1979) correction for their number."""
     p = [1.0 if ranking.p is None else ranking.p for ranking in rankings]
     clear = [False] * len(p)
     for tested, index in enumerate(np.argsort(p, kind="stable")):

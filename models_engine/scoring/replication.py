@@ -1,4 +1,4 @@
-"""Two pools of answers to the same items: how alike their means are."""
+"""Compares a study's mean answers with those of an earlier sample of people on the same items."""
 
 from collections.abc import Iterator
 
@@ -16,12 +16,15 @@ from models_engine.scoring.scales.correlated import CorrelationMeasures
 from models_engine.scoring.scorer import DEFAULT_RESAMPLES, DEFAULT_SEED
 
 ORIGINAL = "original"
-# As these, a choice has a share for each option and a number has a mean.
+# Scored in these formats, a choice has a share for each option and a number has a mean.
 WITH_MEANS = {"choice": "weights", "number": "rating"}
 
 
 def replications(responses: pd.DataFrame, original: pd.DataFrame, source: str) -> list[Replication]:
-    """The original's means stand where a model's predictions would, so the interval is made in the same way."""
+    """Return each group's correlation with the original's means.
+
+    The original's means take the place of a model's predictions, so the interval is made in the same way.
+    """
     bootstrap = Bootstrap(DEFAULT_SEED, DEFAULT_RESAMPLES)
     rows = [
         row
@@ -34,22 +37,26 @@ def replications(responses: pd.DataFrame, original: pd.DataFrame, source: str) -
     )
     is_met = (means["condition"] == "") | means["condition"].isin(responses.get("condition", []))
     means = means[is_met]
+    if means.empty:
+        return []
     found = []
-    for group, measures in _with_means(responses, means, bootstrap) if len(means) else ():
-        if (mask := measures.answered.get(ORIGINAL)) is not None and mask.any():
-            here, before = measures.cells.pair(measures.whole.where(mask), ORIGINAL)
-            if isinstance(r := correlation(here, before), Estimate):
-                found.append(
-                    Replication(
-                        block=group.block,
-                        question=group.question,
-                        range=group.range,
-                        source=source,
-                        correlation=r.measure(),
-                        original_means=before.values.tolist(),
-                        means=here.values.tolist(),
-                    )
+    for group, measures in _with_means(responses, means, bootstrap):
+        if ORIGINAL not in measures.answered:
+            continue
+        here, before = measures.cells.pair(measures.whole.where(measures.answered[ORIGINAL]), ORIGINAL)
+        r = correlation(here, before)
+        if isinstance(r, Estimate):
+            found.append(
+                Replication(
+                    block=group.block,
+                    question=group.question,
+                    range=group.range,
+                    source=source,
+                    correlation=r.measure(),
+                    original_means=before.values.tolist(),
+                    means=here.values.tolist(),
                 )
+            )
     return found
 
 

@@ -32,11 +32,11 @@ class Report(Results):
         return cls.read({key: value for key, value in document.items() if key != "findings"})
 
     def findings(self) -> list[str]:
-        """The opening sentences: which model is closest to people, and how sure that is."""
+        """Return the opening sentences, which say which model is closest to people, and how sure that is."""
         return findings(self)
 
     def scores_frame(self) -> pd.DataFrame:
-        """One row for each figure in the report's tables."""
+        """Return a table with one row for each number in the report."""
         return long_table(self)
 
     def figure_names(self) -> list[str]:

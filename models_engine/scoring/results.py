@@ -28,7 +28,7 @@ class RunInfo(Value):
 class Provenance(Value):
     title: str = ""
     versions: dict[str, str] = {}
-    """Each version's hash, by number."""
+    """The hash of each version of the study, by its number."""
     code_version: str = ""
     source: str = ""
     """Where the answers come from, if they were imported."""
@@ -75,7 +75,7 @@ class Participation(Value):
     unfinished: int
     excluded: int
     failed_attention: int | None
-    """Among those counted. None where there was no attention check."""
+    """How many counted people failed an attention check, or None if there was none."""
     responses: int
     skipped: int
     repeats: int
@@ -94,7 +94,7 @@ class Equivalence(Value):
 
 
 class Calibration(Value):
-    """As fitted to all the answers. Each answer is scored by a fit that left out its fold."""
+    """A model's temperature and lapse as fitted to all the answers. Scores use fits that left out a fold."""
 
     temperature: float
     lapse: float
@@ -114,17 +114,17 @@ class Ranking(Value):
     family: list[str] = []
     """The other models of the first one's family, such as its fitted twin. It need not beat them."""
     leads: dict[str, Measure] = {}
-    """Its score less that of each ranked model outside its family."""
+    """The first model's score minus that of each ranked model outside its family."""
     over_baseline: Measure | None = None
-    """Its score less that of the line to beat."""
+    """The first model's score minus that of the line to beat."""
     beats_line: bool = False
-    """Whether it surely beats the line in either scope, and not by luck."""
+    """Whether the first model surely beats the line in either scope, and not by luck."""
     p: float | None = None
-    """The largest two-sided p of its leads, where they are all sure."""
+    """The largest two-sided p among the first model's leads, if they are all sure."""
     units: str = ""
     """What the items are drawn from, as in "8 scenarios"."""
     only_on: str = ""
-    """If it can say nothing of new items, what these are: "items", or a word such as "missions"."""
+    """Set only if the ranking cannot speak of new items: the word for these, such as "items" or "missions"."""
     doubts: list[str] = []
     """Reasons to think that the measure does not suit the data."""
 
@@ -156,10 +156,10 @@ class Judged(Value):
 
     verdict: Verdict | None = None
     ranking: Ranking | None = None
-    """For new people on new items."""
+    """The ranking for new people on new items."""
     verdict_on_these_items: Verdict | None = None
     ranking_on_these_items: Ranking | None = None
-    """For new people on the same items."""
+    """The ranking for new people on the same items."""
 
 
 class Standing(Counts):
@@ -167,7 +167,7 @@ class Standing(Counts):
 
     model: str
     rank: int | None
-    """None for guessing, and for a model that has no score to be ranked by."""
+    """The model's rank from 1, or None if it only guesses or has no score."""
     gives_probabilities: bool = True
     is_guessing: bool = False
     calibration: Calibration | None = None
@@ -179,7 +179,7 @@ class Standing(Counts):
 
 
 class Difference(Counts):
-    """`first` less `second`. The measure that ranks is of all responses, and the rest of those both predicted."""
+    """`first` minus `second`. The measure that ranks uses all responses; the others, those that both predicted."""
 
     first: str
     second: str
@@ -199,7 +199,7 @@ class Anova(Test):
     df: tuple[int, int] | None = None
     epsilon: float | None = None
     p_corrected: float | None = None
-    """With Greenhouse and Geisser's correction."""
+    """The p after Greenhouse and Geisser's correction."""
 
 
 class PairedT(Test):
@@ -232,7 +232,7 @@ class Breakdown(Value):
 
 class LearningCurve(Value):
     trials: list[float]
-    """From 1; the middle of the stretch, where trials are pooled."""
+    """Each point's trial number, from 1. Where trials are pooled, it is the middle of the stretch."""
     humans: list[Measure]
     models: dict[str, list[Measure]]
 
@@ -242,7 +242,7 @@ class ItemAnswers(Value):
 
     item: str
     condition: str = ""
-    """Where the group's items are scored in each condition apart."""
+    """The item's condition, if the group's items are scored in each condition apart."""
     truth: str | None
     responses: int
     options: list[str]
@@ -253,7 +253,7 @@ class ItemAnswers(Value):
     human_mean: float | None = None
     model_means: dict[str, float] = {}
     human_intervals: list[tuple[float, float]] = []
-    """Over participants: one for a mean rating, or one for each option's mean weight."""
+    """95% intervals over participants: one for a mean rating, or one for each option's mean weight."""
 
 
 class GroupReport(Judged, Counts):
@@ -261,7 +261,7 @@ class GroupReport(Judged, Counts):
     question: str
     format: str
     range: str = ""
-    """Such as "1 to 7", where ratings of several ranges share the block and the question."""
+    """The range of the answers, such as "1 to 7", if ratings of several ranges share the block and question."""
     split_by: list[str] = []
     """The factors at whose levels each item is scored apart."""
     chance: Measures
@@ -270,12 +270,12 @@ class GroupReport(Judged, Counts):
     humans: Measures
     models: dict[str, Measures]
     standings: list[Standing]
-    """Closest to people first."""
+    """The models' standings, closest to people first."""
     differences: list[Difference]
     factors: list[Breakdown]
     learning: LearningCurve | None
     item_answers: list[ItemAnswers]
-    """In falling order of disagreement with the closest model."""
+    """Each item's answers, starting with those on which people and the closest model differ most."""
     wilcoxon: dict[str, Test]
     correlations: list[Correlation]
     notes: list[str]
@@ -298,12 +298,12 @@ class GroupReport(Judged, Counts):
 
 
 class BlockReport(Judged):
-    """Log loss, summed over the questions of each trial. In its counts, an item is a trial."""
+    """Models compared on a whole block, by log loss summed over each trial's questions. Its items are trials."""
 
     block: str
     questions: list[str]
     models: list[str]
-    """Closest to people first."""
+    """The models, closest to people first."""
     differences: list[Difference]
     notes: list[str] = []
 
@@ -321,7 +321,7 @@ class Questionnaire(Value):
 
 
 class Replication(Value):
-    """One group's means beside those of an earlier pool, on the items that both answered."""
+    """One group's means beside those of an earlier sample of people, on the items that both answered."""
 
     block: str
     question: str
@@ -342,7 +342,7 @@ class Inference(Value):
     cuts: list[float]
     options: list[str]
     humans: list[list[float]]
-    """[cut][option]"""
+    """People's share of each option, as [cut][option]."""
     models: dict[str, list[list[float]]]
 
 
@@ -366,12 +366,10 @@ class Results(Value):
 
     @property
     def label(self) -> str:
-        """For headings, unless these are the study's own people."""
-        return (
-            "simulated"
-            if self.simulated
-            else self.provenance.source and f"imported from {self.provenance.source}"
-        )
+        """The warning for headings if the answers are simulated or imported, and otherwise an empty string."""
+        if self.simulated:
+            return "simulated"
+        return f"imported from {self.provenance.source}" if self.provenance.source else ""
 
     def is_blind(self, model: str) -> bool:
         return model in self.provenance.runs and self.provenance.runs[model].blind

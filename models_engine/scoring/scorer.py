@@ -1,7 +1,4 @@
-"""From a dataset to its report.
-
-Everything that is reported about one block and question, whatever its scale.
-"""
+"""Scores a dataset, group by group, and assembles its report."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -35,11 +32,16 @@ from models_engine.scoring.results import (
 from models_engine.scoring.scales import SCALES
 from models_engine.scoring.scales.scale import GroupMeasures
 
+DEFAULT_SEED = 0
+DEFAULT_RESAMPLES = 2000
+MIN_RESAMPLES, MAX_RESAMPLES = 100, 20_000
 ABSTAINED = "the model answered none of these items"
 NOTHING_SHARED = "the two models answered no item in common"
 
 
 class GroupScorer:
+    """Gathers everything that is reported about one block and question, whatever its kind of answer."""
+
     def __init__(self, group: Group, measures: GroupMeasures) -> None:
         self.group, self.measures = group, measures
         self.whole, self.answered = measures.whole, measures.answered
@@ -142,7 +144,7 @@ class GroupScorer:
 
 
 def _equivalence(lead: Estimate, margin: float) -> Equivalence:
-    """Two one-sided tests at 5%: the 90% interval must lie within the margin."""
+    """Compare a model's accuracy with people's. They are equivalent if the 90% interval is within the margin."""
     narrow = lead.measure(0.9)
     verdict: AccuracyVerdict = "undecided"
     if narrow.low is not None and narrow.high is not None and -margin < narrow.low and narrow.high < margin:
@@ -156,11 +158,6 @@ def _measured(outcomes: Mapping[str, Outcome | Measure]) -> Measures:
     return {key: as_measure(outcome) for key, outcome in outcomes.items()}
 
 
-DEFAULT_SEED = 0
-DEFAULT_RESAMPLES = 2000
-MIN_RESAMPLES, MAX_RESAMPLES = 100, 20_000
-
-
 # Its matrices are small, so more threads would only spin, on cores that participants need.
 @threadpool_limits.wrap(1)
 def score(
@@ -172,7 +169,11 @@ def score(
     provenance: Provenance | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
-    """`margin` is the difference in accuracy that counts as none. `progress` gets groups done, and in all."""
+    """Return the report on a dataset.
+
+    `margin` is the difference in accuracy that counts as none. `progress` is called with the number of groups
+    done and their total.
+    """
     if not 0 < margin < 1:
         raise InputError(f"The margin must be between 0 and 1, such as 0.1, not {margin}.")
     if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:

@@ -1,1 +1,1 @@
-"""From files and frames to checked, aligned arrays."""
+"""Reads and checks the tables of responses and predictions, and aligns them as arrays."""

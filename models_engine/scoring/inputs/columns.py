@@ -16,14 +16,14 @@ MAX_NAMED = 30
 
 
 def listed_options(cell: str) -> list[str]:
-    """From a JSON array, or from a|b|c."""
+    """Return the options in a cell that holds a JSON array or a|b|c."""
     values = read_json(cell) if cell.startswith("[") else None
     options = categories(cell.split("|") if values is None else [str(value) for value in values], unguarded)
     return [value for value in dict.fromkeys(options) if value]
 
 
 def read_json(cell: str) -> Any:
-    """With numbers kept as they are spelt. None if it is no JSON."""
+    """Return the cell's JSON value, with numbers kept as text, or None if it is not JSON."""
     try:
         return json.loads(cell, parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
@@ -39,7 +39,7 @@ def require_columns(table: pd.DataFrame, required: Sequence[str], hint: str = ""
 
 
 def as_categories(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
-    """Those columns as sorted categories. An absent column is all empty."""
+    """Return a frame of these columns as sorted categories. An absent column is all empty."""
     empty = pd.Categorical.from_codes(np.zeros(len(table), dtype=np.int8), pd.Index([""], dtype=object))
     tidy = pd.DataFrame(
         {column: categories(table[column], unguarded) if column in table else empty for column in columns},
@@ -51,7 +51,8 @@ def as_categories(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
 
 def require_ids(tidy: pd.DataFrame, columns: Sequence[str]) -> None:
     for column in columns:
-        if (empty := (tidy[column] == "").to_numpy()).any():
+        empty = (tidy[column] == "").to_numpy()
+        if empty.any():
             raise fault(tidy, empty.argmax(), f"the {column} is empty.")
         if broken := [cell for cell in tidy[column].cat.categories if "\n" in cell or "\r" in cell]:
             first = tidy[column].isin(broken).to_numpy().argmax()
@@ -59,7 +60,7 @@ def require_ids(tidy: pd.DataFrame, columns: Sequence[str]) -> None:
 
 
 def case_notes(tidy: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """Ids that differ only in letter case are kept apart. That is more often a slip than meant."""
+    """Return a warning for each column that has ids which differ only in letter case, as that is often a slip."""
     notes = []
     for column in columns:
         names = tidy[column].cat.categories
@@ -72,7 +73,7 @@ def case_notes(tidy: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 
 def named(columns: Sequence[str]) -> str:
-    """A list of columns for a note, cut short if it is very long."""
+    """Return the columns' names as a list in words, cut short if it is very long."""
     more = [f"{len(columns) - MAX_NAMED:,} more"] if len(columns) > MAX_NAMED else []
     return listed([*columns[:MAX_NAMED], *more])
 
@@ -82,16 +83,17 @@ def codes(column: pd.Series) -> np.ndarray:
 
 
 def key_numbers(tidy: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """A number from 0 for each row, shared by the rows that agree in these columns."""
+    """Return a number from 0 for each row, shared by the rows that agree in these columns."""
     key = np.zeros(len(tidy), dtype=np.int64)
     for column in columns:
-        if (size := len(tidy[column].cat.categories)) > 1:
+        size = len(tidy[column].cat.categories)
+        if size > 1:
             key = pd.factorize(key * size + codes(tidy[column]))[0]
     return key
 
 
 def first_repeat(key: np.ndarray) -> tuple[int, int] | None:
-    """The positions of the first key that comes again: (earlier, later)."""
+    """Return the positions (earlier, later) of the first key that is repeated, or None if none is."""
     # Usually there is none, and sorting shows that many times faster than hashing does.
     if np.diff(np.sort(key)).all():
         return None

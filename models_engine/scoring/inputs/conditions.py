@@ -33,7 +33,7 @@ Observed = tuple[np.ndarray, np.ndarray]
 
 
 def split_by_conditions(group: AnyGroup) -> AnyGroup:
-    """The group, with an item for each pair of an item and a condition, if conditions matter."""
+    """Return the group with each item split by the conditions that matter, or unsplit if none does."""
     if not group.conditions:
         return group
 
@@ -70,7 +70,7 @@ def conditions_that_matter(
     people: np.ndarray | None,
     models: Callable[[], Iterator[Observed]],
 ) -> list[str]:
-    """The names of the factors by which to split the items. `people` is None for a table of means."""
+    """Return the names of the factors by which to split the items. `people` is None for a table of means."""
     # Nobody may have two answers in one cell, so whatever tells a person's answers apart always counts.
     names = _within_people(factors, item, person)
 
@@ -98,14 +98,14 @@ def conditions_that_matter(
 
 
 def crossed(item: np.ndarray, factors: Sequence[Factor]) -> np.ndarray:
-    """[n] a number from 0 for each combination of an item and the factors' levels."""
+    """Return, for each response, a number from 0 for its combination of item and factor levels."""
     for factor in factors:
         item = np.unique(item * (len(factor.levels) + 1) + factor.level + 1, return_inverse=True)[1]
     return item
 
 
 def _within_people(factors: Mapping[str, Factor], item: np.ndarray, person: np.ndarray) -> list[str]:
-    """The factors at several of whose levels a person answers the same item."""
+    """Return the factors at several of whose levels one person answers the same item."""
     names: list[str] = []
     if _count(item, person) == len(item):
         return names
@@ -117,9 +117,10 @@ def _within_people(factors: Mapping[str, Factor], item: np.ndarray, person: np.n
 
 
 def _check_one_question(group: Group, people: np.ndarray, models: Callable[[], Iterator[Observed]]) -> None:
-    """Two answers to one item may be to two questions, such as a rating and then the confidence in it.
+    """Raise InputError if a person's two answers to an item seem to be to different questions.
 
-    If no model tells them apart and the items fall in another order in each, the choice decides the winner.
+    An example is a rating and then the confidence in it. The signs are that no model tells the answers apart,
+    and that they order the items differently. Which ones are scored would then decide the winner.
     """
     for name in _within_people(group.conditions, group.item, group.person):
         factor = group.conditions[name]
@@ -145,7 +146,7 @@ def _check_one_question(group: Group, people: np.ndarray, models: Callable[[], I
 
 
 def _are_alike(one: dict[int, np.ndarray], other: dict[int, np.ndarray]) -> bool:
-    """Whether two sets of means by item correlate, as far as that can be told."""
+    """Return whether two sets of item means correlate. With under three shared items they are taken to."""
     shared = sorted(one.keys() & other.keys())
     if len(shared) < 3:
         return True
@@ -171,7 +172,10 @@ def _count(cell: np.ndarray, person: np.ndarray) -> int:
 
 
 def _model_differs(values: np.ndarray, coarse: np.ndarray, fine: np.ndarray, person: np.ndarray) -> bool:
-    """A model that learns also differs with the order of trials, and then has noise as people do."""
+    """Return whether a model's predictions differ between the fine cells of each coarse one.
+
+    A model that learns also varies with the order of trials, and must then pass the same test as people.
+    """
     between = ((_means(values, fine) - _means(values, coarse)) ** 2).sum()
     total = ((values - values.mean(axis=0)) ** 2).sum()
     if between <= NEGLIGIBLE * total or total <= 1e-18 * (values**2).sum():
@@ -181,10 +185,10 @@ def _model_differs(values: np.ndarray, coarse: np.ndarray, fine: np.ndarray, per
 
 
 def _differ(values: np.ndarray, coarse: np.ndarray, fine: np.ndarray, person: np.ndarray) -> bool:
-    """An F test of the squares between the fine cells of each coarse one.
+    """Return whether the values surely differ between the fine cells of each coarse one, by an F test.
 
-    A person's answers are not independent. So the mean and the spread that those squares have by chance are
-    found by flipping the sign of each person's residuals, and give Satterthwaite's degrees of freedom.
+    A person's answers are not independent. So the mean and the spread that the sum of squares has by chance
+    are found by flipping the sign of each person's residuals, and give Satterthwaite's degrees of freedom.
     """
     usable = np.bincount(fine)[fine] > 1
     if not usable.any():
@@ -219,5 +223,5 @@ def _differ(values: np.ndarray, coarse: np.ndarray, fine: np.ndarray, person: np
 
 
 def _means(values: np.ndarray, cell: np.ndarray) -> np.ndarray:
-    """[n, columns] the mean of each response's cell."""
+    """Return the mean of each response's cell, as [n, columns]."""
     return (column_sums(cell, values) / np.maximum(np.bincount(cell), 1)[:, None])[cell]

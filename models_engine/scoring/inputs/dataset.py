@@ -8,14 +8,19 @@ import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.scoring.inputs import predictions as prediction_table
-from models_engine.scoring.inputs import responses as response_table
 from models_engine.scoring.inputs.columns import case_notes, codes, first_repeat, key_numbers, named
 from models_engine.scoring.inputs.conditions import split_by_conditions
 from models_engine.scoring.inputs.factors import MAX_LEVELS, natural_order
 from models_engine.scoring.inputs.group import Group, GroupRows
-from models_engine.scoring.inputs.predictions import Predictions
-from models_engine.scoring.inputs.responses import Responses
+from models_engine.scoring.inputs.predictions import PREDICTION_COLUMNS, Predictions, check_predictions
+from models_engine.scoring.inputs.responses import (
+    FORMAT_UNSTATED,
+    ONE_ANSWER,
+    RESPONSE_COLUMNS,
+    Responses,
+    check_responses,
+    marks,
+)
 from models_engine.scoring.results import Participation, group_title
 from models_engine.scoring.scales import SCALES, UNSCORED
 from models_engine.tables import fault, numbers, source
@@ -23,7 +28,7 @@ from models_engine.tables import fault, numbers, source
 MAX_PARTICIPANTS = 20_000
 MAX_ITEMS_IN_GROUP = 20_000
 MAX_GROUPS = 200
-# Among numbers, this leaves room for spellings of no answer.
+# A question is numeric if this share of its answers are numbers. The rest may be spellings of no answer.
 MOSTLY = 0.8
 # Up to this many listed numbers are codes for buttons. More could be the points of a scale.
 MOST_CODES = 4
@@ -41,17 +46,16 @@ class Dataset:
 
     @classmethod
     def from_frames(cls, responses: pd.DataFrame, predictions: pd.DataFrame | None = None) -> Self:
-        """From frames of text cells with the columns of the exports. Messages name rows by the index."""
-        predictions = _named(
-            pd.DataFrame() if predictions is None else predictions, "predictions", prediction_table.REQUIRED
-        )
-        responses = _named(responses, "responses", response_table.REQUIRED)
-        people = response_table.check_responses(responses, predicted_by=list(predictions))
+        """Build a dataset from frames of text with the exports' columns. Errors name rows by the index."""
+        predictions = pd.DataFrame() if predictions is None else predictions
+        predictions = _named(predictions, "predictions", PREDICTION_COLUMNS)
+        responses = _named(responses, "responses", RESPONSE_COLUMNS)
+        people = check_responses(responses, predicted_by=list(predictions))
         unmatched = [
             name for name in ("block", "question", "condition") if (people.everything[name] == "").all()
         ]
         predictions = predictions.drop(columns=unmatched, errors="ignore")
-        models = prediction_table.check_predictions(predictions, people.varying_columns)
+        models = check_predictions(predictions, people.varying_columns)
         models.require_sums_of_one(exempt=_of_select_all(people, models))
         tasks = people.tasks
         parts = tasks.groupby(["block", "question", "format"], observed=True).indices
@@ -60,7 +64,7 @@ class Dataset:
         _check_overlap(people, models, beside)
 
         groups: list[Group] = []
-        notes = case_notes(people.everything, response_table.ONE_ANSWER) + case_notes(models.rows, ["model"])
+        notes = case_notes(people.everything, ONE_ANSWER) + case_notes(models.rows, ["model"])
         notes += case_notes(people.everything, people.varying_columns)
         notes += [*people.notes, *_check_spelling(people, models, beside)]
         starts = _block_starts(tasks)
@@ -87,7 +91,7 @@ class Dataset:
 
 
 def _read(rows: GroupRows, kind: str) -> Iterator[tuple[str, Group | str]]:
-    """For each range of answers, its name and its group, or why that cannot be scored."""
+    """Yield each range of answers by name, with its group or the reason why it cannot be scored."""
     if kind in UNSCORED:
         yield "", UNSCORED[kind]
         return
@@ -97,9 +101,9 @@ def _read(rows: GroupRows, kind: str) -> Iterator[tuple[str, Group | str]]:
 
 
 def _check_format_is_plain(rows: GroupRows) -> None:
-    """Numbers can be ratings, quantities or codes for options, and each is ranked in another way."""
+    """Raise InputError for numeric answers of unstated format: they could be ratings, quantities or codes."""
     table = rows.responses
-    if not table[response_table.FORMAT_UNSTATED].all():
+    if not table[FORMAT_UNSTATED].all():
         return
     answers = numbers(table, "answer", thousands=False)
     is_number = ~np.isnan(answers)
@@ -134,9 +138,9 @@ def _named(table: pd.DataFrame, name: str, required: tuple[str, ...]) -> pd.Data
 
 
 def _of_select_all(people: Responses, models: Predictions) -> set[int]:
-    """The numbers of the predictions that need not sum to 1.
+    """Return the numbers of the predictions that need not sum to 1, as they may be for select-all questions.
 
-    Where there are such questions, one for an item that nobody met could be for one of them.
+    If the data have such questions, that includes any prediction for an item that nobody met.
     """
     rows = people.everything
     must_sum = ~rows["format"].isin([name for name, scale in SCALES.items() if not scale.sums_to_one])
@@ -147,21 +151,13 @@ def _of_select_all(people: Responses, models: Predictions) -> set[int]:
 
 def _check_size(people: Responses, groups: list[np.ndarray]) -> None:
     item = codes(people.tasks["item"])
-    for size, limit, what in (
-        (people.participation.counted, MAX_PARTICIPANTS, "participants"),
-        (
-            max(map(len, groups), default=0) * people.unattributed,
-            MAX_PARTICIPANTS,
-            "nameless answers in a group",
-        ),
-        (len(groups), MAX_GROUPS, "groups of block and question"),
-        (
-            max((len(np.unique(item[rows])) for rows in groups), default=0),
-            MAX_ITEMS_IN_GROUP,
-            "items in a group",
-        ),
-    ):
-        _check_count(people, size, limit, what)
+    _check_count(people, people.participation.counted, MAX_PARTICIPANTS, "participants")
+    if people.unattributed:
+        most_answers = max(map(len, groups), default=0)
+        _check_count(people, most_answers, MAX_PARTICIPANTS, "nameless answers in a group")
+    _check_count(people, len(groups), MAX_GROUPS, "groups of block and question")
+    most_items = max((len(np.unique(item[rows])) for rows in groups), default=0)
+    _check_count(people, most_items, MAX_ITEMS_IN_GROUP, "items in a group")
 
 
 def _check_count(people: Responses, size: int, limit: int, what: str) -> None:
@@ -200,9 +196,10 @@ def _check_overlap(people: Responses, models: Predictions, beside: dict[str, np.
 
 
 def _check_spelling(people: Responses, models: Predictions, beside: dict[str, np.ndarray]) -> list[str]:
-    """A misspelt name would pass for an abstention, and cost the model its rank.
+    """Look for misspellings that would pass for abstentions, and so cost a model its rank.
 
-    So for a model that abstains, an unknown level of a factor is refused, and an unknown item gets a note.
+    For a model that abstains, an unknown level of a factor raises InputError. An unknown item gets a note,
+    and the notes are returned.
     """
     tasks, notes = people.tasks, []
     factors = [name for name in models.narrowing if name in people.factor_columns]
@@ -227,13 +224,14 @@ def _check_spelling(people: Responses, models: Predictions, beside: dict[str, np
             notes.append(f"{cause}. If they are one, spell them alike.")
     for column in factors:
         named_levels = set(models.rows[column].unique())
-        if "" not in named_levels and named_levels and (others := set(tasks[column].unique()) - named_levels):
+        others = set(tasks[column].unique()) - named_levels
+        if named_levels and "" not in named_levels and others:
             notes.append(f"No model predicts for the {column} {min(others)!r}. Check how it is spelt.")
     return notes
 
 
 def _block_starts(rows: pd.DataFrame) -> pd.Series:
-    """Blocks are reported in the order in which they were met."""
+    """Return each block's earliest position, by which the report orders the blocks."""
     position = pd.Series(numbers(rows, "position", thousands=False))
     return position.groupby(rows["block"].to_numpy()).min().fillna(0)
 
@@ -243,7 +241,7 @@ def _scale_answers(rows: pd.DataFrame) -> pd.DataFrame:
         {
             "scale": rows["block"].to_numpy(),
             "person": codes(rows["participant"]),
-            "mark": response_table.marks(rows),
+            "mark": marks(rows),
             "error_deg": numbers(rows, "error_deg", thousands=False),
         }
     )

@@ -12,7 +12,7 @@ from models_engine.scoring.inputs.columns import codes, key_numbers
 MAX_LEVELS = 12
 MAX_CONDITIONS = 100
 MAX_FACTORS = 12
-# The rest may have skipped a trial.
+# The share of people who must have the same mix of levels. The rest may have skipped a trial.
 MOST_PEOPLE = 0.9
 _ORDERED_WORDS = (
     *("none", "no", "false", "simple", "easy", "low", "small", "short", "near", "early", "first"),
@@ -38,13 +38,16 @@ class Factor:
 def find_factors(
     rows: pd.DataFrame, columns: Sequence[str], doubtful: Collection[str] = ()
 ) -> dict[str, Factor]:
-    """The columns that have 2 to 12 levels, or up to 100 for `condition`, in the order given."""
+    """Return the columns that are factors, in the order given. They have 2 to 12 levels; `condition` may have
+    100.
+    """
     factors = {}
     items = rows["item"].nunique()
     for column in columns:
         cells = rows[column].cat.remove_unused_categories()
         names = cells.cat.categories
-        if not 2 <= len(names) <= most_levels(column) + ("" in names):
+        most = most_levels(column) + 1 if "" in names else most_levels(column)
+        if not 2 <= len(names) <= most:
             continue
         varies = len(np.unique(codes(rows["item"]) * len(names) + codes(cells))) > items
         # An empty cell is a level of a condition, as in "no cue". Of an item, it only means unknown.
@@ -60,17 +63,17 @@ def most_levels(column: str) -> int:
 
 
 def is_recorded(column: str) -> bool:
-    """Whether, by its name, it is something that a tool records of a trial, and that nobody set."""
+    """Return whether the column's name is that of something recorded about an answer, such as `rt`."""
     return bool(_RECORDED.search(column))
 
 
 def is_position(column: str) -> bool:
-    """Whether, by its name, it is a tool's count of the trials or of the time."""
+    """Return whether the column's name is that of a tool's count of trials or time, such as `trial_index`."""
     return bool(_POSITION.search(column))
 
 
 def looks_set(rows: pd.DataFrame, column: str) -> bool:
-    """Whether its levels lie as an experimenter lays them: one for each person, or the same mix for everyone."""
+    """Return whether the column looks set by an experimenter: one level a person, or the same mix for all."""
     if column == "condition":
         return True
     person, level = (pd.factorize(codes(rows[name]))[0] for name in ("participant", column))
@@ -85,7 +88,7 @@ def looks_set(rows: pd.DataFrame, column: str) -> bool:
 
 
 def follows_from_answers(rows: pd.DataFrame, column: str) -> bool:
-    """Whether the column only says the answer again, as a label for the key or a mark of right and wrong does."""
+    """Return whether the column only restates the answer, as a key's label or a mark of right and wrong does."""
     level = codes(rows[column])
     given = key_numbers(rows, ["block", "question", "item", "answer"])
     items = key_numbers(rows, ["block", "question", "item"])
@@ -100,7 +103,7 @@ def follows_from_answers(rows: pd.DataFrame, column: str) -> bool:
 
 
 def natural_order(text: str) -> tuple[int, float, list[str], str]:
-    """Numbers as numbers, words such as simple and complex by degree, and "level 2" before "level 10"."""
+    """Return a sort key that orders numbers by value, words by degree, and "level 2" before "level 10"."""
     if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text, re.ASCII):
         return 0, float(text.replace(",", ".")), [], text
     if text.casefold() in _ORDERED_WORDS:

@@ -1,4 +1,4 @@
-"""Users' files as the frames that `Dataset.from_frames` takes."""
+"""Reads users' files into the frames that `Dataset.from_frames` takes."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -13,7 +13,7 @@ from models_engine.scoring.inputs.other_tools import unpack_json_answers, wide_a
 from models_engine.scoring.scales import FORMATS, SCALES
 from models_engine.tables import column_name, read_table, require_named, source
 
-KNOWN = (*responses.REQUIRED, *responses.OPTIONAL, *responses.COLUMNS)
+KNOWN = (*responses.RESPONSE_COLUMNS, *responses.OPTIONAL, *responses.MEANS_COLUMNS)
 VALUES_NAMED = 10
 
 
@@ -28,16 +28,17 @@ def read_responses(
     format: str = "",
     options: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Text cells indexed by spreadsheet row. `columns` maps our names to the file's.
+    """Return a file's responses as text cells, indexed by spreadsheet row. `columns` maps our names to the
+    file's.
 
-    `missing` are spellings of no answer. `keep` has the values that a row must have in the file's columns.
-    With `wide`, a row is a person, and the columns that match those items (or, given none, all) are items.
-    `format` and `options` are those of the rows that state none. A rating's options run from low to high.
+    `missing` lists spellings of no answer. `keep` gives the values that a row must have in the file's
+    columns. With `wide`, a row is a person, and the columns that match those items (or all, if it is empty)
+    are items. `format` and `options` apply to rows that state none. A rating's options run from low to high.
     """
     mapped = _mapping(columns or {})
     if format and format not in FORMATS:
         raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
-    signatures = (*other_tools.SIGNATURE, *other_tools.SIGNATURES)
+    signatures = (*other_tools.MTURK_COLUMNS, *other_tools.TOOL_COLUMNS)
     whole = read_table(
         data, name, expected=(*KNOWN, *signatures, *mapped.values(), *(keep or ()), *(wide or ()))
     )
@@ -54,13 +55,10 @@ def read_responses(
         table = other_tools.batch_as_responses(table, mapped)
     if "answer" in table and not (format in SCALES and SCALES[format].takes_json_objects):
         table = unpack_json_answers(table, format)
-    table = table.assign(
-        **{
-            column: table[column].mask(table[column].isin([value.strip() for value in missing]), "")
-            for column in ("answer", "truth", "mean")
-            if column in table and missing
-        }
-    )
+    table = table.copy()
+    for column in ("answer", "truth", "mean"):
+        if column in table and missing:
+            table[column] = table[column].mask(table[column].isin([value.strip() for value in missing]), "")
     for column, default in (("format", format), ("options", json.dumps(list(options)) if options else "")):
         if default:
             table[column] = table[column].replace("", default) if column in table else default
@@ -72,8 +70,8 @@ def read_responses(
 
 
 def read_predictions(data: bytes, name: str, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """Text cells indexed by spreadsheet row, and `probability` as floats. An empty answer abstains."""
-    known = (*predictions.REQUIRED, *predictions.OPTIONAL)
+    """Return a file's predictions as text cells, indexed by spreadsheet row, with `probability` as floats."""
+    known = (*predictions.PREDICTION_COLUMNS, *predictions.OPTIONAL)
     if unknown := [ours for ours in columns or {} if column_name(ours) not in known]:
         raise InputError(f"Predictions have no column {unknown[0]!r} to map. Choose from {', '.join(known)}.")
     table = read_table(data, name, expected=known, columns=columns)
@@ -89,7 +87,8 @@ def _mapping(columns: Mapping[str, str]) -> dict[str, str]:
     mapped = {column_name(ours): column_name(theirs) for ours, theirs in columns.items()}
     for ours in mapped:
         # Any other name makes a factor, so a slip would pass unnoticed.
-        if ours not in KNOWN and (meant := get_close_matches(ours, KNOWN, n=1, cutoff=0.75)):
+        meant = [] if ours in KNOWN else get_close_matches(ours, KNOWN, n=1, cutoff=0.75)
+        if meant:
             raise InputError(f"Responses have no column {ours!r} to map. Did you mean {meant[0]!r}?")
     return mapped
 

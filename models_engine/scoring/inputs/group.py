@@ -1,7 +1,4 @@
-"""One block and question: its rows in both tables, and the aligned arrays that every scale builds on.
-
-Which options each item offers, where the responses do not list them.
-"""
+"""A group, which is one block and question: its rows in both tables, its aligned arrays, and its options."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -20,7 +17,7 @@ from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.presentation.wording import listed
 from models_engine.tables import fault, numbers
 
-# For `as_numbers`. Options past this many share a column, which costs its tests little.
+# The most columns that `as_numbers` returns. Further options share a column, which costs its tests little.
 MAX_COLUMNS = 8
 SPELLINGS_OF_MISSING = {
     "na",
@@ -41,9 +38,10 @@ SPELLINGS_OF_MISSING = {
 
 @dataclass(frozen=True)
 class Group:
-    """n responses, sorted by participant and item. Each scale adds the answers, in its own form.
+    """The n responses to one block and question, sorted by participant and item. Each scale adds the answers.
 
-    Once it is split by conditions, each of its items is an item in one condition, and their ids repeat.
+    Once the group is split by conditions, each of its items is an item in one condition, and their ids
+    repeat.
     """
 
     block: str
@@ -55,13 +53,13 @@ class Group:
     item: np.ndarray
     """[n] index into `item_ids`."""
     clusters: tuple[str, ...]
-    """For each item, what it shares with others that are no fresh evidence beside it; or empty."""
+    """For each item, the name that it shares with items that are not independent of it, or ""."""
     cluster_unit: str
     """The study's own word for a cluster, if it has one."""
     means_only: bool
     unattributed: bool
     turn: np.ndarray
-    """[n] from 0, in the order in which that participant answered; -1 without positions."""
+    """[n] the response's place in its participant's order, from 0, or -1 if there are no positions."""
     position: np.ndarray
     """[n] the step of the visit, which the questions of one trial share; NaN where it is not given."""
     factors: dict[str, Factor]
@@ -73,17 +71,17 @@ class Group:
     """The factors that vary within an item."""
     split_by: tuple[str, ...] = ()
     item_conditions: tuple[str, ...] = ()
-    """Each item's, in words, once it is split."""
+    """Each item's condition in words, once the group is split."""
     range: str = ""
-    """In words, if other groups have the same block and question."""
+    """The range of the answers in words, if other groups have the same block and question."""
     families: Mapping[str, str] = field(default_factory=dict)
 
     def as_numbers(self, model: str = "") -> np.ndarray:
-        """[n, columns] a model's predictions, or people's answers, as numbers of which a mean can be taken."""
+        """Return a model's predictions, or else people's answers, as numbers [n, columns] that can be averaged."""
         raise NotImplementedError
 
     def with_items(self, item: np.ndarray, was: np.ndarray, conditions: tuple[str, ...]) -> Self:
-        """With new codes for the items: `item` is each response's, and `was` has each new item's old code."""
+        """Return a copy with new item codes. `item` is each response's, and `was` is each new item's old code."""
         return replace(
             self,
             item=item,
@@ -93,7 +91,7 @@ class Group:
         )
 
     def item_name(self, item: int) -> dict[str, Any]:
-        """The fields that name it in an `ItemAnswers`."""
+        """Return the `item` and `condition` fields of the item's ItemAnswers."""
         return {
             "item": self.item_ids[item],
             "condition": self.item_conditions[item] if self.item_conditions else "",
@@ -101,7 +99,7 @@ class Group:
 
     @property
     def cluster_names(self) -> np.ndarray:
-        """For each item. One that is in no cluster is in one of its own."""
+        """The name of each item's cluster. An item that is in none gets one of its own."""
         named = zip(self.clusters, self.item_ids, strict=True)
         return np.array([f"cluster {name}" if name else f"item {item}" for name, item in named])
 
@@ -146,12 +144,12 @@ class GroupRows:
         return self.item_of(self.responses)
 
     def item_of(self, rows: pd.DataFrame) -> np.ndarray:
-        """For rows of either table, the index into `item_ids`."""
+        """Return the index in `item_ids` of each row's item, for rows of either table."""
         return self.item_ids.get_indexer(rows["item"].cat.categories)[codes(rows["item"])]
 
     @cached_property
     def options(self) -> list[list[str]]:
-        """Each item's, or none. Where an item's rows list different options, it has them all."""
+        """Each item's listed options, which may be none. If its rows list different ones, it has them all."""
         cells = self.responses["options"].cat.remove_unused_categories()
         parsed = [listed_options(cell) for cell in cells.cat.categories]
         options: list[list[str]] = [[] for _ in self.item_ids]
@@ -161,7 +159,7 @@ class GroupRows:
         return options
 
     def predicted(self, model: str) -> pd.DataFrame:
-        """The rows of the model's predictions for these responses."""
+        """Return the rows of the model's predictions for these responses."""
         rows = self.predictions.rows
         return rows[np.isin(rows["prediction"], self.beside[model])]
 
@@ -174,11 +172,11 @@ class GroupRows:
         return cause
 
     def fill_within_item(self, values: np.ndarray) -> np.ndarray:
-        """A truth stated on one of an item's rows holds for the rest."""
+        """Return the values with each item's value, such as a truth stated on one row, copied to all its rows."""
         return pd.Series(values).groupby(self.item).transform("max").to_numpy()
 
     def missing_notes(self) -> Iterator[str]:
-        """`NA` can be a real answer, so it is only pointed out."""
+        """Yield a warning if some answers look like `NA`. They are kept, since `NA` can be a real answer."""
         meant = {
             *self.responses["truth"].unique(),
             *(option for offered in self.options for option in offered),
@@ -188,7 +186,7 @@ class GroupRows:
             yield f"Some answers are {listed(doubtful, 'or')}. If that means no answer, say so with --missing."
 
     def layout(self, *notes: str) -> dict[str, Any]:
-        """The fields of a `Group`."""
+        """Return the fields that every scale's Group has, as keyword arguments."""
         rows, person = self.responses, codes(self.responses["participant"])
         position = numbers(rows, "position", thousands=False)
         turn = pd.Series(position).groupby(person).rank(method="dense")
@@ -219,7 +217,8 @@ class GroupRows:
     def _by_item(self, column: str) -> pd.Index:
         rows, cell = self.responses, codes(self.responses[column])
         first = cell[np.unique(self.item, return_index=True)[1]]
-        if (differs := cell != first[self.item]).any():
+        differs = cell != first[self.item]
+        if differs.any():
             cause = f"item {rows['item'].iloc[differs.argmax()]!r} has another {column} in an earlier row."
             raise fault(rows, differs.argmax(), cause)
         return rows[column].cat.categories[first]
@@ -227,7 +226,7 @@ class GroupRows:
 
 # Where options are shared, people's slips leave a stray answer on more of the items than this.
 FEW_STRAYS = 0.1
-# Among fewer, it could be chance that no item shows all the options.
+# With fewer items than this, it could be chance that none shows all the options.
 FEWEST_ITEMS = 8
 OWN_OPTIONS = (
     "The items do not seem to share their options, so each one's are taken from its own answers and truth. "
@@ -238,10 +237,11 @@ OWN_OPTIONS = (
 def inferred_options(
     given: np.ndarray, truths: np.ndarray, predicted: np.ndarray, items: int
 ) -> list[tuple[int, ...]] | None:
-    """Each item's values, or None if every item offers them all. The arrays hold pairs of an item and a value.
+    """Return each item's options where none are listed, or None if every item offers them all.
 
-    If options that an item never had were counted, a coin would beat guessing just by knowing the real ones.
-    A prediction can confirm an option but adds none, or one model would move the line for the others.
+    The arrays hold pairs of an item and a value. If options that an item never had were counted, a coin would
+    beat guessing just by knowing the real ones. A prediction can confirm an option but adds none, or one
+    model would move the line for the others.
     """
     pairs = pd.DataFrame(np.vstack([given, truths]), columns=["item", "value"])
     met = pairs.groupby(["item", "value"], as_index=False).size()
@@ -266,14 +266,13 @@ def inferred_options(
 
 
 def _are_own(met: pd.DataFrame, values: int, raters: np.ndarray) -> bool:
-    """Whether items draw a few options each from one pool, as in pairs of objects."""
+    """Return whether the items each draw a few options from a common set, as in pairs of objects."""
     by_item = met.groupby("item")["is_stray"]
     shown = by_item.size()
     if len(shown) < FEWEST_ITEMS or shown.max() == values or shown.median() < 2:
         return False
     has_few_strays = by_item.any().mean() < FEW_STRAYS
     # With shared options, more raters would keep finding more of them.
-    stops_at_a_cap = (shown == shown.max()).mean() >= 0.75 and np.median(
-        raters[shown.index]
-    ) > 2 * shown.max()
-    return bool(has_few_strays or stops_at_a_cap)
+    most_reach_the_cap = (shown == shown.max()).mean() >= 0.75
+    has_many_raters = np.median(raters[shown.index]) > 2 * shown.max()
+    return bool(has_few_strays or (most_reach_the_cap and has_many_raters))

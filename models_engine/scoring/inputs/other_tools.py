@@ -1,10 +1,7 @@
-"""The exports of Gorilla, PsychoPy and Qualtrics: which of their rows are responses, and under what names.
+"""Turns other tools' exports into tables of responses.
 
-Answers that jsPsych's surveys and Mechanical Turk's forms pack into one cell, as JSON.
-
-Mechanical Turk's batch results as a responses table.
-
-A table with a row for each person and a column for each item, as a responses table.
+It handles answers packed as JSON (jsPsych's surveys, Mechanical Turk's forms), Mechanical Turk's batch
+results, wide tables, and the exports of Gorilla, PsychoPy and Qualtrics.
 """
 
 import json
@@ -18,17 +15,21 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.scoring.inputs.columns import named, read_json
 from models_engine.scoring.inputs.factors import MAX_LEVELS
-from models_engine.scoring.inputs.responses import OPTIONAL, REQUIRED
+from models_engine.scoring.inputs.responses import OPTIONAL, RESPONSE_COLUMNS
 from models_engine.tables import column_name, fault, rename_columns, source
 from models_engine.tables.header import QUALTRICS_IDS
 
 NONE_TICKED = "[]"
+MTURK_COLUMNS = ("hitid", "workerid", "assignmentid", "assignmentstatus")
+TOOL_COLUMNS = ("event_index", "participant_private_id", "psychopyversion", "responseid")
+OF_THE_PERSON = ("participant", "finished", "excluded", "condition", "simulated")
 
 
 def unpack_json_answers(table: pd.DataFrame, format: str = "") -> pd.DataFrame:
-    """Each key of an object is a question. A key that never has another beside it is just the answer.
+    """Return the table with each answer that is a JSON object unpacked into a row for each key.
 
-    `format` is that of the rows that state none.
+    Each key is a question. A key that never has another beside it is just the answer. `format` is that of the
+    rows that state none.
     """
     objects = {cell: parsed for cell in table["answer"].unique() if (parsed := _as_object(cell)) is not None}
     is_packed = (table["answer"].isin(list(objects)) & (table.get("format", "") == "")).to_numpy()
@@ -69,7 +70,7 @@ def _as_object(cell: str) -> dict[str, Any] | None:
 
 
 def _ticked(value: Any) -> list[str] | None:
-    """From a list of options, or from a flag for each, as radio buttons and checkboxes are sent."""
+    """Return the ticked options in a list or in a dict of flags, as forms send them, or None for other values."""
     if isinstance(value, dict) and all(isinstance(flag, bool) for flag in value.values()):
         return [option for option, flag in value.items() if flag]
     if isinstance(value, list) and all(isinstance(option, str) for option in value):
@@ -78,28 +79,25 @@ def _ticked(value: Any) -> list[str] | None:
 
 
 def _as_text(value: Any) -> str:
-    if (ticked := _ticked(value)) is not None:
+    ticked = _ticked(value)
+    if ticked is not None:
         return "|".join(ticked)
     if value is None:
         return ""
     return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-SIGNATURE = ("hitid", "workerid", "assignmentid", "assignmentstatus")
-
-
 def is_batch(names: Collection[str]) -> bool:
-    """By the file's own names for its columns."""
-    return any(name in names for name in SIGNATURE) and any(
-        name.startswith(("input.", "answer.")) for name in names
-    )
+    """Return whether a file's own column names are those of a Mechanical Turk batch."""
+    has_ids = any(name in names for name in MTURK_COLUMNS)
+    return has_ids and any(name.startswith(("input.", "answer.")) for name in names)
 
 
 def batch_as_responses(table: pd.DataFrame, mapped: Collection[str]) -> pd.DataFrame:
-    """A worker is a participant, `Input.x` is the column x, and each `Answer.x` is a question."""
+    """Return a batch as responses. A worker is a participant, `Input.x` a column, and `Answer.x` a question."""
     inputs, answers = _prefixed(table, "input."), _prefixed(table, "answer.")
     columns = inputs | {
-        column: table[column] for column in (*REQUIRED, *OPTIONAL, *mapped) if column in table
+        column: table[column] for column in (*RESPONSE_COLUMNS, *OPTIONAL, *mapped) if column in table
     }
     if "workerid" in table:
         columns.setdefault("participant", table["workerid"])
@@ -107,7 +105,7 @@ def batch_as_responses(table: pd.DataFrame, mapped: Collection[str]) -> pd.DataF
         rejected = table["assignmentstatus"].str.casefold() == "rejected"
         columns.setdefault("excluded", rejected.map({True: "1", False: "0"}))
     if "item" not in columns:
-        unclaimed = [name for name in inputs if name not in (*REQUIRED, *OPTIONAL)]
+        unclaimed = [name for name in inputs if name not in (*RESPONSE_COLUMNS, *OPTIONAL)]
         if len(unclaimed) == 1:
             columns["item"] = columns.pop(unclaimed[0])
         elif "hitid" in table:
@@ -135,15 +133,13 @@ def _prefixed(table: pd.DataFrame, prefix: str) -> dict[str, pd.Series]:
     return {column.removeprefix(prefix): table[column] for column in table if column.startswith(prefix)}
 
 
-OF_THE_PERSON = ("participant", "finished", "excluded", "condition", "simulated")
-
-
 def wide_as_responses(
     table: pd.DataFrame, items: Collection[str], no_factors: Collection[str] = ()
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The table, and a note of the columns that it leaves out. With no `items`, every other column is one.
+    """Return a table with a row for each person as responses, with notes on the columns that it leaves out.
 
-    A column that is no item and has a few levels, such as the group that a person was in, is kept as a factor.
+    With no `items`, every column that does not describe the person is an item. A column that is no item and
+    has a few levels, such as the group that a person was in, is kept as a factor.
     """
     others = [column for column in table if column not in OF_THE_PERSON]
     spellings: dict[str, str] = {}
@@ -163,7 +159,8 @@ def wide_as_responses(
         is_like_an_item = levels - {""} <= answers and len(levels) > len(answers) / 2
         return 2 <= len(levels) <= min(MAX_LEVELS, len(table) / 2) and not is_like_an_item
 
-    unclaimed = [column for column in others if column not in (*spellings, *no_factors, *REQUIRED, *OPTIONAL)]
+    claimed = {*spellings, *no_factors, *RESPONSE_COLUMNS, *OPTIONAL}
+    unclaimed = [column for column in others if column not in claimed]
     factors = list(filter(is_factor, unclaimed))
     people = {"participant": "row " + table.index.astype(str)}
     people |= {column: table[column] for column in (*OF_THE_PERSON, *factors) if column in table}
@@ -177,35 +174,32 @@ def wide_as_responses(
     return responses, [note] if left_out else []
 
 
-SIGNATURES = ("event_index", "participant_private_id", "psychopyversion", "responseid")
-
-
 class Tool:
-    """A table from no tool that we know: every row is a response."""
+    """How to read one tool's export. This base class is for an unknown tool, where every row is a response."""
 
     columns: Mapping[str, str] = {}
-    """Its usual names, by ours."""
+    """Maps our column names to the tool's usual ones."""
 
     def responses(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Under the file's own names."""
+        """Return the rows that are responses, still under the file's own column names."""
         return table
 
     def notes(self, table: pd.DataFrame) -> list[str]:
-        """On the rows that `responses` leaves out, though they hold answers."""
+        """Return notes on the rows that `responses` leaves out although they hold answers."""
         return []
 
     def own_columns(self, table: pd.DataFrame) -> list[str]:
-        """The columns that the tool fills by itself, which are no factors."""
+        """Return the columns that the tool fills by itself, which are never factors."""
         return []
 
     def renamed(self, table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
-        """The user's `columns` override the usual ones."""
+        """Return the table under our column names. The user's `columns` override the tool's usual ones."""
         free = set(table.columns) - set(columns.values())
         usual = {ours: theirs for ours, theirs in self.columns.items() if theirs in free}
         return rename_columns(table, usual | dict(columns))
 
     def question_columns(self, table: pd.DataFrame) -> list[str]:
-        """Those that hold answers, in a tool that has a column for each question and says which they are."""
+        """Return the columns that hold answers, for a tool that has a column for each question."""
         return []
 
 
@@ -219,13 +213,13 @@ class Gorilla(Tool):
 
 class PsychoPy(Tool):
     def renamed(self, table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
-        """It writes a row for each screen, the welcome and the breaks too."""
+        """Rename the columns, and drop the rows with no item, which PsychoPy writes for breaks and the like."""
         table = super().renamed(table, columns)
         return table[table["item"] != ""] if "item" in table else table
 
 
 class Qualtrics(Tool):
-    """Under its header come a row of the questions' wording, and a row of their ids."""
+    """A Qualtrics export. Under its header come a row of the questions' wording, and a row of their ids."""
 
     columns = {"participant": "responseid"}
     recorded = re.compile(
@@ -245,7 +239,7 @@ class Qualtrics(Tool):
         ),
         "distributionchannel": ("preview", "test"),
     }
-    """An export of numeric values has the status as a number."""
+    """The values that mark a preview or a test, by column. A numeric export has the status as a number."""
     metadata = (
         *("startdate", "enddate", "status", "ipaddress", "progress", "duration_(in_seconds)", "recordeddate"),
         *("recipientlastname", "recipientfirstname", "recipientemail", "externalreference"),

@@ -1,4 +1,4 @@
-"""The predictions table: its checks, and which prediction stands beside each response."""
+"""Checks the predictions table, and finds which prediction applies to each response."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from models_engine.scoring.inputs.columns import (
 from models_engine.scoring.inputs.factors import MAX_FACTORS
 from models_engine.tables import categories, fault, numbers, source
 
-REQUIRED = ("model", "item", "answer")
+PREDICTION_COLUMNS = ("model", "item", "answer")
 # From the weakest claim on a response to the strongest. An empty cell applies to all.
 NARROWING = ("block", "question", "condition", "script", "participant")
 OPTIONAL = ("probability", "family", *NARROWING)
@@ -38,14 +38,14 @@ class Predictions:
     shares: csr_array
     """[predictions, categories of `answer`]; each row is rescaled to sum to 1."""
     totals: np.ndarray
-    """[predictions] what they summed to as given."""
+    """[predictions] the sum of each one's probabilities, before rescaling."""
     narrowing: tuple[str, ...]
     """`NARROWING`, with any factors of the responses after `condition`."""
     families: dict[str, str]
-    """For the models that state one. Any other model is of the family that has its name."""
+    """The family of each model that states one. Any other model is of the family that has its name."""
 
     def require_sums_of_one(self, exempt: Collection[int] = ()) -> None:
-        """`exempt` are the numbers of those for select-all questions, where each option stands alone."""
+        """Raise InputError if a prediction's probabilities do not sum to 1, unless its number is in `exempt`."""
         rows, prediction = self.rows, self.rows["prediction"].to_numpy()
         off = ~is_nearly_one(self.totals, np.bincount(prediction))
         off[list(exempt)] = False
@@ -66,10 +66,11 @@ class Predictions:
         )
 
     def beside(self, responses: pd.DataFrame) -> dict[str, np.ndarray]:
-        """For each model, the number of the prediction that applies to each response, or -1."""
+        """Return, for each model, the number of the prediction that applies to each response, or -1."""
         heads = self.rows.drop_duplicates("prediction")
         narrowing = self.narrowing
         stated = {column: (heads[column] != "").to_numpy() for column in narrowing}
+        # A prediction has a bit for each column that it names. Higher patterns come later, and so win.
         strength = sum(stated[column] * 2**rank for rank, column in enumerate(narrowing))
         theirs = {column: _recoded(heads[column], responses[column]) for column in ("item", *narrowing)}
         found = {model: np.full(len(responses), -1) for model in self.models}
@@ -78,7 +79,8 @@ class Predictions:
             wanted = pd.MultiIndex.from_arrays([codes(responses[column]) for column in columns])
             usable = (strength == pattern) & np.all([theirs[column] >= 0 for column in columns], axis=0)
             for model in self.models:
-                if (of_model := usable & (heads["model"] == model).to_numpy()).any():
+                of_model = usable & (heads["model"] == model).to_numpy()
+                if of_model.any():
                     keys = pd.MultiIndex.from_arrays([theirs[column][of_model] for column in columns])
                     place = keys.get_indexer(wanted)
                     found[model][place >= 0] = heads["prediction"].to_numpy()[of_model][place[place >= 0]]
@@ -86,11 +88,12 @@ class Predictions:
 
 
 def check_predictions(table: pd.DataFrame, factors: Sequence[str] = ()) -> Predictions:
-    """A column among `factors` limits a prediction to the responses at that level, as `condition` does."""
-    require_columns(table, REQUIRED)
-    shared = [column for column in factors if column in table and column not in (*REQUIRED, *OPTIONAL)]
+    """Return the checked predictions. A column in `factors` limits a prediction to that level, like `condition`."""
+    require_columns(table, PREDICTION_COLUMNS)
+    known = (*PREDICTION_COLUMNS, *OPTIONAL)
+    shared = [column for column in factors if column in table and column not in known]
     narrowing = (*NARROWING[:3], *shared[:MAX_FACTORS], *NARROWING[3:])
-    rows = as_categories(table, [*REQUIRED, *narrowing, "family"])
+    rows = as_categories(table, [*PREDICTION_COLUMNS, *narrowing, "family"])
     require_ids(rows, ["model", "item"])
     models = tuple(rows["model"].cat.categories)
     if len(models) > MAX_MODELS:
@@ -131,13 +134,14 @@ def is_nearly_one(total: np.ndarray | float, rows: np.ndarray | int) -> np.ndarr
 
 
 def probabilities(table: pd.DataFrame) -> np.ndarray:
-    """1 where none is stated."""
+    """Return each row's probability, which is 1 where none is stated."""
     if "probability" not in table:
         return np.ones(len(table))
     values = numbers(table, "probability", thousands=False).copy()
     unread = np.flatnonzero(np.isnan(values))
     values[unread[categories(table["probability"].iloc[unread]) == ""]] = 1.0
-    if (wrong := ~((values >= 0) & (values <= 1 + 1e-6))).any():
+    wrong = ~((values >= 0) & (values <= 1 + 1e-6))
+    if wrong.any():
         found = str(table["probability"].iloc[wrong.argmax()])
         raise fault(table, wrong.argmax(), f"the probability must be a number from 0 to 1, not {found!r}.")
     return values

@@ -1,7 +1,4 @@
-"""The responses table: which rows count, and what must hold among them.
-
-A table of published means, as the responses of one participant who stands for them all.
-"""
+"""Checks the responses table, and decides which rows count. A table of published means is read here too."""
 
 import json
 from collections.abc import Collection
@@ -30,7 +27,7 @@ from models_engine.scoring.results import Participation
 from models_engine.scoring.scales import FORMATS
 from models_engine.tables import categories, fault, flags, numbers
 
-COLUMNS = ("mean", "option")
+MEANS_COLUMNS = ("mean", "option")
 _ITEM = ["block", "question", "item", "condition"]
 
 
@@ -39,9 +36,12 @@ def holds_means(table: pd.DataFrame) -> bool:
 
 
 def means_as_responses(table: pd.DataFrame) -> pd.DataFrame:
-    """One row for each item. The means of an item's options become one answer of weights."""
+    """Return a table of means as the responses of one participant, who stands for everyone.
+
+    There is one row for each item. The means of an item's options become one answer of weights.
+    """
     require_columns(table, ["item"])
-    rows = as_categories(table, dict.fromkeys([*_ITEM, *COLUMNS, "format", *table]))
+    rows = as_categories(table, dict.fromkeys([*_ITEM, *MEANS_COLUMNS, "format", *table]))
     require_ids(rows, ["item"])
     rows = rows[rows["mean"] != ""]
     mean = numbers(rows, "mean")
@@ -60,7 +60,8 @@ def means_as_responses(table: pd.DataFrame) -> pd.DataFrame:
     group = key_numbers(rows, ["block", "question"])
     stated = rows["format"].astype(str).str.casefold()
     needs_option = stated.isin(["choice", "weights", "multiple"]) | np.isin(group, group[has_option])
-    if (lacking := needs_option.to_numpy() & ~has_option).any():
+    lacking = needs_option.to_numpy() & ~has_option
+    if lacking.any():
         raise fault(
             rows, lacking.argmax(), "the option is empty, but this question's means are those of options."
         )
@@ -71,19 +72,19 @@ def means_as_responses(table: pd.DataFrame) -> pd.DataFrame:
     first_rows = np.unique(item, return_index=True)[1]
     # A column that differs between an item's options, such as their SD, is no factor of the item.
     constant = [column for column in rows if len(set(zip(item, rows[column], strict=True))) == len(by_option)]
-    responses = rows[[column for column in constant if column not in COLUMNS]].iloc[first_rows].astype(object)
+    kept = [column for column in constant if column not in MEANS_COLUMNS]
+    responses = rows[kept].iloc[first_rows].astype(object)
+    formats = np.where(has_option & (stated != "multiple"), "weights", stated.replace("", "rating"))
     responses.attrs = table.attrs
     return responses.assign(
         participant="means",
         answer=[repr(means[""]) if "" in means else json.dumps(means) for means in by_option],
         options=["" if "" in means else json.dumps(list(means)) for means in by_option],
-        format=np.where(has_option & (stated != "multiple"), "weights", stated.replace("", "rating"))[
-            first_rows
-        ],
+        format=formats[first_rows],
     )
 
 
-REQUIRED = ("participant", "item", "answer")
+RESPONSE_COLUMNS = ("participant", "item", "answer")
 OPTIONAL = (
     *("truth", "question", "block", "role", "format", "options", "condition", "script", "position"),
     *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
@@ -114,9 +115,9 @@ class Responses:
     factor_columns: tuple[str, ...]
     """`condition`, and the other columns that can be factors. Those that tell repeats apart come first."""
     varying_columns: tuple[str, ...]
-    """Those of them that vary within an item."""
+    """The factor columns that vary within an item."""
     doubtful_columns: tuple[str, ...]
-    """Those of these that could be a consequence of the answers."""
+    """The varying columns that could be a consequence of the answers."""
     participation: Participation
     simulated: bool
     means_only: bool
@@ -127,26 +128,30 @@ class Responses:
 def check_responses(
     table: pd.DataFrame, *, with_factors: bool = True, predicted_by: Collection[str] = ()
 ) -> Responses:
-    """Without factors, a person has one answer to an item whatever the other columns say.
+    """Return the checked responses, or raise InputError.
 
-    `predicted_by` are the predictions' columns. One that both tables have is a factor, whatever it looks like.
+    Without `with_factors`, a person has one answer to an item whatever the other columns say. `predicted_by`
+    are the predictions' columns: one that both tables have is a factor, whatever it looks like.
     """
     notes = list(table.attrs.get("notes", ()))
-    if means_only := holds_means(table):
+    means_only = holds_means(table)
+    if means_only:
         table = means_as_responses(table)
     means_only = means_only or table.attrs.get("means_only", False)
-    if unattributed := "participant" in table and len(table) > 0 and bool((table["participant"] == "").all()):
+    unattributed = "participant" in table and len(table) > 0 and bool((table["participant"] == "").all())
+    if unattributed:
         # Each answer stands alone, so that it is answers that are resampled within an item.
         table = table.assign(participant=np.arange(len(table)).astype(str), position="")
         notes.append(UNATTRIBUTED)
-    require_columns(table, REQUIRED, "If a row is a person and a column an item, say so with --wide.")
-    others = tuple(sorted(set(table.columns) - {*REQUIRED, *OPTIONAL, *UNUSED}))
-    rows = as_categories(table, [*REQUIRED, *OPTIONAL, *others])
+    require_columns(table, RESPONSE_COLUMNS, "If a row is a person and a column an item, say so with --wide.")
+    others = tuple(sorted(set(table.columns) - {*RESPONSE_COLUMNS, *OPTIONAL, *UNUSED}))
+    rows = as_categories(table, [*RESPONSE_COLUMNS, *OPTIONAL, *others])
     require_ids(rows, ["participant", "item"])
     rows["role"] = categories(rows["role"], lambda role: role.casefold() or "task")
     rows[FORMAT_UNSTATED] = rows["format"] == ""
     rows["format"] = categories(rows["format"], lambda kind: kind.casefold() or "choice")
-    if (unknown := ~rows["format"].isin(FORMATS).to_numpy()).any():
+    unknown = ~rows["format"].isin(FORMATS).to_numpy()
+    if unknown.any():
         found = rows["format"].iloc[unknown.argmax()]
         raise fault(rows, unknown.argmax(), f"the format must be one of {', '.join(FORMATS)}, not {found!r}.")
 
@@ -161,7 +166,8 @@ def check_responses(
     counted = rows[finished & ~excluded]
     if unattributed:
         rows, finished, excluded = counted, finished[finished & ~excluded], excluded[finished & ~excluded]
-    if singly := (finished & excluded & rows["participant"].isin(counted["participant"].unique())).sum():
+    singly = (finished & excluded & rows["participant"].isin(counted["participant"].unique())).sum()
+    if singly:
         notes.append(
             f"Rows marked excluded ({singly:,}) were left out, but their participants' other rows count. "
             "To exclude a person, mark all their rows."
@@ -209,7 +215,7 @@ def check_responses(
 
 
 def marks(rows: pd.DataFrame) -> np.ndarray:
-    """1 or 0 by the `correct` column, or else by the truth; NaN where there is neither."""
+    """Return 1 or 0 for each row by its `correct` column, or else by its truth, or NaN if it has neither."""
     answer, truth = rows["answer"].to_numpy(), rows["truth"].to_numpy()
     stated = flags(rows, "correct")
     return np.where(np.isnan(stated), np.where(truth == "", np.nan, answer == truth), stated)
@@ -265,7 +271,7 @@ def _varies_within_items(rows: pd.DataFrame, column: str) -> bool:
 
 
 def _telling_repeats_apart(tasks: pd.DataFrame, factors: list[str]) -> list[str]:
-    """The factors at several of whose levels a person answers the same item, as in before and after."""
+    """Return the factors at several of whose levels a person answers the same item, as in before and after."""
     given = tasks[tasks["answer"] != ""]
     key = key_numbers(given, ONE_ANSWER)
     is_repeated = np.bincount(key)[key] > 1
@@ -293,7 +299,7 @@ def _hidden_answers(tasks: pd.DataFrame, first_tasks: pd.DataFrame, one_answer: 
 
 
 def _first_answers(rows: pd.DataFrame, one_answer: list[str]) -> pd.DataFrame:
-    """An item met again, at another position or attempt, is no fresh judgement; any other repeat is a fault."""
+    """Return each person's first answer to each item. A repeat at the same position and attempt is an error."""
     if repeat := first_repeat(key_numbers(rows, [*one_answer, "position", "attempt"])):
         row = rows.iloc[repeat[1]]
         raise fault(

@@ -1,14 +1,4 @@
-"""Error consistency (Geirhos, Meding and Wichmann 2020): Cohen's kappa on being right or wrong.
-
-With sums over shared items of both right (a), only the first (b), only the second (c) and neither (d),
-(observed - expected) / (1 - expected) = 2 (ad - bc) / ((a+b)(b+d) + (a+c)(c+d)).
-The denominator is also (a+b+c+d)(b+c) + 2 (ad - bc). Where expected is 1, b, c and ad are 0, and so is it.
-
-Krippendorff's alpha = 1 - observed disagreement / expected disagreement.
-
-An item with m responses contributes m · (the mean distance over its pairs of different people). In a
-resample m = Σw, and there are m² - Σw² such ordered pairs: nobody is paired with their own copy.
-"""
+"""Two measures of agreement between observers: Krippendorff's alpha, and error consistency."""
 
 import math
 from collections.abc import Callable
@@ -23,12 +13,24 @@ from models_engine.scoring.measures.votes import ballots
 MIN_ITEMS = 10
 TOO_FEW_ITEMS = "too few items to tell"
 NO_PAIRS = "no item has answers from two participants"
+MAX_PAIRS = 50_000
+# Pairs times items per person. It lowers the number of pairs only past 400 items each.
+MAX_COMPARISONS = 20_000_000
+# Pairs handled at once, to stay within the processor's cache.
+BLOCK = 128
+# A matrix is made dense if at least one cell in this many is filled, since it then multiplies faster.
+DENSE_UP_TO = 10
 
 Distances = Callable[[Weights, np.ndarray], tuple[np.ndarray, np.ndarray]]
-"""Given weights and the items' own [I, b]: distances summed over pairs within each item, and over all pairs."""
+"""Takes weights and item weights [I, b]. Returns distances summed over pairs in each item, and over all pairs."""
 
 
 def alpha(sample: Sample, answer: np.ndarray, *, interval: bool, min_items: int = MIN_ITEMS) -> Outcome:
+    """Return Krippendorff's alpha = 1 - observed disagreement / expected disagreement.
+
+    An item with m responses contributes m · (the mean distance over its pairs of different people). In a
+    resample m = Σw, and there are m² - Σw² such ordered pairs: nobody is paired with their own copy.
+    """
     sample = sample.with_two_raters()
     if not sample.size:
         return NO_PAIRS
@@ -50,7 +52,7 @@ def alpha(sample: Sample, answer: np.ndarray, *, interval: bool, min_items: int 
 
 
 def _nominal(sample: Sample, answer: np.ndarray) -> Distances:
-    """Pairs that differ: m² - Σ (votes for a value)²."""
+    """Return alpha's nominal distances: the number of pairs that differ, m² - Σ (votes for a value)²."""
     voters, item, value = ballots(sample, answer)
     starts = np.searchsorted(item, np.arange(sample.items))
     by_value = matrix(np.ones(len(value)), value, np.arange(len(value)), (value.max() + 1, len(value)))
@@ -65,7 +67,7 @@ def _nominal(sample: Sample, answer: np.ndarray) -> Distances:
 
 
 def _interval(sample: Sample, answer: np.ndarray) -> Distances:
-    """Squared differences: 2 (m Σx² - (Σx)²), on standard scores to keep precision."""
+    """Return alpha's interval distances, 2 (m Σx² - (Σx)²), on standard scores to keep precision."""
     given = answer[sample.mask]
     standard = (answer - given.mean()) / given.std()
     first, second = sample.table(standard), sample.table(standard**2)
@@ -78,17 +80,11 @@ def _interval(sample: Sample, answer: np.ndarray) -> Distances:
     return distances
 
 
-MAX_PAIRS = 50_000
-# Pairs times items per person. It lowers the number of pairs only past 400 items each.
-MAX_COMPARISONS = 20_000_000
-# Pairs handled at once, to stay within the processor's cache.
-BLOCK = 128
-# Cells for each that is filled. A dense matrix multiplies faster until about then.
-DENSE_UP_TO = 10
-
-
 def between_people(sample: Sample, correct: np.ndarray, *, min_items: int = MIN_ITEMS) -> Outcome:
-    """The mean over pairs. A pair weighs w · w', so nobody is paired with their own copy."""
+    """Return the mean error consistency over pairs of people. In a resample, nobody meets their own copy.
+
+    Error consistency (Geirhos, Meding and Wichmann 2020) is Cohen's kappa on being right or wrong.
+    """
     sample = sample.with_two_raters()
     if not sample.size:
         return NO_PAIRS
@@ -110,7 +106,7 @@ def with_model(
     min_items: int = MIN_ITEMS,
     exact: bool = False,
 ) -> Outcome:
-    """The mean over people, each against the predictions yoked to them."""
+    """Return the mean error consistency between each person and the model's predictions for that person."""
     if sample.counts.items < min_items:
         return TOO_FEW_ITEMS
     cells = [
@@ -129,7 +125,10 @@ def _mean_kappa(
     notes: list[str],
     exact: bool = False,
 ) -> Outcome:
-    """`cells` are a, b, c and d by item, each [pairs, I]; `members` are the people in each pair."""
+    """Return the mean kappa over pairs, whose people are in `members`.
+
+    `cells` are the a, b, c and d of `_half_kappa` by item, each [pairs, I].
+    """
     count = len(members[0])
     parts = [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
     # One matrix, ordered so that a run of its rows has a, then b, c and d of one part.
@@ -161,13 +160,22 @@ def _mean_kappa(
         return "both observers were always right, or always wrong, so there are no errors to compare"
     if undefined:
         notes.append(f"undefined for {undefined:,} of {count:,} {unit}, which are left out")
-    if (shared := np.median(sum(sums))) < MIN_ITEMS - 0.25:
+    shared = np.median(sum(sums))
+    if shared < MIN_ITEMS - 0.25:
         notes.append(f"observers typically share only {shared:.0f} of the items, which draws it towards 0")
     return sample.estimate(statistic, SIGNED, exact=exact, note="; ".join(notes))
 
 
 def _half_kappa(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In place where it can be, as this is the report's innermost loop."""
+    """Return kappa / 2, and where it is defined. It works in place, as this is the report's innermost loop.
+
+    With sums over shared items of both right (a), only the first (b), only the second (c) and neither (d):
+
+        kappa = (observed - expected) / (1 - expected) = 2 (ad - bc) / ((a+b)(b+d) + (a+c)(c+d))
+
+    The denominator is also (a+b+c+d)(b+c) + 2 (ad - bc). Where expected is 1, b, c and ad are 0, and so is
+    it.
+    """
     half, other = a * d, b * c
     half -= other
     b_and_c = np.add(b, c, out=other)
@@ -190,7 +198,7 @@ def _by_person(sample: Sample, values: np.ndarray) -> csr_array:
 
 
 def _pairs(sample: Sample, seen: csr_array) -> tuple[np.ndarray, np.ndarray, int]:
-    """The pairs of people who share an item, or a uniform sample of them; and how many there are."""
+    """Return the pairs of people who share an item, or a uniform sample of them, and their full number."""
     limit = min(MAX_PAIRS, MAX_COMPARISONS * sample.people // sample.size)
     rng = sample.bootstrap.rng("pairs")
     kept, lots, total = np.empty(0, dtype=np.int64), np.empty(0), 0

@@ -23,7 +23,7 @@ Matrix: TypeAlias = np.ndarray | csr_array
 
 
 class Bootstrap:
-    """Seeded weights. The same numbers of participants and items always get the same ones."""
+    """Draws seeded resampling weights. The same numbers of participants and items always get the same ones."""
 
     def __init__(self, seed: int, resamples: int) -> None:
         self.seed = seed
@@ -34,7 +34,7 @@ class Bootstrap:
         return np.random.default_rng([self.seed, *purpose.encode()])
 
     def _weights(self, axis: str, units: int) -> list[np.ndarray]:
-        """Batches of [units, b]: how often each unit was drawn."""
+        """Return how often each unit was drawn in each resample, in batches of [units, b]."""
         rng = self.rng(axis)
         batches = []
         for size in self.sizes:
@@ -46,14 +46,14 @@ class Bootstrap:
 
 
 class Weights:
-    """`people` [P, b] and `items` [I, b], with the sums that many statistics share."""
+    """A batch of resamples: weights on `people` [P, b] and `items` [I, b], with sums that many statistics share."""
 
     def __init__(self, people: np.ndarray, items: np.ndarray, seen: Matrix) -> None:
         self.people, self.items, self._seen = people, items, seen
 
     @cached_property
     def raters(self) -> np.ndarray:
-        """[I, b] responses to one copy of each item."""
+        """[I, b] the number of responses to one copy of each item."""
         return self._seen @ self.people
 
     @cached_property
@@ -144,12 +144,12 @@ class Sample:
 
     @cached_property
     def key(self) -> bytes:
-        """The same for every sample of the same responses."""
+        """A cache key that is the same for every sample of the same responses."""
         return np.packbits(self.mask).tobytes()
 
     @cached_property
     def fold(self) -> np.ndarray:
-        """[size]"""
+        """[size] each response's fold, for cross-validation."""
         return folds(self.unit[self.item], self.item, self.person)
 
     @cached_property
@@ -158,13 +158,13 @@ class Sample:
         return np.unique(self.person * self.item_units + self.unit[self.item], return_inverse=True)[1]
 
     def spread(self, of_sample: np.ndarray) -> np.ndarray:
-        """Values of its own responses, laid out over all the group's."""
+        """Return values of this sample's responses as an array over the whole group's, with NaN for the rest."""
         values = np.full(len(self.mask), np.nan)
         values[self.mask] = of_sample
         return values
 
     def table(self, values: np.ndarray) -> Matrix:
-        """[I, P]"""
+        """Return the values of this sample's responses as a matrix [items, people]."""
         return matrix(values[self.mask], self.item, self.person, (self.items, self.people))
 
     @cached_property
@@ -186,12 +186,12 @@ class Sample:
         return [Weights(*pair, self.seen) for pair in zip(people, items, strict=True)]
 
     def forget_resamples(self) -> None:
-        """They are most of its memory, and are drawn again if they are needed."""
+        """Free the cached resamples, which are most of a sample's memory. They are drawn again if needed."""
         vars(self).pop("resamples", None)
         self._last_part = None
 
     def estimate(self, statistic: Statistic, bounds: tuple[float, float] = SHARE, **traits: Any) -> Estimate:
-        """Its value is NaN where the statistic is undefined."""
+        """Return the statistic's value with its resamples. The value is NaN where the statistic is undefined."""
         with np.errstate(invalid="ignore", divide="ignore"):
             value = float(statistic(self.observed)[0])
             if traits.get("exact"):
@@ -202,7 +202,9 @@ class Sample:
         return Estimate(value, resampled, self.counts, bounds, **traits)
 
     def mean_over_responses(self, values: np.ndarray) -> Statistic:
-        """Σ w v x / Σ w v"""
+        """Return the statistic Σ w v x / Σ w v: the mean over responses, with weights w on people and v on
+        items.
+        """
         means = self.item_means(values)
         if abs(values[self.mask] - means[self.item]).max() < 1e-13:
             return lambda weights: means @ (weights.raters * weights.items) / weights.responses
@@ -216,11 +218,14 @@ class Sample:
         return np.bincount(self.person, values[self.mask]) / np.bincount(self.person)
 
     def mean_of_items(self, by_item: np.ndarray) -> Statistic:
-        """Σ v x / Σ v, for values [I] that are taken as fixed."""
+        """Return the statistic Σ v x / Σ v: the mean of values [I] that do not depend on who is drawn."""
         return lambda weights: by_item @ weights.items / weights.total_items
 
     def mean_over_items(self, values: np.ndarray) -> Statistic:
-        """Σ v (Σ w x / Σ w) / Σ v. An item none of whose raters was drawn keeps its observed mean."""
+        """Return the statistic Σ v (Σ w x / Σ w) / Σ v: the mean over items of each item's mean.
+
+        An item none of whose raters was drawn keeps its observed mean.
+        """
         means = self.item_means(values)
         deviations = self.spread(values[self.mask] - means[self.item])
         if np.nanmax(abs(deviations)) < 1e-13:
@@ -235,18 +240,18 @@ class Sample:
 
 
 def renumbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct codes, and each one's place among them. For small numbers this is faster than sorting."""
+    """Return the distinct codes, and each code's index among them. For small numbers this beats sorting."""
     is_used = np.bincount(codes) > 0
     return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
 
 
 def folds(*numberings: np.ndarray) -> np.ndarray:
-    """For cross-validation: the units of the first numbering that has more than one, dealt out in turn."""
+    """Return each element's fold for cross-validation, by the first numbering that has several units."""
     return next((units for units in numberings if units.any()), numberings[-1]) % FOLDS
 
 
 def matrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Matrix:
-    """Dense where that multiplies faster. Values in the same place add up."""
+    """Return a matrix of these entries, dense if that multiplies faster. Values in the same place add up."""
     if shape[0] * shape[1] <= 10 * len(values):
         return np.bincount(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape)
     return csr_array((values, (rows, columns)), shape=shape)

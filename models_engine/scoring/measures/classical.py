@@ -1,7 +1,4 @@
-"""The tests of Nguyen and Gonzalez (2021). Participants are the only random unit in them.
-
-Questionnaire scores: one point for each right answer.
-"""
+"""The classical tests of Nguyen and Gonzalez (2021), and questionnaire scores. Only participants are random."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +17,7 @@ MAX_EXACT_RANKS = 50
 
 
 def repeated_measures_anova(scores: np.ndarray) -> Anova:
-    """One within-participant factor; `scores` is [P, levels], NaN where a participant lacks a level.
+    """Return the ANOVA of one within-participant factor. `scores` is [P, levels], NaN for a missing level.
 
     F = (n Σ (level mean - grand mean)² / (k-1)) / (Σ residual² / ((k-1)(n-1))). statsmodels' AnovaRM gives
     the same, but solves a regression with a column for each participant, at cubic cost.
@@ -48,7 +45,7 @@ def repeated_measures_anova(scores: np.ndarray) -> Anova:
 
 
 def paired_t_tests(scores: np.ndarray, levels: Sequence[str]) -> list[PairedT]:
-    """Every pair of levels that somebody met. Bonferroni's factor is the number of those pairs."""
+    """Return a t test for every pair of levels that somebody met. Bonferroni's factor is their number."""
     from scipy.stats import ttest_1samp
 
     pairs = {}
@@ -69,7 +66,7 @@ def paired_t_tests(scores: np.ndarray, levels: Sequence[str]) -> list[PairedT]:
 
 
 def signed_rank(gaps: np.ndarray) -> Test:
-    """Wilcoxon's two-sided test, without the zeros; exact for up to 50 untied ranks, or 13 with ties."""
+    """Return Wilcoxon's two-sided test, without the zeros. It is exact up to 50 ranks, or 13 with ties."""
     differing = gaps.round(DECIMALS)
     differing = differing[differing != 0]
     if len(differing) < 2:
@@ -91,7 +88,7 @@ def signed_rank(gaps: np.ndarray) -> Test:
 
 
 def rank_correlation(scale: str, scores: np.ndarray, accuracy: np.ndarray) -> Correlation:
-    """Kendall's tau-b. Its interval is normal in atanh(tau), with variance 0.437 / (n - 4)."""
+    """Return Kendall's tau-b. Its interval is normal in atanh(tau), with variance 0.437 / (n - 4)."""
     from scipy.stats import kendalltau
 
     people, accuracy = len(scores), accuracy.round(DECIMALS)
@@ -108,7 +105,7 @@ def rank_correlation(scale: str, scores: np.ndarray, accuracy: np.ndarray) -> Co
 
 
 def mean_with_interval(values: np.ndarray, bounds: tuple[float, float]) -> Measure:
-    """Student's 95% interval over participants."""
+    """Return the mean of participants' values, with Student's 95% interval."""
     people, mean = len(values), float(values.mean())
     if people < 2 or np.ptp(values) < 10**-DECIMALS:
         reason = "there is one participant" if people < 2 else "it is the same for every participant"
@@ -119,7 +116,7 @@ def mean_with_interval(values: np.ndarray, bounds: tuple[float, float]) -> Measu
 
 
 def scale_scores(answers: pd.DataFrame) -> dict[str, pd.Series]:
-    """Each scale's scores by person. A block with no right answers is no scale."""
+    """Return each questionnaire's scores by person: a point for each right answer. Unmarked blocks have none."""
     marked = answers.dropna(subset="mark")
     return {name: rows.groupby("person")["mark"].sum() for name, rows in marked.groupby("scale", sort=False)}
 

@@ -20,7 +20,7 @@ MIN_CELLS = 3
 SPLITS = 200
 CONSTANT = "it predicts the same for every item, so it has no correlation"
 NO_LINE = "too few of its predictions differ for a straight line to be fitted to some and tried on the rest"
-# Of all of a model's predictions, for those to which a line is fitted.
+# A straight line is fitted only to predictions that span this share of the model's whole range.
 LEAST_SPREAD = 0.1
 ONLY_MEANS = "the table holds only means"
 
@@ -41,18 +41,18 @@ class Means:
         return bool(np.ptp(self.values) <= 1e-12 * abs(self.values).max())
 
     def pulls(self, slopes: np.ndarray) -> np.ndarray:
-        """Each response's pull on a statistic that has these slopes by the cells' means."""
+        """Return each response's first-order effect on a statistic whose slopes by the cells' means are given."""
         item = self.sample.item
         expected = np.bincount(self.item, slopes * self.values)
         return (self.answers @ slopes - expected[item]) / self.sample.raters[item]
 
     def lone_pulls(self, slopes: np.ndarray) -> np.ndarray:
-        """The pulls of answers that are the only ones to their item. For all we know, they are all noise."""
+        """Return the effects of answers that are the only ones to their item, which may be pure noise."""
         whole = np.bincount(self.item, slopes * (self.values - self.values.mean()))
         return np.where(self.sample.raters == 1, whole, 0)[self.sample.item]
 
     def intervals(self) -> np.ndarray:
-        """[cells, 2] Student's 95% interval over participants; NaN with one."""
+        """Return each cell's 95% t interval over participants, as [cells, 2]. It is NaN with one participant."""
         squares = np.maximum(self.answers.power(2).sum(axis=0) - self.raters * self.values**2, 0)
         with np.errstate(invalid="ignore", divide="ignore"):
             reach = stdtrit(self.raters - 1, 0.975) * np.sqrt(squares / (self.raters - 1) / self.raters)
@@ -60,24 +60,26 @@ class Means:
 
     @cached_property
     def obstacle(self) -> str:
-        """Why nothing can be correlated with these means of people, if that is so."""
+        """The reason why nothing can be correlated with these means, or "" if there is none."""
         if len(self.values) < MIN_CELLS:
             return "a correlation takes at least three items"
         return "people's mean is the same for every item" if self.is_constant else ""
 
     @cached_property
     def ceiling(self) -> Outcome | Measure:
-        """√(2h / (1 + h)), with h the mean r between the means of two random halves of the people.
+        """The correlation that a model would reach if it knew the means of endless people.
 
-        Spearman and Brown's formula gives the reliability of the whole sample's means. Its root is the r
-        that a model would reach if it knew the means of endless people.
+        It is √(2h / (1 + h)), with h the mean r between the means of two random halves of the people. That is
+        the root of the whole sample's reliability, by Spearman and Brown's formula.
         """
         sample = self.sample
         if sample.means_only or self.obstacle or sample.raters.max() < 2:
             return ONLY_MEANS if sample.means_only else self.obstacle or NO_PAIRS
         stored = self.answers.tocoo()
         totals = matrix(stored.data, stored.col, sample.person[stored.row], (len(self.cells), sample.people))
-        first = sample.bootstrap.rng("halves").random((sample.people, SPLITS)).argsort(axis=0) % 2 * 1.0
+        # [people, splits] 1 for those in the first half of each split.
+        shuffled = sample.bootstrap.rng("halves").random((sample.people, SPLITS)).argsort(axis=0)
+        first = (shuffled % 2).astype(float)
         sizes = [(sample.seen @ half)[self.item] for half in (first, 1 - first)]
         one, other = (
             (totals @ half / np.maximum(size, 1) - self.values.mean()) / self.values.std()
@@ -117,7 +119,7 @@ class CellAnswers:
 
 
 def correlation(people: Means, model: Means, *, of_ranks: bool = False, these_items: bool = False) -> Outcome:
-    """Pearson's r or Spearman's rho."""
+    """Return Pearson's r between people's means and a model's, or Spearman's rho with `of_ranks`."""
     from scipy.stats import rankdata
 
     if people.obstacle or model.is_constant:
@@ -128,10 +130,8 @@ def correlation(people: Means, model: Means, *, of_ranks: bool = False, these_it
         for means in (model, people)
     )
     r, *without = _pearson(x[:, None], y[:, None], np.ones((len(x), 1)), people.cluster)[:, 0]
-    by_people, by_model = (
-        (x - r * y) / (len(x) * people.values.std()),
-        (y - r * x) / (len(x) * model.values.std()),
-    )
+    by_people = (x - r * y) / (len(x) * people.values.std())
+    by_model = (y - r * x) / (len(x) * model.values.std())
     by_response = people.pulls(by_people) + model.pulls(by_model)
     if sample.items_fixed:
         by_response += people.lone_pulls(by_people)
@@ -143,9 +143,9 @@ def correlation(people: Means, model: Means, *, of_ranks: bool = False, these_it
 
 
 def rescaled(people: Means, model: Means) -> np.ndarray | None:
-    """[cells] the model on people's scale, by a straight line that was fitted to the other folds.
+    """Return the model's means on people's scale, each by a straight line fitted to the other folds.
 
-    None if some fold's line would rest on predictions that hardly differ, and so could point anywhere.
+    Return None if some fold's line would rest on predictions that hardly differ, and so could point anywhere.
     """
     x = np.zeros(len(model.values)) if model.is_constant else _standard(model.values)
     fold = folds(people.cluster, people.item, np.arange(len(x)))
@@ -161,10 +161,11 @@ def rescaled(people: Means, model: Means) -> np.ndarray | None:
 
 
 def rescaled_rmse(people: Means, model: Means, span: float) -> Outcome:
-    """`span` is the width of the answers' range, which no true error can pass."""
+    """Return the RMSE of the rescaled model. `span` is the width of the answers' range, which bounds it."""
     if people.obstacle:
         return people.obstacle
-    if (predicted := rescaled(people, model)) is None:
+    predicted = rescaled(people, model)
+    if predicted is None:
         return NO_LINE
     errors = people.values - predicted
     mean_square = float(errors @ errors) / len(errors)
@@ -181,7 +182,7 @@ def _standard(values: np.ndarray) -> np.ndarray:
 
 
 def _pearson(x: np.ndarray, y: np.ndarray, used: np.ndarray, cluster: np.ndarray) -> np.ndarray:
-    """r for each column of [cells, columns]: in row 0 with all the cells, then without each cluster.
+    """Return r for each column of [cells, columns]: in row 0 with all the cells, then without each cluster.
 
     Values are standard scores, or near them. Where what remains is constant, r counts as 0.
     """

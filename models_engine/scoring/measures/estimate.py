@@ -41,7 +41,7 @@ class Estimate:
     note: str = ""
 
     def __sub__(self, other: "Estimate") -> Self:
-        """Paired: both must come from the same responses, and so from the same resamples."""
+        """Return the paired difference. Both must come from the same responses, and so the same resamples."""
         return replace(
             self,
             value=self.value - other.value,
@@ -53,7 +53,7 @@ class Estimate:
         )
 
     def centred(self) -> "Estimate":
-        """For a statistic that resampling biases, such as a vote or a percentile: keep only the spread."""
+        """Return a copy whose resamples are centred on the value, for a statistic that resampling biases."""
         defined = self.resampled[np.isfinite(self.resampled)]
         return replace(self, resampled=self.resampled - defined.mean() + self.value) if len(defined) else self
 
@@ -70,7 +70,8 @@ class Estimate:
         else:
             units, scope = items, THIS_PERSON if people else ""
 
-        if units > 1 and (interval := self._interval(units, tail)):
+        interval = self._interval(units, tail) if units > 1 else None
+        if interval:
             return self._with(*interval, scope)
         if self.exact:
             return self._with(self.value, self.value, "exact")
@@ -87,7 +88,7 @@ class Estimate:
         return self._with(low, high, "bound", scope, NO_VARIATION)
 
     def p_value(self) -> float:
-        """Two-sided, against 0: one less the highest level at which the interval leaves 0 out."""
+        """Return the two-sided p against 0: one minus the highest level at which the interval excludes 0."""
         if self.measure(1 - SMALLEST_P).sign:
             return SMALLEST_P
         low, high = math.log(SMALLEST_P), 0.0
@@ -100,7 +101,7 @@ class Estimate:
         return math.exp(high)
 
     def _interval(self, units: int, tail: float) -> tuple[float, float, IntervalMethod] | None:
-        """None if no resample differs."""
+        """Return the interval's ends and its method, or None if no resample differs."""
         defined = self.resampled[np.isfinite(self.resampled)]
         spread = float(defined.std(ddof=1)) if len(defined) > 1 else 0.0
         if spread <= 1e-12 * max(1.0, abs(self.value)):
@@ -116,7 +117,7 @@ class Estimate:
         return self.value - reach, self.value + reach, "widened"
 
     def _clopper_pearson(self, units: int, tail: float) -> tuple[float, float]:
-        """As if each unit lay at one end of the range or the other, which is the most that they can differ."""
+        """Return cautious bounds, as if each unit lay at one end of the measure's range or the other."""
         floor, span = self.bounds[0], self.bounds[1] - self.bounds[0]
         above = units * min(max((self.value - floor) / span, 0), 1)
         low = betaincinv(above, units - above + 1, tail) if above > 0 else 0.0

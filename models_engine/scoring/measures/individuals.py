@@ -15,7 +15,7 @@ Transform = Callable[[np.ndarray], np.ndarray]
 
 
 def own_means(sample: Sample, values: np.ndarray, transform: Transform) -> Statistic:
-    """[P, b], NaN for a participant none of whose items was drawn."""
+    """Return a statistic with each participant's mean, [P, b]. It is NaN if none of their items was drawn."""
     table, seen = sample.table(values).T, sample.seen.T
     return lambda weights: transform((table @ weights.items) / (seen @ weights.items))
 
@@ -36,7 +36,7 @@ def decile(
     bounds: tuple[float, float],
     transform: Transform = np.asarray,
 ) -> tuple[Outcome, Measure | str]:
-    """A quantile of participants' means, and the same for observers who differ by luck alone."""
+    """Return a quantile of participants' means, and the same for people who differ by luck alone."""
     if sample.unattributed:
         return NOBODY, NOBODY
     if sample.people < 2:
@@ -51,7 +51,7 @@ def decile(
 
 
 def _by_luck(sample: Sample, values: np.ndarray, share: float, transform: Transform) -> Measure | str:
-    """Each response is replaced by a random one to the same item: items differ, people do not."""
+    """Simulate the quantile for equally able people, by swapping each response for a random one to its item."""
     if sample.raters.max() < 2:
         return "no item has answers from two participants"
     rng = sample.bootstrap.rng("luck")
@@ -68,7 +68,7 @@ def _by_luck(sample: Sample, values: np.ndarray, share: float, transform: Transf
 
 
 def _quantile(rows: np.ndarray, share: float) -> np.ndarray:
-    """numpy's `nanquantile` along rows, which itself would loop over them."""
+    """Return each row's quantile, ignoring NaN. numpy's `nanquantile` would loop over the rows."""
     ordered = np.sort(rows, axis=1)
     place = np.maximum(np.isfinite(rows).sum(axis=1) - 1, 0) * share
     below, above = (ordered[np.arange(len(rows)), side(place).astype(int)] for side in (np.floor, np.ceil))

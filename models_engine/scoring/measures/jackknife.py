@@ -26,17 +26,20 @@ ANGLES = np.linspace(0, 2 * math.pi, 120, endpoint=False)
 
 @dataclass(frozen=True, kw_only=True)
 class Jackknife(Estimate):
-    """A unit's pull is the value less the value without that unit. `resampled` holds the clusters' pulls."""
+    """An estimate with a jackknife interval.
+
+    A unit's "pull" is the value minus the value without that unit. `resampled` holds the clusters' pulls.
+    """
 
     by_person: np.ndarray
     by_cell: np.ndarray
     bias: float = 0.0
     """How far the value is thought to lie above that of endless data. The interval reaches to cover it."""
     fit_variance: float = 0.0
-    """What the choice of fitted parameters adds, which no pull shows."""
+    """The variance that fitting parameters adds, which no pull shows."""
     is_correlation: bool = False
     parts: "tuple[Jackknife, Jackknife] | None" = None
-    """The two scores of which it is the difference, if it is one."""
+    """The two scores that were subtracted, if this is a difference."""
 
     def __sub__(self, other: Estimate) -> "Jackknife":
         assert isinstance(other, Jackknife)
@@ -76,7 +79,7 @@ class Jackknife(Estimate):
         return low, high, "jackknife"
 
     def _ends_of_correlation(self, reach: float, tail: float) -> tuple[float, float]:
-        """On Fisher's z, where a correlation's error is about normal."""
+        """Return a correlation's interval, made on Fisher's z, where its error is about normal."""
         centre, slope = math.atanh(self.value), 1 / (1 - self.value**2)
         skew = slope * self._skew_allowance(tail, most=reach)
         reach *= slope * _share_of_reach_needed(abs(self.bias) / reach, tail)
@@ -84,10 +87,14 @@ class Jackknife(Estimate):
         lowest = min(low, low - self.bias, math.tanh(centre - reach + skew))
         highest = max(high, high - self.bias, math.tanh(centre + reach + skew))
         # The end that faces 0 says whether the line is beaten, so no allowance takes it across.
-        return max(lowest, low / 2) if low > 0 else lowest, min(highest, high / 2) if high < 0 else highest
+        if low > 0:
+            lowest = max(lowest, low / 2)
+        if high < 0:
+            highest = min(highest, high / 2)
+        return lowest, highest
 
     def _unseen_clusters(self) -> float:
-        """How far the score could be moved by a kind of cluster that the sample happens to lack.
+        """Return how far the score could be moved by a kind of cluster that the sample happens to lack.
 
         Two models can agree on nearly every item and differ much on the rest. A sample with none of those
         shows no difference and hardly any spread, though a few in k clusters could still be of that kind.
@@ -99,7 +106,10 @@ class Jackknife(Estimate):
         return UNSEEN_CLUSTERS / clusters * math.sqrt(between)
 
     def _reach(self, tail: float, fitted: int = 1) -> float:
-        """Each variance has the t of its own degrees of freedom. The clusters lose `fitted` of theirs."""
+        """Return the interval's half-width, before any allowance.
+
+        Each variance has the t of its own degrees of freedom. The clusters lose `fitted` of theirs.
+        """
         clusters, people = len(self.resampled), len(self.by_person)
         of_cells, squares, floor = self.by_cell @ self.by_cell, [], 0.0
         if not self.items_fixed:
@@ -119,7 +129,7 @@ class Jackknife(Estimate):
         return float(self.resampled.var()) * (len(self.resampled) - 1)
 
     def _skew_allowance(self, tail: float, most: float = math.inf) -> float:
-        """How much further Hall's (1992) transformation puts the end on the side of the long tail.
+        """Return how much further Hall's (1992) transformation puts the end on the side of the long tail.
 
         Two models often differ much on a few items only. A sample with none of those looks too sure.
         """
@@ -136,9 +146,10 @@ class Jackknife(Estimate):
 
 
 def _difference_of_correlations(first: Jackknife, second: Jackknife, tail: float) -> tuple[float, float]:
-    """The least and the greatest r1 - r2 on the ellipse that the two errors span on Fisher's z.
+    """Return the least and the greatest r1 - r2 on the ellipse that the two errors span on Fisher's z.
 
-    So it leaves out 0 just where a t test of z1 - z2 does, and never leaves the range of a difference.
+    So the interval excludes 0 just where a t test of z1 - z2 does, and never leaves the range of a
+    difference.
     """
     one, other = _on_fishers_z(first), _on_fishers_z(second)
     gap = one - other
@@ -167,9 +178,10 @@ def _on_fishers_z(r: Jackknife) -> Jackknife:
 
 
 def _share_of_reach_needed(gap: float, tail: float) -> float:
-    """For an interval round two values that are `gap` reaches apart (Imbens and Manski 2004).
+    """Return the share of the half-width needed round two values that are `gap` half-widths apart.
 
-    If they are far apart, each can be missed at one end only, and so that end may take both tails.
+    If they are far apart, each can be missed at one end only, and so that end may take both tails (Imbens and
+    Manski 2004).
     """
     from scipy.optimize import brentq
 
@@ -185,7 +197,7 @@ def jackknife(
     bounds: tuple[float, float],
     **traits: Any,
 ) -> Jackknife:
-    """`by_response` is each of the sample's own responses' pull, to first order."""
+    """Return a jackknife estimate from the pulls of the sample's clusters and, to first order, its responses."""
     if sample.items_fixed:
         by_response = _within_items(sample, by_response)
     return Jackknife(
@@ -202,7 +214,7 @@ def jackknife(
 
 
 def _within_items(sample: Sample, pulls: np.ndarray) -> np.ndarray:
-    """Pulls less their item's mean, since how items differ is no error where the items are fixed.
+    """Return the pulls minus their item's mean, since how items differ is no error where they are fixed.
 
     An item's only answer cannot be told from its mean, so all of its pull counts.
     """
@@ -214,7 +226,7 @@ def _within_items(sample: Sample, pulls: np.ndarray) -> np.ndarray:
 def jackknife_mean(
     sample: Sample, values: np.ndarray, bounds: tuple[float, float] = UNBOUNDED, **traits: Any
 ) -> Jackknife:
-    """The mean over responses."""
+    """Return the mean over the sample's responses, with its jackknife."""
     of_sample = values[sample.mask]
     mean = float(of_sample.mean())
     by_cluster = pulls_on_mean(of_sample, sample.unit[sample.item])
@@ -222,7 +234,7 @@ def jackknife_mean(
 
 
 def jackknife_root(sample: Sample, squares: np.ndarray, bounds: tuple[float, float]) -> Jackknife:
-    """The root of the mean over responses."""
+    """Return the root of the mean of `squares` over the sample's responses, with its jackknife."""
     of_sample = squares[sample.mask]
     mean_square = float(of_sample.mean())
     root = math.sqrt(mean_square)

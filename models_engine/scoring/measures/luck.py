@@ -18,20 +18,19 @@ TAIL = 0.025
 
 
 def relation(sample: Sample, people: np.ndarray, model: np.ndarray) -> np.ndarray:
-    """Sums that may be added over the questions of a block, from answers and predictions [n, columns].
+    """Return the sums that `is_beyond_luck` tests, from answers and predictions [n, columns].
 
-    The rows are for differences between items, and for those between the people who answered one item. Each has
-    the covariance, that of a model which matched people perfectly, and the covariance's variance over shuffles.
+    They may be added over the questions of a block. One row is for differences between items, and one for
+    those between the people who answered one item. Each has the covariance, that of a model which matched
+    people perfectly, and the covariance's variance over shuffles.
     """
     cluster_size = np.bincount(sample.unit, sample.raters)
 
     def strata(values: np.ndarray) -> list[np.ndarray]:
-        """The clusters less the whole mean, the items less their cluster, and the answers less their item."""
+        """Return the clusters minus the whole mean, the items minus their cluster, and answers minus their item."""
         totals = column_sums(sample.item, values)
-        of_items, of_clusters = (
-            totals / sample.raters[:, None],
-            column_sums(sample.unit, totals) / cluster_size[:, None],
-        )
+        of_items = totals / sample.raters[:, None]
+        of_clusters = column_sums(sample.unit, totals) / cluster_size[:, None]
         return [
             (of_clusters - totals.sum(axis=0) / sample.size) * np.sqrt(cluster_size)[:, None],
             (of_items - of_clusters[sample.unit]) * np.sqrt(sample.raters)[:, None],
@@ -59,5 +58,5 @@ def _is_sure(covariance: float, largest: float, variance: float) -> bool:
 
 
 def column_sums(group: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """[groups, columns] from [n, columns], with each row's group numbered from 0."""
+    """Return the sums of `values` [n, columns] in each group, as [groups, columns]."""
     return np.column_stack([np.bincount(group, column) for column in values.T])

@@ -1,7 +1,4 @@
-"""Weights over options, whether people's votes or a model's probabilities: sparse [rows, values].
-
-Which items, and which of their options, the report shows one by one.
-"""
+"""People's votes and models' probabilities as sparse matrices [rows, values], and which items a report shows."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -14,15 +11,19 @@ from models_engine.scoring.measures.bootstrap import Matrix, Sample, Statistic, 
 
 # Probabilities that differ by floating-point noise alone are tied.
 TIE = 1e-12
+MAX_ITEMS = 300
+WORST_ITEMS = 4
+MAX_OPTIONS = 20
+RANGES = 6
 
 
 def count_votes(sample: Sample, answer: np.ndarray, values: int) -> csr_array:
-    """[I, values]"""
+    """Return how many people gave each answer to each item, as [items, values]."""
     return csr_array((np.ones(sample.size), (sample.item, answer[sample.mask])), shape=(sample.items, values))
 
 
 def rows_of(weights: csr_array) -> np.ndarray:
-    """The row of each stored entry."""
+    """Return the row of each stored entry."""
     return np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
 
 
@@ -35,14 +36,17 @@ def as_shares(weights: csr_array) -> csr_array:
 
 
 def credit(weights: csr_array) -> csr_array:
-    """1 for the option with most weight, 1/k for each of k tied, 0 for the rest."""
+    """Return each option's credit: 1 if it has most weight in its row, 1/k if k tie, and otherwise 0."""
     row = rows_of(weights)
     top = weights.data >= np.maximum.reduceat(weights.data, weights.indptr[:-1])[row] - TIE
     return with_entries(weights, top / np.bincount(row, top)[row])
 
 
 def credit_without_own(votes: csr_array) -> csr_array:
-    """Less one vote, only a sole winner stays on top, tied with the options that were one behind."""
+    """Return each option's credit once one vote for it is taken away.
+
+    Only a sole winner then stays on top, tied with the options that were one vote behind.
+    """
     row = rows_of(votes)
     most = np.maximum.reduceat(votes.data, votes.indptr[:-1])[row]
     one_behind = np.bincount(row, votes.data == most - 1)[row]
@@ -50,7 +54,7 @@ def credit_without_own(votes: csr_array) -> csr_array:
 
 
 def divergence(first: csr_array, second: csr_array) -> np.ndarray:
-    """Jensen-Shannon divergence in bits, row by row: ½ Σ p log p/m + ½ Σ q log q/m, m = (p+q)/2."""
+    """Return each row's Jensen-Shannon divergence in bits: ½ Σ p log p/m + ½ Σ q log q/m, m = (p+q)/2."""
     halves = []
     for one, other in ((first, second), (second, first)):
         row = rows_of(one)
@@ -59,13 +63,13 @@ def divergence(first: csr_array, second: csr_array) -> np.ndarray:
 
 
 def divergence_slopes(first: csr_array, second: csr_array) -> csr_array:
-    """The divergence's derivative by each share p of `first`: ½ log2 p/m."""
+    """Return the divergence's derivative by each share p of `first`: ½ log2 p/m."""
     middle = (first.data + second[rows_of(first), first.indices]) / 2
     return with_entries(first, np.log2(first.data / middle) / 2)
 
 
 def sampling_divergence(votes: csr_array) -> np.ndarray:
-    """[I] the expected divergence between an item's shares and as many fresh votes drawn from them.
+    """Return the expected divergence between each item's shares and as many fresh votes drawn from them.
 
     The divergence is a sum over options, and each option's count is binomial, so the sum is exact.
     """
@@ -82,7 +86,7 @@ def sampling_divergence(votes: csr_array) -> np.ndarray:
 
 
 def ballots(sample: Sample, answer: np.ndarray) -> tuple[Matrix, np.ndarray, np.ndarray]:
-    """Who gave each answer to each item [cells, P], and each cell's item and value, sorted by item."""
+    """Return who gave each answer to each item, as [cells, P], and each cell's item and value, sorted by item."""
     values = answer.max() + 1
     cells, cell = np.unique(sample.item * values + answer[sample.mask], return_inverse=True)
     voters = matrix(np.ones(sample.size), cell, sample.person, (len(cells), sample.people))
@@ -90,13 +94,12 @@ def ballots(sample: Sample, answer: np.ndarray) -> tuple[Matrix, np.ndarray, np.
 
 
 def majority_accuracy(sample: Sample, answer: np.ndarray, truth: np.ndarray) -> Statistic:
-    """The mean over items of the truth's credit, with the votes counted afresh in each resample."""
+    """Return the statistic of how often the majority is right, with votes counted afresh in each resample."""
     voters, item, value = ballots(sample, answer)
     is_truth = value == sample.item_means(truth)[item]
     shape = sample.items, len(item)
-    of_item, of_truth = (
-        matrix(own * 1.0, item, np.arange(len(item)), shape) for own in (item >= 0, is_truth)
-    )
+    of_item = matrix(np.ones(len(item)), item, np.arange(len(item)), shape)
+    of_truth = matrix(is_truth.astype(float), item, np.arange(len(item)), shape)
 
     def statistic(weights: Weights) -> np.ndarray:
         votes = voters @ weights.people
@@ -110,14 +113,11 @@ def majority_accuracy(sample: Sample, answer: np.ndarray, truth: np.ndarray) -> 
     return statistic
 
 
-MAX_ITEMS = 300
-WORST_ITEMS = 4
-MAX_OPTIONS = 20
-RANGES = 6
-
-
 def shown_items(items: int, gaps: np.ndarray | None) -> np.ndarray:
-    """Greatest gap first. Of very many: the worst, and the rest at even steps, which keeps a scatter fair."""
+    """Return the items to show, with the greatest gap between model and people first.
+
+    Of very many, it keeps the worst and then every so many, which keeps a scatter plot fair.
+    """
     order = np.arange(items) if gaps is None else np.argsort(-gaps, kind="stable")
     if len(order) <= MAX_ITEMS:
         return order
@@ -126,7 +126,7 @@ def shown_items(items: int, gaps: np.ndarray | None) -> np.ndarray:
 
 
 def shown_options(options: Sequence[int], peak: np.ndarray) -> list[int]:
-    """In their own order. Of very many, those to which any observer gives most weight."""
+    """Return the options to show, in their own order. Of very many, it keeps those with most weight."""
     commonest = set(sorted(options, key=lambda option: -peak[option])[:MAX_OPTIONS])
     return [option for option in options if option in commonest]
 

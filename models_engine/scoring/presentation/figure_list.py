@@ -32,7 +32,7 @@ def list_figures(results: Results) -> list[FigureEntry]:
 
 
 def group_anchor(results: Results, index: int) -> str:
-    """The number keeps apart groups whose names differ only in characters that a file name cannot hold."""
+    """Return a group's name for anchors and files. Its number keeps apart titles that have the same slug."""
     return f"{index + 1}-{_slug(results.groups[index].title)}".rstrip("-")
 
 
@@ -91,7 +91,7 @@ def _replication(prefix: str, group: GroupReport, replication: Replication) -> F
 
 
 def leaderboard_panels(group: GroupReport) -> list[Panel]:
-    """Those in which some model has a value."""
+    """Return the leaderboard's panels in which some model has a value."""
     scores = [group.models[standing.model] for standing in group.contenders]
     return [
         panel

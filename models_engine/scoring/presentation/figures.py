@@ -1,8 +1,6 @@
-"""Drawing a report's figures.
+"""Draws a report's figures."""
 
-A walk, beside people's and each model's shares over time.
-"""
-
+import math
 from typing import Any
 
 import numpy as np
@@ -24,14 +22,19 @@ from models_engine.scoring.scales.scale import SHARE_LIMITS, Limits
 COLUMNS = 3
 MOST_MODELS = 8
 COLOURS = (*PALETTE, "#6f42a8", "#7a5230")
+Style = dict[str, Any]
+Styles = dict[str, Style]
+PEOPLE: Style = {"color": INK, "marker": "o"}
+MARKERS = "sD^vPX<"
 
 
 def draw_inference(inference: Inference, group: GroupReport) -> Figure:
+    """Draw a walk, beside people's and each model's shares of the options at its pauses."""
     closest_first = [standing.model for standing in group.contenders if standing.model in inference.models]
     series = {"People": inference.humans} | {
         model: inference.models[model] for model in closest_first[:MOST_MODELS]
     }
-    rows = -(-len(series) // COLUMNS)
+    rows = math.ceil(len(series) / COLUMNS)
     figure, panels = new_figure(rows, COLUMNS + 2, width_in=9.5, height_in=1.3 + 1.45 * max(rows, 1.5))
     grid = np.array(panels).reshape(rows, -1)
     whole = panels[0].get_gridspec()
@@ -50,7 +53,8 @@ def draw_inference(inference: Inference, group: GroupReport) -> Figure:
         )
         panel.tick_params(labelleft=place % COLUMNS == 0, labelsize=8)
         panel.set_title(lettered(name, 22), fontsize=9, fontweight="bold" if place == 0 else "normal")
-        panel.set_xlabel("Step" * (place + COLUMNS >= len(series)), fontsize=9)
+        is_lowest = place + COLUMNS >= len(series)
+        panel.set_xlabel("Step" if is_lowest else "", fontsize=9)
     labels = [lettered(option, 18) for option in inference.options]
     figure.legend(grid[0, 2].lines, labels, loc="outside lower center", ncols=6, frameon=False, fontsize=9)
     return figure
@@ -99,14 +103,8 @@ def _walk(panel: Axes, inference: Inference, colours: dict[str, str]) -> None:
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": MUTED, "linewidth": 0.5}
     for cut in inference.cuts:
         panel.annotate(f"{cut:g}", path[int(cut)], fontsize=7, ha="center", va="center", bbox=box)
-    keys = "Crosses are keys, and barred squares doors" * any(mark.shape != "goal" for mark in sketch.marks)
-    panel.set_title(keys, fontsize=8, color=MUTED)
-
-
-Style = dict[str, Any]
-Styles = dict[str, Style]
-PEOPLE: Style = {"color": INK, "marker": "o"}
-MARKERS = "sD^vPX<"
+    has_keys = any(mark.shape != "goal" for mark in sketch.marks)
+    panel.set_title("Crosses are keys, and barred squares doors" if has_keys else "", fontsize=8, color=MUTED)
 
 
 def draw(results: Results, entry: FigureEntry) -> Figure:
@@ -121,10 +119,11 @@ def draw(results: Results, entry: FigureEntry) -> Figure:
         else drawers[entry.kind](entry, styles)
     )
     title = lettered(f"{entry.group.title} · {entry.title}", 95)
-    label = (
-        f" ({results.label})" if results.simulated else results.label and f"\n{lettered(results.label, 95)}"
-    )
-    figure.suptitle(title + label, x=0.01, ha="left", fontsize=10, color=INK)
+    if results.simulated:
+        title += f" ({results.label})"
+    elif results.label:
+        title += f"\n{lettered(results.label, 95)}"
+    figure.suptitle(title, x=0.01, ha="left", fontsize=10, color=INK)
     return figure
 
 
@@ -200,8 +199,8 @@ def _learning(entry: FigureEntry, styles: Styles) -> Figure:
 def _scatter(entry: FigureEntry, styles: Styles) -> Figure:
     scatter = entry.scatter
     assert scatter is not None
-    rows = 1 + (len(scatter.panels) > 4)
-    columns = -(-len(scatter.panels) // rows)
+    rows = 2 if len(scatter.panels) > 4 else 1
+    columns = math.ceil(len(scatter.panels) / rows)
     titles = [
         "\n".join(filter(None, [lettered(points.model, 22), points.remark])) for points in scatter.panels
     ]
@@ -243,7 +242,7 @@ def _point(panel: Axes, place: float, measure: Measure, style: Style, *, across:
 
 
 def _band(panel: Axes, row: int, lower: Measure, upper: Measure) -> None:
-    """One row's stretch of it: a model that skipped items has a band of its own."""
+    """Draw people's grey band behind one model's row. A model that skipped items has a band of its own."""
     for start, end, colour, edge in (
         (lower.low, upper.high, "#eceef2", 0),
         (lower.value, upper.value, "#aab1bf", 1.5),

@@ -29,7 +29,7 @@ def findings(results: Results) -> list[str]:
 
 
 def caution(results: Results) -> str:
-    """What a reader must know first, such as that these are not the study's own people."""
+    """Return what a reader must know first, such as that these are not the study's own people."""
     cautions = [results.caution] if results.caution else []
     if source := results.provenance.source:
         cautions.append(f"These answers were not collected by this study. They were imported from {source}.")
@@ -58,7 +58,7 @@ def overall_findings(results: Results) -> list[str]:
 
 
 def group_finding(group: GroupReport, margin: float) -> list[str]:
-    """The verdict in words, then the sentences that give its figures."""
+    """Return the group's verdict in words, and then the sentences that give its figures."""
     scale, ranking = SCALES[group.format], group.ranking
     if not group.answering:
         return ["No model answered.", *scale.people_finding(group), *group.notes]
@@ -106,7 +106,7 @@ def _block_finding(block: BlockReport) -> str:
 
 
 def _verdict(new: Ranking, these: Ranking, measure: str, line: str, tied: list[str]) -> list[str]:
-    """Says the strongest that holds, with its scope. Says "clearly" only where a verdict does."""
+    """Return the strongest claim that holds, with its scope. It says "clearly" only if a verdict is clear."""
     first = new.first or ""
     if not new.beats_line:
         return [*_line_not_beaten(new, these, measure, line), *new.doubts]
@@ -155,7 +155,7 @@ def _line_not_beaten(new: Ranking, these: Ranking, measure: str, line: str) -> l
 
 
 def _gap(new: Ranking, these: Ranking, measure: str, rival: str | None, line: str) -> str:
-    """The first model's lead over a rival, or else over the line, in each scope that has an interval."""
+    """Return a sentence on the first model's lead over a rival, or else over the line, in each scope."""
     for_new, on_these = (scope.leads[rival] if rival else scope.over_baseline for scope in (new, these))
     assert for_new is not None
     assert on_these is not None
@@ -170,13 +170,13 @@ def _has_intervals(ranking: Ranking) -> bool:
 
 
 def _these(ranking: Ranking) -> str:
-    """As in "these 8 scenarios", or "this scenario"."""
+    """Return a phrase such as "these 8 scenarios" or "this scenario"."""
     number, _, noun = ranking.units.partition(" ")
     return f"this {noun}" if number == "1" else f"these {ranking.units}"
 
 
 def _equivalence(group: GroupReport, best: Standing, margin: float, only_on: str) -> str:
-    """Each verdict is given with the interval that decides it."""
+    """Return a sentence on whether the model is as accurate as people, with the interval that decides it."""
     assert best.equivalence is not None
     gap = stated(group.models[best.model]["accuracy_less_people"])
     if best.equivalence.verdict == "as accurate":
@@ -199,7 +199,7 @@ def _unscored(results: Results) -> list[str]:
 
 
 def _tally(results: Results) -> list[str]:
-    """Among many questions, some lead is likely to look clear by chance. So the tally allows for their number."""
+    """Return a sentence that counts each model's wins over the groups, corrected for the number of groups."""
     contested = [
         (group.ranking, group.ranking_on_these_items)
         for group in results.groups

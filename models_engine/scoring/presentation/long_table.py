@@ -1,4 +1,4 @@
-"""Every figure of a report as one long table."""
+"""Every number in a report as one long table, which is saved as scores.csv."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +16,7 @@ Rows = Iterator[dict[str, Any]]
 
 
 def long_table(results: Results) -> pd.DataFrame:
-    """Empty text is "", and an absent number is missing. People's `observer` is "humans"."""
+    """Return a row for each measure. People's `observer` is "humans". Absent text is "", and numbers NA."""
     rows = [
         {"block": group.block, "question": group.question, "range": group.range, **row}
         for group in results.groups
@@ -84,7 +84,7 @@ def _group(group: GroupReport) -> Rows:
 
 
 def _leads(judged: Judged) -> Rows:
-    """The figures that the two verdicts rest on."""
+    """Yield a row for each lead that the two verdicts rest on."""
     if not (judged.ranking and judged.ranking_on_these_items):
         return
     for ranking, scope in ((judged.ranking, ""), (judged.ranking_on_these_items, "_on_these_items")):

@@ -1,7 +1,4 @@
-"""The report as HTML, with no inline style or script.
-
-A report as files.
-"""
+"""A report as HTML, with no inline style or script, and as files."""
 
 import base64
 import io
@@ -39,7 +36,10 @@ def report_body(
     item_url: Callable[[str], str] | None = None,
     image_url: Callable[[str], str] | None = None,
 ) -> str:
-    """A fragment. `item_url` adds a place for each disputed item's stimulus; images default to the SVG links."""
+    """Return the report as a fragment of HTML.
+
+    `item_url` adds a place for each disputed item's stimulus. `image_url` defaults to the figures' SVG links.
+    """
     used = {
         key
         for group in report.groups
@@ -114,7 +114,7 @@ def _section(report: Results, index: int) -> dict[str, Any]:
 
 
 def write_report(report: Report, folder: Path, progress: Callable[[int, int], None] | None = None) -> Path:
-    """Writes report.html, which stands alone, with report.json, scores.csv and figures/. Returns the first."""
+    """Write report.html, report.json, scores.csv and figures/ into the folder. Return the path of the HTML."""
     try:
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         _remove_earlier_figures(folder)
@@ -131,7 +131,7 @@ def write_report(report: Report, folder: Path, progress: Callable[[int, int], No
 
 
 def report_page(report: Report) -> str:
-    """report.html for sending on its own: it links to no folder of figures."""
+    """Return the report as one HTML page that holds its own figures, and links to no other file."""
     from models_engine.plotting import figure_bytes
 
     svgs = {name: figure_bytes(report.figure(name), "svg") for name in report.figure_names()}
@@ -148,7 +148,7 @@ def _page(report: Report, svgs: dict[str, bytes], figure_url: Callable[[str, str
 
 
 def _remove_earlier_figures(folder: Path) -> None:
-    """Only those of the report that is being replaced, which would otherwise pass for the new one's."""
+    """Delete the figures of the report that is being replaced, which would otherwise pass for the new one's."""
     with suppress(FileNotFoundError, ValueError, AttributeError, InputError):
         names = Report.from_json(json.loads((folder / "report.json").read_bytes())).figure_names()
         for path in (folder / "figures").iterdir():
@@ -178,7 +178,7 @@ def figures_zip(report: Report) -> bytes:
 def _figure_files(
     report: Report, progress: Callable[[int, int], None] | None = None
 ) -> Iterator[tuple[str, bytes]]:
-    """Each figure in each file type."""
+    """Yield the file name and the bytes of each figure in each file type."""
     from models_engine.plotting import figure_files
 
     names = report.figure_names()

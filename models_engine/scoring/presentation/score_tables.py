@@ -1,7 +1,4 @@
-"""The tables of bootstrap measures.
-
-The tables of classical tests and questionnaires.
-"""
+"""The report's tables: measures, differences, classical tests and questionnaires."""
 
 from models_engine.catalog import SUMMARY_TABLES
 from models_engine.scoring.presentation.glossary import LABELS, in_a_sentence
@@ -52,7 +49,7 @@ def leaderboard(results: Results, group: GroupReport) -> Table:
 
 
 def _columns(group: GroupReport) -> list[str]:
-    """A slider lacks the measures of a Likert scale, and a stored report may lack the newer ones."""
+    """Return the scale's columns that this group has. A slider lacks the measures of a Likert scale."""
     present = next(iter(group.models.values()), {})
     return [key for key in SCALES[group.format].columns if key in present]
 
@@ -85,7 +82,7 @@ def people(group: GroupReport) -> Table:
 
 
 def summary_table(results: Results) -> Table:
-    """The table of the paper whose questions the report has most of. With none of them, it has no rows."""
+    """Return the summary table of the paper whose questions the report has most of. It may have no rows."""
     judged = [group for group in results.groups if _has_truths(group)]
     caption, questions = max(
         SUMMARY_TABLES.items(), key=lambda table: sum(group.question in table[1] for group in judged)

@@ -29,7 +29,7 @@ class Table:
     header: list[str]
     rows: list[Row] = field(default_factory=list)
     marks: dict[str, str] = field(default_factory=dict)
-    """The letter of each footnote."""
+    """Maps each footnote's text to its letter."""
 
     def add(self, *cells: Cell | Measure | str | None, reference: bool = False) -> None:
         self.rows.append(Row([self.cell(cell) for cell in cells], reference))

@@ -34,7 +34,7 @@ def print_report(report: Results, console: Console) -> None:
 
 
 def _upright(people: Table) -> Table:
-    """Its one row would be too wide."""
+    """Return the table of people's measures as a column, since its one row is too wide for a terminal."""
     upright = Table("", ["People", "Value", "95% interval"], marks=people.marks)
     for label, cell in zip(people.header[1:], people.rows[0].cells[1:], strict=True):
         upright.add(label, Cell(cell.text, mark=cell.mark), cell.detail)

@@ -10,12 +10,12 @@ from models_engine.scoring.results import Counts, Measure
 ROUNDING_ERROR = 1e-9
 
 
-def number(value: float, *, signed: bool = False) -> str:
+def number(value: float) -> str:
     size = abs(value)
-    digits = f"{size:.3g}" if size >= 1e12 else f"{size:,.{0 if size >= 1000 else 1 if size >= 100 else 2}f}"
-    if not digits.strip("0."):
-        return digits
-    return ("−" if value < 0 else "+" if signed else "") + digits
+    decimals = 0 if size >= 1000 else 1 if size >= 100 else 2
+    digits = f"{size:.3g}" if size >= 1e12 else f"{size:,.{decimals}f}"
+    rounds_to_zero = not digits.strip("0.")
+    return f"−{digits}" if value < 0 and not rounds_to_zero else digits
 
 
 def interval(measure: Measure) -> str:
@@ -25,14 +25,14 @@ def interval(measure: Measure) -> str:
 
 
 def _end(value: float) -> str:
-    """A verdict can turn on which side of 0 an interval ends, so rounding must not hide that."""
+    """Format one end of an interval. A value near 0 keeps a digit, since a verdict can turn on its sign."""
     if ROUNDING_ERROR < abs(value) < 0.005:
         return np.format_float_positional(value, precision=1, fractional=False).replace("-", "−")
     return number(value)
 
 
 def stated(measure: Measure, level: int = 95) -> str:
-    """As in "0.61 (95% interval 0.55 to 0.67)"."""
+    """Return a measure in words, such as "0.61 (95% interval 0.55 to 0.67)"."""
     if measure.value is None:
         return f"not available ({measure.reason})"
     if measure.method == "exact":
@@ -42,7 +42,7 @@ def stated(measure: Measure, level: int = 95) -> str:
 
 
 def stated_percent(measure: Measure) -> str:
-    """As in "61% (95% interval 55% to 67%)"."""
+    """Return a share in words, such as "61% (95% interval 55% to 67%)"."""
     value, low, high = (
         None if share is None else f"{round(100 * share)}%".replace("-", "−")
         for share in (measure.value, measure.low, measure.high)

@@ -14,7 +14,7 @@ SCALES: dict[str, Scale] = {
     "number": Interval(),
     "angle": Circular(),
 }
-"""By the `format` of the responses."""
+"""The scale for each value of the responses' `format` column."""
 
 UNSCORED = {"text": "its answers are free text"}
 FORMATS = (*SCALES, *UNSCORED)

@@ -38,7 +38,7 @@ class CorrelationMeasures(GroupMeasures):
         super().__init__(group, whole)
         self.cells, self.span = cells, span
         self.options: tuple[str, ...] = ()
-        """Each cell's, where a cell is an option."""
+        """Each cell's option, or nothing if the cells are whole items."""
 
     def compute_score(self, model: str, sample: Sample) -> Outcome:
         these_items = sample.is_on_these_items
@@ -62,7 +62,7 @@ class CorrelationMeasures(GroupMeasures):
 
 
 def known_intervals(intervals: np.ndarray) -> list[tuple[float, float]]:
-    """An item with one answer has none."""
+    """Return the intervals as pairs, or an empty list if any is NaN, as for an item with one answer."""
     return [(low, high) for low, high in intervals.tolist()] if np.isfinite(intervals).all() else []
 
 
@@ -82,7 +82,7 @@ class Correlated(Scale):
     mean_label: str
 
     def means_of(self, item: ItemAnswers, model: str = "") -> list[float]:
-        """A model's in each of the item's cells, or people's. Empty where the model abstained."""
+        """Return the model's mean in each of the item's cells, or people's if no model is named."""
         raise NotImplementedError
 
     def people_finding(self, group: GroupReport) -> list[str]:

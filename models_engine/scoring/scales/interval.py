@@ -1,7 +1,4 @@
-"""Numbers in known units, such as a score. A model is close if its number is near each person's.
-
-Angles, in degrees. They are scored as numbers are, but differ by the shorter way round.
-"""
+"""The scales of numbers in known units and of angles. A model is close if it is near each person's answer."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -42,13 +39,13 @@ USE_RATING = "RMSE suits only a score in known units. If these are ratings, set 
 
 
 class DistanceMeasures(GroupMeasures):
-    """Those that need only a distance and a mean, and so suit angles too."""
+    """The measures that need only a distance and a mean, and so suit both numbers and angles."""
 
     ranked_by = "rmse_to_people"
     model_keys: tuple[str, ...] = (ranked_by, "rmse")
     brief_model_keys = compared_keys = model_keys
     bounds = POSITIVE
-    """Of a distance."""
+    """The least and the greatest possible distance."""
 
     def __init__(self, group: NumberGroup, whole: Sample) -> None:
         super().__init__(group, whole)
@@ -58,7 +55,7 @@ class DistanceMeasures(GroupMeasures):
         return values - reference
 
     def mean_of_item(self, sample: Sample, values: np.ndarray, *, without_own: bool = False) -> np.ndarray:
-        """[n] beside each response."""
+        """Return the mean of each response's item, leaving out the response itself if `without_own`."""
         given, total = values[sample.mask], np.bincount(sample.item, values[sample.mask])[sample.item]
         raters = sample.raters[sample.item]
         return sample.spread((total - given) / (raters - 1) if without_own else total / raters)
@@ -70,7 +67,7 @@ class DistanceMeasures(GroupMeasures):
         return self._rmse_to_people(sample, self.group.with_guesses(model))
 
     def line(self, sample: Sample) -> Outcome:
-        """Each answer against the mean of the answers in the other folds."""
+        """Return the line to beat: the RMSE of each answer from the mean of the answers in the other folds."""
         answers, fold = self.group.answer[sample.mask], sample.fold
         if not fold.any():
             return "there is only one answer"
@@ -103,7 +100,8 @@ class DistanceMeasures(GroupMeasures):
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
         group = self.group
         found = {self.ranked_by: self.score(model, sample), "rmse": NO_TRUTH}
-        if (judged := sample.where(group.has_truth)).size:
+        judged = sample.where(group.has_truth)
+        if judged.size:
             squares = judged.mean_over_items(self.error(group.models[model], group.truth) ** 2)
             found["rmse"] = judged.estimate(_root(squares), self.bounds, of_items=True)
         return found
@@ -168,9 +166,10 @@ class NumberMeasures(DistanceMeasures):
         pairs = {
             model: self.cells.pair(self.whole.where(self.answered[model]), model) for model in self.order
         }
-        if pairs[first][1].is_constant and (
-            correlated := [model for model, pair in pairs.items() if as_measure(correlation(*pair)).sign > 0]
-        ):
+        if not pairs[first][1].is_constant:
+            return
+        correlated = [model for model, pair in pairs.items() if as_measure(correlation(*pair)).sign > 0]
+        if correlated:
             yield f"{first} is a constant, while people's means rise and fall with {listed(correlated)}."
 
     def _is_mostly_outside(self, model: str) -> bool:
@@ -252,7 +251,7 @@ Component = Callable[[np.ndarray], np.ndarray]
 
 
 def _direction(mean_of: Callable[[Component], np.ndarray]) -> np.ndarray:
-    """The mean of angles is the direction of the mean of their unit vectors."""
+    """Return the mean of angles, which is the direction of the mean of their unit vectors."""
     sine = mean_of(lambda degrees: np.sin(np.radians(degrees)))
     cosine = mean_of(lambda degrees: np.cos(np.radians(degrees)))
     return np.degrees(np.arctan2(sine, cosine)) % 360
@@ -282,6 +281,8 @@ class AngleMeasures(DistanceMeasures):
 
 
 class Circular(Interval):
+    """Angles, in degrees. They are scored as numbers are, but differ by the shorter way round."""
+
     group_class = AngleGroup
 
     def predicted(self, rows: GroupRows, model: str) -> np.ndarray:

@@ -16,12 +16,12 @@ MAX_MAGNITUDE = 1e100
 NO_NUMBERS = "no answer is a number"
 
 ReadNumbers = Callable[[pd.DataFrame, str], np.ndarray]
-"""From rows of either table and a column's name. NaN where a cell is no number."""
+"""Reads the named column of either table as numbers, with NaN where a cell is not one."""
 
 
 @dataclass(frozen=True)
 class NumberGroup(Group):
-    """Each array is [n] floats, NaN where there is nothing."""
+    """A group whose answers are numbers. Each array is [n] floats, with NaN where there is nothing."""
 
     answer: np.ndarray
     truth: np.ndarray
@@ -32,7 +32,7 @@ class NumberGroup(Group):
         return ~np.isnan(self.truth)
 
     def with_guesses(self, model: str) -> np.ndarray:
-        """[n] its predictions. Where it abstained, it guesses its own mean over the other items."""
+        """Return the model's predictions, with its own mean over the other items wherever it abstained."""
         predicted, mask = self.models[model], self.answered[model]
         if mask.all() or not mask.any():
             return np.nan_to_num(predicted)
@@ -57,7 +57,7 @@ class NumberGroup(Group):
 
 
 def numeric_rows(rows: GroupRows, read: ReadNumbers = numbers) -> GroupRows | None:
-    """Words, such as "prefer not to say", are left out and counted. None if no answer is a number."""
+    """Return the rows whose answers are numbers, with a note that counts the rest. Return None if none is."""
     numeric = abs(read(rows.responses, "answer")) < MAX_MAGNITUDE
     if numeric.all() or not numeric.any():
         return rows if numeric.any() else None
@@ -68,7 +68,8 @@ def numeric_rows(rows: GroupRows, read: ReadNumbers = numbers) -> GroupRows | No
 
 def required_numbers(table: pd.DataFrame, column: str, read: ReadNumbers = numbers) -> np.ndarray:
     values = read(table, column)
-    if (wrong := ~(abs(values) < MAX_MAGNITUDE) & (table[column] != "").to_numpy()).any():
+    wrong = ~(abs(values) < MAX_MAGNITUDE) & (table[column] != "").to_numpy()
+    if wrong.any():
         found = table[column].iloc[wrong.argmax()]
         raise fault(table, wrong.argmax(), f"the question takes a number, but the {column} is {found!r}.")
     return values
@@ -77,7 +78,7 @@ def required_numbers(table: pd.DataFrame, column: str, read: ReadNumbers = numbe
 def expected_values(
     rows: GroupRows, model: str, value_of: Callable[[pd.DataFrame], np.ndarray]
 ) -> np.ndarray:
-    """[n] the mean of the values of each prediction's rows, by their probabilities."""
+    """Return the model's expected value for each response: its rows' values, weighted by their probabilities."""
     table, totals = rows.predicted(model), rows.predictions.totals
     prediction = table["prediction"].to_numpy()
     weighted = table["probability"].to_numpy() / totals[prediction] * value_of(table)

@@ -50,7 +50,7 @@ class RatingGroup(NumberGroup):
 
 
 class RatingMeasures(CorrelationMeasures):
-    """A Likert scale has the measures of a choice too, for the models that predict its points."""
+    """The measures of a rating. A Likert scale has those of a choice too, for models that predict its points."""
 
     def __init__(self, group: RatingGroup, whole: Sample) -> None:
         super().__init__(group, whole, group.cells(), group.limits[1] - group.limits[0])
@@ -84,7 +84,7 @@ class RatingMeasures(CorrelationMeasures):
         return found
 
     def _limits_of(self, model: str) -> tuple[float, float]:
-        """The scale's, unless the model predicts on a scale of its own."""
+        """Return the scale's ends, or the model's own extremes if it predicts on a scale of its own."""
         predicted, (low, high) = self.group.models[model][self.answered[model]], self.group.limits
         if low <= predicted.min() and predicted.max() <= high:
             return low, high
@@ -130,7 +130,7 @@ class RatingMeasures(CorrelationMeasures):
 
 
 def _mean(sample: Sample, values: np.ndarray, limits: tuple[float, float]) -> Outcome:
-    """Where all the values are one, they show no range to keep within."""
+    """Return the mean, with an interval that is kept within the limits unless those are one point."""
     return jackknife_mean(sample, values, limits if limits[0] < limits[1] else UNBOUNDED)
 
 
@@ -152,7 +152,7 @@ class Rating(Correlated):
     mean_label = "People's mean rating"
 
     def by_range(self, rows: GroupRows) -> dict[str, GroupRows]:
-        """Over two ranges, a model would correlate just by knowing which item has which."""
+        """Split the rows by their scale's range. Otherwise a model would correlate just by knowing the ranges."""
         ends = _stated_ends(rows)
         ranges, of_row = np.unique(np.nan_to_num(ends, nan=np.inf), axis=0, return_inverse=True)
         if len(ranges) == 1:
@@ -198,7 +198,7 @@ class Rating(Correlated):
 
 
 def _numbered_options(rows: GroupRows) -> pd.DataFrame:
-    """The `item`, spelling and `value` of each listed option. Words count 1, 2, 3… in the order listed."""
+    """Return a frame with the `item`, spelling and `value` of each listed option. Words count 1, 2, 3…"""
     listed = pd.DataFrame(
         [
             (item, option, place)
@@ -217,7 +217,7 @@ def _numbered_options(rows: GroupRows) -> pd.DataFrame:
 
 
 def _labelled_points(offered: tuple[str, ...]) -> list[float]:
-    """Of a run of whole numbers with labels, as in never|2|3|4|always or 1 - never|2|3. Otherwise NaN."""
+    """Return the points of a labelled run such as never|2|3|4|always or 1 - never|2|3, and otherwise NaNs."""
     stated = [int(found[0]) if (found := _LEADING_NUMBER.match(option)) else None for option in offered]
     first = stated[0] if stated and stated[0] is not None else 1
     run = list(range(first, first + len(offered)))
@@ -227,7 +227,7 @@ def _labelled_points(offered: tuple[str, ...]) -> list[float]:
 
 
 def _numbering_notes(rows: GroupRows) -> list[str]:
-    """Nothing else would show that a listed "don't know" was taken for the top of the scale."""
+    """Return a note on how words were numbered, which shows if "don't know" became the top of the scale."""
     options = _numbered_options(rows)
     worded = options[np.isnan(numbers(options, "option", thousands=False)) & options["value"].notna()]
     given = worded[worded["option"].isin(rows.responses["answer"].unique())]
@@ -241,7 +241,7 @@ def _numbering_notes(rows: GroupRows) -> list[str]:
 
 
 def _place_among(options: pd.DataFrame, rows: GroupRows, table: pd.DataFrame, column: str) -> np.ndarray:
-    """For each row of either table, that of its cell in `options`, or -1."""
+    """Return the row of `options` that matches each row's cell in this column, or -1."""
     if options.empty:
         return np.full(len(table), -1)
     wanted = pd.MultiIndex.from_arrays([rows.item_of(table), table[column]])
@@ -255,7 +255,10 @@ def _ratings(rows: GroupRows, table: pd.DataFrame, column: str) -> np.ndarray:
 
 
 def _stated_ends(rows: GroupRows) -> np.ndarray:
-    """[n, 2] from the columns `minimum` and `maximum`, or else from the listed points. NaN where unknown."""
+    """Return each response's scale ends as [n, 2], from `minimum` and `maximum` or else the listed points.
+
+    An end that is not known is NaN.
+    """
     table, options = rows.responses, _numbered_options(rows)
     # Two words may label only the ends of a slider, and so set no range.
     is_point = ~options["is_word"] | (options.groupby("item")["place"].transform("max") > 2)
@@ -266,7 +269,8 @@ def _stated_ends(rows: GroupRows) -> np.ndarray:
         # An end that is stated on one of an item's rows holds for the rest.
         stated = np.where(np.isnan(stated), rows.fill_within_item(stated), stated)
         ends.append(np.where(np.isnan(stated), listed.reindex(rows.item).to_numpy(dtype=float), stated))
-    if (wrong := ends[0] >= ends[1]).any() and (table["minimum"] != "").any():
+    wrong = ends[0] >= ends[1]
+    if wrong.any() and (table["minimum"] != "").any():
         raise fault(table, wrong.argmax(), "the maximum must be above the minimum.")
     return np.column_stack(ends)
 
@@ -278,7 +282,7 @@ def _range_name(low: float, high: float) -> str:
 
 
 def _check_one_range(rows: GroupRows, answer: np.ndarray) -> None:
-    """Refuses what looks like a short scale beside a slider, where nothing says which item has which."""
+    """Raise InputError if the answers look like a short scale mixed with a slider, with no ends stated."""
     by_item = pd.Series(answer).groupby(rows.item)
     highest = by_item.max().to_numpy()
     is_short = (highest <= SHORT_SCALE) & (by_item.min().to_numpy() >= 0)
@@ -299,17 +303,19 @@ def _check_one_range(rows: GroupRows, answer: np.ndarray) -> None:
 
 
 def _check_range(rows: GroupRows, answer: np.ndarray) -> None:
-    """Words may label only the ends of a slider, and so set no range."""
+    """Raise InputError if an answer lies outside its stated ends or its listed numbers. Words set no range."""
     for column, is_past in (("minimum", np.less), ("maximum", np.greater)):
         end = required_numbers(rows.responses, column)
-        if (outside := is_past(answer, end)).any() and not rows.means_only:
+        outside = is_past(answer, end)
+        if outside.any() and not rows.means_only:
             first = outside.argmax()
             cause = f"the answer {answer[first]:g} lies past the {column}, {end[first]:g}."
             raise fault(rows.responses, first, f"{cause} If it stands for no answer, say so with --missing.")
     options = _numbered_options(rows)
     by_item = options[~options["is_word"]].groupby("item")["value"]
     low, high = (ends.reindex(rows.item).to_numpy(dtype=float) for ends in (by_item.min(), by_item.max()))
-    if (outside := (answer < low) | (answer > high)).any():
+    outside = (answer < low) | (answer > high)
+    if outside.any():
         first = outside.argmax()
         cause = rows.not_an_option(rows.responses["answer"].iloc[first], rows.item[first])
         raise fault(rows.responses, first, f"the answer {cause}")

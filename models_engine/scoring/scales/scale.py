@@ -1,4 +1,4 @@
-"""What a scale of measurement tells the rest of the scorer, which knows no scale by name."""
+"""The interface of a scale of measurement, through which the scorer handles every kind of answer alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ FROM_ZERO = (0.0, None)
 
 
 class AccuracyTests:
-    """The analyses of being right or wrong. These are for answers that can be neither."""
+    """The analyses of being right or wrong. This base class gives none, for answers that can be neither."""
 
     def learning_curve(self) -> LearningCurve | None:
         return None
@@ -54,9 +54,9 @@ class GroupMeasures(Contest):
 
     model_keys: tuple[str, ...]
     brief_model_keys: tuple[str, ...]
-    """Those that are given for each level of a factor."""
+    """The measures that are given for each level of a factor."""
     compared_keys: tuple[str, ...]
-    """Those whose differences between models are given."""
+    """The measures whose differences between models are given."""
     accuracy_tests = AccuracyTests()
 
     def __init__(self, group: Group, whole: Sample) -> None:
@@ -67,22 +67,22 @@ class GroupMeasures(Contest):
         return is_beyond_luck([relation(self.whole, self._as_numbers(), self._as_numbers(model))])
 
     def over_everything(self, model: str) -> dict[str, Outcome]:
-        """The measures in which an abstention counts as a guess."""
+        """Return the model's measures over all responses, in which an abstention counts as a guess."""
         return {self.ranked_by: self.score(model)}
 
     def chance(self, sample: Sample) -> dict[str, Outcome]:
-        """What guessing scores."""
+        """Return the scores of an even guess."""
         return {}
 
     def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
         raise NotImplementedError
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
-        """On responses that the model has all predicted."""
+        """Return the model's measures on a sample in which it predicted every response."""
         raise NotImplementedError
 
     def traits(self, model: str) -> dict[str, Any]:
-        """Further fields of its `Standing`."""
+        """Return further fields for the model's Standing."""
         return {}
 
     def item_answers(self, closest: str | None) -> list[ItemAnswers]:
@@ -119,7 +119,7 @@ class Points:
     """One panel of a scatter figure."""
 
     model: str
-    """Empty if it shows people alone."""
+    """The model that the panel shows, or "" if it shows people alone."""
     x: Sequence[float]
     y: Sequence[float]
     y_intervals: Sequence[tuple[float, float]] = ()
@@ -142,45 +142,45 @@ class Scale:
     """How one kind of answer is read, measured, ranked and shown. Keys are those of the report's JSON."""
 
     sums_to_one = True
-    """Whether the probabilities of one prediction must."""
+    """Whether the probabilities of one prediction must sum to 1."""
     takes_json_objects = False
-    """Whether an answer may be one. Otherwise an object holds the answers to several questions."""
+    """Whether an answer may be a JSON object. Otherwise an object holds the answers to several questions."""
     columns: tuple[str, ...]
-    """Of the leaderboard and the paired differences. A key that a group lacks is left out."""
+    """The measures in the leaderboard and the paired differences. A key that a group lacks is left out."""
     references: dict[str, Reference] = {}
     people_columns: tuple[str, ...]
     panels: tuple[Panel, ...]
     panels_caption: str
     by_level: tuple[ByLevel, ...]
-    """The first is also drawn."""
+    """The measures that are given at each level of a factor. The first is also drawn."""
     against_truth = ""
     """The measure, of people and of models alike, that needs a truth."""
     line: str
-    """What the line to beat is, for a sentence."""
+    """The line to beat, as a phrase for the findings."""
     method = ""
-    """For the report's methods."""
+    """The sentences that describe this scale in the report's methods."""
 
     def by_range(self, rows: GroupRows) -> dict[str, GroupRows]:
-        """The rows of each range of answers that must be scored apart, by its name. One range has no name."""
+        """Return the rows of each range of answers that is scored apart, by its name. A lone range is named ""."""
         return {"": rows}
 
     def read(self, rows: GroupRows) -> Group | str:
-        """The group, or why it cannot be scored."""
+        """Return the group that these rows make, or the reason why they cannot be scored."""
         raise NotImplementedError
 
     def measures(self, group: Any, whole: Sample) -> GroupMeasures:
         raise NotImplementedError
 
     def whole_block(self, groups: Sequence[Any], bootstrap: Bootstrap) -> BlockReport | None:
-        """The models compared on a block, from the measures of its groups, if their scores can be summed."""
+        """Return the models compared on a whole block, or None if this scale's scores cannot be summed."""
         return None
 
     def people_finding(self, group: GroupReport) -> list[str]:
-        """What there is to say when no model answered."""
+        """Return sentences about people alone, for when no model answered."""
         raise NotImplementedError
 
     def closeness(self, group: GroupReport, best: Standing) -> list[str]:
-        """How close the first model is, beside what people reach."""
+        """Return sentences on how close the first model is, beside what people reach."""
         raise NotImplementedError
 
     def more_tables(self, group: GroupReport) -> list[Table]:
@@ -190,12 +190,12 @@ class Scale:
         raise NotImplementedError
 
     def item_summary(self, item: ItemAnswers, model: str) -> str:
-        """How the model and people differ on it."""
+        """Return a phrase on how the model and people differ on the item."""
         raise NotImplementedError
 
 
 def means_by_item(whole: Sample, part: Sample, values: np.ndarray) -> np.ndarray:
-    """[I] from values of the part's items. NaN for the others."""
+    """Return values of the part's items as an array over the whole's items, with NaN for the others."""
     laid_out = np.full(whole.items, np.nan)
     laid_out[part.item_codes] = values
     return laid_out

@@ -35,13 +35,13 @@ MAX_CELLS = 200_000
 @dataclass(frozen=True)
 class WeightsGroup(Group):
     options: tuple[str, ...]
-    """[cells] in the order of their items."""
+    """[cells] each cell's option. Cells are in the order of their items."""
     cell_item: np.ndarray
-    """[cells]"""
+    """[cells] each cell's item."""
     answers: csr_array
-    """[n, cells]"""
+    """[n, cells] the weights in each response."""
     models: dict[str, csr_array]
-    """[n, cells] for each, empty where it abstained."""
+    """[n, cells] each model's prediction for each response. A row is empty where it abstained."""
     sums_to_one: bool
 
     def cells(self) -> CellAnswers:
@@ -50,7 +50,7 @@ class WeightsGroup(Group):
         )
 
     def as_numbers(self, model: str = "") -> np.ndarray:
-        """Less an even spread, which would otherwise make two observers alike just by knowing the options."""
+        """Return the weights minus an even spread, so that merely knowing the options makes no two alike."""
         given = self._with_guesses(model) if model else self.answers
         option = np.unique(self.options, return_inverse=True)[1] % MAX_COLUMNS
         columns = csr_array((np.ones(len(option)), (np.arange(len(option)), option)))
@@ -76,7 +76,7 @@ class WeightsGroup(Group):
         )
 
     def even_spread(self, given: csr_array, mask: np.ndarray | None = None) -> np.ndarray:
-        """[cells] the same for each of an item's options. For ticks, it is the mean of those given."""
+        """Return each cell's weight in an even guess. For select-all, that is the mean of the ticks given."""
         sizes = np.bincount(self.cell_item)
         if self.sums_to_one:
             return 1 / sizes[self.cell_item]
@@ -85,7 +85,7 @@ class WeightsGroup(Group):
         )
 
     def beside_responses(self, by_cell: np.ndarray) -> csr_array:
-        """[n, cells]"""
+        """Return the cells' values as [n, cells], with each response's row holding those of its own item."""
         return csr_array((by_cell, (self.cell_item, np.arange(len(by_cell)))))[self.item]
 
     def _with_guesses(self, model: str) -> csr_array:
@@ -112,9 +112,10 @@ class WeightsMeasures(CorrelationMeasures):
 
     @cached_property
     def _best_guess(self) -> Means | None:
-        """An even spread or the options' base rates, whichever correlates more. None if neither does.
+        """The line to beat: an even spread or the options' base rates, whichever correlates more with people.
 
-        Where items differ in their number of options, even the first does.
+        It is None if neither correlates above 0. An even spread can, where items differ in their number of
+        options.
         """
         group, people = self.group, self.cells.of_people(self.whole)
         if people.obstacle:
@@ -128,10 +129,10 @@ class WeightsMeasures(CorrelationMeasures):
             above = np.bincount(option[~held_out], (people.values - even)[~held_out], len(met))
             rates[held_out] += (above / np.maximum(met, 1))[option[held_out]]
         best, highest = None, 0.0
-        for guess in (
-            Means(self.whole, group.beside_responses(own), group.cell_item) for own in (even, rates)
-        ):
-            if isinstance(r := correlation(people, guess), Estimate) and r.value > highest:
+        for weights in (even, rates):
+            guess = Means(self.whole, group.beside_responses(weights), group.cell_item)
+            r = correlation(people, guess)
+            if isinstance(r, Estimate) and r.value > highest:
                 best, highest = guess, r.value
         return best
 
@@ -173,9 +174,9 @@ class WeightsMeasures(CorrelationMeasures):
 
 
 def _divergence(people: Means, model: Means) -> tuple[np.ndarray, np.ndarray]:
-    """Jensen and Shannon's, in bits, for each item; and its slope by each of people's means.
+    """Return each item's Jensen-Shannon divergence in bits, and its slope by each of people's means.
 
-    Both sides are first made to sum to 1. One that gives no weight at all counts as even.
+    Both sides are first made to sum to 1. A side that gives no weight at all counts as even.
     """
     item = people.item
 
@@ -234,11 +235,13 @@ class Weights(Correlated):
         return f"divergence {number(item.gaps[model])} bits"
 
     def parts(self, answer: str, known: set[str]) -> list[tuple[str, str]]:
-        """Its options, each with its weight as spelt: from A=0.7|B=0.3, from a JSON object, or from A|B.
+        """Return the answer's pairs of option and weight as spelt, from A=0.7|B=0.3, a JSON object, or A|B.
 
-        Qualtrics writes A,B. An option may hold a comma too, so the pieces must all be known ones.
+        Qualtrics writes A,B. An option may hold a comma too, so that is split only if all the pieces are
+        known.
         """
-        if isinstance(stated := read_json(answer) if answer.startswith("{") else None, dict):
+        stated = read_json(answer) if answer.startswith("{") else None
+        if isinstance(stated, dict):
             return [(unguarded(option.strip()), str(weight)) for option, weight in stated.items()]
         pieces = listed_options(answer.replace(",", "|"))
         is_comma_list = "," in answer and pieces and known.issuperset(pieces)
@@ -249,7 +252,7 @@ class Weights(Correlated):
         return [(option.strip(), weight) if sign else (weight, "") for option, sign, weight in split]
 
     def _entries(self, rows: GroupRows, table: pd.DataFrame, *, as_given: bool = False) -> pd.DataFrame:
-        """The `row`, `item`, `option` and `weight` of each part of the answers in either table."""
+        """Return a frame with the `row`, `item`, `option` and `weight` of each part of a table's answers."""
         answers, listed = table["answer"].cat.remove_unused_categories(), set().union(*rows.options)
         known = listed or {*rows.responses["answer"].unique(), *rows.predictions.rows["answer"].unique()}
         parts = pd.DataFrame(
@@ -261,7 +264,8 @@ class Weights(Correlated):
             columns=["answer", "option", "text"],
         ).astype({"answer": int})
         weight = parts["weight"] = numbers(parts, "text", thousands=False)
-        if (wrong := ~((weight >= 0) & (weight < 1e100)) | (parts["option"] == "")).any():
+        wrong = ~((weight >= 0) & (weight < 1e100)) | (parts["option"] == "")
+        if wrong.any():
             first = (codes(answers) == parts["answer"].iloc[wrong.argmax()]).argmax()
             cause = "must give each option a weight of 0 or more, as in A=0.7|B=0.3"
             raise fault(table, first, f"the answer {answers.iloc[first]!r} {cause}.")
@@ -274,7 +278,7 @@ class Weights(Correlated):
     def _yoked(
         self, rows: GroupRows, model: str, table: pd.DataFrame, entries: pd.DataFrame, cells: pd.MultiIndex
     ) -> csr_array:
-        """[n, cells] the prediction that stands beside each response."""
+        """Return the model's prediction for each response, as [n, cells]."""
         totals, row = rows.predictions.totals, entries["row"].to_numpy()
         prediction, probability = table["prediction"].to_numpy()[row], table["probability"].to_numpy()[row]
         if self.sums_to_one:
@@ -285,7 +289,7 @@ class Weights(Correlated):
 
 
 class SelectAll(Weights):
-    """A mean is the share of people who ticked the option, and a prediction the chance that a person does."""
+    """Select-all questions. A mean is the share who ticked an option, and a prediction the chance of a tick."""
 
     sums_to_one = False
     takes_json_objects = False
@@ -295,7 +299,7 @@ class SelectAll(Weights):
 def _cells(
     rows: GroupRows, given: pd.DataFrame, predicted: dict[str, pd.DataFrame]
 ) -> tuple[pd.MultiIndex, list[str]]:
-    """Each item with each of its options, and notes on how those were found."""
+    """Return every pair of an item and one of its options, with notes on how the options were found."""
     named = pd.concat([given, *predicted.values()])
     notes = [
         f"No answer of {model}, such as {entries['option'].iloc[0]!r}, is any person's. "
@@ -306,13 +310,15 @@ def _cells(
         and not entries["option"].isin(given["option"].unique()).any()
     ]
     everywhere = sorted(set(named["option"]))
-    if not all(rows.options) and (joined := [option for option in everywhere if "," in option]):
+    joined = [option for option in everywhere if "," in option]
+    if joined and not all(rows.options):
         notes.append(
             f"{joined[0]!r} is taken for one option. If it is several, list them in an options column."
         )
     own = None if all(rows.options) else _own_options(rows, given, predicted, everywhere)
     options = [offered or (own[item] if own else everywhere) for item, offered in enumerate(rows.options)]
-    if (size := sum(map(len, options))) > MAX_CELLS:
+    size = sum(map(len, options))
+    if size > MAX_CELLS:
         raise InputError(
             f"{source(rows.responses)} has {size:,} pairs of an item and an option in one group. The limit is "
             f"{MAX_CELLS:,}. If items offer different options, list them in an options column."
@@ -347,12 +353,16 @@ def _own_options(
 def _unmatched_options(
     rows: GroupRows, given: pd.DataFrame, named: pd.DataFrame, cells: pd.MultiIndex
 ) -> list[str]:
-    """A paper may give only some options' means. But one that no model names is then likely a misspelling."""
+    """Return a note on predicted options that have no mean, since a paper may give only some.
+
+    Raise InputError if there is also a mean that no model names, which is likely a misspelling.
+    """
     without_mean = named["option"][~pd.MultiIndex.from_frame(named[["item", "option"]]).isin(cells)]
     if without_mean.empty:
         return []
     example = without_mean.iloc[0]
-    if len(unpredicted := given[~given["option"].isin(named["option"].iloc[len(given) :].unique())]):
+    unpredicted = given[~given["option"].isin(named["option"].iloc[len(given) :].unique())]
+    if len(unpredicted):
         cause = f"no model names the option {unpredicted['option'].iloc[0]!r}, and {example!r} has no mean."
         raise fault(rows.responses, unpredicted["row"].iloc[0], f"{cause} Spell them alike in both files.")
     return [f"Predictions for options that have no mean, such as {example!r}, were left out."]
@@ -366,12 +376,13 @@ def _in_cells(
     at: np.ndarray,
     size: int,
 ) -> csr_array:
-    """[size, cells], with each entry in the row that `at` gives."""
+    """Return the entries' weights as a matrix [size, cells], with each in the row that `at` gives."""
     cell = cells.get_indexer(pd.MultiIndex.from_frame(entries[["item", "option"]]))
     weight = entries["weight"].to_numpy()
     # Where the options were not listed, a model may name one that the item turns out not to have.
     is_listed = np.array(list(map(bool, rows.options)))[entries["item"].to_numpy(int)]
-    if not rows.means_only and (wrong := (cell < 0) & (weight > 0) & is_listed).any():
+    wrong = (cell < 0) & (weight > 0) & is_listed
+    if wrong.any() and not rows.means_only:
         entry = entries.iloc[wrong.argmax()]
         raise fault(table, entry["row"], f"the answer {rows.not_an_option(entry['option'], entry['item'])}")
     known = cell >= 0

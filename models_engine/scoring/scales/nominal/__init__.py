@@ -134,10 +134,11 @@ def _agreement(group: GroupReport, best: Standing) -> str:
 
 
 def _single_answers(group: GroupReport, best: Standing) -> Iterator[str]:
-    """Even calibrated, such a model cannot say on which items people will differ."""
+    """Yield a sentence if a model without probabilities agrees with people more often than the best one does."""
     gaps = {pair.second: pair.measures["agreement"] for pair in group.differences if pair.first == best.model}
     for other in group.ranked:
-        if not other.gives_probabilities and (gap := gaps.get(other.model)) and (gap.value or 0) < -1e-12:
+        gap = gaps.get(other.model)
+        if not other.gives_probabilities and gap and (gap.value or 0) < -1e-12:
             agreement = stated(group.models[other.model]["agreement"])
             yield (
                 f"{other.model} agrees with people more often, at {agreement}, but gives single answers, and so "

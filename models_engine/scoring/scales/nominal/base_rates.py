@@ -28,9 +28,9 @@ class Menus:
     """The distinct sets of options. An entry is one option of one menu."""
 
     menu: np.ndarray
-    """[entries]"""
+    """[entries] each entry's menu."""
     value: np.ndarray
-    """[entries]"""
+    """[entries] each entry's option, as an index into the group's values."""
 
     @classmethod
     def of(cls, menus: Sequence[Sequence[int]]) -> Self:
@@ -41,12 +41,12 @@ class Menus:
         return np.bincount(self.menu)
 
     def votes_less_guess(self, menu: np.ndarray, answer: np.ndarray) -> np.ndarray:
-        """[n, columns] each answer as a vote, less an even guess."""
+        """Return each answer as a vote, minus an even guess, as [n, columns]."""
         columns = self._guesses.shape[1]
         return np.eye(columns)[answer % columns] - self._guesses[menu]
 
     def shares_less_guess(self, menu: np.ndarray, shares: csr_array, row: np.ndarray) -> np.ndarray:
-        """[n, columns] the rows of `shares`, less an even guess. A row of -1 is such a guess."""
+        """Return the given rows of `shares`, minus an even guess, as [n, columns]. A row of -1 gives zeros."""
         columns = self._guesses.shape[1]
         places = rows_of(shares) * columns + shares.indices % columns
         dense = np.bincount(places, shares.data, shares.shape[0] * columns).reshape(-1, columns)
@@ -54,7 +54,7 @@ class Menus:
 
     @cached_property
     def _guesses(self) -> np.ndarray:
-        """[menus, columns]"""
+        """[menus, columns] an even guess among each menu's options."""
         guesses = np.zeros((len(self.sizes), min(self.value.max() + 1, MAX_COLUMNS)))
         np.add.at(guesses, (self.menu, self.value % guesses.shape[1]), 1 / self.sizes[self.menu])
         return guesses
@@ -64,7 +64,7 @@ class BaseRates:
     """Each option's share of the answers in the other folds, among the options that the item offers."""
 
     def __init__(self, sample: Sample, menus: Menus, menu: np.ndarray, answer: np.ndarray) -> None:
-        """`menu` and `answer` are those of all the group's responses."""
+        """`menu` and `answer` have an entry for every response of the group, and not only the sample's."""
         self.sample, self.menus = sample, menus
         self.menu, self.answer = menu[sample.mask], answer[sample.mask]
         fold, values, sizes = sample.fold, menus.value.max() + 1, menus.sizes
@@ -80,11 +80,11 @@ class BaseRates:
         best = (tried @ counts).argmin()
         self.even_share = float(EVEN_SHARES[best])
         self.losses = sample.spread(tried[best, place])
-        """Beside each of the group's responses."""
+        """The line's log loss on each of the group's responses."""
 
     @cached_property
     def entropies(self) -> np.ndarray:
-        """Beside each of the group's responses, a value whose mean estimates the entropy of the answers.
+        """A value for each of the group's responses, whose mean estimates the entropy of the answers.
 
         An item's shares are taken to be Dirichlet round the base rates p, with a strength a that is fitted to
         all the items. With A = votes + a p, its entropy is expected to be ψ(ΣA + 1) − Σ (A / ΣA) ψ(A + 1).

@@ -38,7 +38,10 @@ def block_report(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> B
 
 
 def block_contest(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> BlockContest:
-    """A participant's responses at one position, or without positions to one item, are one trial."""
+    """Return the contest over a block's trials.
+
+    A trial is a participant's responses at one position or, without positions, to one item.
+    """
     groups = [question.group for question in questions]
     ids = np.unique(np.concatenate([group.item_ids for group in groups]))
     item = np.concatenate([np.searchsorted(ids, group.item_ids)[group.item] for group in groups])
@@ -64,7 +67,7 @@ def _difference(contest: BlockContest, plain: dict[str, Estimate], first: str, s
 
 
 def _log_loss(contest: BlockContest, questions: Sequence[ChoiceMeasures], model: str) -> Estimate:
-    """Without calibration. An abstention is an even guess."""
+    """Return the model's uncalibrated log loss for a trial. An abstention counts as an even guess."""
     losses = []
     for question in questions:
         guesses = np.log(question.choices.options)
@@ -76,7 +79,7 @@ def _log_loss(contest: BlockContest, questions: Sequence[ChoiceMeasures], model:
 
 
 def _joined(groups: Sequence[ChoiceGroup], trial: np.ndarray, trials: int) -> np.ndarray:
-    """A cluster for each trial code. Trials are in one if a chain of their items' clusters links them."""
+    """Return a cluster for each trial code. Trials share one if a chain of their items' clusters links them."""
     names = np.unique(np.concatenate([group.cluster_names for group in groups]))
     cluster = np.concatenate([np.searchsorted(names, group.cluster_names)[group.item] for group in groups])
     size = trials + len(names)

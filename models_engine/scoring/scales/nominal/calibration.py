@@ -29,7 +29,7 @@ MAX_CELLS_KEPT = 2000
 def log_loss(
     probability: np.ndarray, options: np.ndarray | int, lapse: np.ndarray | float = MIN_LAPSE
 ) -> np.ndarray:
-    """The least lapse keeps it finite."""
+    """Return -ln((1 - lapse) p + lapse / options). The lapse keeps it finite."""
     return -np.log((1 - lapse) * probability + lapse / options)
 
 
@@ -38,14 +38,17 @@ class Calibrated:
     held_out: np.ndarray
     """[n] each answer's loss, under the parameters that were fitted to the other folds."""
     fitted: np.ndarray
-    """[n] under those that were fitted to all the answers, which flatter the model."""
+    """[n] each answer's loss under the parameters that were fitted to all the answers, which flatters."""
     temperatures: np.ndarray
     lapses: np.ndarray
-    """[folds + 1] as fitted without each fold, and then to all the answers."""
+    """[folds + 1] the lapse as fitted without each fold, and then to all answers. `temperatures` is alike."""
 
 
 class Calibrator:
-    """One model's predictions for one question. A cell is a prediction with an answer that it may meet."""
+    """Fits a temperature and a lapse to one model's predictions for one question.
+
+    A cell is a pair of a prediction and an answer that it may meet.
+    """
 
     def __init__(self, shares: csr_array, answer: np.ndarray, options: np.ndarray) -> None:
         """`shares` is [cells, values]. `answer` and the number of `options` are [cells]."""
@@ -62,13 +65,15 @@ class Calibrator:
 
     @classmethod
     def of_every_answer(cls, shares: np.ndarray, options: np.ndarray) -> Self:
-        """From [predictions, values]. Its cells are numbered as that array is when flattened."""
+        """Return a calibrator for every cell of `shares` [predictions, values], numbered as if it were
+        flattened.
+        """
         predictions, values = shares.shape
         answer = np.tile(np.arange(values), predictions)
         return cls(csr_array(np.repeat(shares, values, axis=0)), answer, np.repeat(options, values))
 
     def calibrate(self, cell: np.ndarray, fold: np.ndarray, weights: np.ndarray | None = None) -> Calibrated:
-        """Each of n answers has its cell and its fold, and may have a weight."""
+        """Fit the parameters by cross-validation. Each of n answers has a cell, a fold and perhaps a weight."""
         cells = len(self._options)
         counts = np.bincount(fold * cells + cell, weights, FOLDS * cells).reshape(FOLDS, cells)
         tables = self._kept_node_losses if cells <= MAX_CELLS_KEPT else self._node_losses()
@@ -79,21 +84,21 @@ class Calibrator:
         return Calibrated(losses[fold, cell], losses[-1, cell], temperatures, lapses)
 
     def losses(self, temperatures: np.ndarray, lapses: np.ndarray) -> np.ndarray:
-        """[fits, cells]"""
+        """Return each cell's loss under each pair of temperature and lapse, as [fits, cells]."""
         fits = zip(temperatures, lapses, strict=True)
         return np.array([log_loss(self._tempered(power), self._options, lapse) for power, lapse in fits])
 
     def best_losses(self, shares: np.ndarray) -> np.ndarray:
-        """[cells] under the best parameters for endless answers that fall into the cells in these shares."""
+        """Return each cell's loss under the best parameters for endless answers that fall in these shares."""
         return self.calibrate(np.arange(len(shares)), np.zeros(len(shares), int), shares).fitted
 
     def _tempered(self, temperature: float) -> np.ndarray:
-        """[cells] q"""
+        """Return each cell's probability of its answer at this temperature: q = p^t / Σ p^t."""
         totals = np.bincount(self._cell, np.exp(self._logs * temperature))
         return np.exp(self._log_of_answer * temperature) / totals
 
     def _node_losses(self) -> Iterator[np.ndarray]:
-        """[cells, lapses] for each temperature. Single precision is enough to choose by, and much faster."""
+        """Yield the losses [cells, lapses] at each temperature. Single precision is enough, and much faster."""
         options, lapses = self._options.astype(np.float32), (ROOT_LAPSES[:, None] ** 2).astype(np.float32)
         for log in LOG_TEMPERATURES:
             yield log_loss(self._tempered(2**log).astype(np.float32), options, lapses).T.astype(float)
@@ -104,7 +109,7 @@ class Calibrator:
 
 
 def _best(node_losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The temperature and the lapse with the least loss, for each row of [fits, temperatures x lapses]."""
+    """Return the temperature and the lapse with the least loss, for each row of [fits, temperatures x lapses]."""
     log_temperatures, down = _spline(tuple(LOG_TEMPERATURES))
     root_lapses, across = _spline(tuple(ROOT_LAPSES))
     surfaces = down @ node_losses.reshape(-1, len(LOG_TEMPERATURES), len(ROOT_LAPSES)) @ across.T
@@ -116,7 +121,7 @@ def _best(node_losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _spline(nodes: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """A finer grid, and the matrix that takes values at the nodes to values on it."""
+    """Return a finer grid than the nodes, and the matrix that interpolates values at the nodes onto it."""
     from scipy.interpolate import CubicSpline
 
     grid = np.linspace(nodes[0], nodes[-1], (len(nodes) - 1) * STEPS + 1)

@@ -26,7 +26,7 @@ class Choices:
         models: dict[str, tuple[Calibrator, np.ndarray]],
         guessing: Collection[str],
     ) -> None:
-        """Each model has its calibrator, and [n] the cell of each answer in it, or -1 where it abstained."""
+        """`models` has each model's calibrator, and the cell of each answer in it, or -1 where it abstained."""
         self.whole, self.menus, self.menu, self.answer = whole, menus, menu, answer
         self.options, self.models, self.guessing = menus.sizes[menu], models, guessing
         self._calibrated: dict[str, Calibrated] = {}
@@ -36,7 +36,7 @@ class Choices:
         return self.models[model][1] >= 0 if model in self.models else np.zeros(len(self.options), dtype=bool)
 
     def calibrated(self, model: str) -> Calibrated:
-        """Its losses on all n answers. Where it abstained, they are those of an even guess."""
+        """Return the model's calibrated losses on all n answers. An abstention has the loss of an even guess."""
         if model not in self._calibrated:
             mask, guesses = self.answered(model), np.log(self.options)
             calibrator, cell = self.models[model]
@@ -47,7 +47,7 @@ class Choices:
         return self._calibrated[model]
 
     def losses(self, model: str) -> tuple[np.ndarray, np.ndarray]:
-        """Held out and as fitted, even for a model that answers none of them."""
+        """Return the model's held-out and fitted losses. A model that answered nothing gets an even guess's."""
         if model not in self.models:
             return np.log(self.options), np.log(self.options)
         return self.calibrated(model).held_out, self.calibrated(model).fitted
@@ -58,7 +58,7 @@ class Choices:
         return self._base_rates[sample.key]
 
     def relation(self, model: str) -> np.ndarray:
-        """Between its probabilities and people's votes, for the test of luck."""
+        """Return the sums for the test of luck, between the model's probabilities and people's votes."""
         calibrator, cell = self.models[model]
         votes = self.menus.votes_less_guess(self.menu, self.answer)
         return relation(self.whole, votes, self.menus.shares_less_guess(self.menu, calibrator.shares, cell))
@@ -67,8 +67,9 @@ class Choices:
 def calibrated_loss(
     sample: Sample, held_out: np.ndarray, fitted: np.ndarray, largest: float, *, exact: bool = False
 ) -> Estimate:
-    """The best parameters for endless data would lose less than the held-out ones, and more than the fitted.
+    """Return the mean held-out loss, with an interval that allows for the error of the calibration.
 
+    The best parameters for endless data would lose less than the held-out ones, and more than the fitted.
     Their error costs about half that gap, and varies from one sample to the next by about as much. On these
     items alone the best parameters are the fitted ones, whichever items happen to share a fold.
     """
@@ -80,7 +81,10 @@ def calibrated_loss(
 
 
 class BlockContest(Contest):
-    """Its masks cover the answers to all the questions, end to end. Its sample has a response for each trial."""
+    """Ranks models on a whole block, by calibrated log loss summed over each trial's questions.
+
+    Its masks cover the answers to all the questions, end to end. Its sample has a response for each trial.
+    """
 
     ranked_by = "calibrated_log_loss"
     item_noun = "trial"
@@ -119,7 +123,7 @@ class BlockContest(Contest):
         return all(model in question.guessing for question in self._answered_by(model))
 
     def summed(self, values: np.ndarray) -> np.ndarray:
-        """By trial, from a value for each answer."""
+        """Return the sum for each trial of a value for each answer."""
         return np.bincount(self._trial, values, self.whole.size)
 
     def _answered_by(self, model: str) -> list[Choices]:

@@ -35,7 +35,7 @@ class ChoiceGroup(Group):
     answer: np.ndarray
     """[n] index into `values`."""
     truth: np.ndarray
-    """[n] likewise, or -1."""
+    """[n] the right answer as an index into `values`, or -1."""
     listed: tuple[tuple[int, ...], ...]
     """Each item's options in the order given; empty if none were."""
     menus: Menus
@@ -55,7 +55,7 @@ class ChoiceGroup(Group):
 
     @property
     def option_count(self) -> np.ndarray:
-        """[n]"""
+        """[n] how many options were offered for each response."""
         return self.menus.sizes[self.menu]
 
     @property
@@ -86,7 +86,8 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
     coded = {}
     for column in ("answer", "truth"):
         coded[column] = values.get_indexer(responses[column].cat.categories)[codes(responses[column])]
-        if (wrong := unlisted(item, coded[column])).any():
+        wrong = unlisted(item, coded[column])
+        if wrong.any():
             first = wrong.argmax()
             cause = rows.not_an_option(responses[column].iloc[first], item[first])
             raise fault(responses, first, f"the {column} {cause}")
@@ -104,11 +105,11 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
         item_of = np.zeros(by_value.shape[0], dtype=int)
         item_of[prediction[prediction >= 0]] = item[prediction >= 0]
         owner = by_value.tocoo().row
-        if (wrong := unlisted(item_of[owner], by_value.indices)).any():
+        wrong = unlisted(item_of[owner], by_value.indices)
+        if wrong.any():
             row, value = owner[wrong.argmax()], values[by_value.indices[wrong.argmax()]]
-            place = (predictions.rows["prediction"] == used[model][row]) & (
-                predictions.rows["answer"] == value
-            )
+            is_of_prediction = predictions.rows["prediction"] == used[model][row]
+            place = is_of_prediction & (predictions.rows["answer"] == value)
             cause = f"the answer {rows.not_an_option(value, item_of[row])}"
             if not np.isnan(numbers(pd.DataFrame({"value": [value]}), "value", thousands=False)[0]):
                 cause += " If the options are the points of a scale, give the format rating."
@@ -147,12 +148,12 @@ def choice_group(rows: GroupRows) -> ChoiceGroup:
 
 
 def _with_another(options: tuple[int, ...], unseen: int) -> tuple[int, ...]:
-    """An item on which only one option was ever chosen had at least one more."""
+    """Return the options, with an unseen one added if there is only one, since a choice has at least two."""
     return options if len(options) > 1 else (*options, unseen)
 
 
 def _truth_notes(rows: pd.DataFrame) -> Iterable[str]:
-    """A truth that cannot be given as an answer makes everyone look wrong."""
+    """Yield a warning if a truth is never anyone's answer, which would make everyone look wrong."""
     truths = set(rows["truth"].unique()) - {""}
     never_given = sorted(truths - set(rows["answer"].unique()))
     if blank := next((truth for truth in never_given if truth.casefold() in SPELLINGS_OF_MISSING), None):
@@ -162,7 +163,7 @@ def _truth_notes(rows: pd.DataFrame) -> Iterable[str]:
 
 
 def _spelling_notes(values: pd.Index) -> Iterable[str]:
-    """Without listed options, a slip in spelling makes a new answer. It may be meant, so it only warns."""
+    """Yield a warning if two answers differ only in case or in how a number is written."""
     number = numbers(pd.DataFrame({"value": values}), "value", thousands=False)
     alike = defaultdict(list)
     for value, parsed in zip(values, number, strict=True):

@@ -1,10 +1,6 @@
-"""The measures of a question with options.
+"""The measures of a question with options, its answers item by item, and its tests of accuracy."""
 
-People's votes and models' probabilities, item by item.
-
-The analyses of being right or wrong: learning curves, and the tests of Nguyen and Gonzalez (2021).
-"""
-
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,9 +11,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from models_engine.scoring.inputs.factors import Factor
-from models_engine.scoring.measures import agreement as error_consistency
 from models_engine.scoring.measures import classical, votes
-from models_engine.scoring.measures.agreement import NO_PAIRS, alpha
+from models_engine.scoring.measures.agreement import NO_PAIRS, alpha, between_people, with_model
 from models_engine.scoring.measures.bootstrap import Sample, matrix
 from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome, difference
 from models_engine.scoring.measures.individuals import decile
@@ -39,8 +34,19 @@ from models_engine.scoring.scales.nominal.contest import Choices, calibrated_los
 from models_engine.scoring.scales.nominal.group import ChoiceGroup
 from models_engine.scoring.scales.scale import NO_TRUTH, AccuracyTests, GroupMeasures
 
+MAX_POINTS = 30
+# A block that is not named as training gets a learning curve only if it is long enough to show one.
+MIN_TRIALS = 10
+_TRAINING = re.compile("train|practi|learn", re.IGNORECASE)
+# The least gap from the line to the ceiling, in nats over all the answers, of which a share is reported.
+LEAST_WAY = 5
+NO_WAY = "people's answers do not surely differ from item to item, so the ceiling is no higher than the line"
+ONE_VALUE = "only one answer ever occurs, and no options are listed"
+
 
 class ChoiceItems:
+    """People's votes and the models' probabilities, item by item."""
+
     def __init__(self, group: ChoiceGroup, whole: Sample) -> None:
         self.group, self.raters = group, whole.raters
         self.people = votes.as_shares(votes.count_votes(whole, group.answer, len(group.values)))
@@ -81,13 +87,9 @@ def _row(weights: csr_array, index: int) -> np.ndarray:
     return np.bincount(weights.indices[stored], weights.data[stored], weights.shape[1])
 
 
-MAX_POINTS = 30
-# A block that is not named as training gets a curve only if it is long enough to show one.
-MIN_TRIALS = 10
-_TRAINING = re.compile("train|practi|learn", re.IGNORECASE)
-
-
 class ChoiceAccuracyTests(AccuracyTests):
+    """The analyses of being right or wrong: learning curves, and the tests of Nguyen and Gonzalez (2021)."""
+
     def __init__(
         self, group: ChoiceGroup, whole: Sample, expected: dict[str, np.ndarray], guessing: Collection[str]
     ) -> None:
@@ -95,23 +97,23 @@ class ChoiceAccuracyTests(AccuracyTests):
         self.group, self.whole, self.expected, self.guessing = group, whole, expected, guessing
 
     def learning_curve(self) -> LearningCurve | None:
-        """People's accuracy, and each model's expected accuracy on the trials yoked to them."""
+        """Return people's accuracy by trial, and each model's expected accuracy on the same trials."""
         group = self.group
         sample = self.whole.where(group.has_truth & (group.turn >= 0))
         trials = int(group.turn[sample.mask].max(initial=-1)) + 1
         if trials < (2 if _TRAINING.search(group.block) else MIN_TRIALS):
             return None
-        width = -(-trials // MAX_POINTS)
+        width = math.ceil(trials / MAX_POINTS)
         middles = [(start + 1 + min(start + width, trials)) / 2 for start in range(0, trials, width)]
 
         def curve(part: Sample, values: np.ndarray, exact: bool = False) -> list[Measure]:
             return _points(part, group.turn // width, len(middles), values, exact)
 
-        models = {
-            model: curve(predicted, expected, model in self.guessing)
-            for model, expected in self.expected.items()
-            if (predicted := sample.where(group.answered[model])).size
-        }
+        models = {}
+        for model, expected in self.expected.items():
+            predicted = sample.where(group.answered[model])
+            if predicted.size:
+                models[model] = curve(predicted, expected, model in self.guessing)
         return LearningCurve(trials=middles, humans=curve(sample, group.correct), models=models)
 
     def between_levels(self, factor: Factor) -> tuple[Anova | None, list[PairedT]]:
@@ -120,22 +122,20 @@ class ChoiceAccuracyTests(AccuracyTests):
             return None, []
         shape = judged.people, len(factor.levels)
         cell, size = judged.person * shape[1] + factor.level[judged.mask], shape[0] * shape[1]
-        right, answered = (
-            np.bincount(cell, self.group.correct[judged.mask], size),
-            np.bincount(cell, None, size),
-        )
+        right = np.bincount(cell, self.group.correct[judged.mask], size)
+        answered = np.bincount(cell, None, size)
         with np.errstate(invalid="ignore"):
             accuracy = (right / answered).reshape(shape)
         return classical.repeated_measures_anova(accuracy), classical.paired_t_tests(accuracy, factor.levels)
 
     def signed_ranks(self, sample: Sample) -> dict[str, Test]:
-        """Each participant's accuracy against the expected accuracy of the predictions yoked to them."""
-        group = self.group
-        return {
-            model: classical.signed_rank(judged.person_means(group.correct - expected))
-            for model, expected in self.expected.items()
-            if (judged := sample.where(group.has_truth & group.answered[model])).size
-        }
+        """Return Wilcoxon's test of each person's accuracy against each model's expected accuracy for them."""
+        group, tests = self.group, {}
+        for model, expected in self.expected.items():
+            judged = sample.where(group.has_truth & group.answered[model])
+            if judged.size:
+                tests[model] = classical.signed_rank(judged.person_means(group.correct - expected))
+        return tests
 
     def with_questionnaires(self, scores: dict[str, pd.Series]) -> list[Correlation]:
         judged = self.whole.where(self.group.has_truth)
@@ -151,7 +151,7 @@ class ChoiceAccuracyTests(AccuracyTests):
 
 
 def _points(sample: Sample, point: np.ndarray, points: int, values: np.ndarray, exact: bool) -> list[Measure]:
-    """Participants alone are resampled: the curve describes the trials in the orders in which they came."""
+    """Return the points of a learning curve. Only participants are resampled, so it describes these trials."""
     point, shape = point[sample.mask], (points, sample.people)
     totals = matrix(values[sample.mask], point, sample.person, shape)
     seen = matrix(np.ones(sample.size), point, sample.person, shape)
@@ -168,12 +168,6 @@ def _points(sample: Sample, point: np.ndarray, points: int, values: np.ndarray, 
         counts = Counts(participants=people, items=items, responses=int(here.sum()))
         found.append(Estimate(float(row[0]), row[1:], counts, SHARE, exact=exact, items_fixed=True).measure())
     return found
-
-
-NO_WAY = "people's answers do not surely differ from item to item, so the ceiling is no higher than the line"
-# In nats, over all the answers.
-LEAST_WAY = 5
-ONE_VALUE = "only one answer ever occurs, and no options are listed"
 
 
 @dataclass(frozen=True)
@@ -244,7 +238,9 @@ class ChoiceMeasures(GroupMeasures):
         return [items.answers(item) for item in shown_items(self.whole.items, items.gaps.get(closest or ""))]
 
     def chance(self, sample: Sample) -> dict[str, Outcome]:
-        """What guessing scores. It is uncertain only where items differ in their number of options."""
+        """Return the scores of an even guess. They are uncertain only if items differ in their number of
+        options.
+        """
         options = self.group.option_count
         if options.max() < 2:
             return {}
@@ -259,7 +255,8 @@ class ChoiceMeasures(GroupMeasures):
             "log_loss": mean(sample, np.log(options), (0.0, float(np.log(options.max())))),
         }
         levels[self.ranked_by] = levels["log_loss"]
-        if (judged := sample.where(self.group.has_truth)).size:
+        judged = sample.where(self.group.has_truth)
+        if judged.size:
             levels["accuracy"] = mean(judged, 1 / options)
         return levels
 
@@ -291,7 +288,7 @@ class ChoiceMeasures(GroupMeasures):
             return found | dict.fromkeys(keys, NO_TRUTH)
         outcomes: list[Outcome | Measure] = [
             *decile(judged, correct, 0.9, SHARE),
-            error_consistency.between_people(judged, correct),
+            between_people(judged, correct),
         ]
         return found | dict(zip(keys, outcomes, strict=True))
 
@@ -314,16 +311,15 @@ class ChoiceMeasures(GroupMeasures):
             return found
 
         if judged.size:
-            found["error_consistency"] = error_consistency.with_model(
-                judged, group.correct, scores.truth_credit, exact=exact
-            )
+            found["error_consistency"] = with_model(judged, group.correct, scores.truth_credit, exact=exact)
             calibrated = judged.estimate(judged.mean_over_responses(self._calibrated_accuracy(model)))
             found["accuracy_less_people"] = calibrated - self._yardstick("accuracy", judged)
             majority = self._yardstick("majority_accuracy", judged)
             found["accuracy_less_majority"] = difference(found["accuracy"], majority)
         found[self.ranked_by] = self.score(model, sample)
         found["log_loss"] = ONE_VALUE
-        if (options := group.option_count[sample.mask].max()) > 1:
+        options = group.option_count[sample.mask].max()
+        if options > 1:
             bounds = (0.0, float(np.log(options / MIN_LAPSE)))
             found["log_loss"] = sample.estimate(
                 sample.mean_over_responses(scores.log_loss), bounds, exact=exact
@@ -331,7 +327,8 @@ class ChoiceMeasures(GroupMeasures):
         divergence = sample.mean_over_items(self._divergence(sample, model))
         found["js_divergence"] = sample.estimate(divergence, of_items=True)
         found["agreement_less_ceiling"] = found["share_of_ceiling"] = NO_PAIRS
-        if (paired := sample.with_two_raters()).size:
+        paired = sample.with_two_raters()
+        if paired.size:
             agreement = found["agreement"]
             if paired is not sample:
                 agreement = paired.estimate(paired.mean_over_responses(scores.answer_credit))
@@ -340,7 +337,7 @@ class ChoiceMeasures(GroupMeasures):
         return found
 
     def _share_of_ceiling(self, sample: Sample, model: str) -> Outcome:
-        """(line - model) / (line - ceiling), in log loss."""
+        """Return (line - model) / (line - ceiling), in log loss."""
         if sample.raters.max() < 2 or self.choices.options.max() < 2:
             return NO_PAIRS if sample.raters.max() < 2 else ONE_VALUE
         rates = self.choices.base_rates(sample)
@@ -356,7 +353,7 @@ class ChoiceMeasures(GroupMeasures):
         return jackknife_mean(sample, share + (covered - share * way) / whole_way.value, exact=exact)
 
     def _yardstick(self, key: str, sample: Sample) -> Estimate:
-        """One of people's figures. It is kept, since every model is set against it."""
+        """Return the measure of people that `key` names. It is cached, since every model is set against it."""
         if (key, sample.key) not in self._of_people:
             group = self.group
             if key == "majority_accuracy":
@@ -369,7 +366,7 @@ class ChoiceMeasures(GroupMeasures):
         return self._of_people[key, sample.key]
 
     def _calibrated_accuracy(self, model: str) -> np.ndarray:
-        """[n] the truth's probability, under the temperature and the lapse that the other folds gave."""
+        """Return each response's probability of the truth, under the calibration from the other folds."""
         fit, answered = self.choices.calibrated(model), self.answered[model]
         calibrator, cell = self._cells(model, np.maximum(self.group.truth, 0))
         sample = self.whole.where(answered)
@@ -378,7 +375,7 @@ class ChoiceMeasures(GroupMeasures):
         )
 
     def _cells(self, model: str, option: np.ndarray) -> tuple[Calibrator, np.ndarray]:
-        """A calibrator with a cell for each prediction and option that meet, and each response's cell."""
+        """Return a calibrator with a cell for each prediction and option that meet, and each response's cell."""
         group, choices, mask = self.group, self.group.models[model], self.answered[model]
         pairs = choices.prediction[mask] * len(group.values) + option[mask]
         distinct, first, place = np.unique(pairs, return_index=True, return_inverse=True)
@@ -391,15 +388,18 @@ class ChoiceMeasures(GroupMeasures):
         return votes.count_votes(sample, self.group.answer, len(self.group.values))
 
     def _credits(self, sample: Sample, with_own_vote: bool) -> np.ndarray:
-        """Each response's credit, found once: recounted in a resample, people would agree with their copies."""
+        """Return each response's credit in people's votes.
+
+        It is found once, since people would agree with their own copies if it were recounted in a resample.
+        """
         rule = votes.credit if with_own_vote else votes.credit_without_own
         return sample.spread(rule(self._votes(sample))[sample.item, self.group.answer[sample.mask]])
 
     def _divergence(self, sample: Sample, model: str) -> np.ndarray:
-        """Each response's divergence, plus its vote's pull on the item's; an item's pulls sum to 0.
+        """Return each response's divergence, plus its vote's pull on the item's. An item's pulls sum to 0.
 
-        So resampling people moves the vote shares too, to first order. Counted afresh, duplicated votes
-        would inflate the divergence.
+        So resampling people moves the vote shares too, to first order. Counted afresh, duplicated votes would
+        inflate the divergence.
         """
         choices = self.group.models[model]
         # One prediction may stand beside an item in each of its conditions.
