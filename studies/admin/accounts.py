@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -6,7 +5,7 @@ from django.contrib.auth import admin
 from django.http import HttpRequest, HttpResponse
 
 from studies.access import issue_token
-from studies.admin.owned import GET, AssetAdmin, Route, admin_url, posted, render_page, researcher
+from studies.admin.owned import GET, AssetAdmin, admin_url, form_page, posted, render_page, researcher
 from studies.models import ApiToken, User
 
 
@@ -24,31 +23,20 @@ class TokenForm(forms.Form):
     name = ApiToken._meta.get_field("name").formfield()
 
 
+def token_page(request: HttpRequest, token: ApiToken, secret: str = "") -> HttpResponse:
+    shown = {"token": token, "secret": secret, "revoke_url": admin_url(token, "delete")}
+    return render_page(request, "api_token", token.name, ApiToken, intro=INTRO, **shown)
+
+
 class ApiTokenAdmin(AssetAdmin):
     list_display = ("name", "owner", "created_at", "last_used_at")
     list_select_related = ("owner",)
-
-    def pages(self) -> Iterable[Route]:
-        return (("change", "", token_page, GET),)
+    pages = (("change", "", token_page, GET),)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         form = TokenForm(*posted(request))
-        if form.is_valid():
+
+        def create() -> HttpResponse:
             return token_page(request, *issue_token(researcher(request), form.cleaned_data["name"]))
-        return render_page(
-            request, "form_page", "New API token", ApiToken, form=form, intro=INTRO, verb="Create"
-        )
 
-
-def token_page(request: HttpRequest, token: ApiToken, secret: str = "") -> HttpResponse:
-    revoke_url = admin_url(token, "delete")
-    return render_page(
-        request,
-        "api_token",
-        token.name,
-        ApiToken,
-        token=token,
-        secret=secret,
-        intro=INTRO,
-        revoke_url=revoke_url,
-    )
+        return form_page(request, form, create, "New API token", ApiToken, intro=INTRO, verb="Create")

@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -18,7 +17,6 @@ from studies.admin.downloads import (
 from studies.admin.owned import (
     GET,
     POST,
-    Route,
     StartedAdmin,
     admin_url,
     form_page,
@@ -96,32 +94,6 @@ class ComparisonForm(forms.Form):
         return start_comparison(owner, TableFile(*read_upload(given["responses"])), predictions, settings)
 
 
-class ComparisonAdmin(StartedAdmin):
-    list_display = ("responses_name", "predictions_name", "status", "created_at")
-
-    def pages(self) -> Iterable[Route]:
-        return (
-            ("change", "", comparison_page, GET),
-            ("report_file", "report/<str:name>", report_file, GET),
-            ("score_again", "score-again/", score_again, POST),
-        )
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).defer("responses", "predictions", "document")
-
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        form = ComparisonForm(*posted(request))
-        return form_page(
-            request,
-            form,
-            lambda: form.start(researcher(request)),
-            title="Compare people and models",
-            trail=Comparison,
-            intro="The agreement report, for data that you collected elsewhere.",
-            verb="Compare",
-        )
-
-
 def comparison_page(request: HttpRequest, comparison: Comparison) -> HttpResponse:
     def file_url(name: str) -> str:
         return admin_url(comparison, "report_file", name)
@@ -152,3 +124,27 @@ def report_file(request: HttpRequest, comparison: Comparison, name: str) -> Http
     if not comparison.document:
         raise Http404
     return report_file_response(read_report(comparison.document), name, f"comparison-{comparison.pk}")
+
+
+class ComparisonAdmin(StartedAdmin):
+    list_display = ("responses_name", "predictions_name", "status", "created_at")
+    pages = (
+        ("change", "", comparison_page, GET),
+        ("report_file", "report/<str:name>", report_file, GET),
+        ("score_again", "score-again/", score_again, POST),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).defer("responses", "predictions", "document")
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        form = ComparisonForm(*posted(request))
+        return form_page(
+            request,
+            form,
+            lambda: form.start(researcher(request)),
+            "Compare people and models",
+            Comparison,
+            intro="The agreement report, for data that you collected elsewhere.",
+            verb="Compare",
+        )

@@ -1,7 +1,7 @@
 """What all the researcher's pages share: rows that have an owner, rights, and showing a form or a choice."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 from django import forms
@@ -76,7 +76,8 @@ def render_page(request: HttpRequest, template: str, title: str, trail: Any, **c
         crumbs.append((str(trail), admin_url(trail)))
     crumbs += context.pop("more_crumbs", ())
     context |= {**admin.site.each_context(request), "title": title, "crumbs": crumbs}
-    context["tabs"] = _tabs(trail, request.path) if isinstance(trail, Study) else ()
+    if isinstance(trail, Study):
+        context |= {"study": trail, "tabs": _tabs(trail, request.path)}
     return TemplateResponse(request, f"admin/{template}.html", context)
 
 
@@ -91,21 +92,24 @@ def form_page(
     request: HttpRequest,
     form: forms.BaseForm,
     act: Callable[[], Any],
-    *,
     title: str,
     trail: Any,
+    *,
     template: str = "form_page",
     **text: Any,
 ) -> HttpResponse:
     """Show the form until `act` accepts it, then go to the row or URL that `act` returns, or to `trail`.
 
-    Whenever the form is shown again, it holds all that was entered, files too.
+    If `act` returns a response, such as a download, that is sent instead. Whenever the form is shown again, it
+    holds all that was entered, files too.
     """
     with_typed_numbers(form)
     if request.method == "POST" and form.is_valid():
         try:
             target = act() or trail
             drop_kept_files(request)
+            if isinstance(target, HttpResponseBase):
+                return cast(HttpResponse, target)
             if isinstance(target, str):
                 return redirect(target)
             return redirect(list_url(target) if isinstance(target, type) else admin_url(target))
@@ -147,9 +151,7 @@ class OwnedAdmin(admin.ModelAdmin):
     show_facets = admin.ShowFacets.NEVER
     lookups: tuple[str, ...] = ()
     """The filters that a list takes."""
-
-    def pages(self) -> Iterable[Route]:
-        return ()
+    pages: tuple[Route, ...] = ()
 
     def get_urls(self) -> list[URLPattern]:
         added = [
@@ -158,7 +160,7 @@ class OwnedAdmin(admin.ModelAdmin):
                 self.admin_site.admin_view(require_http_methods(methods)(self._for_row(view, methods))),
                 name=f"studies_{self.opts.model_name}_{name}",
             )
-            for name, route, view, methods in self.pages()
+            for name, route, view, methods in self.pages
         ]
         # The unnamed one redirects any other path to a form that these rows do not have.
         names = {None, *(pattern.name for pattern in added)}

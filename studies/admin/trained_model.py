@@ -1,6 +1,5 @@
 import shutil
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -14,7 +13,6 @@ from models_engine.networks import NEURAL_MISSING, neural_installed
 from models_engine.networks.model_cards import Card, read_card
 from studies.admin.owned import (
     GET,
-    Route,
     StartedAdmin,
     choice_page,
     chosen,
@@ -44,12 +42,25 @@ class TrainingForm(ParameterForm):
         raise NotImplementedError
 
 
+def card_page(request: HttpRequest, model: TrainedModel) -> HttpResponse:
+    tables = Card.read(model.card).tables() if model.card else []
+    return render_page(request, "trained_model", str(model), model, model=model, tables=tables)
+
+
+def download(request: HttpRequest, model: TrainedModel) -> FileResponse:
+    if not model.folder:
+        raise InputError("This model has not been trained yet.")
+    read_card(model.path)
+    with tempfile.TemporaryDirectory() as scratch:
+        # The open file outlives its folder.
+        archive = Path(shutil.make_archive(f"{scratch}/model", "zip", model.path)).open("rb")  # noqa: SIM115
+    return FileResponse(archive, as_attachment=True, filename=f"{model.name}.zip")
+
+
 class TrainedModelAdmin(StartedAdmin):
     list_display = ("__str__", "kind", "status", "created_at")
     actions = None
-
-    def pages(self) -> Iterable[Route]:
-        return (("change", "", card_page, GET), ("download", "model.zip", download, GET))
+    pages = (("change", "", card_page, GET), ("download", "model.zip", download, GET))
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         if not neural_installed():
@@ -75,8 +86,8 @@ class TrainedModelAdmin(StartedAdmin):
             request,
             form,
             start,
-            title=f"Train a model of {kind}",
-            trail=TrainedModel,
+            f"Train a model of {kind}",
+            TrainedModel,
             intro=summaries[kind],
             verb="Train",
         )
@@ -84,18 +95,3 @@ class TrainedModelAdmin(StartedAdmin):
     def delete_model(self, request: HttpRequest, obj: TrainedModel) -> None:
         require_unused(obj, {obj.digest} - {""})
         delete_trained_model(obj)
-
-
-def card_page(request: HttpRequest, model: TrainedModel) -> HttpResponse:
-    tables = Card.read(model.card).tables() if model.card else []
-    return render_page(request, "trained_model", str(model), model, model=model, tables=tables)
-
-
-def download(request: HttpRequest, model: TrainedModel) -> FileResponse:
-    if not model.folder:
-        raise InputError("This model has not been trained yet.")
-    read_card(model.path)
-    with tempfile.TemporaryDirectory() as scratch:
-        # The open file outlives its folder.
-        archive = Path(shutil.make_archive(f"{scratch}/model", "zip", model.path)).open("rb")  # noqa: SIM115
-    return FileResponse(archive, as_attachment=True, filename=f"{model.name}.zip")

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -12,7 +12,6 @@ from studies.admin.owned import (
     GET,
     OwnedAdmin,
     Page,
-    Route,
     admin_url,
     form_page,
     posted,
@@ -80,55 +79,6 @@ class ReviewFilter(admin.SimpleListFilter):
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=500, help_text="Kept in the visit’s log, with your name.")
-
-
-class VisitAdmin(OwnedAdmin):
-    list_display = (
-        *("pseudonym", "study", "pool", "condition", "outcome", "progress"),
-        *("flags", "own_code", "started_at"),
-    )
-    list_filter = (
-        PoolFilter,
-        StudyFilter,
-        "outcome",
-        "excluded",
-        ReviewFilter,
-    )
-    list_select_related = ("study", "version")
-    search_fields = ("pseudonym", "completion_code")
-    search_help_text = "By participant or completion code."
-    ordering = ("-pk",)
-    lookups = ("study__id__exact", "outcome__exact", "excluded__exact", "pool", "review")
-
-    def pages(self) -> Iterable[Route]:
-        return (
-            ("change", "", visit_page, GET),
-            ("exclude", "exclude/", _decision("Exclude", EXCLUSION, set_excluded, True), FORM),
-            ("include", "include/", _decision("Include", EXCLUSION, set_excluded, False), FORM),
-            ("withhold", "withhold/", _decision("Withhold pay", WITHHOLDING, set_pay_withheld, True), FORM),
-            ("restore", "restore/", _decision("Restore pay", WITHHOLDING, set_pay_withheld, False), FORM),
-            ("erase", "erase/", erasure_page, FORM),
-        )
-
-    def visible_to(self, user: User) -> Q:
-        return Q(study__in=visible_studies(user))
-
-    def right_to(self, row: Visit, user: User) -> Right:
-        return right_to(row.study, user)
-
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet, search_term: str
-    ) -> tuple[QuerySet, bool]:
-        """Search by participant or own code. A study's shared code is left out, or it could be guessed by letter."""
-        term = search_term.strip().replace("\0", "")
-        own_code = Q(has_own_code=True, completion_code__icontains=term)
-        return queryset.filter(Q(pseudonym__icontains=term) | own_code), False
-
-    def progress(self, visit: Visit) -> str:
-        return f"{visit.steps_done} of {len(visit.plan)}"
-
-    def flags(self, visit: Visit) -> str:
-        return ", ".join([*_standing(visit), *_flags(visit)])
 
 
 def visit_page(request: HttpRequest, visit: Visit) -> HttpResponse:
@@ -210,7 +160,7 @@ def erasure_page(request: HttpRequest, visit: Visit) -> HttpResponse:
         for kind in PaymentKind:
             if amount := totals_owed(each.study, kind, only=each)[1]:
                 intro += f" In {each.study} they are still owed {amount} {each.study.currency} ({kind})."
-    return form_page(request, form, act, title=f"Erase {visit}?", trail=visit, intro=intro, verb="Erase")
+    return form_page(request, form, act, f"Erase {visit}?", visit, intro=intro, verb="Erase")
 
 
 def _decision(verb: str, intro: str, decide: Callable[..., None], value: bool) -> Page:
@@ -220,8 +170,8 @@ def _decision(verb: str, intro: str, decide: Callable[..., None], value: bool) -
             request,
             form,
             lambda: decide(visit, value, by=researcher(request), reason=form.cleaned_data["reason"]),
-            title=f"{verb}: {visit}",
-            trail=visit,
+            f"{verb}: {visit}",
+            visit,
             intro=intro,
             verb=verb,
         )
@@ -241,3 +191,50 @@ def _standing(visit: Visit) -> list[str]:
         "place freed": visit.place_freed,
     }
     return [mark for mark, applies in marks.items() if applies]
+
+
+class VisitAdmin(OwnedAdmin):
+    list_display = (
+        *("pseudonym", "study", "pool", "condition", "outcome", "progress"),
+        *("flags", "own_code", "started_at"),
+    )
+    list_filter = (
+        PoolFilter,
+        StudyFilter,
+        "outcome",
+        "excluded",
+        ReviewFilter,
+    )
+    list_select_related = ("study", "version")
+    search_fields = ("pseudonym", "completion_code")
+    search_help_text = "By participant or completion code."
+    ordering = ("-pk",)
+    lookups = ("study__id__exact", "outcome__exact", "excluded__exact", "pool", "review")
+    pages = (
+        ("change", "", visit_page, GET),
+        ("exclude", "exclude/", _decision("Exclude", EXCLUSION, set_excluded, True), FORM),
+        ("include", "include/", _decision("Include", EXCLUSION, set_excluded, False), FORM),
+        ("withhold", "withhold/", _decision("Withhold pay", WITHHOLDING, set_pay_withheld, True), FORM),
+        ("restore", "restore/", _decision("Restore pay", WITHHOLDING, set_pay_withheld, False), FORM),
+        ("erase", "erase/", erasure_page, FORM),
+    )
+
+    def visible_to(self, user: User) -> Q:
+        return Q(study__in=visible_studies(user))
+
+    def right_to(self, row: Visit, user: User) -> Right:
+        return right_to(row.study, user)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet, search_term: str
+    ) -> tuple[QuerySet, bool]:
+        """Search by participant or own code. A study's shared code is left out, or it could be guessed by letter."""
+        term = search_term.strip().replace("\0", "")
+        own_code = Q(has_own_code=True, completion_code__icontains=term)
+        return queryset.filter(Q(pseudonym__icontains=term) | own_code), False
+
+    def progress(self, visit: Visit) -> str:
+        return f"{visit.steps_done} of {len(visit.plan)}"
+
+    def flags(self, visit: Visit) -> str:
+        return ", ".join([*_standing(visit), *_flags(visit)])

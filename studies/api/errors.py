@@ -1,8 +1,7 @@
 """Every refusal has one shape: {"code": ..., "detail": ...}."""
 
 import logging
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from django.db import InterfaceError, OperationalError
 from rest_framework.exceptions import APIException, ValidationError
@@ -29,7 +28,6 @@ STATUSES = {
     "ineligible": 403,
     "unsuitable_device": 403,
     "study_full": 403,
-    "no_such_media": 404,
     "no_such_study": 404,
     "no_such_table": 404,
     "not_ready": 409,
@@ -51,7 +49,10 @@ def as_response(error: Exception, context: Any) -> Response | None:
         logger.error("The database failed: %s", error)
         return _refusal("unavailable", "The database cannot be used just now. Send this again.", 503)
     if isinstance(error, ValidationError):
-        return _refusal("invalid_request", " ".join(_findings(error.detail, "")), 400)
+        # Only a query's flags go through a serializer, so the detail is a flat list for each.
+        by_flag = cast(dict[str, list[str]], error.detail)
+        findings = (f"{flag}: {finding}" for flag, own in by_flag.items() for finding in own)
+        return _refusal("invalid_request", " ".join(findings), 400)
     if isinstance(error, APIException):
         return _refusal(error.default_code, str(error.detail), error.status_code)
     return None
@@ -60,17 +61,6 @@ def as_response(error: Exception, context: Any) -> Response | None:
 def _refusal(code: str, detail: str, status: int) -> Response:
     headers = {"WWW-Authenticate": "Bearer" if code == "bad_token" else "Visit"} if status == 401 else None
     return Response({"code": code, "detail": detail}, status=status, headers=headers)
-
-
-def _findings(detail: Any, field: str) -> Iterator[str]:
-    if isinstance(detail, dict):
-        for name, inner in detail.items():
-            yield from _findings(inner, field if name == "non_field_errors" else str(name))
-    elif isinstance(detail, list):
-        for inner in detail:
-            yield from _findings(inner, field)
-    else:
-        yield f"{field}: {detail}" if field else str(detail)
 
 
 class AnyAccept(BaseContentNegotiation):

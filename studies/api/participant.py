@@ -92,10 +92,7 @@ class Events(ParticipantView):
 @require_safe
 @cache_control(private=True, max_age=3600)
 def picture(request: HttpRequest, key: str, name: str) -> HttpResponse:
-    try:
-        visit, position = visit_for_media_key(key)
-    except RefusalError as error:
-        raise Http404 from error
+    visit, position = visit_for_media_key(key)
     if name not in pictures_in(visit.step_at(position)[1].text):
         raise Http404
     found = get_object_or_404(Picture, study_id=visit.study_id, hash=name)
@@ -105,10 +102,7 @@ def picture(request: HttpRequest, key: str, name: str) -> HttpResponse:
 @require_safe
 @cache_control(private=True, max_age=3600)
 def stimulus_file(request: HttpRequest, key: str, name: str) -> HttpResponseBase:
-    try:
-        visit, position = visit_for_media_key(key)
-    except RefusalError as error:
-        raise Http404 from error
+    visit, position = visit_for_media_key(key)
     found = media_file(visit.study.owner_id, visit.step_at(position)[1], name)
     if found is None or (position > visit.steps_done and visit.outcome != Outcome.UNDER_WAY):
         raise Http404

@@ -5,7 +5,7 @@ of introducing the task is a level of a factor, and the report scores an item ap
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from models_engine.questions import Question, fingerprint
@@ -44,6 +44,10 @@ class Truths:
         """Return the right answer to one of the step's questions, or "" if it has none."""
         truth = step.truths.get(step.questions[slot].name, "")
         return self._latest.get(step.item_ids[slot], truth) if block.role in AMENDABLE else truth
+
+
+def published_steps(study: Study) -> Iterator[Step]:
+    return (step for version in study.published_versions() for _, step in version.design.steps())
 
 
 def truths_of(study: Study) -> Truths:

@@ -184,7 +184,7 @@ _MODEL_FILE = rf"models/{_HASH}/(\w[\w.-]*/)?\w[\w.-]*\.(json|safetensors|txt|mo
 LARGEST = {
     re.escape(MANIFEST): 20 * 2**20,
     re.escape(DESIGN): 50 * 2**20,
-    "pictures/[0-9a-f]{16}": markdown.MAX_BYTES,
+    "pictures/[0-9a-f]{16}": markdown.MAX_PICTURE_BYTES,
     f"(missions|tables)/{_HASH}": MAX_BYTES,
     f"(recordings|files)/{_HASH}": media.MAX_RECORDING_BYTES,
     _MODEL_FILE: 8 * 2**30,

@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from models_engine.pictures import encoding_of, open_picture
 from studies.models import Picture, Study
 
-MAX_BYTES = 10 * 2**20
+MAX_PICTURE_BYTES = 10 * 2**20
 MEDIA_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "gif": "image/gif", "webp": "image/webp"}
 _PICTURE = re.compile(r"picture:([0-9a-f]{16})")
 # Text cannot spell this, since its quotation marks are escaped.
@@ -31,7 +31,7 @@ def hash_of(data: bytes) -> str:
 
 def media_type_of(data: bytes, name: str) -> str:
     """Return the picture's media type, or raise InputError if it may not be shown."""
-    with open_picture(data, name, MAX_BYTES) as picture:
+    with open_picture(data, name, MAX_PICTURE_BYTES) as picture:
         picture.load()
         return MEDIA_TYPES[encoding_of(picture)]
 

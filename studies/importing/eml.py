@@ -18,7 +18,7 @@ from models_engine.errors import InputError
 from models_engine.progress import Progress
 from models_engine.questions import Question, Value
 from models_engine.questions.typed import typed_question
-from studies.design import markdown as pictures
+from studies.design.markdown import MAX_PICTURE_BYTES, media_type_of
 from studies.design.parts import changed, free_key, key_from, with_question
 from studies.design.problems import Problems, first_few
 from studies.document import Block, Design, Role, Step
@@ -121,7 +121,7 @@ class Text:
         for tag in page.find_all(["icon", "img"]):
             name = self.file(tag.get_text().strip() if tag.name == "icon" else str(tag.get("src", "")))
             if name:
-                data = self.materials.folder.read(name, pictures.MAX_BYTES)
+                data = self.materials.folder.read(name, MAX_PICTURE_BYTES)
                 source = self.materials.picture(_as_icon(data, name) if tag.name == "icon" else data, name)
                 tag.replace_with(page.new_tag("img", src=source, alt=str(tag.get("alt", ""))))
             else:
@@ -162,7 +162,7 @@ class Text:
 
 
 def _as_icon(data: bytes, name: str) -> bytes:
-    pictures.media_type_of(data, name)
+    media_type_of(data, name)
     with Image.open(io.BytesIO(data)) as picture:
         icon, out = picture.convert("RGBA"), io.BytesIO()
     icon.thumbnail((4 * ICON_PX, ICON_PX))

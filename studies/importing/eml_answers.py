@@ -63,7 +63,7 @@ def are_shares(lists: Lists, key: str) -> bool:
 
 def eml_answers(lists: Lists, design: Design, problems: Problems) -> Answers | None:
     """Return the lists as answers of nobody in particular, or None if no list fits a question."""
-    steps = {step.name: step for block, step in design.steps() if block.role is Role.TASK}
+    steps = {step.name: step for _, step in design.steps(Role.TASK)}
     filed, notes = _under_their_screens(lists, design)
     unread = {(trial, tag) for trial, tags in filed.items() for tag in tags}
     given: list[tuple[Step, int, list[Any]]] = []

@@ -307,7 +307,7 @@ def _responses(visit: Visit, given: list[tuple[str, str]], slots: Slots) -> Iter
         )
 
 
-def take_in(study: Study, version: Version) -> None:
+def store_folder_tables(study: Study, version: Version) -> None:
     """Store the answers and predictions that came in the study's folder, once a version is published.
 
     Answers move on to each new version, unless someone has excluded, erased or replaced any by hand.

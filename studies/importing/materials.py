@@ -11,7 +11,7 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.questions import Stimulus
 from studies.catalog import domains
-from studies.design import markdown as pictures
+from studies.design.markdown import MAX_PICTURE_BYTES, hash_of, media_type_of
 from studies.design.parts import MAX_TEXT
 from studies.importing.files import Folder
 from studies.modelling.media import MAX_RECORDING_BYTES
@@ -109,16 +109,16 @@ class Materials:
                     f"the picture {typed[:100]} is elsewhere, and nothing is fetched. Copy it in"
                 )
             name = typed if typed in self.folder else unquote(typed)
-            kept = self.picture(self.folder.read(name, pictures.MAX_BYTES), name)
+            kept = self.picture(self.folder.read(name, MAX_PICTURE_BYTES), name)
             return f"{found['before']}{kept}{found['title'] or ''})"
 
         return _PICTURE.sub(renamed, text)
 
     def picture(self, data: bytes, name: str) -> str:
         """Check and keep a picture, and return the address by which Markdown shows it."""
-        digest = pictures.hash_of(data)
+        digest = hash_of(data)
         if digest not in self.pictures:
-            pictures.media_type_of(data, name)
+            media_type_of(data, name)
             self.pictures[digest] = data
         return f"picture:{digest}"
 

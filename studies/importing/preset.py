@@ -8,7 +8,7 @@ from studies.design.parts import changed
 from studies.design.presets import Preset
 from studies.design.presets.frame import CONSENT, FrameParameters, framed, pages, reworded
 from studies.document import MAX_STEPS, Design, Role, Step
-from studies.importing.imported_answers import take_in
+from studies.importing.imported_answers import store_folder_tables
 from studies.jobs import Progress
 from studies.modelling.media import kept_table
 from studies.modelling.parameter_choices import picks
@@ -85,4 +85,4 @@ def framed_task(task: Design, parameters: Parameters) -> Design:
     )
 
 
-FOLDER = Preset(SUMMARY, Parameters, build, uses_files=True, after_publishing=take_in)
+FOLDER = Preset(SUMMARY, Parameters, build, uses_files=True, after_publishing=store_folder_tables)

@@ -3,7 +3,7 @@
 import os
 import secrets
 import sys
-from argparse import SUPPRESS, BooleanOptionalAction
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
@@ -138,6 +138,11 @@ def _flag(field: FieldInfo) -> dict[str, Any]:
         choices = get_args(field.annotation)
         return described | {"choices": choices, "type": type(choices[0])}
     return described | {"metavar": "NAME" if field.annotation is str else "N"}
+
+
+def add_repeated(parser: ArgumentParser, flag: str, metavar: str, help_text: str) -> None:
+    """Add a flag that may be given several times, and whose values make a list."""
+    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=help_text)
 
 
 def add_pool(parser: CommandParser) -> None:

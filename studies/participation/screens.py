@@ -7,6 +7,7 @@ import hashlib
 from typing import Any
 
 from django.core import signing
+from django.http import Http404
 
 from models_engine.questions import Question
 from models_engine.questions.formats.options import Options
@@ -15,7 +16,6 @@ from studies.design.markdown import as_html
 from studies.document import QUIZ_TRIES, Role
 from studies.models import Outcome, Pool, Version, Visit
 from studies.models.visit import new_completion_code
-from studies.participation.requests import RefusalError
 
 POINTS = 10
 """The points that a right answer earns in feedback."""
@@ -126,16 +126,16 @@ def media_key(visit: Visit, position: int) -> str:
 
 
 def visit_for_media_key(key: str) -> tuple[Visit, int]:
-    """Return the key's visit and position. A step that the visit may not load yet is refused."""
+    """Return the key's visit and position. Raise Http404 for a step that the visit may not load yet."""
     try:
         pseudonym, position = signing.Signer(salt=_MEDIA_SALT, sep=".").unsign(key).split("-")
         visit = Visit.objects.select_related("version").get(pseudonym=pseudonym, withdrawn_at=None)
     except (signing.BadSignature, Visit.DoesNotExist) as error:
-        raise RefusalError("no_such_media", "There is nothing at this address.") from error
+        raise Http404 from error
     reached = min(visit.steps_done + 1, len(visit.plan))
     last_allowed = reached + 1 if may_load_ahead(visit, reached) else reached
     if not 1 <= int(position) <= last_allowed:
-        raise RefusalError("no_such_media", "There is nothing at this address.")
+        raise Http404
     return visit, int(position)
 
 

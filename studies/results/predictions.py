@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import chain
 
 from models_engine.questions.formats.options import Options
+from studies.design.across_versions import published_steps
 from studies.modelling.predictions import stored_predictions
 from studies.models import Run, Script
 from studies.results import fitting
@@ -45,10 +46,7 @@ def predictions_table(cohort: Cohort) -> Table:
     fit = fitting.stored_fit(cohort)
     rows = chain(yoked, held_out_rows(fit) if fit and fitting.is_current(fit) else ())
     names = {
-        item: step.item_name(question)
-        for version in cohort.study.published_versions()
-        for _, step in version.design.steps()
-        for item, question in step.items()
+        item: step.item_name(asked) for step in published_steps(cohort.study) for item, asked in step.items()
     }
     families = fitted_families(fit) if fit else {}
     return Table(

@@ -9,7 +9,7 @@ from typing import Any
 from models_engine.questions import Question
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
-from studies.design.across_versions import introductions_of, is_correct, truths_of
+from studies.design.across_versions import introductions_of, is_correct, published_steps, truths_of
 from studies.document import Block, Step
 from studies.models import Study, Visit
 from studies.participation.screens import option_order
@@ -35,11 +35,10 @@ class ItemCells:
 
     def __init__(self, study: Study) -> None:
         self._truths = truths_of(study)
-        steps = (step for version in study.published_versions() for _, step in version.design.steps())
         reserved = (*RESPONSE_COLUMNS, *ITEM_COLUMNS, "source", "model", "probability")
         self.factors = {
             f"factor_{name}" if name in reserved or name.startswith("factor_") else name: name
-            for name in sorted({name for step in steps for name in step.factors})
+            for name in sorted({name for step in published_steps(study) for name in step.factors})
         }
         """Each factor's name, by its column."""
 

@@ -138,7 +138,7 @@ def rows(study, owner, tmp_path):
 
 def requests_for(rows):
     for row, parts in rows.items():
-        for name, _, _, methods in OWNED[type(row)].pages():
+        for name, _, _, methods in OWNED[type(row)].pages:
             for method in set(methods) - {"HEAD"}:
                 yield row, name, method, admin_url(row, name, *parts.get(name, ()))
 

@@ -152,7 +152,7 @@ def editor_form(
         return url_of(study, then(draft_of(study)))
 
     context = {"verb": "Save", "more_crumbs": crumbs_to(study, design, address[:2]), **context}
-    return form_page(request, form, save, title=title, trail=study, **context)
+    return form_page(request, form, save, title, study, **context)
 
 
 def _offered_again(

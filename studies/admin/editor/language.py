@@ -93,7 +93,7 @@ def choose(request: HttpRequest, study: Study) -> HttpResponse:
         "The player’s own words, its numbers and the writing direction follow this, at once. The shipped phrases are "
         "model-translated, and no native speaker has checked them: have one read them before you recruit."
     )
-    return form_page(request, form, save, title="Language", trail=study, intro=intro, verb="Save")
+    return form_page(request, form, save, "Language", study, intro=intro, verb="Save")
 
 
 def phrases(request: HttpRequest, study: Study) -> HttpResponse:
@@ -106,7 +106,7 @@ def phrases(request: HttpRequest, study: Study) -> HttpResponse:
 
     intro = "These apply at once. Keep each word in {braces}. An empty phrase goes back to the shipped one."
     title = f"The player’s phrases in {language_name(study.language)}"
-    return form_page(request, form, save, title=title, trail=study, intro=intro, verb="Save")
+    return form_page(request, form, save, title, study, intro=intro, verb="Save")
 
 
 @needs(Right.EDIT)
@@ -126,6 +126,4 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "design")
 
     intro = "Items keep their names, and options their values. Undo, on the Design tab, takes the draft’s text back."
-    return form_page(
-        request, form, save, title="Upload a translation", trail=study, intro=intro, verb="Upload"
-    )
+    return form_page(request, form, save, "Upload a translation", study, intro=intro, verb="Upload")

@@ -103,7 +103,7 @@ class StepForm(forms.Form):
         if fields["text"] == step.text.strip():
             fields["text"] = step.text
         if file := self.cleaned_data["picture"]:
-            stored = markdown.add_picture(study, file.read(markdown.MAX_BYTES + 1), file.name)
+            stored = markdown.add_picture(study, file.read(markdown.MAX_PICTURE_BYTES + 1), file.name)
             words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
             fields["text"] = f"{fields['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
         key = self.cleaned_data["key"]
@@ -116,9 +116,7 @@ def thumbnail(step: Step) -> dict[str, Any]:
     """Return the template's context for drawing the whole stimulus, which only the researcher sees."""
     if not (step.stimulus and step.stimulus.has_thumbnail):
         return {}
-    return {
-        "thumbnail": json.dumps(step.stimulus.for_player()),
-    }
+    return {"thumbnail": json.dumps(step.stimulus.for_player())}
 
 
 def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpResponse:
@@ -134,7 +132,6 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
         shown.title,
         study,
         more_crumbs=crumbs_to(study, design, (block,)),
-        study=study,
         block_index=block,
         block_title=design.blocks[block].title,
         index=step,

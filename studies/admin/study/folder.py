@@ -100,9 +100,7 @@ def _folder_page(
 
 
 def _preview(contents: Contents, study: Study | None) -> dict[str, Any]:
-    steps = list(
-        {step.name: step for block, step in contents.task.steps() if block.role is Role.TASK}.values()
-    )
+    steps = list({step.name: step for _, step in contents.task.steps(Role.TASK)}.values())
     people = contents.answers.people if contents.answers else ()
     counts = {
         "Trials": len(steps),
@@ -150,4 +148,4 @@ def import_answers(request: HttpRequest, study: Study) -> HttpResponse:
     intro = "They get a report of their own, and this study’s people are drawn against them."
     if source := study.imported.get("source"):
         intro += f" They replace those from {source}."
-    return form_page(request, form, store, title="Import answers", trail=study, intro=intro, verb="Import")
+    return form_page(request, form, store, "Import answers", study, intro=intro, verb="Import")

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from django.contrib import admin
@@ -30,7 +30,8 @@ class StudyAdmin(OwnedAdmin):
     search_fields = ("slug",)
     ordering = ("-created_at",)
 
-    def pages(self) -> Iterable[Route]:
+    @cached_property
+    def pages(self) -> tuple[Route, ...]:  # type: ignore[override]
         return (
             ("change", "", overview.overview, GET),
             ("parameters", "parameters/", new.parameters, FORM),

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 
+from models_engine.progress import unwatched
 from studies.access import Right, editable_studies
 from studies.admin.downloads import attachment
 from studies.admin.owned import admin_url, choice_page, chosen, form_page, needs, posted, researcher
@@ -60,9 +61,7 @@ def new_from_preset(request: HttpRequest, preset: str) -> HttpResponse:
         return study
 
     summary = PRESETS[preset].summary
-    return form_page(
-        request, form, create, title=f"New {preset} study", trail=Study, intro=summary, verb="Create"
-    )
+    return form_page(request, form, create, f"New {preset} study", Study, intro=summary, verb="Create")
 
 
 def parameters(request: HttpRequest, study: Study) -> HttpResponse:
@@ -84,9 +83,7 @@ def parameters(request: HttpRequest, study: Study) -> HttpResponse:
         "This replaces the whole draft, with any edits that you made by hand; the design page can undo it. "
         "Participants see it once you publish it, and those under way keep their version."
     )
-    return form_page(
-        request, form, change, title="Preset parameters", trail=study, intro=intro, verb="Save the draft"
-    )
+    return form_page(request, form, change, "Preset parameters", study, intro=intro, verb="Save the draft")
 
 
 OTHER_STARTS = {
@@ -123,12 +120,10 @@ def new_study(request: HttpRequest) -> Any:
             return admin_url(blank_study(owner=user, **given), "design")
         if start == "a copy":
             return copy_study(owner=user, **given)
-        return import_study(
-            given["archive"], given["archive"].name, given["slug"], user, lambda done, total: None
-        )
+        return import_study(given["archive"], given["archive"].name, given["slug"], user, unwatched)
 
     title = f"New study from {start}"
-    return form_page(request, form, create, title=title, trail=Study, intro=starts[start], verb="Create")
+    return form_page(request, form, create, title, Study, intro=starts[start], verb="Create")
 
 
 @needs(Right.EDIT)

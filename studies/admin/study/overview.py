@@ -38,7 +38,6 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "study",
         study.slug,
         study,
-        study=study,
         status=status_of(study),
         design=load_design(content_id) if content_id else None,
         link=participant_link(request, study),
@@ -51,7 +50,6 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         simulated_count=pools.get(Pool.SIMULATED, 0),
         runs=_runs(study),
         jobs=jobs_to_show(study),
-        # As pairs, since a template would take `exports.items` for the table of that name.
         exports=EXPORTS.items(),
         **planning.context(study),
         **from_domains,
@@ -98,7 +96,6 @@ def live_page(request: HttpRequest, study: Study) -> HttpResponse:
         "monitor",
         "Monitor",
         study,
-        study=study,
         status=status_of(study),
         now=now,
         hourly_pay=now.median_minutes and float(study.base_pay) * 60 / now.median_minutes,
@@ -118,4 +115,4 @@ def find(request: HttpRequest, study: Study) -> HttpResponse:
             raise InputError("Nobody with that id has begun this study.")
         return admin_url(visit)
 
-    return form_page(request, form, look_up, title="Find a participant", trail=study, verb="Find")
+    return form_page(request, form, look_up, "Find a participant", study, verb="Find")

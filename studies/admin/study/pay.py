@@ -58,7 +58,6 @@ def ledger(request: HttpRequest, study: Study) -> HttpResponse:
         "pay",
         "Pay",
         study,
-        study=study,
         due=[(kind, *totals_owed(study, kind)) for kind in PaymentKind],
         batches=[
             (batch, there.get(batch.pk, ())) for batch in batches.select_related("made_by").order_by("-pk")
@@ -78,7 +77,7 @@ def rates(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "pay")
 
     intro = "These apply to everyone who is not in a batch yet. Tell participants about a bonus in your instructions."
-    return form_page(request, form, save, title="Rates of pay", trail=study, intro=intro, verb="Save")
+    return form_page(request, form, save, "Rates of pay", study, intro=intro, verb="Save")
 
 
 def new_batch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
@@ -102,7 +101,7 @@ def new_batch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
         "Its people would be paid twice. See on your platform who has been paid, and withhold their pay here first."
     )
     return form_page(
-        request, form, make, title=f"Make the {kind} batch?", trail=study, intro=intro, verb="Make the batch"
+        request, form, make, f"Make the {kind} batch?", study, intro=intro, verb="Make the batch"
     )
 
 
@@ -119,7 +118,7 @@ def void(request: HttpRequest, study: Study, batch_id: int) -> HttpResponse:
         intro += (
             f" {erased} of them can no longer be named, having been erased, and will leave the ledger unpaid."
         )
-    return form_page(request, form, act, title=f"Void {batch}?", trail=study, intro=intro, verb="Void")
+    return form_page(request, form, act, f"Void {batch}?", study, intro=intro, verb="Void")
 
 
 @needs(Right.EDIT)
@@ -150,9 +149,7 @@ def compare(request: HttpRequest, study: Study) -> HttpResponse:
     form = SubmissionsForm(request.POST, request.FILES) if request.method == "POST" else SubmissionsForm()
     if form.is_valid():
         try:
-            return render_page(
-                request, "settle", "Settle up", study, study=study, **_findings(request, study, form)
-            )
+            return render_page(request, "settle", "Settle up", study, **_findings(request, study, form))
         except InputError as error:
             form.add_error(None, str(error))
     intro = (

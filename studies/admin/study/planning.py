@@ -13,7 +13,7 @@ from models_engine.fitting.result import FitOptions
 from models_engine.planning import summary as power_summary
 from models_engine.planning.result import PowerOptions
 from studies.admin.downloads import figure_response, file_response
-from studies.admin.owned import FORM, GET, Page, admin_url, form_page, posted, render_page
+from studies.admin.owned import FORM, GET, Route, admin_url, form_page, posted, render_page
 from studies.admin.parameter_form import PREFIX, ParameterForm
 from studies.admin.study.results import cohort_of
 from studies.design.drafts import draft_of
@@ -56,7 +56,7 @@ def new_plan(request: HttpRequest, study: Study) -> HttpResponse:
         "Simulates the draft many times, with people who answer like each model in turn, and counts how "
         "often the report would name the right one."
     )
-    return form_page(request, form, start, title="Compute power", trail=study, intro=intro, verb="Compute")
+    return form_page(request, form, start, "Compute power", study, intro=intro, verb="Compute")
 
 
 def power(request: HttpRequest, study: Study) -> HttpResponse:
@@ -82,9 +82,7 @@ def power(request: HttpRequest, study: Study) -> HttpResponse:
     elif asked and not plan:
         raise InputError("That analysis is no longer kept. Press Compute power to make it again.")
     job = plan.job if plan and not plan.document else None
-    return render_page(
-        request, "study_power", "Power", study, study=study, plan=plan, plans=plans, job=job, **shown
-    )
+    return render_page(request, "study_power", "Power", study, plan=plan, plans=plans, job=job, **shown)
 
 
 def new_fit(request: HttpRequest, study: Study) -> HttpResponse:
@@ -99,7 +97,7 @@ def new_fit(request: HttpRequest, study: Study) -> HttpResponse:
         "them on trials that they were not fitted to. It takes a few minutes."
     )
     title = f"Fit the models to {cohort.label} participants" if cohort.label else "Fit the models"
-    return form_page(request, form, start, title=title, trail=study, intro=intro, verb="Fit")
+    return form_page(request, form, start, title, study, intro=intro, verb="Fit")
 
 
 def fit(request: HttpRequest, study: Study) -> HttpResponse:
@@ -116,13 +114,7 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
                 raise InputError(
                     "The models have been fitted again since that page was shown. Open the fit again."
                 )
-            return _file(
-                request.GET["file"],
-                result,
-                document,
-                figures_of(result),
-                file_prefix(cohort),
-            )
+            return _file(request.GET["file"], result, document, figures_of(result), file_prefix(cohort))
         shown = {
             "findings": document["findings"],
             "tables": fit_summary.tables(result),
@@ -140,7 +132,6 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
         "study_fit",
         f"Fit to {cohort.label} participants{source}" if cohort.label else "Fit",
         study,
-        study=study,
         stored=stored,
         query=_query(cohort),
         job=job if job and job.status != Job.Status.DONE else None,
@@ -148,7 +139,7 @@ def fit(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-PAGES: tuple[tuple[str, str, Page, list[str]], ...] = (
+PAGES: tuple[Route, ...] = (
     ("power", "power/", power, GET),
     ("new_plan", "power/new/", new_plan, FORM),
     ("fit", "fit/", fit, GET),

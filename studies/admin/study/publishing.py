@@ -62,10 +62,9 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         request,
         form,
         act,
-        title="Check and publish",
-        trail=study,
+        "Check and publish",
+        study,
         template="publish",
-        study=study,
         design=design,
         checklist=checklist(study, design),
         verb="Publish",
@@ -99,11 +98,5 @@ def delete(request: HttpRequest, study: Study) -> HttpResponse:
 
     intro = "Its design, previews, simulated visits and predictions go with it. This cannot be undone."
     return form_page(
-        request,
-        forms.Form(*posted(request)),
-        act,
-        title=f"Delete {study}?",
-        trail=study,
-        intro=intro,
-        verb="Delete",
+        request, forms.Form(*posted(request)), act, f"Delete {study}?", study, intro=intro, verb="Delete"
     )

@@ -151,7 +151,6 @@ def summary(request: HttpRequest, study: Study) -> HttpResponse:
         "recruiting",
         "Recruiting",
         study,
-        study=study,
         platform=recruiting.platform,
         link=participant_link(request, study),
         exits=[(EXITS[outcome], way_out) for outcome, way_out in recruiting.exits.items()],
@@ -180,9 +179,7 @@ def platform(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "recruiting")
 
     intro = RECRUITERS[BY_NAME[name]].summary
-    return form_page(
-        request, form, save, title=name, trail=study, template="platform", intro=intro, verb="Save"
-    )
+    return form_page(request, form, save, name, study, template="platform", intro=intro, verb="Save")
 
 
 def places(request: HttpRequest, study: Study) -> HttpResponse:
@@ -194,9 +191,7 @@ def places(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "recruiting")
 
     intro = "A condition whose places are left empty has no limit. These apply at once, with no new version."
-    return form_page(
-        request, form, save, title="Places and eligibility", trail=study, intro=intro, verb="Save"
-    )
+    return form_page(request, form, save, "Places and eligibility", study, intro=intro, verb="Save")
 
 
 def rules(request: HttpRequest, study: Study) -> HttpResponse:
@@ -212,4 +207,4 @@ def rules(request: HttpRequest, study: Study) -> HttpResponse:
         "Exclusion rules apply to everyone who has finished or will, except those whom you judged by hand. "
         "Loosening one brings people back. An excluded person keeps their code and their pay."
     )
-    return form_page(request, form, save, title="Rules", trail=study, intro=intro, verb="Save")
+    return form_page(request, form, save, "Rules", study, intro=intro, verb="Save")

@@ -9,6 +9,7 @@ from models_engine.questionnaires.beliefs import Story
 from models_engine.scoring import report_body
 from studies.admin.downloads import attachment, drawing, lines_field, report_file_response, report_links
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
+from studies.design.across_versions import published_steps
 from studies.models import Pool, Study
 from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
@@ -53,7 +54,6 @@ def report(request: HttpRequest, study: Study) -> HttpResponse:
         "study_report",
         f"Report on {cohort.label} participants" if cohort.label else "Report",
         study,
-        study=study,
         pool=cohort.pool,
         has_simulated=Cohort(study, Pool.SIMULATED).visits().exists(),
         job=refresh_if_stale(cohort, cached),
@@ -80,13 +80,10 @@ def report_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 
 
 def item_evidence(request: HttpRequest, study: Study, item: str) -> HttpResponse:
-    for version in study.published_versions():
-        for _, step in version.design.steps():
-            if item in step.item_ids:
-                words = Story(
-                    paragraphs=(step.title, step.text, step.questions[step.item_ids.index(item)].prompt)
-                )
-                return JsonResponse((step.showing().evidence if step.stimulus else words).for_player())
+    for step in published_steps(study):
+        if item in step.item_ids:
+            words = Story(paragraphs=(step.title, step.text, dict(step.items())[item].prompt))
+            return JsonResponse((step.showing().evidence if step.stimulus else words).for_player())
     raise Http404
 
 
@@ -105,22 +102,19 @@ def everything(request: HttpRequest, study: Study) -> StreamingHttpResponse:
 
 def dataset(request: HttpRequest, study: Study) -> HttpResponseBase:
     cohort, form = cohort_of(request, study), DatasetForm(posted(request)[0])
-    if form.is_valid():
+
+    def download() -> StreamingHttpResponse:
         authors = list(filter(None, map(str.strip, form.cleaned_data["authors"].splitlines())))
-        try:
-            with drawing:
-                chunks = packed_dataset(cohort, free_text=form.cleaned_data["free_text"], authors=authors)
-            return attachment(chunks, f"{file_prefix(cohort)}-dataset.zip")
-        except InputError as error:
-            form.add_error(None, str(error))
+        with drawing:
+            chunks = packed_dataset(cohort, free_text=form.cleaned_data["free_text"], authors=authors)
+        return attachment(chunks, f"{file_prefix(cohort)}-dataset.zip")
+
     intro = (
         "One zip in the Psych-DS layout, for OSF or the like: the tables, their codebook, the stimuli, the report "
         "and a methods section. It holds no platform id. It does hold the demographics, and your contact. "
         "Drawing the figures can take a minute."
     )
-    return render_page(
-        request, "form_page", "A data set to publish", study, form=form, intro=intro, verb="Download"
-    )
+    return form_page(request, form, download, "A data set to publish", study, intro=intro, verb="Download")
 
 
 def platform_ids(request: HttpRequest, study: Study) -> StreamingHttpResponse:
@@ -134,7 +128,7 @@ def margin(request: HttpRequest, study: Study) -> HttpResponse:
         study.save(update_fields=MarginForm.Meta.fields)
         return admin_url(study, "report")
 
-    return form_page(request, form, save, title="Report settings", trail=study, verb="Save")
+    return form_page(request, form, save, "Report settings", study, verb="Save")
 
 
 def cohort_of(request: HttpRequest, study: Study) -> Cohort:

@@ -83,8 +83,8 @@ def add_model(request: HttpRequest, study: Study) -> HttpResponse:
         request,
         form,
         add,
-        title=f"Add a run of {model}",
-        trail=study,
+        f"Add a run of {model}",
+        study,
         template="add_model",
         intro=summaries[model],
         verb="Preview" if catalog.observer_class(model).is_remote else "Run",
@@ -102,9 +102,7 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
         "For a model that runs elsewhere, on the scripts that you downloaded from the study’s page. "
         "The report will say that its blindness to the truths was not enforced."
     )
-    return form_page(
-        request, form, store, title="Upload predictions", trail=study, intro=intro, verb="Upload"
-    )
+    return form_page(request, form, store, "Upload predictions", study, intro=intro, verb="Upload")
 
 
 def scripts(request: HttpRequest, study: Study) -> StreamingHttpResponse:
@@ -126,8 +124,8 @@ def remove_model(request: HttpRequest, study: Study, run_id: int) -> HttpRespons
         request,
         forms.Form(*posted(request)),
         lambda: runs.remove_run(study, label),
-        title=f"Remove {label}?",
-        trail=study,
+        f"Remove {label}?",
+        study,
         intro="Its predictions are deleted. People’s answers are not touched.",
         verb="Remove",
     )
@@ -143,8 +141,8 @@ def simulate(request: HttpRequest, study: Study) -> HttpResponse:
         request,
         form,
         lambda: queue_cohort(study, **form.cleaned_data),
-        title="Simulate participants",
-        trail=study,
+        "Simulate participants",
+        study,
         intro="They take the published study, sampling their answers from a model’s predictions. "
         "They are labelled, and never counted with real people.",
         verb="Simulate",

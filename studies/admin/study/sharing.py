@@ -47,7 +47,6 @@ def sharing(request: HttpRequest, study: Study) -> HttpResponse:
         "sharing",
         "Sharing and log",
         study,
-        study=study,
         collaborators=study.collaborators.select_related("user").order_by("pk"),
         log=study.audit.select_related("actor")[:LOG_LENGTH],
     )
@@ -70,7 +69,7 @@ def share(request: HttpRequest, study: Study) -> HttpResponse:
         study.audit.create(actor=researcher(request), action=f"Let {user} {role}")
         return admin_url(study, "sharing")
 
-    return form_page(request, form, add, title="Add a collaborator", trail=study, verb="Add")
+    return form_page(request, form, add, "Add a collaborator", study, verb="Add")
 
 
 @needs(Right.OWN)

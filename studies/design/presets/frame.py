@@ -1,5 +1,6 @@
 """What surrounds a preset's task: consent, an attention check, questionnaires and a debrief."""
 
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -7,7 +8,7 @@ from pydantic import Field
 
 from models_engine.questionnaires.beliefs import SCENES, STORIES
 from models_engine.questionnaires.perspective import POINTINGS, RING, pointing_trial
-from models_engine.questions import Choice, Number, Option, Question, Value
+from models_engine.questions import Choice, Number, Option, Question, Trial, Value
 from studies.document import Block, Role, Step
 
 CONSENT = """\
@@ -114,6 +115,23 @@ def framed(task: list[Block], parameters: FrameParameters) -> tuple[Block, ...]:
 
 def pages(key: str, title: str, *steps: Step) -> Block:
     return Block(key=key, title=title, role=Role.PAGES, steps=steps)
+
+
+def quiz_block(*asked: tuple[Question, str]) -> Block:
+    """Return a quiz of one screen, from each question and its right answer."""
+    step = Step(
+        key="quiz",
+        title="Check your understanding",
+        questions=tuple(question for question, _ in asked),
+        truths={question.name: truth for question, truth in asked},
+    )
+    return Block(key="quiz", title="Quiz", role=Role.QUIZ, steps=(step,))
+
+
+def task_block(key: str, title: str, trials: Sequence[Trial], stem: str, **settings: Any) -> Block:
+    """Return a task whose steps have the block's title, and the keys STEM-1, STEM-2 and so on."""
+    steps = tuple(Step.of(trial, key=f"{stem}-{n}", title=title) for n, trial in enumerate(trials, 1))
+    return Block(key=key, title=title, role=Role.TASK, steps=steps, **settings)
 
 
 def choice(key: str, prompt: str, **labels: str) -> Question:

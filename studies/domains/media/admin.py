@@ -1,6 +1,5 @@
 """The admin's pages for recordings: uploading one, lining it up with a mission, and masking it."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -12,7 +11,7 @@ from models_engine.errors import InputError
 from models_engine.media.video.clip import Mask
 from models_engine.media.video.decoding import SUFFIXES
 from models_engine.tables.times import format_time
-from studies.admin.owned import FORM, GET, OwnedAdmin, Route, form_page, posted, researcher
+from studies.admin.owned import FORM, GET, OwnedAdmin, form_page, posted, researcher
 from studies.design.media_usage import delete_recording
 from studies.domains.media import recordings
 from studies.domains.media.page_parts import TimeField, asked_time, still_response
@@ -57,37 +56,6 @@ class LineUpForm(forms.Form):
             raise forms.ValidationError(str(error)) from error
 
 
-@admin.register(Recording)
-class RecordingAdmin(OwnedAdmin):
-    list_display = ("name", "length", "mission", "callsign", "created_at")
-    search_fields = ("name",)
-
-    def pages(self) -> Iterable[Route]:
-        return (
-            ("change", "", recording_page, FORM),
-            ("frame", "frame.jpg", frame, GET),
-            ("delete", "delete/", delete, FORM),
-        )
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return True
-
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        form = UploadForm(*posted(request))
-        return form_page(
-            request,
-            form,
-            lambda: recordings.add_recording(researcher(request), form.cleaned_data["video"]),
-            title="Upload a recording",
-            trail=Recording,
-            intro="A rescuer’s screen, or any video. Keep this page open until it has been sent.",
-            verb="Upload",
-        )
-
-    def length(self, row: Recording) -> str:
-        return format_time(round(row.probe["duration_s"]))
-
-
 def recording_page(request: HttpRequest, row: Recording) -> HttpResponse:
     initial = {
         "mission": row.mission_id,
@@ -119,8 +87,8 @@ def recording_page(request: HttpRequest, row: Recording) -> HttpResponse:
         request,
         form,
         save,
-        title=row.name,
-        trail=row,
+        row.name,
+        row,
         template="media/recording",
         intro="Line it up with a mission’s clock, and mask what observers must not see.",
         verb="Save",
@@ -143,11 +111,34 @@ def delete(request: HttpRequest, row: Recording) -> HttpResponse:
 
     intro = "Its file is removed from the server. This cannot be undone."
     return form_page(
-        request,
-        forms.Form(*posted(request)),
-        remove,
-        title=f"Delete {row}?",
-        trail=row,
-        intro=intro,
-        verb="Delete",
+        request, forms.Form(*posted(request)), remove, f"Delete {row}?", row, intro=intro, verb="Delete"
     )
+
+
+@admin.register(Recording)
+class RecordingAdmin(OwnedAdmin):
+    list_display = ("name", "length", "mission", "callsign", "created_at")
+    search_fields = ("name",)
+    pages = (
+        ("change", "", recording_page, FORM),
+        ("frame", "frame.jpg", frame, GET),
+        ("delete", "delete/", delete, FORM),
+    )
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        form = UploadForm(*posted(request))
+        return form_page(
+            request,
+            form,
+            lambda: recordings.add_recording(researcher(request), form.cleaned_data["video"]),
+            "Upload a recording",
+            Recording,
+            intro="A rescuer’s screen, or any video. Keep this page open until it has been sent.",
+            verb="Upload",
+        )
+
+    def length(self, row: Recording) -> str:
+        return format_time(round(row.probe["duration_s"]))

@@ -13,11 +13,11 @@ from models_engine.tables.times import format_time
 from studies.design.parts import changed
 from studies.design.presets import Preset
 from studies.design.presets.frame import (
-    QUESTIONNAIRE_MINUTES,
     VIDEO_CONSENT,
     FrameParameters,
     framed,
     pages,
+    questionnaire_minutes,
     reworded,
 )
 from studies.design.problems import Problems
@@ -88,9 +88,7 @@ def build(parameters: Parameters, seed: int, progress: Progress, study: Study) -
     steps = _steps(parameters, study.owner_id)
     watching_s = sum(step.stimulus.viewing_s(reveal=False) for step in steps if step.stimulus)
     answering_s = SECONDS_PER_QUESTION * sum(len(step.questions) for step in steps)
-    minutes = READING_MINUTES + math.ceil((watching_s + answering_s) / 60)
-    if parameters.questionnaires:
-        minutes += QUESTIONNAIRE_MINUTES
+    minutes = READING_MINUTES + math.ceil((watching_s + answering_s) / 60) + questionnaire_minutes(parameters)
     blocks = [
         pages(
             "instructions",

@@ -20,6 +20,7 @@ from studies.admin.domain_pages import DomainPages
 from studies.admin.downloads import ManyFilesField
 from studies.admin.owned import GET, POST, admin_url
 from studies.catalog import media_file
+from studies.design.across_versions import published_steps
 from studies.design.faults import spoilers
 from studies.document import Design, Step
 from studies.domains.media import clips
@@ -46,10 +47,9 @@ def draft_clip(request: HttpRequest, study: Study) -> HttpResponseBase:
 
 def item_clip(request: HttpRequest, study: Study, item: str, name: str) -> HttpResponseBase:
     """Serve an item's clip to the report, which plays those on which people and a model differ most."""
-    for version in study.published_versions():
-        for _, step in version.design.steps():
-            if item in step.item_ids and (found := media_file(study.owner_id, step, name)):
-                return ranged_response(request, *found)
+    for step in published_steps(study):
+        if item in step.item_ids and (found := media_file(study.owner_id, step, name)):
+            return ranged_response(request, *found)
     raise Http404
 
 

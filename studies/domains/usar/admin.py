@@ -1,6 +1,5 @@
 """The admin's pages for missions, with their timelines of beliefs, and for label tables."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -23,7 +22,6 @@ from studies.admin.owned import (
     GET,
     POST,
     AssetAdmin,
-    Route,
     admin_url,
     choice_page,
     chosen,
@@ -66,43 +64,6 @@ class BeliefsForm(forms.Form):
     beliefs = forms.FileField(help_text="CSV or xlsx, with callsign, start_s, end_s and legend.")
 
 
-@admin.register(Mission)
-class MissionAdmin(AssetAdmin):
-    change_list_template = "admin/usar/mission_list.html"
-    list_display = ("__str__", "team", "has_beliefs", "created_at")
-    search_fields = ("trial", "team")
-
-    def pages(self) -> Iterable[Route]:
-        return (
-            ("change", "", mission_page, GET),
-            ("beliefs", "beliefs/", beliefs_page, FORM),
-            ("map", "recordings/<int:recording_id>/map.jpg", map_at_recording_time, GET),
-            ("infer", "timelines/add/", infer_beliefs, FORM),
-            ("figure", "figures/<str:name>", timeline_figure, GET),
-            ("remove_timeline", "timelines/<int:timeline_id>/remove/", remove_timeline, POST),
-        )
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).defer("data", "summary")
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        own = Job.objects.filter(owner=researcher(request), name__in=missions.JOB_NAMES)
-        return super().changelist_view(request, {"jobs": jobs.worth_showing(own)})
-
-    def delete_model(self, request: HttpRequest, obj: Mission) -> None:
-        missions.delete_mission(obj)
-
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        source = chosen(request, SOURCES)
-        if source is None:
-            return choice_page(request, "Add missions", Mission, SOURCES)
-        return upload_page(request) if source == "upload" else simulation_page(request)
-
-    @admin.display(boolean=True, description="true beliefs")
-    def has_beliefs(self, mission: Mission) -> bool:
-        return mission.beliefs is not None
-
-
 def upload_page(request: HttpRequest) -> HttpResponse:
     form = FilesForm(*posted(request))
 
@@ -112,7 +73,7 @@ def upload_page(request: HttpRequest) -> HttpResponse:
         missions.queue_reading(researcher(request), given["uploads"], offset_s)
 
     intro = "A worker reads the files, and keeps the missions that they hold. Keep your originals."
-    return form_page(request, form, queue, title="Upload missions", trail=Mission, intro=intro, verb="Upload")
+    return form_page(request, form, queue, "Upload missions", Mission, intro=intro, verb="Upload")
 
 
 def simulation_page(request: HttpRequest) -> HttpResponse:
@@ -122,9 +83,7 @@ def simulation_page(request: HttpRequest) -> HttpResponse:
         missions.queue_simulation(researcher(request), form.parameters)
 
     intro = "It is labelled simulated wherever it appears, and so is any model that is trained on it."
-    return form_page(
-        request, form, queue, title="Simulate a mission", trail=Mission, intro=intro, verb="Simulate"
-    )
+    return form_page(request, form, queue, "Simulate a mission", Mission, intro=intro, verb="Simulate")
 
 
 def mission_page(request: HttpRequest, mission: Mission) -> HttpResponse:
@@ -161,9 +120,7 @@ def beliefs_page(request: HttpRequest, mission: Mission) -> HttpResponse:
         )
 
     intro = "Which legend each rescuer was using, and when. They replace any that this mission has."
-    return form_page(
-        request, form, store, title="Upload true beliefs", trail=mission, intro=intro, verb="Upload"
-    )
+    return form_page(request, form, store, "Upload true beliefs", mission, intro=intro, verb="Upload")
 
 
 def infer_beliefs(request: HttpRequest, mission: Mission) -> HttpResponse:
@@ -184,8 +141,8 @@ def infer_beliefs(request: HttpRequest, mission: Mission) -> HttpResponse:
         request,
         form,
         lambda: start_timeline(mission, **form.cleaned_data),
-        title="Infer beliefs",
-        trail=mission,
+        "Infer beliefs",
+        mission,
         intro=intro if usar.neural_installed() else f"{intro} {usar.NEURAL_MISSING}",
         verb="Infer",
     )
@@ -213,6 +170,41 @@ def remove_timeline(request: HttpRequest, mission: Mission, timeline_id: int) ->
     return redirect(admin_url(mission))
 
 
+@admin.register(Mission)
+class MissionAdmin(AssetAdmin):
+    change_list_template = "admin/usar/mission_list.html"
+    list_display = ("__str__", "team", "has_beliefs", "created_at")
+    search_fields = ("trial", "team")
+    pages = (
+        ("change", "", mission_page, GET),
+        ("beliefs", "beliefs/", beliefs_page, FORM),
+        ("map", "recordings/<int:recording_id>/map.jpg", map_at_recording_time, GET),
+        ("infer", "timelines/add/", infer_beliefs, FORM),
+        ("figure", "figures/<str:name>", timeline_figure, GET),
+        ("remove_timeline", "timelines/<int:timeline_id>/remove/", remove_timeline, POST),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).defer("data", "summary")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        own = Job.objects.filter(owner=researcher(request), name__in=missions.JOB_NAMES)
+        return super().changelist_view(request, {"jobs": jobs.worth_showing(own)})
+
+    def delete_model(self, request: HttpRequest, obj: Mission) -> None:
+        missions.delete_mission(obj)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        source = chosen(request, SOURCES)
+        if source is None:
+            return choice_page(request, "Add missions", Mission, SOURCES)
+        return upload_page(request) if source == "upload" else simulation_page(request)
+
+    @admin.display(boolean=True, description="true beliefs")
+    def has_beliefs(self, mission: Mission) -> bool:
+        return mission.beliefs is not None
+
+
 class LabelTableForm(forms.Form):
     table = forms.FileField(
         help_text="CSV or xlsx with text, team, and one or more columns of 1s and 0s, such as marker_related."
@@ -220,15 +212,24 @@ class LabelTableForm(forms.Form):
     columns = column_names_field("text=sentence")
 
 
+def table_page(request: HttpRequest, table: LabelTable) -> HttpResponse:
+    summary = table.document["summary"]
+    counts = usar.TextTable(
+        f"{summary['utterances']:,} utterances",
+        ("Label column", "Positive"),
+        tuple((label, f"{count:,}") for label, count in summary["labels"].items()),
+        f"Teams: {summary['teams'] or 'not named'}.",
+    )
+    return render_page(request, "usar/label_table", str(table), table, row=table, table=counts)
+
+
 @admin.register(LabelTable)
 class LabelTableAdmin(AssetAdmin):
     list_display = ("__str__", "utterances", "labels", "created_at")
-
-    def pages(self) -> Iterable[Route]:
-        return (
-            ("change", "", table_page, GET),
-            ("file", "file/", lambda request, table: file_response(bytes(table.data), table.name), GET),
-        )
+    pages = (
+        ("change", "", table_page, GET),
+        ("file", "file/", lambda request, table: file_response(bytes(table.data), table.name), GET),
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).defer("data")
@@ -245,23 +246,10 @@ class LabelTableAdmin(AssetAdmin):
             "Labelled utterances, for training and testing BERT. For those that a study’s participants labelled, "
             "use Labels on its overview."
         )
-        return form_page(
-            request, form, store, title="Upload a label table", trail=LabelTable, intro=intro, verb="Upload"
-        )
+        return form_page(request, form, store, "Upload a label table", LabelTable, intro=intro, verb="Upload")
 
     def utterances(self, table: LabelTable) -> int:
         return table.document["summary"]["utterances"]
 
     def labels(self, table: LabelTable) -> str:
         return ", ".join(table.document["summary"]["labels"])
-
-
-def table_page(request: HttpRequest, table: LabelTable) -> HttpResponse:
-    summary = table.document["summary"]
-    counts = usar.TextTable(
-        f"{summary['utterances']:,} utterances",
-        ("Label column", "Positive"),
-        tuple((label, f"{count:,}") for label, count in summary["labels"].items()),
-        f"Teams: {summary['teams'] or 'not named'}.",
-    )
-    return render_page(request, "usar/label_table", str(table), table, row=table, table=counts)

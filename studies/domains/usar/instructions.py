@@ -2,8 +2,8 @@
 
 from models_engine.usar.video_study.questions import choice
 from models_engine.usar.video_study.stimuli import Guide
-from studies.design.presets.frame import pages
-from studies.document import Block, Role, Step
+from studies.design.presets.frame import pages, quiz_block
+from studies.document import Block, Step
 
 TEAM = """\
 You will watch a team of three search a damaged building in a computer game. They have **{length}** to rescue \
@@ -97,13 +97,4 @@ def briefing(length_s: float, *, of_team: bool) -> list[Block]:
         *([Step(key="maps", title="Maps", stimulus=Guide(topic="maps"), text=MAPS)] if of_team else []),
         Step(key="the-task", title="Your task", text=(TEAM_TASK if of_team else RESCUER_TASK) + EITHER_TASK),
     ]
-    quiz = Step(
-        key="quiz",
-        title="Check your understanding",
-        questions=tuple(question for question, _ in QUIZ),
-        truths={question.name: truth for question, truth in QUIZ},
-    )
-    return [
-        pages("instructions", "Instructions", *steps),
-        Block(key="quiz", title="Quiz", role=Role.QUIZ, steps=(quiz,)),
-    ]
+    return [pages("instructions", "Instructions", *steps), quiz_block(*QUIZ)]

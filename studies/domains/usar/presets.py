@@ -19,7 +19,7 @@ from models_engine.questions import Trial
 from models_engine.usar.observers import BELIEFS, MAP_TALK, MARKER_TALK
 from models_engine.usar.simulator.files import simulated_speech, team_seeds
 from models_engine.usar.utterances.keywords import Keywords
-from models_engine.usar.video_study import decision_points as proposing
+from models_engine.usar.video_study import decision_points
 from models_engine.usar.video_study.decision_points import Candidate, Point
 from models_engine.usar.video_study.questions import choice
 from models_engine.usar.video_study.segments import Pacing
@@ -33,9 +33,11 @@ from studies.design.presets.frame import (
     framed,
     pages,
     questionnaire_minutes,
+    quiz_block,
     reworded,
+    task_block,
 )
-from studies.document import MAX_CONDITIONS, MAX_STEPS, Block, Design, Role, Step
+from studies.document import MAX_CONDITIONS, MAX_STEPS, Design, Step
 from studies.domains.usar import missions, screens
 from studies.domains.usar.instructions import briefing, legends_page
 from studies.domains.usar.mission_copies import keep_mission
@@ -152,7 +154,9 @@ def build_team(parameters: TeamParameters, seed: int, progress: Progress, study:
         progress,
         study,
         views=lambda mission: [""],
-        propose=lambda mission, view: proposing.team_candidates(mission, *listeners, parameters.window_s),
+        propose=lambda mission, view: decision_points.team_candidates(
+            mission, *listeners, parameters.window_s
+        ),
     )
 
 
@@ -172,7 +176,7 @@ def build_rescuer(parameters: RescuerParameters, seed: int, progress: Progress, 
         progress,
         study,
         views=views,
-        propose=lambda mission, view: proposing.rescuer_candidates(mission, view, parameters.window_s),
+        propose=lambda mission, view: decision_points.rescuer_candidates(mission, view, parameters.window_s),
     )
 
 
@@ -212,7 +216,7 @@ def _build(
             trajectory = _trajectory(row, labelled.mission, view, parameters, length_s)
             candidates = trajectory.covered_by_recordings(study.owner_id, propose(labelled.mission, view))
             rng = np.random.default_rng([seed, *trajectory.key.encode()])
-            sampled = proposing.sample(candidates, parameters.segments, parameters.window_s, rng)
+            sampled = decision_points.sample(candidates, parameters.segments, parameters.window_s, rng)
             trajectories.append(trajectory.with_proposals(candidates, sampled))
             if points := parameters.points.get(trajectory.key, sampled):
                 tasks[trajectory.key] = trajectory.trials(study.owner_id, labelled, points, parameters)
@@ -258,16 +262,8 @@ def _design(
 ) -> Design:
     of_team = isinstance(parameters, TeamParameters)
     title = "Watch the team" if of_team else "Watch the rescuer"
-    blocks = [
-        Block(
-            key="team" if of_team else "individual",
-            title=title,
-            role=Role.TASK,
-            condition=key,
-            steps=tuple(Step.of(trial, key=f"{key}-{n}", title=title) for n, trial in enumerate(trials, 1)),
-        )
-        for key, trials in tasks.items()
-    ]
+    key = "team" if of_team else "individual"
+    blocks = [task_block(key, title, trials, name, condition=name) for name, trials in tasks.items()]
     if all(simulated):
         parameters = parameters.model_copy(update={"debrief_text": parameters.debrief_text + SIMULATED_TEAM})
     notes = [LOG_NOTE]
@@ -359,35 +355,13 @@ def build_utterances(parameters: UtteranceParameters, seed: int, progress: Progr
     sets = utterance_trials(
         lines, parameters.sets, parameters.utterances, parameters.enrich, np.random.default_rng(seed)
     )
+    by_condition = {f"set{number}": trials for number, trials in enumerate(sets, 1)}
     tasks = [
-        Block(
-            key="utterances",
-            title="Read and decide",
-            role=Role.TASK,
-            condition=f"set{number}",
-            shuffle=parameters.shuffle,
-            steps=tuple(
-                Step.of(trial, key=f"set{number}-{n}", title="Read and decide")
-                for n, trial in enumerate(trials, 1)
-            ),
-        )
-        for number, trials in enumerate(sets, 1)
+        task_block("utterances", "Read and decide", trials, name, condition=name, shuffle=parameters.shuffle)
+        for name, trials in by_condition.items()
     ]
-    quiz = Step(
-        key="quiz",
-        title="Check your understanding",
-        questions=tuple(question for question, _ in QUIZ),
-        truths={question.name: truth for question, truth in QUIZ},
-    )
-    briefing = [
-        pages(
-            "instructions",
-            "Instructions",
-            legends_page(),
-            Step(key="the-task", title="Your task", text=UTTERANCES_TASK),
-        ),
-        Block(key="quiz", title="Quiz", role=Role.QUIZ, steps=(quiz,)),
-    ]
+    task_page = Step(key="the-task", title="Your task", text=UTTERANCES_TASK)
+    briefing = [pages("instructions", "Instructions", legends_page(), task_page), quiz_block(*QUIZ)]
     simulated = [line.simulated for line in lines]
     notes = [ENRICHED] if parameters.enrich else []
     if any(simulated):
@@ -395,7 +369,7 @@ def build_utterances(parameters: UtteranceParameters, seed: int, progress: Progr
     return Design(
         title=parameters.title,
         minutes=UTTERANCES_READING_MINUTES + task_minutes(sets[0]) + questionnaire_minutes(parameters),
-        conditions=tuple(block.condition or "" for block in tasks),
+        conditions=tuple(by_condition),
         blocks=framed([*briefing, *tasks], parameters),
         notes=tuple(notes),
     )

@@ -34,6 +34,7 @@ from studies.admin.owned import (
     render_page,
     researcher,
 )
+from studies.design.across_versions import published_steps
 from studies.design.builds import open_build
 from studies.domains.media.clips import clips_of
 from studies.domains.media.page_parts import TimeField, asked_time, jpeg_response, still_response
@@ -122,8 +123,8 @@ def decision_points_page(request: HttpRequest, study: Study) -> HttpResponse:
             request,
             forms.Form(*posted(request)),
             lambda: propose_again(study),
-            title="Decision points",
-            trail=study,
+            "Decision points",
+            study,
             intro="No points have been proposed here with the study’s present parameters. Proposing them "
             "generates the blocks of clips anew. Your edits to other blocks stay.",
             verb="Propose points",
@@ -159,8 +160,8 @@ def decision_points_page(request: HttpRequest, study: Study) -> HttpResponse:
         request,
         form,
         save,
-        title="Decision points",
-        trail=study,
+        "Decision points",
+        study,
         template="usar/decision_points",
         trajectories=trajectories,
         trajectory=trajectory,
@@ -257,8 +258,7 @@ class UsarPages(DomainPages):
     )
 
     def overview_context(self, study: Study) -> dict[str, Any]:
-        steps = (step for version in study.published_versions() for _, step in version.design.steps())
         return {
-            "has_labels": any(isinstance(step.stimulus, Said) for step in steps),
+            "has_labels": any(isinstance(step.stimulus, Said) for step in published_steps(study)),
             "has_decision_points": has_decision_points(study),
         }

@@ -24,7 +24,7 @@ from studies.admin.trained_model import TrainingForm
 from studies.domains.usar.labels import as_upload
 from studies.domains.usar.mission_copies import kept_mission
 from studies.domains.usar.missions import opened
-from studies.management.base import progress_bar
+from studies.management.base import add_repeated, progress_bar
 from studies.modelling.trained_models import ModelKind, chosen_rows
 from studies.models import LabelTable, Mission, TrainedModel, User, Version
 from studies.results.comparisons import read_column_names
@@ -81,13 +81,7 @@ class Utterances(UsarModelKind):
         parser.add_argument(
             "--test", type=Path, action="append", default=[], metavar="TABLE", help="score on this table"
         )
-        parser.add_argument(
-            "--column",
-            action="append",
-            default=[],
-            metavar="OURS=THEIRS",
-            help="a column's name in the tables",
-        )
+        add_repeated(parser, "--column", "OURS=THEIRS", "a column's name in the tables")
 
     def train_from_files(self, options: usar.UtteranceOptions, arguments: dict[str, Any]) -> Card:
         columns = read_column_names(arguments["column"])

@@ -1,6 +1,5 @@
 """The admin's pages for rerunning the experiments of Nguyen & Gonzalez (2021)."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
@@ -10,7 +9,6 @@ from django.shortcuts import get_object_or_404
 from studies.admin.downloads import file_response
 from studies.admin.owned import (
     GET,
-    Route,
     StartedAdmin,
     choice_page,
     chosen,
@@ -22,32 +20,6 @@ from studies.admin.owned import (
 from studies.admin.parameter_form import ParameterForm
 from studies.domains.walks.replications import EXPERIMENTS, experiment_named, start_replication
 from studies.models import Replication
-
-
-@admin.register(Replication)
-class ReplicationAdmin(StartedAdmin):
-    list_display = ("experiment", "changed_options", "status", "created_at")
-
-    def pages(self) -> Iterable[Route]:
-        return (("change", "", replication_page, GET), ("file", "files/<str:name>", replication_file, GET))
-
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        experiment = chosen(request, EXPERIMENTS)
-        if experiment is None:
-            return choice_page(request, "Choose an experiment", Replication, EXPERIMENTS)
-        form = ParameterForm(experiment_named(experiment).Options, *posted(request))
-        return form_page(
-            request,
-            form,
-            lambda: start_replication(researcher(request), experiment, form.parameters),
-            title=EXPERIMENTS[experiment],
-            trail=Replication,
-            intro="The paper leaves much open. The defaults are a calibrated reading of it; change any of them.",
-            verb="Run",
-        )
-
-    def changed_options(self, replication: Replication) -> str:
-        return _changed_options(replication)
 
 
 def replication_page(request: HttpRequest, replication: Replication) -> HttpResponse:
@@ -77,3 +49,27 @@ def _changed_options(replication: Replication) -> str:
         if options.get(name, field.default) != field.default
     ]
     return ", ".join(changed) or "none"
+
+
+@admin.register(Replication)
+class ReplicationAdmin(StartedAdmin):
+    list_display = ("experiment", "changed_options", "status", "created_at")
+    pages = (("change", "", replication_page, GET), ("file", "files/<str:name>", replication_file, GET))
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        experiment = chosen(request, EXPERIMENTS)
+        if experiment is None:
+            return choice_page(request, "Choose an experiment", Replication, EXPERIMENTS)
+        form = ParameterForm(experiment_named(experiment).Options, *posted(request))
+        return form_page(
+            request,
+            form,
+            lambda: start_replication(researcher(request), experiment, form.parameters),
+            EXPERIMENTS[experiment],
+            Replication,
+            intro="The paper leaves much open. The defaults are a calibrated reading of it; change any of them.",
+            verb="Run",
+        )
+
+    def changed_options(self, replication: Replication) -> str:
+        return _changed_options(replication)

@@ -27,9 +27,11 @@ from studies.design.presets.frame import (
     framed,
     pages,
     questionnaire_minutes,
+    quiz_block,
     reworded,
+    task_block,
 )
-from studies.document import Block, Design, Role, Step
+from studies.document import Block, Design, Step
 from studies.domains.walks.advice import HALF_WAY_NOTE
 from studies.jobs import Progress
 
@@ -65,13 +67,7 @@ def observation_design(
     notes: tuple[str, ...] = (),
 ) -> Design:
     def task(key: str, title: str, of: Sequence[Trial], condition: str | None = None) -> Block:
-        steps = tuple(
-            Step.of(trial, key=f"{condition or key}-{number}", title=title)
-            for number, trial in enumerate(of, 1)
-        )
-        return Block(
-            key=key, title=title, role=Role.TASK, steps=steps, condition=condition, shuffle=parameters.shuffle
-        )
+        return task_block(key, title, of, condition or key, condition=condition, shuffle=parameters.shuffle)
 
     training = {f"set{number}": shown for number, shown in enumerate(trials.training, 1)}
     blocks = [
@@ -224,38 +220,23 @@ def build_food_trucks(parameters: FoodTrucksParameters, seed: int, progress: Pro
             "If you are not sure, give your best guess. An answer cannot be changed once you have confirmed it.",
         ),
     )
-    quiz = Step(
-        key="quiz",
-        title="Check your understanding",
-        questions=(
-            choice(
-                "sight",
-                "What are the grey squares?",
-                closed="Closed to the agent",
-                unseen="Out of the agent’s sight",
-                walked="Where it has walked",
-            ),
-            choice(
-                "knows", "At the start, does the agent know what is in the hidden place?", yes="Yes", no="No"
-            ),
-            choice("agents", "Is it the same agent in every walk?", yes="Yes", no="No"),
-        ),
-        truths={"sight": "unseen", "knows": "no", "agents": "no"},
+    sight = choice(
+        "sight",
+        "What are the grey squares?",
+        closed="Closed to the agent",
+        unseen="Out of the agent’s sight",
+        walked="Where it has walked",
     )
-    steps = tuple(
-        Step.of(trial, key=f"walk-{number}", title="Watch and rate") for number, trial in enumerate(trials, 1)
+    knows = choice(
+        "knows", "At the start, does the agent know what is in the hidden place?", yes="Yes", no="No"
     )
+    agents = choice("agents", "Is it the same agent in every walk?", yes="Yes", no="No")
     blocks = [
         instructions,
-        Block(key="quiz", title="Quiz", role=Role.QUIZ, steps=(quiz,)),
-        Block(key="task", title="Watch and rate", role=Role.TASK, steps=steps, shuffle=parameters.shuffle),
+        quiz_block((sight, "unseen"), (knows, "no"), (agents, "no")),
+        task_block("task", "Watch and rate", trials, "walk", shuffle=parameters.shuffle),
     ]
-    design = Design(
-        title=parameters.title,
-        minutes=1,
-        conditions=("all",),
-        blocks=framed(blocks, parameters),
-    )
+    design = Design(title=parameters.title, minutes=1, conditions=("all",), blocks=framed(blocks, parameters))
     return changed(design, minutes=estimated_minutes(design, "all"))
 
 

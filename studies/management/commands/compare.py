@@ -7,7 +7,7 @@ from models_engine.scoring import Report, score
 from models_engine.scoring.inputs.columns import listed_options
 from models_engine.scoring.scales import FORMATS
 from models_engine.tables.upload import MAX_BYTES
-from studies.management.base import progress_bar
+from studies.management.base import add_repeated, progress_bar
 from studies.management.report_command import ReportCommand
 from studies.results.comparisons import (
     ComparisonSettings,
@@ -28,27 +28,9 @@ class Command(ReportCommand):
             "predictions", type=Path, nargs="?", help="likewise, with model, item and answer; optional"
         )
         for flag, table in (("--column", "responses"), ("--prediction-column", "predictions")):
-            parser.add_argument(
-                flag,
-                action="append",
-                default=[],
-                metavar="OURS=THEIRS",
-                help=f"a column's name in the {table}",
-            )
-        parser.add_argument(
-            "--missing",
-            action="append",
-            default=[],
-            metavar="VALUE",
-            help="a spelling of no answer, such as NA",
-        )
-        parser.add_argument(
-            "--keep",
-            action="append",
-            default=[],
-            metavar="COLUMN=VALUE",
-            help="use only such rows of responses",
-        )
+            add_repeated(parser, flag, "OURS=THEIRS", f"a column's name in the {table}")
+        add_repeated(parser, "--missing", "VALUE", "a spelling of no answer, such as NA")
+        add_repeated(parser, "--keep", "COLUMN=VALUE", "use only such rows of responses")
         parser.add_argument("--wide", action="store_true", help="a row is a person, and a column an item")
         parser.add_argument(
             "--format", choices=FORMATS, help="of the responses that state none; default: choice"

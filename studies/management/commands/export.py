@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from studies.catalog import Registry
-from studies.management.base import OnlookerCommand, add_pool, progress_bar, study_named
+from studies.management.base import OnlookerCommand, add_pool, add_repeated, progress_bar, study_named
 from studies.management.report_command import run_models
 from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
@@ -36,7 +36,7 @@ class Command(OnlookerCommand):
         )
         parser.add_argument("--out", type=Path, metavar="FILE", help="write this, in place of printing")
         parser.add_argument("--free-text", action="store_true", help="keep typed answers in a dataset")
-        parser.add_argument("--author", action="append", default=[], metavar="NAME", help="of a dataset")
+        add_repeated(parser, "--author", "NAME", "of a dataset")
 
     def handle(self, *, slug: str, table: str, simulated: bool, excel: bool, **options: Any) -> None:
         cohort = Cohort.asked_for(study_named(slug), simulated=simulated, imported=options["imported"])

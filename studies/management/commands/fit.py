@@ -21,10 +21,8 @@ class Command(AnalysisCommand):
         add_options(parser, FitOptions)
 
     def handle(self, *, slug: str, simulated: bool, **given: Any) -> None:
-        cohort, options = (
-            Cohort.asked_for(study_named(slug), simulated=simulated, imported=given["imported"]),
-            read_options(FitOptions, given),
-        )
+        cohort = Cohort.asked_for(study_named(slug), simulated=simulated, imported=given["imported"])
+        options = read_options(FitOptions, given)
         with progress_bar("Fitting") as progress:
             fit = fit_now(cohort, options, progress)
         figures = {name: partial(draw, fit) for name, draw in figures_of(fit).items()}

@@ -23,6 +23,7 @@ from studies.importing.writer import packed_folder
 from studies.languages import language_name
 from studies.management.base import (
     OnlookerCommand,
+    add_repeated,
     owner_named,
     progress_bar,
     study_named,
@@ -47,9 +48,7 @@ class Command(OnlookerCommand):
         new.add_argument(
             "--seed", type=int, default=0, help="the same seed gives the same trials; default: 0"
         )
-        new.add_argument(
-            "--set", action="append", default=[], metavar="NAME=VALUE", help="one of the preset's parameters"
-        )
+        add_repeated(new, "--set", "NAME=VALUE", "one of the preset's parameters")
         new.add_argument(
             "--files",
             nargs="+",
@@ -70,9 +69,7 @@ class Command(OnlookerCommand):
             "--preview", action="store_true", help="show what a language model would be sent, and add nothing"
         )
         model.add_argument("--seed", type=int, default=0, help="default: 0")
-        model.add_argument(
-            "--set", action="append", default=[], metavar="NAME=VALUE", help="one of its parameters"
-        )
+        add_repeated(model, "--set", "NAME=VALUE", "one of its parameters")
         export = actions.add_parser("export", help="write the design, media and models as one archive")
         export.add_argument("slug")
         export.add_argument("file", type=Path)

@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 from models_engine import usar
 from models_engine.usar.utterances.classifiers import classify_table
 from models_engine.usar.utterances.keywords import PATTERNS
-from studies.management.base import OnlookerCommand, progress_bar
+from studies.management.base import OnlookerCommand, add_repeated, progress_bar
 from studies.results.comparisons import read_column_names
 from studies.results.table import Table, as_csv
 
@@ -22,13 +22,7 @@ class Command(OnlookerCommand):
         )
         parser.add_argument("table", type=Path, metavar="TABLE", help="CSV or xlsx, with a text column")
         parser.add_argument("--topic", choices=list(PATTERNS), help="for keywords; default: marker")
-        parser.add_argument(
-            "--column",
-            action="append",
-            default=[],
-            metavar="OURS=THEIRS",
-            help="a column's name in the table",
-        )
+        add_repeated(parser, "--column", "OURS=THEIRS", "a column's name in the table")
         parser.add_argument(
             "--excel", action="store_true", help="mark the file so that Excel reads its accents"
         )
