@@ -1,5 +1,6 @@
-"""The tables that a researcher can download."""
+"""The tables that a researcher can download, and the record of a study's requests to language models."""
 
+import json
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -7,9 +8,10 @@ from zipstream import ZIP_DEFLATED, ZipStream
 
 from models_engine.errors import InputError
 from studies.modelling.runs import queue_run, runs_behind
+from studies.models import ModelReply, Study
 from studies.results import responses
 from studies.results.codebook import codebook_table
-from studies.results.cohort import Cohort
+from studies.results.cohort import Cohort, in_batches
 from studies.results.imported_tables import as_imported
 from studies.results.participants import events_table, participants_table, wide_table
 from studies.results.predictions import predictions_table
@@ -66,3 +68,30 @@ def zipped(cohort: Cohort, *, excel: bool = False) -> Iterator[bytes]:
         except InputError as error:
             archive.add(f"{error}\n", f"{file_prefix(cohort)}-{name}-MISSING.txt")
     return iter(archive)
+
+
+REPLY_COLUMNS = (
+    "label",
+    "item",
+    "model",
+    "served_as",
+    "answered_at",
+    "prompt",
+    "reply",
+    "first_token",
+    "settings",
+    "request",
+)
+
+
+def replies_table(study: Study) -> Table:
+    return Table(
+        REPLY_COLUMNS, (_reply_row(row) for batch in in_batches(study.replies.all()) for row in batch)
+    )
+
+
+def _reply_row(row: ModelReply) -> tuple[str, ...]:
+    asked, reply = json.loads(row.question), json.loads(row.document)
+    about = (row.label, row.item, asked["settings"]["model"], reply["served_as"], cell(row.answered_at))
+    as_json = map(json.dumps, (reply["first_token"], asked["settings"]))
+    return (*about, asked["prompt"], reply["text"], *as_json, row.request)

@@ -20,7 +20,7 @@ from studies.modelling.language_models import require_server
 from studies.modelling.uploaded_predictions import scripts_as_json, upload_predictions
 from studies.models import Run, Study
 from studies.participation.simulation import MAX_PARTICIPANTS, queue_cohort
-from studies.results.replies import replies_table
+from studies.results.exports import replies_table
 from studies.results.table import as_csv
 
 

@@ -1,7 +1,7 @@
-"""The clips that a design's video steps need, and keeping them in step with their recordings.
+"""Making the clips that a design's video steps need, and keeping them in step with their recordings.
 
-A recording may be masked, lined up or added after a design is made. A clip's name is a hash of what it shows,
-so no clip is made twice.
+A recording may be masked, lined up or added after a design is made. A clip's name is a hash of what it shows, so no
+clip is made twice.
 """
 
 import math
@@ -10,15 +10,58 @@ from pathlib import Path
 from typing import Any
 
 from models_engine.errors import InputError
-from models_engine.media.video.clip import Clip
+from models_engine.media.video.captions import webvtt
+from models_engine.media.video.clip import Clip, Source
+from models_engine.progress import Progress
 from models_engine.tables.times import format_time
 from studies import jobs
+from studies.catalog import Registry
 from studies.design.drafts import change_draft, draft_of
 from studies.design.parts import changed
 from studies.document import Design, Step
-from studies.domains.media.clip_makers import maker_of, notes_on_clips
 from studies.modelling import media
-from studies.models import Job, Study
+from studies.models import Job, Recording, Study
+
+
+class ClipMaker:
+    """Makes plain clips. Another domain can subclass it for its own kind. Its methods load the codecs lazily."""
+
+    def render(self, owner_id: int, clip: Any, out: Path, progress: Progress) -> str:
+        """Write the clip's video, and return its captions."""
+        from models_engine.media.video.compositor import write_clip
+        from studies.domains.media.recordings import footage_of
+
+        write_clip(clip, footage_of(owner_id, clip.sources), out, None, progress)
+        return webvtt(clip, clip.cues)
+
+    def current_sources(self, owner_id: int, clip: Any, recipe: dict[str, Any]) -> tuple[Source, ...]:
+        """Return the sources that the clip would have if it were laid out now, by that recipe."""
+        from studies.domains.media.recordings import source_of
+
+        masks = {row.digest: source_of(row).masks for row in Recording.objects.filter(owner=owner_id)}
+        return tuple(
+            changed(source, masks=masks[source.recording]) if source.recording in masks else source
+            for source in clip.sources
+        )
+
+    def check(self, owner_id: int, clip: Any, recipe: dict[str, Any]) -> None:
+        """Raise InputError if those sources would not show all that the clip must."""
+
+    def notes(self, owner_id: int, design: Design) -> list[str]:
+        """Return the report's notes that follow from the sources of the design's clips."""
+        return []
+
+
+CLIP_MAKERS: Registry[type[ClipMaker]] = Registry(lambda domain: domain.clip_makers)
+
+
+def maker_of(clip: Clip) -> ClipMaker:
+    return CLIP_MAKERS.get(clip.kind, ClipMaker)()
+
+
+def notes_on_clips(owner_id: int, design: Design) -> list[str]:
+    return [note for maker in CLIP_MAKERS.values() for note in maker().notes(owner_id, design)]
+
 
 FILES = {"clip.mp4": ("mp4", "video/mp4"), "captions.vtt": ("vtt", "text/vtt; charset=utf-8")}
 

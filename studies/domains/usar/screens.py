@@ -11,7 +11,7 @@ from models_engine.media.video.clip import Source
 from models_engine.progress import Progress
 from models_engine.usar.video_study.stimuli import MissionClip
 from studies.document import Design
-from studies.domains.media.clip_makers import ClipMaker
+from studies.domains.media.clips import ClipMaker
 from studies.domains.usar.mission_copies import kept_mission
 from studies.models import Mission
 

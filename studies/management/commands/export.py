@@ -11,9 +11,8 @@ from studies.management.base import OnlookerCommand, add_pool, add_repeated, pro
 from studies.management.report_command import run_models
 from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
-from studies.results.exports import EXPORTS, zipped
+from studies.results.exports import EXPORTS, replies_table, zipped
 from studies.results.participants import ids_table
-from studies.results.replies import replies_table
 from studies.results.report import report_now
 from studies.results.table import Table, as_csv
 
