@@ -116,6 +116,7 @@ def test_the_cuts_of_one_walk_are_one_cluster(editor):
 def test_a_design_that_came_with_cuts_out_of_order_cannot_be_published(editor):
     for cut in (1, 0):
         editor.save("draw", 2, cut=cut, **WALK)
+    editor.study.refresh_from_db()
     copy = import_study(
         io.BytesIO(b"".join(packed(editor.study))), "a.zip", "s", editor.study.owner, unwatched
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 
@@ -124,6 +125,9 @@ class RecordingAdmin(OwnedAdmin):
         ("frame", "frame.jpg", frame, GET),
         ("delete", "delete/", delete, FORM),
     )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).select_related("mission").defer("mission__data")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return True
