@@ -67,7 +67,7 @@ def test_btom_matches_the_people_of_doors_keys_and_gems_at_its_defaults_and_held
 
     study.fits.update(key="")
     study.reports.all().delete()
-    assert "btom-fitted" not in report_now(Cohort(study, imported=True), unwatched).models
+    assert "btom-fitted" not in report_now(Cohort(study, Pool.IMPORTED), unwatched).models
 
 
 @pytest.mark.slow
