@@ -19,7 +19,7 @@ NO_FONT = (
 )
 
 
-def lettered(text: str, width: int = 28) -> str:
+def figure_label(text: str, width: int = 28) -> str:
     """Return a user's text as a figure's label: wrapped, escaped, and with drawable letters only.
 
     A very long text loses its middle, since names often differ only at their ends.

@@ -8,7 +8,7 @@ from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
 from models_engine.fitting.result import PLAUSIBLE_DROP, Fit, Profile
-from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
+from models_engine.plotting import INK, MUTED, PALETTE, figure_label, new_figure
 from models_engine.scoring.presentation.wording import spaced
 
 _LOG_TICKS = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 10)
@@ -32,7 +32,7 @@ def profiles(fit: Fit) -> Figure:
         panel.plot(profile.values, profile.drops, color=colour, marker=".", markersize=4)
         panel.plot(found.value, 0, "o", color=colour, markerfacecolor=colour if found.identified else "white")
         estimate = f"{found.value:.2f}" + ("" if found.identified else ", not identified")
-        panel.set_title(lettered(f"{model}, {spaced(name)}: {estimate}", 42), fontsize=10)
+        panel.set_title(figure_label(f"{model}, {spaced(name)}: {estimate}", 42), fontsize=10)
         panel.set_xscale("log" if profile.is_log else "linear")
         panel.set_xticks(_ticks(profile), [f"{tick:g}" for tick in _ticks(profile)])
         panel.minorticks_off()
@@ -55,7 +55,7 @@ def surface(fit: Fit) -> Figure:
     for spare in panels[len(shown) :]:
         spare.set_visible(False)
     for panel, (model, fitted, part) in zip(panels, shown, strict=False):
-        panel.set_title(lettered(model, 30), fontsize=10)
+        panel.set_title(figure_label(model, 30), fontsize=10)
         across, up = fitted.profiles[part.across], fitted.profiles[part.up]
         norm = BoundaryNorm(_LEVELS, 256, extend="max")
         mesh = panel.imshow(
@@ -94,7 +94,7 @@ def _ticks(profile: Profile) -> list[float]:
 def _title(title: str, fit: Fit) -> str:
     if fit.simulated:
         return f"{title} (simulated participants)"
-    return f"{title}\n{lettered(fit.label, 95)}" if fit.label else title
+    return f"{title}\n{figure_label(fit.label, 95)}" if fit.label else title
 
 
 def figures_of(fit: Fit) -> dict[str, Callable[[Fit], Figure]]:

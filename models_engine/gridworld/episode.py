@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from models_engine.gridworld.walk import Walk
 from models_engine.gridworld.world import COLOURS, SHAPES, Action, Cell, Colour, Objects, World
-from models_engine.questions.trial import Sight, Told
+from models_engine.questions.trial import PictureAccess, PromptParts
 
 
 class GridWalk(Walk):
@@ -50,7 +50,7 @@ class GridWalk(Walk):
     def format_cut(self, cut: float) -> str:
         return f"move {cut:g}"
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         moves = moves_in_words(self.actions, self.position)
         return [f"{self._grid_in_words()}\n{moves}{self._ending_in_words()}"]
 

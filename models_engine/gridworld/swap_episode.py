@@ -12,7 +12,7 @@ from models_engine.gridworld.episode import (
     objects_in_words,
 )
 from models_engine.gridworld.world import COLOURS, MAX_SIZE, Cell, Colour, Objects, chebyshev
-from models_engine.questions.trial import Sight, Told
+from models_engine.questions.trial import PictureAccess, PromptParts
 
 LETTERS = ("A", "B", "C", "D")
 VIEW_RADIUS = 2
@@ -83,7 +83,7 @@ class SwapEpisode(GridWalk):
         evidence = super().until(cut, view)
         return evidence.model_copy(update={"objects_after": None}) if evidence.star_step is None else evidence
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         places = zip(LETTERS, sorted(self.world.objects), strict=True)
         lines = [
             self._grid_in_words(),

@@ -37,9 +37,9 @@ class Walk(Stimulus):
 
     def parent_cluster(self) -> str:
         """Return a name for the whole walk, since several cuts of one walk are not independent."""
-        return "w" + fingerprint([self.kind, self.essence()])[:11]
+        return "w" + fingerprint([self.kind, self.non_default_fields()])[:11]
 
-    def holds(self, earlier: Stimulus) -> bool:
+    def includes(self, earlier: Stimulus) -> bool:
         if not isinstance(earlier, Walk):
             return False
         return earlier == self.until(min(len(earlier.actions), len(self.actions)))

@@ -10,7 +10,7 @@ from models_engine.llm.interview import Interview
 from models_engine.llm.parameters import LanguageParameters
 from models_engine.questions import Observer, Prediction, Question, Showing, Stimulus, walk
 from models_engine.questions.observer import Screen
-from models_engine.questions.trial import CannotBeShownError, MediaPath, Sight
+from models_engine.questions.trial import CannotBeShownError, MediaPath, PictureAccess
 
 SCORED = ("choice", "rating", "weights", "multiple", "number", "angle")
 _PICTURE = re.compile(r"!\[([^\]]*)\]\(picture:([0-9a-f]{16})[^)]*\)")
@@ -41,7 +41,7 @@ class Interviewer(LanguageModelObserver):
         """`find` locates a stimulus's file. `picture` returns the bytes of a picture that a text names."""
         super().__init__(**settings)
         frames = self.parameters.frames if self.parameters.sees else 0
-        self._sight, self._picture = Sight(frames, find), picture
+        self._sight, self._picture = PictureAccess(frames, find), picture
 
     def interviews(self, script: Sequence[Showing]) -> list[Interview | str]:
         """Return an interview for each question of the script, or else the reason why the model abstains.
@@ -94,7 +94,7 @@ class Interviewer(LanguageModelObserver):
             yield "An earlier screen:"
             try:
                 yield from self._text(screen, is_present=False)
-                if not shown[number + 1].holds(shown[number]):
+                if not shown[number + 1].includes(shown[number]):
                     yield from self._stimulus(shown[number], screen.description)
             except CannotBeShownError:
                 yield "[Something that cannot be shown here.]"
@@ -109,7 +109,7 @@ class Interviewer(LanguageModelObserver):
         key = (id(stimulus), description)
         if key not in self._stimulus_prompts:
             try:
-                told = stimulus.told(self._sight)
+                told = stimulus.for_prompt(self._sight)
             except CannotBeShownError:
                 if not description:
                     raise

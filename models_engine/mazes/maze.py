@@ -16,7 +16,7 @@ from models_engine.gridworld.world import Cell
 from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action, Coloured, Layout, State, visible_from
 from models_engine.mazes.states import anchored, region, stages
 from models_engine.questions import Value
-from models_engine.questions.trial import Mark, Sight, Sketch, Told
+from models_engine.questions.trial import Mark, PictureAccess, PromptParts, Sketch
 
 MAX_SIDE = 40
 MAX_HIDDEN = 3
@@ -190,7 +190,7 @@ class Maze(Walk):
     def names_shown(self) -> list[str]:
         return [*self.things, *(part.colour for part in self.keys + self.doors)]
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         return [_in_words(self)]
 
     def sketch(self) -> Sketch:

@@ -9,7 +9,14 @@ from pydantic import Field
 
 from models_engine.media.video.clip import Cue, Digest, Mask, as_lines
 from models_engine.questions import Showing, Stimulus, Value, fingerprint
-from models_engine.questions.trial import SECONDS_TO_VIEW, CannotBeShownError, MediaPath, Sight, Span, Told
+from models_engine.questions.trial import (
+    SECONDS_TO_VIEW,
+    CannotBeShownError,
+    MediaPath,
+    PictureAccess,
+    PromptParts,
+    Span,
+)
 from models_engine.tables.times import MAX_TIME_S, format_time, typed_seconds
 
 if TYPE_CHECKING:
@@ -59,7 +66,7 @@ class Part(Value):
     @property
     def made_name(self) -> str:
         """The name of the copy that observers get, which is cut and has no title or camera's notes."""
-        return f"{fingerprint(['media', self.essence()])}.{self.suffix}"
+        return f"{fingerprint(['media', self.non_default_fields()])}.{self.suffix}"
 
 
 class Media(Stimulus):
@@ -157,15 +164,15 @@ class MediaFiles(Stimulus):
     kind: Literal["media"] = "media"
     parts: tuple[MediaFile, ...]
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         from models_engine.media.video.stills import as_stills
 
         if any(part.type == "sound" for part in self.parts):
             raise CannotBeShownError("a sound")
-        sight.needed_for("pictures or film")
+        access.needed_for("pictures or film")
         shown: list[str | Image.Image] = []
         for part in self.parts:
-            shown += part.pictures() if part.type == "picture" else as_stills(part.path, sight.frames)
+            shown += part.pictures() if part.type == "picture" else as_stills(part.path, access.frames)
             if part.captions:
                 shown.append(f"Its captions:\n{part.captions}")
         return shown

@@ -195,7 +195,7 @@ def _play_grid(agent: IBLAgent, world: World, place: int, episodes: int, seed: i
 
     Nothing here depends on the script, so all scripts that share a trial share its plays.
     """
-    first_seed = subseed(seed, "play", world.essence(), place, batch)
+    first_seed = subseed(seed, "play", world.non_default_fields(), place, batch)
     return agent.tally(world, reward_only(place), plays=PLAYS_PER_BATCH, episodes=episodes, seed=first_seed)
 
 

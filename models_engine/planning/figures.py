@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from models_engine.planning.result import TARGET, Drawable, Power
-from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
+from models_engine.plotting import INK, MUTED, PALETTE, figure_label, new_figure
 from models_engine.scoring.presentation.wording import count, spaced
 
 MAX_GRIDS = 24
@@ -91,4 +91,4 @@ def grids(power: Power) -> Figure:
 
 def _names(power: Power) -> list[str]:
     """Return the models' labels, escaped so that Matplotlib reads no formula into them."""
-    return [lettered(model.label, 50) for model in power.models]
+    return [figure_label(model.label, 50) for model in power.models]

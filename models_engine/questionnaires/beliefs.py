@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Literal, Self
 
 from models_engine.questions import Choice, Option, Question, Stimulus, Trial, Value
-from models_engine.questions.trial import Sight, Told
+from models_engine.questions.trial import PictureAccess, PromptParts
 
 
 @dataclass(frozen=True)
@@ -177,7 +177,7 @@ class Scene(Stimulus):
     def names_shown(self) -> Sequence[str]:
         return (*self.cast, *self.containers)
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         lines = (
             f"{frame.caption} (In the room: {', '.join(frame.inside) or 'nobody'}. "
             f"At the window: {', '.join(frame.at_window) or 'nobody'}.)"

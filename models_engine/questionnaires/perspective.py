@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from models_engine.questions import Angle, Question, Stimulus, Trial
-from models_engine.questions.trial import Sight, Told
+from models_engine.questions.trial import PictureAccess, PromptParts
 
 Point = tuple[float, float]
 
@@ -14,7 +14,7 @@ class Ring(Stimulus):
     icons: tuple[str, ...]
     """The icons, evenly spaced and clockwise from the top."""
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         return [
             f"Seen from above, these stand evenly round a circle, clockwise from the top: {', '.join(self.icons)}."
         ]

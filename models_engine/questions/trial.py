@@ -44,7 +44,7 @@ class CannotBeShownError(Exception):
     """A stimulus cannot be shown to a language model. The message completes "It abstained on items with …"."""
 
 
-class Sight(NamedTuple):
+class PictureAccess(NamedTuple):
     """What a language model can be shown besides words."""
 
     frames: int
@@ -56,7 +56,7 @@ class Sight(NamedTuple):
             raise CannotBeShownError(f"{things}, which it was not set to see")
 
 
-Told = Sequence["str | Image"]
+PromptParts = Sequence["str | Image"]
 
 
 class Span(NamedTuple):
@@ -125,13 +125,13 @@ class Stimulus(Value):
         """
         return ()
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         """Return all that people are shown of the stimulus, as words and pictures for a language model."""
         if not self.as_text():
             raise CannotBeShownError(f"a stimulus of kind {self.kind}, which cannot be put into words")
         return [self.as_text()]
 
-    def holds(self, earlier: "Stimulus") -> bool:
+    def includes(self, earlier: "Stimulus") -> bool:
         """Return whether this stimulus includes the earlier one, so that a prompt need not repeat that."""
         return earlier == self
 
@@ -176,7 +176,7 @@ class Passage(Stimulus):
     def as_text(self) -> str:
         return self.text
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         """Return nothing, since the prompt already has the screen's text."""
         return []
 
@@ -262,8 +262,8 @@ class Trial(Value):
         It depends on what follows the cut, so no observer may see it. The prefix keeps spreadsheets from
         reading it as a number.
         """
-        stimulus = self.stimulus and [self.stimulus.kind, self.stimulus.essence()]
-        asked = [question.format.kind, question.essence()]
+        stimulus = self.stimulus and [self.stimulus.kind, self.stimulus.non_default_fields()]
+        asked = [question.format.kind, question.non_default_fields()]
         return "i" + fingerprint([stimulus, self.cut, self.view, self.text, asked])[:15]
 
 

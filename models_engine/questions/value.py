@@ -20,7 +20,7 @@ class Value(BaseModel):
         except ValidationError as error:
             raise InputError(describe(error)) from error
 
-    def essence(self) -> dict[str, Any]:
+    def non_default_fields(self) -> dict[str, Any]:
         """Return the fields that differ from their defaults, so that adding a field changes no fingerprint."""
         return self.model_dump(mode="json", exclude_defaults=True)
 

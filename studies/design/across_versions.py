@@ -71,7 +71,7 @@ def introduction(design: Design, condition: str) -> str:
     plan = [design.at(place) for place in written_plan(design, condition)]
     trials = [place for place, (block, step) in enumerate(plan) if block.role is Role.TASK and step.questions]
     pages = [
-        (step.title, step.text, step.stimulus and step.stimulus.essence())
+        (step.title, step.text, step.stimulus and step.stimulus.non_default_fields())
         for block, step in plan[: max(trials, default=0)]
         if block.role in (Role.PAGES, Role.TASK) and not step.questions
     ]

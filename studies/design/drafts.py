@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from models_engine.errors import InputError
-from studies.design.faults import told_apart
+from studies.design.faults import with_distinct_item_ids
 from studies.document import Design
 from studies.models import Content, Edit, Study
 from studies.models.design import load_design
@@ -29,7 +29,7 @@ def change_draft(study: Study, summary: str, change: Callable[[Design], Design])
     while True:
         seen = Study.objects.get(pk=study.pk)
         before = draft_of(seen)
-        after = told_apart(change(before))
+        after = with_distinct_item_ids(change(before))
         if after == before:
             return
         content = Content.made_from(after)

@@ -40,7 +40,7 @@ def clashes(design: Design) -> Iterator[tuple[Place, Step, str]]:
                 askers[item].append((block, step, truth))
 
 
-def told_apart_by_name(design: Design) -> Design:
+def with_names_in_ids(design: Design) -> Design:
     """Put the trial's name into the ids of all trials that ask the same, so that no id depends on their order."""
     names = defaultdict(set)
     for _, step in design.steps():
@@ -57,7 +57,7 @@ def told_apart_by_name(design: Design) -> Design:
     )
 
 
-def told_apart(design: Design) -> Design:
+def with_distinct_item_ids(design: Design) -> Design:
     """Return the design with a step's title or name in its items' ids, where nothing else tells two steps apart."""
     for place, earlier, _ in list(clashes(design)):
         step = design.at(place)[1]

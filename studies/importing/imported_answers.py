@@ -22,7 +22,7 @@ from models_engine.scoring import read_predictions, read_responses
 from models_engine.scoring.inputs.columns import read_json
 from models_engine.scoring.inputs.dataset import MAX_PARTICIPANTS
 from models_engine.scoring.inputs.files import KNOWN
-from models_engine.scoring.inputs.responses import Responses, check_responses, holds_means
+from models_engine.scoring.inputs.responses import Responses, check_responses, is_table_of_means
 from models_engine.tables import numbers, read_table, require_named
 from studies.design.problems import Problems
 from studies.design.trial_order import script_for, written_plan
@@ -150,7 +150,7 @@ def clean_mean(question: Question, mean: str, number: float) -> str:
 def _checked(data: bytes, name: str) -> Responses:
     table = read_table(data, name, expected=(*KNOWN, "item_name"))
     by_name = {"item": "item_name"} if "item_name" in table and "item" not in table else {}
-    if not holds_means(table):
+    if not is_table_of_means(table):
         return check_responses(read_responses(data, name, by_name), with_factors=False)
     table = table.rename(columns={theirs: ours for ours, theirs in by_name.items()})
     require_named(table, ["item"])

@@ -12,7 +12,7 @@ from models_engine.progress import Progress, unwatched
 from models_engine.tables import column_name, read_table, require_named
 from models_engine.tables.cells import unguarded
 from models_engine.tables.upload import Upload
-from studies.design.faults import faults_in, told_apart_by_name
+from studies.design.faults import faults_in, with_names_in_ids
 from studies.design.generation import create_study, regenerate
 from studies.design.markdown import add_picture
 from studies.design.parts import MAX_TEXT, changed, free_key, key_from
@@ -81,10 +81,10 @@ def read_folder(
     stated = _settings(materials, problems)
     with problems.at():
         if name := folder.table("trials"):
-            task = told_apart_by_name(_read_task(materials, name, problems, progress))
+            task = with_names_in_ids(_read_task(materials, name, problems, progress))
         else:
             task, lists = read_eml(materials, problems, progress)
-            task = told_apart_by_name(task)
+            task = with_names_in_ids(task)
             stated = {"title": task.title, "instructions": "", "source": task.title} | stated
     if task is None:
         problems.refuse(folder.name)

@@ -6,7 +6,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 
 from models_engine import plotting
-from models_engine.plotting import figure_bytes, lettered, new_figure
+from models_engine.plotting import figure_bytes, figure_label, new_figure
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 
 NAMES = [
@@ -46,8 +46,8 @@ def test_the_leaderboard_s_names_can_be_told_apart_and_no_letter_is_a_box(recwar
 
 
 def test_a_very_long_name_keeps_its_end():
-    assert lettered(NAMES[-1]).endswith("x2")
-    assert len(lettered(NAMES[-1]).splitlines()) == plotting.MOST_LINES
+    assert figure_label(NAMES[-1]).endswith("x2")
+    assert len(figure_label(NAMES[-1]).splitlines()) == plotting.MOST_LINES
 
 
 def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_install(
@@ -55,7 +55,7 @@ def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_i
 ):
     def texts(name):
         figure, (panel,) = new_figure()
-        panel.set_yticks([0], [lettered(name)])
+        panel.set_yticks([0], [figure_label(name)])
         figure_bytes(figure, "png")
         return [text.get_text() for text in figure.findobj(Text)]
 
@@ -69,7 +69,7 @@ def test_letters_come_from_any_installed_font_and_else_the_figure_says_what_to_i
 def test_a_matplotlibrc_changes_no_letter(recwarn, chosen):
     def drawn():
         figure, (panel,) = new_figure()
-        panel.set_yticks([0], [lettered("модель_1 & 50%")])
+        panel.set_yticks([0], [figure_label("модель_1 & 50%")])
         panel.set_xticks([])
         return figure_bytes(figure, "png")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from models_engine.questions import Stimulus, Value, fingerprint
-from models_engine.questions.trial import Sight, Span, Told
+from models_engine.questions.trial import PictureAccess, PromptParts, Span
 from models_engine.tables.times import MAX_TIME_S, format_time
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -94,7 +94,7 @@ class Clip(Stimulus):
     @property
     def name(self) -> str:
         """The name of the clip's files. An edit that leaves a clip as it was leaves its name."""
-        return fingerprint([self.kind, self.essence()])
+        return fingerprint([self.kind, self.non_default_fields()])
 
     def span(self, cut: float | None, reveal: bool) -> Span:
         """Return only the part that is shown, so that separate excerpts of one video may come in any order."""
@@ -121,17 +121,17 @@ class Clip(Stimulus):
             before_s += each.plays_s
         return None
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         from models_engine.media.video.stills import as_stills
 
-        sight.needed_for("pictures or film")
+        access.needed_for("pictures or film")
         shown = (
             cue
             for cue in self.cues
             if any(each.start_s <= cue.end_s and cue.start_s < each.end_s for each in self.stretches)
         )
         captions = as_lines(shown)
-        stills = as_stills(sight.find("clips", f"{self.name}.mp4"), sight.frames)
+        stills = as_stills(access.find("clips", f"{self.name}.mp4"), access.frames)
         return [*stills, f"Its captions:\n{captions}"] if captions else stills
 
     def for_player(self) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from models_engine.media.video.decoding import opened
-from models_engine.questions.trial import Told
+from models_engine.questions.trial import PromptParts
 
 
-def as_stills(path: Path, count: int) -> Told:
+def as_stills(path: Path, count: int) -> PromptParts:
     """Return evenly spread frames of a video, each after its time. The last frame, at the cut, is always one."""
     with opened(path, path.name) as container:
         total = sum(packet.size > 0 for packet in container.demux(video=0))

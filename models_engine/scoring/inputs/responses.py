@@ -31,7 +31,7 @@ MEANS_COLUMNS = ("mean", "option")
 _ITEM = ["block", "question", "item", "condition"]
 
 
-def holds_means(table: pd.DataFrame) -> bool:
+def is_table_of_means(table: pd.DataFrame) -> bool:
     return "mean" in table and "participant" not in table
 
 
@@ -134,7 +134,7 @@ def check_responses(
     are the predictions' columns: one that both tables have is a factor, whatever it looks like.
     """
     notes = list(table.attrs.get("notes", ()))
-    means_only = holds_means(table)
+    means_only = is_table_of_means(table)
     if means_only:
         table = means_as_responses(table)
     means_only = means_only or table.attrs.get("means_only", False)

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from models_engine.plotting import INK, MUTED, PALETTE, lettered, new_figure
+from models_engine.plotting import INK, MUTED, PALETTE, figure_label, new_figure
 from models_engine.scoring.presentation.figure_list import MAX_PANELS, FigureEntry, leaderboard_panels
 from models_engine.scoring.presentation.glossary import LABELS
 from models_engine.scoring.presentation.wording import count, spaced
@@ -52,10 +52,10 @@ def draw_inference(inference: Inference, group: GroupReport) -> Figure:
             ylim=(-0.05, 1.05), yticks=(0, 0.5, 1), xticks=inference.cuts[:: 1 + len(inference.cuts) // 7]
         )
         panel.tick_params(labelleft=place % COLUMNS == 0, labelsize=8)
-        panel.set_title(lettered(name, 22), fontsize=9, fontweight="bold" if place == 0 else "normal")
+        panel.set_title(figure_label(name, 22), fontsize=9, fontweight="bold" if place == 0 else "normal")
         is_lowest = place + COLUMNS >= len(series)
         panel.set_xlabel("Step" if is_lowest else "", fontsize=9)
-    labels = [lettered(option, 18) for option in inference.options]
+    labels = [figure_label(option, 18) for option in inference.options]
     figure.legend(grid[0, 2].lines, labels, loc="outside lower center", ncols=6, frameon=False, fontsize=9)
     return figure
 
@@ -94,7 +94,7 @@ def _walk(panel: Axes, inference: Inference, colours: dict[str, str]) -> None:
             panel.text(
                 column,
                 row,
-                lettered(mark.label),
+                figure_label(mark.label),
                 color="white",
                 fontsize=0.55 * size,
                 ha="center",
@@ -118,18 +118,18 @@ def draw(results: Results, entry: FigureEntry) -> Figure:
         if entry.inference
         else drawers[entry.kind](entry, styles)
     )
-    title = lettered(f"{entry.group.title} · {entry.title}", 95)
+    title = figure_label(f"{entry.group.title} · {entry.title}", 95)
     if results.simulated:
         title += f" ({results.label})"
     elif results.label:
-        title += f"\n{lettered(results.label, 95)}"
+        title += f"\n{figure_label(results.label, 95)}"
     figure.suptitle(title, x=0.01, ha="left", fontsize=10, color=INK)
     return figure
 
 
 def _leaderboard(entry: FigureEntry, styles: Styles) -> Figure:
     group, standings, columns = entry.group, entry.group.contenders, leaderboard_panels(entry.group)
-    names = [lettered(standing.model) for standing in standings]
+    names = [figure_label(standing.model) for standing in standings]
     row_in = max(0.36, 0.06 + 0.15 * max(len(name.splitlines()) for name in names))
     figure, panels = new_figure(1, len(columns), height_in=1.25 + row_in * len(standings), share_y=True)
     for panel, (key, label, band, limits) in zip(panels, columns, strict=True):
@@ -164,7 +164,7 @@ def _factor(entry: FigureEntry, styles: Styles) -> Figure:
             _point(panel, place + offsets[0], level.humans[people_key], PEOPLE)
             for offset, model in zip(offsets[1:], models, strict=True):
                 _point(panel, place + offset, level.models[model][key], styles[model])
-        labels = [f"{lettered(level.level, 14)}\n{count(level.items, 'item')}" for level in levels]
+        labels = [f"{figure_label(level.level, 14)}\n{count(level.items, 'item')}" for level in levels]
         panel.set_xticks(range(len(levels)), labels, rotation=45 if len(levels) > 7 else 0)
         panel.set_xlim(-0.5, len(levels) - 0.5)
         panel.set_title(LABELS[key], fontsize=9)
@@ -202,7 +202,7 @@ def _scatter(entry: FigureEntry, styles: Styles) -> Figure:
     rows = 2 if len(scatter.panels) > 4 else 1
     columns = math.ceil(len(scatter.panels) / rows)
     titles = [
-        "\n".join(filter(None, [lettered(points.model, 22), points.remark])) for points in scatter.panels
+        "\n".join(filter(None, [figure_label(points.model, 22), points.remark])) for points in scatter.panels
     ]
     row_in = min(2.6, 7.2 / columns) + 0.75 + 0.17 * max(title.count("\n") for title in titles)
     figure, panels = new_figure(rows, columns, height_in=0.35 + rows * row_in, share_y=True)
@@ -266,7 +266,7 @@ def _legend(figure: Figure, models: list[str], styles: Styles) -> None:
     ]
     labels = [
         "People",
-        *(lettered(spaced(model) if model.startswith("_") else model, 18) for model in models),
+        *(figure_label(spaced(model) if model.startswith("_") else model, 18) for model in models),
     ]
     figure.legend(
         handles, labels, loc="outside lower center", ncols=min(5, len(labels)), frameon=False, fontsize=9

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from models_engine.media.video.clip import Clip, Digest
 from models_engine.questions import Showing, Stimulus
-from models_engine.questions.trial import MediaPath, Sight, Span, Told
+from models_engine.questions.trial import MediaPath, PictureAccess, PromptParts, Span
 from models_engine.usar.actions import WINDOW_S, markers_met
 from models_engine.usar.building import MAP_REGIONS, REGION_NAMES, Cell, regions_of
 from models_engine.usar.mission import Mission, clock, read_mission_copy
@@ -143,10 +143,10 @@ class MissionSoFar(Stimulus):
     marker: str
     window_s: float = WINDOW_S
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         return [mission_in_words(self.mission, self.view, self.length_s)]
 
-    def holds(self, earlier: Stimulus) -> bool:
+    def includes(self, earlier: Stimulus) -> bool:
         """Return whether this continues the earlier one. Two missions may open alike, so their tracks decide."""
         if not (isinstance(earlier, MissionSoFar) and earlier.view == self.view):
             return False
@@ -178,5 +178,5 @@ class Guide(Stimulus):
     kind: Literal["rescue-guide"] = "rescue-guide"
     topic: Literal["team", "legends", "maps"]
 
-    def told(self, sight: Sight) -> Told:
+    def for_prompt(self, access: PictureAccess) -> PromptParts:
         return [GUIDES[self.topic]]

@@ -66,7 +66,7 @@ class PointsForm(forms.Form):
     def __init__(self, trajectory: Trajectory, points: Sequence[Point], *args: Any) -> None:
         super().__init__(*args)
         self.trajectory, self.row_count = trajectory, len(points) + BLANK_ROWS
-        self.state = fingerprint([each.essence() for each in (*points, *trajectory.candidates)])
+        self.state = fingerprint([each.non_default_fields() for each in (*points, *trajectory.candidates)])
         self.fields["state"] = forms.CharField(initial=self.state, widget=forms.HiddenInput)
         kinds = {kind: KIND_NAMES[kind] for kind in kinds_of(trajectory)}
         for row, point in enumerate([*points, *[None] * BLANK_ROWS]):
