@@ -156,6 +156,8 @@ class Design(Value):
     blocks: tuple[Block, ...] = Field((), max_length=MAX_BLOCKS)
     notes: tuple[str, ...] = ()
     """Sentences that a reader of the report must know, such as how the items were chosen."""
+    media_notes: tuple[str, ...] = ()
+    """Such sentences about its recordings. They are all replaced when the recordings change."""
     contact: str = Field("", max_length=200)
     """Who runs the study, and how to reach them."""
 

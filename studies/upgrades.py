@@ -37,7 +37,10 @@ def design(old: Document, old_recipe: Document) -> Document:
         steps = [_STEP_DEFAULTS | _without(step, "checked_truths") for step in block["steps"]]
         blocks.append(_BLOCK_DEFAULTS | block | {"steps": steps})
     contact = old.get("contact", old_recipe.get("parameters", {}).get("contact", ""))
-    return _without(old, "whole_script") | {"format_version": 2, "blocks": blocks, "contact": contact}
+    media_notes = [note for note in old["notes"] if "is black for the first" in note]
+    notes = [note for note in old["notes"] if note not in media_notes]
+    changes = {"blocks": blocks, "contact": contact, "notes": notes, "media_notes": media_notes}
+    return _without(old, "whole_script") | {"format_version": 2} | changes
 
 
 def as_text(document: Document) -> str:

@@ -149,7 +149,9 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
         *cohort.study.notes,
         *(cohort.study.imported["notes"] if cohort.imported else []),
         *dict.fromkeys(
-            note for version in cohort.study.published_versions() for note in version.design.notes
+            note
+            for version in cohort.study.published_versions()
+            for note in (*version.design.notes, *version.design.media_notes)
         ),
         *([OUTGROWN] if fit and not fitted else []),
         *_on_winners(report, runs),

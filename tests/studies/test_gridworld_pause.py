@@ -53,6 +53,8 @@ def test_the_papers_design_is_one_tick_and_says_what_it_gives_away(researcher, s
 
 def test_a_half_way_pause_is_told_before_publishing_and_in_the_report(owner):
     study = published(small_design(pause="half", training_trials=1), owner)
+    assert not is_warned(study, study.live.design)
+    study.recipe["parameters"]["pause"] = "half"
     assert is_warned(study, study.live.design)
     study.live.runs.exclude(model="nearest").delete()
     finishers(study, 2)

@@ -11,6 +11,7 @@ from studies.admin.owned import admin_url, list_url
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of, undo
 from studies.design.generation import regenerate
+from studies.design.parts import changed
 from studies.domains.media.clips import clips_of
 from studies.domains.media.recordings import line_up
 from studies.domains.usar.decision_points import propose_again, trajectories_of
@@ -18,7 +19,7 @@ from studies.modelling.runs import queue_run
 from studies.modelling.trained_models import digest_of
 from studies.models import Job, Mission, Run, TrainedModel
 from studies.models.media import Proposal
-from tests.studies.building import export
+from tests.studies.building import export, set_draft
 from tests.studies.by_hand import TASK, open_study
 from tests.studies.forms import submit
 from tests.studies.video_building import built, opened, recorded, task_steps, without_networks, worked  # noqa: F401
@@ -172,3 +173,15 @@ def test_the_draft_s_points_are_back_once_a_failed_build_is_dismissed(researcher
     assert "No decision point was found" in researcher.get(admin_url(worked(study))).text
     researcher.post(admin_url(Job.objects.first(), "dismiss"))
     assert len(researcher.get(points).context["in_use"]) == 1
+
+
+def test_the_note_on_a_black_start_follows_the_recording_however_it_was_worded(researcher, study, film):
+    recording, notes = film("Red"), draft_of(study).notes
+    line_up(recording, Mission.objects.get(), "Red", -3, [])
+    make_clips(researcher, study)
+    (note,) = draft_of(study).media_notes
+    assert "black for the first 3 s" in note
+    set_draft(study, changed(draft_of(study), media_notes=["Other words."]))
+    line_up(recording, Mission.objects.get(), "Red", 0, [])
+    make_clips(researcher, study)
+    assert (draft_of(study).media_notes, draft_of(study).notes) == ((), notes)

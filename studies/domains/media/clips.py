@@ -157,9 +157,8 @@ def bring_into_step(study: Study) -> None:
 
     def lined_up(before: Design) -> Design:
         blocks = [changed(block, steps=list(map(renewed, block.steps))) for block in before.blocks]
-        after, outdated = changed(before, blocks=blocks), notes_on_clips(study.owner_id, before)
-        notes = [note for note in before.notes if note not in outdated]
-        return changed(after, notes=[*notes, *notes_on_clips(study.owner_id, after)])
+        after = changed(before, blocks=blocks)
+        return changed(after, media_notes=notes_on_clips(study.owner_id, after))
 
     if study.draft_id and is_out_of_step(study, draft_of(study), study.recipe):
         change_draft(study, "Take up the changes to the recordings", lined_up)

@@ -234,9 +234,8 @@ def _build(
         if each.key not in tasks
     ]
     clips = [step.stimulus for _, step in design.steps() if isinstance(step.stimulus, MissionClip)]
-    return design.model_copy(
-        update={"notes": (*design.notes, *left_out, *screens.black_starts(study.owner_id, clips))}
-    )
+    media_notes = tuple(screens.black_starts(study.owner_id, clips))
+    return design.model_copy(update={"notes": (*design.notes, *left_out), "media_notes": media_notes})
 
 
 def _trajectory(

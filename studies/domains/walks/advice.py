@@ -1,6 +1,7 @@
 """The checklist's advice on gridworlds and mazes."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from models_engine.gridworld.custom import truths_of
 from models_engine.gridworld.episode import Episode
@@ -17,10 +18,6 @@ from models_engine.mazes.questions import (
 )
 from studies.document import Design, Role, Step
 
-HALF_WAY_NOTE = (
-    "The training walks pause at half their length, so counting the steps so far gives away where most of them "
-    "end. A right answer there need not show a theory of mind. Test trials have no such cue."
-)
 HALF_WAY_ADVICE = (
     "The walks pause at half their length, so counting the steps so far gives away where most of them end. "
     "Unless you are repeating the paper's design, generate them with a varied pause."
@@ -30,16 +27,16 @@ FEWEST_MOVES = 4
 FEWEST_WALKS = 6
 
 
-def gridworld_advice(design: Design) -> list[str]:
+def gridworld_advice(design: Design, recipe: dict[str, Any]) -> list[str]:
     walks = [(step, step.stimulus) for _, step in design.steps() if isinstance(step.stimulus, Episode)]
     advice = [line for step, episode in walks for line in _advice_on_truths(step, episode)]
-    if HALF_WAY_NOTE in design.notes or _pause_half_way(walks):
+    if recipe["parameters"].get("pause") == "half" or _pause_half_way(walks):
         advice.append(HALF_WAY_ADVICE)
     return advice
 
 
 def _pause_half_way(walks: list[tuple[Step, Episode]]) -> bool:
-    """Return whether nearly all walks pause at half their length. Those from the editor come with no note."""
+    """Return whether nearly all walks pause at half their length. Those from the editor have no recipe."""
     at_half = [
         step.cut == len(episode.actions) // 2
         for step, episode in walks

@@ -21,7 +21,7 @@ class Walks(Domain):
     def advice(self, study: Study, design: Design) -> list[str]:
         from studies.domains.walks.advice import gridworld_advice, maze_advice
 
-        return [*gridworld_advice(design), *maze_advice(design)]
+        return [*gridworld_advice(design, study.recipe), *maze_advice(design)]
 
 
 DOMAIN = Walks()

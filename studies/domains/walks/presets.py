@@ -32,11 +32,14 @@ from studies.design.presets.frame import (
     task_block,
 )
 from studies.document import Block, Design, Step
-from studies.domains.walks.advice import HALF_WAY_NOTE
 from studies.jobs import Progress
 
 SECONDS_PER_TRIAL = 18
 READING_MINUTES = 3
+HALF_WAY_NOTE = (
+    "The training walks pause at half their length, so counting the steps so far gives away where most of them "
+    "end. A right answer there need not show a theory of mind. Test trials have no such cue."
+)
 
 
 def _check_model_names(names: str) -> str:
