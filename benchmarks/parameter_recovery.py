@@ -78,12 +78,15 @@ def main() -> None:
     parser.add_argument("--designs", type=int, default=3)
     parser.add_argument("--cohorts", type=int, default=1, help="for each design and setting")
     parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--threads", type=int, default=0, help="for the plays of ibl; default: one a core")
     arguments = parser.parse_args()
     found, times = defaultdict(list), []
     for model in arguments.models:
         first_fits_s, all_fits_s = [], []
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.designs):
             design = design_for(model, seed)
+            if design.model.plays_parameter:
+                design.model = design.model._replace(threads=arguments.threads)
             for number, (tested, answers) in enumerate(cohorts(model, design, seed, arguments.cohorts)):
                 started = time.process_time()
                 fit, _ = fit_model(design.model, design.asked, answers, FitOptions(seed=seed))

@@ -33,7 +33,7 @@ from models_engine.fitting.search import (
     interpolated,
     lapses_at,
 )
-from models_engine.progress import Progress, stages
+from models_engine.progress import Progress, map_with_progress, stages
 from models_engine.questions import Prediction
 from models_engine.seeds import stream, subseed
 
@@ -56,6 +56,8 @@ class Model(NamedTuple):
     """Takes values for some parameters and a seed, or None for its own. Returns a prediction for each thing asked."""
     fitted_parameters: Mapping[str, Sequence[float] | Set[float]]
     plays_parameter: str = ""
+    threads: int = 1
+    """How many calls of `predict` may run at once. 0 is one for each core."""
 
 
 @dataclass(frozen=True)
@@ -246,13 +248,22 @@ class _Runs:
         """Return the predictions as [combination of choices, setting, cell]."""
         points = list(product(settings.choices, settings.spread))
         predicted = np.empty((len(points), self._answers.cells))
-        for done, (chosen, spread) in enumerate(points):
-            progress(done, len(points))
+
+        def run_point(number: int) -> None:
+            chosen, spread = points[number]
             values = _values_at(self.axes, np.concatenate([spread, chosen]))
             if self.simulates:
-                predicted[done] = self.run(values | self._plays(len(settings.spread)), self._seed(done))
+                predicted[number] = self.run(values | self._plays(len(settings.spread)), self._seed(number))
             else:
-                predicted[done] = self.run(values, None)
+                predicted[number] = self.run(values, None)
+
+        if self._model.threads == 1:
+            # The work stays on this thread, since `predict` may itself report progress.
+            for number in range(len(points)):
+                progress(number, len(points))
+                run_point(number)
+        else:
+            map_with_progress(run_point, range(len(points)), progress, self._model.threads)
         return predicted.reshape(len(settings.choices), len(settings.spread), -1)
 
     def _plays(self, settings: int) -> dict[str, int]:

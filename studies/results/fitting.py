@@ -4,6 +4,7 @@ import copy
 import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -14,6 +15,7 @@ from models_engine.code_version import code_version
 from models_engine.errors import InputError
 from models_engine.fitting.answers import FITTED_SCALES, Answer, Asked
 from models_engine.fitting.result import FOLDS, Fit, FitOptions, ModelFit
+from models_engine.prediction import predict
 from models_engine.progress import stages
 from models_engine.questions import Prediction, Showing, fingerprint
 from studies import jobs
@@ -226,7 +228,7 @@ def _fit_run(
         return [predictions[number] for number in used]
 
     fit, held_out = fit_model(
-        Model(predict_used, free, observer.plays_parameter),
+        Model(predict_used, free, observer.plays_parameter, threads=0 if _uses_threads(run) else 1),
         [questions.asked[number] for number in used],
         [answer._replace(asked=place[answer.asked]) for answer in answered if answer.asked in place],
         options,
@@ -239,6 +241,12 @@ def _fit_run(
 
     named = fit.model_copy(update={"model": run.model, "label": run.label, "run": _run_fingerprint(run)})
     return named, held_out_for
+
+
+def _uses_threads(run: Run) -> bool:
+    """Return whether the model is fitted on all cores, in this process. Only a built-in simulation is."""
+    observer = catalog.observer_class(run.model)
+    return run.model in catalog.OBSERVERS and observer.is_thread_safe and bool(observer.plays_parameter)
 
 
 class _Questions:
@@ -283,13 +291,14 @@ class _Questions:
         run = copy.copy(self._run)
         if seed is not None:
             run.seed = seed
-        return [
-            prediction
-            for showings in self._requests
-            for prediction in ask(
-                run, self._parameters | typed, showings, lambda: self._progress(*self._reached)
-            )
-        ]
+        parameters = self._parameters | typed
+        predictions: list[Prediction | None] = []
+        for showings in self._requests:
+            if _uses_threads(run):
+                predictions += chain.from_iterable(predict(run.model, run.seed or 0, parameters, showings))
+            else:
+                predictions += ask(run, parameters, showings, lambda: self._progress(*self._reached))
+        return predictions
 
 
 def _asked(script: Script, context: Context) -> Asked:

@@ -150,6 +150,15 @@ def test_a_model_that_simulates_is_averaged_over_seeds_and_more_plays_steady_it(
     )
 
 
+def test_threads_change_nothing_in_a_fit():
+    _, asked, given = study("choice", people=5)
+    alone, together = (
+        fit_model(Model(simulating, {"slope": (0.3, 10)}, threads=threads), asked, given, QUICK)
+        for threads in (1, 3)
+    )
+    assert alone == together
+
+
 def test_smoothing_keeps_a_pattern_that_cells_share_and_drops_the_noise():
     rng = np.random.default_rng(0)
     question = Question(key="q", prompt="?", format=Slider())
