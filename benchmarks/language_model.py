@@ -10,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from models_engine.llm.chat import Request
 from models_engine.llm.client import Server, send
 from models_engine.llm.parameters import LanguageParameters
+from models_engine.llm.protocol import Request
 from models_engine.progress import unwatched
 from tests.language_servers import SMALL_MODEL, llama_server, standing_in
 from tests.site import Site

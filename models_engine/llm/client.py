@@ -12,7 +12,7 @@ from typing import Any
 import openai
 
 from models_engine.errors import InputError
-from models_engine.llm.chat import Reply, Request
+from models_engine.llm.protocol import Reply, Request
 from models_engine.progress import Progress
 from models_engine.proxies import trusts_environment
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models_engine.llm.chat import MOST_PROBABILITIES, Prompt, Reply, Request
 from models_engine.llm.parameters import LanguageParameters
+from models_engine.llm.protocol import MOST_PROBABILITIES, Prompt, Reply, Request
 from models_engine.questions import Angle, Number, Prediction, Question
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options

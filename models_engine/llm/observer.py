@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from models_engine.errors import InputError
-from models_engine.llm.chat import Picture, Prompt
 from models_engine.llm.interview import Interview
 from models_engine.llm.parameters import LanguageParameters
+from models_engine.llm.protocol import Picture, Prompt
 from models_engine.questions import Observer, Prediction, Question, Showing, Stimulus, walk
 from models_engine.questions.observer import Screen
 from models_engine.questions.trial import CannotBeShownError, MediaPath, PictureAccess

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from django.conf import settings
 
 from models_engine.errors import InputError
-from models_engine.llm.chat import Reply, Request, as_text
 from models_engine.llm.interview import Interview
 from models_engine.llm.observer import Interviewer
+from models_engine.llm.protocol import Reply, Request, as_text
 from models_engine.progress import Progress
 from models_engine.questions import Prediction, Showing
 from models_engine.scoring.presentation.wording import count, listed

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from models_engine.llm.chat import Reply
 from models_engine.llm.interview import Interview, number_given, option_chosen
 from models_engine.llm.parameters import LanguageParameters
+from models_engine.llm.protocol import Reply
 from models_engine.questions import Angle, Choice, Number, Option, Question
 from models_engine.questions.formats.multiple import MultipleChoice
 from models_engine.questions.formats.slider import Slider

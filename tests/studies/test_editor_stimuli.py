@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from models_engine.gridworld.custom import as_drawing
+from models_engine.gridworld.editor_trials import as_drawing
 from models_engine.gridworld.world import COMPLEX_DELTA, delta
 from studies import jobs
 from studies.models import Job, Study

@@ -8,7 +8,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 from django.urls import reverse
 
-from models_engine.gridworld.custom import as_drawing
+from models_engine.gridworld.editor_trials import as_drawing
 from studies.admin.owned import admin_url
 from studies.design.checklist import checklist
 from studies.design.drafts import change_draft, draft_of

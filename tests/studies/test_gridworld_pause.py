@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from models_engine.gridworld.custom import GenerationOptions, generate_trials
+from models_engine.gridworld.editor_trials import GenerationOptions, generate_trials
 from studies.admin.owned import admin_url
 from studies.design.archive import copy_study, import_study, packed
 from studies.design.checklist import checklist

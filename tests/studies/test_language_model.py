@@ -12,9 +12,9 @@ from django.core.management import call_command
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.llm.chat import Request
 from models_engine.llm.client import Server, send
 from models_engine.llm.parameters import PREAMBLE, LanguageParameters
+from models_engine.llm.protocol import Request
 from studies import jobs
 from studies.admin.owned import admin_url
 from studies.design.archive import copy_study, packed

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from models_engine.gridworld.custom import truths_of
+from models_engine.gridworld.editor_trials import truths_of
 from models_engine.gridworld.episode import Episode
 from models_engine.mazes.maze import MAX_WEIGHED, Maze
 from models_engine.mazes.questions import (

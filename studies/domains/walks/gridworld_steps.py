@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from models_engine.errors import InputError
-from models_engine.gridworld.custom import GenerationOptions, generate_trials, truths_of
+from models_engine.gridworld.editor_trials import GenerationOptions, generate_trials, truths_of
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.questions import GOAL, NEXT_ACTION
 from models_engine.gridworld.world import COLOURS, COMPLEX_DELTA, SIMPLE_DELTA, delta

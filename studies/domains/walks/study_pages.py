@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from models_engine.errors import InputError
-from models_engine.gridworld.custom import GenerationOptions, as_drawing, read_drawing
+from models_engine.gridworld.editor_trials import GenerationOptions, as_drawing, read_drawing
 from models_engine.gridworld.episode import Episode
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.questions import BELIEF, DESIRE, GOAL, NEXT_ACTION
