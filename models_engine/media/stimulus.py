@@ -114,7 +114,10 @@ class Media(Stimulus):
         }
 
     def served(self) -> dict[str, Part]:
-        """Return the parts by the names that the player asks for, which give nothing away."""
+        """Return the stimulus's files by the names that the browser asks for: 1.png, 2.mp4 and so on.
+
+        The lab's own file names could give the answer away.
+        """
         return {f"{number}.{part.suffix}": part for number, part in enumerate(self.parts, 1)}
 
     def for_player(self) -> dict[str, Any]:

@@ -92,7 +92,7 @@ class Observer:
         """Forget every reveal, as a new participant would start."""
 
     def predict(self, evidence: Any, question: Question) -> Prediction | None:
-        """Return the answer to the question, or None to abstain."""
+        """Return a probability for each option's value, or a number for a numeric question. None abstains."""
         raise NotImplementedError
 
     def observe(self, reveal: Any) -> None:

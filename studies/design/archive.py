@@ -1,5 +1,6 @@
-"""A study as one zip, with its design, media and models, and no participant or secret.
+"""A study as one zip, with its design, media and models, and any earlier answers from its folder.
 
+It holds no secret, and nobody who took the study on this site.
 Clips are left out, since they can be made again. An archive is checked whole before anything of it is stored.
 """
 

@@ -141,4 +141,6 @@ def _with_the_media_of(new: Design, old: Design) -> Design:
     after = [block for block in old.blocks[first:] if not has_media(block)]
     blocks = [*old.blocks[:first], *filter(has_media, new.blocks), *after]
     conditions = dict.fromkeys([*new.conditions, *(block.condition for block in blocks if block.condition)])
-    return changed(old, blocks=blocks, conditions=tuple(conditions), notes=new.notes, media_notes=new.media_notes)
+    return changed(
+        old, blocks=blocks, conditions=tuple(conditions), notes=new.notes, media_notes=new.media_notes
+    )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, ndtr, ndtri, stdtrit
 
+from models_engine.scoring.measures.estimate import TAIL
 from models_engine.scoring.results import Anova, Correlation, Measure, PairedT, Questionnaire, Test
 
 # Means of a few answers tie often, and floating-point noise must not break those ties.
@@ -98,7 +99,10 @@ def rank_correlation(scale: str, scores: np.ndarray, accuracy: np.ndarray) -> Co
     tau, p = map(float, kendalltau(scores, accuracy))
     # A perfect tau is taken as half a discordant pair short of it, so that its interval has a width.
     limit = 1 - 2 / (people * (people - 1))
-    centre, reach = math.atanh(min(max(tau, -limit), limit)), ndtri(0.975) * math.sqrt(0.437 / (people - 4))
+    centre, reach = (
+        math.atanh(min(max(tau, -limit), limit)),
+        ndtri(1 - TAIL) * math.sqrt(0.437 / (people - 4)),
+    )
     low, high = min(math.tanh(centre - reach), tau), max(math.tanh(centre + reach), tau)
     measure = Measure(value=tau, low=low, high=high, method="fisher", participants=people)
     return Correlation(scale=scale, participants=people, statistic=tau, p=p, tau=measure)
@@ -110,7 +114,7 @@ def mean_with_interval(values: np.ndarray, bounds: tuple[float, float]) -> Measu
     if people < 2 or np.ptp(values) < 10**-DECIMALS:
         reason = "there is one participant" if people < 2 else "it is the same for every participant"
         return Measure(value=mean, reason=reason, participants=people)
-    reach = stdtrit(people - 1, 0.975) * values.std(ddof=1) / math.sqrt(people)
+    reach = stdtrit(people - 1, 1 - TAIL) * values.std(ddof=1) / math.sqrt(people)
     low, high = max(mean - reach, bounds[0]), min(mean + reach, bounds[1])
     return Measure(value=mean, low=low, high=high, method="t", participants=people)
 

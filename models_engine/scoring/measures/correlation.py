@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from models_engine.scoring.measures.agreement import NO_PAIRS
 from models_engine.scoring.measures.bootstrap import Sample, folds, matrix
-from models_engine.scoring.measures.estimate import SHARE, SIGNED, Outcome
+from models_engine.scoring.measures.estimate import SHARE, SIGNED, TAIL, Outcome
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
 from models_engine.scoring.results import Measure
 
@@ -55,7 +55,7 @@ class Means:
         """Return each cell's 95% t interval over participants, as [cells, 2]. It is NaN with one participant."""
         squares = np.maximum(self.answers.power(2).sum(axis=0) - self.raters * self.values**2, 0)
         with np.errstate(invalid="ignore", divide="ignore"):
-            reach = stdtrit(self.raters - 1, 0.975) * np.sqrt(squares / (self.raters - 1) / self.raters)
+            reach = stdtrit(self.raters - 1, 1 - TAIL) * np.sqrt(squares / (self.raters - 1) / self.raters)
         return np.column_stack([self.values - reach, self.values + reach])
 
     @cached_property

@@ -9,6 +9,9 @@ from scipy.special import betaincinv, stdtrit
 
 from models_engine.scoring.results import Counts, IntervalMethod, Measure
 
+# The level of all the report's intervals. Its wording states it too, as "95%".
+CONFIDENCE = 0.95
+TAIL = round((1 - CONFIDENCE) / 2, 6)
 MIN_UNITS_FOR_PERCENTILES = 30
 SHARE = (0.0, 1.0)
 SIGNED = (-1.0, 1.0)
@@ -57,7 +60,7 @@ class Estimate:
         defined = self.resampled[np.isfinite(self.resampled)]
         return replace(self, resampled=self.resampled - defined.mean() + self.value) if len(defined) else self
 
-    def measure(self, level: float = 0.95) -> Measure:
+    def measure(self, level: float = CONFIDENCE) -> Measure:
         people, items = self.counts.participants, self.item_units or self.counts.items
         tail = (1 - level) / 2
         # A table of means counts no participants, and only its items can be resampled.

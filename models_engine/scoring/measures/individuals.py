@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from models_engine.scoring.measures.bootstrap import Sample, Statistic, Weights, column_dot
-from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.measures.estimate import TAIL, Outcome
 from models_engine.scoring.results import Measure
 
 LUCK_SIMULATIONS = 200
@@ -62,7 +62,7 @@ def _by_luck(sample: Sample, values: np.ndarray, share: float, transform: Transf
         for _ in range(LUCK_SIMULATIONS)
     ]
     reached = _quantile(transform(np.array(totals) / np.bincount(sample.person)), share)
-    low, value, high = np.quantile(reached, [0.025, 0.5, 0.975])
+    low, value, high = np.quantile(reached, [TAIL, 0.5, 1 - TAIL])
     note = "the median and middle 95% of simulations in which all are equally able"
     return Measure(value=value, low=low, high=high, method="luck", note=note, **sample.counts.model_dump())
 

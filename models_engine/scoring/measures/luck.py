@@ -13,8 +13,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from models_engine.scoring.measures.bootstrap import Sample
-
-TAIL = 0.025
+from models_engine.scoring.measures.estimate import TAIL
 
 
 def relation(sample: Sample, people: np.ndarray, model: np.ndarray) -> np.ndarray:
