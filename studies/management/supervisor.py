@@ -170,7 +170,7 @@ def _wait_until_healthy(address: Address, web: subprocess.Popen[bytes], stop: th
 
 
 def _sweep() -> list[str]:
-    """Send stale jobs again, and return the queues that need a worker of their own."""
+    """Send stale jobs again, and return which of the queues `clips` and `language` need a worker started now."""
     try:
         jobs.sweep()
         return jobs.in_demand()

@@ -16,7 +16,10 @@ from studies.results.table import Table, cell
 
 
 def script_rows(script: Script, runs: Sequence[Run], condition: str = "") -> Iterator[tuple[str, ...]]:
-    """Yield the runs' predictions for a script, as rows of model, item, answer, probability and script."""
+    """Yield what the runs predicted for people of this condition who saw the script.
+
+    A row holds the model, the item, one answer, its probability and the script.
+    """
     steps = script.steps()
     for label, predictions in stored_predictions(script, runs, condition).items():
         for step in steps:

@@ -33,7 +33,7 @@ NAME_FIELDS = ("callsign", "playername", "participant_id", "participantid", "uni
 
 
 class Roster:
-    """A trial's players. A log may call one player by callsign, player name or participant id."""
+    """A mission's players. A log may call one player by callsign, player name or participant id."""
 
     def __init__(self, messages: Messages) -> None:
         start = messages.starts[0] if messages.starts else {}
