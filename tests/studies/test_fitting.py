@@ -146,6 +146,6 @@ def test_a_study_whose_models_have_no_parameters_has_nothing_to_fit(owner):
 
 
 def test_the_admin_holds_the_parameters_that_were_changed_or_ticked(researcher, study):
-    url = admin_url(study, "add_model") + "?choice=ibl"
+    url = admin_url(study, "add_model") + "?from=ibl"
     submit(researcher, url, label="as-set", set_decay=0.8, held=["noise"])
     assert study.live.runs.get(label="as-set").held == ["decay", "noise"]
