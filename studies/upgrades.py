@@ -12,7 +12,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from models_engine.catalog import observer_class
 from models_engine.errors import InputError
 from models_engine.questions import fingerprint
 
@@ -51,17 +50,21 @@ def notes_on_designs(published: Iterable[Document], draft: Document | None) -> l
     """Return a note on each right answer that may be wrong, unless a later version corrected or confirmed it."""
     latest: dict[str, list[str]] = {}
     for old in published:
-        latest |= dict(_doubts_by_question(old))
-    of_draft = dict(_doubts_by_question(draft)) if draft else {}
+        latest |= _doubts_by_question(old)
+    of_draft = _doubts_by_question(draft) if draft else {}
     return list(dict.fromkeys(note for notes in (*latest.values(), *of_draft.values()) for note in notes))
 
 
-def _doubts_by_question(old: Document) -> Iterator[tuple[str, list[str]]]:
+def _doubts_by_question(old: Document) -> dict[str, list[str]]:
+    """Return the design's doubts, under a key by which a later version's question is known to be the same."""
+    doubts: dict[str, list[str]] = {}
     for block in old["blocks"]:
         for step in block["steps"]:
             for question in step["questions"]:
-                same_question = [step["stimulus"], step["cut"], step["text"], question["prompt"]]
-                yield fingerprint(same_question), list(_doubts(step, question))
+                screen = [step["stimulus"], step["cut"], step["text"], step["title"], block["condition"]]
+                key = fingerprint([*screen, question["prompt"], question["subject"]])
+                doubts.setdefault(key, []).extend(_doubts(step, question))
+    return doubts
 
 
 def _doubts(step: Document, question: Document) -> Iterator[str]:
@@ -112,6 +115,18 @@ def whole_script(old: Document, plan: list[Place]) -> list[Place]:
     return [place for place, role in zip(plan[:end], roles, strict=False) if role in ("task", "pages")]
 
 
+UNASKED_TRIALS = (
+    "Models are now asked the trials that have no stimulus too. The runs that this study already had were not, and "
+    "count as abstaining there. Remove a run and add it again to have it answer them."
+)
+
+
+def has_unasked_trials(old: Document) -> bool:
+    """Return whether format 1 kept some of the design's questions from the models."""
+    steps = [step for block in old["blocks"] if block["role"] == "task" for step in block["steps"]]
+    return not old.get("whole_script") and any(step["questions"] and not step["stimulus"] for step in steps)
+
+
 def trials_with_a_stimulus(old: Document, plan: list[Place]) -> list[Place]:
     """Return the script that format 1 made of a plan."""
     blocks = old["blocks"]
@@ -145,7 +160,9 @@ def recipe(old: Document, preset: str) -> Document:
         "format_version": 2,
         "seed": old["seed"],
         "parameters": preset_parameters(old["parameters"], preset),
-        "runs": [run(each) for each in (*brought, *old.get("added_runs", ()))],
+        "runs": [
+            model_and_parameters(each) | {"held": []} for each in (*brought, *old.get("added_runs", ()))
+        ],
         "with_default_runs": not old.get("runs"),
         "published_as": {},
     }
@@ -258,26 +275,6 @@ _FIRST_MODELS = (
 )
 
 
-_FITTED_DEFAULTS = {
-    "ibl": {"decay": 0.5, "noise": 0.25, "default_utility": 1.0},
-    "ibl-walk": {"decay": 0.5, "noise": 0.25},
-    "bayesian": {"beta": 2.0},
-    "btom": {
-        "beta": 2.0,
-        "short_sight": 0.3,
-        "switch": 0.1,
-        "slip": 0.3,
-        "desire_beta": 2.5,
-        "optimism": 0.0,
-    },
-}
-
-
-def run(old: Document) -> Document:
-    """Return a run's `model` and `parameters`, with the parameters that a fit must leave as they are."""
-    return model_and_parameters(old) | {"held": _changed_parameters(old["model"], old["parameters"])}
-
-
 def model_and_parameters(old: Document) -> Document:
     """`ibl` with `rule=paper` was a second way to ask for `ibl-paper`."""
     if old["model"] not in ("ibl", "ibl-paper"):
@@ -288,19 +285,6 @@ def model_and_parameters(old: Document) -> Document:
     if model == "ibl-paper":
         parameters.pop("episodes", None)
     return old | {"model": model, "parameters": parameters}
-
-
-def _changed_parameters(model: str, parameters: Document) -> list[str]:
-    defaults = _FITTED_DEFAULTS.get(model)
-    if defaults is None:
-        try:
-            observer = observer_class(model)
-        except InputError:
-            return sorted(parameters)
-        defaults = {
-            name: observer.Parameters.model_fields[name].default for name in observer.fitted_parameters
-        }
-    return sorted(name for name, default in defaults.items() if parameters.get(name, default) != default)
 
 
 def code_version(model: str, old: str) -> str:

@@ -125,7 +125,9 @@ def generate(
             return None
         if keep_edits and current.draft_id:
             design = _with_the_media_of(design, load_design(current.draft_id))
-        replace_draft(current, Content.store(design), "Generate the study anew")
+        # An equal design could be spelt differently, and would then look like a change to publish.
+        if not current.draft_id or design != load_design(current.draft_id):
+            replace_draft(current, Content.store(design), "Generate the study anew")
         generated_by = {"seed": used["seed"], "parameters": used["parameters"]}
         Study.objects.filter(pk=study_id).update(recipe=current.recipe | generated_by)
     return design

@@ -50,6 +50,9 @@ def upgrade_study(study, rows):
     study.notes = upgrades.notes_on_designs(
         (old_design(version.content_id) for version in published), study.draft_id and old_design(study.draft_id)
     )
+    with_runs = [version for version in published if version.runs.exclude(model="").exists()]
+    if any(upgrades.has_unasked_trials(old_design(version.content_id)) for version in with_runs):
+        study.notes.append(upgrades.UNASKED_TRIALS)
     for version in study.versions.all():
         upgrade_scripts(version, old_design(version.content_id))
         version.hash = version.content_id
@@ -66,9 +69,12 @@ def upgrade_study(study, rows):
     for proposal in rows("Proposal").filter(study=study):
         proposal.document = upgrades.proposals(proposal.document, partial(basis_of_recipe, study))
         proposal.save()
-    if study.draft_id:
-        study.draft = new_content(study.draft_id, study.recipe)
-    study.recipe = with_new_tables(upgrades.recipe(study.recipe, study.preset), study)
+    old_recipe, old_draft = study.recipe, study.draft_id
+    study.recipe = with_new_tables(upgrades.recipe(old_recipe, study.preset), study)
+    if old_draft:
+        study.draft = new_content(old_draft, old_recipe)
+        # The draft may have come from an archive whose hash a paper cites.
+        study.recipe["published_as"] = {study.draft_id: old_draft}
     study.save()
 
 
@@ -151,9 +157,9 @@ def upgrade_jobs(rows):
 
 def upgrade_runs(rows):
     for run in each(rows("Run").exclude(model="")):
-        new = upgrades.run({"model": run.model, "parameters": run.parameters})
+        new = upgrades.model_and_parameters({"model": run.model, "parameters": run.parameters})
         run.code_version = upgrades.code_version(run.model, run.code_version)
-        run.model, run.parameters, run.held = new["model"], new["parameters"], new["held"]
+        run.model, run.parameters = new["model"], new["parameters"]
         run.save()
 
 

@@ -11,10 +11,7 @@ from studies.results.cohort import BATCH, Cohort
 from studies.results.fitting import read_fit
 from studies.results.imported_tables import nobody_in
 
-OUTGROWN = (
-    "The fitted models are not scored, as the fit is out of date. "
-    "That happens when the participants who count change. Fit again."
-)
+OUTGROWN = "The fitted models are not scored, as the fit is out of date. Fit again."
 
 
 def held_out_rows(stored: StoredFit) -> Iterator[tuple[str, ...]]:

@@ -90,9 +90,22 @@ def runs_to_fit(study: Study) -> list[Run]:
 
 
 def _free_parameters(run: Run) -> dict[str, tuple[float, float] | set[float]]:
-    """Return the parameters to estimate. One that was set stays as it is, so that a lesion survives the fit."""
-    declared = catalog.observer_class(run.model).fitted_parameters
-    return {name: allowed for name, allowed in declared.items() if name not in run.held}
+    declared, held = catalog.observer_class(run.model).fitted_parameters, held_parameters(run)
+    return {name: allowed for name, allowed in declared.items() if name not in held}
+
+
+def held_parameters(run: Run) -> list[str]:
+    """Return the parameters that a fit leaves alone, so that a lesion survives it.
+
+    They are those that the researcher named, and any other that differs from its default.
+    """
+    observer = catalog.observer_class(run.model)
+    fields = observer.Parameters.model_fields
+    changed = {
+        name for name, field in fields.items() if run.parameters.get(name, field.default) != field.default
+    }
+    changed -= {name for name, field in fields.items() if field.is_required()}
+    return [name for name in observer.fitted_parameters if name in changed or name in run.held]
 
 
 def _run_fingerprint(run: Run) -> str:

@@ -42,12 +42,22 @@ def task_of(design):
     return [(step.item_ids, step.truths) for block, step in design.steps() if block.role is Role.TASK]
 
 
+def hash_of_the_draft_in_the_backup():
+    with zipfile.ZipFile(STORED / "backup.zip") as archive:
+        columns = json.loads(archive.read("backup.json"))["columns"]["studies_study"]
+        rows = archive.read("tables/studies_study.jsonl").splitlines()
+    studies = [dict(zip(columns, json.loads(row), strict=True)) for row in rows]
+    return next(study["draft_id"] for study in studies if study["slug"] == "draft")
+
+
 def check_that_it_opens_whole():
     queued = Job.objects.filter(status=Job.Status.QUEUED).order_by("pk")
     assert list(queued.values_list("name", "queue")) == [
         *(("predict_new", "short"), ("report", "short"), ("fit", "long")),
         *(("build", "short"), ("build", "long")),
     ]
+    unpublished = Study.objects.get(slug="draft")
+    assert unpublished.hash_of(unpublished.draft_id) == hash_of_the_draft_in_the_backup()
     # Predictions are not exported while the newcomer's are missing.
     catch_up(Study.objects.get(slug="gridworld"), unwatched)
     for slug, expected in expected_in(NAME).items():
@@ -74,7 +84,7 @@ def check_its_fits_and_its_plan(client):
     assert [model.label for model in read_power(grids.power_plans.get()).models] == ["bayesian", "nearest"]
     assert "Compute it again" in client.get(admin_url(grids, "power")).text
     paper = grids.live.runs.get(label="paper")
-    assert (paper.model, paper.held) == ("ibl-paper", ["decay"])
+    assert (paper.model, paper.parameters["decay"]) == ("ibl-paper", 0.8)
 
 
 def check_that_its_work_goes_on():
@@ -97,9 +107,14 @@ def check_that_its_work_goes_on():
         study.refresh_from_db()
     for study in (video, folder):
         assert task_of(draft_of(study)) == task_of(study.live.design) != []
+    assert not folder.has_unpublished_draft
     assert (draft.recipe["seed"], draft.recipe["parameters"]["pause"]) == (1, "half")
     runs = {run.label: run for run in publish(draft).runs.all()}
-    assert (runs["sharp"].parameters["beta"], runs["sharp"].held, "ibl" in runs) == (5, ["beta"], True)
+    assert (runs["sharp"].parameters["beta"], fitting.held_parameters(runs["sharp"]), "ibl" in runs) == (
+        5,
+        ["beta"],
+        True,
+    )
 
 
 def check_the_study_whose_conditions_had_their_own_instructions(client):
@@ -120,6 +135,8 @@ def check_the_study_whose_conditions_had_their_own_instructions(client):
         texts = [*pages, " ".join(report_now(Cohort(study), unwatched).notes)]
         return ["is “1”, but “2” may have" in text and "but “50%” may have" in text for text in texts]
 
+    assert upgrades.UNASKED_TRIALS in study.notes
+    assert upgrades.UNASKED_TRIALS not in Study.objects.get(slug="gridworld").notes
     assert where_the_doubts_show() == [True, True, True]
     client.post(admin_url(study, "clear_notes"))
     assert where_the_doubts_show() == [False, False, False]
@@ -172,6 +189,14 @@ def test_an_archive_s_doubtful_right_answers_become_notes_unless_they_were_confi
     count["checked_truths"], share["truths"] = {"count": "2"}, {"share": "50"}
     assert upgrades.notes_on_designs([first, later], None) == []
     assert len(upgrades.notes_on_designs([first], later)) == 2
+
+
+def test_a_doubt_is_kept_beside_a_twin_question_that_has_none():
+    with zipfile.ZipFile(STORED / "instructions.zip") as archive:
+        design = json.loads(archive.read("design.json"))
+    steps = design["blocks"][-1]["steps"]
+    steps.append(steps[1] | {"truths": {"count": "4"}})
+    assert len(upgrades.notes_on_designs([design], None)) == 2
 
 
 def test_the_first_release_s_dial_which_counted_a_neighbour_as_right_gets_a_note():

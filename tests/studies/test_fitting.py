@@ -148,4 +148,5 @@ def test_a_study_whose_models_have_no_parameters_has_nothing_to_fit(owner):
 def test_the_admin_holds_the_parameters_that_were_changed_or_ticked(researcher, study):
     url = admin_url(study, "add_model") + "?from=ibl"
     submit(researcher, url, label="as-set", set_decay=0.8, held=["noise"])
-    assert study.live.runs.get(label="as-set").held == ["decay", "noise"]
+    assert fitting.held_parameters(study.live.runs.get(label="as-set")) == ["decay", "noise"]
+    assert "A fit keeps decay, noise as set." in researcher.get(admin_url(study)).text

@@ -1,5 +1,6 @@
 """A study's overview, its live monitor, and the search for one of its participants."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -18,6 +19,7 @@ from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
 from studies.participation.assignment import places_taken
 from studies.results.exports import EXPORTS
+from studies.results.fitting import held_parameters
 from studies.results.monitoring import monitor
 from studies.results.participants import visit_with_id
 
@@ -66,6 +68,9 @@ def _runs(study: Study) -> list[dict[str, Any]]:
         entry["parameters"] = run.parameters.items()
         # An uploaded pass that names no script answers them all.
         entry["done"] += scripts[run.version_id] if run.passed > run.yoked else run.passed
+        # An uploaded run has no model, and a lab's own may fail to load.
+        with suppress(InputError):
+            entry["held"] = held_parameters(run)
         entry["note"] = note_for(run)
         entry["total"] = sum(scripts.values())
         entry["outdated"] = entry.get("outdated") or is_outdated(run)

@@ -74,10 +74,8 @@ def add_model(request: HttpRequest, study: Study) -> HttpResponse:
         seen = fingerprint([form.parameters, seed])
         if preview and request.POST.get("seen") != seen:
             raise ShowAgainError(preview=preview, seen=seen, verb="Send")
-        # The form sends every field, so only a change or a tick shows what the researcher has set.
-        changed = observer.Parameters.read(form.parameters).model_dump(exclude_defaults=True)
-        held = {*changed, *form.cleaned_data.get("held", ())}
-        runs.add_run(study, label, model, form.parameters, seed, sorted(held))
+        # The form sends every field, so only a tick shows that a default value is meant to be held.
+        runs.add_run(study, label, model, form.parameters, seed, form.cleaned_data.get("held", []))
 
     return form_page(
         request,
