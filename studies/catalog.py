@@ -61,6 +61,10 @@ class Domain:
         """Return the reasons why the design cannot be published."""
         return []
 
+    def archive_cautions(self, design: Design) -> list[str]:
+        """Return what someone who shares the design's archive must know that it holds."""
+        return []
+
     def require_media(self, study: Study, design: Design) -> None:
         """Raise InputError if a preview would lack a file."""
 
@@ -127,6 +131,10 @@ class Registry(Mapping[str, Entry]):
 def job_handlers() -> dict[str, str]:
     """Return the path of the handler of every domain's jobs, by name."""
     return {name: path for domain in domains() for name, path in domain.jobs.items()}
+
+
+def archive_cautions(design: Design) -> list[str]:
+    return [caution for domain in domains() for caution in domain.archive_cautions(design)]
 
 
 def queue_media(study: Study, design: Design, *, wake_worker: bool = True) -> list[Job]:

@@ -249,6 +249,11 @@ def archive(manifest: Document, old_design: Document) -> tuple[Document, str]:
     return manifest | {
         "format_version": 2,
         "design_checksum": fingerprint(new_design),
+        # An offset of 0 is also what a recording had if nobody had lined it up.
+        "recordings": [
+            each | {"is_lined_up": each["offset_s"] != 0, "nothing_to_hide": False}
+            for each in manifest["recordings"]
+        ],
         "runs": new_recipe["runs"],
         "with_default_runs": new_recipe["with_default_runs"],
         "parameters": new_recipe["parameters"],

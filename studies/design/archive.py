@@ -74,7 +74,9 @@ class PackedRecording(Value):
     """The fingerprint of the mission that it is lined up with."""
     callsign: str = ""
     offset_s: float = 0
+    is_lined_up: bool
     masks: tuple[tuple[float, float, float, float], ...] = ()
+    nothing_to_hide: bool
 
 
 class PackedModel(Value):

@@ -17,7 +17,11 @@ class Recording(models.Model):
         "screen of", blank=True, help_text="Empty if it shows more than one rescuer saw."
     )
     offset_s = models.FloatField(default=0, help_text="Its own time at the mission's start.")
+    is_lined_up = models.BooleanField(default=False, help_text="Whether someone has given `offset_s`.")
     masks = models.JSONField(default=list, help_text="Left, top, width and height of each, in per cent.")
+    nothing_to_hide = models.BooleanField(
+        default=False, help_text="Its owner has looked, and it shows no answer, so it needs no mask."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

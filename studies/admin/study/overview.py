@@ -13,6 +13,7 @@ from studies.admin.domain_pages import domain_pages
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.study import planning
 from studies.admin.study.recruiting import participant_link
+from studies.catalog import archive_cautions
 from studies.design.builds import last_build
 from studies.modelling.runs import is_built_in, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
@@ -30,6 +31,7 @@ def status_of(study: Study) -> str:
 
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     content_id = study.draft_id or (study.live and study.live.content_id)
+    design = load_design(content_id) if content_id else None
     taken = places_taken(study, Pool.REAL)
     pools = dict(study.visits.values_list("pool").annotate(Count("pk")))
     from_domains: dict[str, Any] = {}
@@ -41,7 +43,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         study.slug,
         study,
         status=status_of(study),
-        design=load_design(content_id) if content_id else None,
+        design=design,
+        archive_cautions=archive_cautions(design) if design else [],
         link=participant_link(request, study),
         places=[
             (key, taken[key], study.quotas.get(key))

@@ -37,10 +37,13 @@ class LineUpForm(forms.Form):
         help_text="The callsign of the rescuer whose screen this is. Only then is it shown in that rescuer’s view.",
     )
     video_time = TimeField(
-        label="At this time in the video", help_text="Any moment, as 95.5, 1:35 or 00:01:35.5."
+        label="At this time in the video",
+        required=False,
+        help_text="Any moment, as 95.5, 1:35 or 00:01:35.5.",
     )
     mission_time = TimeField(
         label="the mission has run for",
+        required=False,
         help_text="Time since its start. A countdown at 14:20 of 15:00 is 0:40.",
     )
     masks = forms.CharField(
@@ -49,6 +52,20 @@ class LineUpForm(forms.Form):
         help_text="Hide what gives an answer away, such as the legend or the map. Drag across the picture, or type "
         "one to a line: left, top, width and height in per cent.",
     )
+    nothing_to_hide = forms.BooleanField(
+        label="It shows nothing to hide",
+        required=False,
+        help_text="Tick this only once you have looked. A mission’s recording is published only with this or a mask.",
+    )
+
+    def offset_s(self) -> float | None:
+        """Return the recording's time at the mission's start, or None if neither time was given."""
+        video_s, mission_s = self.cleaned_data["video_time"], self.cleaned_data["mission_time"]
+        if video_s is None and mission_s is None:
+            return None
+        if video_s is None or mission_s is None:
+            raise InputError("Give the same moment on both clocks, or leave both times empty for now.")
+        return video_s - mission_s
 
     def clean_masks(self) -> list[Mask]:
         try:
@@ -60,9 +77,11 @@ class LineUpForm(forms.Form):
 def recording_page(request: HttpRequest, row: Recording) -> HttpResponse:
     initial = {
         "mission": row.mission_id,
-        "callsign": row.callsign,
-        "video_time": max(row.offset_s, 0),
-        "mission_time": max(-row.offset_s, 0),
+        "callsign": row.callsign if row.mission_id else "",
+        # The times start empty, so that saving a mask does not pass for lining it up.
+        "video_time": max(row.offset_s, 0) if row.is_lined_up else None,
+        "mission_time": max(-row.offset_s, 0) if row.is_lined_up else None,
+        "nothing_to_hide": row.nothing_to_hide,
         "masks": "\n".join(", ".join(f"{side:g}" for side in mask) for mask in row.masks),
     }
     form = LineUpForm(*posted(request), initial=initial)
@@ -70,8 +89,14 @@ def recording_page(request: HttpRequest, row: Recording) -> HttpResponse:
 
     def save() -> None:
         given = form.cleaned_data
-        offset_s = given["video_time"] - given["mission_time"]
-        recordings.line_up(row, given["mission"], given["callsign"], offset_s, given["masks"])
+        recordings.line_up(
+            row,
+            given["mission"],
+            given["callsign"],
+            form.offset_s(),
+            given["masks"],
+            nothing_to_hide=given["nothing_to_hide"],
+        )
         messages.success(
             request,
             "Saved. A study that shows it takes this up when you press Make the clips on its overview, and publish.",

@@ -13,6 +13,8 @@ from studies.domains.media import clips
 from studies.domains.media.own_files import describe_missing_copies, own_file, served_by
 from studies.models import Job, Mission, Recording, Study, User
 
+UNMASKED = "An archive holds the videos whole and unmasked, with their sound. Share it only with people who may see them."
+
 
 class MediaDomain(Domain):
     name = "media"
@@ -35,6 +37,12 @@ class MediaDomain(Domain):
         if missing := describe_missing_copies(study, design):
             faults.append(missing)
         return faults
+
+    def archive_cautions(self, design: Design) -> list[str]:
+        stimuli = [step.stimulus for _, step in design.steps()]
+        has_recordings = any(isinstance(stimulus, Clip) and stimulus.sources for stimulus in stimuli)
+        has_masked_files = any(part.masks for _, step in design.steps() for part in served_by(step).values())
+        return [UNMASKED] if has_recordings or has_masked_files else []
 
     def require_media(self, study: Study, design: Design) -> None:
         if missing := clips.describe_missing(study, design):
@@ -67,9 +75,7 @@ class MediaDomain(Domain):
         packed = []
         for digest in (digest for folder, digest in files if folder == "recordings"):
             row = recording_named(study.owner_id, digest)
-            fields = {
-                name: getattr(row, name) for name in ("digest", "name", "callsign", "offset_s", "masks")
-            }
+            fields = {name: getattr(row, name) for name in PackedRecording.model_fields}
             fields["mission"] = row.mission.fingerprint if row.mission else ""
             packed.append(PackedRecording.read(fields))
         return {"recordings": packed}
@@ -88,7 +94,9 @@ class MediaDomain(Domain):
                 undo.callback(row.delete)
                 masks = [Mask.read(dict(zip(Mask.model_fields, mask, strict=True))) for mask in packed.masks]
                 mission = Mission.objects.filter(owner=owner, fingerprint=packed.mission).first()
-                line_up(row, mission, packed.callsign, packed.offset_s, masks)
+                callsign = packed.callsign if mission else ""
+                offset_s = packed.offset_s if packed.is_lined_up else None
+                line_up(row, mission, callsign, offset_s, masks, nothing_to_hide=packed.nothing_to_hide)
 
 
 DOMAIN = MediaDomain()

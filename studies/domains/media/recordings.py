@@ -37,9 +37,20 @@ def add_recording(owner: User, file: File) -> Recording:
 
 
 def line_up(
-    row: Recording, mission: Mission | None, callsign: str, offset_s: float, masks: Iterable[Mask]
+    row: Recording,
+    mission: Mission | None,
+    callsign: str,
+    offset_s: float | None,
+    masks: Iterable[Mask],
+    *,
+    nothing_to_hide: bool = False,
 ) -> None:
-    """Save the recording's masks, and its place on a mission's clock if it shows one."""
+    """Save the recording's masks, and its mission if it shows one. An offset of None leaves it not lined up."""
+    if mission is None and callsign:
+        raise InputError(
+            f"{callsign} is a rescuer of some mission. Choose the mission, or leave Screen of empty."
+        )
+    is_lined_up, offset_s = mission is not None and offset_s is not None, offset_s or 0
     if mission is not None:
         callsigns = [player["callsign"] for player in mission.summary["players"]]
         known = {name.casefold(): name for name in ("", *callsigns)}
@@ -48,9 +59,10 @@ def line_up(
         if not -mission.summary["duration_s"] < offset_s < probe_of(row).duration_s:
             raise InputError("With these times, the recording and the mission have no moment in common.")
         callsign = known[callsign.casefold()]
-    row.mission, row.callsign, row.offset_s = mission, callsign if mission else "", round(offset_s, 3)
+    row.mission, row.callsign, row.offset_s = mission, callsign, round(offset_s, 3)
     row.masks = [list(mask.model_dump().values()) for mask in masks]
-    row.save(update_fields=["mission", "callsign", "offset_s", "masks"])
+    row.is_lined_up, row.nothing_to_hide = is_lined_up, nothing_to_hide and not row.masks
+    row.save(update_fields=["mission", "callsign", "offset_s", "is_lined_up", "masks", "nothing_to_hide"])
 
 
 def read_masks(lines: Iterable[str]) -> list[Mask]:

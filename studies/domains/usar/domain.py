@@ -41,8 +41,19 @@ class Usar(Domain):
         if study.preset not in self.presets:
             return []
         from studies.domains.usar.decision_points import advice_on_changed_missions
+        from studies.domains.usar.screens import recordings_left_out
 
-        return advice_on_changed_missions(study)
+        return [
+            *advice_on_changed_missions(study),
+            *recordings_left_out(study.owner_id, design, study.recipe),
+        ]
+
+    def faults(self, study: Study, design: Design) -> list[str]:
+        if not any(step.stimulus and step.stimulus.kind in self.clip_makers for _, step in design.steps()):
+            return []
+        from studies.domains.usar.screens import unchecked_recordings
+
+        return unchecked_recordings(study.owner_id, design)
 
     def describe_files(self, study: Study, files: list[tuple[str, str]]) -> dict[str, Any]:
         from studies.domains.usar.missions import describe_for_archive

@@ -13,7 +13,7 @@ from models_engine.usar.video_study.stimuli import MissionClip
 from studies.document import Design
 from studies.domains.media.clips import ClipMaker
 from studies.domains.usar.mission_copies import kept_mission
-from studies.models import Mission
+from studies.models import Mission, Recording
 
 LACKS = {
     "mini-map": "positions",
@@ -43,8 +43,7 @@ class MissionClipMaker(ClipMaker):
             require_all_shown(row, kept_mission(owner_id, clip.mission), clip.view, picture_of(recipe))
 
     def notes(self, owner_id: int, design: Design) -> list[str]:
-        clips = [step.stimulus for _, step in design.steps() if isinstance(step.stimulus, MissionClip)]
-        return black_starts(owner_id, clips)
+        return black_starts(owner_id, _clips_in(design))
 
 
 def picture_of(recipe: dict[str, Any]) -> str:
@@ -85,6 +84,41 @@ def require_all_shown(row: Mission, mission: usar.Mission, view: str, picture: s
         raise InputError(
             f"Nothing would show {min(unseen)} in {title}. Add their recording, or the mini-map."
         )
+
+
+def unchecked_recordings(owner_id: int, design: Design) -> list[str]:
+    """Return a fault for each recording in the design that may show an answer, or run ahead of the mission."""
+    shown = {source.recording for clip in _clips_in(design) for source in clip.sources}
+    faults = []
+    for row in Recording.objects.filter(owner=owner_id, digest__in=shown).order_by("name"):
+        if not (row.masks or row.nothing_to_hide):
+            faults.append(
+                f"The recording {row} has no mask, and a rescuer’s screen shows the legend and the map that people are "
+                "asked about. Under Recordings, mask them, or tick that it shows nothing to hide."
+            )
+        if row.mission_id and not row.is_lined_up:
+            faults.append(
+                f"The recording {row} has not been lined up with its mission, so its clips may show what happens after "
+                "a question. Under Recordings, give one moment on both clocks."
+            )
+    return faults
+
+
+def recordings_left_out(owner_id: int, design: Design, recipe: dict[str, Any]) -> list[str]:
+    """Return advice on each recording that a study of single rescuers cannot show, as it is nobody's screen."""
+    if picture_of(recipe) == "mini-map":
+        return []
+    digests = {clip.mission for clip in _clips_in(design) if clip.view}
+    missions = [row for digest in digests if (row := mission_row(owner_id, digest))]
+    return [
+        f"The recording {row} is not shown, since its Screen of is empty and each person watches one rescuer. "
+        "If it is one rescuer’s screen, say whose under Recordings."
+        for row in Recording.objects.filter(mission__in=missions, callsign="").order_by("name")
+    ]
+
+
+def _clips_in(design: Design) -> list[MissionClip]:
+    return [step.stimulus for _, step in design.steps() if isinstance(step.stimulus, MissionClip)]
 
 
 def black_starts(owner_id: int, clips: Iterable[MissionClip]) -> list[str]:

@@ -8,7 +8,7 @@ from models_engine.errors import InputError
 from models_engine.questions import Value
 from models_engine.text_table import plain_text
 from studies import jobs
-from studies.catalog import domains, queue_media
+from studies.catalog import archive_cautions, domains, queue_media
 from studies.design.archive import import_study, packed
 from studies.design.checklist import changes_from_live
 from studies.design.drafts import draft_of
@@ -132,7 +132,8 @@ class Command(OnlookerCommand):
         _make_media(study)
         changes = changes_from_live(study, draft_of(study)) if study.has_unpublished_draft else ""
         version = publish(study)
-        for note in filter(None, [changes, *study.notes]):
+        advice = [line for domain in domains() for line in domain.advice(study, version.design)]
+        for note in filter(None, [changes, *study.notes, *advice]):
             self.note(note)
         self.stdout.write(f"{slug} is open at {study.get_absolute_url()} ({version}, {version.hash[:12]}).")
 
@@ -144,6 +145,10 @@ class Command(OnlookerCommand):
         with options["file"].open("wb") as file:
             file.writelines(chunks)
         self.stdout.write(f"Wrote {options['file']}.")
+        for caution in archive_cautions(
+            study.live.design if options["published"] and study.live else draft_of(study)
+        ):
+            self.note(caution)
 
     def write_text(self, slug: str, options: dict[str, Any]) -> None:
         table = Table(COLUMNS, text_rows(study_named(slug)))

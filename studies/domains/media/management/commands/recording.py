@@ -31,6 +31,11 @@ class Command(OnlookerCommand):
             help="a rectangle to black out, in per cent",
         )
         parser.add_argument("--no-masks", action="store_true", help="remove those that it has")
+        parser.add_argument(
+            "--nothing-to-hide",
+            action="store_true",
+            help="record that you have looked, and that it needs no mask",
+        )
         parser.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
 
     def handle(self, *, file: Path, **options: Any) -> None:
@@ -39,16 +44,26 @@ class Command(OnlookerCommand):
         named = options["mission"] and value_named(options["mission"], "missions", owner)
         row = recording_at(file, owner)
         mission = Mission.objects.get(owner=owner, fingerprint=named) if named else row.mission
+        # Its callsign and its times are of the mission that it had.
+        has_same_mission = mission is not None and mission == row.mission
+        callsign, offset_s = "", None
+        if has_same_mission:
+            callsign, offset_s = row.callsign, row.offset_s if row.is_lined_up else None
         line_up(
             row,
             mission,
-            row.callsign if options["screen_of"] is None else options["screen_of"],
-            times[0] - times[1] if options["video_time"] or options["mission_time"] else row.offset_s,
+            callsign if options["screen_of"] is None else options["screen_of"],
+            times[0] - times[1] if options["video_time"] or options["mission_time"] else offset_s,
             masks if masks or options["no_masks"] else source_of(row).masks,
+            nothing_to_hide=options["nothing_to_hide"] or row.nothing_to_hide,
         )
         probe = probe_of(row)
+        standing = ""
+        if mission:
+            standing = (
+                f"; lined up with {mission}" if row.is_lined_up else f"; of {mission}, but not lined up yet"
+            )
         self.stdout.write(
             f"{row}: {format_time(probe.duration_s)}, {probe.width_px}×{probe.height_px}, {probe.fps:g} fps, "
-            f"{'with' if probe.has_sound else 'no'} sound, masks: {len(row.masks)}"
-            f"{f'; lined up with {mission}' if mission else ''}."
+            f"{'with' if probe.has_sound else 'no'} sound, masks: {len(row.masks)}{standing}."
         )
