@@ -66,8 +66,7 @@ def test_people_s_labels_train_a_classifier_that_travels_with_a_recording(
         filmed(tmp_path / "red.mp4", seconds=121, fps=2),
         "--mission",
         trial,
-        "--screen-of",
-        "Red",
+        *("--screen-of", "Red", "--video-time", "0", "--nothing-to-hide"),
     )
     site.run("study", "publish", "first")
     admin.goto(f"{site.url}/admin/studies/study/")
