@@ -7,7 +7,7 @@ from enum import IntEnum
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from studies.models import ApiToken, Collaborator, Study, User
+from studies.models import ApiToken, Collaborator, Study, User, Visit
 
 
 class Right(IntEnum):
@@ -40,6 +40,12 @@ def right_to(study: Study, user: User) -> Right:
     if collaborator is None:
         return Right.NONE
     return Right.EDIT if collaborator.can_edit else Right.VIEW
+
+
+def is_revoked_preview(visit: Visit) -> bool:
+    """Return whether the visit is the preview of a researcher who can no longer see the study."""
+    viewer = visit.previewed_by
+    return viewer is not None and not (viewer.is_active and right_to(visit.study, viewer))
 
 
 def issue_token(owner: User, name: str) -> tuple[ApiToken, str]:

@@ -5,7 +5,6 @@ kept on the server, since a browser empties the file fields when a form is shown
 """
 
 import shutil
-import time
 import uuid
 from contextlib import suppress
 from functools import partial
@@ -13,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.core import signing
 from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
@@ -22,6 +20,7 @@ from django.utils.datastructures import MultiValueDict
 
 from models_engine.errors import InputError
 from models_engine.questions.typed import typed_number
+from studies.scratch import KEPT_S, clear_abandoned, kept_folder
 
 
 class NumberInput(forms.TextInput):
@@ -52,9 +51,6 @@ def _require_one_reading(typed: str, value: object) -> None:
         raise forms.ValidationError(str(error)) from error
 
 
-KEPT_S = 24 * 3600
-
-
 class KeptFile(UploadedFile):
     def __init__(self, path: Path, name: str) -> None:
         super().__init__(path.open("rb"), name, size=path.stat().st_size)
@@ -68,7 +64,7 @@ def with_kept_files(request: HttpRequest) -> MultiValueDict:
             field, stored, name = signing.loads(ticket, salt=_salt(request), max_age=KEPT_S)
             given = request.FILES.getlist(field)
             if all(isinstance(file, KeptFile) and file.path.name != stored for file in given):
-                request.FILES.appendlist(field, KeptFile(_folder() / stored, name))
+                request.FILES.appendlist(field, KeptFile(kept_folder() / stored, name))
     return request.FILES
 
 
@@ -90,16 +86,13 @@ def drop_kept_files(request: HttpRequest) -> None:
             if isinstance(file, KeptFile):
                 file.close()
                 file.path.unlink(missing_ok=True)
-    for path in _folder().iterdir():
-        with suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > KEPT_S:
-                path.unlink()
+    clear_abandoned()
 
 
 def _stored(file: UploadedFile) -> Path:
     if isinstance(file, KeptFile):
         return file.path
-    path = _folder() / uuid.uuid4().hex
+    path = kept_folder() / uuid.uuid4().hex
     if isinstance(file, TemporaryUploadedFile):
         file_move_safe(file.temporary_file_path(), str(path))
     else:
@@ -111,9 +104,3 @@ def _stored(file: UploadedFile) -> Path:
 
 def _salt(request: HttpRequest) -> str:
     return f"onlooker.kept.{request.user.pk}"
-
-
-def _folder() -> Path:
-    folder = Path(settings.FILE_UPLOAD_TEMP_DIR) / "kept"
-    folder.mkdir(exist_ok=True)
-    return folder

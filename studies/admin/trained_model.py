@@ -1,5 +1,4 @@
 import shutil
-import tempfile
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -23,8 +22,10 @@ from studies.admin.owned import (
 )
 from studies.admin.parameter_form import PREFIX, ParameterForm
 from studies.design.media_usage import require_unused
+from studies.modelling.derived import has_lost_a_labeller
 from studies.modelling.trained_models import MODEL_KINDS, delete_trained_model, model_kind, start_training
 from studies.models import TrainedModel
+from studies.scratch import ScratchFolder
 
 
 class TrainingForm(ParameterForm):
@@ -44,14 +45,22 @@ class TrainingForm(ParameterForm):
 
 def card_page(request: HttpRequest, model: TrainedModel) -> HttpResponse:
     tables = Card.read(model.card).tables() if model.card else []
-    return render_page(request, "trained_model", str(model), model, model=model, tables=tables)
+    return render_page(
+        request,
+        "trained_model",
+        str(model),
+        model,
+        model=model,
+        tables=tables,
+        has_lost_a_labeller=has_lost_a_labeller(model),
+    )
 
 
 def download(request: HttpRequest, model: TrainedModel) -> FileResponse:
     if not model.folder:
         raise InputError("This model has not been trained yet.")
     read_card(model.path)
-    with tempfile.TemporaryDirectory() as scratch:
+    with ScratchFolder() as scratch:
         # The open file outlives its folder.
         archive = Path(shutil.make_archive(f"{scratch}/model", "zip", model.path)).open("rb")  # noqa: SIM115
     return FileResponse(archive, as_attachment=True, filename=f"{model.name}.zip")

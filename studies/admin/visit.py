@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
@@ -19,10 +20,18 @@ from studies.admin.owned import (
     researcher,
 )
 from studies.design.across_versions import is_correct, truths_of
-from studies.models import PaymentKind, Pool, User, Visit
+from studies.modelling.derived import delete_comparisons
+from studies.models import Identity, PaymentKind, Pool, Study, User, Visit
 from studies.participation.payments import batches_with_withheld, set_pay_withheld, totals_owed
 from studies.participation.quality import flags_of, set_excluded
-from studies.results.erasure import comparisons_holding, erase, same_person_elsewhere
+from studies.results.erasure import (
+    comparisons_made_from,
+    comparisons_naming,
+    erase_person,
+    models_taught_by,
+    same_person_elsewhere,
+    without_known_ids,
+)
 
 EXCLUSION = (
     "An excluded visit keeps its answers, its code and its pay, but leaves the report and frees its place."
@@ -78,7 +87,10 @@ class ReviewFilter(admin.SimpleListFilter):
 
 
 class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=500, help_text="Kept in the visit’s log, with your name.")
+    reason = forms.CharField(
+        max_length=500,
+        help_text="Kept in the visit’s log, with your name. Viewers see it, so any platform id is taken out.",
+    )
 
 
 def visit_page(request: HttpRequest, visit: Visit) -> HttpResponse:
@@ -113,16 +125,21 @@ def visit_page(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 def erasure_page(request: HttpRequest, visit: Visit) -> HttpResponse:
+    return erasure_form(request, visit.identity, f"Erase {visit}?", visit)
+
+
+def erasure_form(request: HttpRequest, person: Identity, title: str, trail: Visit | Study) -> HttpResponse:
     user, form = researcher(request), forms.Form(*posted(request))
-    if others := same_person_elsewhere(visit, user):
-        studies = ", ".join(other.study.slug for other in others)
+    if others := same_person_elsewhere(person, user):
+        studies = ", ".join(dict.fromkeys(other.study.slug for other in others))
         form.fields["everywhere"] = forms.BooleanField(
             label=f"Also from {studies}", required=False, initial=True
         )
-    holding = comparisons_holding([visit, *others])
-    if own := [each for each in holding if user.is_superuser or each.owner_id == user.pk]:
+    everyone = [person, *others]
+    naming = comparisons_naming(everyone)
+    if own := [each for each in naming if user.is_superuser or each.owner_id == user.pk]:
         form.fields["comparisons"] = forms.BooleanField(
-            label="Delete the comparisons that hold their answers",
+            label="Delete the comparisons that hold their id",
             required=False,
             initial=True,
             help_text=f"Their files were uploaded, so nobody can be taken out of them: {'; '.join(map(str, own))}.",
@@ -130,37 +147,59 @@ def erasure_page(request: HttpRequest, visit: Visit) -> HttpResponse:
     form.fields["sure"] = forms.BooleanField(label="I know that this cannot be undone")
 
     def act() -> str:
-        erased = [visit, *(others if form.cleaned_data.get("everywhere") else ())]
-        naming_them = comparisons_holding(erased)
-        for each in erased:
-            erase(each, by=user)
+        erased = everyone if form.cleaned_data.get("everywhere") else [person]
+        naming_them = naming if erased == everyone else comparisons_naming(erased)
+        doomed = [each for each in naming_them if each in own and form.cleaned_data.get("comparisons")]
+        taught = _taught(erased)
+        # One transaction, so that all is deleted before the database's log is emptied.
+        with transaction.atomic():
+            delete_comparisons(doomed)
+            for each in erased:
+                erase_person(each, by=user)
         for comparison in naming_them:
-            if comparison in own and form.cleaned_data.get("comparisons"):
-                comparison.delete()
-            else:
-                left = f"The comparison {comparison}, which {comparison.owner} can delete, still holds their answers."
+            if comparison not in doomed:
+                left = (
+                    f"The comparison {comparison}, which {comparison.owner} can delete, still holds their id."
+                )
                 messages.warning(request, left)
+        if taught:
+            messages.warning(request, taught)
         messages.success(
             request, "The participant is erased. Files that you downloaded, and backups, are not changed."
         )
-        return admin_url(visit.study, "monitor")
+        return admin_url(person.study, "monitor")
 
     intro = (
-        "Their answers, log and platform id are deleted, with every report and fit that rested on them. Only a "
-        "keyed hash stays, so that they cannot take part or be paid twice."
+        "Their answers, log and platform id are deleted, with every report, fit and label table that rested on "
+        "them. Only a keyed hash stays, so that they cannot take part, be imported or be paid twice."
     )
-    if any(each.finished and each.pool == Pool.REAL for each in (visit, *others)):
+    if made := comparisons_made_from(everyone):
+        names = "; ".join(
+            str(each) if user.is_superuser or each.owner_id == user.pk else f"one of {each.owner}’s"
+            for each in made
+        )
+        intro += f" These comparisons hold their answers, and are deleted too: {names}."
+    if taught := _taught(everyone):
+        intro += f" {taught}"
+    visits = [each.visit for each in everyone if each.visit]
+    if any(each.finished and each.pool == Pool.REAL for each in visits):
         intro += " Pay them first: afterwards they are in no batch’s file."
-    for comparison in holding:
+    for comparison in naming:
         if comparison not in own:
-            intro += (
-                f" Ask {comparison.owner} to delete the comparison {comparison}, which holds their answers."
-            )
-    for each in (visit, *others):
+            intro += f" Ask {comparison.owner} to delete the comparison {comparison}, which holds their id."
+    for each in visits:
         for kind in PaymentKind:
             if amount := totals_owed(each.study, kind, only=each)[1]:
                 intro += f" In {each.study} they are still owed {amount} {each.study.currency} ({kind})."
-    return form_page(request, form, act, f"Erase {visit}?", visit, intro=intro, verb="Erase")
+    return form_page(request, form, act, title, trail, intro=intro, verb="Erase")
+
+
+def _taught(people: list[Identity]) -> str:
+    names = ", ".join(f"{model.name} ({model.owner}’s)" for model in models_taught_by(people))
+    return (
+        names
+        and f"These trained models learnt from their labels, and must be trained anew to be rid of them: {names}."
+    )
 
 
 def _decision(verb: str, intro: str, decide: Callable[..., None], value: bool) -> Page:
@@ -169,7 +208,12 @@ def _decision(verb: str, intro: str, decide: Callable[..., None], value: bool) -
         return form_page(
             request,
             form,
-            lambda: decide(visit, value, by=researcher(request), reason=form.cleaned_data["reason"]),
+            lambda: decide(
+                visit,
+                value,
+                by=researcher(request),
+                reason=without_known_ids(form.cleaned_data["reason"], visit.study),
+            ),
             f"{verb}: {visit}",
             visit,
             intro=intro,

@@ -10,15 +10,16 @@ from decimal import Decimal
 from typing import Literal
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from models_engine.errors import InputError
 from models_engine.questions import Value
-from studies.models import Event, Identity, Payment, PaymentBatch, Pool, Study, User, Visit
+from studies.modelling.derived import delete_comparisons
+from studies.models import Comparison, Event, Identity, Payment, PaymentBatch, Pool, Study, User, Visit
 from studies.participation.payments import void_batch
 from studies.participation.settling import Change, settle
-from studies.results.erasure import comparisons_holding, erase, withdraw
+from studies.results.erasure import comparisons_naming, erase_person, withdraw
 
 NOT_IN_BACKUP = "not_in_backup"
 """The `turned_away` of someone who was paid after the backup. They are barred, but another backup may hold them."""
@@ -57,15 +58,22 @@ class Record(Value):
     withheld: list[str]
     held_by_settling: list[str] = []
     released_at: dict[str, datetime]
+    erased_imported: dict[str, str] = {}
+    """The hash of each one's answers."""
 
 
 class Records(Value):
     format_version: Literal[2] = 2
     studies: list[Record] = []
+    comparisons: list[datetime] | None = None
+    """When each comparison that had not been deleted was made."""
 
 
 def read_records() -> Records:
-    return Records(studies=[_record_of(study) for study in Study.objects.all()])
+    return Records(
+        studies=[_record_of(study) for study in Study.objects.all()],
+        comparisons=list(Comparison.objects.values_list("created_at", flat=True)),
+    )
 
 
 def _record_of(study: Study) -> Record:
@@ -77,7 +85,10 @@ def _record_of(study: Study) -> Record:
         ledger_gap_at=study.ledger_gap_at,
         batches=_batches(study),
         voided=[Voided.read(fields) for fields in study.voided_batches.values(*Voided.model_fields)],
-        erased=list(people.filter(erased=True).exclude(turned_away=NOT_IN_BACKUP)),
+        erased=list(people.filter(erased=True, is_imported=False).exclude(turned_away=NOT_IN_BACKUP)),
+        erased_imported=dict(
+            study.identities.filter(erased=True, is_imported=True).values_list("keyed_hash", "answers_hash")
+        ),
         withdrawn=list(people.filter(visit__withdrawn_at__isnull=False)),
         withheld=list(people.filter(visit__pay_withheld=True)),
         held_by_settling=_held_by_settling(study),
@@ -116,7 +127,7 @@ def carry_over(records: Records, *, is_whole: bool) -> list[str]:
     for study in Study.objects.order_by("slug"):
         record = unmatched.pop((study.slug, study.created_at), None)
         if record:
-            notes += _carry_into(study, record)
+            notes += _carry_into(study, record, records.comparisons)
         is_accounted_for = record is not None and is_whole
         if not is_accounted_for and study.visits.filter(pool=Pool.REAL).exists():
             Study.objects.filter(pk=study.pk).update(ledger_gap_at=timezone.now())
@@ -128,20 +139,21 @@ def carry_over(records: Records, *, is_whole: bool) -> list[str]:
     return notes + [f"The study {slug} is not in the backup, so its ledger is gone too." for slug in lost]
 
 
-def _carry_into(study: Study, record: Record) -> list[str]:
+def _carry_into(study: Study, record: Record, comparisons: list[datetime] | None) -> list[str]:
     """Apply one study's record to its restored data, and return the notes for the operator."""
     counts = _carry_ledger(study, record)
     withdrawn = list(_visits_of(study, record.withdrawn).filter(withdrawn_at=None))
-    erased = list(_visits_of(study, record.erased))
+    returned = Q(keyed_hash__in=record.erased, visit__isnull=False) | Q(keyed_hash__in=record.erased_imported)
+    erased = list(study.identities.filter(returned, erased=False))
     counts |= {"withdrawals": len(withdrawn), "erasures": len(erased)}
-    notes = [
-        f"The comparison {comparison}, which {comparison.owner} can delete, holds answers of someone who was erased."
-        for comparison in (comparisons_holding(erased) if erased else ())
-    ]
+    notes = _delete_comparisons_again(erased, comparisons)
     for visit in withdrawn:
         withdraw(visit.token)
-    for visit in erased:
-        erase(visit, by=None)
+    for identity in erased:
+        erase_person(identity, by=None)
+    for person, answers_hash in record.erased_imported.items():
+        marks = {"erased": True, "is_imported": True, "answers_hash": answers_hash}
+        study.identities.update_or_create(keyed_hash=person, defaults=marks)
     for person in record.erased:
         study.identities.update_or_create(keyed_hash=person, defaults={"erased": True, "turned_away": ""})
 
@@ -155,6 +167,18 @@ def _carry_into(study: Study, record: Record) -> list[str]:
             "their answers and ids are only in the data that were set aside, and the batches' files leave them out."
         )
     return notes
+
+
+def _delete_comparisons_again(erased: list[Identity], kept: list[datetime] | None) -> list[str]:
+    """Delete the comparisons that hold these people's ids and were deleted before. Return a note on each other."""
+    naming = comparisons_naming(erased)
+    deleted = [] if kept is None else [each for each in naming if each.created_at not in kept]
+    delete_comparisons(deleted)
+    return [
+        f"The comparison {comparison}, which {comparison.owner} can delete, holds the id of someone who was erased."
+        for comparison in naming
+        if comparison not in deleted
+    ]
 
 
 def _carry_ledger(study: Study, record: Record) -> dict[str, int]:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -17,6 +16,7 @@ from django.db import DatabaseError, DataError, IntegrityError, connection, tran
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
+from django.test.utils import override_settings
 from django.utils import timezone
 
 from models_engine.errors import InputError
@@ -36,6 +36,7 @@ from studies.backup.write import (
 from studies.jobs import Progress
 from studies.models import User
 from studies.participation.payments import UNFINISHED_RESTORE
+from studies.scratch import ScratchFolder
 
 ROWS_AT_ONCE = 500
 BYTES_AT_ONCE = 2**22
@@ -53,7 +54,7 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
     try:
         with (
             open_zip(path, str(path), any_size=True) as archive,
-            tempfile.TemporaryDirectory(dir=home) as scratch,
+            ScratchFolder() as scratch,
         ):
             manifest = _manifest(archive, path)
             if running := running_processes():
@@ -83,10 +84,12 @@ def restore_backup(path: Path, progress: Progress, *, overwrite: bool = False) -
         raise
     except (KeyError, ValueError, ValidationError, DataError, IntegrityError) as error:
         raise InputError(f"{path} is damaged, or is no backup. Nothing was changed.") from error
-    call_command("migrate", verbosity=0, interactive=False)
+    secret = settings.SECRET_KEY if settings.SECRET_KEY_IS_GIVEN else (home / SECRET_KEY_FILE).read_text()
+    # A migration may make keyed hashes, which must be those that the restored site will make.
+    with override_settings(SECRET_KEY=secret):
+        call_command("migrate", verbosity=0, interactive=False)
     notes += carry_over(records, is_whole=not is_resumed)
     unfinished.unlink()
-    secret = settings.SECRET_KEY if settings.SECRET_KEY_IS_GIVEN else (home / SECRET_KEY_FILE).read_text()
     return manifest, notes if key_check(secret) == manifest.key_check else [*notes, OTHER_KEY]
 
 

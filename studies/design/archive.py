@@ -1,6 +1,6 @@
-"""A study as one zip, with its design, media and models, and any earlier answers from its folder.
+"""A study as one zip, with its design, media and models.
 
-It holds no secret, and nobody who took the study on this site.
+It holds no secret, no participant and no answer.
 Clips are left out, since they can be made again. An archive is checked whole before anything of it is stored.
 """
 
@@ -30,7 +30,7 @@ from models_engine.errors import InputError, describe
 from models_engine.networks.model_cards import read_card
 from models_engine.progress import unwatched
 from models_engine.questions import Value, fingerprint
-from models_engine.tables.upload import MAX_BYTES
+from models_engine.tables.upload import MAX_BYTES, Upload
 from models_engine.tables.zips import open_zip
 from studies import upgrades
 from studies.catalog import domains, import_archive_files, queue_media
@@ -44,6 +44,8 @@ from studies.design.presets import PRESETS
 from studies.document import Design
 from studies.jobs import Progress
 from studies.modelling import media
+from studies.modelling.derived import has_lost_a_labeller
+from studies.modelling.imported_people import Newcomer, PersonalData, from_tables, keep_folder_answers
 from studies.modelling.runs import sends_requests
 from studies.models import Content, Study, TrainedModel, User
 from studies.rules import StoredRules
@@ -82,6 +84,7 @@ class PackedRecording(Value):
 class PackedModel(Value):
     digest: Digest
     name: str = Field(pattern=r"^[-\w]+$", max_length=50)
+    has_erased_labels: bool = False
 
 
 class Manifest(Value):
@@ -126,12 +129,15 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
         design_checksum=content.hash,
         preset=study.preset,
         seed=recipe["seed"],
-        parameters=recipe["parameters"],
+        parameters=_without_answers(recipe["parameters"]),
         settings={name: getattr(study, name) for name in PORTABLE_SETTINGS},
         runs=tuple(runs),
         with_default_runs=has_default_runs_to_come(study),
         **{name: rows for domain in domains() for name, rows in domain.describe_files(study, files).items()},
-        models=tuple(PackedModel(digest=digest, name=model.name) for digest, model in models.items()),
+        models=tuple(
+            PackedModel(digest=digest, name=model.name, has_erased_labels=has_lost_a_labeller(model))
+            for digest, model in models.items()
+        ),
     )
 
     archive = ZipStream(compress_type=ZIP_DEFLATED)
@@ -155,6 +161,10 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
             raise InputError(f"The files of the model {model.name} are missing from the data folder.")
         archive.add_path(model.path, f"models/{digest}", compress_type=ZIP_STORED)
     return iter(archive)
+
+
+def _without_answers(parameters: dict[str, Any]) -> dict[str, Any]:
+    return parameters | {"responses": ""} if "responses" in parameters else parameters
 
 
 def pictures_of(design: Design) -> set[str]:
@@ -222,6 +232,8 @@ def checked(archive: ZipFile, progress: Progress) -> tuple[Manifest, str, bool]:
         raise InputError(f"its design is not valid: {describe(error)[:300]}") from error
 
     sources = sources_of(design, {"parameters": manifest.parameters})
+    if answers := _table_named(manifest, "responses"):
+        sources.add(("tables", answers))
     needed = {f"{folder_name}/{name}" for folder_name, name in sources} | {
         f"pictures/{name}" for name in pictures_of(design)
     }
@@ -236,6 +248,10 @@ def checked(archive: ZipFile, progress: Progress) -> tuple[Manifest, str, bool]:
         raise InputError(f"its files are not those that its design names, such as {min(odd)[:40]}")
     _check_hashes(archive, manifest, [name for name in names if "/" in name], progress)
     return manifest, document, is_old
+
+
+def _table_named(manifest: Manifest, parameter: str) -> str:
+    return str(manifest.parameters.get(parameter, "")).partition(" ")[0]
 
 
 def _check_sizes(archive: ZipFile) -> None:
@@ -298,8 +314,10 @@ def import_study(file: IO[bytes], name: str, slug: str, owner: User, progress: P
                 study.recipe["parameters"] = upgrades.stored_tables(
                     manifest.parameters, manifest.preset, change_table
                 )
+            personal, newcomers = _take_people_out(archive, manifest, study)
             study.draft = Content.store(document)
             undo.callback(save_new(study).delete)
+            keep_folder_answers(study, personal, newcomers)
             for entry in archive.namelist():
                 if entry.startswith("pictures/") and not entry.endswith("/"):
                     add_picture(study, archive.read(entry), entry)
@@ -349,13 +367,30 @@ def _runs_to_start(runs: Iterable[PackedRun]) -> list[dict[str, Any]]:
 
 def _add_media(archive: ZipFile, manifest: Manifest, owner: User, undo: ExitStack) -> None:
     """Store the archive's files. Any that a failure leaves behind are cleared away with other unused files."""
-    for entry in archive.namelist():
+    of_people = {f"tables/{_table_named(manifest, name)}" for name in ("responses", "predictions")}
+    for entry in set(archive.namelist()) - of_people:
         folder_name, _, digest = entry.partition("/")
         # Recordings are large, and are stored as they are probed.
         if digest and folder_name not in ("pictures", "models", "recordings"):
             with archive.open(entry) as file:
                 media.keep(owner.pk, folder_name, iter(partial(file.read, media.CHUNK_BYTES), b""))
     import_archive_files(archive, manifest, owner, undo)
+
+
+def _take_people_out(
+    archive: ZipFile, manifest: Manifest, study: Study
+) -> tuple[PersonalData, list[Newcomer]]:
+    """Keep a folder's predictions, and return pseudonymised any answers, and any predictions that name people."""
+    if "responses" not in manifest.parameters:
+        return PersonalData(), []
+    answers, predictions = (
+        archive.read(f"tables/{digest}") if (digest := _table_named(manifest, name)) else b""
+        for name in ("responses", "predictions")
+    )
+    general, personal, newcomers = from_tables(answers, predictions)
+    kept = media.keep_table(study.owner_id, Upload(general.encode(), "predictions")) if general else ""
+    study.recipe["parameters"] = study.recipe["parameters"] | {"responses": personal.key, "predictions": kept}
+    return personal, newcomers
 
 
 def _add_model(archive: ZipFile, described: PackedModel, owner: User, undo: ExitStack) -> None:
@@ -384,6 +419,7 @@ def _add_model(archive: ZipFile, described: PackedModel, owner: User, undo: Exit
         card=card.model_dump(mode="json"),
         folder=folder,
         digest=described.digest,
+        has_erased_labels=described.has_erased_labels,
     )
     undo.callback(model.delete)
 
@@ -402,6 +438,7 @@ def _sharing_its_files(original: Study, slug: str) -> Study:
     used = pictures_of(draft_of(original))
     kept = {name: getattr(original, name) for name in ("owner", "preset", "draft_id", *PORTABLE_SETTINGS)}
     recipe = original.recipe | {
+        "parameters": _without_answers(original.recipe["parameters"]),
         "runs": _runs_to_start(runs_of(original)),
         "with_default_runs": has_default_runs_to_come(original),
         "published_as": {original.draft_id: original.hash_of(str(original.draft_id))},

@@ -16,7 +16,7 @@ from studies.models.design import load_design
 
 # An edit is often undone, and its clips are then wanted again.
 KEEP_UNUSED_S = 7 * 24 * 3600
-TABLE_PARAMETERS = ("table", "captions", "trials", "responses", "predictions")
+TABLE_PARAMETERS = ("table", "captions", "trials", "predictions")
 
 Named = set[tuple[str, str]]
 """A set of stored files, each as its folder and its name."""

@@ -16,7 +16,8 @@ from models_engine.questions.formats.weights import Weights
 from studies.design.problems import Problems
 from studies.document import Design, Role, Step
 from studies.importing.files import Folder
-from studies.importing.imported_answers import Answers, Layout, Person, clean_answer, clean_mean
+from studies.importing.imported_answers import clean_answer, clean_mean
+from studies.modelling.imported_people import Answers, Layout, Person
 
 SINGLE, MEANS = "human_data_ind.json", "human_data_mean.json"
 MAX_IN_A_LIST = 20_000

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import stat
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +11,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import ZipFile
 
-from django.conf import settings
-
 from models_engine.errors import InputError
 from models_engine.tables.text import decode_text
 from models_engine.tables.upload import MAX_BYTES
 from models_engine.tables.zips import MAX_FILES, DamagedZipError, open_zip, path_inside
+from studies.scratch import ScratchFolder
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".tsv")
 EML_CONFIG = "config.json"
@@ -99,10 +97,10 @@ def opened(source: Path | IO[bytes], name: str) -> Iterator[Folder]:
     if isinstance(source, Path) and source.is_dir():
         yield _study_in(_listed(source), name)
         return
-    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+    with ScratchFolder() as scratch:
         try:
             with open_zip(source, name) as archive:
-                files = _unpacked(archive, Path(scratch))
+                files = _unpacked(archive, scratch)
         except DamagedZipError as error:
             raise InputError(f"{name} is neither a folder nor a whole zip.") from error
         yield _study_in(files, name)

@@ -1,18 +1,19 @@
 """Answers that were collected elsewhere: checked against a study's items, and stored as its imported pool."""
 
+import csv
+import io
 import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
 from models_engine.errors import InputError
-from models_engine.questions import Choice, Question, Value, fingerprint
+from models_engine.questions import Choice, Question, fingerprint
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
 from models_engine.questions.formats.slider import DECIMALS, Slider
@@ -27,6 +28,19 @@ from models_engine.tables import numbers, read_table, require_named
 from studies.design.problems import Problems
 from studies.design.trial_order import script_for, written_plan
 from studies.document import Design, Place, Role
+from studies.modelling.imported_people import (
+    Answers,
+    Layout,
+    Newcomer,
+    Person,
+    PersonalData,
+    folder_answers,
+    forget_the_replaced,
+    hash_of_name,
+    pseudonymised,
+    register,
+    rows_as_csv,
+)
 from studies.modelling.item_names import ItemNames, is_named
 from studies.modelling.media import kept_table
 from studies.modelling.runs import queue_new_scripts
@@ -34,23 +48,6 @@ from studies.modelling.uploaded_predictions import store_predictions
 from studies.models import Identity, Outcome, Pool, Response, Study, Version, Visit
 
 MAX_ANSWERS = 500_000
-Layout = Literal["people", "means", "unattributed"]
-
-
-class Person(Value):
-    name: str = ""
-    condition: str = ""
-    answers: tuple[tuple[str, str], ...]
-    """Each item's id with its answer, in order."""
-
-
-class Answers(Value):
-    format_version: Literal[1] = 1
-    layout: Layout
-    """Unless it is "people", one `Person` holds all the answers."""
-    has_order: bool = False
-    people: tuple[Person, ...]
-    notes: tuple[str, ...] = ()
 
 
 def read_answers(data: bytes, name: str, items: ItemNames, problems: Problems) -> Answers:
@@ -190,16 +187,18 @@ def upload_answers(study: Study, data: bytes, name: str, source: str) -> None:
     problems = Problems()
     answers = read_answers(data, name, ItemNames([study.live.design]), problems)
     problems.refuse(name)
-    store_answers(study, answers, source or name)
+    hashed, newcomers = pseudonymised(PersonalData(answers=answers))
+    assert hashed.answers
+    store_answers(study, hashed.answers, source or name, newcomers)
 
 
-def store_answers(study: Study, answers: Answers, source: str) -> None:
-    """Store the answers as visits to the live version, in place of any that were imported before."""
+def store_answers(study: Study, answers: Answers, source: str, newcomers: Sequence[Newcomer] = ()) -> None:
+    """Store pseudonymised answers as visits to the live version, in place of any that were imported before."""
     version, now = study.live, timezone.now()
     assert version
     design = version.design
     slots = {condition: _slots(design, condition) for condition in design.conditions}
-    visits: list[Visit] = []
+    visits: dict[str, Visit] = {}
     responses: list[Response] = []
     for person in answers.people:
         for condition, given in _by_condition(person, slots, is_one_person=answers.layout == "people"):
@@ -208,8 +207,8 @@ def store_answers(study: Study, answers: Answers, source: str) -> None:
             )
             visit = Visit(study=study, version=version, pool=Pool.IMPORTED, condition=condition, plan=plan)
             visit.outcome, visit.steps_done = Outcome.COMPLETE, len(plan)
-            visit.imported_as, visit.last_active_at = person.name, now
-            visits.append(visit)
+            visit.last_active_at = now
+            visits[person.name or fingerprint(visit.token)] = visit
             responses += _responses(visit, given, slots[condition])
     lost = sum(len(person.answers) for person in answers.people) - len(responses)
     unknown = ", ".join(
@@ -225,6 +224,11 @@ def store_answers(study: Study, answers: Answers, source: str) -> None:
     if not answers.has_order:
         notes.append(NO_ORDER)
     with transaction.atomic():
+        study.locked()
+        erased = register(study, newcomers)
+        if left_out := len(erased & visits.keys()):
+            notes.append(f"Left out: people who were erased at their request ({left_out:,}).")
+        visits = {person: visit for person, visit in visits.items() if person not in erased}
         pool = {
             "source": source[:200],
             "layout": answers.layout,
@@ -233,17 +237,33 @@ def store_answers(study: Study, answers: Answers, source: str) -> None:
         }
         study.imported = study.locked().imported | {"format_version": 1, **pool, "folders_visits": None}
         study.save(update_fields=["imported"])
-        study.visits.filter(pool=Pool.IMPORTED).delete()
         study.reports.filter(pool=Pool.IMPORTED).delete()
         study.fits.filter(pool=Pool.IMPORTED).delete()
-        for visit in visits:
-            visit.script = script_for(version, visit.plan)[0]
-        Visit.objects.bulk_create(visits)
-        Identity.objects.bulk_create(
-            Identity(study=study, keyed_hash=fingerprint(visit.token), visit=visit) for visit in visits
-        )
-        Response.objects.bulk_create(responses, batch_size=2000)
+        _replace_visits(study, version, visits)
+        Response.objects.bulk_create([each for each in responses if each.visit.pk], batch_size=2000)
         queue_new_scripts(study, version)
+
+
+def _replace_visits(study: Study, version: Version, visits: dict[str, Visit]) -> None:
+    """Make these, by keyed hash, the study's imported visits. Whoever had one before keeps their pseudonym."""
+    placed = study.identities.filter(visit__pool=Pool.IMPORTED)
+    pseudonyms = dict(placed.values_list("keyed_hash", "visit__pseudonym"))
+    placed.update(visit=None)
+    study.visits.filter(pool=Pool.IMPORTED).delete()
+    for person, visit in visits.items():
+        visit.pseudonym = pseudonyms.get(person, visit.pseudonym)
+        visit.script = script_for(version, visit.plan)[0]
+    Visit.objects.bulk_create(visits.values())
+    Identity.objects.bulk_create(
+        [
+            Identity(study=study, keyed_hash=person, visit=visit, is_imported=True)
+            for person, visit in visits.items()
+        ],
+        update_conflicts=True,
+        unique_fields=["study", "keyed_hash"],
+        update_fields=["visit"],
+    )
+    forget_the_replaced(study)
 
 
 def _slots(design: Design, condition: str) -> Slots:
@@ -313,16 +333,16 @@ def store_folder_tables(study: Study, version: Version) -> None:
     Answers move on to each new version, unless someone has excluded, erased or replaced any by hand.
     """
     parameters, pool = version.recipe["parameters"], study.visits.filter(pool=Pool.IMPORTED)
-    answers, predictions, source = (parameters[name] for name in ("responses", "predictions", "source"))
-    source = source or "the study’s folder"
+    key, source = parameters["responses"], parameters["source"] or "the study’s folder"
+    personal = folder_answers(study, key)
     is_untouched = study.imported.get("folders_visits") == pool.filter(excluded=False).count()
     is_behind = pool.exclude(version=version).exists() or study.imported.get("source") != source
-    if answers and (study.imported.get("from_folder") != answers or (is_untouched and is_behind)):
-        store_answers(study, Answers.model_validate_json(kept_table(study.owner_id, answers).read()), source)
-        study.imported |= {"from_folder": answers, "folders_visits": pool.count()}
+    if personal.answers and (study.imported.get("from_folder") != key or (is_untouched and is_behind)):
+        store_answers(study, personal.answers, source)
+        study.imported |= {"from_folder": key, "folders_visits": pool.count()}
         study.save(update_fields=["imported"])
-    if predictions:
-        table = read_predictions(kept_table(study.owner_id, predictions).read(), "predictions.csv")
+    if predictions := _folder_predictions(study, parameters["predictions"], personal):
+        table = read_predictions(predictions.encode(), "predictions.csv")
         asked = ItemNames(each.design for each in study.published_versions()).questions
         try:
             store_predictions(study, table[table["item"].isin(asked)], "predictions.csv")
@@ -330,3 +350,22 @@ def store_folder_tables(study: Study, version: Version) -> None:
             raise InputError(
                 f"{study} is published, but without the folder’s predictions. {error}"
             ) from error
+
+
+def _folder_predictions(study: Study, kept: str, personal: PersonalData) -> str:
+    """Return the folder's predictions as a CSV, in which people have their pseudonyms."""
+    general = kept_table(study.owner_id, kept).read().decode() if kept else ""
+    if not personal.predictions:
+        return general
+    pseudonyms = {}
+    for pseudonym, keyed_hash in study.visits.values_list("pseudonym", "identity__keyed_hash"):
+        pseudonyms[keyed_hash] = pseudonyms[hash_of_name(pseudonym)] = pseudonym
+    rows = list(csv.DictReader(io.StringIO(general, newline="")))
+    for row in personal.predictions:
+        if row["participant"] not in pseudonyms:
+            raise InputError(
+                f"{study} is published, but without the folder’s predictions. Those of {row['model']} name a "
+                "participant who is neither among its answers nor in the study."
+            )
+        rows.append(row | {"participant": pseudonyms[row["participant"]]})
+    return rows_as_csv(rows)

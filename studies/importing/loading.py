@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from django.db import transaction
 
 from models_engine import catalog
 from models_engine.errors import InputError
@@ -21,7 +22,7 @@ from studies.document import Block, Design, Role, Step
 from studies.importing.eml import read_eml
 from studies.importing.eml_answers import eml_answers
 from studies.importing.files import Folder
-from studies.importing.imported_answers import Answers, read_answers
+from studies.importing.imported_answers import read_answers
 from studies.importing.materials import Materials, title_for
 from studies.importing.preset import Parameters, framed_task
 from studies.importing.trials import (
@@ -36,6 +37,15 @@ from studies.importing.trials import (
     with_own_keys,
 )
 from studies.modelling import media
+from studies.modelling.imported_people import (
+    Answers,
+    Newcomer,
+    PersonalData,
+    forget_the_replaced,
+    keep_folder_answers,
+    pseudonymised,
+    split_predictions,
+)
 from studies.modelling.item_names import ItemNames
 from studies.modelling.uploaded_predictions import check_against, with_item_ids
 from studies.models import Job, Study, User
@@ -240,20 +250,33 @@ def _predictions(folder: Folder, items: ItemNames) -> pd.DataFrame | None:
 
 def new_from_folder(slug: str, owner: User, contents: Contents, progress: Progress = unwatched) -> Study:
     """Create a study from a folder's contents. It has no draft until the job of `queue_build` has run."""
-    study = create_study(slug, owner, "folder", _keep_files(owner.pk, contents, progress), seed=0)
+    parameters, personal, newcomers = _keep(owner.pk, contents, progress)
+    with transaction.atomic():
+        study = create_study(slug, owner, "folder", parameters, seed=0)
+        keep_folder_answers(study, personal, newcomers)
     _add_pictures(study, contents)
     return study
 
 
 def load_again(study: Study, contents: Contents, progress: Progress = unwatched) -> Job:
     """Queue the job that makes the study's new draft from a folder's contents."""
-    parameters = _keep_files(study.owner_id, contents, progress)
+    parameters, personal, newcomers = _keep(study.owner_id, contents, progress)
     _add_pictures(study, contents)
-    return regenerate(study, parameters, seed=0)
+    with transaction.atomic():
+        locked = study.locked()
+        # Earlier answers stay while an undo, or publishing the live version again, could need them.
+        recipes = [locked.recipe, *locked.edits.values_list("recipe", flat=True)]
+        recipes += [locked.live.recipe] if locked.live else []
+        locked.folder_answers.exclude(key__in=[each["parameters"]["responses"] for each in recipes]).delete()
+        keep_folder_answers(locked, personal, newcomers)
+        forget_the_replaced(locked)
+        return regenerate(study, parameters, seed=0)
 
 
-def _keep_files(owner_id: int, contents: Contents, progress: Progress) -> dict[str, Any]:
-    """Store the folder's files and tables, and return the preset's parameters that name them."""
+def _keep(
+    owner_id: int, contents: Contents, progress: Progress
+) -> tuple[dict[str, Any], PersonalData, list[Newcomer]]:
+    """Store the folder's files and tables. Return the preset's parameters, and what no kept file may hold."""
     files = contents.materials.files
     for done, (digest, path) in enumerate(files.items()):
         progress(done, len(files))
@@ -262,15 +285,14 @@ def _keep_files(owner_id: int, contents: Contents, progress: Progress) -> dict[s
             media.path_of(owner_id, "files", digest).touch()
         else:
             media.keep_file(owner_id, "files", path)
+    predictions = "" if contents.predictions is None else contents.predictions.to_csv(index=False)
+    general, of_people = split_predictions(predictions)
+    personal, newcomers = pseudonymised(PersonalData(answers=contents.answers, predictions=of_people))
     tables = {
-        "trials": contents.task.model_dump_json(),
-        "responses": contents.answers and contents.answers.model_dump_json(),
-        "predictions": None if contents.predictions is None else contents.predictions.to_csv(index=False),
-    }
-    return contents.parameters | {
         name: media.keep_table(owner_id, Upload(text.encode(), name)) if text else ""
-        for name, text in tables.items()
+        for name, text in (("trials", contents.task.model_dump_json()), ("predictions", general))
     }
+    return contents.parameters | tables | {"responses": personal.key}, personal, newcomers
 
 
 def _add_pictures(study: Study, contents: Contents) -> None:

@@ -60,9 +60,10 @@ class Parameters(FrameParameters):
     from_files: str = picks("nothing", "")
     """The names of the parameters that the folder set."""
     trials: str = picks("nothing", "")
-    responses: str = picks("nothing", "")
     predictions: str = picks("nothing", "")
-    """These three are what was read from the folder, kept as tables are."""
+    """These two are what was read from the folder, kept as tables are."""
+    responses: str = picks("nothing", "")
+    """The key of the study's `FolderAnswers`."""
 
 
 def build(parameters: Parameters, seed: int, progress: Progress, study: Study) -> Design:

@@ -4,12 +4,10 @@ import csv
 import io
 import json
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from zipstream import ZipStream
 
 from models_engine.errors import InputError
@@ -26,6 +24,7 @@ from studies.importing.loading import read_folder
 from studies.importing.materials import stimulus_readers
 from studies.importing.preset import Parameters, framed_task
 from studies.models import Study
+from studies.scratch import ScratchFolder
 
 
 def packed_folder(study: Study) -> Iterator[bytes]:
@@ -149,7 +148,7 @@ def _as_csv(rows: list[dict[str, Any]]) -> str:
 
 def _read_back(study: Study, design: Design, files: _Files) -> Design:
     refusal = f"A folder cannot hold {study}, so download its archive instead."
-    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+    with ScratchFolder() as scratch:
         paths: dict[str, Path | None] = {}
         for number, (name, source) in enumerate(files.items()):
             paths[name] = source if isinstance(source, Path) else Path(scratch, str(number))

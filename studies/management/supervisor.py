@@ -19,6 +19,7 @@ from django.db import connection
 
 from models_engine.errors import InputError
 from studies import jobs
+from studies.scratch import clear_abandoned
 
 logger = logging.getLogger(__name__)
 
@@ -171,6 +172,7 @@ def _wait_until_healthy(address: Address, web: subprocess.Popen[bytes], stop: th
 
 def _sweep() -> list[str]:
     """Send stale jobs again, and return which of the queues `clips` and `language` need a worker started now."""
+    clear_abandoned()
     try:
         jobs.sweep()
         return jobs.in_demand()

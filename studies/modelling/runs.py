@@ -11,6 +11,7 @@ from models_engine.questions import Observer
 from models_engine.questions.trial import Passage
 from studies import jobs
 from studies.document import Design, Role
+from studies.modelling.derived import has_lost_a_labeller
 from studies.modelling.run_parameters import (
     chosen_in_recipe,
     engine_parameters,
@@ -245,14 +246,18 @@ def note_for(run: Run) -> str:
         return "waiting for the starter models to be trained"
     choices = model_choices(run.model)
     try:
-        simulated = [
-            choices[name] for name, row in trained_models(run).items() if row.card and row.card["simulated"]
-        ]
+        trained = trained_models(run)
     except InputError:
         data = next(iter(choices.values())).simulated_data
         return f"its trained model is not here, so it may have been trained on {data}"
+    simulated = [choices[name] for name, row in trained.items() if row.card and row.card["simulated"]]
     observer = catalog.observer_class(run.model) if is_built_in(run) else Observer
     notes = ["a simple baseline" if observer.is_baseline else "", observer.caveat]
+    notes += [
+        f"its model {row.name} learnt from the labels of someone who has since withdrawn or been erased"
+        for row in trained.values()
+        if has_lost_a_labeller(row)
+    ]
     if observer.is_remote:
         from studies.modelling.language_models import remarks_in_words
 

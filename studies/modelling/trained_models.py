@@ -21,7 +21,7 @@ from models_engine.progress import Progress
 from models_engine.questions import Value, fingerprint
 from studies import jobs
 from studies.catalog import Registry
-from studies.models import Run, TrainedModel, User, Version
+from studies.models import LabelTable, Run, TrainedModel, User, Version
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -75,11 +75,22 @@ def start_training(
     try:
         with transaction.atomic():
             model = TrainedModel.objects.create(owner=owner, name=name, kind=kind, settings=document)
+            _inherit_sources(model, [row for use, rows in inputs.items() if use != "test" for row in rows])
             model.job = jobs.enqueue("train", f"Train {name}", queue="long", owner=owner, model_id=model.pk)
             model.save(update_fields=["job"])
     except IntegrityError as error:
         raise InputError(f"You already have a model named {name}.") from error
     return model
+
+
+def _inherit_sources(model: TrainedModel, inputs: list[models.Model]) -> None:
+    """Record whose labels the model learns from, in a table or through another model."""
+    for row in inputs:
+        if isinstance(row, LabelTable | TrainedModel):
+            model.sources.add(*row.sources.all())
+        if isinstance(row, TrainedModel) and row.has_erased_labels:
+            model.has_erased_labels = True
+    model.save(update_fields=["has_erased_labels"])
 
 
 def train(progress: Progress, model_id: int) -> None:

@@ -23,7 +23,7 @@ from studies.modelling.item_names import ItemNames, is_named
 from studies.modelling.predictions import Predictions
 from studies.modelling.runs import MAX_LABEL_LENGTH, check_label_is_free
 from studies.modelling.showings import showings_for_models
-from studies.models import Run, Script, ScriptPass, Study
+from studies.models import Pool, Run, Script, ScriptPass, Study
 
 
 def published_scripts(study: Study) -> list[Script]:
@@ -170,7 +170,8 @@ def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     )
 
     def of_participants(field: str) -> pd.Series:
-        imported = dict(study.visits.exclude(imported_as="").values_list("imported_as", field))
+        named = study.visits.filter(pool=Pool.IMPORTED).exclude(identity__platform_id="")
+        imported = dict(named.values_list("identity__platform_id", field))
         return table["participant"].map(imported | dict(study.visits.values_list("pseudonym", field)))
 
     theirs = of_participants("script__name")

@@ -16,7 +16,7 @@ from studies.models.response import Event, Response
 from studies.models.run import ModelReply, Run, ScriptPass, TrainedModel
 from studies.models.study import Intake, Study
 from studies.models.usar import LabelTable, Mission, Timeline
-from studies.models.visit import Identity, Outcome, Pool, Visit
+from studies.models.visit import FolderAnswers, Identity, Outcome, Pool, Visit
 
 __all__ = [
     "ApiToken",
@@ -27,6 +27,7 @@ __all__ = [
     "Content",
     "Edit",
     "Event",
+    "FolderAnswers",
     "HeldOutPass",
     "Identity",
     "Intake",

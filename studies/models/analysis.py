@@ -81,6 +81,9 @@ class Comparison(models.Model):
     predictions_name = models.CharField("predictions", max_length=255)
     predictions = models.BinaryField()
     settings = models.JSONField(help_text="`format_version`, the column names and the margin.")
+    sources = models.ManyToManyField(
+        "Identity", related_name="+", help_text="Whose pseudonyms its files hold."
+    )
     document = models.TextField(blank=True, help_text="The report, once it is made.")
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

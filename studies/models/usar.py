@@ -27,12 +27,15 @@ class Mission(models.Model):
 
 
 class LabelTable(models.Model):
-    """Utterances with labels of 1 and 0, as the researcher uploaded them."""
+    """Utterances with labels of 1 and 0, as the researcher uploaded them or a study's answers made them."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     name = models.CharField(max_length=255)
     data = models.BinaryField()
     document = models.JSONField(help_text="`format_version`, the column names, and a `summary`.")
+    sources = models.ManyToManyField(
+        "Identity", related_name="+", help_text="Whose answers it counts, if a study made it."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

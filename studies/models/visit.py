@@ -1,6 +1,7 @@
 import secrets
 from datetime import datetime
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.crypto import get_random_string
@@ -20,6 +21,12 @@ class Identity(models.Model):
     platform_fields = models.JSONField(default=dict, help_text="The link's other values, by name.")
     turned_away = models.SlugField(blank=True, db_index=False, help_text="Why, if they have no visit.")
     erased = models.BooleanField(default=False, help_text="The hash stays, so that they cannot enter again.")
+    is_imported = models.BooleanField(
+        default=False, help_text="They came in a lab's file, and `platform_id` is their name there."
+    )
+    answers_hash = models.CharField(
+        max_length=64, blank=True, default="", help_text="Of an imported person's name and answers."
+    )
     arrived_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -28,6 +35,20 @@ class Identity(models.Model):
 
     def __str__(self) -> str:
         return f"identity {self.pk}"
+
+
+class FolderAnswers(models.Model):
+    """The answers that came in a study's folder, from which each published version's imported pool is made."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="folder_answers")
+    key = models.CharField(max_length=64, help_text="What a recipe calls them.")
+    document = models.TextField(help_text="JSON, in which people are named by their keyed hashes.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_set_of_answers_per_key")]
+
+    def __str__(self) -> str:
+        return f"folder answers {self.pk}"
 
 
 # Without the characters that people misread when they copy a code by hand.
@@ -107,8 +128,12 @@ class Visit(models.Model):
     right_answers = models.PositiveIntegerField(
         default=0, help_text="In the task, by the truths of `scored_by`."
     )
-    imported_as = models.CharField(
-        max_length=200, blank=True, default="", help_text="Their name in the lab's file."
+    previewed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="A preview goes on only while they may see the study.",
     )
     scored_by = models.CharField(max_length=16, blank=True, default="")
 

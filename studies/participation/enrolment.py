@@ -46,6 +46,8 @@ class EntryPass(NamedTuple):
     pool: Pool
     condition: str = ""
     first_block: int = 0
+    by: int | None = None
+    """The id of the researcher who made it."""
 
 
 def issue_pass(
@@ -68,7 +70,7 @@ def read_pass(study: Study, entry_pass: str) -> EntryPass:
         raise RefusalError(
             "bad_pass", "Whoever made this preview link can no longer see the study. Ask for a new one."
         )
-    return EntryPass(Pool(pool), condition, int(first_block))
+    return EntryPass(Pool(pool), condition, int(first_block), int(by[0]) if by else None)
 
 
 def _signer(study: Study) -> signing.TimestampSigner:
@@ -241,6 +243,7 @@ def _admit(
             condition=condition,
             plan=plan,
             automated=arrival.automated,
+            previewed_by_id=entry.by,
             last_active_at=timezone.now(),
         )
         Identity.objects.bulk_create(

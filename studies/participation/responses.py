@@ -14,6 +14,7 @@ from django.db.models import Field, Model
 from django.utils import timezone
 
 from models_engine.errors import InputError
+from studies.access import is_revoked_preview
 from studies.design.across_versions import truths_of
 from studies.document import QUIZ_TRIES, Role, Step
 from studies.models import Event, Outcome, Pool, Response, Version, Visit
@@ -47,6 +48,8 @@ def find_visit(token: str, *, lock: bool = False) -> Visit:
         row[index] = convert(row[index], column, database)
     visit = Visit.from_db("default", _VISIT_COLUMNS, row[: len(_VISIT_COLUMNS)])
     visit.version = Version.from_db("default", _VERSION_COLUMNS, row[len(_VISIT_COLUMNS) :])
+    if is_revoked_preview(visit):
+        raise RefusalError("no_such_visit", "Whoever began this preview can no longer see the study.")
     return visit
 
 

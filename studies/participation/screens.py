@@ -11,6 +11,7 @@ from django.http import Http404
 
 from models_engine.questions import Question
 from models_engine.questions.formats.options import Options
+from studies.access import is_revoked_preview
 from studies.catalog import preloaded_names
 from studies.design.markdown import as_html
 from studies.document import QUIZ_TRIES, Role
@@ -134,7 +135,7 @@ def visit_for_media_key(key: str) -> tuple[Visit, int]:
         raise Http404 from error
     reached = min(visit.steps_done + 1, len(visit.plan))
     last_allowed = reached + 1 if may_load_ahead(visit, reached) else reached
-    if not 1 <= int(position) <= last_allowed:
+    if not 1 <= int(position) <= last_allowed or is_revoked_preview(visit):
         raise Http404
     return visit, int(position)
 

@@ -6,7 +6,6 @@ from studies.document import Block, Role
 from studies.models import Study
 from studies.results import columns
 from studies.results.cohort import Cohort
-from studies.results.imported_tables import has_a_row_for_each_person
 from studies.results.participants import SurveyColumns, wide_items
 from studies.results.responses import ItemCells
 from studies.results.table import Table
@@ -46,8 +45,6 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
     }
     for table, (meanings, listed) in tables.items():
         added = columns.IMPORTED_COLUMNS if imported and table != "items" else {}
-        if imported and has_a_row_for_each_person(meanings):
-            added = {"imported_as": "Their name in the imported file"} | added
         for column, meaning in (meanings | added).items():
             yield table, column, meaning, listed.get(column, "")
 

@@ -10,7 +10,8 @@ from models_engine.errors import InputError
 from models_engine.questions import Value
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from studies import jobs
-from studies.models import Comparison, User
+from studies.ids_in_text import pseudonyms_in
+from studies.models import Comparison, Identity, User
 
 
 class TableFile(NamedTuple):
@@ -78,6 +79,9 @@ def start_comparison(
 ) -> Comparison:
     """Store the files and queue their report. They are read first, so a fault is raised at once and stores nothing."""
     read_dataset(responses, predictions, settings)
+    named = pseudonyms_in(responses.data) | pseudonyms_in(predictions.data if predictions else b"")
+    everyone = Identity.objects.exclude(visit=None).values_list("pk", "visit__pseudonym")
+    sources = [identity for identity, pseudonym in everyone.iterator() if pseudonym in named] if named else []
     with transaction.atomic():
         comparison = Comparison.objects.create(
             owner=owner,
@@ -87,6 +91,7 @@ def start_comparison(
             predictions_name=predictions.name if predictions else "",
             settings=settings.model_dump(),
         )
+        comparison.sources.add(*sources)
         queue_comparison(comparison)
     return comparison
 

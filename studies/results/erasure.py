@@ -1,22 +1,25 @@
 """Withdrawal by a participant and erasure by a researcher, and clearing away what was made from the answers."""
 
-import io
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from functools import partial
-from zipfile import ZipFile
 
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from models_engine.tables.reader import ZIP_SIGNATURE
+from models_engine.errors import InputError
 from studies import jobs
 from studies.access import editable_studies
-from studies.models import Comparison, Event, Identity, Outcome, Pool, Study, User, Visit
+from studies.ids_in_text import PLATFORM_ID, file_holds_id, holds_id, without_ids
+from studies.modelling.derived import forget_what_was_made_from, with_their_copies
+from studies.modelling.imported_people import remove_from_folder_answers
+from studies.models import Comparison, Event, Identity, Outcome, Pool, Study, TrainedModel, User, Visit
 from studies.participation.responses import find_visit
 from studies.participation.screens import give_code
+from studies.scratch import clear_abandoned, waiting_uploads
 
 
 @transaction.atomic
@@ -37,37 +40,62 @@ def withdraw(token: str) -> Visit:
     visit.save(update_fields=["withdrawn_at", "outcome", "ended_at", "duration_s", "completion_code"])
     Event.objects.create(visit=visit, kind="withdrew")
     if visit.pool == Pool.REAL:
-        _forget_what_was_derived(visit)
+        forget_what_was_made_from(visit)
+        _erase_copies(visit.pseudonym, by=None)
     return visit
 
 
-def same_person_elsewhere(visit: Visit, user: User) -> list[Visit]:
-    """Return this person's visits to the other studies that the researcher may edit."""
-    others = Visit.objects.filter(
-        identity__keyed_hash=visit.identity.keyed_hash, study__in=editable_studies(user)
+def same_person_elsewhere(person: Identity, user: User) -> list[Identity]:
+    """Return who this person is in the other studies and pools that the researcher may edit.
+
+    A name in a lab's file, such as "1", may be someone else's in another. So it needs the same answers too, unless
+    it is a platform's id.
+    """
+    same = Q(answers_hash=person.answers_hash) if person.answers_hash else Q(pk=person.pk)
+    if not person.is_imported:
+        same |= Q(keyed_hash=person.keyed_hash)
+    if PLATFORM_ID.fullmatch(person.platform_id):
+        same |= Q(platform_id__iexact=person.platform_id)
+    others = Identity.objects.filter(same, study__in=editable_studies(user), erased=False)
+    with_answers = others.filter(Q(visit__isnull=False) | Q(is_imported=True))
+    return list(with_answers.exclude(pk=person.pk).select_related("study", "visit"))
+
+
+def comparisons_made_from(people: Sequence[Identity]) -> list[Comparison]:
+    """Return the comparisons that hold these people's pseudonyms. Erasure deletes them, whoever owns them."""
+    made = Comparison.objects.filter(sources__in=people).distinct()
+    return list(made.defer("responses", "predictions", "document"))
+
+
+def comparisons_naming(people: Sequence[Identity]) -> list[Comparison]:
+    """Return the other comparisons that hold these people's own ids, if their owners may know the ids."""
+    ids = {person.platform_id for person in people} - {""}
+    studies = Study.objects.filter(identities__in=people)
+    editors = studies.filter(collaborators__can_edit=True).values("collaborators__user")
+    of_editors = Q(owner__in=studies.values("owner")) | Q(owner__in=editors) | Q(owner__is_superuser=True)
+    others = (
+        Comparison.objects.filter(of_editors).exclude(sources__in=people)
+        if ids
+        else Comparison.objects.none()
     )
-    return list(others.exclude(pk=visit.pk).select_related("study"))
-
-
-def comparisons_holding(visits: Sequence[Visit]) -> list[Comparison]:
-    """Return the comparisons whose uploaded files hold the pseudonym of any of these visits."""
-    spellings = [visit.pseudonym.encode(encoding) for visit in visits for encoding in ("utf-8", "utf-16-le")]
-    since = Comparison.objects.filter(created_at__gte=min(visit.started_at for visit in visits))
-    holding = [
+    naming = [
         pk
-        for pk, *files in since.values_list("pk", "responses", "predictions").iterator(1)
-        if any(name in part for file in files for part in _unpacked(bytes(file)) for name in spellings)
+        for pk, *files in others.values_list("pk", "responses", "predictions").iterator(1)
+        if any(holds_id(bytes(file), name) for file in files for name in ids)
     ]
-    return list(Comparison.objects.filter(pk__in=holding).defer("responses", "predictions", "document"))
+    return list(Comparison.objects.filter(pk__in=naming).defer("responses", "predictions", "document"))
 
 
-def _unpacked(file: bytes) -> Iterator[bytes]:
-    """Yield the parts of a workbook, whose size was checked when it was uploaded, or any other file whole."""
-    if not file.startswith(ZIP_SIGNATURE):
-        yield file
-        return
-    with ZipFile(io.BytesIO(file)) as workbook:
-        yield from map(workbook.read, workbook.namelist())
+def models_taught_by(people: Sequence[Identity]) -> QuerySet[TrainedModel]:
+    return with_their_copies(TrainedModel.objects.filter(sources__in=people))
+
+
+def without_known_ids(text: str, study: Study) -> str:
+    """Return what a researcher typed without any participant's id, since viewers and exports will show it."""
+    known = set()
+    for platform_id, fields in study.identities.values_list("platform_id", "platform_fields"):
+        known |= {platform_id, *fields.values()}
+    return without_ids(text, known)
 
 
 @transaction.atomic
@@ -77,21 +105,60 @@ def erase(visit: Visit, *, by: User | None) -> None:
     locked = Visit.objects.select_for_update().filter(pk=visit.pk).first()
     if locked is None:
         return
-    if locked.pool == Pool.REAL:
-        Identity.objects.filter(visit=locked).update(
-            visit=None, platform_id="", platform_fields={}, erased=True
-        )
+    if locked.pool != Pool.PREVIEW:
+        forget_what_was_made_from(locked)
+    if locked.pool in (Pool.REAL, Pool.IMPORTED):
+        _erase_identity(locked.identity, study)
     locked.delete()
+    _erase_copies(locked.pseudonym, by=by)
     study.audit.create(actor=by, action=f"Erased a {visit.pool} participant")
+    transaction.on_commit(partial(_clear_files_naming, locked.pseudonym))
     transaction.on_commit(partial(_scrub, study))
-    if visit.pool != Pool.PREVIEW:
-        _forget_what_was_derived(visit)
 
 
-def _forget_what_was_derived(visit: Visit) -> None:
-    """Delete the fits and reports of the visit's pool. Lock the study first, as the jobs that save them do."""
-    visit.study.fits.filter(pool=visit.pool).delete()
-    visit.study.reports.filter(pool=visit.pool).delete()
+@transaction.atomic
+def erase_person(person: Identity, *, by: User | None) -> None:
+    """Erase the person's visit, or the answers of someone in a folder who has no visit until it is published."""
+    study = person.study.locked()
+    current = Identity.objects.filter(pk=person.pk, erased=False).first()
+    if current is None:
+        return
+    if current.visit:
+        erase(current.visit, by=by)
+        return
+    _erase_identity(current, study)
+    study.audit.create(actor=by, action="Erased an imported participant")
+    transaction.on_commit(partial(_scrub, study))
+
+
+def _erase_identity(person: Identity, study: Study) -> None:
+    """Leave nothing of who the person is but their hashes, and mark the models that learnt from them."""
+    TrainedModel.objects.filter(pk__in=models_taught_by([person]).values("pk")).update(has_erased_labels=True)
+    if person.is_imported:
+        remove_from_folder_answers(study, person.keyed_hash)
+    if name := person.platform_id:
+        # A plain QuerySet may change a frozen row. The id may have been typed before this person came.
+        events = QuerySet(Event).filter(visit__study=study, detail__icontains=name)
+        for pk, detail in list(events.values_list("pk", "detail")):
+            events.filter(pk=pk).update(detail=without_ids(detail, [name]))
+        transaction.on_commit(partial(_clear_files_naming, name))
+    Identity.objects.filter(pk=person.pk).update(visit=None, platform_id="", platform_fields={}, erased=True)
+
+
+def _erase_copies(pseudonym: str, *, by: User | None) -> None:
+    """Erase the imported people who came from an export of this visit."""
+    for copy in Identity.objects.filter(is_imported=True, platform_id=pseudonym):
+        erase_person(copy, by=by)
+
+
+def _clear_files_naming(name: str) -> None:
+    """Delete the temporary files of killed processes, and the uploads of unfinished forms that hold this id."""
+    clear_abandoned()
+    for path in waiting_uploads():
+        # A file that cannot be read is cleared away within a day, like any other.
+        with suppress(OSError, InputError):
+            if file_holds_id(path, name):
+                path.unlink()
 
 
 def _scrub(study: Study) -> None:

@@ -34,20 +34,17 @@ def as_imported(table: Table, cohort: Cohort) -> Table:
         fixed |= {"participant": NOBODY[pool["layout"]], "attempt": ""}
     if pool["layout"] == "means":
         fixed |= dict.fromkeys(("truth", "correct", "error_deg"), "")
-    names = dict(cohort.visits().values_list("pseudonym", "imported_as"))
     is_of_people = has_a_row_for_each_person(table.columns)
 
     def labelled(row: dict[str, str]) -> list[str]:
         # The means of a choice are shares of its options.
         if pool["layout"] == "means" and row.get("format") == "choice":
             row["format"] = "weights"
-        own_name = [names[row["participant"]]] if is_of_people else []
-        return [*(fixed.get(column, cell) for column, cell in row.items()), *own_name, pool["source"]]
+        return [*(fixed.get(column, cell) for column, cell in row.items()), pool["source"]]
 
     rows = table.rows if has_people or not is_of_people else ()
-    added = ("imported_as", "source") if is_of_people else ("source",)
     return Table(
-        (*table.columns, *added),
+        (*table.columns, "source"),
         (labelled(dict(zip(table.columns, row, strict=True))) for row in rows),
     )
 

@@ -74,7 +74,7 @@ def monitor(study: Study) -> Monitor:
         for row in standing.values_list(*VisitGroup._fields[:-2]).annotate(Count("pk"), Min("pk"))
     ]
     designs = {version.pk: version.design for version in study.published_versions()}
-    absent = study.identities.filter(visit=None)
+    absent = study.identities.filter(visit=None, is_imported=False)
     reasons = dict(absent.filter(erased=False).values_list("turned_away").annotate(Count("pk")))
     fill = {key: Fill(study.quotas.get(key)) for key in (study.live.design.conditions if study.live else ())}
     for group in groups:

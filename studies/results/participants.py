@@ -103,15 +103,24 @@ LINK_COLUMNS = ("STUDY_ID", "SESSION_ID", "assignmentId", "hitId", "projectId")
 
 def ids_table(study: Study, *, by: User | None) -> Table:
     study.audit.create(actor=by, action="Exported the platform ids")
-    known = study.identities.filter(visit__pool=Pool.REAL).exclude(platform_id="").order_by("visit")
+    known = study.identities.exclude(visit=None).exclude(platform_id="").order_by("is_imported", "visit")
     stored = known.values_list(
-        "visit__pseudonym", "platform_id", "visit__outcome", "visit__withdrawn_at", "platform_fields"
+        "visit__pseudonym",
+        "platform_id",
+        "visit__outcome",
+        "visit__withdrawn_at",
+        "platform_fields",
+        "is_imported",
     )
     rows = [
-        (*map(cell, (*plain, withdrawn_at is not None)), *(fields.get(name, "") for name in LINK_COLUMNS))
-        for *plain, withdrawn_at, fields in stored
+        (
+            *map(cell, (*plain, withdrawn_at is not None)),
+            *(fields.get(name, "") for name in LINK_COLUMNS),
+            cell(is_imported),
+        )
+        for *plain, withdrawn_at, fields, is_imported in stored
     ]
-    return Table(("participant", "platform_id", "outcome", "withdrawn", *LINK_COLUMNS), rows)
+    return Table(("participant", "platform_id", "outcome", "withdrawn", *LINK_COLUMNS, "imported"), rows)
 
 
 def visit_with_id(study: Study, platform_id: str, *, by: User) -> Visit | None:

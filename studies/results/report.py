@@ -18,6 +18,7 @@ from models_engine.scoring.replication import replications
 from models_engine.scoring.results import Replication
 from studies import jobs
 from studies.document import Design
+from studies.modelling.derived import with_a_lost_labeller
 from studies.modelling.predictions import catch_up
 from studies.modelling.runs import (
     is_built_in,
@@ -158,6 +159,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
         *report.notes,
     ]
     inferred = inferences(report, (pause for version in versions for pause in _pauses(version.design)))
+    originals = _imported_visits(cohort.study)
     replicated = _against_the_original(cohort, responses)
     report = report.model_copy(update={"notes": notes, "replications": replicated, "inferences": inferred})
     made = {"key": _key(cohort, visit_states, runs, unready, fit), "document": json.dumps(report.to_json())}
@@ -165,13 +167,17 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
         # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
         cohort.study.locked()
         here = {*cohort.visits().values_list("pseudonym", flat=True), *NOBODY.values()}
-        if here.issuperset(responses["participant"].unique()):
+        if here.issuperset(responses["participant"].unique()) and originals <= _imported_visits(cohort.study):
             earlier = cohort.study.reports.filter(pool=cohort.pool)
             open_pages = earlier.filter(shown_at__gt=timezone.now() - SHOWN_KEPT)[:MOST_SHOWN_KEPT]
             earlier.exclude(pk__in=list(open_pages.values_list("pk", flat=True))).delete()
             cohort.study.reports.create(pool=cohort.pool, **made)
             return
     refresh_report(progress, study_id, pool)
+
+
+def _imported_visits(study: Study) -> set[int]:
+    return set(study.visits.filter(pool=Pool.IMPORTED).values_list("pk", flat=True))
 
 
 def _is_fitted_to(fit: StoredFit, cohort: Cohort, responses: pd.DataFrame) -> bool:
@@ -258,6 +264,7 @@ def _key(
             fit and fit.pk,
             study.imported,
             study.notes,
+            list(with_a_lost_labeller().filter(owner=study.owner_id).values_list("pk")),
             list(study.visits.filter(pool=Pool.IMPORTED, excluded=False).order_by("pk").values_list("pk")),
         ]
     )

@@ -20,6 +20,7 @@ from studies.participation.payments import totals_owed
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS
 from studies.results.fitting import counted_visits, queue_fit
+from studies.results.participants import ids_table
 from studies.results.report import report_now
 from tests.studies.building import export, export_bytes, unwatched, work
 from tests.studies.folders import item_ids, opened_study, png, read, written
@@ -70,7 +71,9 @@ def test_imported_people_are_scored_labelled_and_never_counted_as_the_studys_own
         assert {row["source"] for row in rows} == {"Last year"}
         assert list(rows[0]) == [row["column"] for row in codebook if row["table"] == table]
     people = export(old, "participants", imported=True)
-    assert [(row["imported_as"], row["started_at"]) for row in people] == [("ann", ""), ("bob", "")]
+    names = {row[0]: row[1] for row in ids_table(old, by=owner).rows}
+    assert [(names[row["participant"]], row["started_at"]) for row in people] == [("ann", ""), ("bob", "")]
+    assert not {"ann", "bob"} & {cell for row in people for cell in row.values()}
     assert researcher.get(admin_url(old.visits.first())).status_code == 200
 
 
@@ -170,7 +173,7 @@ def test_a_folders_people_follow_new_versions_until_one_is_excluded(old):
         return set(old.visits.values_list("version__number", flat=True))
 
     assert republished("Second") == {2}
-    old.visits.filter(imported_as="ann").update(excluded=True)
+    old.visits.filter(identity__platform_id="ann").update(excluded=True)
     assert republished("Third") == {2}
 
 

@@ -46,6 +46,7 @@ class StudyAdmin(OwnedAdmin):
             ("rules", "recruiting/rules/", recruiting.rules, FORM),
             ("monitor", "monitor/", overview.live_page, GET),
             ("find", "monitor/find/", overview.find, FORM),
+            ("erase_imported", "monitor/erase/<int:identity_id>/", overview.erase_imported, FORM),
             ("pay", "pay/", pay.ledger, GET),
             ("rates", "pay/rates/", pay.rates, FORM),
             ("new_batch", "pay/batches/add/<slug:kind>/", pay.new_batch, POST),

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 
 from models_engine.errors import InputError
 from studies import jobs
@@ -13,8 +14,10 @@ from studies.admin.domain_pages import domain_pages
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.admin.study import planning
 from studies.admin.study.recruiting import participant_link
+from studies.admin.visit import erasure_form
 from studies.catalog import archive_cautions
 from studies.design.builds import last_build
+from studies.modelling.imported_people import imported_with_id
 from studies.modelling.runs import is_built_in, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
@@ -119,8 +122,17 @@ def find(request: HttpRequest, study: Study) -> HttpResponse:
 
     def look_up() -> str:
         visit = visit_with_id(study, form.cleaned_data["platform_id"], by=researcher(request))
-        if visit is None:
+        if visit:
+            return admin_url(visit)
+        person = imported_with_id(study, form.cleaned_data["platform_id"])
+        if person is None:
             raise InputError("Nobody with that id has begun this study.")
-        return admin_url(visit)
+        return admin_url(person.visit) if person.visit else admin_url(study, "erase_imported", person.pk)
 
     return form_page(request, form, look_up, "Find a participant", study, verb="Find")
+
+
+def erase_imported(request: HttpRequest, study: Study, identity_id: int) -> HttpResponse:
+    """Offer to erase someone who is in the study's folder, but not among its visits."""
+    person = get_object_or_404(study.identities.filter(is_imported=True, erased=False), pk=identity_id)
+    return erasure_form(request, person, "Erase this person from the folder’s answers?", study)

@@ -1,13 +1,14 @@
 """Who else may see a study, and the log of what they did."""
 
 from django import forms
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from models_engine.errors import InputError
 from studies.access import Right
 from studies.admin.owned import admin_url, form_page, needs, posted, render_page, researcher
-from studies.models import Study, User
+from studies.models import Pool, Study, User
 
 
 def log_changes(request: HttpRequest, study: Study, form: forms.BaseForm) -> None:
@@ -77,4 +78,7 @@ def unshare(request: HttpRequest, study: Study, collaborator_id: int) -> HttpRes
     collaborator = get_object_or_404(study.collaborators.all(), pk=collaborator_id)
     study.audit.create(actor=researcher(request), action=f"Removed {collaborator}")
     collaborator.delete()
+    # A preview that does not say whose it is could be theirs.
+    theirs = Q(previewed_by=collaborator.user) | Q(previewed_by=None)
+    study.visits.filter(theirs, pool=Pool.PREVIEW).delete()
     return redirect(admin_url(study, "sharing"))

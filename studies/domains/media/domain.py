@@ -13,7 +13,9 @@ from studies.domains.media import clips
 from studies.domains.media.own_files import describe_missing_copies, own_file, served_by
 from studies.models import Job, Mission, Recording, Study, User
 
-UNMASKED = "An archive holds the videos whole and unmasked. Share it only with people who may see all of them."
+UNMASKED = (
+    "An archive holds the videos whole and unmasked. Share it only with people who may see all of them."
+)
 
 
 class MediaDomain(Domain):

@@ -1,21 +1,54 @@
 """Tables of labelled utterances: those that a researcher uploads, and the one that a study's answers make."""
 
 from collections import Counter, defaultdict
+from typing import Any
+
+from django.db import transaction
 
 from models_engine import usar
+from models_engine.errors import InputError
 from models_engine.usar.video_study.questions import MARKER_RELATED
 from models_engine.usar.video_study.stimuli import Said
-from studies.models import LabelTable, User
+from studies.models import LabelTable, Outcome, User
 from studies.results.cohort import Cohort
-from studies.results.table import Table, cell
+from studies.results.table import Table, as_csv, cell
 
 
 def add_label_table(owner: User, upload: usar.Upload) -> LabelTable:
     """Store the table as it was uploaded. The same table again gives the same row."""
+    return _stored(_described(owner, upload))
+
+
+def _described(owner: User, upload: usar.Upload) -> dict[str, Any]:
     summary = usar.summarize_labels(upload).model_dump(mode="json")
     document = {"format_version": 1, "columns": upload.columns, "summary": summary}
-    fields = {"owner": owner, "name": upload.name, "data": upload.read(), "document": document}
+    return {"owner": owner, "name": upload.name, "data": upload.read(), "document": document}
+
+
+def _stored(fields: dict[str, Any]) -> LabelTable:
     return LabelTable.objects.filter(**fields).first() or LabelTable.objects.create(**fields)
+
+
+def keep_labels(owner: User, cohort: Cohort, name: str) -> LabelTable:
+    """Store the study's labels as they now are, with a record of whose answers they count."""
+    while True:
+        labellers = _labellers(cohort)
+        labels = labels_table(cohort)
+        if not labels.rows:
+            raise InputError("There are no labels until someone has finished, and is not excluded.")
+        fields = _described(owner, usar.Upload(b"".join(as_csv(labels)), name))
+        with transaction.atomic():
+            # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
+            cohort.study.locked()
+            if labellers == _labellers(cohort):
+                table = _stored(fields)
+                table.sources.add(*labellers)
+                return table
+
+
+def _labellers(cohort: Cohort) -> set[int]:
+    counted = cohort.visits().filter(outcome=Outcome.COMPLETE, excluded=False)
+    return set(counted.values_list("identity", flat=True))
 
 
 def as_upload(table: LabelTable) -> usar.Upload:

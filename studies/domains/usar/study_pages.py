@@ -18,7 +18,6 @@ from models_engine.errors import InputError
 from models_engine.media.video.clip import Source
 from models_engine.questions import fingerprint
 from models_engine.tables.times import format_time
-from models_engine.tables.upload import Upload
 from models_engine.usar.minimap.frames import Minimap
 from models_engine.usar.video_study.decision_points import KIND_NAMES, RESCUER_KINDS, TEAM_KINDS, Kind, Point
 from models_engine.usar.video_study.stimuli import MissionClip, Said
@@ -46,7 +45,7 @@ from studies.domains.usar.decision_points import (
     set_points,
     trajectories_of,
 )
-from studies.domains.usar.labels import add_label_table, labels_table
+from studies.domains.usar.labels import keep_labels, labels_table
 from studies.domains.usar.mission_copies import kept_mission
 from studies.domains.usar.trajectories import Trajectory
 from studies.models import Study
@@ -238,10 +237,7 @@ def download_labels(request: HttpRequest, study: Study) -> StreamingHttpResponse
 def train_on_labels(request: HttpRequest, study: Study) -> HttpResponse:
     """Store the labels as they now are among the researcher's label tables, and open the form for training."""
     cohort = Cohort.asked_for(study, simulated="simulated" in request.GET)
-    labels = labels_table(cohort)
-    if not labels.rows:
-        raise InputError("There are no labels until someone has finished, and is not excluded.")
-    table = add_label_table(researcher(request), Upload(b"".join(as_csv(labels)), _labels_file_name(cohort)))
+    table = keep_labels(researcher(request), cohort, _labels_file_name(cohort))
     return redirect(f"{reverse('admin:studies_trainedmodel_add')}?from=utterances&table={table.pk}")
 
 

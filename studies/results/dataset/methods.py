@@ -83,7 +83,7 @@ def _recruiting(cohort: Cohort) -> Iterator[str]:
     )
     if times := sorted(began.values_list("started_at", flat=True)):
         yield f"Participants were recruited {how}, from {times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d}."
-    erased = study.identities.filter(erased=True).count()
+    erased = study.identities.filter(erased=True, is_imported=cohort.imported).count()
     total, declined = began.count() + erased, stayed.filter(outcome=Outcome.NO_CONSENT).count()
     stopped = stayed.exclude(outcome__in=(Outcome.COMPLETE, Outcome.NO_CONSENT))
     yield (

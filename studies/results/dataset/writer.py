@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils.encoding import force_bytes
@@ -32,6 +30,7 @@ from studies.results.participants import SurveyColumns, wide_items
 from studies.results.predictions import predictions_table
 from studies.results.report import current_report, report_to_download, unscored_models
 from studies.results.table import Table, as_csv
+from studies.scratch import ScratchFolder
 
 DESCRIPTION = "dataset_description.json"
 REPORT = "results/report.json"
@@ -44,7 +43,6 @@ def data_file(slug: str, table: str) -> str:
 
 LINKING = {
     "completion_code",
-    "imported_as",
     *(column for column in (*PARTICIPANT_COLUMNS, *RESPONSE_COLUMNS) if column.endswith("_at")),
 }
 """The columns that are left out, since a platform's records could be joined on codes, names and times of day."""
@@ -95,7 +93,7 @@ def _changed(table: Table, change: Callable[[Row], Row]) -> Table:
 def _without_ids(cohort: Cohort) -> Callable[[str], str]:
     """Return a function that removes all known ids and codes from a text, since people type them into comments."""
     study = cohort.study
-    known = {name for pair in study.visits.values_list("imported_as", "completion_code") for name in pair}
+    known = set(study.visits.values_list("completion_code", flat=True))
     for platform_id, fields in study.identities.values_list("platform_id", "platform_fields"):
         known |= {platform_id, *fields.values()}
     ids = sorted((name for name in known if len(name) >= SHORTEST_ID), key=len, reverse=True)
@@ -119,8 +117,8 @@ def packed_dataset(
             f"{cohort.study} has no {cohort.pool} participants yet, so there is nothing to publish."
         )
     report = report_to_download(cohort)
-    scratch = tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR)
-    folder = Path(scratch.name)
+    scratch = ScratchFolder()
+    folder = scratch.path
     variables = _write_tables(folder, cohort, free_text)
     paragraphs = methods_paragraphs(cohort, report)
     if current_report(cohort) != report:
