@@ -24,6 +24,7 @@ EXITS = {
 MTURK_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 PLATFORM_STUDY_FIELDS = ("STUDY_ID", "projectId")
 """The parameters that say which of the platform's studies, such as a pilot, a link came from."""
+SUBMISSION_FIELDS = ("SESSION_ID", "assignmentId")
 
 # Narrow enough that an id is never a formula, or two cells of a payment file.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,199}")
@@ -84,6 +85,22 @@ RECRUITERS = {
 
 def platform_study(fields: Mapping[str, str]) -> str:
     return next((fields[name] for name in PLATFORM_STUDY_FIELDS if name in fields), "")
+
+
+def submission_id(fields: Mapping[str, str]) -> str:
+    return next((fields[name] for name in SUBMISSION_FIELDS if name in fields), "")
+
+
+def is_another_submission(first: Mapping[str, str], second: Mapping[str, str]) -> bool:
+    """Return whether the values of two links name different submissions, tasks or studies of the platform."""
+    names = {*SUBMISSION_FIELDS, *PLATFORM_STUDY_FIELDS, "hitId"}.intersection(first, second)
+    return any(first[name].casefold() != second[name].casefold() for name in names)
+
+
+def approval_id(recruiter: str, fields: Mapping[str, str]) -> str:
+    """Return the assignment's id where the platform approves by that, and is not content with the person's."""
+    assignment = fields.get("assignmentId", "")
+    return assignment if recruiter == "mturk" and _ID.fullmatch(assignment) else ""
 
 
 def _web_address(url: str) -> str:

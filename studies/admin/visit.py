@@ -21,8 +21,10 @@ from studies.admin.owned import (
 )
 from studies.design.across_versions import is_correct, truths_of
 from studies.modelling.derived import delete_comparisons
-from studies.models import Identity, PaymentKind, Pool, Study, User, Visit
-from studies.participation.payments import batches_with_withheld, set_pay_withheld, totals_owed
+from studies.models import Identity, Pool, Study, User, Visit
+from studies.models.standing import EXCLUDED, WITHDRAWN
+from studies.participation.debts import what_erasure_keeps
+from studies.participation.payments import batches_with_withheld, set_pay_withheld
 from studies.participation.quality import flags_of, set_excluded
 from studies.results.erasure import (
     comparisons_made_from,
@@ -75,14 +77,19 @@ class ReviewFilter(admin.SimpleListFilter):
     title = parameter_name = "review"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [("flagged", "Flagged"), ("withdrawn", "Withdrew"), ("withheld", "Pay withheld")]
+        return [
+            ("flagged", "Flagged"),
+            ("withdrawn", "Withdrew"),
+            ("excluded", "Excluded, here or by the platform"),
+            ("withheld", "Pay withheld"),
+        ]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         if self.value() == "flagged":
             return queryset.filter(
                 pk__in=[visit.pk for visit in queryset.select_related("version") if _flags(visit)]
             )
-        chosen = {"withdrawn": Q(withdrawn_at__isnull=False), "withheld": Q(pay_withheld=True)}
+        chosen = {"withdrawn": WITHDRAWN, "excluded": EXCLUDED, "withheld": Q(pay_withheld=True)}
         return queryset.filter(chosen.get(self.value() or "", Q()))
 
 
@@ -95,7 +102,7 @@ class ReasonForm(forms.Form):
 
 def visit_page(request: HttpRequest, visit: Visit) -> HttpResponse:
     truths, answers = truths_of(visit.study), []
-    responses = () if visit.withdrawn_at else visit.responses.order_by("position", "attempt", "slot")
+    responses = () if visit.has_withdrawn else visit.responses.order_by("position", "attempt", "slot")
     for response in responses:
         block, step = visit.step_at(response.position)
         question, truth = step.questions[response.slot], truths.of(block, step, response.slot)
@@ -182,15 +189,12 @@ def erasure_form(request: HttpRequest, person: Identity, title: str, trail: Visi
     if taught := _taught(everyone):
         intro += f" {taught}"
     visits = [each.visit for each in everyone if each.visit]
-    if any(each.finished and each.pool == Pool.REAL for each in visits):
-        intro += " Pay them first: afterwards they are in no batch’s file."
     for comparison in naming:
         if comparison not in own:
             intro += f" Ask {comparison.owner} to delete the comparison {comparison}, which holds their id."
     for each in visits:
-        for kind in PaymentKind:
-            if amount := totals_owed(each.study, kind, only=each)[1]:
-                intro += f" In {each.study} they are still owed {amount} {each.study.currency} ({kind})."
+        if kept := what_erasure_keeps(each):
+            intro += f" {kept}"
     return form_page(request, form, act, title, trail, intro=intro, verb="Erase")
 
 
@@ -229,9 +233,11 @@ def _flags(visit: Visit) -> list[str]:
 
 def _standing(visit: Visit) -> list[str]:
     marks = {
-        "excluded": visit.excluded,
-        "withdrew": visit.withdrawn_at,
+        "excluded": visit.is_excluded,
+        "withdrew": visit.has_withdrawn,
+        f"on the platform: {visit.get_platform_status_display().lower()}": visit.platform_status,
         "pay withheld": visit.pay_withheld,
+        "pay held": visit.pay_is_held and not visit.pay_withheld,
         "place freed": visit.place_freed,
     }
     return [mark for mark, applies in marks.items() if applies]

@@ -4,25 +4,23 @@ It is read from the data that are about to be replaced, and written into the res
 """
 
 from collections import defaultdict
-from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from models_engine.errors import InputError
 from models_engine.questions import Value
 from studies.modelling.derived import delete_comparisons
-from studies.models import Comparison, Event, Identity, Payment, PaymentBatch, Pool, Study, User, Visit
+from studies.models import Comparison, Identity, Payment, PaymentBatch, Pool, Study, User, Visit
+from studies.participation.carried_pay import CarriedPay, carry_pay, read_pay
 from studies.participation.payments import void_batch
-from studies.participation.settling import Change, settle
-from studies.results.erasure import comparisons_naming, erase_person, withdraw
+from studies.results.erasure import comparisons_naming, erase_copies_of_returns, erase_person, withdraw
 
 NOT_IN_BACKUP = "not_in_backup"
-"""The `turned_away` of someone who was paid after the backup. They are barred, but another backup may hold them."""
+"""The `turned_away` of someone who finished after the backup. They are barred, but another backup may hold them."""
 
 
 class Batch(Value):
@@ -55,9 +53,7 @@ class Record(Value):
     voided: list[Voided]
     erased: list[str]
     withdrawn: list[str]
-    withheld: list[str]
-    held_by_settling: list[str] = []
-    released_at: dict[str, datetime]
+    pay: CarriedPay
     erased_imported: dict[str, str] = {}
     """The hash of each one's answers."""
 
@@ -78,7 +74,6 @@ def read_records() -> Records:
 
 def _record_of(study: Study) -> Record:
     people = study.identities.values_list("keyed_hash", flat=True)
-    released = study.identities.filter(visit__pay_withheld=False, visit__events__kind="pay_restored")
     return Record(
         slug=study.slug,
         created_at=study.created_at,
@@ -90,17 +85,8 @@ def _record_of(study: Study) -> Record:
             study.identities.filter(erased=True, is_imported=True).values_list("keyed_hash", "answers_hash")
         ),
         withdrawn=list(people.filter(visit__withdrawn_at__isnull=False)),
-        withheld=list(people.filter(visit__pay_withheld=True)),
-        held_by_settling=_held_by_settling(study),
-        released_at=dict(released.values_list("keyed_hash").annotate(Max("visit__events__at"))),
+        pay=read_pay(study),
     )
-
-
-def _held_by_settling(study: Study) -> list[str]:
-    """Return the people whose pay was last held by settling up, which a later file from the platform may undo."""
-    events = Event.objects.filter(visit__study=study, visit__pay_withheld=True, kind="pay_withheld")
-    latest = dict(events.order_by("pk").values_list("visit__identity__keyed_hash", "settlement"))
-    return [person for person, settlement in latest.items() if settlement is not None]
 
 
 def _batches(study: Study) -> list[Batch]:
@@ -156,6 +142,8 @@ def _carry_into(study: Study, record: Record, comparisons: list[datetime] | None
         study.identities.update_or_create(keyed_hash=person, defaults=marks)
     for person in record.erased:
         study.identities.update_or_create(keyed_hash=person, defaults={"erased": True, "turned_away": ""})
+    counts |= carry_pay(study, record.pay)
+    erase_copies_of_returns(study, by=None)
 
     if any(counts.values()):
         carried = ", ".join(f"{what}: {count}" for what, count in counts.items() if count)
@@ -163,8 +151,8 @@ def _carry_into(study: Study, record: Record, comparisons: list[datetime] | None
         notes.append(f"{study} keeps what came after the backup ({carried}).")
     if absent := study.identities.filter(turned_away=NOT_IN_BACKUP).count():
         notes.append(
-            f"Of the people in the batches of {study}, {absent:,} came after the backup. They count as paid, but "
-            "their answers and ids are only in the data that were set aside, and the batches' files leave them out."
+            f"Of the finishers of {study}, {absent:,} came after the backup. Their answers are only in the data that "
+            "were set aside. What they were paid still counts, and what they are owed is listed under Pay."
         )
     return notes
 
@@ -182,32 +170,21 @@ def _delete_comparisons_again(erased: list[Identity], kept: list[datetime] | Non
 
 
 def _carry_ledger(study: Study, record: Record) -> dict[str, int]:
-    """Bring the restored batches and withheld pay up to date, and return how many of each kind changed."""
+    """Bring the restored batches up to date, and return how many of each kind changed."""
     gaps = [at for at in (study.ledger_gap_at, record.ledger_gap_at) if at]
     if gaps:
         Study.objects.filter(pk=study.pk).update(ledger_gap_at=max(gaps))
 
-    # These are held by a settlement again, so that a later file from the platform can release them.
-    held = _visits_of(study, record.held_by_settling).values_list("pseudonym", flat=True)
-    holds = [Change(pseudonym, "pay_withheld", "as it was before the restore") for pseudonym in held]
-    with suppress(InputError):  # There is nothing to hold.
-        settle(study, holds, by=None)
-
     # Voiding comes first, since the people of a voided batch may be in a later one.
     voided = sum(_void(batch, record) for batch in study.batches.all())
     added = sum(_add_batch(study, batch) for batch in record.batches)
-    withheld = _visits_of(study, record.withheld).filter(pay_withheld=False).update(pay_withheld=True)
-    released = sum(_release(study, person, at) for person, at in record.released_at.items())
+    for person in record.pay.finishers:
+        _identity(study, person)
     # A later restore, of another backup, must know of these too.
     for batch in record.voided:
         if batch.made_at and not study.voided_batches.filter(made_at=batch.made_at).exists():
             study.voided_batches.create(**batch.model_dump())
-    return {
-        "voided batches": voided,
-        "batches": added,
-        "withheld payments": withheld,
-        "released payments": released,
-    }
+    return {"voided batches": voided, "batches": added}
 
 
 def _visits_of(study: Study, people: list[str]) -> QuerySet[Visit]:
@@ -221,16 +198,6 @@ def _void(batch: PaymentBatch, record: Record) -> bool:
         return False
     void_batch(batch, by=None)
     return True
-
-
-def _release(study: Study, person: str, released_at: datetime) -> int:
-    """Release the person's pay again, unless the backup withheld it later. Return how many visits changed."""
-    withheld = _visits_of(study, [person]).filter(pay_withheld=True)
-    visit = withheld.first()
-    if visit is None or visit.events.filter(kind="pay_withheld", at__gt=released_at).exists():
-        return 0
-    visit.events.create(kind="pay_restored", detail="As it was before the restore")
-    return withheld.update(pay_withheld=False)
 
 
 def _add_batch(study: Study, batch: Batch) -> bool:

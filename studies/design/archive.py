@@ -425,12 +425,19 @@ def _add_model(archive: ZipFile, described: PackedModel, owner: User, undo: Exit
 
 
 def copy_study(original: Study, slug: str, owner: User) -> Study:
-    """Make a draft study that has what the original's archive would hold."""
+    """Make a draft study that has what the original's archive would hold. A person may take only one of the two."""
     if owner.pk == original.owner_id:
-        return _sharing_its_files(original, slug)
-    with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
-        file.writelines(packed(original))
-        return import_study(file, original.slug, slug, owner, unwatched)
+        copy = _sharing_its_files(original, slug)
+    else:
+        with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
+            file.writelines(packed(original))
+            copy = import_study(file, original.slug, slug, owner, unwatched)
+    # Earlier copies, such as other translations, are those that it bars and that bar it.
+    family = [original, *original.barred_studies.filter(barred_studies=original)]
+    copy.barred_studies.add(*family)
+    for study in family:
+        study.barred_studies.add(copy)
+    return copy
 
 
 @transaction.atomic

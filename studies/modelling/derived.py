@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from studies.models import Comparison, Job, LabelTable, Pool, TrainedModel, Visit
+from studies.models.standing import WITHDRAWN
 
 
 def forget_what_was_made_from(visit: Visit) -> None:
@@ -37,7 +38,7 @@ def with_their_copies(models: QuerySet[TrainedModel]) -> QuerySet[TrainedModel]:
 
 def with_a_lost_labeller() -> QuerySet[TrainedModel]:
     """Return the models that learnt from someone who has withdrawn or been erased. Weights cannot unlearn."""
-    lost = Q(has_erased_labels=True) | Q(sources__visit__withdrawn_at__isnull=False)
+    lost = Q(has_erased_labels=True) | Q(sources__visit__in=Visit.objects.filter(WITHDRAWN))
     return with_their_copies(TrainedModel.objects.filter(lost))
 
 

@@ -11,12 +11,21 @@ from studies.models.analysis import (
 from studies.models.design import Content, Edit, Picture, Script, Version
 from studies.models.job import Job
 from studies.models.media import Proposal, Recording
-from studies.models.payment import Payment, PaymentBatch, PaymentKind, Settlement, VoidedBatch
+from studies.models.payment import (
+    Debt,
+    Payment,
+    PaymentBatch,
+    PaymentKind,
+    Settlement,
+    StatusChange,
+    VoidedBatch,
+)
 from studies.models.response import Event, Response
 from studies.models.run import ModelReply, Run, ScriptPass, TrainedModel
+from studies.models.standing import Outcome, PlatformStatus, Standing
 from studies.models.study import Intake, Study
 from studies.models.usar import LabelTable, Mission, Timeline
-from studies.models.visit import FolderAnswers, Identity, Outcome, Pool, Visit
+from studies.models.visit import FolderAnswers, Identity, Pool, Visit
 
 __all__ = [
     "ApiToken",
@@ -25,6 +34,7 @@ __all__ = [
     "Collaborator",
     "Comparison",
     "Content",
+    "Debt",
     "Edit",
     "Event",
     "FolderAnswers",
@@ -40,6 +50,7 @@ __all__ = [
     "PaymentBatch",
     "PaymentKind",
     "Picture",
+    "PlatformStatus",
     "Pool",
     "PowerPlan",
     "Proposal",
@@ -51,6 +62,8 @@ __all__ = [
     "Script",
     "ScriptPass",
     "Settlement",
+    "Standing",
+    "StatusChange",
     "StoredFit",
     "Study",
     "Timeline",

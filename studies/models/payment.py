@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 
 from studies.models.frozen import Frozen
+from studies.models.standing import PLATFORM_HOLD, PlatformStatus, matches
 
 
 class PaymentKind(models.TextChoices):
@@ -17,6 +18,9 @@ class PaymentBatch(Frozen):
     currency = models.CharField(max_length=3)
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     made_at = models.DateTimeField(auto_now_add=True)
+    is_downloaded = models.BooleanField(
+        default=False, help_text="Until it is, nobody in it can have been paid."
+    )
 
     def __str__(self) -> str:
         return f"{self.kind}-{self.pk}"
@@ -49,8 +53,37 @@ class Payment(Frozen):
         return f"payment {self.pk}"
 
 
+class Debt(models.Model):
+    """What a finisher is owed whose visit was erased or lost in a restore, and no more than it takes to pay them."""
+
+    identity = models.ForeignKey("Identity", models.CASCADE, related_name="debts")
+    kind = models.CharField(max_length=10, choices=PaymentKind)
+    amount = models.DecimalField(max_digits=9, decimal_places=2)
+    payee = models.CharField(
+        max_length=200, blank=True, help_text="What a batch calls them, if that is kept."
+    )
+    platform = models.SlugField(blank=True, db_index=False)
+    platform_study = models.TextField(blank=True)
+    submission_hash = models.CharField(
+        max_length=64, blank=True, help_text="To find it in the platform's files."
+    )
+    platform_status = models.CharField(max_length=20, choices=PlatformStatus, blank=True)
+    pay_released = models.BooleanField(default=False)
+    is_closed = models.BooleanField(default=False, help_text="It was paid or waived, and has no payee.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["identity", "kind"], name="one_debt_of_a_kind")]
+
+    def __str__(self) -> str:
+        return f"debt {self.pk}"
+
+    @property
+    def pay_is_held(self) -> bool:
+        return matches(self, PLATFORM_HOLD)
+
+
 class Settlement(models.Model):
-    """One click that brought places and pay into line with a platform's file. Its events say what it did."""
+    """One click that took in what a platform's file says."""
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="settlements")
     summary = models.CharField(max_length=200)
@@ -59,3 +92,15 @@ class Settlement(models.Model):
 
     def __str__(self) -> str:
         return f"settlement {self.pk}"
+
+
+class StatusChange(Frozen):
+    """What a settlement changed of one person. It points at the identity, so it can be undone after an erasure."""
+
+    settlement = models.ForeignKey(Settlement, models.CASCADE, related_name="changes")
+    identity = models.ForeignKey("Identity", models.CASCADE, related_name="+")
+    before = models.CharField(max_length=20, choices=PlatformStatus, blank=True)
+    after = models.CharField(max_length=20, choices=PlatformStatus, blank=True)
+
+    def __str__(self) -> str:
+        return f"change {self.pk}"

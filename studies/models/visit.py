@@ -7,6 +7,17 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from studies.document import Block, Step
+from studies.models.standing import (
+    EXCLUSIONS,
+    GONE,
+    PLATFORM_HOLD,
+    REASONS,
+    WITHDRAWALS,
+    Outcome,
+    PlatformStatus,
+    Standing,
+    matches,
+)
 
 
 class Identity(models.Model):
@@ -74,15 +85,6 @@ class Pool(models.TextChoices):
     IMPORTED = "imported"
 
 
-class Outcome(models.TextChoices):
-    UNDER_WAY = "under_way", "Under way"
-    COMPLETE = "complete", "Complete"
-    NO_CONSENT = "no_consent", "Declined consent"
-    FAILED_QUIZ = "failed_quiz", "Failed the quiz"
-    FAILED_ATTENTION = "failed_attention", "Failed the attention checks"
-    WITHDRAWN = "withdrawn", "Withdrew"
-
-
 class Visit(models.Model):
     """One participant's pass through one version."""
 
@@ -111,10 +113,26 @@ class Visit(models.Model):
     over_quota = models.BooleanField(
         default=False, help_text="It went on after its place had been given out."
     )
-    excluded = models.BooleanField(default=False)
-    judged_by_hand = models.BooleanField(default=False, help_text="Rules then leave `excluded` alone.")
-    pay_withheld = models.BooleanField(default=False)
-    place_freed = models.BooleanField(default=False, help_text="The platform has given its place to another.")
+    excluded = models.BooleanField(
+        default=False, help_text="By a rule or by hand. See `standing` for the rest."
+    )
+    judged_by_hand = models.BooleanField(
+        default=False, help_text="Rules then leave `excluded` alone, and the platform excludes nobody."
+    )
+    platform = models.SlugField(
+        blank=True,
+        default="",
+        db_index=False,
+        help_text="The recruiter by which a real visit came, if that is known.",
+    )
+    platform_status = models.CharField(max_length=20, choices=PlatformStatus, blank=True, default="")
+    return_overruled = models.BooleanField(
+        default=False, help_text="A researcher included it after it was returned on the platform."
+    )
+    pay_withheld = models.BooleanField(default=False, help_text="By a researcher.")
+    pay_released = models.BooleanField(
+        default=False, help_text="By a researcher, whatever the platform says."
+    )
     consent_version = models.CharField(max_length=12, blank=True)
     consented_at = models.DateTimeField(null=True)
     withdrawn_at = models.DateTimeField(null=True)
@@ -146,6 +164,34 @@ class Visit(models.Model):
     @property
     def finished(self) -> bool:
         return self.outcome == Outcome.COMPLETE
+
+    @property
+    def standing(self) -> Standing:
+        return next(
+            (reason for reason, lookups in REASONS.items() if matches(self, lookups)), Standing.COUNTED
+        )
+
+    @property
+    def counts(self) -> bool:
+        return self.standing is Standing.COUNTED
+
+    @property
+    def has_withdrawn(self) -> bool:
+        """Whether they withdrew here, or by returning the study on the platform."""
+        return any(matches(self, REASONS[reason]) for reason in WITHDRAWALS)
+
+    @property
+    def is_excluded(self) -> bool:
+        """Whether a rule, a researcher or the platform has excluded it."""
+        return any(matches(self, REASONS[reason]) for reason in EXCLUSIONS)
+
+    @property
+    def place_freed(self) -> bool:
+        return self.platform_status in GONE
+
+    @property
+    def pay_is_held(self) -> bool:
+        return self.pay_withheld or matches(self, PLATFORM_HOLD)
 
     @property
     def own_code(self) -> str:

@@ -15,6 +15,7 @@ from studies.design.trial_order import Held, scenario_ids
 from studies.document import Place
 from studies.models import Outcome, Pool, Study, Visit
 from studies.models.design import load_design
+from studies.models.standing import COUNTED, EXCLUDED, GONE, WITHDRAWN
 
 
 def held_since(study: Study) -> datetime:
@@ -24,10 +25,8 @@ def held_since(study: Study) -> datetime:
 
 def _holders(study: Study, pool: Pool) -> QuerySet[Visit]:
     """Return the visits that hold a place: valid finishers, and people who are still active."""
-    active = Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study))
-    return study.visits.filter(
-        Q(outcome=Outcome.COMPLETE) | active, pool=pool, excluded=False, withdrawn_at=None, place_freed=False
-    )
+    active = Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study)) & ~(WITHDRAWN | EXCLUDED)
+    return study.visits.filter(COUNTED | active, pool=pool).exclude(platform_status__in=GONE)
 
 
 def places_taken(study: Study, pool: Pool) -> Counter[str]:

@@ -19,11 +19,12 @@ from studies.access import right_to
 from studies.design.publishing import preview_version
 from studies.design.trial_order import draw_plan, script_for
 from studies.modelling.runs import queue_new_scripts
-from studies.models import Identity, Intake, Outcome, Pool, Study, User, Version, Visit
+from studies.models import Identity, Intake, Outcome, PlatformStatus, Pool, Study, User, Version, Visit
+from studies.models.standing import HANDED_IN
 from studies.participation.assignment import emptiest_condition, scenarios_held
 from studies.participation.requests import Arrival, RefusalError
 from studies.participation.screens import ending
-from studies.recruiting import EXITS, MTURK_PREVIEW, platform_study
+from studies.recruiting import EXITS, MTURK_PREVIEW, is_another_submission
 
 PASS_VALID_FOR = timedelta(days=7)
 MAX_ARRIVALS_A_MINUTE = 3000
@@ -153,17 +154,56 @@ def _identity_if_begun(study: Study, person: str) -> Identity | None:
 
 
 def _returning_visit(identity: Identity, fields: dict[str, str]) -> Visit:
-    if identity.visit is None:
-        message = gettext_noop("You have already taken part in this study.")
-        raise RefusalError("already_taken", identity.study.wording.say(message))
-    # Someone who returns a task and accepts it again has a new submission, and that is the one to pay.
-    # But a visit that has ended belongs to the platform's study that it was taken under.
-    is_of_another_study = platform_study(identity.platform_fields) not in ("", platform_study(fields))
-    keeps_its_submission = is_of_another_study and identity.visit.ended_at
-    if fields and fields != identity.platform_fields and not keeps_its_submission:
-        unless_erased = Identity.objects.filter(pk=identity.pk, erased=False)
-        unless_erased.update(platform_fields=identity.platform_fields | fields)
-    return identity.visit
+    visit = identity.visit
+    if visit and not fields.items() <= identity.platform_fields.items():
+        visit = _with_new_link(visit, fields)
+    if visit is None:
+        study = identity.study
+        message = study.wording.say(gettext_noop("You have already taken part in this study."))
+        raise RefusalError(
+            "already_taken", message, ending(study.live, "already_taken", "", None) if study.live else None
+        )
+    check_not_barred_since(visit)
+    return visit
+
+
+@transaction.atomic
+def _with_new_link(known: Visit, fields: dict[str, str]) -> Visit | None:
+    """Store the values of the person's new link, and return their visit, or None if it could pay them again.
+
+    Someone who returns a task half-way and accepts it again has a new submission, and that is the one to pay.
+    """
+    visit = Visit.objects.select_for_update(no_key=True).filter(pk=known.pk).first()
+    if visit is None:
+        return None
+    identity = visit.identity
+    if is_another_submission(identity.platform_fields, fields):
+        # After a restore, someone who has finished may be under way again.
+        is_in_the_ledger = identity.payments.exists() or identity.debts.exists()
+        if visit.ended_at or visit.platform_status in HANDED_IN or is_in_the_ledger:
+            return None
+        if visit.platform_status:
+            visit.platform_status = PlatformStatus.UNSETTLED
+            visit.save(update_fields=["platform_status"])
+            visit.events.create(kind="platform_status", detail="Came back with a new submission")
+    identity.platform_fields |= fields
+    identity.save(update_fields=["platform_fields"])
+    return visit
+
+
+def check_not_barred_since(visit: Visit) -> None:
+    """Refuse a first step if the person has taken a barred study since they began, as with two copies open at once."""
+    if visit.pool != Pool.REAL or visit.steps_done or visit.outcome != Outcome.UNDER_WAY:
+        return
+    if _took_a_barred_study(visit.study, visit.identity.keyed_hash):
+        raise RefusalError("ineligible", visit.study.wording.say(TURNED_AWAY["ineligible"]))
+
+
+def _took_a_barred_study(study: Study, person: str) -> bool:
+    took_part = Q(erased=True) | Q(visit__steps_done__gt=0) & ~Q(visit__outcome=Outcome.NO_CONSENT)
+    return Identity.objects.filter(
+        took_part, keyed_hash=person, study__in=study.barred_studies.all()
+    ).exists()
 
 
 def _version_for(study: Study, pool: Pool) -> Version:
@@ -184,8 +224,7 @@ def _why_shut(study: Study) -> str:
 def _why_turned_away(study: Study, person: str, arrival: Arrival) -> str:
     if not study.is_open:
         return _why_shut(study)
-    took_part = Q(erased=True) | Q(visit__steps_done__gt=0) & ~Q(visit__outcome=Outcome.NO_CONSENT)
-    if Identity.objects.filter(took_part, keyed_hash=person, study__in=study.barred_studies.all()).exists():
+    if _took_a_barred_study(study, person):
         return "ineligible"
     width, height = arrival.screen_width or 0, arrival.screen_height or 0
     return "unsuitable_device" if width < study.min_screen_width or height < study.min_screen_height else ""
@@ -240,6 +279,7 @@ def _admit(
             version=version,
             script=script,
             pool=entry.pool,
+            platform=study.recruiting.recruiter if entry.pool is Pool.REAL else "",
             condition=condition,
             plan=plan,
             automated=arrival.automated,

@@ -6,24 +6,26 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from models_engine.errors import InputError
 from studies.design.across_versions import Truths, is_correct, truths_of
 from studies.document import Role
 from studies.models import (
-    Event,
+    Debt,
     Outcome,
     Payment,
     PaymentBatch,
     PaymentKind,
+    PlatformStatus,
     Pool,
     Response,
     Study,
     User,
     Visit,
 )
-from studies.recruiting import platform_study
+from studies.models.standing import PAY_HELD, PLATFORM_HOLD
+from studies.recruiting import approval_id, platform_study
 
 BATCH = 200
 UNFINISHED_RESTORE = "unfinished-restore.json"
@@ -39,19 +41,18 @@ def score_visit(visit: Visit, answers: Iterable[tuple[int, int, str]], truths: T
             visit.right_answers += 1
 
 
-def totals_owed(study: Study, kind: PaymentKind, only: Visit | None = None) -> tuple[int, Decimal]:
+def totals_owed(study: Study, kind: PaymentKind) -> tuple[int, Decimal]:
     """Return how many people are owed this kind of payment, and the total amount."""
     _rescore_unpaid(study, kind)
     unpaid = _unpaid(study, kind)
-    if only:
-        unpaid = unpaid.filter(pk=only.pk)
     people, total = 0, Decimal(0)
     for right_answers, count in unpaid.values_list("right_answers").annotate(Count("pk")):
-        amount = _amount(study, kind, right_answers)
+        amount = amount_due(study, kind, right_answers)
         if amount is not None:
             people += count
             total += count * amount
-    return people, total
+    debts = _unpaid_debts(study, kind).values_list("amount", flat=True)
+    return people + len(debts), total + sum(debts)
 
 
 def make_batches(study: Study, kind: PaymentKind, *, by: User) -> list[PaymentBatch]:
@@ -61,18 +62,18 @@ def make_batches(study: Study, kind: PaymentKind, *, by: User) -> list[PaymentBa
     with transaction.atomic():
         study = study.locked()
         _rescore_unpaid(study, kind)
-        unpaid = _unpaid(study, kind).order_by("pk")
-        owed: dict[str, dict[int, Decimal]] = defaultdict(dict)
+        unpaid = _unpaid(study, kind).select_related("identity").defer("plan").order_by("pk")
+        owed: dict[tuple[str, str], dict[int, Decimal]] = defaultdict(dict)
         nameless = 0
-        for identity, right, platform_id, fields, has_own_code in unpaid.values_list(
-            "identity", "right_answers", "identity__platform_id", "identity__platform_fields", "has_own_code"
-        ):
-            amount = _amount(study, kind, right)
+        for visit in unpaid:
+            amount = amount_due(study, kind, visit.right_answers)
             if amount is None:
                 continue
-            owed[platform_study(fields)][identity] = amount
-            if not (platform_id or has_own_code):
+            owed[visit.platform, platform_study(visit.identity.platform_fields)][visit.identity.pk] = amount
+            if not payee_of(visit, kind):
                 nameless += 1
+        for debt in _unpaid_debts(study, kind):
+            owed[debt.platform, debt.platform_study][debt.identity_id] = debt.amount
         if not owed:
             raise InputError("Everyone who is owed this is in a batch already.")
         if nameless:
@@ -103,6 +104,9 @@ def platform_studies(study: Study) -> dict[int, list[str]]:
         "batch", "identity__platform_fields"
     ):
         found[batch].add(platform_study(fields))
+    debts = Debt.objects.filter(identity__study=study, identity__payments__kind=F("kind"))
+    for batch, name in debts.values_list("identity__payments__batch", "platform_study"):
+        found[batch].add(name)
     return {batch: sorted(names - {""}) for batch, names in found.items()}
 
 
@@ -125,43 +129,76 @@ def void_batch(batch: PaymentBatch, *, by: User | None) -> None:
 
 
 def batches_with_withheld(study: Study, only: Visit | None = None) -> list[PaymentBatch]:
-    """Return the batches that name someone whose pay was withheld after the batch was made."""
-    withheld = study.visits.filter(pay_withheld=True)
+    """Return the batches that name someone whose pay was held after the batch was made."""
+    held = study.visits.filter(PAY_HELD)
     if only:
-        withheld = withheld.filter(pk=only.pk)
-    return list(study.batches.filter(payments__identity__visit__in=withheld).distinct().order_by("pk"))
+        naming = Q(identity__visit__in=held.filter(pk=only.pk))
+    else:
+        debts = Debt.objects.filter(identity=OuterRef("identity"), kind=OuterRef("kind"), **PLATFORM_HOLD)
+        naming = Q(identity__visit__in=held) | Q(Exists(debts.exclude(payee="")))
+    payments = Payment.objects.filter(naming, batch__study=study)
+    return list(study.batches.filter(pk__in=payments.values("batch")).order_by("pk"))
 
 
+def payee_of(visit: Visit, kind: str) -> str:
+    """Return what a batch calls this person: their assignment, their platform id or their own completion code."""
+    identity = visit.identity
+    assignment = approval_id(visit.platform, identity.platform_fields) if kind == PaymentKind.APPROVAL else ""
+    return assignment or identity.platform_id or visit.own_code
+
+
+@transaction.atomic
 def batch_file(batch: PaymentBatch, *, by: User) -> str:
-    """Return the batch as Prolific's bulk forms take it: an id to a line, and for a bonus `id,amount`.
+    """Return the batch as the platforms' bulk forms take it: an id to a line, and for a bonus `id,amount`.
 
-    Someone who came by an open link is named by their completion code. Someone who was erased is left out.
+    Someone who was erased is named only while their debt is kept.
     """
-    batch.study.audit.create(actor=by, action=f"Downloaded the ids of batch {batch}")
-    payments = batch.payments.filter(identity__erased=False).order_by("pk")
-    listed = payments.values_list("identity__platform_id", "identity__visit__completion_code", "amount")
-    is_bonus = batch.kind == PaymentKind.BONUS
+    # Erasure takes this lock too, so it either keeps an id for this file or sees that the file has it.
+    study = batch.study.locked()
+    study.audit.create(actor=by, action=f"Downloaded the ids of batch {batch}")
+    # A plain QuerySet may change a frozen row.
+    QuerySet(PaymentBatch).filter(pk=batch.pk).update(is_downloaded=True)
+    visits = study.visits.filter(identity__payments__batch=batch).select_related("identity").defer("plan")
+    payees = {visit.identity.pk: payee_of(visit, batch.kind) for visit in visits}
+    debts = Debt.objects.filter(identity__study=study, kind=batch.kind)
+    payees |= dict(debts.values_list("identity", "payee"))
     return "".join(
-        f"{platform_id or code},{amount:.2f}\n" if is_bonus else f"{platform_id or code}\n"
-        for platform_id, code, amount in listed
+        f"{payees[identity]},{amount:.2f}\n" if batch.kind == PaymentKind.BONUS else f"{payees[identity]}\n"
+        for identity, amount in batch.payments.order_by("pk").values_list("identity", "amount")
+        if payees.get(identity)
     )
 
 
 @transaction.atomic
-def set_pay_withheld(visit: Visit, withheld: bool, *, by: User, reason: str) -> None:
-    if Visit.objects.filter(pk=visit.pk).exclude(pay_withheld=withheld).update(pay_withheld=withheld):
-        Event.objects.create(
-            visit=visit, kind="pay_withheld" if withheld else "pay_restored", detail=reason, actor=by
-        )
+def set_pay_withheld(visit: Visit, withheld: bool, *, by: User | None, reason: str) -> None:
+    """Withhold or release someone's pay by hand, which outranks the platform."""
+    decision = {"pay_withheld": withheld, "pay_released": not withheld}
+    if Visit.objects.filter(pk=visit.pk).exclude(**decision).update(**decision):
+        visit.events.create(kind="pay_withheld" if withheld else "pay_restored", detail=reason, actor=by)
 
 
 def _unpaid(study: Study, kind: PaymentKind) -> QuerySet[Visit]:
     """Return the finishers who are in no batch of this kind yet, even if they are excluded from the analysis."""
-    finishers = study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE, pay_withheld=False)
-    return finishers.exclude(pk__in=study.visits.filter(identity__payments__kind=kind).values("pk"))
+    finishers = study.visits.filter(~PAY_HELD, pool=Pool.REAL, outcome=Outcome.COMPLETE)
+    if kind == PaymentKind.APPROVAL:
+        finishers = finishers.exclude(platform_status=PlatformStatus.APPROVED)
+    in_a_batch = study.visits.filter(identity__payments__kind=kind).values("pk")
+    # Someone whose finish was lost in a restore has a debt, and may have finished again.
+    with_a_debt = Debt.objects.filter(identity__study=study, kind=kind).values("identity")
+    return finishers.exclude(pk__in=in_a_batch).exclude(identity__in=with_a_debt)
 
 
-def _amount(study: Study, kind: PaymentKind, right_answers: int) -> Decimal | None:
+def _unpaid_debts(study: Study, kind: PaymentKind) -> QuerySet[Debt]:
+    """Return the debts that the next batch of this kind takes."""
+    debts = Debt.objects.filter(identity__study=study, kind=kind).exclude(payee="").exclude(**PLATFORM_HOLD)
+    return (
+        debts.exclude(identity__payments__kind=kind)
+        .exclude(identity__visit__pay_withheld=True)
+        .order_by("pk")
+    )
+
+
+def amount_due(study: Study, kind: PaymentKind, right_answers: int) -> Decimal | None:
     """Return what a finisher is owed, or None for a bonus of zero. An approval is owed even if it pays nothing."""
     if kind == PaymentKind.APPROVAL:
         return study.base_pay

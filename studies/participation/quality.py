@@ -1,15 +1,14 @@
 """Signs of a careless visit. Flags are for review; only the study's own rules, or a researcher, exclude."""
 
-import operator
 from collections import Counter
 from collections.abc import Iterator
-from itertools import starmap
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from studies.models import Event, Outcome, Pool, Study, User, Visit
+from studies.models import Event, Outcome, PlatformStatus, Pool, Study, User, Visit
+from studies.models.standing import matches
 from studies.rules import Rules
 
 HASTY_RT_MS = 500
@@ -20,16 +19,8 @@ MANY_STALLS = 5
 MANY_REPLAYS = 30
 
 
-COMPARISONS = {"exact": operator.eq, "gte": operator.ge, "lt": operator.lt}
-
-
 def flags_of(visit: Visit, announced_minutes: int) -> list[str]:
-    def matches(lookup: str, limit: Any) -> bool:
-        field, _, comparison = lookup.partition("__")
-        value = getattr(visit, field)
-        return value is not None and COMPARISONS[comparison or "exact"](value, limit)
-
-    return [flag for flag, tests in _flags(announced_minutes).items() if all(starmap(matches, tests.items()))]
+    return [flag for flag, lookups in _flags(announced_minutes).items() if matches(visit, lookups)]
 
 
 def count_flags(visits: QuerySet[Visit], announced_minutes: int) -> Counter[str]:
@@ -94,9 +85,20 @@ def set_rules(study: Study, rules: Rules, *, by: User) -> int:
 
 @transaction.atomic
 def set_excluded(visit: Visit, excluded: bool, *, by: User, reason: str) -> None:
-    """Exclude or include a visit by hand. An excluded visit keeps its answers, but not its place."""
-    Visit.objects.filter(pk=visit.pk).update(judged_by_hand=True)
-    _set_excluded(visit, excluded, by, reason)
+    """Exclude or include a visit by hand, which outranks the rules and the platform. It keeps its answers.
+
+    Returning a study withdraws consent, so only a decision that is made after the return outranks that.
+    """
+    stored = Visit.objects.select_for_update(no_key=True).filter(pk=visit.pk).first()
+    if stored is None:
+        return
+    before = stored.standing, stored.excluded
+    stored.judged_by_hand, stored.excluded = True, excluded
+    stored.return_overruled = not excluded and stored.platform_status == PlatformStatus.RETURNED
+    stored.save(update_fields=["judged_by_hand", "excluded", "return_overruled"])
+    if (stored.standing, stored.excluded) != before:
+        stored.events.create(kind="excluded" if excluded else "included", detail=reason, actor=by)
+    visit.refresh_from_db(fields=["judged_by_hand", "excluded", "return_overruled"])
 
 
 def _set_excluded(visit: Visit, excluded: bool, by: User | None, reason: str) -> bool:

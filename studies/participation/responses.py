@@ -19,6 +19,7 @@ from studies.design.across_versions import truths_of
 from studies.document import QUIZ_TRIES, Role, Step
 from studies.models import Event, Outcome, Pool, Response, Version, Visit
 from studies.participation.assignment import has_lost_its_place
+from studies.participation.enrolment import check_not_barred_since
 from studies.participation.payments import score_visit
 from studies.participation.quality import judge_by_rules
 from studies.participation.requests import MAX_COUNT, RefusalError, Submission
@@ -118,6 +119,7 @@ def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
         elif sent != due:
             raise RefusalError("out_of_order", f"The next attempt is {due[1]}, not {submission.attempt}.")
         else:
+            check_not_barred_since(visit)
             values = _store(visit, position, submission)
     if _must_try_again(visit, position, submission.attempt, values):
         return screen_after(visit, position - 1, failed_tries=submission.attempt)

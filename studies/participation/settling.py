@@ -1,50 +1,46 @@
-"""Bringing places and pay into line with a platform's submissions: Prolific's export, or an MTurk-style batch file."""
+"""Taking in what a platform says of its submissions: Prolific's or Connect's export, or an MTurk-style batch file."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from enum import Enum, IntEnum
+from enum import Enum
 from typing import NamedTuple
 
 from django.db import transaction
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, read_table
-from studies.models import Event, Identity, Outcome, Pool, Settlement, Study, User, Visit
+from studies.modelling.derived import forget_what_was_made_from
+from studies.models import Debt, Identity, Outcome, PlatformStatus, Pool, Settlement, Study, User, Visit
+from studies.models.standing import GONE, HANDED_IN
+from studies.participation.debts import close_approved, submission_hash
 from studies.participation.enrolment import keyed_hash
-from studies.recruiting import platform_study
+from studies.recruiting import platform_study, submission_id
 
 MAX_SUBMISSIONS = 50_000
 PERSON_COLUMNS = ("participant_id", "workerid", "worker_id", "participantid")
 STATUS_COLUMNS = ("status", "assignmentstatus", "assignment_status")
 _CODE_COLUMN = re.compile(r"(answer\.)?(survey|completion|confirmation|exit|validation)?_?code")
 
-
-class Standing(IntEnum):
-    """How far a submission has got on the platform. If someone has several, the highest counts."""
-
-    GONE = 0
-    ACTIVE = 1
-    SUBMITTED = 2
-
-
-STANDINGS = {
-    **dict.fromkeys(("returned", "timed out", "rejected", "screened out"), Standing.GONE),
-    **dict.fromkeys(("active", "reserved"), Standing.ACTIVE),
-    **dict.fromkeys(("awaiting review", "submitted", "approved", "partially approved"), Standing.SUBMITTED),
+STATUSES = {
+    **dict.fromkeys(("approved", "partially approved"), PlatformStatus.APPROVED),
+    **dict.fromkeys(("awaiting review", "submitted", "pending"), PlatformStatus.SUBMITTED),
+    **dict.fromkeys(("active", "reserved"), PlatformStatus.ACTIVE),
+    "returned": PlatformStatus.RETURNED,
+    "timed out": PlatformStatus.TIMED_OUT,
+    "rejected": PlatformStatus.REJECTED,
+    "screened out": PlatformStatus.SCREENED_OUT,
+    "unknown": PlatformStatus.UNKNOWN,
 }
+_BY_LETTERS = {words.replace(" ", ""): status for words, status in STATUSES.items()}
 
 
 class Submitted(NamedTuple):
     platform_id: str
-    status: str
+    status: PlatformStatus
     code: str = ""
     submission_id: str = ""
-
-    @property
-    def standing(self) -> Standing:
-        return STANDINGS[self.status]
 
 
 def read_submissions(data: bytes, name: str) -> list[Submitted]:
@@ -62,17 +58,13 @@ def read_submissions(data: bytes, name: str) -> list[Submitted]:
     code = next(filter(_CODE_COLUMN.fullmatch, table), None)
     submissions = []
     for position, row in enumerate(table.to_dict("records")):
-        found = Submitted(
-            row[person],
-            re.sub(r"[\s_-]+", " ", row[status]).casefold(),
-            _tidied_code(row.get(code, "")),
-            row.get("submission_id") or row.get("assignmentid", ""),
-        )
-        if not found.platform_id:
+        if not row[person]:
             raise fault(table, position, "the participant’s id is empty.")
-        if found.status not in STANDINGS:
-            raise fault(table, position, f"the status “{row[status]}” is none of {', '.join(STANDINGS)}.")
-        submissions.append(found)
+        known = _BY_LETTERS.get(re.sub(r"[\s_-]+", "", row[status]).casefold())
+        if known is None:
+            raise fault(table, position, f"the status “{row[status]}” is none of {', '.join(STATUSES)}.")
+        submission = row.get("submission_id") or row.get("assignmentid") or row.get("assignment_id", "")
+        submissions.append(Submitted(row[person], known, _tidied_code(row.get(code, "")), submission))
     return submissions
 
 
@@ -81,34 +73,24 @@ def _tidied_code(code: str) -> str:
     return unicodedata.normalize("NFKC", code).strip(" .")
 
 
-EVENTS = {
-    ("pay_withheld", True): "pay_withheld",
-    ("pay_withheld", False): "pay_restored",
-    ("place_freed", True): "place_freed",
-    ("place_freed", False): "place_restored",
-}
-"""The kind of event that records each change, by the visit's field and its new value."""
-FIELDS = {event: change for change, event in EVENTS.items()}
-SUMMARIES = {
-    "place_freed": "places freed",
-    "pay_withheld": "payments held",
-    "place_restored": "places given back",
-    "pay_restored": "payments released",
-}
-
-
 class Finding(Enum):
     """How a person's visit and submission compare. Each value is a heading, and advice on what to do."""
 
     NOT_THERE = (
         "Finished here, but not there",
         "They did the work, but a batch cannot approve them. Approve each on the platform, or wait, and "
-        "settle up again. Their answers stay in the report unless you exclude them.",
+        "settle up again. Whoever returned the study has withdrawn, and whoever was rejected or is not in the "
+        "file is excluded.",
+    )
+    SECOND = (
+        "Another submission by someone who took part",
+        "Their visit belongs to a different submission. Approving both would pay them twice.",
     )
     NO_ANSWERS = (
         "Submitted there, but did not finish here",
         "Nothing is owed to them here. Ask them before you reject.",
     )
+    UNKNOWN = ("The platform does not know", "Look them up there. Until then, nothing is held against them.")
     GONE = ("Returned, timed out or turned down there", "They did not finish here either.")
     SENT_AWAY = ("Submitted there, after this study ended their visit", "They were given a code for that.")
     ACTIVE = ("Still under way there", "")
@@ -117,16 +99,17 @@ class Finding(Enum):
 
 
 class Change(NamedTuple):
-    pseudonym: str
-    event: str
-    status: str
+    identity: int
+    before: str
+    after: str
 
 
 class Line(NamedTuple):
     finding: Finding
     submitted: Submitted
-    visit: Visit | None
-    changes: list[Change]
+    visit: Visit | None = None
+    change: Change | None = None
+    debts: Sequence[Debt] = ()
 
 
 class Reconciliation(NamedTuple):
@@ -136,7 +119,7 @@ class Reconciliation(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [change for line in self.lines for change in line.changes]
+        return [line.change for line in self.lines if line.change]
 
 
 def reconcile(study: Study, submissions: Sequence[Submitted]) -> Reconciliation:
@@ -144,34 +127,41 @@ def reconcile(study: Study, submissions: Sequence[Submitted]) -> Reconciliation:
     visits = list(study.visits.filter(pool=Pool.REAL).select_related("identity").defer("plan").order_by("pk"))
     by_hash = {visit.identity.keyed_hash: visit for visit in visits}
     by_code = _visits_by_own_code(visits, submissions)
-    without_visit = {identity.keyed_hash: identity for identity in study.identities.filter(visit=None)}
-    by_hand = _decided_by_hand(study)
+    without_visit = {
+        identity.keyed_hash: identity
+        for identity in study.identities.filter(visit=None).prefetch_related("debts")
+    }
     people = defaultdict(list)
     for each in submissions:
         people[keyed_hash(Pool.REAL, platform_id=each.platform_id)].append(each)
 
     lines, matched = [], set()
-    for person, own in people.items():
-        of_the_visit = [each for each in own if person in by_hash and _belongs_to(each, by_hash[person])]
-        submitted = max(of_the_visit or own, key=lambda each: each.standing)
-        visit = by_hash[person] if of_the_visit else by_code.get(submitted.code.casefold())
-        if visit:
+    for person, theirs in people.items():
+        with_the_code = (by_code[each.code.casefold()] for each in theirs if each.code.casefold() in by_code)
+        visit = by_hash.get(person) or next(with_the_code, None)
+        if visit is None:
+            lines.append(_line_without_visit(theirs, without_visit.get(person)))
+            continue
+        own = [each for each in theirs if _belongs_to(each, visit)]
+        if own:
             matched.add(visit)
-            lines.append(_line_of_visit(submitted, visit, by_hand))
-        else:
-            lines.append(_line_without_visit(submitted, without_visit.get(person)))
+        lines += _lines_of_visit(visit, own, theirs)
     if not matched and people.keys().isdisjoint(without_visit):
-        raise InputError("Nobody in this file came to this study. Is it the file of another?")
+        # Such a file is this study's only if it is of a task that nobody but its earlier participants took.
+        findings = {line.finding for line in lines}
+        if Finding.SECOND not in findings or Finding.NO_ANSWERS in findings:
+            raise InputError("Nobody in this file came to this study. Is it the file of another?")
 
     covered = {_task_of(visit) for visit in matched}
-    absent = [visit for visit in visits if visit.finished and visit not in matched]
+    changed = {line.visit for line in lines if line.change}
+    absent = [visit for visit in visits if visit.finished and visit not in matched and visit not in changed]
     missing = [visit for visit in absent if platform_study(visit.identity.platform_fields) in {"", *covered}]
     for visit in missing:
-        # With nothing to say which file someone belongs in, their absence from this one holds no pay.
-        wanted = {"pay_withheld": True} if _task_of(visit) in covered - {""} else {}
-        unlisted = Submitted(visit.identity.platform_id, "not in the file")
-        changes = _changes(visit, wanted, unlisted.status, by_hand)
-        lines.append(Line(Finding.NOT_THERE, unlisted, visit, changes))
+        unlisted = Submitted(visit.identity.platform_id, PlatformStatus.UNLISTED)
+        # With nothing to say which file someone belongs in, their absence from this one means nothing.
+        is_covered = _task_of(visit) in covered - {""}
+        change = _change(visit.identity, visit.platform_status, unlisted.status) if is_covered else None
+        lines.append(Line(Finding.NOT_THERE, unlisted, visit, change))
     return Reconciliation(lines, len(absent) - len(missing))
 
 
@@ -184,41 +174,69 @@ def _visits_by_own_code(visits: list[Visit], submissions: Sequence[Submitted]) -
     return {code: visit for code, visit in by_code.items() if code and len(claimants[code]) == 1}
 
 
-def _line_of_visit(submitted: Submitted, visit: Visit, by_hand: set[tuple[int, str]]) -> Line:
-    has_gone = submitted.standing is Standing.GONE
-    awaits_submission = visit.finished and submitted.standing is Standing.ACTIVE
-    # Pay is held even for an unfinished visit, since someone who has gone there may still finish here.
-    wanted = {"place_freed": has_gone, "pay_withheld": has_gone or awaits_submission}
-    finding = _finding(submitted.standing, visit.finished, is_sent_away=visit.outcome != Outcome.UNDER_WAY)
-    return Line(finding, submitted, visit, _changes(visit, wanted, submitted.status, by_hand))
+def _furthest(submissions: Sequence[Submitted]) -> Submitted:
+    return max(submissions, key=lambda each: PlatformStatus.values.index(each.status))
 
 
-def _line_without_visit(submitted: Submitted, identity: Identity | None) -> Line:
-    if identity and identity.erased:
-        return Line(Finding.ERASED, submitted, None, [])
-    finding = _finding(submitted.standing, is_sent_away=bool(identity and identity.turned_away))
-    return Line(finding, submitted, None, [])
+def _deciding(own: Sequence[Submitted], theirs: Sequence[Submitted]) -> Submitted | None:
+    """Return the submission that gives someone's status: any that has paid them, or else their visit's own."""
+    approved = [each for each in (*own, *theirs) if each.status == PlatformStatus.APPROVED]
+    return _furthest(approved or own) if approved or own else None
+
+
+def _lines_of_visit(visit: Visit, own: list[Submitted], theirs: list[Submitted]) -> list[Line]:
+    deciding, main = _deciding(own, theirs), _furthest(own) if own else None
+    lines = []
+    for each in dict.fromkeys(theirs):
+        if each == main:
+            finding = _finding(each.status, visit.finished, is_sent_away=visit.outcome != Outcome.UNDER_WAY)
+        else:
+            finding = Finding.SECOND
+        change = _change(visit.identity, visit.platform_status, each.status) if each == deciding else None
+        lines.append(Line(finding, each, visit, change))
+    return lines
+
+
+def _line_without_visit(theirs: list[Submitted], identity: Identity | None) -> Line:
+    furthest = _furthest(theirs)
+    if not (identity and identity.erased):
+        return Line(_finding(furthest.status, is_sent_away=bool(identity and identity.turned_away)), furthest)
+    debts = list(identity.debts.all())
+    if not debts:
+        return Line(Finding.ERASED, furthest)
+    here = debts[0].submission_hash
+    own = [each for each in theirs if not here or submission_hash(each.submission_id) in ("", here)]
+    deciding = _deciding(own, theirs)
+    change = _change(identity, debts[0].platform_status, deciding.status) if deciding else None
+    return Line(Finding.ERASED, deciding or furthest, None, change, debts)
+
+
+def _change(identity: Identity, before: str, after: PlatformStatus) -> Change | None:
+    """Return the change from one status to another, or None if the new one is no news."""
+    # No platform takes an approval back, so a file that says otherwise is an older one.
+    if before in (after, PlatformStatus.APPROVED):
+        return None
+    says_nothing = after in (PlatformStatus.UNLISTED, PlatformStatus.UNKNOWN)
+    if says_nothing and before not in (PlatformStatus.UNSETTLED, PlatformStatus.UNLISTED):
+        return None
+    return Change(identity.pk, before, after.value)
 
 
 @transaction.atomic
 def settle(study: Study, changes: Sequence[Change], *, by: User | None) -> Settlement:
-    """Apply the changes that `reconcile` proposed, except for people whom a researcher has decided about since."""
+    """Apply the changes that `reconcile` proposed, except for people whose status has changed since."""
     study.locked()
-    by_hand = _decided_by_hand(study)
-    visits = dict(study.visits.filter(pool=Pool.REAL).values_list("pseudonym", "pk"))
     settlement = study.settlements.create()
     done: Counter[str] = Counter()
     for change in changes:
-        pk = visits.get(change.pseudonym)
-        field, value = FIELDS[change.event]
-        if pk is None or (pk, field) in by_hand:
-            continue
-        if _set(pk, field, value, settlement, by, f"On the platform: {change.status}"):
-            done[change.event] += 1
+        if _apply(change, settlement, by, f"On the platform: {PlatformStatus(change.after).label.lower()}"):
+            settlement.changes.create(identity_id=change.identity, before=change.before, after=change.after)
+            done[change.after] += 1
     if not done:
         raise InputError("All of that has been done already.")
+    close_approved(study)
     settlement.summary = ", ".join(
-        f"{words}: {done[event]}" for event, words in SUMMARIES.items() if done[event]
+        f"{status.label.lower()}: {done[status]}" for status in reversed(PlatformStatus) if done[status]
     )
     settlement.save()
     study.audit.create(actor=by, action=f"Settled up with the platform ({settlement.summary})")
@@ -231,69 +249,54 @@ def last_settlement(study: Study) -> Settlement | None:
 
 @transaction.atomic
 def undo_settlement(study: Study, settlement_id: int, *, by: User) -> None:
-    """Reverse the last settlement, except for people whom a researcher has decided about since."""
+    """Give back the statuses that the last settlement changed."""
     study.locked()
     last = last_settlement(study)
     if last is None or last.pk != settlement_id:
         raise InputError("That is no longer the last settlement, so nothing was undone.")
-    by_hand = _decided_by_hand(study)
-    for pk, event in list(last.events.values_list("visit", "kind")):
-        field, value = FIELDS[event]
-        if (pk, field) not in by_hand:
-            _set(pk, field, not value, last, by, "Settling up was undone")
+    for identity, before, after in last.changes.values_list("identity", "before", "after"):
+        _apply(Change(identity, after, before), last, by, "Settling up was undone")
     last.is_undone = True
     last.save()
     study.audit.create(actor=by, action=f"Undid settling up ({last.summary})")
 
 
-def _finding(standing: Standing, has_finished: bool = False, is_sent_away: bool = False) -> Finding:
+def _apply(change: Change, settlement: Settlement, by: User | None, reason: str) -> bool:
+    """Change the status of the person's visit and debts, and return whether it was still the old one."""
+    as_before = {
+        "identity": change.identity,
+        "identity__study": settlement.study_id,
+        "platform_status": change.before,
+    }
+    visit = (
+        Visit.objects.select_for_update(no_key=True, of=["self"]).filter(**as_before).defer("plan").first()
+    )
+    if visit:
+        had_withdrawn, visit.platform_status = visit.has_withdrawn, change.after
+        visit.save(update_fields=["platform_status"])
+        if visit.has_withdrawn and not had_withdrawn:
+            forget_what_was_made_from(visit)
+        settlement.events.create(visit=visit, kind="platform_status", detail=reason, actor=by)
+    debts_changed = Debt.objects.filter(**as_before).update(platform_status=change.after)
+    return visit is not None or debts_changed > 0
+
+
+def _finding(status: PlatformStatus, has_finished: bool = False, is_sent_away: bool = False) -> Finding:
+    if status == PlatformStatus.UNKNOWN:
+        return Finding.UNKNOWN
     if has_finished:
-        return Finding.AGREED if standing is Standing.SUBMITTED else Finding.NOT_THERE
-    if standing is Standing.SUBMITTED:
+        return Finding.AGREED if status in HANDED_IN else Finding.NOT_THERE
+    if status in HANDED_IN:
         return Finding.SENT_AWAY if is_sent_away else Finding.NO_ANSWERS
-    return Finding.ACTIVE if standing is Standing.ACTIVE else Finding.GONE
+    return Finding.GONE if status in GONE else Finding.ACTIVE
 
 
 def _belongs_to(submitted: Submitted, visit: Visit) -> bool:
     """Return whether the submission can be this visit's. Someone from the pilot may have one in the main run too."""
-    fields = visit.identity.platform_fields
-    here = fields.get("SESSION_ID") or fields.get("assignmentId", "")
-    there = submitted.submission_id
+    here, there = submission_id(visit.identity.platform_fields), submitted.submission_id
     return not here or not there or here.casefold() == there.casefold()
 
 
 def _task_of(visit: Visit) -> str:
     fields = visit.identity.platform_fields
     return platform_study(fields) or fields.get("hitId", "")
-
-
-def _changes(
-    visit: Visit, wanted: dict[str, bool], status: str, by_hand: set[tuple[int, str]]
-) -> list[Change]:
-    """Return the changes that give the visit's fields the wanted values, except where a researcher has decided."""
-    # A visit that ended early holds no place, and is owed nothing.
-    if visit.outcome not in (Outcome.COMPLETE, Outcome.UNDER_WAY):
-        return []
-    return [
-        Change(visit.pseudonym, EVENTS[field, value], status)
-        for field, value in wanted.items()
-        if getattr(visit, field) != value and (visit.pk, field) not in by_hand
-    ]
-
-
-def _decided_by_hand(study: Study) -> set[tuple[int, str]]:
-    """Return the visit's id and the field's name for each decision on pay that settling up must leave alone."""
-    events = Event.objects.filter(visit__study=study, kind__in=("pay_withheld", "pay_restored"))
-    latest = {event.visit_id: event for event in events.order_by("pk")}
-    decided = {pk for pk, event in latest.items() if event.settlement_id is None}
-    # Pay that is withheld with no event to say why counts as a researcher's decision too.
-    withheld = set(study.visits.filter(pay_withheld=True).values_list("pk", flat=True))
-    explained = {pk for pk, event in latest.items() if event.kind == "pay_withheld"}
-    return {(pk, "pay_withheld") for pk in decided | (withheld - explained)}
-
-
-def _set(pk: int, field: str, value: bool, settlement: Settlement, by: User | None, reason: str) -> bool:
-    has_changed = Visit.objects.filter(pk=pk, **{field: not value}).update(**{field: value})
-    if has_changed:
-        settlement.events.create(visit_id=pk, kind=EVENTS[field, value], detail=reason, actor=by)
-    return bool(has_changed)

@@ -1,14 +1,15 @@
 """The visits that a table or a report is about."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from models_engine.errors import InputError
-from studies.models import Pool, Response, Study, Visit
+from studies.models import Pool, Response, Standing, Study, Visit
+from studies.models.standing import COUNTED, STANDING, WITHDRAWN
 
 BATCH = 200
 
@@ -57,7 +58,17 @@ class Cohort:
         return "" if self.pool == Pool.REAL else self.pool.value
 
     def visits(self) -> QuerySet[Visit]:
-        return self.study.visits.filter(pool=self.pool, withdrawn_at=None).order_by("pk")
+        return self.study.visits.filter(~WITHDRAWN, pool=self.pool).order_by("pk")
+
+    def counted(self) -> QuerySet[Visit]:
+        """Return the visits that are analysed."""
+        return self.visits().filter(COUNTED)
+
+    def standings(self) -> Counter[Standing]:
+        """Return how many of the pool's visits have each standing, with those who withdrew."""
+        visits = self.study.visits.filter(pool=self.pool).annotate(its_standing=STANDING)
+        counts = visits.values_list("its_standing").annotate(Count("pk"))
+        return Counter({Standing(standing): count for standing, count in counts})
 
     def batches(self) -> Iterator[list[Visit]]:
         return in_batches(self.visits().select_related("version", "script"))

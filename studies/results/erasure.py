@@ -17,6 +17,8 @@ from studies.ids_in_text import PLATFORM_ID, file_holds_id, holds_id, without_id
 from studies.modelling.derived import forget_what_was_made_from, with_their_copies
 from studies.modelling.imported_people import remove_from_folder_answers
 from studies.models import Comparison, Event, Identity, Outcome, Pool, Study, TrainedModel, User, Visit
+from studies.models.standing import WITHDRAWN
+from studies.participation.debts import keep_debts
 from studies.participation.responses import find_visit
 from studies.participation.screens import give_code
 from studies.scratch import clear_abandoned, waiting_uploads
@@ -105,6 +107,7 @@ def erase(visit: Visit, *, by: User | None) -> None:
     locked = Visit.objects.select_for_update().filter(pk=visit.pk).first()
     if locked is None:
         return
+    keep_debts(locked)
     if locked.pool != Pool.PREVIEW:
         forget_what_was_made_from(locked)
     if locked.pool in (Pool.REAL, Pool.IMPORTED):
@@ -113,7 +116,7 @@ def erase(visit: Visit, *, by: User | None) -> None:
     _erase_copies(locked.pseudonym, by=by)
     study.audit.create(actor=by, action=f"Erased a {visit.pool} participant")
     transaction.on_commit(partial(_clear_files_naming, locked.pseudonym))
-    transaction.on_commit(partial(_scrub, study))
+    transaction.on_commit(partial(scrub, study))
 
 
 @transaction.atomic
@@ -128,7 +131,7 @@ def erase_person(person: Identity, *, by: User | None) -> None:
         return
     _erase_identity(current, study)
     study.audit.create(actor=by, action="Erased an imported participant")
-    transaction.on_commit(partial(_scrub, study))
+    transaction.on_commit(partial(scrub, study))
 
 
 def _erase_identity(person: Identity, study: Study) -> None:
@@ -143,6 +146,13 @@ def _erase_identity(person: Identity, study: Study) -> None:
             events.filter(pk=pk).update(detail=without_ids(detail, [name]))
         transaction.on_commit(partial(_clear_files_naming, name))
     Identity.objects.filter(pk=person.pk).update(visit=None, platform_id="", platform_fields={}, erased=True)
+
+
+def erase_copies_of_returns(study: Study, *, by: User | None) -> None:
+    """Erase the imported copies of those who withdrew by returning the study, as `withdraw` does for the others."""
+    returned = study.visits.filter(WITHDRAWN, pool=Pool.REAL, withdrawn_at=None).values("pseudonym")
+    for copy in Identity.objects.filter(is_imported=True, platform_id__in=returned):
+        erase_person(copy, by=by)
 
 
 def _erase_copies(pseudonym: str, *, by: User | None) -> None:
@@ -161,7 +171,7 @@ def _clear_files_naming(name: str) -> None:
                 path.unlink()
 
 
-def _scrub(study: Study) -> None:
+def scrub(study: Study) -> None:
     if not _has_emptied_the_log():
         jobs.enqueue("scrub", "Clear an erased participant from the database’s log", study=study)
 

@@ -24,7 +24,7 @@ from studies.modelling.predictions import ask, still_to_ask
 from studies.modelling.run_parameters import engine_parameters
 from studies.modelling.runs import learns
 from studies.modelling.showings import Context, contexts_in
-from studies.models import Job, Outcome, Pool, Response, Run, Script, Study, Visit
+from studies.models import Job, Pool, Response, Run, Script, Study, Visit
 from studies.models.analysis import HeldOutPass, StoredFit
 from studies.results.cohort import Cohort
 from studies.results.imported_tables import nobody_in
@@ -47,7 +47,7 @@ class Participant(NamedTuple):
 def counted_visits(cohort: Cohort) -> QuerySet[Visit]:
     """Return the visits that the report counts."""
     has_answers = Exists(Response.objects.filter(visit=OuterRef("pk")))
-    return cohort.visits().filter(has_answers, outcome=Outcome.COMPLETE, excluded=False)
+    return cohort.counted().filter(has_answers)
 
 
 def stored_fit(cohort: Cohort) -> StoredFit | None:

@@ -16,6 +16,7 @@ from models_engine.questions.formats.options import Options
 from studies.design.across_versions import introductions_of
 from studies.modelling.predictions import merged_passes
 from studies.models import Response, Run, Script, ScriptPass, Version
+from studies.models.standing import EXCLUDED
 from studies.results.cohort import BATCH, Cohort, in_batches
 from studies.results.columns import CLUSTER_COLUMNS, QUESTION_COLUMNS
 from studies.results.responses import ItemCells, answer_cells
@@ -35,12 +36,12 @@ class Numbering(dict[Any, int]):
 
 def responses_frame(cohort: Cohort) -> pd.DataFrame:
     """Return the responses as categorical columns. Visits are read first, so a finished one has all its answers."""
-    fields = ("pk", "version", "plan", "pseudonym", "condition", "script__name", "outcome", "excluded")
+    fields = ("pk", "version", "plan", "pseudonym", "condition", "script__name", "outcome", "left_out")
     visits: list[tuple[str, ...]] = []
     answers, turns = Numbering(), Numbering()
     rows = array("l")
     introductions: dict[tuple[int, str], str] = {}
-    for batch in in_batches(cohort.visits().values_list(*fields, named=True)):
+    for batch in in_batches(cohort.visits().annotate(left_out=EXCLUDED).values_list(*fields, named=True)):
         known = {}
         for pk, version, plan, pseudonym, condition, script, outcome, excluded in batch:
             # These are read late, since a version may be published while the visits are being read.

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Min, Q, QuerySet
 
 from studies.document import Design, Role
-from studies.models import Outcome, Pool, Study, Visit
+from studies.models import Outcome, PlatformStatus, Pool, Standing, Study, Visit
+from studies.models.standing import EXCLUSIONS, GONE, SENT_AWAY, STANDING, WITHDRAWALS, WITHDRAWN
 from studies.participation.assignment import held_since
 from studies.participation.quality import count_flags
 from studies.recruiting import EXITS
@@ -19,15 +20,37 @@ TURNED_AWAY = EXITS | {"not_open": "Study closed", "paused": "Study paused"}
 
 @dataclass
 class Fill:
+    """A condition's visits. Each is in one of the counts from `finished` to `sent_away`."""
+
     quota: int | None
     finished: int = 0
     active: int = 0
     lapsed: int = 0
     excluded: int = 0
+    withdrew: int = 0
+    sent_away: int = 0
+    replaced: int = 0
+    """Those of `finished` whose place the platform has given to someone else."""
+
+    def add(self, group: "VisitGroup") -> None:
+        if group.its_standing in WITHDRAWALS:
+            self.withdrew += group.size
+        elif group.its_standing in SENT_AWAY:
+            self.sent_away += group.size
+        elif group.its_standing in EXCLUSIONS:
+            self.excluded += group.size
+        elif group.its_standing == Standing.COUNTED:
+            self.finished += group.size
+            if group.platform_status in GONE:
+                self.replaced += group.size
+        elif group.is_active:
+            self.active += group.size
+        else:
+            self.lapsed += group.size
 
     @property
     def taken(self) -> int:
-        return self.finished + self.active
+        return self.finished - self.replaced + self.active
 
     @property
     def free(self) -> int | None:
@@ -54,10 +77,9 @@ class VisitGroup(NamedTuple):
     condition: str
     outcome: str
     steps_done: int
-    excluded: bool
-    has_withdrawn: bool
+    its_standing: str
     is_active: bool
-    place_freed: bool
+    platform_status: str
     size: int
     one_of_them: int
 
@@ -65,10 +87,10 @@ class VisitGroup(NamedTuple):
 def monitor(study: Study) -> Monitor:
     """Return the study's progress. The database does the counting, so that it is quick for thousands of visits."""
     visits = study.visits.filter(pool=Pool.REAL)
-    standing = visits.annotate(
-        has_withdrawn=Q(withdrawn_at__isnull=False),
-        is_active=Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study), place_freed=False),
+    is_active = Q(outcome=Outcome.UNDER_WAY, last_active_at__gt=held_since(study)) & ~Q(
+        platform_status__in=GONE
     )
+    standing = visits.annotate(its_standing=STANDING, is_active=is_active)
     groups = [
         VisitGroup(*row)
         for row in standing.values_list(*VisitGroup._fields[:-2]).annotate(Count("pk"), Min("pk"))
@@ -78,20 +100,10 @@ def monitor(study: Study) -> Monitor:
     reasons = dict(absent.filter(erased=False).values_list("turned_away").annotate(Count("pk")))
     fill = {key: Fill(study.quotas.get(key)) for key in (study.live.design.conditions if study.live else ())}
     for group in groups:
-        of_condition = fill.setdefault(group.condition, Fill(None))
-        if group.excluded:
-            of_condition.excluded += group.size
-        elif group.has_withdrawn:
-            continue
-        elif group.outcome == Outcome.COMPLETE and not group.place_freed:
-            of_condition.finished += group.size
-        elif group.is_active:
-            of_condition.active += group.size
-        elif group.outcome == Outcome.UNDER_WAY:
-            of_condition.lapsed += group.size
+        fill.setdefault(group.condition, Fill(None)).add(group)
     flags: Counter[str] = Counter()
     for version, design in designs.items():
-        flags += count_flags(visits.filter(version=version, withdrawn_at=None), design.minutes)
+        flags += count_flags(visits.filter(~WITHDRAWN, version=version), design.minutes)
     durations_s = visits.filter(outcome=Outcome.COMPLETE).values_list("duration_s", flat=True)
     known_s = [seconds for seconds in durations_s if seconds is not None]
     return Monitor(
@@ -103,8 +115,8 @@ def monitor(study: Study) -> Monitor:
         fill=list(fill.items()),
         flags=flags.most_common(),
         median_minutes=median(known_s) / 60 if known_s else None,
-        withdrawn=sum(group.size for group in groups if group.has_withdrawn),
-        erased=absent.filter(erased=True).count(),
+        withdrawn=sum(group.size for group in groups if group.its_standing in WITHDRAWALS),
+        erased=absent.filter(erased=True, turned_away="").count(),
     )
 
 
@@ -139,9 +151,15 @@ def _funnel(
 
 def _stopped(visits: QuerySet[Any], designs: dict[int, Design]) -> list[tuple[tuple[str, str], int]]:
     stopped: Counter[tuple[str, str]] = Counter()
-    for version, outcome, steps_done, plan in visits.values_list("version", "outcome", "steps_done", "plan"):
+    fields = ("version", "outcome", "platform_status", "steps_done", "plan")
+    for version, outcome, status, steps_done, plan in visits.values_list(*fields):
         was_sent_away = outcome not in (Outcome.UNDER_WAY, Outcome.WITHDRAWN)
         block, step = designs[version].at(plan[steps_done - 1 if was_sent_away else steps_done])
-        how = "Went quiet" if outcome == Outcome.UNDER_WAY else Outcome(outcome).label
+        if outcome != Outcome.UNDER_WAY:
+            how = Outcome(outcome).label
+        elif status in GONE:
+            how = f"{PlatformStatus(status).label} on the platform"
+        else:
+            how = "Went quiet"
         stopped[f"{block.title}: {step.title} ({step.key})", how] += 1
     return stopped.most_common(MOST_EXITS_SHOWN)

@@ -8,6 +8,7 @@ from models_engine.questions import Question
 from studies.design.across_versions import Truths, is_correct, truths_of
 from studies.document import Role, Step
 from studies.models import Event, Pool, Study, User, Visit
+from studies.models.standing import WITHDRAWN
 from studies.participation.enrolment import keyed_hash
 from studies.participation.quality import flags_of
 from studies.results.cohort import Cohort
@@ -72,6 +73,8 @@ def summary_of(visit: Visit, stored: list[Any], truths: Truths, surveys: SurveyC
         "script": visit.script.name,
         "version": visit.version.number,
         "simulated": visit.pool == Pool.SIMULATED,
+        "excluded": visit.is_excluded,
+        "standing": visit.standing.value,
         "completion_code": visit.own_code,
         "steps_total": len(visit.plan),
         "flags": "|".join(flags_of(visit, visit.version.design.minutes)),
@@ -103,22 +106,22 @@ LINK_COLUMNS = ("STUDY_ID", "SESSION_ID", "assignmentId", "hitId", "projectId")
 
 def ids_table(study: Study, *, by: User | None) -> Table:
     study.audit.create(actor=by, action="Exported the platform ids")
-    known = study.identities.exclude(visit=None).exclude(platform_id="").order_by("is_imported", "visit")
-    stored = known.values_list(
-        "visit__pseudonym",
-        "platform_id",
-        "visit__outcome",
-        "visit__withdrawn_at",
-        "platform_fields",
-        "is_imported",
+    known = study.visits.exclude(identity=None).exclude(identity__platform_id="")
+    stored = (
+        known.order_by("identity__is_imported", "pk")
+        .annotate(withdrawn=WITHDRAWN)
+        .values_list(
+            "pseudonym",
+            "identity__platform_id",
+            "outcome",
+            "withdrawn",
+            "identity__platform_fields",
+            "identity__is_imported",
+        )
     )
     rows = [
-        (
-            *map(cell, (*plain, withdrawn_at is not None)),
-            *(fields.get(name, "") for name in LINK_COLUMNS),
-            cell(is_imported),
-        )
-        for *plain, withdrawn_at, fields, is_imported in stored
+        (*map(cell, plain), *(fields.get(name, "") for name in LINK_COLUMNS), cell(is_imported))
+        for *plain, fields, is_imported in stored
     ]
     return Table(("participant", "platform_id", "outcome", "withdrawn", *LINK_COLUMNS, "imported"), rows)
 

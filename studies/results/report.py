@@ -31,6 +31,7 @@ from studies.modelling.runs import (
 )
 from studies.models import CachedReport, Job, Outcome, Pool, Run, Study
 from studies.models.analysis import StoredFit
+from studies.models.standing import EXCLUDED
 from studies.results import fitting
 from studies.results.cohort import Cohort
 from studies.results.fitted_models import OUTGROWN, fitted_families, fitted_runs, held_out_rows
@@ -241,7 +242,8 @@ def _unready(cohort: Cohort, runs: Sequence[Run]) -> list[str]:
 
 def _visit_states(cohort: Cohort) -> list[tuple[int, str, bool]]:
     """Return each begun visit's id, outcome and exclusion. Answers are final, so only these can change a report."""
-    return list(cohort.visits().filter(steps_done__gt=0).values_list("pk", "outcome", "excluded"))
+    begun = cohort.visits().filter(steps_done__gt=0).annotate(left_out=EXCLUDED)
+    return list(begun.values_list("pk", "outcome", "left_out"))
 
 
 def _key(

@@ -87,7 +87,7 @@ def responses_table(cohort: Cohort) -> Table:
             "condition": visit.condition,
             "script": visit.script.name,
             "finished": cell(visit.finished),
-            "excluded": cell(visit.excluded),
+            "excluded": cell(visit.is_excluded),
             "simulated": cell(cohort.simulated),
             "version": cell(visit.version.number),
             "introduction": introductions[visit.version_id, visit.condition],

@@ -63,4 +63,6 @@ PROLIFIC = {
 
 
 def from_prolific(study, pid):
-    return Taker(study, parameters={"PROLIFIC_PID": pid, "STUDY_ID": "s1", "SESSION_ID": f"session-{pid}"})
+    return Taker(
+        study, parameters={"PROLIFIC_PID": pid, "STUDY_ID": "s1", "SESSION_ID": f"session-{pid.strip()}"}
+    )

@@ -84,7 +84,7 @@ def test_scenarios_keep_no_fixed_company(owner):
         {"outcome": Outcome.FAILED_QUIZ},
         {"outcome": Outcome.COMPLETE, "excluded": True},
         {"outcome": Outcome.COMPLETE, "withdrawn_at": LONG_AGO},
-        {"place_freed": True},
+        {"platform_status": "timed_out"},
     ],
 )
 def test_whoever_holds_no_place_holds_no_scenario(owner, gone):

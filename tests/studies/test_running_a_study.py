@@ -130,7 +130,7 @@ def test_batches_hold_everyone_who_finished_once_with_a_capped_bonus(researcher,
     assert "in a batch already" in researcher.post(admin_url(paid, "new_batch", "bonus"), follow=True).text
     submit(researcher, admin_url(withheld.visit, "restore"), reason="Fine after all")
     assert batch("bonus") == "bot,0.20\n"
-    totals = [own.total for own, _ in researcher.get(admin_url(paid, "pay")).context["batches"]]
+    totals = [own.total for own, *_ in researcher.get(admin_url(paid, "pay")).context["batches"]]
     assert totals == [Decimal("0.20"), Decimal("0.35"), Decimal("4.50")]
 
 
@@ -202,6 +202,7 @@ def test_an_erased_participant_is_nowhere_and_can_neither_return_nor_be_paid_aga
     finish(paid, "stays"), finish(other, "goneid", comment="private words")
     visit = finish(paid, "goneid", comment="private words").visit
     researcher.post(admin_url(paid, "new_batch", "approval"))
+    researcher.get(admin_url(paid, "batch", paid.batches.get().pk))
     work()
     traces = (visit.pseudonym, visit.token, "goneid", "private words")
     assert all(trace in whole_database() for trace in traces)
@@ -238,6 +239,7 @@ def test_voiding_says_how_many_erased_people_will_not_be_owed_again(researcher, 
     researcher.post(admin_url(paid, "new_batch", "bonus"))
     void = admin_url(paid, "void", paid.batches.get().pk)
     assert "erased" not in researcher.get(void).text
+    researcher.get(admin_url(paid, "batch", paid.batches.get().pk))
     erase(paid.visits.get(), by=owner)
     assert "1 of them can no longer be named" in researcher.get(void).text
 

@@ -106,10 +106,12 @@ def test_an_export_with_every_status_reconciles_to_a_hand_calculation_and_can_be
     replacement = {"parameters": {"PROLIFIC_PID": "replacement"}, "begin": False}
     assert (standing(study), enter(study, **replacement).json()["code"]) == ((12, 9, 18), "study_full")
 
-    # Four places: returned, late, rejected and left. Six payments: those, unsent and unlisted.
-    assert "places freed: 4, payments held: 6" in click(researcher, study, export_of()).text
-    assert (standing(study), enter(study, **replacement).status_code) == ((8, 4, 8), 200)
-    assert visit_of("late").events.get(kind="place_freed").detail == "On the platform: timed out"
+    # Five places: returned, late, rejected, unlisted and left. Of the finishers, only the pilot and the one who
+    # awaits review are owed, since two are approved already.
+    summary = "approved: 2, awaiting review: 2, active: 2, returned: 2, rejected: 1, timed out: 1, not in the file: 1"
+    assert summary in click(researcher, study, export_of()).text
+    assert (standing(study), enter(study, **replacement).status_code) == ((7, 2, 4), 200)
+    assert visit_of("late").events.get(kind="platform_status").detail == "On the platform: timed out"
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
     researcher.post(admin_url(study, "unsettle", study.settlements.get().pk))
@@ -129,7 +131,13 @@ def test_a_later_export_releases_what_an_earlier_held_but_never_what_the_researc
     click(researcher, study, export_of())
     set_pay_withheld(visit_of("rejected"), False, by=owner, reason="We agreed to pay")
     page = click(researcher, study, export_of(late="APPROVED", unsent="AWAITING REVIEW"))
-    assert "places given back: 1, payments released: 2" in page.text
+    assert "approved: 1, awaiting review: 1" in page.text
+    assert [visit_of(name).pay_is_held for name in ("approved", "rejected", "late", "unsent")] == [
+        True,
+        False,
+        False,
+        False,
+    ]
     first, second = study.settlements.order_by("pk")
     assert "no longer the last" in researcher.post(admin_url(study, "unsettle", first.pk), follow=True).text
     for settlement in (second, first):
@@ -141,23 +149,24 @@ def test_the_click_does_what_was_shown_and_only_once(study, owner):
     changes = reconcile(study, read_submissions(export_of(), "export.csv")).changes
     answer(arrive(study, "busy"), "left", "left")
     erase(visit_of("returned"), by=owner)
-    assert settle(study, changes, by=owner).summary == "places freed: 3, payments held: 5"
-    assert not visit_of("busy").pay_withheld
+    assert settle(study, changes, by=owner).changes.count() == 11
+    # They finished after the file was made, and the next file says whether they submitted.
+    assert (visit_of("busy").counts, visit_of("busy").platform_status) == (True, "active")
     with pytest.raises(InputError, match="done already"):
         settle(study, changes, by=owner)
     assert found_in(study, export_of())[Finding.ERASED] == {"returned"}
 
 
 def test_someone_from_the_pilot_who_opens_the_main_run_stays_the_pilots(study):
-    Taker(study, parameters={"PROLIFIC_PID": "pilot", "STUDY_ID": "main", "SESSION_ID": "again"})
+    enter(study, parameters={"PROLIFIC_PID": "pilot", "STUDY_ID": "main", "SESSION_ID": "again"})
     of_the_pilot = f"{HEADER}\ns-pilot,pilot,APPROVED,,,,".encode()
     assert found_in(study, of_the_pilot) == {Finding.AGREED: {"pilot"}}
     main = export_of() + b"\nagain,pilot,RETURNED,,,,\nolder,approved,RETURNED,,,,"
-    changed = {change.pseudonym for change in reconcile(study, read_submissions(main, "f.csv")).changes}
-    assert (len(changed), changed & {visit_of(name).pseudonym for name in ("pilot", "approved")}) == (
-        6,
-        set(),
-    )
+    changed = {
+        change.identity: change.after for change in reconcile(study, read_submissions(main, "f.csv")).changes
+    }
+    pilot, approved = (changed.get(visit_of(name).identity.pk) for name in ("pilot", "approved"))
+    assert (len(changed), pilot, approved) == (11, None, "approved")
 
 
 def test_pay_that_was_held_after_a_backup_is_held_after_a_restore_and_can_still_be_released(
@@ -166,16 +175,17 @@ def test_pay_that_was_held_after_a_backup_is_held_after_a_restore_and_can_still_
     click(researcher, study, export_of())
     records = read_records()
     study.settlements.all().delete()
-    Visit.objects.update(pay_withheld=False, place_freed=False)
+    Visit.objects.update(platform_status="")
     carry_over(records, is_whole=True)
-    assert standing(study)[1] == 4
-    assert "payments released: 1" in click(researcher, study, export_of(late="APPROVED")).text
+    assert standing(study) == (7, 2, 4)
+    click(researcher, study, export_of(late="AWAITING REVIEW"))
+    assert standing(study) == (8, 3, 6)
 
 
 def test_someone_who_returned_and_then_finishes_anyway_is_not_owed_and_holds_no_place(study, researcher):
     click(researcher, study, export_of())
     answer(arrive(study, "left"), "left", "left")
-    assert (visit_of("left").finished, standing(study)) == (True, (8, 4, 8))
+    assert (visit_of("left").finished, standing(study)) == (True, (7, 2, 4))
 
 
 @pytest.mark.parametrize(
@@ -220,7 +230,10 @@ def test_a_batch_file_is_matched_by_each_persons_own_code_unless_two_give_the_sa
     ]
     data = "\n".join(["WorkerId,AssignmentStatus,Answer.zipcode,Answer.surveycode", *rows]).encode()
     found = reconcile(study, read_submissions(data, "batch.csv"))
-    assert (found_in(study, data)[Finding.NO_ANSWERS], found.changes) == ({"W2", "W3", "W4"}, [])
+    assert (found_in(study, data)[Finding.NO_ANSWERS], [change.after for change in found.changes]) == (
+        {"W2", "W3", "W4"},
+        ["submitted"],
+    )
     assert {line.visit.own_code for line in found.lines if line.finding is Finding.NOT_THERE} == {
         shared,
         unused,

@@ -31,10 +31,11 @@ export function showEnd({ outcome, completion_code, exit, withdrawn, contact }, 
     : completion_code
       ? gettext("Enter it where you found this study. You can come back to this page to see it again.")
       : gettext("If you came from a recruiting platform, please return the study there. You can close this page.");
+  const codeIs = outcome === "complete" ? gettext("Your completion code is:") : gettext("Your code is:");
   showCard(
     { title },
     "single ending",
-    html("p", {}, message, completion_code && " ", completion_code && gettext("Your completion code is:")),
+    html("p", {}, message, completion_code && " ", completion_code && codeIs),
     ...(completion_code ? codeToCopy(completion_code, exit ? "quiet" : "primary") : []),
     exit && wayBack(exit),
     html("p", { class: "hint" }, advice),

@@ -54,6 +54,7 @@ class StudyAdmin(OwnedAdmin):
             ("void", "pay/batches/<int:batch_id>/void/", pay.void, FORM),
             ("settle", "pay/settle/", pay.compare, FORM),
             ("apply_settlement", "pay/settle/apply/", pay.apply, POST),
+            ("end_debt", "pay/debts/<int:debt_id>/close/", pay.end_debt, FORM),
             ("unsettle", "pay/settle/<int:settlement_id>/undo/", pay.undo, POST),
             ("sharing", "sharing/", sharing.sharing, GET),
             ("share", "sharing/add/", sharing.share, FORM),

@@ -1,12 +1,13 @@
 """A study's rates of pay, its ledger, and settling up with the platform's list of submissions."""
 
+from copy import copy
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core import signing
 from django.core.exceptions import BadRequest
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -15,7 +16,9 @@ from studies.access import Right
 from studies.admin.downloads import file_response, read_upload
 from studies.admin.owned import admin_url, form_page, needs, posted, render_page, researcher
 from studies.admin.study.sharing import log_changes
-from studies.models import PaymentKind, Pool, Study
+from studies.models import Outcome, PaymentKind, PlatformStatus, Pool, Study, Visit
+from studies.models.standing import PLATFORM_HOLD
+from studies.participation.debts import close_debt, debts_to_show, unnamed_in
 from studies.participation.payments import (
     batch_file,
     batches_with_withheld,
@@ -28,12 +31,14 @@ from studies.participation.payments import (
 from studies.participation.settling import (
     Change,
     Finding,
+    Line,
     last_settlement,
     read_submissions,
     reconcile,
     settle,
     undo_settlement,
 )
+from studies.results.erasure import erase_copies_of_returns, scrub
 
 
 class PayForm(forms.ModelForm):
@@ -47,11 +52,9 @@ class PayForm(forms.ModelForm):
 
 
 def ledger(request: HttpRequest, study: Study) -> HttpResponse:
-    batches = study.batches.annotate(
-        people=Count("payments"),
-        total=Sum("payments__amount"),
-        erased=Count("payments", filter=Q(payments__identity__erased=True)),
-    )
+    batches = study.batches.annotate(people=Count("payments"), total=Sum("payments__amount"))
+    finishers = study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE)
+    debts = debts_to_show(study)
     there = platform_studies(study)
     return render_page(
         request,
@@ -60,11 +63,15 @@ def ledger(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         due=[(kind, *totals_owed(study, kind)) for kind in PaymentKind],
         batches=[
-            (batch, there.get(batch.pk, ())) for batch in batches.select_related("made_by").order_by("-pk")
+            (batch, there.get(batch.pk, ()), unnamed_in(batch))
+            for batch in batches.select_related("made_by").order_by("-pk")
         ],
         settlement=last_settlement(study),
         unvoided=batches_with_withheld(study),
         withheld=study.visits.filter(pool=Pool.REAL, pay_withheld=True).count(),
+        held=finishers.filter(pay_withheld=False, **PLATFORM_HOLD).count(),
+        approved=finishers.filter(platform_status=PlatformStatus.APPROVED).count(),
+        debts=debts,
     )
 
 
@@ -114,11 +121,31 @@ def void(request: HttpRequest, study: Study, batch_id: int) -> HttpResponse:
         return admin_url(study, "pay")
 
     intro = "Its people will be owed again. If you have already pasted its file, the next batch would pay them twice."
-    if erased := batch.payments.filter(identity__erased=True).count():
+    if unnamed := unnamed_in(batch):
         intro += (
-            f" {erased} of them can no longer be named, having been erased, and will leave the ledger unpaid."
+            f" {unnamed} of them can no longer be named, having been erased, so no new batch can pay them."
         )
     return form_page(request, form, act, f"Void {batch}?", study, intro=intro, verb="Void")
+
+
+def end_debt(request: HttpRequest, study: Study, debt_id: int) -> HttpResponse:
+    debt, form = get_object_or_404(debts_to_show(study), pk=debt_id), forms.Form(*posted(request))
+    form.fields["how"] = forms.ChoiceField(
+        label="The debt",
+        choices=[("paid", "Has been paid"), ("waived", "Is waived")],
+        widget=forms.RadioSelect,
+    )
+
+    def act() -> str:
+        close_debt(debt, is_paid=form.cleaned_data["how"] == "paid", by=researcher(request))
+        scrub(study)
+        return admin_url(study, "pay")
+
+    intro = (
+        f"This deletes the id that was kept to pay this {debt.kind} of {debt.amount} {study.currency}. "
+        "No batch’s file will name them for it again, and it cannot be undone."
+    )
+    return form_page(request, form, act, f"Close {debt}?", study, intro=intro, verb="Close the debt")
 
 
 @needs(Right.EDIT)
@@ -130,17 +157,11 @@ def download(request: HttpRequest, study: Study, batch_id: int) -> HttpResponse:
 
 
 SHOWN_FOR_S = 3600
-ACTIONS = {
-    "place_freed": "Free the place",
-    "pay_withheld": "Hold the pay",
-    "place_restored": "Give the place back",
-    "pay_restored": "Release the pay",
-}
 
 
 class SubmissionsForm(forms.Form):
     submissions = forms.FileField(
-        help_text="Prolific’s export of a study’s demographic data, or an MTurk-style file of a batch’s results."
+        help_text="Prolific’s or Connect’s export of a study’s participants, or an MTurk-style batch file."
     )
 
 
@@ -166,11 +187,33 @@ def _findings(request: HttpRequest, study: Study, form: SubmissionsForm) -> dict
         lines = [line for line in found.lines if line.finding is finding]
         if not lines:
             continue
-        with_actions = [(line, [ACTIONS[change.event] for change in line.changes]) for line in lines]
-        needs_a_look = any(line.changes or (line.visit and line.visit.pay_withheld) for line in lines)
+        with_actions = [(line, _effects(line)) for line in lines]
+        needs_a_look = any(line.visit and line.visit.pay_is_held for line in lines)
         groups.append((*finding.value, with_actions, finding is not Finding.AGREED or needs_a_look))
     changes = found.changes and signing.dumps(found.changes, salt=_salt(study), compress=True)
     return {"groups": groups, "elsewhere": found.elsewhere, "changes": changes}
+
+
+def _effects(line: Line) -> list[str]:
+    """Return, in words, what the line's change would do to the person's standing, place and pay."""
+    if line.change is None:
+        return []
+    old = line.visit or line.debts[0]
+    new = copy(old)
+    new.platform_status = line.change.after
+    effects = []
+    if isinstance(old, Visit) and isinstance(new, Visit):
+        if new.has_withdrawn and not old.has_withdrawn:
+            effects.append("Withdraw the answers")
+        elif new.counts != old.counts:
+            effects.append("Count the answers" if new.counts else "Exclude the answers")
+        if new.place_freed != old.place_freed:
+            effects.append("Free the place" if new.place_freed else "Give the place back")
+    if new.pay_is_held != old.pay_is_held:
+        effects.append("Hold the pay" if new.pay_is_held else "Release the pay")
+    if new.platform_status == PlatformStatus.APPROVED:
+        effects.append("Take the approval as paid")
+    return effects or ["Note the status"]
 
 
 def apply(request: HttpRequest, study: Study) -> HttpResponse:
@@ -180,6 +223,9 @@ def apply(request: HttpRequest, study: Study) -> HttpResponse:
     except signing.BadSignature as error:
         raise InputError("That comparison is over an hour old. Upload the platform’s file again.") from error
     settlement = settle(study, [Change(*each) for each in shown], by=researcher(request))
+    erase_copies_of_returns(study, by=researcher(request))
+    # The debts that it closed had ids.
+    scrub(study)
     messages.success(request, f"Settled up ({settlement.summary}).")
     return redirect(admin_url(study, "pay"))
 

@@ -65,7 +65,7 @@ def labels_table(cohort: Cohort) -> Table:
     """
     votes: dict[Said, Counter[str]] = defaultdict(Counter)
     for visit, stored in cohort.with_responses():
-        if visit.excluded or not visit.finished:
+        if not visit.counts:
             continue
         for response in stored:
             step = visit.step_at(response.position)[1]

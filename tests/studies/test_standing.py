@@ -1,0 +1,273 @@
+"""Who counts once the platform has spoken, second submissions, and debts. Every file and id here is invented."""
+
+from itertools import product
+
+import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+from studies.admin.owned import admin_url
+from studies.design.archive import copy_study
+from studies.design.publishing import publish
+from studies.models import Debt, Outcome, PaymentKind, PlatformStatus, Standing, Study, Visit
+from studies.models.standing import COUNTED, EXCLUDED, PAY_HELD, STANDING, WITHDRAWN
+from studies.participation.debts import debts_to_show
+from studies.participation.payments import batch_file, make_batches, totals_owed, void_batch
+from studies.participation.quality import set_excluded
+from studies.participation.settling import Finding, read_submissions, reconcile, undo_settlement
+from studies.results.cohort import Cohort
+from studies.results.erasure import erase
+from studies.results.fitting import counted_visits
+from studies.results.monitoring import monitor
+from studies.results.report import report_now
+from tests.studies.building import export, unwatched
+from tests.studies.by_hand import CONSENT, PROLIFIC, TASK, answer, from_prolific, open_study
+from tests.studies.forms import submit
+from tests.studies.taking import Taker, enter
+from tests.studies.test_settling import HEADER, arrive, click, export_of, found_in, study, visit_of
+
+__all__ = ["study"]
+
+SITE = "http://127.0.0.1:9"
+
+
+def names(visits):
+    return set(visits.values_list("identity__platform_id", flat=True))
+
+
+def test_the_database_and_python_give_every_visit_the_same_standing(owner):
+    like = Taker(open_study(owner, TASK)).visit
+    shared = {
+        name: getattr(like, name) for name in ("study", "version", "script", "pool", "plan", "last_active_at")
+    }
+    choices = {
+        "outcome": Outcome.values,
+        "platform_status": PlatformStatus.values,
+        "withdrawn_at": (None, timezone.now()),
+        **dict.fromkeys(("excluded", "judged_by_hand", "return_overruled"), (False, True)),
+    }
+    Visit.objects.bulk_create(
+        Visit(**shared, **dict(zip(choices, values, strict=True))) for values in product(*choices.values())
+    )
+    for visit in Visit.objects.annotate(a=STANDING, b=COUNTED, c=WITHDRAWN, d=EXCLUDED, e=PAY_HELD):
+        in_python = (visit.standing, visit.counts, visit.has_withdrawn, visit.is_excluded, visit.pay_is_held)
+        assert (visit.a, visit.b, visit.c, visit.d, visit.e) == in_python
+
+
+def test_returned_is_withdrawn_and_rejected_or_unlisted_is_excluded_everywhere_until_it_is_undone(
+    study, researcher, owner
+):
+    cohort = Cohort(study)
+
+    def analysed():
+        rows = export(study, "participants")
+        exported = [row for row in rows if (row["finished"], row["excluded"]) == ("1", "0")]
+        answered = {
+            row["participant"]
+            for row in export(study, "responses")
+            if (row["finished"], row["excluded"]) == ("1", "0")
+        }
+        reported = report_now(cohort, unwatched).groups[0].participants
+        return len(rows), {
+            len(exported),
+            len(answered),
+            reported,
+            counted_visits(cohort).count(),
+            monitor(study).fill[0][1].finished,
+        }
+
+    assert analysed() == (12, {9})
+    click(researcher, study, export_of())
+    assert not study.reports.exists()
+    assert analysed() == (10, {6})
+    assert names(cohort.counted()) == {"pilot", "approved", "awaiting", "partly", "late", "unsent"}
+    assert cohort.standings() == {"counted": 6, "returned": 2, "rejected": 1, "unlisted": 1, "unfinished": 2}
+    undo_settlement(study, study.settlements.get().pk, by=owner)
+    assert analysed() == (12, {9})
+
+
+def test_a_researchers_decision_stands_but_one_from_before_a_return_does_not_outrank_it(
+    study, researcher, owner
+):
+    for name, excluded in (("rejected", False), ("returned", False), ("approved", True)):
+        set_excluded(visit_of(name), excluded, by=owner, reason="Mine")
+    click(researcher, study, export_of())
+    assert [visit_of(name).standing for name in ("rejected", "returned", "approved")] == [
+        "counted",
+        "returned",
+        "excluded",
+    ]
+    for name in ("returned", "unlisted"):
+        assert "Include again" in researcher.get(admin_url(visit_of(name))).text
+        submit(researcher, admin_url(visit_of(name), "include"), reason="They wrote to us")
+        assert (visit_of(name).counts, visit_of(name).events.last().kind) == (True, "included")
+
+
+def test_after_settling_up_everyone_is_in_one_column_and_holds_are_the_platforms(study, researcher):
+    click(researcher, study, export_of())
+    now = monitor(study)
+    fill = now.fill[0][1]
+    assert (fill.finished, fill.active, fill.lapsed, fill.excluded, fill.withdrew, fill.sent_away) == (
+        6,
+        2,
+        0,
+        2,
+        2,
+        0,
+    )
+    assert (fill.replaced, fill.free, now.withdrawn) == (1, 5, 2)
+    assert [how for (_, how), _ in now.stopped] == ["Returned on the platform"]
+    page = researcher.get(admin_url(study, "pay")).text
+    assert ("withheld the pay" in page, "The pay of 5 who finished is held" in page) == (False, True)
+
+
+def test_whoever_the_platform_has_approved_is_in_no_batch_even_after_an_older_file(study, researcher, owner):
+    click(researcher, study, export_of())
+    click(researcher, study, export_of(approved="AWAITING REVIEW", late="APPROVED"))
+    batches = make_batches(study, PaymentKind.APPROVAL, by=owner)
+    assert [batch_file(batch, by=owner) for batch in batches] == ["pilot\n", "awaiting\n"]
+
+
+def test_pending_and_unknown_are_read_and_unknown_changes_nothing_that_is_known(study, researcher):
+    (pending,) = read_submissions(b"ParticipantId,AssignmentId,Status\np,a,Pending", "connect.csv")
+    assert (pending.status, pending.submission_id) == (PlatformStatus.SUBMITTED, "a")
+    click(researcher, study, export_of(awaiting="UNKNOWN"))
+    click(researcher, study, export_of(returned="UNKNOWN"))
+    assert [visit_of(name).standing for name in ("awaiting", "returned")] == ["counted", "returned"]
+
+
+def hit(worker, number):
+    return {
+        "workerId": worker,
+        "assignmentId": f"{worker}-a{number}",
+        "hitId": f"h{number}",
+        "turkSubmitTo": SITE,
+    }
+
+
+def test_a_second_hit_gets_no_submit_and_the_first_is_the_one_that_is_approved(owner):
+    study = open_study(owner, TASK, recruiting_document={"recruiter": "mturk", "origins": [SITE]})
+    end = Taker(study, parameters=hit("w", 1)).finish()
+    refusal = enter(study, parameters=hit("w", 2)).json()
+    assert (refusal["code"], refusal["end"]["completion_code"], refusal["end"]["exit"]) == (
+        "already_taken",
+        "",
+        None,
+    )
+    assert Taker(study, parameters=hit("w", 1)).look().json()["end"] == end
+
+    data = b"WorkerId,AssignmentId,AssignmentStatus\nw,w-a2,Submitted"
+    found = reconcile(study, read_submissions(data, "batch.csv"))
+    assert (found.lines[0].finding, found.lines[0].visit, found.changes) == (
+        Finding.SECOND,
+        visit_of("w"),
+        [],
+    )
+    assert batch_file(*make_batches(study, PaymentKind.APPROVAL, by=owner), by=owner) == "w-a1\n"
+
+
+def test_a_second_prolific_study_gives_no_code_and_approving_it_pays_the_person(study, researcher):
+    refusal = enter(study, parameters={"PROLIFIC_PID": "pilot", "STUDY_ID": "main", "SESSION_ID": "again"})
+    assert (refusal.json()["code"], "COMPLETE" in refusal.text) == ("already_taken", False)
+    data = export_of() + b"\nagain,pilot,APPROVED,,,,"
+    assert found_in(study, data)[Finding.SECOND] == {"pilot"}
+    click(researcher, study, data)
+    assert totals_owed(study, PaymentKind.APPROVAL)[0] == 1
+
+
+def test_someone_who_returns_half_way_and_accepts_again_has_not_withdrawn(study, researcher):
+    click(researcher, study, export_of())
+    again = Taker(study, parameters={"PROLIFIC_PID": "left", "STUDY_ID": "main", "SESSION_ID": "again"})
+    again.finish()
+    assert (again.visit.counts, again.visit.pay_is_held) == (True, False)
+
+
+def test_one_id_cannot_take_two_copies_even_with_both_open_at_once(owner):
+    english = open_study(owner, CONSENT, TASK, recruiting_document=PROLIFIC)
+    german, french = (copy_study(english, slug, owner) for slug in ("german", "french"))
+    for copy in (german, french):
+        copy.recruiting_document = PROLIFIC
+        copy.save()
+        publish(copy)
+    waiting = from_prolific(english, "both")
+    from_prolific(german, "both").finish()
+    assert waiting.send(1, "yes").json()["code"] == "ineligible"
+    for other in (english, french):
+        assert enter(other, parameters={"PROLIFIC_PID": "both"}).json()["code"] == "ineligible"
+
+
+@pytest.fixture
+def owing(owner):
+    study = open_study(
+        owner, TASK, recruiting_document=PROLIFIC, base_pay=2, bonus_per_correct="0.10", bonus_cap=1
+    )
+    answer(arrive(study, "gone"), "left", "left", "right")
+    return Study.objects.get(pk=study.pk)
+
+
+def test_erasure_keeps_a_debt_and_its_id_until_it_is_closed(owing, researcher, owner):
+    page = admin_url(visit_of("gone"), "erase")
+    assert "still owed 2.00 GBP (approval) and 0.20 GBP (bonus)" in researcher.get(page).text
+    submit(researcher, page, sure=True)
+    assert "Goes into the next batch" in researcher.get(admin_url(owing, "pay")).text
+    void_batch(*make_batches(owing, PaymentKind.BONUS, by=owner), by=owner)
+    (bonus,) = make_batches(owing, PaymentKind.BONUS, by=owner)
+    assert batch_file(bonus, by=owner) == "gone,0.20\n"
+
+    click(researcher, owing, f"{HEADER}\ns-gone,gone,APPROVED,,,,".encode())
+    researcher.post(admin_url(owing, "end_debt", debts_to_show(owing).get().pk), {"how": "paid"})
+    assert "gone" not in str(list(Debt.objects.values())) + str(list(owing.identities.values()))
+    assert [totals_owed(owing, kind)[0] for kind in PaymentKind] == [0, 0]
+
+
+def test_no_id_is_kept_for_someone_who_returned_but_the_amount_is_owed_if_that_was_wrong(
+    owing, researcher, owner
+):
+    click(researcher, owing, f"{HEADER}\ns-gone,gone,RETURNED,,,,".encode())
+    erase(visit_of("gone"), by=owner)
+    assert (set(Debt.objects.values_list("payee", flat=True)), debts_to_show(owing).count()) == ({""}, 0)
+    undo_settlement(owing, owing.settlements.get().pk, by=owner)
+    assert researcher.get(admin_url(owing, "pay")).text.count("No id is kept") == 2
+
+
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_a_study_that_was_settled_up_before_visits_had_a_status_is_migrated(study, owner):
+    executor = MigrationExecutor(connection)
+    (migration,) = (key for key in executor.loader.graph.nodes if key[1].endswith("standing_and_debts"))
+    before = [parent.key for parent in executor.loader.graph.node_map[migration].parents]
+    latest = executor.loader.graph.leaf_nodes()
+    old = executor.loader.project_state(before).apps
+    try:
+        executor.migrate(before)
+        visits = old.get_model("studies", "Visit").objects
+        settlement = old.get_model("studies", "Settlement").objects.create(study_id=study.pk)
+        said = {
+            "returned": "returned",
+            "rejected": "rejected",
+            "late": "timed out",
+            "unlisted": "not in the file",
+        }
+        for name, status in said.items():
+            visit = visits.get(identity__platform_id=name)
+            visit.events.create(
+                kind="pay_withheld", detail=f"On the platform: {status}", settlement=settlement
+            )
+        visits.get(identity__platform_id="awaiting").events.create(kind="pay_withheld", actor_id=owner.pk)
+        visits.get(identity__platform_id="late").events.create(kind="pay_restored", actor_id=owner.pk)
+        visits.filter(identity__platform_id__in=["returned", "rejected", "unlisted", "awaiting"]).update(
+            pay_withheld=True
+        )
+    finally:
+        MigrationExecutor(connection).migrate(latest)
+    assert [visit_of(name).standing for name in said] == [
+        Standing.RETURNED,
+        Standing.REJECTED,
+        Standing.COUNTED,
+        Standing.UNLISTED,
+    ]
+    assert names(Visit.objects.filter(PAY_HELD)) == {"returned", "rejected", "unlisted", "awaiting"}
+    assert set(Visit.objects.values_list("platform", flat=True)) == {"prolific"}
+    undo_settlement(study, settlement.pk, by=owner)
+    assert (Cohort(study).counted().count(), names(Visit.objects.filter(PAY_HELD))) == (9, {"awaiting"})
