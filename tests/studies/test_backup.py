@@ -13,6 +13,7 @@ from studies.design.markdown import add_picture
 from studies.modelling import media
 from studies.models import PaymentKind, Study
 from studies.participation.payments import (
+    batch_file,
     make_batches,
     may_have_been_paid,
     set_pay_withheld,
@@ -22,6 +23,7 @@ from studies.participation.payments import (
 from tests.studies.building import unwatched
 from tests.studies.by_hand import CONSENT, PROLIFIC, SURVEY, answer, from_prolific, open_study
 from tests.studies.forms import picture
+from tests.studies.taking import enter
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
@@ -117,6 +119,13 @@ def test_a_restore_can_be_undone_and_erases_nobody(backup, owner, settings):
     study, _ = restored(*settings.ONLOOKER_HOME.glob("before-restore-*.zip"))
     assert sorted(study.visits.values_list("identity__platform_id", flat=True)) == ["newcomer", "someone"]
     assert (study.batches.count(), totals_owed(study, PaymentKind.APPROVAL)[0]) == (2, 0)
+
+
+def test_a_restore_keeps_owing_someone_who_finished_after_the_backup_and_bars_them(backup, owner):
+    answer(from_prolific(Study.objects.get(slug="hand"), "newcomer"), "yes", "hello")
+    study, _ = restored(backup)
+    assert enter(study, parameters={"PROLIFIC_PID": "newcomer"}).json()["code"] == "already_taken"
+    assert batch_file(*make_batches(study, PaymentKind.APPROVAL, by=owner), by=owner) == "newcomer\n"
 
 
 def test_a_restore_that_is_cut_short_and_run_again_keeps_the_ledger(backup, owner, monkeypatch):

@@ -9,7 +9,7 @@ from models_engine import usar
 from models_engine.errors import InputError
 from models_engine.usar.video_study.questions import MARKER_RELATED
 from models_engine.usar.video_study.stimuli import Said
-from studies.models import LabelTable, Outcome, User
+from studies.models import LabelTable, User
 from studies.results.cohort import Cohort
 from studies.results.table import Table, as_csv, cell
 
@@ -47,8 +47,7 @@ def keep_labels(owner: User, cohort: Cohort, name: str) -> LabelTable:
 
 
 def _labellers(cohort: Cohort) -> set[int]:
-    counted = cohort.visits().filter(outcome=Outcome.COMPLETE, excluded=False)
-    return set(counted.values_list("identity", flat=True))
+    return set(cohort.counted().values_list("identity", flat=True))
 
 
 def as_upload(table: LabelTable) -> usar.Upload:
