@@ -184,6 +184,15 @@ def test_declining_consent_ends_the_visit(short, new_context):
         assert serious_violations(person.page) == []
         person.page.reload()
 
+    def with_a_code(route):
+        screen = route.fetch().json()
+        screen["end"]["completion_code"] = "DECLINED"
+        route.fulfill(json=screen)
+
+    person.page.route("**/api/v1/visit/", with_a_code)
+    person.page.reload()
+    expect(person.page.get_by_text("Thank you for considering it. Your code is:")).to_be_visible()
+
 
 def test_a_copied_address_does_not_put_someone_else_into_the_visit(short, new_context):
     person, other = Participant(new_context().new_page()), Participant(new_context().new_page())

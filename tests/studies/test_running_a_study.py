@@ -12,6 +12,7 @@ from studies.admin.owned import admin_url
 from studies.document import Role
 from studies.models import Payment, Pool, Visit
 from studies.participation.assignment import held_since
+from studies.participation.debts import debts_to_show
 from studies.participation.simulation import simulate
 from studies.results.erasure import erase
 from studies.results.exports import EXPORTS
@@ -208,6 +209,9 @@ def test_an_erased_participant_is_nowhere_and_can_neither_return_nor_be_paid_aga
     assert all(trace in whole_database() for trace in traces)
 
     submit(researcher, admin_url(visit, "erase"), sure=True)
+    # Their bonus is still owed.
+    assert [trace for trace in traces if trace in whole_database()] == ["goneid"]
+    researcher.post(admin_url(paid, "end_debt", debts_to_show(paid).get().pk), {"how": "waived"})
     assert not any(trace in whole_database() for trace in traces)
     assert not paid.reports.exists()
     assert enter(paid, parameters={"PROLIFIC_PID": "goneid"}).json()["code"] == "already_taken"
