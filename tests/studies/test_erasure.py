@@ -6,8 +6,10 @@ import subprocess
 import sys
 import time
 import zipfile
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
@@ -24,6 +26,7 @@ from studies.design.publishing import publish
 from studies.document import Role, Step
 from studies.importing.imported_answers import upload_answers
 from studies.importing.loading import load_again
+from studies.modelling.derived import has_lost_a_labeller
 from studies.modelling.runs import note_for
 from studies.modelling.trained_models import start_training
 from studies.models import Comparison, LabelTable, PaymentKind, Pool, Run, Study, TrainedModel, User, Visit
@@ -397,3 +400,17 @@ def test_the_upgrade_moves_stored_names_and_a_restore_of_an_old_backup_keeps_an_
     study = Study.objects.get(slug="folder")
     assert not study.identities.filter(platform_id=name).exists()
     assert study.visits.filter(pool=Pool.IMPORTED).count() == len(people)
+
+
+@pytest.mark.parametrize("has_withdrawn", [False, True])
+def test_the_upgrade_finds_the_sources_of_kept_labels(owner, researcher, monkeypatch, has_withdrawn):
+    study, model = labellers(owner, researcher, monkeypatch)
+    model.sources.clear()
+    LabelTable.objects.get().sources.clear()
+    if has_withdrawn:
+        withdraw(study.visits.first().token)
+    migration = import_module("studies.migrations.0010_one_home")
+    migration.link_label_tables(study, lambda name: apps.get_model("studies", name).objects)
+    assert model.sources.count() == 2
+    assert [table.sources.count() for table in LabelTable.objects.all()] == ([] if has_withdrawn else [2])
+    assert has_lost_a_labeller(model) == has_withdrawn
