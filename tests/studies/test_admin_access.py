@@ -100,6 +100,7 @@ def rows(study, owner, tmp_path):
     run = study.live.runs.first().pk
     change_draft(study, "An edit", lambda design: changed(design, minutes=9))
     colleague = study.collaborators.create(user=User.objects.create_user("colleague"), can_edit=False)
+    debtor = study.identities.create(keyed_hash="owed", erased=True)
     found = {
         study: {
             **dict.fromkeys(("rerun", "remove_model"), (run,)),
@@ -116,7 +117,9 @@ def rows(study, owner, tmp_path):
             "new_batch": ("bonus",),
             **dict.fromkeys(("batch", "void"), (make_batches(study, PaymentKind.APPROVAL, by=owner)[0].pk,)),
             "unshare": (colleague.pk,),
+            "erase_imported": (study.identities.create(keyed_hash="waiting", is_imported=True).pk,),
             "unsettle": (1,),
+            "end_debt": (debtor.debts.create(kind=PaymentKind.BONUS, amount=1, payee="owed").pk,),
             "item": (item,),
             "item_clip": (item, "clip.mp4"),
             "export": ("responses",),
