@@ -24,7 +24,7 @@ from studies.importing.writer import packed_folder
 from studies.modelling.media import path_of
 from studies.models import Study, User
 from tests.filming import filmed, number_in, pictures_of
-from tests.studies.building import export, unwatched, work
+from tests.studies.building import unwatched, work
 from tests.studies.editing import Editor
 from tests.studies.folders import gif, item_ids, loaded, opened_study, png, read, written
 from tests.studies.forms import kept_in, submit
@@ -210,7 +210,7 @@ def test_a_study_comes_back_from_its_folder_and_from_its_archive(owner, research
     monkeypatch.setattr(media_usage, "KEEP_UNUSED_S", -1)
     media_usage.tidy(other.pk)
     assert publish(copy).content_id == study.live.content_id
-    assert len(export(copy, "responses", imported=True)) == 72
+    assert not copy.visits.exists()
 
 
 def test_a_study_that_a_folder_cannot_hold_is_refused(study):
