@@ -11,6 +11,7 @@ from django.conf import global_settings
 from django.utils.translation import to_locale
 
 from models_engine.errors import InputError
+from models_engine.questions import fingerprint
 
 CATALOGS = Path(__file__).with_name("locale")
 SHIPPED = {"de": "German", "es": "Spanish", "fr": "French", "zh-hans": "Simplified Chinese", "ar": "Arabic"}
@@ -25,6 +26,11 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 class Wording:
     language: str
     corrections: Mapping[str, str]
+
+    @property
+    def name(self) -> str:
+        """A fingerprint, by which a visit's browser asks for the player's page in this wording."""
+        return fingerprint([self.language, sorted(self.corrections.items())])[:16]
 
     @property
     def shipped(self) -> Mapping[str, str]:
@@ -44,12 +50,17 @@ class Wording:
     @property
     def untranslated(self) -> list[str]:
         phrases = self.phrases
-        is_english = self.language.partition("-")[0] == "en"
+        is_english = base_language(self.language) == "en"
         return [] if is_english else [english for english in all_phrases() if english not in phrases]
 
     def say(self, english: str, **values: object) -> str:
         phrase = self.corrections.get(english) or self.shipped.get(english) or english
         return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), phrase)
+
+
+def base_language(code: str) -> str:
+    """Return the code without its script or region: es for es-mx."""
+    return code.partition("-")[0]
 
 
 def language_name(code: str) -> str:

@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
+from studies.languages import Wording
 from studies.models import Study
 
 
@@ -22,7 +23,7 @@ def player(request: HttpRequest, slug: str) -> HttpResponseBase:
         return render(request, "404.html", status=404)
     design = study.live.design if study.live else None
 
-    wording, minutes = study.wording, design.minutes if design else 0
+    wording, minutes = _wording_named(study, request.GET.get("wording")), design.minutes if design else 0
     duration = (
         gettext_noop("A research study that takes about 1 minute.")
         if minutes == 1
@@ -48,6 +49,12 @@ def player(request: HttpRequest, slug: str) -> HttpResponseBase:
         }
         return xframe_options_exempt(csp_replace(policy)(page))(request)
     return page(request)
+
+
+def _wording_named(study: Study, name: str | None) -> Wording:
+    """Return the wording that a visit to another version asks for, or else the live version's."""
+    wordings = (version.wording for version in study.versions.defer("recipe")) if name else ()
+    return next((wording for wording in wordings if wording.name == name), study.live_wording)
 
 
 @require_safe

@@ -36,11 +36,19 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(6)).join("-");
  */
 async function open(token, isNew) {
   await sendAnyWithdrawal(token);
-  const screen = await request("visit/", { token });
-  // Without the query, so that a copied address gives away no platform id.
-  history.replaceState(null, "", `${location.pathname}#visit=${token}`);
-  if (!isNew && !screen.end) logEvent(token, "resumed");
+  const [screen, wording] = await Promise.all([request("visit/", { token }), request("visit/wording/", { token })]);
   if (isNew && prefersReducedMotion()) logEvent(token, "reduced_motion");
+  const query = `?wording=${wording.name}`;
+  const isAskedFor = location.search === query;
+  if (wording.name !== document.body.dataset.wording && !isAskedFor) {
+    // The page came in the live version's language, and this visit is to another version.
+    remember(`done:${token}`, recall(`done:${token}`) ?? screen.steps_done);
+    location.replace(`${location.pathname}${query}#visit=${token}`);
+    return;
+  }
+  // Without the link's query, so that a copied address gives away no platform id.
+  history.replaceState(null, "", `${location.pathname}${isAskedFor ? query : ""}#visit=${token}`);
+  if (!isNew && !screen.end) logEvent(token, "resumed");
   await takeVisit(token, screen);
 }
 

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from models_engine.errors import describe
-from studies.api.schema import REFUSAL, SCREEN, TOKEN
+from studies.api.schema import REFUSAL, SCREEN, TOKEN, WORDING
 from studies.catalog import media_file
 from studies.design.markdown import pictures_in
 from studies.models import Outcome, Picture
@@ -65,6 +65,13 @@ class CurrentScreen(ParticipantView):
     def get(self, request: Request) -> Response:
         """Where the visit stands."""
         return Response(current_screen(find_visit(self.token)))
+
+
+class VisitWording(ParticipantView):
+    @extend_schema(auth=BY_VISIT, responses={200: WORDING, "4XX": REFUSAL})
+    def get(self, request: Request) -> Response:
+        """The name of the language and phrases of the visit's version. The player's page takes it as `?wording=`."""
+        return Response({"name": find_visit(self.token).version.wording.name})
 
 
 class StepAnswers(ParticipantView):

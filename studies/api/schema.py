@@ -38,6 +38,7 @@ _END = _object(
 TOKEN = OpenApiResponse(
     _object(token={"type": ["string", "null"]}), "Null if `begin` was false and there is no visit."
 )
+WORDING = OpenApiResponse(_object(name=_TEXT), "A fingerprint of the language and the lab’s own phrases.")
 SCREEN = OpenApiResponse(
     _object(
         title=_TEXT,

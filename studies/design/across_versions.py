@@ -2,6 +2,7 @@
 
 New instructions leave an item's id as it was, but "rate blame" and "rate praise" ask different things. So each way
 of introducing the task is a level of a factor, and the report scores an item apart wherever that matters.
+Another language is another introduction, even where no item has been reworded.
 """
 
 from collections import Counter, defaultdict
@@ -9,9 +10,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from models_engine.questions import Question, fingerprint
+from models_engine.scoring.presentation.wording import listed
 from studies.design.trial_order import written_plan
 from studies.document import Block, Design, Role, Step
-from studies.models import Study
+from studies.languages import language_name
+from studies.models import Study, Version
 from studies.models.design import load_design
 
 AMENDABLE = (Role.TASK, Role.SCALE)
@@ -66,7 +69,7 @@ def is_correct(question: Question, answer: str, truth: str) -> bool | None:
     return bool(answer) and question.format.is_correct(answer, truth)
 
 
-def introduction(design: Design, condition: str) -> str:
+def introduction(design: Design, language: str, condition: str) -> str:
     """Return a fingerprint of what the condition is told up to its last trial, apart from the items themselves."""
     plan = [design.at(place) for place in written_plan(design, condition)]
     trials = [place for place, (block, step) in enumerate(plan) if block.role is Role.TASK and step.questions]
@@ -77,7 +80,7 @@ def introduction(design: Design, condition: str) -> str:
     ]
     # A heading that several trials share, such as "Rate the blame", instructs too.
     titles = Counter(plan[place][1].title for place in trials)
-    return fingerprint([pages, sorted(title for title, times in titles.items() if times > 1)])
+    return fingerprint([language, pages, sorted(title for title, times in titles.items() if times > 1)])
 
 
 def introductions_of(study: Study) -> dict[tuple[int, str], str]:
@@ -85,15 +88,31 @@ def introductions_of(study: Study) -> dict[tuple[int, str], str]:
     first: dict[tuple[str, str], str] = {}
     return {
         (version.pk, condition): first.setdefault(
-            (condition, introduction(version.design, condition)), str(version)
+            (condition, introduction(version.design, version.known_language, condition)), str(version)
         )
         for version in study.published_versions()
         for condition in version.design.conditions
     }
 
 
-def is_introduced_anew(design: Design, earlier: Iterable[Design]) -> bool:
-    """Return whether a condition of the earlier designs is now introduced in words that none of them had."""
-    before = {(condition, introduction(each, condition)) for each in earlier for condition in each.conditions}
+def is_introduced_anew(design: Design, language: str, earlier: Iterable[Version]) -> bool:
+    """Return whether a condition of the earlier versions is now introduced in words that none of them had."""
+    before = {
+        (condition, introduction(version.design, version.known_language, condition))
+        for version in earlier
+        for condition in version.design.conditions
+    }
     kept = {condition for condition, _ in before}.intersection(design.conditions)
-    return any((condition, introduction(design, condition)) not in before for condition in kept)
+    return any((condition, introduction(design, language, condition)) not in before for condition in kept)
+
+
+def notes_on_languages(versions: Iterable[Version]) -> list[str]:
+    """Return a note for the report if these versions, which its participants took, differ in language."""
+    codes = sorted({version.known_language for version in versions}, reverse=True)
+    if len(codes) < 2:
+        return []
+    names = [language_name(code) if code else "a language that was not recorded" for code in codes]
+    return [
+        f"Participants read the study in {listed(names)}. The report compares the languages under the factor "
+        "introduction. An item that was in several is pooled over them unless the answers differ."
+    ]

@@ -17,7 +17,9 @@ from studies.design.durations import estimated_minutes
 from studies.design.faults import faults_of
 from studies.design.markdown import image_sources
 from studies.design.parts import pooled_by_chance
+from studies.design.translation import untranslated_texts
 from studies.document import Design, Role
+from studies.languages import language_name
 from studies.models import Study
 
 
@@ -39,6 +41,7 @@ def checklist(study: Study, design: Design) -> Checklist:
     quotas = [study.quotas.get(condition) for condition in design.conditions]
     advice = [
         *_on_design(design, minutes),
+        *_on_language(study, design),
         *study.notes,
         *(advice for domain in domains() for advice in domain.advice(study, design)),
         *_on_names(design),
@@ -84,6 +87,20 @@ def _on_design(design: Design, minutes: int) -> Iterator[str]:
             yield f"“{step.title}” links to a picture elsewhere, which will not be shown. Upload it instead."
     if not minutes / 1.5 <= design.minutes <= minutes * 2 + 2:
         yield f"Participants are told {design.minutes} minutes, but the estimate is {minutes}."
+
+
+def _on_language(study: Study, design: Design) -> Iterator[str]:
+    language = language_name(study.language)
+    if texts := untranslated_texts(study, design):
+        yield (
+            f"The language is {language}, but {count(len(texts), 'text')} of the draft "
+            f"{'has' if len(texts) == 1 else 'have'} not changed since it was chosen, such as “{texts[0][:60]}”."
+        )
+    if phrases := study.wording.untranslated:
+        yield (
+            f"The language is {language}, but {len(phrases)} of the player’s phrases "
+            f"{'is' if len(phrases) == 1 else 'are'} still in English."
+        )
 
 
 def _on_names(design: Design) -> Iterator[str]:
@@ -143,13 +160,21 @@ def changes_from_live(study: Study, design: Design) -> str:
     sentence = (
         f"Of the task’s {len(new)} items, {len(old.keys() & new.keys())} are unchanged from {study.live}"
     )
-    if is_introduced_anew(design, (version.design for version in study.published_versions())):
+    if is_introduced_anew(design, study.language, study.published_versions()):
+        change = "the task is introduced in other words"
+        if not study.live.is_language_known:
+            change = "the language of that version was not recorded"
+        elif study.language != study.live.language:
+            before, after = map(language_name, (study.live.language, study.language))
+            change = f"the language changes from {before} to {after}"
         sentence += (
-            ", but the task is introduced in other words. The report treats the versions as conditions, and scores "
-            "each item apart in them if the answers differ."
+            f", but {change}. The report treats the versions as conditions, and scores each item apart in them if "
+            "the answers differ."
         )
     else:
         sentence += ", and the report pools them."
+    if study.language == study.live.language and study.wording != study.live.wording:
+        sentence += " The player’s phrases have changed."
     sentence += " People under way finish on the version that they began."
     old = {
         item: truth

@@ -31,15 +31,8 @@ def _freeze(study: Study, draft_id: str, open_it: bool) -> Version:
     if locked.draft_id != draft_id:
         raise InputError("The draft changed while it was being checked. Publish it again.")
     previous = version = locked.live
-    if version is None or version.content_id != draft_id:
-        number = locked.published_versions().count() + 1
-        version = Version.objects.create(
-            study=locked,
-            number=number,
-            content_id=draft_id,
-            hash=locked.hash_of(draft_id),
-            recipe=locked.recipe,
-        )
+    if version is None or not locked.is_the_draft(version):
+        version = _new_version(locked, locked.published_versions().count() + 1)
         for condition in version.design.conditions:
             script_for(version, written_plan(version.design, condition))
         start_runs(version, previous)
@@ -57,10 +50,20 @@ def set_intake(study: Study, intake: Intake) -> None:
 def preview_version(study: Study) -> Version:
     """Return the draft as a version with no number, for a preview."""
     study = study.locked()
-    draft, draft_id = draft_of(study), str(study.draft_id)
+    draft = draft_of(study)
     for domain in domains():
         domain.require_media(study, draft)
-    frozen = study.versions.filter(number=None, content=draft_id).first()
-    return frozen or study.versions.create(
-        content_id=draft_id, hash=study.hash_of(draft_id), recipe=study.recipe
+    frozen = study.versions.filter(number=None, content=study.draft_id)
+    return next(filter(study.is_the_draft, frozen), None) or _new_version(study, None)
+
+
+def _new_version(study: Study, number: int | None) -> Version:
+    draft_id = str(study.draft_id)
+    return study.versions.create(
+        number=number,
+        content_id=draft_id,
+        hash=study.hash_of(draft_id),
+        recipe=study.recipe,
+        language=study.language,
+        phrases=study.wording.corrections,
     )

@@ -3,25 +3,26 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from django.db import transaction
 
 from models_engine.errors import InputError
-from models_engine.questions import Question
+from models_engine.questions import Question, fingerprint
 from models_engine.tables import fault, read_table, require_named
 from models_engine.tables.cells import unguarded
 from studies.design.drafts import change_draft, draft_of
 from studies.design.markdown import pictures_in
 from studies.design.parts import MAX_TEXT, changed
 from studies.document import Block, Design, Step
-from studies.languages import LANGUAGE_CODE, all_phrases, check_phrase, language_name
+from studies.languages import LANGUAGE_CODE, all_phrases, base_language, check_phrase, language_name
 from studies.models import Study, User
 
 NEEDED = ("where", "text", "translation")
 COLUMNS = (*NEEDED, "phrase_now")
 PLAYER = "player"
 """The `where` of the player's own phrases, which are known by their English."""
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 Reword = Callable[[str, str], str]
 """A function that takes a text's place and its words, and returns new words."""
@@ -44,18 +45,43 @@ def phrases_of(study: Study) -> list[str]:
     return list(dict.fromkeys([*names, *all_phrases()]))
 
 
+def untranslated_texts(study: Study, design: Design) -> list[str]:
+    """Return the design's texts that were written under another language, and have not been reworded since."""
+    if not study.text_languages:
+        return []
+    language = base_language(study.language)
+    texts = dict.fromkeys(_texts(design).values())
+    return [
+        text
+        for text in texts
+        if _WORD.search(text) and study.text_languages.get(_text_name(text), language) != language
+    ]
+
+
+def _text_name(text: str) -> str:
+    return fingerprint(text)[:12]
+
+
+def _in_its_language(study: Study, texts: Iterable[str]) -> dict[str, str]:
+    return dict.fromkeys(map(_text_name, texts), base_language(study.language))
+
+
 def set_language(study: Study, code: str, by: User | None = None) -> None:
+    """Choose the draft's language. Participants see no change until it is published."""
     language = code.strip().casefold().replace("_", "-")
     if not re.match(LANGUAGE_CODE, language):
         raise InputError(f"“{code}” is no code of a language. Write one such as de, am or es-mx.")
+    study.refresh_from_db(fields=["draft", "language", "text_languages"])
+    texts = _texts(draft_of(study)).values() if study.draft_id else ()
+    study.text_languages = _in_its_language(study, texts) | study.text_languages
     study.language = {"zh": "zh-hans", "zh-cn": "zh-hans"}.get(language, language)
-    study.save(update_fields=["language"])
+    study.save(update_fields=["language", "text_languages"])
     study.audit.create(actor=by, action=f"Set the language to {study.language}")
 
 
 @transaction.atomic
 def correct_phrases(study: Study, phrases: Mapping[str, str], by: User | None = None) -> None:
-    """Save the lab's phrases for the study's language. An empty phrase goes back to the shipped one."""
+    """Save the lab's phrases for the draft's language. An empty phrase goes back to the shipped one."""
     stored, shipped = study.locked().phrases, study.wording.shipped
     merged = stored.get(study.language, {}) | dict(phrases)
     own = {english: phrase for english, phrase in merged.items() if phrase not in ("", shipped.get(english))}
@@ -108,17 +134,15 @@ def translate(
             "Upload a translation",
             lambda design: reworded(design, lambda place, text: new.get(_sharing_key(place, text), text)),
         )
+        # A translator may give a word, such as a name, back as it was.
+        study.text_languages |= _in_its_language(study, new.values())
+        study.save(update_fields=["text_languages"])
     correct_phrases(study, phrases, by)
     left = {_sharing_key(place, text) for place, text in texts.items()} - set(new)
-    summary = (
-        f"Translated {len(new) - len(phrases)} texts of the draft, and left {len(left)} as they were. "
-        "Participants see them once it is published."
-    )
+    summary = f"Translated {len(new) - len(phrases)} texts of the draft, and left {len(left)} as they were. "
     if phrases:
-        summary += (
-            f" {len(phrases)} of the player’s phrases in {language_name(study.language)} apply at once."
-        )
-    return summary
+        summary += f"Set {len(phrases)} of the player’s phrases in {language_name(study.language)}. "
+    return summary + "Participants see them once it is published."
 
 
 def reworded(design: Design, reword: Reword) -> Design:

@@ -7,6 +7,7 @@ from django.db import models
 
 from models_engine.questions import fingerprint
 from studies.document import Design, Role, Step
+from studies.languages import Wording
 from studies.models.frozen import Frozen
 
 
@@ -80,6 +81,11 @@ class Version(Frozen):
         max_length=64, help_text="The design's hash when it was published, which a paper may cite."
     )
     recipe = models.JSONField(help_text="The preset's seed and parameters, as they were.")
+    language = models.CharField(max_length=12, default="en")
+    phrases = models.JSONField(default=dict, help_text="The lab's own for the player, by their English.")
+    is_language_known = models.BooleanField(
+        default=True, help_text="If not, the player speaks `language`, but people may have read another."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -91,6 +97,15 @@ class Version(Frozen):
     @property
     def design(self) -> Design:
         return load_design(self.content_id)
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.language, self.phrases)
+
+    @property
+    def known_language(self) -> str:
+        """The code of the language that its participants read, or "" if that was not recorded."""
+        return self.language if self.is_language_known else ""
 
 
 class Script(Frozen):

@@ -80,9 +80,13 @@ class Study(models.Model):
     bonus_per_correct = _money("bonus for each right answer", "Counted in the task’s blocks.")
     bonus_cap = _money("largest bonus", "Nobody’s bonus is more than this.")
 
+    # These are the draft's. Publishing copies the language and its phrases into the version.
     language = models.CharField(max_length=12, default="en", validators=[RegexValidator(LANGUAGE_CODE)])
     phrases = models.JSONField(
         default=dict, blank=True, help_text="The lab's own for the player, by language and by their English."
+    )
+    text_languages = models.JSONField(
+        default=dict, blank=True, help_text="The language in which each text was written, by its fingerprint."
     )
 
     equivalence_margin = models.FloatField(
@@ -131,7 +135,13 @@ class Study(models.Model):
 
     @property
     def wording(self) -> Wording:
+        """The draft's wording. Participants get their version's."""
         return Wording(self.language, self.phrases.get(self.language, {}))
+
+    @property
+    def live_wording(self) -> Wording:
+        """The wording for someone who has no visit yet."""
+        return self.live.wording if self.live else self.wording
 
     @property
     def rules(self) -> StoredRules:
@@ -139,7 +149,11 @@ class Study(models.Model):
 
     @property
     def has_unpublished_draft(self) -> bool:
-        return self.draft_id is not None and (self.live is None or self.live.content_id != self.draft_id)
+        return self.draft_id is not None and (self.live is None or not self.is_the_draft(self.live))
+
+    def is_the_draft(self, version: "Version") -> bool:
+        """Return whether the version has the draft's design, language and phrases."""
+        return version.content_id == self.draft_id and version.wording == self.wording
 
     def hash_of(self, content_id: str) -> str:
         """Return the hash by which one of its designs is cited: the one that it was first published under."""

@@ -67,7 +67,7 @@ def test_the_page_and_its_refusals_follow_the_language_and_a_labs_phrase_stays_t
         in submit(researcher, admin_url(study, "phrases"), **{round_: "{nummer}"}).text
     )
     submit(researcher, admin_url(study, "phrases"), **{begin: "</script><b>هيا"})
-    study.refresh_from_db()
+    publish(study)
     page = client.get(study.get_absolute_url()).text
     assert study.phrases == {"ar": {"Begin": "</script><b>هيا"}}
     assert ('<html lang="ar" dir="rtl">' in page, "&lt;b&gt;هيا</button>" in page, "<b>" in page) == (

@@ -90,8 +90,9 @@ def choose(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "design")
 
     intro = (
-        "The player’s own words, its numbers and the writing direction follow this, at once. The shipped phrases are "
-        "model-translated, and no native speaker has checked them: have one read them before you recruit."
+        "The player’s own words, its numbers and the writing direction follow this, once you publish the draft. "
+        "The shipped phrases are model-translated, and no native speaker has checked them: have one read them before "
+        "you recruit."
     )
     return form_page(request, form, save, "Language", study, intro=intro, verb="Save")
 
@@ -104,7 +105,10 @@ def phrases(request: HttpRequest, study: Study) -> HttpResponse:
         correct_phrases(study, changed, researcher(request))
         return admin_url(study, "design")
 
-    intro = "These apply at once. Keep each word in {braces}. An empty phrase goes back to the shipped one."
+    intro = (
+        "Participants see these once you publish the draft. Keep each word in {braces}. An empty phrase goes back to "
+        "the shipped one."
+    )
     title = f"The player’s phrases in {language_name(study.language)}"
     return form_page(request, form, save, title, study, intro=intro, verb="Save")
 
