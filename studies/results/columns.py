@@ -60,7 +60,7 @@ RESPONSE_COLUMNS = {
     **_SCRIPT,
     **_STANDING,
     **_VERSION,
-    "introduction": "The first version that introduced the task in the same words as this visit’s did",
+    "introduction": "The first version that introduced the task in the same words and language as this visit’s did",
     **CLUSTER_COLUMNS,
     **_ITEM_NAME,
     "minimum": "The low end of a slider. Ratings of different ranges are scored apart",
@@ -92,6 +92,10 @@ PARTICIPANT_COLUMNS = {
     "automated": "1 if the browser said that it was automated",
     "over_quota": "1 if they went on after their place had been given to someone else",
     "flags": "Quality flags, for review, with a | between them",
+    "standing": "counted, or why the report leaves it out: no_consent, failed_quiz, failed_attention, excluded (by a "
+    "rule or a researcher), rejected (on the platform), unlisted (in none of its files) or unfinished",
+    "platform": "How the person came: open, prolific, mturk, connect or sona. Empty if that was not recorded",
+    "language": "The code of the language of the visit’s version. Empty if that was not recorded",
 }
 ITEM_COLUMNS = {
     **_ITEM,

@@ -32,7 +32,7 @@ def as_csv(table: Table, *, excel: bool = False) -> Iterator[bytes]:
     if excel:
         buffer.write("\ufeff")
     writer = csv.writer(buffer)
-    writer.writerow(table.columns)
+    writer.writerow(map(guarded, table.columns))
     for row in table.rows:
         writer.writerow(map(guarded, row))
         if buffer.tell() >= CHUNK_CHARACTERS:

@@ -87,3 +87,24 @@ def test_numbers_are_written_and_read_in_the_languages_digits_and_a_line_runs_it
         "2.5",
         "99",
     ]
+
+
+def test_someone_under_way_keeps_their_language_when_another_is_published(site, new_context, tmp_path):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/trials.csv").write_text("trial,text,prompt,type,options\nt,A story,Which?,choice,a|b")
+    site.run("study", "new", "switch", "--preset", "folder", "--files", tmp_path / "lab")
+    site.run("study", "publish", "switch")
+    url, page = f"{site.url}/s/switch/", new_context().new_page()
+    participant = Participant(page)
+    participant.begin(url)
+    participant.go_to_round()
+    site.run("study", "translate", "switch", "--language", "ar")
+    site.run("study", "publish", "switch")
+
+    page.reload()
+    page.wait_for_url(re.compile("wording="))
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+    participant.finish()
+    newcomer = new_context().new_page()
+    newcomer.goto(url)
+    expect(newcomer.locator("html")).to_have_attribute("dir", "rtl")

@@ -20,8 +20,7 @@ from studies.models import PaymentKind, Pool, Run
 from studies.participation.payments import make_batches
 from studies.participation.quality import set_excluded
 from studies.results.cohort import Cohort
-from studies.results.dataset import writer
-from studies.results.dataset.methods import methods_paragraphs
+from studies.results.dataset.methods import analysed_people, methods_paragraphs
 from studies.results.dataset.writer import packed_dataset
 from studies.results.erasure import withdraw
 from studies.results.report import report_now
@@ -111,7 +110,7 @@ def test_it_holds_no_id_code_or_decliner_and_typed_answers_only_if_asked(owner, 
     withdraw(takers[4].token)
     set_excluded(takers[2].visit, True, by=owner, reason="Same as 5f3a9c0")
     work()
-    folder = unpacked(packed_dataset(Cohort(study), free_text=free_text), tmp_path)
+    folder = unpacked(packed_dataset(Cohort(study), free_text=free_text, survey_answers=True), tmp_path)
     text = all_text(folder)
     for secret in (
         "5f3a9c",
@@ -124,11 +123,8 @@ def test_it_holds_no_id_code_or_decliner_and_typed_answers_only_if_asked(owner, 
         assert secret not in text
     assert ("Springfield" in text, "My id:[removed]. Bye" in text) == (free_text, free_text)
     methods = (folder / "documentation/methods.md").read_text(encoding="utf-8")
-    assert (
-        "Of 5 who began, 1 withdrew or had their data erased, 1 declined consent, 0 left or were stopped"
-        in methods
-    )
-    assert "20 to 30 years old (mean 25.0, SD 7.1). By gender: Woman (2)." in methods
+    assert "Of 5 who began, 1 withdrew, 1 declined consent and 3 finished." in methods
+    assert "a mean of 25.0 years (SD 7.1, range 20 to 30). By gender: Woman (2)." in methods
     call_command("recompute", folder, "--json")
 
 
@@ -146,8 +142,10 @@ def test_the_methods_count_every_versions_answers_and_take_no_band_for_years(own
     make_batches(study, PaymentKind.APPROVAL, by=owner)
     study.base_pay = 5
     work()
-    text = methods_paragraphs(Cohort(study), report_now(Cohort(study), unwatched))[0]
-    assert "20 to 40 years old (mean 30.0, SD 14.1). By age: 30+ (1)." in text
+    cohort = Cohort(study)
+    report = report_now(cohort, unwatched)
+    text = methods_paragraphs(cohort, report, analysed_people(cohort), survey_answers=True)[0]
+    assert "a mean of 30.0 years (SD 14.1, range 20 to 40). By age: 30+ (1)." in text
     assert ("The base pay was 2.00 GBP." in text, "They took 3 versions" in text) == (True, True)
 
 
@@ -165,14 +163,10 @@ def test_imported_answers_come_with_their_stimuli_and_without_their_names(owner,
 
 
 @pytest.mark.usefixtures("without_figures")
-def test_it_is_refused_with_nobody_or_if_answers_come_in_meanwhile(owner, monkeypatch, tmp_path):
+def test_it_is_refused_until_someone_has_finished(owner, tmp_path):
     study = open_study(owner, TASK)
+    answer(Taker(study), "left")
     with pytest.raises(InputError, match="nothing to publish"):
-        packed_dataset(Cohort(study))
-    finishers(study, 2)
-    work()
-    monkeypatch.setattr(writer, "methods_paragraphs", lambda *_: finishers(study, 1))
-    with pytest.raises(InputError, match="Close the study"):
         packed_dataset(Cohort(study))
     with pytest.raises(InputError, match="is no data set"):
         call_command("recompute", tmp_path)

@@ -2,28 +2,36 @@
 
 import io
 import re
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.db.models import Model
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from models_engine.errors import InputError
 from models_engine.questions import fingerprint
 from studies.admin.owned import admin_url
-from studies.design.archive import import_study, packed
+from studies.design.archive import copy_study, import_study, packed
+from studies.design.checklist import checklist
 from studies.design.drafts import draft_of, undo
 from studies.design.publishing import publish
 from studies.design.translation import correct_phrases, set_language, translate
 from studies.languages import SHIPPED, Wording, all_phrases, check_phrase
+from studies.models import Pool, Study, Version
 from tests.studies.building import export, published, set_draft, small_design, unwatched, work
 from tests.studies.by_hand import PROLIFIC, TASK, design_with, open_study
 from tests.studies.forms import submit
-from tests.studies.taking import enter, finishers
+from tests.studies.taking import Taker, enter, finishers
 from tests.translating import filled_in, rows_of
 
 ROOT = Path(__file__).parents[2]
+LANGUAGE_MIGRATION = "studies/migrations/*_a_version_has_its_language.py"
 
 
 def downloaded(researcher, study):
@@ -82,6 +90,73 @@ def test_the_page_and_its_refusals_follow_the_language_and_a_labs_phrase_stays_t
     assert copy.wording == study.wording
     set_language(study, "de_AT")
     assert study.wording.say("Begin") == "Beginnen"
+
+
+def test_a_language_changes_only_the_draft_and_a_visit_keeps_its_versions(owner, client):
+    def page_for(taker):
+        name = taker.client.get("/api/v1/visit/wording/").json()["name"]
+        return client.get(study.get_absolute_url(), {"wording": name}).text
+
+    study = open_study(owner, TASK, min_screen_width=900)
+    early, before = Taker(study, screen_width=900), client.get(study.get_absolute_url()).text
+    set_language(study, "ar")
+    correct_phrases(study, {"Begin": "هيا"})
+    assert client.get(study.get_absolute_url()).text == before
+    assert "900 pixels wide" in enter(study).json()["detail"]
+    assert '<html lang="ar" dir="rtl">' in page_for(Taker(study, Pool.PREVIEW))
+    live = import_study(
+        io.BytesIO(b"".join(packed(study, published=True))), "s.zip", "live", owner, unwatched
+    )
+    assert (live.language, copy_study(study, "copy", owner).wording) == ("en", study.wording)
+
+    first = study.live
+    assert "the language changes from English to Arabic" in checklist(study, draft_of(study)).changes
+    assert (study.has_unpublished_draft, publish(study).hash) == (True, first.hash)
+    late = Taker(study, screen_width=900)
+    assert ("هيا</button>" in page_for(late), '<html lang="en">' in page_for(early)) == (True, True)
+    for taker in (early, late):
+        taker.finish()
+    assert [row["language"] for row in export(study, "participants")] == ["en", "ar"]
+    assert {row["introduction"] for row in export(study, "responses")} == {"version 1", "version 2"}
+
+
+def test_the_checklist_counts_what_is_untranslated(owner):
+    def advice():
+        return [each for each in checklist(study, draft_of(study)).advice if each.startswith("The language")]
+
+    study = open_study(owner, TASK)
+    set_language(study, "dv")
+    # There are the study's and the block's titles, three of steps, three texts, a prompt and two options.
+    assert advice() == [
+        "The language is dv, but 11 texts of the draft have not changed since it was chosen, such as “By hand”.",
+        f"The language is dv, but {len(all_phrases())} of the player’s phrases are still in English.",
+    ]
+    set_language(study, "en")
+    assert advice() == []
+    set_language(study, "de")
+    translate(study, table_of("task/trial1/side/prompt,side?,Seite?", "task/title,Task,Task"), "t.csv")
+    assert "but 9 texts" in advice()[0]
+
+
+def test_a_stored_version_gets_a_language_only_where_the_log_shows_it(owner, monkeypatch):
+    def choose_and_publish(code):
+        set_language(study, code)
+        publish(study)
+        finishers(study, 1)
+
+    migration = import_module(
+        next(f"studies.migrations.{path.stem}" for path in ROOT.glob(LANGUAGE_MIGRATION))
+    )
+    untouched, study = open_study(owner, TASK, slug="plain", language="fr"), open_study(owner, TASK)
+    choose_and_publish("de")
+    choose_and_publish("es")
+    set_language(study, "ar")
+    # A migration's rows are not frozen.
+    monkeypatch.setattr(Version, "save", Model.save)
+    migration.give_versions_their_language(apps, SimpleNamespace(connection=connection))
+    assert [version.known_language for version in untouched.published_versions()] == ["fr"]
+    assert [version.known_language for version in study.published_versions()] == ["", "de", ""]
+    assert not Study.objects.get(pk=study.pk).has_unpublished_draft
 
 
 def test_a_lab_adds_a_language_and_is_told_what_is_left(owner, researcher):

@@ -12,6 +12,7 @@ from models_engine.scoring.inputs.factors import MAX_LEVELS
 from models_engine.scoring.inputs.other_tools import unpack_json_answers, wide_as_responses
 from models_engine.scoring.scales import FORMATS, SCALES
 from models_engine.tables import column_name, read_table, require_named, source
+from models_engine.tables.cells import unguarded
 
 KNOWN = (*responses.RESPONSE_COLUMNS, *responses.OPTIONAL, *responses.MEANS_COLUMNS)
 VALUES_NAMED = 10
@@ -55,7 +56,8 @@ def read_responses(
         table = other_tools.batch_as_responses(table, mapped)
     if "answer" in table and not (format in SCALES and SCALES[format].takes_json_objects):
         table = unpack_json_answers(table, format)
-    table = table.copy()
+    # An export guards a factor's name as it does a cell.
+    table = table.rename(columns=unguarded).copy()
     for column in ("answer", "truth", "mean"):
         if column in table and missing:
             table[column] = table[column].mask(table[column].isin([value.strip() for value in missing]), "")

@@ -7,9 +7,9 @@ from models_engine.scoring.results import Results, RunInfo
 from models_engine.scoring.scales import SCALES
 
 
-def methods(results: Results) -> list[str]:
+def methods(results: Results, *, with_those_left_out: bool = True) -> list[str]:
     parts = [
-        _participants(results),
+        _participants(results, with_those_left_out),
         _models(results),
         _rankings(results),
         _intervals(results),
@@ -18,17 +18,20 @@ def methods(results: Results) -> list[str]:
     return [part for part in parts if part]
 
 
-def _participants(results: Results) -> str:
+def _participants(results: Results, with_those_left_out: bool) -> str:
     people = results.participation
     if people.means_only:
         return f"We scored the means of {count(people.responses, 'item')}, without the answers behind them."
     if people.unattributed:
         return f"We scored {count(people.responses, 'response')} that do not say who gave them."
     who = count(people.counted, "simulated participant" if results.simulated else "participant")
-    sentences = [
-        f"We scored {count(people.responses, 'response')} from {who}, leaving out "
-        f"{people.unfinished:,} who declined or did not finish and {people.excluded:,} who were excluded."
-    ]
+    scored = f"We scored {count(people.responses, 'response')} from {who}"
+    if with_those_left_out:
+        scored += (
+            f", leaving out the answers of {people.unfinished:,} who declined or did not finish, and of "
+            f"{people.excluded:,} who {'was' if people.excluded == 1 else 'were'} excluded"
+        )
+    sentences = [f"{scored}."]
     if people.failed_attention is not None:
         sentences.append(f"Of those counted, {people.failed_attention:,} failed an attention check.")
     if people.skipped:

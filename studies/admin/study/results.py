@@ -32,6 +32,11 @@ class DatasetForm(forms.Form):
         required=False,
         help_text="Read them first. Ids that Onlooker knows are taken out, but names and other details are not.",
     )
+    survey_answers = forms.BooleanField(
+        label="Include each person’s demographics and other questionnaire answers",
+        required=False,
+        help_text="Age, gender and education together single out most people. Otherwise the data set has counts.",
+    )
 
 
 def report(request: HttpRequest, study: Study) -> HttpResponse:
@@ -106,12 +111,17 @@ def dataset(request: HttpRequest, study: Study) -> HttpResponseBase:
     def download() -> StreamingHttpResponse:
         authors = list(filter(None, map(str.strip, form.cleaned_data["authors"].splitlines())))
         with drawing:
-            chunks = packed_dataset(cohort, free_text=form.cleaned_data["free_text"], authors=authors)
+            chunks = packed_dataset(
+                cohort,
+                free_text=form.cleaned_data["free_text"],
+                survey_answers=form.cleaned_data["survey_answers"],
+                authors=authors,
+            )
         return attachment(chunks, f"{file_prefix(cohort)}-dataset.zip")
 
     intro = (
         "One zip in the Psych-DS layout, for OSF or the like: the tables, their codebook, the stimuli, the report "
-        "and a methods section. It holds no platform id. It does hold the demographics, and your contact. "
+        "and a methods section. It holds no platform id, and only people who finished. It does hold your contact. "
         "Drawing the figures can take a minute."
     )
     return form_page(request, form, download, "A data set to publish", study, intro=intro, verb="Download")

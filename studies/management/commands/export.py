@@ -35,6 +35,11 @@ class Command(OnlookerCommand):
         )
         parser.add_argument("--out", type=Path, metavar="FILE", help="write this, in place of printing")
         parser.add_argument("--free-text", action="store_true", help="keep typed answers in a dataset")
+        parser.add_argument(
+            "--survey-answers",
+            action="store_true",
+            help="keep each person's demographics and other questionnaire answers in a dataset",
+        )
         add_repeated(parser, "--author", "NAME", "of a dataset")
 
     def handle(self, *, slug: str, table: str, simulated: bool, excel: bool, **options: Any) -> None:
@@ -55,7 +60,12 @@ class Command(OnlookerCommand):
             chunks = zipped(cohort, excel=excel)
         elif table == "dataset":
             with progress_bar("Writing the data set"):
-                chunks = packed_dataset(cohort, free_text=options["free_text"], authors=options["author"])
+                chunks = packed_dataset(
+                    cohort,
+                    free_text=options["free_text"],
+                    survey_answers=options["survey_answers"],
+                    authors=options["author"],
+                )
         elif table == "replies":
             chunks = as_csv(replies_table(cohort.study), excel=excel)
         elif table in DOMAIN_TABLES:

@@ -1,20 +1,13 @@
 """A methods section with the study's own numbers, and the works that it should cite."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from importlib import metadata
-from statistics import mean, median, stdev
+from collections.abc import Sequence
 
-from models_engine.questions import Choice, Number, Question
-from models_engine.questions.formats.base import DECIMAL
 from models_engine.scoring import Report
 from models_engine.scoring.presentation.methods import methods
-from models_engine.scoring.presentation.wording import count, listed
-from studies.languages import language_name
-from studies.models import Outcome, Payment, PaymentKind, Pool
 from studies.results.cohort import Cohort
-from studies.results.participants import SurveyColumns, participants_table
-from studies.rules import Rules
+from studies.results.dataset.sample import sample_sentences
+from studies.results.dataset.summaries import Person
+from studies.results.participants import participants_table
 
 REFERENCES = {
     "Baker, C. L., Jara-Ettinger, J., Saxe, R., & Tenenbaum, J. B. (2017). Rational quantitative attribution of "
@@ -55,105 +48,24 @@ def references(cohort: Cohort, report: Report) -> list[str]:
     return [reference for reference, sources in REFERENCES.items() if used & sources]
 
 
-def methods_paragraphs(cohort: Cohort, report: Report) -> list[str]:
+def analysed_people(cohort: Cohort) -> list[Person]:
     table = participants_table(cohort)
+    counted = set(cohort.counted().values_list("pseudonym", flat=True))
     people = (dict(zip(table.columns, row, strict=True)) for row in table.rows)
-    counted = [person for person in people if (person["finished"], person["excluded"]) == ("1", "0")]
-    if cohort.imported:
-        sample = [
-            f"The answers were collected elsewhere, and imported from {cohort.study.imported['source']}."
-        ]
-    else:
-        sample = [*_recruiting(cohort), *_sample(cohort, counted), *_procedure(cohort, counted)]
-    return [" ".join(sample), " ".join(methods(report))]
+    return [person for person in people if person["participant"] in counted]
 
 
-def _recruiting(cohort: Cohort) -> Iterator[str]:
-    study = cohort.study
-    if cohort.simulated:
-        yield "The participants were simulated. No people took part."
-        return
-    began = study.visits.filter(pool=Pool.REAL)
-    stayed = began.filter(withdrawn_at=None)
-    finished = stayed.filter(outcome=Outcome.COMPLETE)
-    how = (
-        "by an open link"
-        if study.recruiting.recruiter == "open"
-        else f"through {study.recruiting.platform.name}"
+def methods_paragraphs(
+    cohort: Cohort, report: Report, people: Sequence[Person], *, survey_answers: bool = False
+) -> list[str]:
+    """Return a paragraph on the participants and one on the analysis, as plain text."""
+    taken = {person["version"] for person in people}
+    versions = {number: cited for number, cited in report.provenance.versions.items() if number in taken}
+    of_these = report.model_copy(
+        update={"provenance": report.provenance.model_copy(update={"versions": versions})}
     )
-    if times := sorted(began.values_list("started_at", flat=True)):
-        yield f"Participants were recruited {how}, from {times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d}."
-    erased = study.identities.filter(erased=True, is_imported=cohort.imported).count()
-    total, declined = began.count() + erased, stayed.filter(outcome=Outcome.NO_CONSENT).count()
-    stopped = stayed.exclude(outcome__in=(Outcome.COMPLETE, Outcome.NO_CONSENT))
-    yield (
-        f"Of {total:,} who began, {total - stayed.count():,} withdrew or had their data erased, "
-        f"{declined:,} declined consent, {stopped.count():,} left or were stopped "
-        f"({stopped.filter(steps_done=0).count():,} of them before a first answer), and {finished.count():,} finished, "
-        f"of whom {finished.filter(excluded=True).count():,} were excluded."
-    )
-    stated = []
-    for name, field in Rules.model_fields.items():
-        if value := getattr(study.rules, name):
-            stated.append(f"“{field.title}”" if value is True else f"“{field.title} {value:g}”")
-    if stated:
-        yield f"The study’s rules were: {listed(stated)}."
-    # The pay is read from the ledger, since the rates may have been changed since.
-    for kind, words in ((PaymentKind.APPROVAL, "The base pay was"), (PaymentKind.BONUS, "Bonuses were")):
-        paid = Payment.objects.filter(batch__study=study, kind=kind, amount__gt=0)
-        if amounts := sorted(set(paid.values_list("amount", flat=True))):
-            currencies = listed(sorted(set(paid.values_list("batch__currency", flat=True))))
-            yield f"{words} {_span(amounts)} {currencies}."
-
-
-def _sample(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[str]:
-    yield f"The analysis is of {count(len(counted), 'participant')}."
-    columns = SurveyColumns(cohort.study).questions
-
-    def answers(name: str, shape: type) -> list[tuple[Question, str]]:
-        """Return the answers to the survey question of this name and format, in any version's wording."""
-        return [
-            (asked[0], person[column])
-            for column, asked in columns.items()
-            if all(each.name == name and isinstance(each.format, shape) for each in asked)
-            for person in counted
-            if person[column]
-        ]
-
-    ages = [float(age) for _, age in answers("age", Number) if DECIMAL.fullmatch(age)]
-    if len(ages) > 1:
-        yield (
-            f"The {len(ages):,} who gave an age were {min(ages):g} to {max(ages):g} years old "
-            f"(mean {mean(ages):.1f}, SD {stdev(ages):.1f})."
-        )
-    for name in ("age", "gender"):
-        if chosen := answers(name, Choice):
-            yield f"By {name}: {_tally(question.format.in_words(value) or value for question, value in chosen)}."
-
-
-def _procedure(cohort: Cohort, counted: Sequence[dict[str, str]]) -> Iterator[str]:
-    if not cohort.simulated:
-        language = language_name(cohort.study.language)
-        yield f"The study ran in a web browser, with Onlooker {metadata.version('onlooker')}."
-        versions = {person["version"] for person in counted}
-        if len(versions) > 1:
-            yield f"They took {len(versions)} versions of it, and the language of the last was {language}."
-        else:
-            yield f"Its language was {language}."
-    if not counted:
-        return
-    if len({person["condition"] for person in counted}) > 1:
-        yield f"Each newcomer got the least full condition: {_tally(person['condition'] for person in counted)}."
-    answers = sorted({int(person["task_answers"]) for person in counted})
-    span = _span([f"{number:,}" for number in answers])
-    yield f"The number of task questions for each participant was {span}."
-    if seconds := [int(person["duration_s"]) for person in counted if person["duration_s"]]:
-        yield f"The median duration was {median(seconds) / 60:.1f} minutes."
-
-
-def _span(ordered: Sequence[object]) -> str:
-    return f"{ordered[0]} to {ordered[-1]}" if len(ordered) > 1 else str(ordered[0])
-
-
-def _tally(values: Iterable[str]) -> str:
-    return ", ".join(f"{value} ({number:,})" for value, number in sorted(Counter(values).items()))
+    return [
+        " ".join(sample_sentences(cohort, people, survey_answers=survey_answers)),
+        # The first paragraph of a real sample accounts for everyone, with those who are in no table.
+        " ".join(methods(of_these, with_those_left_out=bool(cohort.label))),
+    ]

@@ -43,7 +43,7 @@ def recompute(folder: Path, progress: Progress) -> tuple[Report, Report]:
         provenance=published.provenance,
         progress=progress,
     )
-    # Those who declined are in no table.
+    # Those who did not finish are in no table.
     participation = report.participation.model_copy(update={"unfinished": published.participation.unfinished})
     return report.model_copy(update={"participation": participation}), published
 

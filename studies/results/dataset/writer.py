@@ -1,5 +1,6 @@
 """Writing a data set as a zip: the exports without what could point to a person, the materials and the report."""
 
+import html
 import json
 import re
 from collections import defaultdict
@@ -17,23 +18,28 @@ from zipstream import ZIP_DEFLATED, ZIP_STORED, ZipStream
 from models_engine.errors import InputError
 from models_engine.questions import Text
 from models_engine.scoring import Report, write_report
+from models_engine.tables.cells import guarded
 from studies.catalog import domains
 from studies.design.archive import pictures_of
-from studies.models import Outcome, Pool, Study, Visit
+from studies.document import Role
+from studies.models import Outcome, Study, Visit
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
 from studies.results.columns import PARTICIPANT_COLUMNS, RESPONSE_COLUMNS
-from studies.results.dataset.methods import methods_paragraphs, references
+from studies.results.dataset.methods import analysed_people, methods_paragraphs, references
+from studies.results.dataset.summaries import summary_table
 from studies.results.exports import EXPORTS
 from studies.results.imported_tables import as_imported
 from studies.results.participants import SurveyColumns, wide_items
 from studies.results.predictions import predictions_table
-from studies.results.report import current_report, report_to_download, unscored_models
+from studies.results.report import unscored_models
+from studies.results.snapshot import snapshot_with_report
 from studies.results.table import Table, as_csv
 from studies.scratch import ScratchFolder
 
 DESCRIPTION = "dataset_description.json"
 REPORT = "results/report.json"
+SUMMARIES = "results/surveys.csv"
 
 
 def data_file(slug: str, table: str) -> str:
@@ -53,41 +59,57 @@ Row = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Consenting(Cohort):
-    """A cohort without the people who declined consent, or left before their first answer."""
+class Finishers(Cohort):
+    """A cohort without those who did not finish. Leaving a study is one way of taking back consent."""
 
     def visits(self) -> QuerySet[Visit]:
-        visits = super().visits().exclude(outcome=Outcome.NO_CONSENT)
-        return visits.exclude(pool=Pool.REAL, steps_done=0)
+        return super().visits().filter(outcome=Outcome.COMPLETE)
 
 
-def public_tables(cohort: Cohort, *, free_text: bool) -> Iterator[tuple[str, Table]]:
-    cohort, study = Consenting(cohort.study, pool=cohort.pool), cohort.study
+@dataclass(frozen=True)
+class Included:
+    """What the researcher has asked to publish, although it could point to a person."""
+
+    free_text: bool
+    survey_answers: bool
+
+
+def public_tables(cohort: Cohort, included: Included) -> Iterator[tuple[str, Table]]:
+    cohort, study = Finishers(cohort.study, pool=cohort.pool), cohort.study
     typed = {item.column for item in wide_items(study).values() if isinstance(item.question.format, Text)}
+    # Someone may be the only one who came by their platform.
+    left_out = {*LINKING, "platform"}
     for column, questions in SurveyColumns(study).questions.items():
-        typed |= {column for question in questions if isinstance(question.format, Text)}
-    shown = _without_ids(cohort) if free_text else lambda text: text and REMOVED
+        are_typed = [isinstance(question.format, Text) for question in questions]
+        if any(are_typed):
+            typed.add(column)
+        if not (all(are_typed) or included.survey_answers):
+            left_out.add(column)
+    shown = _without_ids(cohort) if included.free_text else lambda text: text and REMOVED
     unscored = unscored_models(cohort)
 
-    def answer(row: Row) -> Row:
-        return row | {"answer": shown(row["answer"])} if row["format"] == "text" else row
+    def answer(row: Row) -> Row | None:
+        if row["format"] == "text":
+            return row | {"answer": shown(row["answer"])}
+        return row if included.survey_answers or row["role"] != Role.SURVEY else None
 
     def person(row: Row) -> Row:
         return row | {column: shown(row[column]) for column in typed & row.keys()}
 
     predictions = predictions_table(cohort)
     predictions = predictions._replace(rows=(row for row in predictions.rows if row[0] not in unscored))
-    yield "responses", _changed(EXPORTS["responses"].make(cohort), answer)
-    yield "participants", _changed(EXPORTS["participants"].make(cohort), person)
-    yield "wide", _changed(EXPORTS["wide"].make(cohort), person)
+    yield "responses", _changed(EXPORTS["responses"].read(cohort), answer, LINKING)
+    yield "participants", _changed(EXPORTS["participants"].read(cohort), person, left_out)
+    yield "wide", _changed(EXPORTS["wide"].read(cohort), person, left_out)
     yield "predictions", as_imported(predictions, cohort) if cohort.imported else predictions
-    yield "items", EXPORTS["items"].make(cohort)
+    yield "items", EXPORTS["items"].read(cohort)
 
 
-def _changed(table: Table, change: Callable[[Row], Row]) -> Table:
-    columns = [column for column in table.columns if column not in LINKING]
+def _changed(table: Table, change: Callable[[Row], Row | None], left_out: set[str]) -> Table:
+    """Return the table without some columns, and with each row changed. A row that becomes None is dropped."""
+    columns = [column for column in table.columns if column not in left_out]
     rows = (change(dict(zip(table.columns, row, strict=True))) for row in table.rows)
-    return Table(columns, ([row[column] for column in columns] for row in rows))
+    return Table(columns, ([row[column] for column in columns] for row in rows if row))
 
 
 def _without_ids(cohort: Cohort) -> Callable[[str], str]:
@@ -109,25 +131,21 @@ Variables = dict[str, list[dict[str, str]]]
 
 
 def packed_dataset(
-    cohort: Cohort, *, free_text: bool = False, authors: Sequence[str] = ()
+    cohort: Cohort, *, free_text: bool = False, survey_answers: bool = False, authors: Sequence[str] = ()
 ) -> Iterator[bytes]:
     """Return the data set's zip, in chunks. Whatever is wrong is refused before the first byte."""
-    if not cohort.visits().exists():
+    if not Finishers(cohort.study, cohort.pool).visits().exists():
         raise InputError(
-            f"{cohort.study} has no {cohort.pool} participants yet, so there is nothing to publish."
+            f"No {cohort.pool} participant has finished {cohort.study} yet, so there is nothing to publish."
         )
-    report = report_to_download(cohort)
+    included = Included(free_text, survey_answers)
     scratch = ScratchFolder()
     folder = scratch.path
-    variables = _write_tables(folder, cohort, free_text)
-    paragraphs = methods_paragraphs(cohort, report)
-    if current_report(cohort) != report:
-        raise InputError(
-            "Answers came in while the data set was being written. Close the study, and ask again."
-        )
+    with snapshot_with_report(cohort) as report:
+        variables = _write_tables(folder, cohort, included)
+        stimuli = _write_materials(folder, cohort.study)
+        _write_descriptions(folder, cohort, report, variables, authors, included)
     write_report(report, folder / "results")
-    stimuli = _write_materials(folder, cohort.study)
-    _write_descriptions(folder, cohort, report, variables, paragraphs, authors, free_text)
 
     archive = ZipStream(compress_type=ZIP_DEFLATED)
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
@@ -150,19 +168,21 @@ def _write(path: Path, content: Table | dict[str, Any] | str | bytes) -> None:
         file.writelines(as_csv(content) if isinstance(content, Table) else [force_bytes(content)])
 
 
-def _write_tables(folder: Path, cohort: Cohort, free_text: bool) -> Variables:
+def _write_tables(folder: Path, cohort: Cohort, included: Included) -> Variables:
     codebook = codebook_table(cohort)
     entries = {(table, column): (meaning, values) for table, column, meaning, values in codebook.rows}
     variables: Variables = defaultdict(list)
     rows = []
-    for name, table in public_tables(cohort, free_text=free_text):
+    for name, table in public_tables(cohort, included):
         path = folder / data_file(cohort.study.slug, name)
         _write(path, table)
         for column in table.columns:
             meaning, values = entries[name, column]
             rows.append((name, column, meaning, values))
             described = f"{meaning}. Values: {values}" if values else meaning
-            variables[name].append({"@type": "PropertyValue", "name": column, "description": described})
+            variables[name].append(
+                {"@type": "PropertyValue", "name": guarded(column), "description": described}
+            )
         _write(
             path.with_suffix(".json"),
             {"description": EXPORTS[name].summary, "variableMeasured": variables[name]},
@@ -175,8 +195,13 @@ def _write_materials(folder: Path, study: Study) -> dict[Path, str]:
     """Write the designs and pictures. Return the name in the zip of each stimulus file, as participants got it."""
     stimuli: dict[Path, str] = {}
     rows = []
-    for version in study.published_versions():
+    versions = study.published_versions()
+    described = [(str(version.number), version.hash, version.known_language) for version in versions]
+    _write(folder / "materials/versions.csv", Table(("version", "hash", "language"), described))
+    for version in versions:
         _write(folder / f"materials/version-{version.number}.json", json.loads(version.content.document))
+        if phrases := version.wording.phrases:
+            _write(folder / f"materials/version-{version.number}-phrases.json", phrases)
         for picture in study.pictures.filter(hash__in=pictures_of(version.design)).iterator(1):
             _write(
                 folder / f"materials/pictures/{picture.hash}.{picture.media_type.partition('/')[2]}",
@@ -209,11 +234,21 @@ def _write_descriptions(
     cohort: Cohort,
     report: Report,
     variables: Variables,
-    paragraphs: list[str],
     authors: Sequence[str],
-    free_text: bool,
+    included: Included,
 ) -> None:
-    title = cohort.study.published_versions().latest("number").design.title
+    people = analysed_people(cohort)
+    paragraphs = methods_paragraphs(cohort, report, people, survey_answers=included.survey_answers)
+    summaries = summary_table(SurveyColumns(cohort.study), people)
+    if summaries.rows:
+        _write(folder / SUMMARIES, summaries)
+    taken = Finishers(cohort.study, cohort.pool).visits().values("version")
+    versions = list(cohort.study.published_versions().filter(pk__in=taken))
+    if not versions:
+        raise InputError("Everyone who finished has withdrawn, so there is nothing to publish.")
+    # Imported answers were given elsewhere, in a language that is not recorded.
+    languages = [] if cohort.imported else sorted({each.known_language for each in versions} - {""})
+    title = versions[-1].design.title
     if report.label:
         title += f" ({report.label})"
     cited = references(cohort, report)
@@ -226,20 +261,33 @@ def _write_descriptions(
         "@type": "Dataset",
         "name": title,
         "description": paragraphs[0],
-        "inLanguage": cohort.study.language,
+        "inLanguage": languages[0] if len(languages) == 1 else languages,
         "author": [{"@type": "Person", "name": name} for name in authors],
         "citation": cited,
         "variableMeasured": list(measured.values()),
     }
     _write(folder / DESCRIPTION, {key: value for key, value in description.items() if value})
     context = {
-        "title": title,
-        "authors": authors,
-        "paragraphs": paragraphs,
+        "title": as_markdown(title),
+        "authors": list(map(as_markdown, authors)),
+        "paragraphs": list(map(as_markdown, paragraphs)),
         "references": cited,
-        "free_text": free_text,
+        "free_text": included.free_text,
+        "survey_answers": included.survey_answers,
+        "has_summaries": bool(summaries.rows),
         "code_version": report.provenance.code_version,
         "tables": [(data_file(cohort.study.slug, name), EXPORTS[name].summary) for name in variables],
     }
     _write(folder / "README.md", render_to_string("dataset/README.md", context))
     _write(folder / "documentation/methods.md", render_to_string("dataset/methods.md", context))
+
+
+_MARKDOWN_SIGN = re.compile(r"[\\`*\[\]#|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+[.)](?= |$)")
+_HTML_SIGN = re.compile(r"<(?! )|^>|&(?=[#\w])")
+
+
+def as_markdown(text: str) -> str:
+    """Return one line of Markdown that shows just this text, whatever signs or tags it holds."""
+    line = " ".join(text.split())
+    line = _MARKDOWN_SIGN.sub(lambda sign: f"{sign[0][:-1]}\\{sign[0][-1]}", line)
+    return _HTML_SIGN.sub(lambda sign: html.escape(sign[0]), line)

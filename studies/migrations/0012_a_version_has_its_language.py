@@ -40,7 +40,7 @@ def language_throughout(version, study, changes):
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('studies', '0010_standing_and_debts'),
+        ('studies', '0011_standing_and_debts'),
     ]
 
     operations = [
