@@ -123,6 +123,9 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
     ]
     trained = TrainedModel.objects.filter(owner=study.owner_id).exclude(digest="")
     models = {model.digest: model for model in trained if model.digest in named}
+    portable = {name: getattr(study, name) for name in PORTABLE_SETTINGS}
+    if live:
+        portable |= {"language": live.language, "phrases": study.phrases | {live.language: live.phrases}}
     manifest = Manifest(
         written_by=metadata.version("onlooker"),
         content_hash=live.hash if live else study.hash_of(content.hash),
@@ -130,7 +133,7 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
         preset=study.preset,
         seed=recipe["seed"],
         parameters=_without_answers(recipe["parameters"]),
-        settings={name: getattr(study, name) for name in PORTABLE_SETTINGS},
+        settings=portable,
         runs=tuple(runs),
         with_default_runs=has_default_runs_to_come(study),
         **{name: rows for domain in domains() for name, rows in domain.describe_files(study, files).items()},

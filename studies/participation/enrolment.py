@@ -116,7 +116,7 @@ def enrol(slug: str, arrival: Arrival) -> tuple[Visit | None, bool]:
     if is_real:
         _count_arrival(study, person, known, reason)
     if reason:
-        message = study.wording.say(TURNED_AWAY[reason], size=_smallest_screen(study))
+        message = study.live_wording.say(TURNED_AWAY[reason], size=_smallest_screen(study))
         code = study.recruiting.code_for(reason)
         end = ending(version, reason, code, study.recruiting.way_back(reason, code, platform_id, fields))
         raise RefusalError(reason, message, end if reason in EXITS else None)
@@ -129,7 +129,7 @@ def _smallest_screen(study: Study) -> str:
         size = gettext_noop("{width} pixels wide and {height} pixels high")
     else:
         size = gettext_noop("{width} pixels wide") if width else gettext_noop("{height} pixels high")
-    return study.wording.say(size, width=width, height=height)
+    return study.live_wording.say(size, width=width, height=height)
 
 
 def _check_the_rate(study: Study) -> None:
@@ -142,9 +142,9 @@ def _read_link(study: Study, arrival: Arrival) -> tuple[str, dict[str, str]]:
     recruiting = study.recruiting
     if recruiting.recruiter == "mturk" and arrival.parameters.get("assignmentId") == MTURK_PREVIEW:
         message = gettext_noop("This is a preview. Accept the task to take part.")
-        raise RefusalError("not_accepted", study.wording.say(message))
+        raise RefusalError("not_accepted", study.live_wording.say(message))
     try:
-        return recruiting.read_link(arrival.parameters, study.wording.say)
+        return recruiting.read_link(arrival.parameters, study.live_wording.say)
     except InputError as error:
         raise RefusalError("bad_link", str(error)) from error
 
@@ -159,7 +159,7 @@ def _returning_visit(identity: Identity, fields: dict[str, str]) -> Visit:
         visit = _with_new_link(visit, fields)
     if visit is None:
         study = identity.study
-        message = study.wording.say(gettext_noop("You have already taken part in this study."))
+        message = study.live_wording.say(gettext_noop("You have already taken part in this study."))
         raise RefusalError(
             "already_taken", message, ending(study.live, "already_taken", "", None) if study.live else None
         )
@@ -196,7 +196,7 @@ def check_not_barred_since(visit: Visit) -> None:
     if visit.pool != Pool.REAL or visit.steps_done or visit.outcome != Outcome.UNDER_WAY:
         return
     if _took_a_barred_study(visit.study, visit.identity.keyed_hash):
-        raise RefusalError("ineligible", visit.study.wording.say(TURNED_AWAY["ineligible"]))
+        raise RefusalError("ineligible", visit.version.wording.say(TURNED_AWAY["ineligible"]))
 
 
 def _took_a_barred_study(study: Study, person: str) -> bool:
@@ -213,7 +213,7 @@ def _version_for(study: Study, pool: Pool) -> Version:
         except InputError as error:
             raise RefusalError("not_open", str(error)) from error
     if study.live is None:
-        raise RefusalError("not_open", study.wording.say(TURNED_AWAY["not_open"]))
+        raise RefusalError("not_open", study.live_wording.say(TURNED_AWAY["not_open"]))
     return study.live
 
 

@@ -72,6 +72,7 @@ def summary_of(visit: Visit, stored: list[Any], truths: Truths, surveys: SurveyC
         "participant": visit.pseudonym,
         "script": visit.script.name,
         "version": visit.version.number,
+        "language": "" if visit.pool == Pool.IMPORTED else visit.version.known_language,
         "simulated": visit.pool == Pool.SIMULATED,
         "excluded": visit.is_excluded,
         "standing": visit.standing.value,

@@ -17,6 +17,7 @@ from models_engine.scoring.inferences import Pause, inferences
 from models_engine.scoring.replication import replications
 from models_engine.scoring.results import Replication
 from studies import jobs
+from studies.design.across_versions import notes_on_languages
 from studies.document import Design
 from studies.modelling.derived import with_a_lost_labeller
 from studies.modelling.predictions import catch_up
@@ -149,6 +150,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
     )
     notes = [
         *cohort.study.notes,
+        *notes_on_languages(versions.filter(pk__in=cohort.counted().values("version"))),
         *(cohort.study.imported["notes"] if cohort.imported else []),
         *dict.fromkeys(
             note
