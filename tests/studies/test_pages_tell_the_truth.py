@@ -95,13 +95,13 @@ def test_a_viewer_is_told_which_right_is_lacking_and_whom_to_ask(client, owner):
     assert all(words in page.text for words in ("right to edit it", "Ask owner", list_url(Study)))
 
 
-def test_a_finisher_who_returns_with_a_new_assignment_submits_that_one(owner):
+def test_someone_who_returns_half_way_with_a_new_assignment_submits_that_one(owner):
     origin = "http://127.0.0.1:9"
     study = open_study(owner, TASK, recruiting_document={"recruiter": "mturk", "origins": [origin]})
     link = {"workerId": "W1", "turkSubmitTo": origin}
-    finished(Taker(study, parameters=link | {"assignmentId": "A1"}))
+    Taker(study, parameters=link | {"assignmentId": "A1"}).send(1, "left")
     again = Taker(study, parameters=link | {"assignmentId": "A2"})
-    assert again.look().json()["end"]["exit"]["form"]["assignmentId"] == "A2"
+    assert again.finish()["exit"]["form"]["assignmentId"] == "A2"
 
 
 def test_a_small_screen_is_told_only_the_side_that_has_a_limit(owner):
