@@ -69,10 +69,6 @@ def write(out):
         by_hand.from_prolific(grids, platform_id).finish()
     make_batches(grids, PaymentKind.APPROVAL, by=owner)
     by_hand.from_prolific(grids, "halfway").go_to_trial()
-    there = read_submissions(
-        b"Participant id,Status\nfirst,APPROVED\nsecond,APPROVED\nhalfway,RETURNED", "p.csv"
-    )
-    settle(grids, reconcile(grids, there).changes, by=owner)
     goal = next(step for _, step in design.steps() if step.key == "test-1").item_ids[1]
     by_condition = f"model,item,answer,condition\nmine,{goal},blue,set1\nmine,{goal},green,set2"
     upload_predictions(grids, by_condition.encode(), "mine.csv")
@@ -119,6 +115,11 @@ def write(out):
             "tables": tables,
             "predictions": predictions_of(study),
         }
+    # After the tables are taken, since whoever has returned the study leaves them.
+    there = read_submissions(
+        b"Participant id,Status\nfirst,APPROVED\nsecond,APPROVED\nhalfway,RETURNED", "p.csv"
+    )
+    settle(grids, reconcile(grids, there).changes, by=owner)
     (out / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode()))
     write_backup(out / "backup.zip", unwatched)
     connection.cursor().execute("VACUUM INTO 'copy.sqlite3'")

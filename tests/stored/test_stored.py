@@ -13,11 +13,12 @@ from studies.design.publishing import publish
 from studies.domains.media.clips import missing_clips
 from studies.modelling.predictions import catch_up
 from studies.models import CachedReport, Payment, ScriptPass, Study
+from studies.participation.settling import last_settlement, undo_settlement
 from studies.results.report import read_report
 from tests.site import Site
 from tests.stored.make import predictions_of
 from tests.stored.opening import FOLDER, check_rows, check_tables, expected_in, holds, restore
-from tests.studies.building import unwatched
+from tests.studies.building import export, unwatched
 from tests.studies.by_hand import from_prolific
 from tests.studies.video_building import opened, worked
 
@@ -39,13 +40,22 @@ def test_a_database_file_opens(name, tmp_path):
 def test_a_backup_restores_whole_and_someone_who_was_halfway_can_finish(name, settings, tmp_path):
     (note, *more_notes) = restore(FOLDER / name / "backup.zip", settings, tmp_path)
     assert all("after the backup is unknown" in each for each in (note, *more_notes))
+    # Someone who returned the study has withdrawn. All their rows are kept, and come back if settling up is undone.
+    grids = Study.objects.get(slug="gridworld")
+    settlement = last_settlement(grids)
+    assert (settlement is None) == (name == "1")
+    if settlement:
+        assert len(export(grids, "participants")) == 2
+        undo_settlement(grids, settlement.pk, by=grids.owner)
     check_tables(name)
     for study in Study.objects.all():
         assert missing_clips(study.owner_id, study.live.design) == []
     assert [payment.amount for payment in Payment.objects.all()] == [2, 2]
 
     with closing(sqlite3.connect(unpacked_database(name, tmp_path / "then"))) as database:
-        reports = dict(database.execute("SELECT id, document FROM studies_cachedreport"))
+        # A report that held the returned person's answers has been deleted.
+        query = "SELECT id, document FROM studies_cachedreport WHERE study_id != ?"
+        reports = dict(database.execute(query, [grids.pk if settlement else 0]))
     assert reports
     for pk, document in reports.items():
         report, then = read_report(CachedReport.objects.get(pk=pk).document), json.loads(document)
@@ -57,7 +67,6 @@ def test_a_backup_restores_whole_and_someone_who_was_halfway_can_finish(name, se
         assert len(report.scores_frame())
 
     # Made again from scratch, the built-in models' predictions are those that were stored.
-    grids = Study.objects.get(slug="gridworld")
     passes = ScriptPass.objects.filter(run__version__study=grids).exclude(run__model="")
     then = {(each.run_id, each.script_id): each.predictions for each in passes}
     passes.delete()
