@@ -205,7 +205,7 @@ def test_models_that_die_or_hang_fail_alone_and_hold_up_neither_the_report_nor_c
         )
         assert "Its process ended with status 9" in page
         assert "It is still running" in page
-        wait_for(lambda: sql(site, "SELECT 1 FROM studies_job WHERE name = 'clips' AND status = 'done'"))
+        wait_for(lambda: sql(site, "SELECT 1 FROM studies_job WHERE name = 'media' AND status = 'done'"))
         assert sql(site, hanging)
         assert "restarted" not in site.output
     with pytest.raises(ProcessLookupError):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.journeys.participant import Participant, serious_violations
 from tests.journeys.test_building import Researcher, file
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("journeys")]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-study")]
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "your-own-study.md").read_text(encoding="utf-8")
 (MODEL,) = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
