@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from models_engine.questions import Question, fingerprint
-from models_engine.scoring.presentation.wording import listed
 from studies.design.trial_order import written_plan
 from studies.document import Block, Design, Role, Step
 from studies.languages import language_name
@@ -108,6 +107,9 @@ def is_introduced_anew(design: Design, language: str, earlier: Iterable[Version]
 
 def notes_on_languages(versions: Iterable[Version]) -> list[str]:
     """Return a note for the report if these versions, which its participants took, differ in language."""
+    # Here, so that a process that serves participants does not load the scorer.
+    from models_engine.scoring.presentation.wording import listed
+
     codes = sorted({version.known_language for version in versions}, reverse=True)
     if len(codes) < 2:
         return []

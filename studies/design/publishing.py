@@ -59,6 +59,9 @@ def preview_version(study: Study) -> Version:
 
 def _new_version(study: Study, number: int | None) -> Version:
     draft_id = str(study.draft_id)
+    # Here, so that a process that serves participants does not load the readers of tables.
+    from studies.design.translation import untranslated_texts
+
     return study.versions.create(
         number=number,
         content_id=draft_id,
@@ -66,4 +69,5 @@ def _new_version(study: Study, number: int | None) -> Version:
         recipe=study.recipe,
         language=study.language,
         phrases=study.wording.corrections,
+        untranslated_texts=len(untranslated_texts(study, draft_of(study))),
     )

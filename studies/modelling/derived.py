@@ -1,10 +1,11 @@
 """What is made from people's answers, and deleting it when one of them withdraws or is erased."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db.models import Q, QuerySet
+from django.template.defaultfilters import pluralize
 
-from studies.models import Comparison, Job, LabelTable, Pool, TrainedModel, Visit
+from studies.models import Comparison, Job, LabelTable, Pool, StoredFit, TrainedModel, Visit
 from studies.models.standing import WITHDRAWN
 
 
@@ -20,6 +21,15 @@ def forget_what_was_made_from(visit: Visit) -> None:
     reports.delete()
     LabelTable.objects.filter(sources__visit=visit).only("pk").delete()
     delete_comparisons(Comparison.objects.filter(sources__visit=visit).only("pk"))
+
+
+def made_from(visits: Sequence[Visit]) -> list[str]:
+    """Return, in words, what a researcher made from these visits' answers and would lose with them."""
+    fits = StoredFit.objects.filter(study__in={visit.study_id for visit in visits}, pool=Pool.REAL)
+    tables = LabelTable.objects.filter(sources__visit__in=visits).distinct()
+    comparisons = Comparison.objects.filter(sources__visit__in=visits).distinct()
+    counts = {"fit": fits.count(), "kept label table": tables.count(), "comparison": comparisons.count()}
+    return [f"{number} {noun}{pluralize(number)}" for noun, number in counts.items() if number]
 
 
 def delete_comparisons(comparisons: Iterable[Comparison]) -> None:

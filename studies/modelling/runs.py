@@ -267,8 +267,8 @@ def note_for(run: Run) -> str:
     if simulated:
         # If the whole model was trained on simulated data, its parts need no mention.
         choice = min(simulated, key=lambda choice: bool(choice.part))
-        trained = f"trained on {choice.simulated_data}"
-        notes.append(f"its {choice.part} was {trained}" if choice.part else trained)
+        origin = f"trained on {choice.simulated_data}"
+        notes.append(f"its {choice.part} was {origin}" if choice.part else origin)
     return "; ".join(dict.fromkeys(filter(None, notes)))
 
 

@@ -1,9 +1,11 @@
 """Stored results: fits, power plans, reports, comparisons and replications."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
-from studies.models.visit import Pool
+from studies.models.visit import Identity, Pool
 
 
 class StoredFit(models.Model):
@@ -81,7 +83,7 @@ class Comparison(models.Model):
     predictions_name = models.CharField("predictions", max_length=255)
     predictions = models.BinaryField()
     settings = models.JSONField(help_text="`format_version`, the column names and the margin.")
-    sources = models.ManyToManyField(
+    sources: "models.ManyToManyField[Identity, Any]" = models.ManyToManyField(
         "Identity", related_name="+", help_text="Whose pseudonyms its files hold."
     )
     document = models.TextField(blank=True, help_text="The report, once it is made.")

@@ -83,6 +83,9 @@ class Version(Frozen):
     recipe = models.JSONField(help_text="The preset's seed and parameters, as they were.")
     language = models.CharField(max_length=12, default="en")
     phrases = models.JSONField(default=dict, help_text="The lab's own for the player, by their English.")
+    untranslated_texts = models.PositiveIntegerField(
+        default=0, help_text="How many of its texts were still in the language that they were written in."
+    )
     is_language_known = models.BooleanField(
         default=True, help_text="If not, the player speaks `language`, but people may have read another."
     )

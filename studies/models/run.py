@@ -1,9 +1,11 @@
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 
 from studies.models.frozen import Frozen
+from studies.models.visit import Identity
 
 
 class TrainedModel(models.Model):
@@ -18,7 +20,9 @@ class TrainedModel(models.Model):
     digest = models.CharField(
         max_length=64, blank=True, default="", help_text="Of its files. Runs name it by this."
     )
-    sources = models.ManyToManyField("Identity", related_name="+", help_text="Whose labels it learnt from.")
+    sources: "models.ManyToManyField[Identity, Any]" = models.ManyToManyField(
+        "Identity", related_name="+", help_text="Whose labels it learnt from."
+    )
     has_erased_labels = models.BooleanField(default=False, help_text="One of those people has been erased.")
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,7 +1,11 @@
 """Search-and-rescue data: missions, labelled speech, and what the models make of a mission."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
+
+from studies.models.visit import Identity
 
 
 class Mission(models.Model):
@@ -33,7 +37,7 @@ class LabelTable(models.Model):
     name = models.CharField(max_length=255)
     data = models.BinaryField()
     document = models.JSONField(help_text="`format_version`, the column names, and a `summary`.")
-    sources = models.ManyToManyField(
+    sources: "models.ManyToManyField[Identity, Any]" = models.ManyToManyField(
         "Identity", related_name="+", help_text="Whose answers it counts, if a study made it."
     )
     created_at = models.DateTimeField(auto_now_add=True)

@@ -39,7 +39,8 @@ def debts_if_erased(visit: Visit) -> list[Debt]:
     for kind in PaymentKind:
         payment = payments.get(kind)
         amount = payment.amount if payment else amount_due(study, kind, visit.right_answers)
-        if not amount:
+        # A lab may set the reward only on its platform, so an approval is owed there even if it pays nothing here.
+        if amount is None or not (amount or visit.identity.platform_id):
             continue
         debt = Debt(
             identity=visit.identity,

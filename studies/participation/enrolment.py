@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.core import signing
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, Subquery
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_noop
@@ -195,11 +195,12 @@ def check_not_barred_since(visit: Visit) -> None:
     """Refuse a first step if the person has taken a barred study since they began, as with two copies open at once."""
     if visit.pool != Pool.REAL or visit.steps_done or visit.outcome != Outcome.UNDER_WAY:
         return
-    if _took_a_barred_study(visit.study, visit.identity.keyed_hash):
+    person = Subquery(Identity.objects.filter(visit=visit.pk).values("keyed_hash"))
+    if _took_a_barred_study(Study(pk=visit.study_id), person):
         raise RefusalError("ineligible", visit.version.wording.say(TURNED_AWAY["ineligible"]))
 
 
-def _took_a_barred_study(study: Study, person: str) -> bool:
+def _took_a_barred_study(study: Study, person: str | Subquery) -> bool:
     took_part = Q(erased=True) | Q(visit__steps_done__gt=0) & ~Q(visit__outcome=Outcome.NO_CONSENT)
     return Identity.objects.filter(
         took_part, keyed_hash=person, study__in=study.barred_studies.all()

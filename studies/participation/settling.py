@@ -11,7 +11,7 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, read_table
-from studies.modelling.derived import forget_what_was_made_from
+from studies.modelling.derived import forget_what_was_made_from, made_from
 from studies.models import Debt, Identity, Outcome, PlatformStatus, Pool, Settlement, Study, User, Visit
 from studies.models.standing import GONE, HANDED_IN
 from studies.participation.debts import close_approved, submission_hash
@@ -162,7 +162,23 @@ def reconcile(study: Study, submissions: Sequence[Submitted]) -> Reconciliation:
         is_covered = _task_of(visit) in covered - {""}
         change = _change(visit.identity, visit.platform_status, unlisted.status) if is_covered else None
         lines.append(Line(Finding.NOT_THERE, unlisted, visit, change))
+    erased = [identity for person, identity in without_visit.items() if person not in people]
+    lines += _lines_of_unlisted_debts(erased, covered - {""})
     return Reconciliation(lines, len(absent) - len(missing))
+
+
+def _lines_of_unlisted_debts(absent: list[Identity], covered: set[str]) -> list[Line]:
+    """Return a line for each erased finisher who is still owed, and whom this file should have listed."""
+    lines = []
+    for identity in absent:
+        debts = list(identity.debts.all())
+        owed = [debt for debt in debts if not debt.is_closed and debt.platform_study in covered]
+        if owed:
+            change = _change(identity, owed[0].platform_status, PlatformStatus.UNLISTED)
+            lines.append(
+                Line(Finding.ERASED, Submitted(owed[0].payee, PlatformStatus.UNLISTED), None, change, debts)
+            )
+    return lines
 
 
 def _visits_by_own_code(visits: list[Visit], submissions: Sequence[Submitted]) -> dict[str, Visit]:
@@ -275,6 +291,9 @@ def _apply(change: Change, settlement: Settlement, by: User | None, reason: str)
         had_withdrawn, visit.platform_status = visit.has_withdrawn, change.after
         visit.save(update_fields=["platform_status"])
         if visit.has_withdrawn and not had_withdrawn:
+            if lost := made_from([visit]):
+                action = f"Deleted what was made from the answers of someone who returned the study: {', '.join(lost)}"
+                visit.study.audit.create(actor=by, action=action)
             forget_what_was_made_from(visit)
         settlement.events.create(visit=visit, kind="platform_status", detail=reason, actor=by)
     debts_changed = Debt.objects.filter(**as_before).update(platform_status=change.after)

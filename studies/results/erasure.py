@@ -141,7 +141,7 @@ def _erase_identity(person: Identity, study: Study) -> None:
         remove_from_folder_answers(study, person.keyed_hash)
     if name := person.platform_id:
         # A plain QuerySet may change a frozen row. The id may have been typed before this person came.
-        events = QuerySet(Event).filter(visit__study=study, detail__icontains=name)
+        events: QuerySet[Event] = QuerySet(Event).filter(visit__study=study, detail__icontains=name)
         for pk, detail in list(events.values_list("pk", "detail")):
             events.filter(pk=pk).update(detail=without_ids(detail, [name]))
         transaction.on_commit(partial(_clear_files_naming, name))

@@ -35,15 +35,17 @@ MARKUP = '"><marquee onstart=alert(1)>'
 @pytest.mark.parametrize("questions", [1, 40])
 def test_storing_a_step_takes_three_queries(owner, questions):
     step = Step(key="s", title="S", questions=tuple(choice(f"q{n}", "a", "b") for n in range(questions)))
-    taker = Taker(open_study(owner, block(Role.TASK, step), PAGES))
+    taker = Taker(open_study(owner, PAGES, block(Role.TASK, step), PAGES))
     taker.look()
-    with CaptureQueriesContext(connection) as made:
-        assert taker.send(1, *["a"] * questions).status_code == 200
-    assert [query["sql"].split()[0] for query in made if "SAVEPOINT" not in query["sql"]] == [
-        "SELECT",
-        "INSERT",
-        "UPDATE",
-    ]
+
+    def statements(position, *values):
+        with CaptureQueriesContext(connection) as made:
+            assert taker.send(position, *values).status_code == 200
+        return [query["sql"].split()[0] for query in made if "SAVEPOINT" not in query["sql"]]
+
+    # A visit's first step also asks whether the person has meanwhile taken a study that bars them.
+    assert statements(1) == ["SELECT", "SELECT", "UPDATE"]
+    assert statements(2, *["a"] * questions) == ["SELECT", "INSERT", "UPDATE"]
 
 
 def test_arrivals_past_the_rate_wait_while_those_who_have_come_go_on(owner, monkeypatch):

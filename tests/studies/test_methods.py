@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 import threading
 import zipfile
 from collections import Counter
@@ -179,6 +180,21 @@ def test_every_number_of_a_study_that_changed_platform_and_language_half_way(own
     call_command("recompute", folder, "--json")
     in_full = paragraphs_in(data_set(study, tmp_path / "full", survey_answers=True))[0]
     assert "(SD 13.7, range 20 to 60)" in in_full
+
+
+def test_untranslated_texts_and_held_bonuses_are_not_passed_over(owner, tmp_path):
+    pay = {"bonus_per_correct": 1, "bonus_cap": 9}
+    study = open_study(owner, CONSENT, QUIZ, TASK, ABOUT_YOU, recruiting_document=PROLIFIC, **pay)
+    set_language(study, "de")
+    publish(study)
+    take(from_prolific(study, "paid"), 2, "30", "man", day=3, minutes=4)
+    on_the_platform(take(from_prolific(study, "held"), 3, "30", "man", day=3, minutes=4), "timed_out")
+    make_batches(study, PaymentKind.BONUS, by=owner)
+    folder = data_set(study, tmp_path)
+    text = " ".join(paragraphs_in(folder))
+    assert re.search(r"They read the study in German with \d+ of its texts untranslated\.", text)
+    assert "The base pay is not recorded. The bonus was 2.00 GBP; 1 had their pay held." in text
+    assert "standing" not in next(folder.glob("data/*participants*")).read_text().splitlines()[0]
 
 
 def test_one_person_on_one_day_reads_as_such_and_an_unrecorded_fact_is_not_guessed(owner, tmp_path):

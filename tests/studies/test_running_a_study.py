@@ -212,6 +212,8 @@ def test_an_erased_participant_is_nowhere_and_can_neither_return_nor_be_paid_aga
     # Their bonus is still owed.
     assert [trace for trace in traces if trace in whole_database()] == ["goneid"]
     researcher.post(admin_url(paid, "end_debt", debts_to_show(paid).get().pk), {"how": "waived"})
+    # So is their approval in the other study.
+    researcher.post(admin_url(other, "end_debt", debts_to_show(other).get().pk), {"how": "paid"})
     assert not any(trace in whole_database() for trace in traces)
     assert not paid.reports.exists()
     assert enter(paid, parameters={"PROLIFIC_PID": "goneid"}).json()["code"] == "already_taken"

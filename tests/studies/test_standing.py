@@ -3,6 +3,7 @@
 from itertools import product
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
@@ -229,6 +230,32 @@ def test_no_id_is_kept_for_someone_who_returned_but_the_amount_is_owed_if_that_w
     assert (set(Debt.objects.values_list("payee", flat=True)), debts_to_show(owing).count()) == ({""}, 0)
     undo_settlement(owing, owing.settlements.get().pk, by=owner)
     assert researcher.get(admin_url(owing, "pay")).text.count("No id is kept") == 2
+
+
+def test_an_approval_is_kept_as_a_debt_even_if_the_reward_is_set_only_on_the_platform(owing, owner):
+    Study.objects.update(base_pay=0, bonus_per_correct=0)
+    erase(visit_of("gone"), by=owner)
+    (batch,) = make_batches(Study.objects.get(), PaymentKind.APPROVAL, by=owner)
+    assert "gone" in batch_file(batch, by=owner)
+
+
+def test_the_debt_of_an_erased_person_who_is_in_no_file_is_held(owing, researcher, owner):
+    answer(arrive(owing, "here"), "left", "left", "right")
+    erase(visit_of("gone"), by=owner)
+    click(researcher, owing, f"{HEADER}\ns-here,here,AWAITING REVIEW,,,,".encode())
+    (batch,) = make_batches(owing, PaymentKind.BONUS, by=owner)
+    assert batch_file(batch, by=owner) == "here,0.20\n"
+
+
+def test_settling_up_says_beforehand_what_a_return_will_delete_and_logs_it(owing, researcher):
+    owing.fits.create(pool="real", key="", code_version="", document="{}")
+    returned = f"{HEADER}\ns-gone,gone,RETURNED,,,,".encode()
+    upload = {"submissions": SimpleUploadedFile("p.csv", returned)}
+    assert "from their answers: 1 fit." in researcher.post(admin_url(owing, "settle"), upload).text
+    assert owing.fits.exists()
+    click(researcher, owing, returned)
+    assert not owing.fits.exists()
+    assert owing.audit.filter(action__endswith="returned the study: 1 fit").exists()
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ def study(owner):
 def film(owner, tmp_path, study):
     def lined_up(callsign, seconds=60):
         row = recorded(owner, tmp_path / f"{seconds}.mp4", seconds=seconds, fps=2)
-        line_up(row, Mission.objects.get(), callsign, 0, [])
+        line_up(row, Mission.objects.get(), callsign, 0, [], nothing_to_hide=True)
         return row
 
     return lined_up

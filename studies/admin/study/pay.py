@@ -16,6 +16,7 @@ from studies.access import Right
 from studies.admin.downloads import file_response, read_upload
 from studies.admin.owned import admin_url, form_page, needs, posted, render_page, researcher
 from studies.admin.study.sharing import log_changes
+from studies.modelling.derived import made_from
 from studies.models import Outcome, PaymentKind, PlatformStatus, Pool, Study, Visit
 from studies.models.standing import PLATFORM_HOLD
 from studies.participation.debts import close_debt, debts_to_show, unnamed_in
@@ -191,7 +192,12 @@ def _findings(request: HttpRequest, study: Study, form: SubmissionsForm) -> dict
         needs_a_look = any(line.visit and line.visit.pay_is_held for line in lines)
         groups.append((*finding.value, with_actions, finding is not Finding.AGREED or needs_a_look))
     changes = found.changes and signing.dumps(found.changes, salt=_salt(study), compress=True)
-    return {"groups": groups, "elsewhere": found.elsewhere, "changes": changes}
+    returning = [
+        line.visit
+        for line in found.lines
+        if line.visit and line.change and line.change.after == PlatformStatus.RETURNED
+    ]
+    return {"groups": groups, "elsewhere": found.elsewhere, "changes": changes, "lost": made_from(returning)}
 
 
 def _effects(line: Line) -> list[str]:

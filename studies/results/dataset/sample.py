@@ -12,7 +12,7 @@ from models_engine.questions import Choice, Number
 from models_engine.questions.formats.base import DECIMAL
 from models_engine.scoring.presentation.wording import count, listed
 from studies.languages import language_name
-from studies.models import Payment, PaymentKind, Pool, Standing, Study, Visit
+from studies.models import Payment, PaymentKind, Pool, Standing, Study, Version, Visit
 from studies.models.standing import EXCLUSIONS, SENT_AWAY, WITHDRAWALS
 from studies.participation.quality import broken_rules
 from studies.recruiting import RECRUITERS
@@ -125,9 +125,13 @@ def _recruiting(analysed: Sequence[Visit]) -> Iterator[str]:
     when = f"on {first}" if first == last else f"from {first} to {last}"
     yield f"They were recruited {_shares(_route(visit.platform) for visit in analysed)}."
     yield f"They took part {when} (UTC), in a web browser, with Onlooker."
-    codes = (visit.version.known_language for visit in analysed)
-    languages = (f"in {language_name(code) or 'a language that was not recorded'}" for code in codes)
-    yield f"They read the study {_shares(languages)}."
+    yield f"They read the study {_shares(_language_read(visit.version) for visit in analysed)}."
+
+
+def _language_read(version: Version) -> str:
+    language = f"in {language_name(version.known_language) or 'a language that was not recorded'}"
+    left = version.untranslated_texts
+    return f"{language} with {left:,} of its texts untranslated" if left else language
 
 
 def _route(recruiter: str) -> str:
@@ -207,19 +211,24 @@ def _pay(cohort: Cohort, analysed: Sequence[Visit]) -> Iterator[str]:
         rest = len(analysed) - len(base)
         unknown = f", and is not recorded for {rest:,} of them" if rest else ""
         yield f"The base pay was {_amounts(base)}{unknown}."
+    elif paid[PaymentKind.BONUS]:
+        yield "The base pay is not recorded."
 
     bonuses = paid[PaymentKind.BONUS]
     if not bonuses:
         return
     # A bonus of nothing has no row in the ledger. It is known by a batch that passed the person over.
     last_batch = cohort.study.batches.filter(kind=PaymentKind.BONUS).aggregate(at=Max("made_at"))["at"]
-    without = [visit for visit in analysed if visit.pk not in bonuses]
+    unpaid = [visit for visit in analysed if visit.pk not in bonuses]
+    without = [visit for visit in unpaid if not visit.pay_is_held]
     got_none = sum(visit.ended_at is not None and visit.ended_at <= last_batch for visit in without)
     amounts = list(bonuses.values())
     if got_none:
         amounts += [(Decimal(0), currency) for currency in {currency for _, currency in amounts}]
     remarks = _counted_phrases(
-        (got_none, "got none"), (len(without) - got_none, "finished after the last were paid")
+        (got_none, "got none"),
+        (len(without) - got_none, "finished after the last were paid"),
+        (len(unpaid) - len(without), "had their pay held"),
     )
     yield f"The bonus was {_amounts(amounts)}" + (f"; {listed(remarks)}." if remarks else ".")
 

@@ -77,8 +77,8 @@ class Included:
 def public_tables(cohort: Cohort, included: Included) -> Iterator[tuple[str, Table]]:
     cohort, study = Finishers(cohort.study, pool=cohort.pool), cohort.study
     typed = {item.column for item in wide_items(study).values() if isinstance(item.question.format, Text)}
-    # Someone may be the only one who came by their platform.
-    left_out = {*LINKING, "platform"}
+    # Someone may be the only one who came by their platform, or whom it rejected.
+    left_out = {*LINKING, "platform", "standing"}
     for column, questions in SurveyColumns(study).questions.items():
         are_typed = [isinstance(question.format, Text) for question in questions]
         if any(are_typed):
