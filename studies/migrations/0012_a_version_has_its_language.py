@@ -64,5 +64,5 @@ class Migration(migrations.Migration):
             name='is_language_known',
             field=models.BooleanField(default=True, help_text='If not, the player speaks `language`, but people may have read another.'),
         ),
-        migrations.RunPython(give_versions_their_language),
+        migrations.RunPython(give_versions_their_language, migrations.RunPython.noop),
     ]

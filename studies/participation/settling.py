@@ -195,7 +195,12 @@ def _furthest(submissions: Sequence[Submitted]) -> Submitted:
 
 
 def _deciding(own: Sequence[Submitted], theirs: Sequence[Submitted]) -> Submitted | None:
-    """Return the submission that gives someone's status: any that has paid them, or else their visit's own."""
+    """Return the submission that gives someone's status: any that has paid them, or else their visit's own.
+
+    A return of their own comes first, since it withdraws consent whatever else was paid. It holds their pay too.
+    """
+    if own and _furthest(own).status == PlatformStatus.RETURNED:
+        return _furthest(own)
     approved = [each for each in (*own, *theirs) if each.status == PlatformStatus.APPROVED]
     return _furthest(approved or own) if approved or own else None
 

@@ -65,6 +65,11 @@ def arrived(site, platform_id):
     return person
 
 
+def waive_the_debt(site, browser):
+    ((debt,),) = sql(site, "SELECT id FROM studies_debt WHERE NOT is_closed")
+    assert browser.post(f"studies/study/1/pay/debts/{debt}/close/", data={"how": "waived"}).status_code == 302
+
+
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     site = site_with_a_study(tmp_path_factory.mktemp("home"))
@@ -85,6 +90,9 @@ class TestOnOneSite:
         assert holders()
         ((visit,),) = sql(site, "SELECT visit_id FROM studies_identity WHERE platform_id = 'forgetme'")
         assert browser.post(f"studies/visit/{visit}/erase/", data={"sure": "on"}).status_code == 302
+        # The id is kept for as long as their approval is owed.
+        assert holders()
+        waive_the_debt(site, browser)
         assert holders() == []
 
     def test_a_clock_that_is_set_back_excludes_nobody(self, shared):
@@ -147,6 +155,7 @@ def test_a_restore_waits_for_an_orphaned_server_and_then_keeps_what_was_paid_and
         site.run("backup", backup)
         arrived(site, "later").finish()
         browser.post("studies/visit/2/erase/", data={"sure": "on"})
+        waive_the_debt(site, browser)
         browser.post("studies/study/1/pay/batches/add/approval/")
         assert browser.get("studies/study/1/pay/batches/1/").text == "paid\nlater\n"
 

@@ -33,7 +33,12 @@ def unpacked_database(name, path):
 def test_a_database_file_opens(name, tmp_path):
     unpacked_database(name, tmp_path / "onlooker.sqlite3")
     rows = Site(tmp_path, DATABASE_URL="").export("gridworld", "responses")
-    check_rows(rows, expected_in(name)["gridworld"]["tables"]["responses"])
+    expected = expected_in(name)["gridworld"]["tables"]["responses"]
+    if name != "1":
+        # The one person who had not finished has returned the study, and so withdrawn.
+        expected = [row for row in expected if row["finished"] == "1"]
+    assert expected
+    check_rows(rows, expected)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -239,6 +239,12 @@ def test_an_approval_is_kept_as_a_debt_even_if_the_reward_is_set_only_on_the_pla
     assert "gone" in batch_file(batch, by=owner)
 
 
+def test_an_approved_second_submission_does_not_cancel_a_withdrawal(owing, researcher):
+    click(researcher, owing, f"{HEADER}\ns-gone,gone,RETURNED,,,,\ns-other,gone,APPROVED,,,,".encode())
+    assert visit_of("gone").standing == Standing.RETURNED
+    assert totals_owed(owing, PaymentKind.APPROVAL)[0] == 0
+
+
 def test_the_debt_of_an_erased_person_who_is_in_no_file_is_held(owing, researcher, owner):
     answer(arrive(owing, "here"), "left", "left", "right")
     erase(visit_of("gone"), by=owner)
