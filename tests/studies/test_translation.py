@@ -153,7 +153,9 @@ def test_a_stored_version_gets_a_language_only_where_the_log_shows_it(owner, mon
     set_language(study, "ar")
     # A migration's rows are not frozen.
     monkeypatch.setattr(Version, "save", Model.save)
-    migration.give_versions_their_language(apps, SimpleNamespace(connection=connection))
+    with connection.cursor() as cursor:
+        editor = SimpleNamespace(connection=connection, execute=cursor.execute)
+        migration.give_versions_their_language(apps, editor)
     assert [version.known_language for version in untouched.published_versions()] == ["fr"]
     assert [version.known_language for version in study.published_versions()] == ["", "de", ""]
     assert not Study.objects.get(pk=study.pk).has_unpublished_draft
