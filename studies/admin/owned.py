@@ -21,6 +21,7 @@ from django.views.decorators.http import require_http_methods
 from models_engine.errors import InputError
 from studies.access import Right
 from studies.admin.form_fields import drop_kept_files, keep_files, with_kept_files, with_typed_numbers
+from studies.modelling.derived import SET_ASIDE, is_set_aside
 from studies.models import Study, User
 
 logger = logging.getLogger(__name__)
@@ -174,6 +175,9 @@ class OwnedAdmin(admin.ModelAdmin):
             right = self.right_to(row, researcher(request))
             if right < needed:
                 raise PermissionDenied(_why_refused(needed, getattr(row, "study", None) or row))
+            if is_set_aside(row):
+                messages.error(request, f"{row} is {SET_ASIDE}")
+                return redirect(list_url(row))
             # For the templates, which offer only what would be allowed.
             vars(request).update(can_edit=right >= Right.EDIT, can_own=right >= Right.OWN)
             try:
@@ -260,6 +264,8 @@ class StartedAdmin(AssetAdmin):
     list_select_related = ("job",)
 
     def status(self, row: Any) -> str:
+        if is_set_aside(row):
+            return "Set aside"
         return row.job.get_status_display() if row.job else ""
 
 

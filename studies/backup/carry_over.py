@@ -17,7 +17,7 @@ from studies.modelling.derived import delete_comparisons
 from studies.models import Comparison, Identity, Payment, PaymentBatch, Pool, Study, User, Visit
 from studies.participation.carried_pay import CarriedPay, carry_pay, read_pay
 from studies.participation.payments import void_batch
-from studies.results.erasure import comparisons_naming, erase_copies_of_returns, erase_person, withdraw
+from studies.results.erasure import comparisons_naming, erase_person, withdraw
 
 NOT_IN_BACKUP = "not_in_backup"
 """The `turned_away` of someone who finished after the backup. They are barred, but another backup may hold them."""
@@ -143,7 +143,6 @@ def _carry_into(study: Study, record: Record, comparisons: list[datetime] | None
     for person in record.erased:
         study.identities.update_or_create(keyed_hash=person, defaults={"erased": True, "turned_away": ""})
     counts |= carry_pay(study, record.pay)
-    erase_copies_of_returns(study, by=None)
 
     if any(counts.values()):
         carried = ", ".join(f"{what}: {count}" for what, count in counts.items() if count)

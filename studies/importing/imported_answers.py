@@ -28,6 +28,7 @@ from models_engine.tables import numbers, read_table, require_named
 from studies.design.problems import Problems
 from studies.design.trial_order import script_for, written_plan
 from studies.document import Design, Place, Role
+from studies.modelling.derived import follow_originals
 from studies.modelling.imported_people import (
     Answers,
     Layout,
@@ -240,6 +241,7 @@ def store_answers(study: Study, answers: Answers, source: str, newcomers: Sequen
         study.reports.filter(pool=Pool.IMPORTED).delete()
         study.fits.filter(pool=Pool.IMPORTED).delete()
         _replace_visits(study, version, visits)
+        follow_originals(study.visits.all())
         Response.objects.bulk_create([each for each in responses if each.visit.pk], batch_size=2000)
         queue_new_scripts(study, version)
 

@@ -69,10 +69,7 @@ def take_in_settlements(apps, schema_editor):
         keep_only_decisions_by_hand(visit)
         visit.save(update_fields=["platform_status", "pay_withheld", "pay_released"])
     with_withdrawals = visits.filter(platform_status="returned").values("study")
-    for made_from_answers in ("CachedReport", "StoredFit"):
-        rows(made_from_answers).filter(study__in=with_withdrawals, pool="real").delete()
-    for with_sources in ("LabelTable", "Comparison"):
-        rows(with_sources).filter(sources__visit__platform_status="returned").delete()
+    rows("CachedReport").filter(study__in=with_withdrawals, pool="real").delete()
     for batch in rows("PaymentBatch").all():
         action = f"Downloaded the ids of batch {batch.kind}-{batch.pk}"
         if rows("AuditEntry").filter(study=batch.study_id, action=action).exists():

@@ -1,12 +1,26 @@
-"""What is made from people's answers, and deleting it when one of them withdraws or is erased."""
+"""What is made from people's answers, and what becomes of it when one of them leaves.
+
+Withdrawal and erasure delete it. A return on the platform can be undone, so it only sets it aside.
+"""
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Exists, F, Model, OuterRef, Q, QuerySet, Value, When
 from django.template.defaultfilters import pluralize
 
-from studies.models import Comparison, Job, LabelTable, Pool, StoredFit, TrainedModel, Visit
+from studies.models import Comparison, Job, LabelTable, PlatformStatus, Pool, StoredFit, TrainedModel, Visit
 from studies.models.standing import WITHDRAWN
+
+SET_ASIDE = (
+    "set aside, since it was made from the answers of someone who has returned the study. It comes back if "
+    "that is undone, or if they are included again."
+)
+
+
+def is_set_aside(row: Model) -> bool:
+    if not isinstance(row, LabelTable | Comparison):
+        return False
+    return not type(row).in_use.filter(pk=row.pk).exists()
 
 
 def forget_what_was_made_from(visit: Visit) -> None:
@@ -14,20 +28,43 @@ def forget_what_was_made_from(visit: Visit) -> None:
 
     Lock the study first, as those who save these do.
     """
-    study = visit.study
-    study.fits.filter(pool=visit.pool).delete()
-    # The other pools' reports draw their people against the imported ones.
-    reports = study.reports.all() if visit.pool == Pool.IMPORTED else study.reports.filter(pool=visit.pool)
-    reports.delete()
+    visit.study.fits.filter(pool=visit.pool).delete()
+    _delete_reports(visit)
     LabelTable.objects.filter(sources__visit=visit).only("pk").delete()
     delete_comparisons(Comparison.objects.filter(sources__visit=visit).only("pk"))
 
 
+def _delete_reports(visit: Visit) -> None:
+    reports = visit.study.reports.all()
+    # The other pools' reports draw their people against the imported ones.
+    (reports if visit.pool == Pool.IMPORTED else reports.filter(pool=visit.pool)).delete()
+
+
+def follow_return(visit: Visit) -> None:
+    """Bring the reports and imported copies in line with a visit that was returned, or is no longer.
+
+    Fits, label tables and comparisons need nothing, since their managers `in_use` ask each time.
+    """
+    _delete_reports(visit)
+    follow_originals(Visit.objects.filter(identity__platform_id=visit.pseudonym))
+
+
+def follow_originals(visits: QuerySet[Visit]) -> None:
+    """Mark as returned just those imported visits that came from an export of someone who has now withdrawn."""
+    original_has_left = Exists(Visit.objects.filter(WITHDRAWN, pseudonym=OuterRef("identity__platform_id")))
+    due = Case(When(original_has_left, then=Value(PlatformStatus.RETURNED.value)), default=Value(""))
+    outdated = visits.filter(pool=Pool.IMPORTED).annotate(due=due).exclude(platform_status=F("due"))
+    for copy in outdated:
+        copy.study.locked()
+        Visit.objects.filter(pk=copy.pk).update(platform_status=copy.due)
+        follow_return(copy)
+
+
 def made_from(visits: Sequence[Visit]) -> list[str]:
-    """Return, in words, what a researcher made from these visits' answers and would lose with them."""
-    fits = StoredFit.objects.filter(study__in={visit.study_id for visit in visits}, pool=Pool.REAL)
-    tables = LabelTable.objects.filter(sources__visit__in=visits).distinct()
-    comparisons = Comparison.objects.filter(sources__visit__in=visits).distinct()
+    """Return, in words, what a researcher made from these visits' answers and is still in use."""
+    fits = StoredFit.in_use.filter(passes__visit__in=visits).distinct()
+    tables = LabelTable.in_use.filter(sources__visit__in=visits).distinct()
+    comparisons = Comparison.in_use.filter(sources__visit__in=visits).distinct()
     counts = {"fit": fits.count(), "kept label table": tables.count(), "comparison": comparisons.count()}
     return [f"{number} {noun}{pluralize(number)}" for noun, number in counts.items() if number]
 

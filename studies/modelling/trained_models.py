@@ -21,6 +21,7 @@ from models_engine.progress import Progress
 from models_engine.questions import Value, fingerprint
 from studies import jobs
 from studies.catalog import Registry
+from studies.modelling.derived import SET_ASIDE, is_set_aside
 from studies.models import LabelTable, Run, TrainedModel, User, Version
 
 Row = TypeVar("Row", bound=models.Model)
@@ -124,6 +125,9 @@ def chosen_rows(table: type[Row], ids: list[int]) -> list[Row]:
     rows = list(table._default_manager.filter(pk__in=ids).order_by("pk"))
     if len(rows) < len(ids):
         raise InputError(f"A {table._meta.verbose_name} that was chosen for this has since been deleted.")
+    for row in rows:
+        if is_set_aside(row):
+            raise InputError(f"{row} is {SET_ASIDE}")
     return rows
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
-from studies.models.visit import Identity, Pool
+from studies.models.visit import Identity, InUseManager, Pool
 
 
 class StoredFit(models.Model):
@@ -20,6 +20,9 @@ class StoredFit(models.Model):
     # Text, as PostgreSQL's JSON type would reorder keys.
     document = models.TextField()
     made_at = models.DateTimeField(auto_now_add=True)
+
+    objects = models.Manager()
+    in_use = InUseManager("passes__visit")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "pool"], name="one_fit_for_each_pool")]
@@ -89,6 +92,9 @@ class Comparison(models.Model):
     document = models.TextField(blank=True, help_text="The report, once it is made.")
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = models.Manager()
+    in_use = InUseManager()
 
     class Meta:
         ordering = ["-pk"]

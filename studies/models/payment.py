@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 
 from studies.models.frozen import Frozen
 from studies.models.standing import PLATFORM_HOLD, PlatformStatus, matches
@@ -53,6 +54,11 @@ class Payment(Frozen):
         return f"payment {self.pk}"
 
 
+PAID_BY_PLATFORM = {"kind": PaymentKind.APPROVAL, "platform_status": PlatformStatus.APPROVED}
+"""Such a debt is open again if the settlement that brought the approval is undone."""
+OPEN_DEBT = Q(is_closed=False) & ~Q(**PAID_BY_PLATFORM)
+
+
 class Debt(models.Model):
     """What a finisher is owed whose visit was erased or lost in a restore, and no more than it takes to pay them."""
 
@@ -68,14 +74,18 @@ class Debt(models.Model):
         max_length=64, blank=True, help_text="To find it in the platform's files."
     )
     platform_status = models.CharField(max_length=20, choices=PlatformStatus, blank=True)
-    pay_released = models.BooleanField(default=False)
-    is_closed = models.BooleanField(default=False, help_text="It was paid or waived, and has no payee.")
+    paid_despite = models.CharField(max_length=20, blank=True, default="", help_text="As in `Visit`.")
+    is_closed = models.BooleanField(default=False, help_text="A researcher said that it was paid or waived.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["identity", "kind"], name="one_debt_of_a_kind")]
 
     def __str__(self) -> str:
         return f"debt {self.pk}"
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.is_closed or matches(self, PAID_BY_PLATFORM))
 
     @property
     def pay_is_held(self) -> bool:

@@ -8,7 +8,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, F, Q, Value, When
+
+
+@models.CharField.register_lookup
+class NotEqual(models.Lookup):
+    lookup_name = "ne"
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        left, left_params = self.process_lhs(compiler, connection)
+        right, right_params = self.process_rhs(compiler, connection)
+        return f"{left} <> {right}", (*left_params, *right_params)
 
 
 class Outcome(models.TextChoices):
@@ -30,6 +40,8 @@ class PlatformStatus(models.TextChoices):
     SCREENED_OUT = "screened_out", "Screened out"
     REJECTED = "rejected", "Rejected"
     RETURNED = "returned", "Returned"
+    UNDER_WAY = "under_way", "Still under way"
+    """Active there, and unfinished here. It says nothing of what they did once they had finished."""
     ACTIVE = "active", "Active"
     SUBMITTED = "submitted", "Awaiting review"
     APPROVED = "approved", "Approved"
@@ -59,25 +71,28 @@ GONE = (PlatformStatus.RETURNED, PlatformStatus.TIMED_OUT, *TURNED_DOWN)
 """The statuses with which the platform gives the place to someone else."""
 HANDED_IN = (PlatformStatus.SUBMITTED, PlatformStatus.APPROVED)
 
+_NOT_OVERRULED = {"included_despite__ne": F("platform_status")}
+"""A researcher's decision outranks what the platform had said by then, and nothing that it says later."""
+
 REASONS: dict[Standing, dict[str, Any]] = {
     Standing.WITHDREW: {"withdrawn_at__isnull": False},
     # These people are asked to return the study, which must not hide why they left.
     Standing.NO_CONSENT: {"outcome": Outcome.NO_CONSENT},
     Standing.FAILED_QUIZ: {"outcome": Outcome.FAILED_QUIZ},
     Standing.FAILED_ATTENTION: {"outcome": Outcome.FAILED_ATTENTION},
-    Standing.RETURNED: {"platform_status": PlatformStatus.RETURNED, "return_overruled": False},
+    Standing.RETURNED: {"platform_status": PlatformStatus.RETURNED, **_NOT_OVERRULED},
     Standing.EXCLUDED: {"excluded": True},
-    Standing.REJECTED: {"platform_status__in": TURNED_DOWN, "judged_by_hand": False},
-    Standing.UNLISTED: {"platform_status": PlatformStatus.UNLISTED, "judged_by_hand": False},
+    Standing.REJECTED: {"platform_status__in": TURNED_DOWN, **_NOT_OVERRULED},
+    Standing.UNLISTED: {"platform_status": PlatformStatus.UNLISTED, **_NOT_OVERRULED},
     Standing.UNFINISHED: {"outcome__in": (Outcome.UNDER_WAY, Outcome.WITHDRAWN)},
 }
 """The reasons why a visit may not count. The first that applies is its standing."""
 
 PLATFORM_HOLD: dict[str, Any] = {
     "platform_status__in": (*GONE, PlatformStatus.ACTIVE, PlatformStatus.UNLISTED),
-    "pay_released": False,
+    "paid_despite__ne": F("platform_status"),
 }
-"""A batch could not approve such a submission, so its pay waits unless a researcher has released it."""
+"""A batch could not approve such a submission, so its pay waits unless a researcher has released it since."""
 
 STANDING = Case(
     *(When(Q(**lookups), then=Value(reason.value)) for reason, lookups in REASONS.items()),
@@ -91,6 +106,7 @@ PAY_HELD = Q(pay_withheld=True) | Q(**PLATFORM_HOLD)
 
 _COMPARISONS = {
     "exact": operator.eq,
+    "ne": operator.ne,
     "gte": lambda value, limit: value is not None and value >= limit,
     "lt": lambda value, limit: value is not None and value < limit,
     "in": lambda value, values: value in values,
@@ -102,6 +118,7 @@ def matches(row: object, lookups: Mapping[str, Any]) -> bool:
     """Return whether a row in memory passes all the lookups, as it would in the database."""
     for lookup, operand in lookups.items():
         field, _, comparison = lookup.partition("__")
-        if not _COMPARISONS[comparison or "exact"](getattr(row, field), operand):
+        other = getattr(row, operand.name) if isinstance(operand, F) else operand  # type: ignore[attr-defined]
+        if not _COMPARISONS[comparison or "exact"](getattr(row, field), other):
             return False
     return True

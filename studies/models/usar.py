@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
-from studies.models.visit import Identity
+from studies.models.visit import Identity, InUseManager
 
 
 class Mission(models.Model):
@@ -41,6 +41,9 @@ class LabelTable(models.Model):
         "Identity", related_name="+", help_text="Whose answers it counts, if a study made it."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = models.Manager()
+    in_use = InUseManager()
 
     class Meta:
         ordering = ["-pk"]

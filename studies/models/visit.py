@@ -13,6 +13,7 @@ from studies.models.standing import (
     PLATFORM_HOLD,
     REASONS,
     WITHDRAWALS,
+    WITHDRAWN,
     Outcome,
     PlatformStatus,
     Standing,
@@ -116,9 +117,7 @@ class Visit(models.Model):
     excluded = models.BooleanField(
         default=False, help_text="By a rule or by hand. See `standing` for the rest."
     )
-    judged_by_hand = models.BooleanField(
-        default=False, help_text="Rules then leave `excluded` alone, and the platform excludes nobody."
-    )
+    judged_by_hand = models.BooleanField(default=False, help_text="Rules then leave `excluded` alone.")
     platform = models.SlugField(
         blank=True,
         default="",
@@ -126,12 +125,18 @@ class Visit(models.Model):
         help_text="The recruiter by which a real visit came, if that is known.",
     )
     platform_status = models.CharField(max_length=20, choices=PlatformStatus, blank=True, default="")
-    return_overruled = models.BooleanField(
-        default=False, help_text="A researcher included it after it was returned on the platform."
+    included_despite = models.CharField(
+        max_length=20,
+        blank=True,
+        default="",
+        help_text="The platform's status when a researcher included it.",
     )
     pay_withheld = models.BooleanField(default=False, help_text="By a researcher.")
-    pay_released = models.BooleanField(
-        default=False, help_text="By a researcher, whatever the platform says."
+    paid_despite = models.CharField(
+        max_length=20,
+        blank=True,
+        default="",
+        help_text="The platform's status when a researcher released the pay.",
     )
     consent_version = models.CharField(max_length=12, blank=True)
     consented_at = models.DateTimeField(null=True)
@@ -205,3 +210,16 @@ class Visit(models.Model):
     def step_at(self, position: int) -> tuple[Block, Step]:
         """Return the block and the step at a position of the visit's plan, counted from 1."""
         return self.version.design.at(self.plan[position - 1])
+
+
+class InUseManager(models.Manager):
+    """Leaves out the rows that were made from the answers of someone who has withdrawn, as by a return."""
+
+    def __init__(self, path_to_visits: str = "sources__visit") -> None:
+        super().__init__()
+        self.path_to_visits = path_to_visits
+
+    def get_queryset(self) -> models.QuerySet:
+        withdrawn = Visit.objects.filter(WITHDRAWN)
+        set_aside = super().get_queryset().filter(**{f"{self.path_to_visits}__in": withdrawn})
+        return super().get_queryset().exclude(pk__in=set_aside.values("pk"))

@@ -1,11 +1,12 @@
 """What finishers are still owed once their answers are gone, until it is paid or waived."""
 
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.crypto import salted_hmac
 
 from studies.design.across_versions import truths_of
 from studies.models import Debt, Payment, PaymentBatch, PaymentKind, PlatformStatus, Pool, Study, User, Visit
+from studies.models.payment import OPEN_DEBT, PAID_BY_PLATFORM
 from studies.models.standing import PLATFORM_HOLD, TURNED_DOWN
 from studies.participation.payments import amount_due, payee_of, score_visit
 from studies.recruiting import platform_study, submission_id
@@ -48,11 +49,10 @@ def debts_if_erased(visit: Visit) -> list[Debt]:
             amount=amount,
             submission_hash=submission_hash(submission_id(fields)),
             platform_status=visit.platform_status,
-            pay_released=visit.pay_released,
-            is_closed=kind == PaymentKind.APPROVAL and visit.platform_status == PlatformStatus.APPROVED,
+            paid_despite=visit.paid_despite,
         )
         is_handed_over = payment is not None and payment.batch.is_downloaded
-        if not (debt.is_closed or is_given_up or is_handed_over):
+        if debt.is_open and not (is_given_up or is_handed_over):
             debt.payee = payee_of(visit, kind)
             debt.platform, debt.platform_study = visit.platform, platform_study(fields)
         debts.append(debt)
@@ -79,10 +79,11 @@ def what_erasure_keeps(visit: Visit) -> str:
 def debts_to_show(study: Study) -> QuerySet[Debt]:
     """Return the debts that keep an id or wait to be paid, each with the number of any `batch` that it is in."""
     payment = Payment.objects.filter(identity=OuterRef("identity"), kind=OuterRef("kind"))
-    debts = Debt.objects.filter(identity__study=study, is_closed=False).annotate(
+    debts = Debt.objects.filter(OPEN_DEBT, identity__study=study).annotate(
         batch=Subquery(payment.values("batch"))
     )
-    return debts.filter(~Q(payee="") | Q(batch=None) & ~Q(**PLATFORM_HOLD)).order_by("pk")
+    is_handed_over = Exists(payment.filter(batch__is_downloaded=True))
+    return debts.filter(~Q(payee="") | ~is_handed_over & ~Q(**PLATFORM_HOLD)).order_by("pk")
 
 
 def unnamed_in(batch: PaymentBatch) -> int:
@@ -93,19 +94,14 @@ def unnamed_in(batch: PaymentBatch) -> int:
 
 @transaction.atomic
 def close_debt(debt: Debt, *, is_paid: bool, by: User) -> None:
+    """Delete the debt's id. Its amount stays, so that no restore owes it again."""
     study = debt.identity.study.locked()
-    if _close(Debt.objects.filter(pk=debt.pk)):
+    if Debt.objects.filter(pk=debt.pk, is_closed=False).update(is_closed=True, payee="", platform_study=""):
         how = "paid" if is_paid else "waived"
         action = f"Closed a debt ({debt.kind}, {debt.amount} {study.currency}) as {how}"
         study.audit.create(actor=by, action=action)
 
 
-def close_approved(study: Study) -> None:
-    """Close the debts that the platform has paid."""
-    approvals = Debt.objects.filter(identity__study=study, kind=PaymentKind.APPROVAL)
-    _close(approvals.filter(platform_status=PlatformStatus.APPROVED))
-
-
-def _close(debts: QuerySet[Debt]) -> int:
-    """Delete the ids of the open debts, and count them. The amounts stay, so that no restore owes them again."""
-    return debts.filter(is_closed=False).update(is_closed=True, payee="", platform_study="")
+def forget_approved_payees(study: Study) -> None:
+    """Delete the ids that were kept for approvals that the platform has now paid."""
+    Debt.objects.filter(identity__study=study, **PAID_BY_PLATFORM).update(payee="", platform_study="")

@@ -171,8 +171,8 @@ def batch_file(batch: PaymentBatch, *, by: User) -> str:
 
 @transaction.atomic
 def set_pay_withheld(visit: Visit, withheld: bool, *, by: User | None, reason: str) -> None:
-    """Withhold or release someone's pay by hand, which outranks the platform."""
-    decision = {"pay_withheld": withheld, "pay_released": not withheld}
+    """Withhold or release someone's pay by hand. A release outranks what the platform has said so far."""
+    decision = {"pay_withheld": withheld, "paid_despite": "" if withheld else F("platform_status")}
     if Visit.objects.filter(pk=visit.pk).exclude(**decision).update(**decision):
         visit.events.create(kind="pay_withheld" if withheld else "pay_restored", detail=reason, actor=by)
 

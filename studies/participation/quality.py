@@ -7,7 +7,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from studies.models import Event, Outcome, PlatformStatus, Pool, Study, User, Visit
+from studies.modelling.derived import follow_return
+from studies.models import Event, Outcome, Pool, Study, User, Visit
 from studies.models.standing import matches
 from studies.rules import Rules
 
@@ -17,6 +18,7 @@ HASTY_SHARE = 1 / 3
 MANY_ABSENCES = 5
 MANY_STALLS = 5
 MANY_REPLAYS = 30
+_JUDGEMENT = ["judged_by_hand", "excluded", "included_despite"]
 
 
 def flags_of(visit: Visit, announced_minutes: int) -> list[str]:
@@ -85,20 +87,27 @@ def set_rules(study: Study, rules: Rules, *, by: User) -> int:
 
 @transaction.atomic
 def set_excluded(visit: Visit, excluded: bool, *, by: User, reason: str) -> None:
-    """Exclude or include a visit by hand, which outranks the rules and the platform. It keeps its answers.
-
-    Returning a study withdraws consent, so only a decision that is made after the return outranks that.
-    """
+    """Exclude or include a visit by hand. That outranks the rules, and what the platform has said so far."""
+    # The study is locked before the visit, as in erasure.
+    visit.study.locked()
     stored = Visit.objects.select_for_update(no_key=True).filter(pk=visit.pk).first()
     if stored is None:
         return
-    before = stored.standing, stored.excluded
-    stored.judged_by_hand, stored.excluded = True, excluded
-    stored.return_overruled = not excluded and stored.platform_status == PlatformStatus.RETURNED
-    stored.save(update_fields=["judged_by_hand", "excluded", "return_overruled"])
-    if (stored.standing, stored.excluded) != before:
-        stored.events.create(kind="excluded" if excluded else "included", detail=reason, actor=by)
-    visit.refresh_from_db(fields=["judged_by_hand", "excluded", "return_overruled"])
+    record_judgement(stored, excluded, "" if excluded else stored.platform_status, by=by, reason=reason)
+    visit.refresh_from_db(fields=_JUDGEMENT)
+
+
+def record_judgement(visit: Visit, excluded: bool, despite: str, *, by: User | None, reason: str) -> bool:
+    """Save a researcher's decision on a locked visit, and return whether it is a new one."""
+    if (visit.judged_by_hand, visit.excluded, visit.included_despite) == (True, excluded, despite):
+        return False
+    had_withdrawn = visit.has_withdrawn
+    visit.judged_by_hand, visit.excluded, visit.included_despite = True, excluded, despite
+    visit.save(update_fields=_JUDGEMENT)
+    visit.events.create(kind="excluded" if excluded else "included", detail=reason, actor=by)
+    if visit.has_withdrawn != had_withdrawn:
+        follow_return(visit)
+    return True
 
 
 def _set_excluded(visit: Visit, excluded: bool, by: User | None, reason: str) -> bool:

@@ -11,10 +11,10 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from models_engine.tables import fault, read_table
-from studies.modelling.derived import forget_what_was_made_from, made_from
+from studies.modelling.derived import follow_return
 from studies.models import Debt, Identity, Outcome, PlatformStatus, Pool, Settlement, Study, User, Visit
 from studies.models.standing import GONE, HANDED_IN
-from studies.participation.debts import close_approved, submission_hash
+from studies.participation.debts import forget_approved_payees, submission_hash
 from studies.participation.enrolment import keyed_hash
 from studies.recruiting import platform_study, submission_id
 
@@ -172,7 +172,7 @@ def _lines_of_unlisted_debts(absent: list[Identity], covered: set[str]) -> list[
     lines = []
     for identity in absent:
         debts = list(identity.debts.all())
-        owed = [debt for debt in debts if not debt.is_closed and debt.platform_study in covered]
+        owed = [debt for debt in debts if debt.is_open and debt.platform_study in covered]
         if owed:
             change = _change(identity, owed[0].platform_status, PlatformStatus.UNLISTED)
             lines.append(
@@ -213,7 +213,9 @@ def _lines_of_visit(visit: Visit, own: list[Submitted], theirs: list[Submitted])
             finding = _finding(each.status, visit.finished, is_sent_away=visit.outcome != Outcome.UNDER_WAY)
         else:
             finding = Finding.SECOND
-        change = _change(visit.identity, visit.platform_status, each.status) if each == deciding else None
+        is_under_way = each.status == PlatformStatus.ACTIVE and visit.outcome == Outcome.UNDER_WAY
+        status = PlatformStatus.UNDER_WAY if is_under_way else each.status
+        change = _change(visit.identity, visit.platform_status, status) if each == deciding else None
         lines.append(Line(finding, each, visit, change))
     return lines
 
@@ -255,7 +257,7 @@ def settle(study: Study, changes: Sequence[Change], *, by: User | None) -> Settl
             done[change.after] += 1
     if not done:
         raise InputError("All of that has been done already.")
-    close_approved(study)
+    forget_approved_payees(study)
     settlement.summary = ", ".join(
         f"{status.label.lower()}: {done[status]}" for status in reversed(PlatformStatus) if done[status]
     )
@@ -295,11 +297,8 @@ def _apply(change: Change, settlement: Settlement, by: User | None, reason: str)
     if visit:
         had_withdrawn, visit.platform_status = visit.has_withdrawn, change.after
         visit.save(update_fields=["platform_status"])
-        if visit.has_withdrawn and not had_withdrawn:
-            if lost := made_from([visit]):
-                action = f"Deleted what was made from the answers of someone who returned the study: {', '.join(lost)}"
-                visit.study.audit.create(actor=by, action=action)
-            forget_what_was_made_from(visit)
+        if visit.has_withdrawn != had_withdrawn:
+            follow_return(visit)
         settlement.events.create(visit=visit, kind="platform_status", detail=reason, actor=by)
     debts_changed = Debt.objects.filter(**as_before).update(platform_status=change.after)
     return visit is not None or debts_changed > 0

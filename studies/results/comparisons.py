@@ -11,7 +11,8 @@ from models_engine.questions import Value
 from models_engine.scoring import Dataset, read_predictions, read_responses, score
 from studies import jobs
 from studies.ids_in_text import pseudonyms_in
-from studies.models import Comparison, Identity, User
+from studies.models import Comparison, Identity, User, Visit
+from studies.models.standing import WITHDRAWN
 
 
 class TableFile(NamedTuple):
@@ -82,6 +83,10 @@ def start_comparison(
     named = pseudonyms_in(responses.data) | pseudonyms_in(predictions.data if predictions else b"")
     everyone = Identity.objects.exclude(visit=None).values_list("pk", "visit__pseudonym")
     sources = [identity for identity, pseudonym in everyone.iterator() if pseudonym in named] if named else []
+    if withdrawn := Visit.objects.filter(WITHDRAWN, identity__in=sources).count():
+        raise InputError(
+            f"{withdrawn:,} of the people in these files withdrew after they were exported. Export them again."
+        )
     with transaction.atomic():
         comparison = Comparison.objects.create(
             owner=owner,

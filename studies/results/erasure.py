@@ -17,7 +17,6 @@ from studies.ids_in_text import PLATFORM_ID, file_holds_id, holds_id, without_id
 from studies.modelling.derived import forget_what_was_made_from, with_their_copies
 from studies.modelling.imported_people import remove_from_folder_answers
 from studies.models import Comparison, Event, Identity, Outcome, Pool, Study, TrainedModel, User, Visit
-from studies.models.standing import WITHDRAWN
 from studies.participation.debts import keep_debts
 from studies.participation.responses import find_visit
 from studies.participation.screens import give_code
@@ -146,13 +145,6 @@ def _erase_identity(person: Identity, study: Study) -> None:
             events.filter(pk=pk).update(detail=without_ids(detail, [name]))
         transaction.on_commit(partial(_clear_files_naming, name))
     Identity.objects.filter(pk=person.pk).update(visit=None, platform_id="", platform_fields={}, erased=True)
-
-
-def erase_copies_of_returns(study: Study, *, by: User | None) -> None:
-    """Erase the imported copies of those who withdrew by returning the study, as `withdraw` does for the others."""
-    returned = study.visits.filter(WITHDRAWN, pool=Pool.REAL, withdrawn_at=None).values("pseudonym")
-    for copy in Identity.objects.filter(is_imported=True, platform_id__in=returned):
-        erase_person(copy, by=by)
 
 
 def _erase_copies(pseudonym: str, *, by: User | None) -> None:

@@ -51,7 +51,7 @@ def counted_visits(cohort: Cohort) -> QuerySet[Visit]:
 
 
 def stored_fit(cohort: Cohort) -> StoredFit | None:
-    return cohort.study.fits.filter(pool=cohort.pool).first()
+    return StoredFit.in_use.filter(study=cohort.study, pool=cohort.pool).first()
 
 
 def read_fit(stored: StoredFit) -> Fit:

@@ -32,7 +32,7 @@ from studies.modelling.runs import (
 )
 from studies.models import CachedReport, Job, Outcome, Pool, Run, Study
 from studies.models.analysis import StoredFit
-from studies.models.standing import EXCLUDED
+from studies.models.standing import EXCLUDED, WITHDRAWN
 from studies.results import fitting
 from studies.results.cohort import Cohort
 from studies.results.fitted_models import OUTGROWN, fitted_families, fitted_runs, held_out_rows
@@ -180,7 +180,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
 
 
 def _imported_visits(study: Study) -> set[int]:
-    return set(study.visits.filter(pool=Pool.IMPORTED).values_list("pk", flat=True))
+    return set(study.visits.filter(~WITHDRAWN, pool=Pool.IMPORTED).values_list("pk", flat=True))
 
 
 def _is_fitted_to(fit: StoredFit, cohort: Cohort, responses: pd.DataFrame) -> bool:

@@ -13,6 +13,7 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
+from models_engine.errors import InputError
 from models_engine.questions import Question, Text
 from models_engine.usar.video_study.questions import MARKER_RELATED
 from models_engine.usar.video_study.stimuli import Said
@@ -28,7 +29,7 @@ from studies.importing.imported_answers import upload_answers
 from studies.importing.loading import load_again
 from studies.modelling.derived import has_lost_a_labeller
 from studies.modelling.runs import note_for
-from studies.modelling.trained_models import start_training
+from studies.modelling.trained_models import chosen_rows, start_training
 from studies.models import Comparison, LabelTable, PaymentKind, Pool, Run, Study, TrainedModel, User, Visit
 from studies.participation.debts import debts_to_show
 from studies.participation.enrolment import issue_pass
@@ -37,6 +38,7 @@ from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
 from studies.results.erasure import erase, withdraw
 from studies.results.exports import zipped
+from studies.results.fitting import stored_fit
 from studies.results.monitoring import monitor
 from studies.results.report import is_current, report_now
 from studies.scratch import SILENT_S, ScratchFolder, clear_abandoned
@@ -319,6 +321,56 @@ def test_a_labeller_who_leaves_takes_the_kept_table_and_the_models_are_named(
     assert not is_current(other_study.reports.get(), Cohort(other_study))
     researcher.post(admin_url(study, "train_on_labels"))
     assert b"1 yes, 0 no" in bytes(LabelTable.objects.get().data)
+
+
+@pytest.mark.parametrize("then", ["undo", "include", "erase"])
+def test_a_return_sets_aside_what_was_made_from_the_answers_until_it_is_undone(
+    owner, researcher, monkeypatch, then
+):
+    study, talk = labellers(owner, researcher, monkeypatch)
+    theirs, exported = study.visits.earliest("pk"), export_bytes(study, "responses")
+    compare(researcher, exported)
+    upload_answers(study, exported, "export.csv", "Itself")
+    study.fits.create(pool="real", document="{}").passes.create(visit=theirs, document="{}")
+    table, comparison = LabelTable.objects.get(), Comparison.objects.get()
+
+    def uses():
+        training = researcher.get(list_url(TrainedModel) + "add/?from=utterances").context["form"]
+        pages = (admin_url(table), admin_url(table, "file"), admin_url(comparison))
+        return [
+            *(researcher.get(page).status_code == 200 for page in pages),
+            training.fields["tables"].queryset.exists(),
+            stored_fit(Cohort(study)) is not None,
+            WORDS.encode() in export_bytes(study, "responses"),
+            bool(holding(unpacked("tables", b"".join(zipped(Cohort(study, Pool.IMPORTED)))), WORDS)),
+            not has_lost_a_labeller(talk),
+        ]
+
+    assert all(uses())
+    returned = f"Participant id,Status\n{ID},RETURNED\n{OTHERS_ID},APPROVED".encode()
+    shown = researcher.post(
+        admin_url(study, "settle"), {"submissions": SimpleUploadedFile("p.csv", returned)}
+    )
+    assert "their answers: 1 fit, 1 kept label table, 1 comparison." in shown.text
+    researcher.post(admin_url(study, "apply_settlement"), {"changes": shown.context["changes"]})
+    upload_answers(study, exported, "export.csv", "The old export again")
+    assert not any(uses())
+    assert "Set aside" in researcher.get(list_url(Comparison)).text
+    with pytest.raises(InputError, match="is set aside"):
+        chosen_rows(LabelTable, [table.pk])
+    again = submit(researcher, list_url(Comparison) + "add/", responses=SimpleUploadedFile("r.csv", exported))
+    assert "1 of the people in these files withdrew" in again.text
+
+    if then == "erase":
+        erase(theirs, by=owner)
+        assert [rows.count() for rows in (LabelTable.objects, Comparison.objects, study.fits)] == [0, 0, 0]
+        assert study.visits.filter(pool=Pool.IMPORTED).count() == 1
+        return
+    if then == "undo":
+        researcher.post(admin_url(study, "unsettle", study.settlements.get().pk))
+    else:
+        submit(researcher, admin_url(theirs, "include"), reason="It was a slip")
+    assert all(uses())
 
 
 def test_only_abandoned_temporary_files_are_cleared_away(home):

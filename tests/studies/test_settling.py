@@ -108,7 +108,10 @@ def test_an_export_with_every_status_reconciles_to_a_hand_calculation_and_can_be
 
     # Five places: returned, late, rejected, unlisted and left. Of the finishers, only the pilot and the one who
     # awaits review are owed, since two are approved already.
-    summary = "approved: 2, awaiting review: 2, active: 2, returned: 2, rejected: 1, timed out: 1, not in the file: 1"
+    summary = (
+        "approved: 2, awaiting review: 2, active: 1, still under way: 1, returned: 2, rejected: 1, timed out: 1, "
+        "not in the file: 1"
+    )
     assert summary in click(researcher, study, export_of()).text
     assert (standing(study), enter(study, **replacement).status_code) == ((7, 2, 4), 200)
     assert visit_of("late").events.get(kind="platform_status").detail == "On the platform: timed out"
@@ -150,8 +153,8 @@ def test_the_click_does_what_was_shown_and_only_once(study, owner):
     answer(arrive(study, "busy"), "left", "left")
     erase(visit_of("returned"), by=owner)
     assert settle(study, changes, by=owner).changes.count() == 11
-    # They finished after the file was made, and the next file says whether they submitted.
-    assert (visit_of("busy").counts, visit_of("busy").platform_status) == (True, "active")
+    # They finished after the file was made, so it holds nothing against them.
+    assert (visit_of("busy").counts, visit_of("busy").pay_is_held) == (True, False)
     with pytest.raises(InputError, match="done already"):
         settle(study, changes, by=owner)
     assert found_in(study, export_of())[Finding.ERASED] == {"returned"}

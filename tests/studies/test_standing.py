@@ -4,17 +4,18 @@ from itertools import product
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from studies.admin.owned import admin_url
+from studies.backup.carry_over import Records, carry_over, read_records
 from studies.design.archive import copy_study
 from studies.design.publishing import publish
 from studies.models import Debt, Outcome, PaymentKind, PlatformStatus, Standing, Study, Visit
 from studies.models.standing import COUNTED, EXCLUDED, PAY_HELD, STANDING, WITHDRAWN
-from studies.participation.debts import debts_to_show
-from studies.participation.payments import batch_file, make_batches, totals_owed, void_batch
+from studies.participation.debts import close_debt, debts_to_show
+from studies.participation.payments import batch_file, make_batches, set_pay_withheld, totals_owed, void_batch
 from studies.participation.quality import set_excluded
 from studies.participation.settling import Finding, read_submissions, reconcile, undo_settlement
 from studies.results.cohort import Cohort
@@ -46,7 +47,9 @@ def test_the_database_and_python_give_every_visit_the_same_standing(owner):
         "outcome": Outcome.values,
         "platform_status": PlatformStatus.values,
         "withdrawn_at": (None, timezone.now()),
-        **dict.fromkeys(("excluded", "judged_by_hand", "return_overruled"), (False, True)),
+        "excluded": (False, True),
+        "included_despite": ("", "returned", "rejected"),
+        "paid_despite": ("", "rejected"),
     }
     Visit.objects.bulk_create(
         Visit(**shared, **dict(zip(choices, values, strict=True))) for values in product(*choices.values())
@@ -88,21 +91,51 @@ def test_returned_is_withdrawn_and_rejected_or_unlisted_is_excluded_everywhere_u
     assert analysed() == (12, {9})
 
 
-def test_a_researchers_decision_stands_but_one_from_before_a_return_does_not_outrank_it(
-    study, researcher, owner
-):
-    for name, excluded in (("rejected", False), ("returned", False), ("approved", True)):
-        set_excluded(visit_of(name), excluded, by=owner, reason="Mine")
+def test_a_researchers_decision_outranks_only_what_the_platform_had_said_by_then(study, researcher, owner):
+    included = ("rejected", "returned", "unlisted")
+    for name in (*included, "approved"):
+        set_excluded(visit_of(name), name == "approved", by=owner, reason="Mine")
     click(researcher, study, export_of())
-    assert [visit_of(name).standing for name in ("rejected", "returned", "approved")] == [
-        "counted",
-        "returned",
-        "excluded",
-    ]
-    for name in ("returned", "unlisted"):
+    assert [visit_of(name).standing for name in (*included, "approved")] == [*included, "excluded"]
+    for name in included:
         assert "Include again" in researcher.get(admin_url(visit_of(name))).text
         submit(researcher, admin_url(visit_of(name), "include"), reason="They wrote to us")
         assert (visit_of(name).counts, visit_of(name).events.last().kind) == (True, "included")
+
+    submit(researcher, admin_url(visit_of("unlisted"), "restore"), reason="They wrote to us")
+    click(researcher, study, export_of(unlisted="REJECTED"))
+    assert [visit_of(name).standing for name in included] == ["counted", "counted", "rejected"]
+    assert visit_of("unlisted").pay_is_held
+    undo_settlement(study, study.settlements.latest("pk").pk, by=owner)
+    assert (visit_of("unlisted").counts, visit_of("unlisted").pay_is_held) == (True, False)
+
+
+def test_pay_that_was_restored_before_a_rejection_is_held_by_it(study, researcher, owner):
+    for withheld in (True, False):
+        set_pay_withheld(visit_of("rejected"), withheld, by=owner, reason="A slip")
+    click(researcher, study, export_of())
+    assert visit_of("rejected").pay_is_held
+
+
+def test_someone_who_was_under_way_at_settling_is_owed_once_they_finish(study, researcher, owner):
+    click(researcher, study, export_of())
+    answer(arrive(study, "busy"), "left", "left")
+    batches = make_batches(study, PaymentKind.APPROVAL, by=owner)
+    assert [batch_file(batch, by=owner) for batch in batches] == ["pilot\n", "awaiting\nbusy\n"]
+
+
+def test_a_restore_keeps_the_later_decision_to_exclude_or_include(study, researcher, owner):
+    set_excluded(visit_of("partly"), True, by=owner, reason="Mine")
+    earlier, backup = read_records(), transaction.savepoint()
+    click(researcher, study, export_of())
+    decided = {"partly": False, "returned": False, "rejected": False, "approved": True}
+    for name, excluded in decided.items():
+        set_excluded(visit_of(name), excluded, by=owner, reason="Mine")
+    later = Records.model_validate_json(read_records().model_dump_json())
+    transaction.savepoint_rollback(backup)
+    assert "decisions to exclude or include: 4" in carry_over(later, is_whole=True)[0]
+    carry_over(earlier, is_whole=True)
+    assert {name: not visit_of(name).counts for name in decided} == decided
 
 
 def test_after_settling_up_everyone_is_in_one_column_and_holds_are_the_platforms(study, researcher):
@@ -253,15 +286,30 @@ def test_the_debt_of_an_erased_person_who_is_in_no_file_is_held(owing, researche
     assert batch_file(batch, by=owner) == "here,0.20\n"
 
 
-def test_settling_up_says_beforehand_what_a_return_will_delete_and_logs_it(owing, researcher):
-    owing.fits.create(pool="real", key="", code_version="", document="{}")
-    returned = f"{HEADER}\ns-gone,gone,RETURNED,,,,".encode()
-    upload = {"submissions": SimpleUploadedFile("p.csv", returned)}
-    assert "from their answers: 1 fit." in researcher.post(admin_url(owing, "settle"), upload).text
-    assert owing.fits.exists()
-    click(researcher, owing, returned)
-    assert not owing.fits.exists()
-    assert owing.audit.filter(action__endswith="returned the study: 1 fit").exists()
+@pytest.mark.parametrize("is_erased_first", [True, False])
+def test_undoing_an_approval_opens_its_debt_again(owing, researcher, owner, is_erased_first):
+    def open_kinds():
+        return {debt.kind for debt in researcher.get(admin_url(owing, "pay")).context["debts"]}
+
+    if is_erased_first:
+        erase(visit_of("gone"), by=owner)
+    click(researcher, owing, f"{HEADER}\ns-gone,gone,APPROVED,,,,".encode())
+    if not is_erased_first:
+        erase(visit_of("gone"), by=owner)
+    assert (open_kinds(), Debt.objects.get(kind="approval").payee) == ({"bonus"}, "")
+    undo_settlement(owing, owing.settlements.get().pk, by=owner)
+    assert open_kinds() == {"approval", "bonus"}
+    upload = SimpleUploadedFile("p.csv", f"{HEADER}\ns-gone,gone,AWAITING REVIEW,,,,".encode())
+    named = researcher.post(admin_url(owing, "settle"), {"submissions": upload}).text
+    assert f"{Debt.objects.get(kind='approval')} (approval)" in named
+
+
+def test_a_debt_that_was_closed_by_hand_stays_closed_when_an_approval_is_undone(owing, researcher, owner):
+    erase(visit_of("gone"), by=owner)
+    close_debt(Debt.objects.get(kind="approval"), is_paid=True, by=owner)
+    click(researcher, owing, f"{HEADER}\ns-gone,gone,APPROVED,,,,".encode())
+    undo_settlement(owing, owing.settlements.get().pk, by=owner)
+    assert [debt.kind for debt in debts_to_show(owing)] == ["bonus"]
 
 
 @pytest.mark.slow
@@ -287,6 +335,8 @@ def test_a_study_that_was_settled_up_before_visits_had_a_status_is_migrated(stud
             visit.events.create(
                 kind="pay_withheld", detail=f"On the platform: {status}", settlement=settlement
             )
+        visits.get(identity__platform_id="unlisted").events.create(kind="included", actor_id=owner.pk)
+        visits.filter(identity__platform_id__in=["rejected", "unlisted"]).update(judged_by_hand=True)
         visits.get(identity__platform_id="awaiting").events.create(kind="pay_withheld", actor_id=owner.pk)
         visits.get(identity__platform_id="late").events.create(kind="pay_restored", actor_id=owner.pk)
         visits.filter(identity__platform_id__in=["returned", "rejected", "unlisted", "awaiting"]).update(
@@ -298,8 +348,9 @@ def test_a_study_that_was_settled_up_before_visits_had_a_status_is_migrated(stud
         Standing.RETURNED,
         Standing.REJECTED,
         Standing.COUNTED,
-        Standing.UNLISTED,
+        Standing.COUNTED,
     ]
+    assert visit_of("unlisted").platform_status == PlatformStatus.UNLISTED
     assert names(Visit.objects.filter(PAY_HELD)) == {"returned", "rejected", "unlisted", "awaiting"}
     assert set(Visit.objects.values_list("platform", flat=True)) == {"prolific"}
     undo_settlement(study, settlement.pk, by=owner)

@@ -39,7 +39,7 @@ from studies.participation.settling import (
     settle,
     undo_settlement,
 )
-from studies.results.erasure import erase_copies_of_returns, scrub
+from studies.results.erasure import scrub
 
 
 class PayForm(forms.ModelForm):
@@ -197,7 +197,12 @@ def _findings(request: HttpRequest, study: Study, form: SubmissionsForm) -> dict
         for line in found.lines
         if line.visit and line.change and line.change.after == PlatformStatus.RETURNED
     ]
-    return {"groups": groups, "elsewhere": found.elsewhere, "changes": changes, "lost": made_from(returning)}
+    return {
+        "groups": groups,
+        "elsewhere": found.elsewhere,
+        "changes": changes,
+        "set_aside": made_from(returning),
+    }
 
 
 def _effects(line: Line) -> list[str]:
@@ -229,7 +234,6 @@ def apply(request: HttpRequest, study: Study) -> HttpResponse:
     except signing.BadSignature as error:
         raise InputError("That comparison is over an hour old. Upload the platform’s file again.") from error
     settlement = settle(study, [Change(*each) for each in shown], by=researcher(request))
-    erase_copies_of_returns(study, by=researcher(request))
     # The debts that it closed had ids.
     scrub(study)
     messages.success(request, f"Settled up ({settlement.summary}).")

@@ -17,7 +17,7 @@ from studies.admin.owned import FORM, GET, Route, admin_url, form_page, posted, 
 from studies.admin.parameter_form import PREFIX, ParameterForm
 from studies.admin.study.results import cohort_of
 from studies.design.drafts import draft_of
-from studies.models import Job, Pool, Study
+from studies.models import Job, Pool, StoredFit, Study
 from studies.results import fitting, planning
 from studies.results.cohort import Cohort
 from studies.results.exports import file_prefix
@@ -159,7 +159,7 @@ def context(study: Study) -> dict[str, Any]:
             "finding": plan and power_summary.findings(planning.read_power(plan), planning.pay_of(study))[0],
             "fits": [
                 (stored, Cohort(study, Pool(stored.pool)), fitting.is_current(stored))
-                for stored in study.fits.defer("document").order_by("pool")
+                for stored in StoredFit.in_use.filter(study=study).defer("document").order_by("pool")
             ],
         }
     }

@@ -37,6 +37,7 @@ from studies.domains.usar.labels import add_label_table
 from studies.domains.usar.study_pages import minimap_response
 from studies.domains.usar.timelines import read_timeline, start_timeline
 from studies.domains.usar.training import talk_field, trained
+from studies.modelling.derived import is_set_aside
 from studies.models import Job, LabelTable, Mission
 from studies.results.comparisons import read_column_names
 
@@ -252,4 +253,4 @@ class LabelTableAdmin(AssetAdmin):
         return table.document["summary"]["utterances"]
 
     def labels(self, table: LabelTable) -> str:
-        return ", ".join(table.document["summary"]["labels"])
+        return "Set aside" if is_set_aside(table) else ", ".join(table.document["summary"]["labels"])

@@ -26,7 +26,7 @@ def _described(owner: User, upload: usar.Upload) -> dict[str, Any]:
 
 
 def _stored(fields: dict[str, Any]) -> LabelTable:
-    return LabelTable.objects.filter(**fields).first() or LabelTable.objects.create(**fields)
+    return LabelTable.in_use.filter(**fields).first() or LabelTable.objects.create(**fields)
 
 
 def keep_labels(owner: User, cohort: Cohort, name: str) -> LabelTable:

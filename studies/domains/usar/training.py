@@ -177,7 +177,7 @@ class UtterancesForm(TrainingForm):
     def __init__(self, owner: User, *args: Any) -> None:
         super().__init__(usar.UtteranceOptions, *args)
         self.owner = owner
-        tables = LabelTable.objects.filter(owner=owner).defer("data")
+        tables = LabelTable.in_use.filter(owner=owner).defer("data")
         self.fields["tables"] = _several(tables, "Train on", "Upload them under Label tables.")
         self.fields["test"] = _several(tables, "Test on", "With none, a share of the teams is held out.")
         self.fields[ENCODER] = forms.ChoiceField(label="Encoder", choices=ENCODERS, initial=PAPER_ENCODER)
