@@ -24,6 +24,7 @@ from studies.admin.owned import (
     render_page,
     researcher,
 )
+from studies.modelling.derived import marked_if_set_aside
 from studies.models import Comparison, Job, User
 from studies.results.comparisons import (
     ComparisonSettings,
@@ -135,7 +136,12 @@ class ComparisonAdmin(StartedAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).defer("responses", "predictions", "document")
+        return marked_if_set_aside(super().get_queryset(request)).defer(
+            "responses", "predictions", "document"
+        )
+
+    def status(self, row: Any) -> str:
+        return "Set aside" if row.is_set_aside else super().status(row)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         form = ComparisonForm(*posted(request))

@@ -264,8 +264,6 @@ class StartedAdmin(AssetAdmin):
     list_select_related = ("job",)
 
     def status(self, row: Any) -> str:
-        if is_set_aside(row):
-            return "Set aside"
         return row.job.get_status_display() if row.job else ""
 
 

@@ -23,6 +23,11 @@ def is_set_aside(row: Model) -> bool:
     return not type(row).in_use.filter(pk=row.pk).exists()
 
 
+def marked_if_set_aside(rows: QuerySet) -> QuerySet:
+    """Return the label tables or comparisons, each with `is_set_aside`, for a list."""
+    return rows.annotate(is_set_aside=~Exists(rows.model.in_use.filter(pk=OuterRef("pk"))))
+
+
 def forget_what_was_made_from(visit: Visit) -> None:
     """Delete the fits, reports, label tables and comparisons that may hold the visit's answers.
 

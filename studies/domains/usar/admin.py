@@ -37,7 +37,7 @@ from studies.domains.usar.labels import add_label_table
 from studies.domains.usar.study_pages import minimap_response
 from studies.domains.usar.timelines import read_timeline, start_timeline
 from studies.domains.usar.training import talk_field, trained
-from studies.modelling.derived import is_set_aside
+from studies.modelling.derived import marked_if_set_aside
 from studies.models import Job, LabelTable, Mission
 from studies.results.comparisons import read_column_names
 
@@ -233,7 +233,7 @@ class LabelTableAdmin(AssetAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).defer("data")
+        return marked_if_set_aside(super().get_queryset(request)).defer("data")
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         form = LabelTableForm(*posted(request))
@@ -252,5 +252,5 @@ class LabelTableAdmin(AssetAdmin):
     def utterances(self, table: LabelTable) -> int:
         return table.document["summary"]["utterances"]
 
-    def labels(self, table: LabelTable) -> str:
-        return "Set aside" if is_set_aside(table) else ", ".join(table.document["summary"]["labels"])
+    def labels(self, table: Any) -> str:
+        return "Set aside" if table.is_set_aside else ", ".join(table.document["summary"]["labels"])
