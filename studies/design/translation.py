@@ -40,17 +40,27 @@ def text_rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
 
 def phrases_of(study: Study) -> list[str]:
     """Return the English of the names that the study's stimuli show, and of the player's own phrases."""
-    steps = draft_of(study).steps() if study.draft_id else ()
-    names = (name for _, step in steps if step.stimulus for name in step.stimulus.names_shown())
+    names = _names_shown(draft_of(study)) if study.draft_id else []
     return list(dict.fromkeys([*names, *all_phrases()]))
 
 
+def _names_shown(design: Design) -> list[str]:
+    names = (name for _, step in design.steps() if step.stimulus for name in step.stimulus.names_shown())
+    return list(dict.fromkeys(names))
+
+
+def _names_left(study: Study, design: Design) -> list[str]:
+    """Return the names that stimuli show, and for which the study's language has no phrase."""
+    phrases = study.wording.phrases
+    return [name for name in _names_shown(design) if _WORD.search(name) and name not in phrases]
+
+
 def untranslated_texts(study: Study, design: Design) -> list[str]:
-    """Return the design's texts that were written under another language, and have not been reworded since."""
+    """Return the design's texts and names that were written under another language, and are not yet translated."""
     if not study.text_languages:
         return []
     language = base_language(study.language)
-    texts = dict.fromkeys(_texts(design).values())
+    texts = dict.fromkeys([*_texts(design).values(), *_names_left(study, design)])
     return [
         text
         for text in texts
@@ -72,7 +82,7 @@ def set_language(study: Study, code: str, by: User | None = None) -> None:
     if not re.match(LANGUAGE_CODE, language):
         raise InputError(f"“{code}” is no code of a language. Write one such as de, am or es-mx.")
     study.refresh_from_db(fields=["draft", "language", "text_languages"])
-    texts = _texts(draft_of(study)).values() if study.draft_id else ()
+    texts = [*_texts(draft_of(study)).values(), *_names_shown(draft_of(study))] if study.draft_id else []
     study.text_languages = _in_its_language(study, texts) | study.text_languages
     study.language = {"zh": "zh-hans", "zh-cn": "zh-hans"}.get(language, language)
     study.save(update_fields=["language", "text_languages"])
@@ -139,7 +149,15 @@ def translate(
         study.save(update_fields=["text_languages"])
     correct_phrases(study, phrases, by)
     left = {_sharing_key(place, text) for place, text in texts.items()} - set(new)
-    summary = f"Translated {len(new) - len(phrases)} texts of the draft, and left {len(left)} as they were. "
+    study.refresh_from_db(fields=["draft"])
+    names = [] if base_language(study.language) == "en" else _names_left(study, draft_of(study))
+    texts_left = len(left) + len(names)
+    summary = f"Translated {len(new) - len(phrases)} texts of the draft, and left {texts_left} as they were. "
+    if names:
+        summary += (
+            f"{len(names)} of those are names that stimuli show, such as “{names[0]}”. Their rows have {PLAYER} in "
+            "the column where. "
+        )
     if phrases:
         summary += f"Set {len(phrases)} of the player’s phrases in {language_name(study.language)}. "
     return summary + "Participants see them once it is published."

@@ -15,17 +15,20 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from models_engine.errors import InputError
+from models_engine.mazes.layout import ACTIONS
+from models_engine.mazes.maze import Maze
 from models_engine.questions import fingerprint
 from studies.admin.owned import admin_url
 from studies.design.archive import copy_study, import_study, packed
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of, undo
 from studies.design.publishing import publish
-from studies.design.translation import correct_phrases, set_language, translate
+from studies.design.translation import correct_phrases, set_language, text_rows, translate, untranslated_texts
+from studies.document import Role, Step
 from studies.languages import SHIPPED, Wording, all_phrases, check_phrase
 from studies.models import Pool, Study, Version
 from tests.studies.building import export, published, set_draft, small_design, unwatched, work
-from tests.studies.by_hand import PROLIFIC, TASK, design_with, open_study
+from tests.studies.by_hand import PROLIFIC, TASK, block, design_with, open_study
 from tests.studies.forms import submit
 from tests.studies.taking import Taker, enter, finishers
 from tests.translating import filled_in, rows_of
@@ -176,6 +179,33 @@ def test_a_lab_adds_a_language_and_is_told_what_is_left(owner, researcher):
         f"{len(all_phrases()) - 1} of the player’s phrases are still"
         in researcher.get(admin_url(study, "design")).text
     )
+
+
+def test_names_that_stimuli_show_are_left_until_they_are_translated(owner, researcher):
+    trucks = Maze(floor=("...",), start=(0, 1), goals={"Korean": (0, 0), "Mexican": (0, 2)})
+    study = open_study(owner, TASK, block(Role.PAGES, Step(key="look", title="Look", stimulus=trucks)))
+    set_language(study, "de")
+    texts = [f"{where},{text},{text} zu" for where, text, *_ in text_rows(study) if where != "player"]
+    summary = translate(study, table_of(*texts), "t.csv")
+    assert "left 2 as they were. 2 of those are names that stimuli show, such as “Korean”" in summary
+    assert untranslated_texts(study, draft_of(study)) == ["Korean", "Mexican"]
+    translate(study, table_of("player,Korean,Koreanisch", "player,Mexican,Mexican"), "t.csv")
+    assert untranslated_texts(study, draft_of(study)) == []
+
+
+def test_every_action_of_a_walk_has_a_phrase():
+    assert set(ACTIONS) <= set(all_phrases())
+
+
+def test_a_phrase_that_was_not_edited_does_not_overwrite_a_colleagues(owner, researcher):
+    study = open_study(owner, TASK)
+    set_language(study, "de")
+    form = researcher.get(admin_url(study, "phrases")).context["form"]
+    sent = {name: field.value() for field in form for name in (field.html_name, field.html_initial_name)}
+    begin = next(field.name for field in form if field.label == "Begin")
+    correct_phrases(study, {"Back": "Retour"})
+    researcher.post(admin_url(study, "phrases"), sent | {begin: "Los"})
+    assert Study.objects.get().phrases == {"de": {"Back": "Retour", "Begin": "Los"}}
 
 
 def test_a_translated_study_keeps_its_items_names_values_and_truths_and_its_models_answers(owner, researcher):

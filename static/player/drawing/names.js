@@ -17,6 +17,16 @@ gettext_noop("down");
 gettext_noop("left");
 gettext_noop("right");
 gettext_noop("wait");
+gettext_noop("take");
+gettext_noop("take-up");
+gettext_noop("take-right");
+gettext_noop("take-down");
+gettext_noop("take-left");
+gettext_noop("unlock-up");
+gettext_noop("unlock-right");
+gettext_noop("unlock-down");
+gettext_noop("unlock-left");
+gettext_noop("finish");
 
 // Pictures.
 gettext_noop("house");

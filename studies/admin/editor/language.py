@@ -60,6 +60,8 @@ class PhrasesForm(forms.Form):
                 label=english,
                 required=False,
                 initial=phrases.get(english, ""),
+                # So that a phrase that was not edited does not overwrite a colleague's.
+                show_hidden_initial=True,
                 widget=forms.TextInput({"dir": "auto", "lang": study.language}),
             )
 
