@@ -8,7 +8,7 @@ from studies.models import Job, User
 
 
 def job_progress(request: HttpRequest, job: Job) -> HttpResponse:
-    return JsonResponse({"active": job.is_active, "status": job.get_status_display(), "percent": job.percent})
+    return JsonResponse({"active": job.is_active, "status": job.status_in_words, "percent": job.percent})
 
 
 def cancel(request: HttpRequest, job: Job) -> HttpResponse:

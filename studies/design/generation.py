@@ -75,17 +75,24 @@ def delete_study(study: Study) -> None:
 
 
 def queue_build(study: Study, *, wake_worker: bool = True, **change: Any) -> Job:
-    """Queue the job that generates the draft. A preset that uses files may train a model, which is long work."""
-    queue = "long" if preset_named(study.preset).uses_files else "short"
+    """Queue the job that generates the draft."""
     return jobs.enqueue(
         "build",
         "Generate the trials",
-        queue=queue,
+        queue=_queue_for(study, change.get("recipe") or study.recipe),
         study=study,
         wake_worker=wake_worker,
         study_id=study.pk,
         **change,
     )
+
+
+def _queue_for(study: Study, recipe: dict[str, Any]) -> str:
+    """Return the queue for a build. One that reads files may be slow, but must not wait for another's training."""
+    preset = preset_named(study.preset)
+    if preset.will_train and preset.will_train(preset.Parameters.read(recipe["parameters"]), study.owner_id):
+        return "long"
+    return "clips" if preset.uses_files else "short"
 
 
 def regenerate(study: Study, parameters: dict[str, Any], seed: int, *, keep_edits: bool = False) -> Job:

@@ -48,6 +48,14 @@ class Job(models.Model):
         return self.status in self.ACTIVE
 
     @property
+    def status_in_words(self) -> str:
+        """The status, with what a queued job waits for. That is not named, since it may be of another's study."""
+        running = Job.objects.filter(queue=self.queue, status=self.Status.RUNNING)
+        if self.status == self.Status.QUEUED and (ahead := running.first()):
+            return f"Queued behind another job, which is {ahead.percent}% done"
+        return self.get_status_display()
+
+    @property
     def can_be_retried(self) -> bool:
         return self.status in (self.Status.FAILED, self.Status.CANCELLED) and self.max_attempts > 0
 

@@ -15,6 +15,7 @@ from django.db import connection
 
 from models_engine.errors import InputError
 from models_engine.questions import Question, Text
+from models_engine.tables.upload import Upload
 from models_engine.usar.video_study.questions import MARKER_RELATED
 from models_engine.usar.video_study.stimuli import Said
 from studies import jobs
@@ -25,6 +26,7 @@ from studies.design.drafts import change_draft
 from studies.design.parts import changed
 from studies.design.publishing import publish
 from studies.document import Role, Step
+from studies.domains.usar.labels import add_label_table
 from studies.importing.imported_answers import upload_answers
 from studies.importing.loading import load_again
 from studies.modelling.derived import has_lost_a_labeller
@@ -371,6 +373,15 @@ def test_a_return_sets_aside_what_was_made_from_the_answers_until_it_is_undone(
     else:
         submit(researcher, admin_url(theirs, "include"), reason="It was a slip")
     assert all(uses())
+
+
+def test_labels_that_are_all_ties_are_refused_as_such(owner, researcher):
+    study = open_study(owner, SPEECH)
+    for label in "10":
+        answer(Taker(study), label, "no reason")
+    assert "none has a label" in researcher.post(admin_url(study, "train_on_labels"), follow=True).text
+    with pytest.raises(InputError, match="an empty cell is a tie"):
+        add_label_table(owner, Upload(b"text,marker_related,votes\nHello,,1 yes 1 no", "labels.csv"))
 
 
 def test_only_abandoned_temporary_files_are_cleared_away(home):

@@ -9,6 +9,8 @@ from django.db.models import F
 
 from models_engine.errors import InputError
 from studies import jobs
+from studies.admin.owned import admin_url
+from studies.design.generation import create_study, queue_build
 from studies.jobs import RING_AGAIN_AFTER, STALE_AFTER
 from studies.models import CachedReport, Job, Script, ScriptPass
 from studies.results.cohort import Cohort
@@ -170,3 +172,14 @@ def test_a_broker_that_hangs_holds_up_nobody(study, monkeypatch):
     jobs._doorbell.submit(int).result()
 
     assert (end["outcome"], waited) == ("complete", [True])
+
+
+def test_a_new_study_waits_behind_training_only_if_it_must_train_and_then_says_why(owner, researcher):
+    training = jobs.enqueue("train", "Train a secret", queue="long")
+    Job.objects.filter(pk=training.pk).update(status=Job.Status.RUNNING, done=1, total=4)
+    plain, trains = (
+        queue_build(create_study(talk, owner, "usar-team", {"marker_talk": talk}, 0))
+        for talk in ("keywords", "starter")
+    )
+    assert (plain.queue, jobs.in_demand(), trains.queue) == ("clips", ["clips"], "long")
+    assert "Queued behind another job, which is 25% done" in researcher.get(admin_url(trains.study)).text

@@ -157,6 +157,9 @@ class NumberMeasures(DistanceMeasures):
         return found if brief else found | {"correlation": correlation(*self.cells.pair(sample, model))}
 
     def doubts(self, first: str) -> list[str]:
+        # A rating has no right answer, so numbers that have one are in known units.
+        if self.group.has_truth.any():
+            return []
         signs = list(self._signs_of_ratings(first))
         return [*signs, USE_RATING] if signs else []
 

@@ -39,6 +39,11 @@ def summarize_labels(table: Upload) -> LabelSummary:
                 faults.append(error)
     if faults:
         raise faults[0]
+    if not labels and (empty := [column for column in frame.columns if column.endswith("_related")]):
+        raise InputError(
+            f"The column {empty[0]} of {table.name} is empty, so there is nothing to learn. In a study’s labels, "
+            "an empty cell is a tie."
+        )
     if not labels:
         raise InputError(f"{table.name} has no column of 1s and 0s, such as marker_related.")
     return LabelSummary(

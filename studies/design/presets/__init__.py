@@ -19,6 +19,8 @@ class Preset(NamedTuple):
     """Whether `build` also gets the study, whose owner's missions, recordings and models it may use."""
     check: Callable[[Any, int], None] | None = None
     """Given the parameters and the owner's id, it raises InputError for what can be refused before any job."""
+    will_train: Callable[[Any, int], bool] | None = None
+    """Given the same, whether `build` will first train a model."""
     after_publishing: Callable[[Study, Version], None] | None = None
 
 

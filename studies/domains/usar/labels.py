@@ -36,6 +36,11 @@ def keep_labels(owner: User, cohort: Cohort, name: str) -> LabelTable:
         labels = labels_table(cohort)
         if not labels.rows:
             raise InputError("There are no labels until someone has finished, and is not excluded.")
+        if not any(row[COLUMNS.index(MARKER_RELATED.key)] for row in labels.rows):
+            raise InputError(
+                "Every utterance has as many votes for yes as for no, so none has a label. Another labeller would "
+                "break the ties."
+            )
         fields = _described(owner, usar.Upload(b"".join(as_csv(labels)), name))
         with transaction.atomic():
             # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.

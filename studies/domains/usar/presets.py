@@ -141,9 +141,12 @@ class RescuerParameters(MissionParameters):
     )
 
 
+def lacks_its_starter(parameters: TeamParameters, owner_id: int) -> bool:
+    return parameters.marker_talk == STARTER and not trained_starter(owner_id, "utterances")
+
+
 def build_team(parameters: TeamParameters, seed: int, progress: Progress, study: Study) -> Design:
-    is_untrained = parameters.marker_talk == STARTER and not trained_starter(study.owner_id, "utterances")
-    training, progress = stages(progress, 10 if is_untrained else 0, 1)
+    training, progress = stages(progress, 10 if lacks_its_starter(parameters, study.owner_id) else 0, 1)
     listeners = (
         _classifier(study.owner_id, "marker", parameters.marker_talk, training),
         _classifier(study.owner_id, "map", parameters.map_talk, training),
@@ -384,7 +387,7 @@ def _lines(parameters: UtteranceParameters, owner_id: int) -> list[Line]:
     return lines + (lines_in(kept_table(owner_id, parameters.table)) if parameters.table else [])
 
 
-TEAM = Preset(TEAM_SUMMARY, TeamParameters, build_team, uses_files=True)
+TEAM = Preset(TEAM_SUMMARY, TeamParameters, build_team, uses_files=True, will_train=lacks_its_starter)
 RESCUER = Preset(RESCUER_SUMMARY, RescuerParameters, build_rescuer, uses_files=True)
 UTTERANCES = Preset(
     UTTERANCES_SUMMARY, UtteranceParameters, build_utterances, uses_files=True, check=check_utterances

@@ -27,8 +27,8 @@ class Command(OnlookerCommand):
         parser.add_argument(
             "queue",
             choices=jobs.QUEUES,
-            help="short: models and reports; long: training, simulation and clips; clips: only those; "
-            "language: language models",
+            help="short: models and reports; long: training, simulation and all of clips; "
+            "clips: clips, and building studies from files; language: language models",
         )
         parser.add_argument(
             "--health-file",
