@@ -85,19 +85,14 @@ class Maze(Walk):
         return actions
 
     @model_validator(mode="after")
-    def _can_be_walked_and_modelled(self) -> Self:
+    def _can_be_walked(self) -> Self:
         fault = next(self._faults(), "")
         if fault:
             raise ValueError(fault)
         try:
-            weighed = self.weighed
+            stages(anchored(self.layout))
         except InputError as error:
             raise ValueError(str(error)) from error
-        if self.hidden and weighed > MAX_WEIGHED:
-            raise ValueError(
-                f"its states, desires and beliefs have {weighed:,} combinations, and with a hidden place the limit "
-                f"is {MAX_WEIGHED:,}. Use fewer goals, keys, hidden places or things that they could hold"
-            )
         _states(self.layout, self.actions)
         if "finish" in self.actions[:-1]:
             raise ValueError(
@@ -171,6 +166,11 @@ class Maze(Walk):
             math.comb(RATINGS - 2 + len(each.could_hold), RATINGS - 1) for each in self.hidden
         )
         return stages(anchored(self.layout)).states * RATINGS ** len(self.things) * beliefs
+
+    @property
+    def hides_too_much(self) -> bool:
+        """Whether the next action depends on more desires and beliefs than can be weighed."""
+        return bool(self.hidden) and self.weighed > MAX_WEIGHED
 
     @property
     def is_finished(self) -> bool:

@@ -9,7 +9,7 @@ from models_engine.gridworld.walk import Forecast
 from models_engine.mazes.goals import infer_goal
 from models_engine.mazes.maze import MAX_WEIGHED, Maze
 from models_engine.mazes.minds import Assumptions, Mind, infer_mind
-from models_engine.mazes.questions import DESIRE, on_scale, thing_rated
+from models_engine.mazes.questions import DESIRE, NEXT_ACTION, on_scale, thing_rated
 from models_engine.observers.base import MAZES, WalkObserver
 from models_engine.questions import Prediction, Question, Stimulus, Value
 
@@ -69,11 +69,15 @@ class BTomObserver(WalkObserver):
 
     @classmethod
     def can_answer(cls, stimulus: Stimulus, question: Question) -> bool:
+        if isinstance(stimulus, Maze) and question.key == NEXT_ACTION and stimulus.hides_too_much:
+            return False
         return super().can_answer(stimulus, question) or (
             isinstance(stimulus, Maze) and _can_rate(stimulus, question)
         )
 
     def predict(self, evidence: Any, question: Question) -> Prediction | None:
+        if question.key == NEXT_ACTION and evidence.hides_too_much:
+            return None
         if not _can_rate(evidence, question):
             return super().predict(evidence, question)
         mind = self._mind(evidence)
@@ -84,8 +88,10 @@ class BTomObserver(WalkObserver):
         goals = infer_goal(
             evidence, **self.parameters.model_dump(include={"beta", "short_sight", "switch", "slip"})
         )
+        if not evidence.hidden or evidence.hides_too_much:
+            return goals
         # An agent that has yet to look may head for something that is not there.
-        return Forecast(self._mind(evidence).next_action, goals.places) if evidence.hidden else goals
+        return Forecast(self._mind(evidence).next_action, goals.places)
 
     def _mind(self, evidence: Maze) -> Mind:
         assumptions = Assumptions(**self.parameters.model_dump(include=set(Assumptions._fields)))

@@ -10,7 +10,7 @@ const MOVES = { U: [-1, 0], R: [0, 1], D: [1, 0], L: [0, -1] };
 
 /** @param {string} id */
 const field = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
-const [grid, moves, cut, squares] = ["id_grid", "id_moves", "id_cut", "squares"].map(field);
+const [grid, moves, cut, squares, refusal] = ["id_grid", "id_moves", "id_cut", "squares", "refusal"].map(field);
 
 const readRows = () =>
   grid.value
@@ -62,6 +62,18 @@ function shortestWay(rows, from, to) {
 }
 
 /**
+ * @param {string[][]} rows
+ * @param {number[] | undefined} from
+ * @param {number[]} to
+ */
+function whyNoWay(rows, from, to) {
+  if (!from) return "Put the start somewhere first.";
+  if (String(from) === String(to)) return "The agent is there already.";
+  if (rows[from[0]][from[1]] in COLOURS) return "The agent has reached an object. Take back a move to walk on.";
+  return rows[to[0]][to[1]] === "#" ? "That is an obstacle." : "Obstacles or objects are in the way.";
+}
+
+/**
  * @param {number} row
  * @param {number} column
  */
@@ -69,9 +81,14 @@ function click(row, column) {
   const tool = /** @type {HTMLInputElement} */ (document.querySelector("#tools :checked")).value;
   let rows = readRows();
   const [mark, end] = [rows[row][column], walk(rows).pop()];
+  refusal.textContent = "";
   if (tool === "walk") {
-    if (end) moves.value = readMoves().join("") + shortestWay(rows, end, [row, column]);
-  } else if (mark === "." || mark === "#") {
+    const way = end ? shortestWay(rows, end, [row, column]) : "";
+    if (!way) refusal.textContent = whyNoWay(rows, end, [row, column]);
+    moves.value = readMoves().join("") + way;
+  } else if (mark !== "." && mark !== "#") {
+    refusal.textContent = `The ${mark === "S" ? "start" : `${COLOURS[mark]} object`} is there. Move it first.`;
+  } else {
     if (tool !== "#") rows = rows.map((line) => line.map((own) => (own === tool ? "." : own)));
     rows[row][column] = mark === tool ? "." : tool;
     grid.value = rows.map((line) => line.join("")).join("\n");
@@ -121,5 +138,9 @@ function keepMoves(count) {
 
 field("step-back").addEventListener("click", () => keepMoves(-1));
 field("clear-walk").addEventListener("click", () => keepMoves(0));
+// These fields only choose the tool, so Enter must not save the step.
+field("tools").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
+});
 for (const input of [grid, moves, cut]) input.addEventListener("input", draw);
 draw();

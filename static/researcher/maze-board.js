@@ -3,13 +3,17 @@
 import { html, svg } from "../player/drawing/dom.js";
 import { doorDrawing, goalDrawing, hiddenDrawing, keyDrawing } from "../player/drawing/maze-parts.js";
 import { icon } from "../player/drawing/symbols.js";
-import { actionsTo, isAt, walked } from "./maze-walking.js";
+import { actionsTo, isAt, walked, whyNoWay } from "./maze-walking.js";
 
 /** @import {Cell, Maze} from "../player/types.js" */
 
 /** @param {string} id */
 const field = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 const [source, cut, squares, summary] = ["id_maze", "id_cut", "squares", "walk-summary"].map(field);
+const [refusal, mazeFault] = ["refusal", "maze-fault"].map(field);
+
+/** The JSON before and after the last resizing, so that a board that grows again gets back what it lost. */
+let resized = { from: "", to: "" };
 
 /** @returns {Maze} */
 const read = () => ({ keys: [], doors: [], hidden: [], actions: [], reach: 0, ...JSON.parse(source.value) });
@@ -17,10 +21,22 @@ const read = () => ({ keys: [], doors: [], hidden: [], actions: [], reach: 0, ..
 /** @param {(maze: Maze) => void} edit */
 function change(edit) {
   const maze = read();
+  refusal.textContent = "";
   edit(maze);
   const lines = Object.entries(maze).map(([name, value]) => ` "${name}": ${JSON.stringify(value)}`);
   source.value = `{\n${lines.join(",\n")}\n}`;
   draw();
+  check();
+}
+
+/** Shows what the server would say of the maze on Save. */
+async function check() {
+  const sent = source.value;
+  const body = new FormData(source.form ?? undefined);
+  const reply = await fetch(mazeFault.dataset.check ?? "", { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => ({ fault: "" }));
+  if (source.value === sent) mazeFault.textContent = reply.fault;
 }
 
 /**
@@ -42,11 +58,17 @@ function clear(maze, isGone) {
 function click(maze, at) {
   const tool = /** @type {HTMLInputElement} */ (document.querySelector("#tools [name=tool]:checked")).value;
   if (tool === "walk") {
-    maze.actions.push(...actionsTo(maze, at));
+    const actions = actionsTo(maze, at);
+    if (!actions.length) refusal.textContent = whyNoWay(maze, at);
+    maze.actions.push(...actions);
+    return;
+  }
+  if ((tool === "wall" || tool === "door") && isAt(maze.start)(at)) {
+    refusal.textContent = `The start cannot be a ${tool}. Move the start first.`;
     return;
   }
   const [row, column] = at;
-  const mark = tool === "wall" && maze.floor[row][column] !== "#" && !isAt(maze.start)(at) ? "#" : ".";
+  const mark = tool === "wall" && maze.floor[row][column] !== "#" ? "#" : ".";
   maze.floor[row] = maze.floor[row].slice(0, column) + mark + maze.floor[row].slice(column + 1);
   clear(maze, isAt(at));
   const colour = field("colour").value;
@@ -63,9 +85,26 @@ function click(maze, at) {
   }
 }
 
-/** @param {Maze} maze */
-function resize(maze) {
-  const [rows, columns] = ["rows", "columns"].map((id) => Math.min(Math.max(Number(field(id).value), 1), 40));
+function resize() {
+  const sides = ["rows", "columns"].map(field);
+  if (sides.some((side) => side.value === "" || !side.validity.valid)) {
+    refusal.textContent = "A maze has 1 to 40 rows and columns, so it keeps its size.";
+    draw();
+    return;
+  }
+  const [rows, columns] = sides.map((side) => Number(side.value));
+  const from = source.value === resized.to ? resized.from : source.value;
+  source.value = from;
+  change((maze) => setSize(maze, rows, columns));
+  resized = { from, to: source.value };
+}
+
+/**
+ * @param {Maze} maze
+ * @param {number} rows
+ * @param {number} columns
+ */
+function setSize(maze, rows, columns) {
   maze.floor = Array.from({ length: rows }, (_, row) => (maze.floor[row] ?? "").padEnd(columns, ".").slice(0, columns));
   maze.start = [Math.min(maze.start[0], rows - 1), Math.min(maze.start[1], columns - 1)];
   clear(maze, ([row, column]) => row >= rows || column >= columns);
@@ -150,9 +189,16 @@ const BUTTONS = {
   "clear-walk": (maze) => maze.actions.splice(0),
 };
 for (const [id, edit] of Object.entries(BUTTONS)) field(id).addEventListener("click", () => change(edit));
-for (const id of ["rows", "columns"]) field(id).addEventListener("change", () => change(resize));
+for (const id of ["rows", "columns"]) field(id).addEventListener("change", resize);
+// These fields only set the tools, so Enter must not save the step.
+field("tools").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
+  event.preventDefault();
+  if (event.target.type === "number") resize();
+});
 field("reach").addEventListener("change", () =>
   change((maze) => Object.assign(maze, { reach: Number(field("reach").checked) })),
 );
 for (const input of [source, cut]) input.addEventListener("input", drawIfReadable);
+source.addEventListener("change", check);
 drawIfReadable();

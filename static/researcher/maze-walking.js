@@ -67,3 +67,19 @@ export function actionsTo(maze, cell) {
   }
   return [];
 }
+
+/**
+ * Why `actionsTo` finds no way to the cell.
+ * @param {Maze} maze
+ * @param {Cell} cell
+ */
+export function whyNoWay(maze, cell) {
+  const { path, doors, held, fault } = walked(maze);
+  const door = doors.find(({ at }) => isAt(cell)(at));
+  if (fault) return fault;
+  if (maze.actions.includes("finish")) return "The agent has taken its goal. Take that back to walk on.";
+  if (isAt(cell)(path[path.length - 1])) return "The agent is there already.";
+  if (maze.floor[cell[0]][cell[1]] === "#") return "That is a wall.";
+  if (door && !held.includes(door.colour)) return `That door needs a ${door.colour} key. Walk to one first.`;
+  return "Walls or locked doors are in the way.";
+}

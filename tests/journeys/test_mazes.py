@@ -61,3 +61,44 @@ def test_a_maze_is_drawn_walked_and_answered_and_the_rest_of_it_comes_only_then(
     expect(page.locator("#outcome")).to_contain_text("The agent took B.")
     expect(page.locator(".in-hand")).to_contain_text("none")
     person.finish()
+
+
+def test_the_board_keeps_its_drawing_and_says_at_once_what_cannot_be_done(site, admin):
+    def maze():
+        return json.loads(admin.get_by_label("The maze as JSON").input_value())
+
+    def click(tool, row, column):
+        admin.get_by_label(tool).check()
+        admin.get_by_label(f"Row {row}, column {column}:").click()
+
+    site.run("study", "new", "board", "--preset", "food-trucks", "--set", "scenarios=6")
+    admin.goto(f"{site.url}/admin/")
+    for link in ("Your studies", "board", "Design", "Watch and rate", "Draw a maze"):
+        admin.locator("#content").get_by_role("link", name=link).first.click()
+    for tool, row, column in [
+        ("puts a key there", 6, 6),
+        ("or a door,", 1, 8),
+        ("puts a hidden place there", 3, 0),
+        ("puts a goal there", 0, 4),
+    ]:
+        click(tool, row, column)
+    click("walks there", 1, 8)
+    expect(admin.locator("#refusal")).to_contain_text("needs a red key")
+
+    drawn, rows, columns = maze(), admin.locator("#rows"), admin.locator("#columns")
+    rows.fill("")
+    rows.blur()
+    expect(rows).to_have_value("7")
+    for size in ("3", "9"):
+        columns.fill(size)
+        columns.press("Enter")
+        assert len(maze()["floor"][0]) == int(size)
+    assert maze() == drawn
+
+    for square in ((0, 1), (1, 0)):
+        click("adds or removes a wall", *square)
+    expect(admin.locator("#maze-fault")).to_contain_text("walls cut the goal A off")
+    click("adds or removes a wall", 1, 0)
+    expect(admin.locator("#maze-fault")).to_be_hidden()
+    admin.get_by_role("button", name="Save").click()
+    expect(admin.locator(".thumbnail svg.maze")).to_have_count(7)

@@ -95,7 +95,9 @@ def test_the_upgrade_reaches_every_earlier_copy(settings, tmp_path):
     assert not study.folder_answers.filter(document__contains=erased.keyed_hash).exists()
     change_draft(study, "", lambda design: changed(design, title="Again"))
     publish(study)
-    assert set(study.visits.filter(pool=Pool.IMPORTED).values_list("identity__platform_id", flat=True)) == names
+    assert (
+        set(study.visits.filter(pool=Pool.IMPORTED).values_list("identity__platform_id", flat=True)) == names
+    )
 
     erase(Visit.objects.get(pk=SECOND), by=None)
     assert Comparison.objects.count() == 2

@@ -19,15 +19,18 @@ def _shown(field):
     return field.value()
 
 
-def submit(client, url, **changes):
-    """Posts a page's form as a browser would: with what it shows, apart from the changes."""
+def as_shown(client, url, **changes):
+    """Returns what a browser would post of a page's form: what it shows, apart from the changes."""
     shown = {field.name: _shown(field) for field in client.get(url).context["form"]}
-    values = {
-        name: value.replace("\n", "\r\n") if isinstance(value, str) else value
+    return {
+        name: re.sub(r"\r?\n", "\r\n", value) if isinstance(value, str) else value
         for name, value in (shown | changes).items()
         if value is not None and value is not False
     }
-    return client.post(url, values)
+
+
+def submit(client, url, **changes):
+    return client.post(url, as_shown(client, url, **changes))
 
 
 def kept_in(page):

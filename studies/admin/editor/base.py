@@ -1,5 +1,6 @@
 """What the editor's pages share."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -55,6 +56,42 @@ class TextField(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
+class PartForm(forms.Form):
+    """The form of a part of the draft. Only what was edited is checked and saved.
+
+    A field cannot always show a stored value exactly, and a colleague may have changed it since.
+    """
+
+    def __init__(self, *args: Any, stored: dict[str, Any] | None = None, **kwargs: Any) -> None:
+        """`stored` is what the fields show of the part. It is None for a new one."""
+        self.is_new = stored is None
+        super().__init__(*args, **kwargs)
+        self.initial = self.initial | (stored or {})
+
+    @property
+    def edited(self) -> dict[str, Any]:
+        """The clean values that differ from what the form first showed, or all of a new part's."""
+        return {name: value for name, value in self.cleaned_data.items() if self._is_edited(name)}
+
+    def _is_edited(self, name: str) -> bool:
+        if self.is_new:
+            return True
+        shown = self[name]
+        if not isinstance(shown.field, forms.CharField):
+            return shown.field.has_changed(shown.initial, shown.data)
+        # A browser changes the line ends of a text area, and drops those of a one-line field.
+        line_end = "\n" if isinstance(shown.field.widget, forms.Textarea) else ""
+        before, after = (
+            re.sub(r"\r\n?|\n", line_end, text or "").strip() for text in (shown.initial, shown.data)
+        )
+        return before != after
+
+    def clean(self) -> None:
+        for name in self.errors.keys() & self.fields.keys() - {"stamp"}:
+            if not self._is_edited(name):
+                del self.errors[name]
+
+
 def as_key(typed: str, *, hyphens: bool = True) -> str:
     try:
         return typed_name(typed, hyphens=hyphens)
@@ -101,6 +138,24 @@ def draft_as_seen(request: HttpRequest, study: Study) -> Design:
     return load_design(seen) if seen and study.edits.filter(before=seen).exists() else draft_of(study)
 
 
+def as_opened(request: HttpRequest, study: Study, address: Address, depth: int) -> tuple[Design, Address]:
+    """Return the draft and the address at which the form was first opened, to edit a part at this depth.
+
+    They are the page's own, unless the form was sent again after a colleague had changed or deleted its part.
+    """
+    draft, *indices = request.POST.get("opened", "").split("-")
+    is_known = draft and study.edits.filter(before=draft).exists()
+    if is_known and len(indices) == depth and all(re.fullmatch("[0-9]{1,5}", each) for each in indices):
+        return load_design(draft), tuple(map(int, indices))
+    return draft_as_seen(request, study), address
+
+
+def part_as_opened(request: HttpRequest, study: Study, address: Address, depth: int) -> Any:
+    """Return the part that the form first showed, or None if it was opened to add one."""
+    design, opened = as_opened(request, study, address, depth)
+    return part_at(design, opened) if len(opened) == depth else None
+
+
 def _stamp_now(design: Design, address: Address) -> str:
     try:
         return stamp(design, address)
@@ -142,6 +197,7 @@ def editor_form(
     design = draft_as_seen(request, study)
     form.fields["draft"] = forms.CharField(widget=forms.HiddenInput, initial=study.draft_id, required=False)
     form.fields["stamp"] = forms.CharField(widget=forms.HiddenInput, initial=stamp(design, address))
+    form.fields["opened"] = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def save() -> str:
         try:
@@ -168,7 +224,7 @@ def _offered_again(
             reverse(request.resolver_match.view_name, args=[study.pk, *found]) + f"?{request.GET.urlencode()}"
         )
         verb = "Save anyway"
-        advice = "Saving it replaces any change that a colleague made to the same fields."
+        advice = "Saving it changes only the fields that you edited."
     elif add_page and len(found) == len(address) - 1:
         page, _, query = add_page.partition("?")
         url, verb, advice = f"{admin_url(study, page, *found)}?{query}", "Add as new", "It can be added anew."
@@ -176,6 +232,7 @@ def _offered_again(
         return InputError(
             f"{MOVED} Undo that on the Design tab, in another window, and then save this again."
         )
+    entries["opened"] = entries.get("opened") or "-".join(map(str, (entries.get("draft", ""), *address)))
     entries["draft"], entries["stamp"] = str(study.draft_id), stamp(now, found)
     if "block" in entries:
         entries["block"] = str(found[0])

@@ -13,11 +13,13 @@ from models_engine.errors import InputError
 from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
     KeyField,
+    PartForm,
     as_key,
     change_as_seen,
     crumbs_to,
     draft_as_seen,
     editor_form,
+    part_as_opened,
     rows_under,
     url_of,
 )
@@ -46,7 +48,7 @@ ACTIONS = {"up": "Move up", "down": "Move down", "copy": "Copy", "delete": "Dele
 ROLE_NAMES = {kind.role: name for name, kind in reversed(BLOCK_KINDS.items())}
 
 
-class BasicsForm(forms.Form):
+class BasicsForm(PartForm):
     title = forms.CharField(max_length=100, help_text="Shown to participants.")
     minutes = forms.IntegerField(
         min_value=1, max_value=1000, help_text="How long they are told that it takes."
@@ -105,13 +107,15 @@ def outline(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def basics(request: HttpRequest, study: Study) -> HttpResponse:
-    design = drafts.draft_of(study)
-    initial = {"title": design.title, "minutes": design.minutes, "conditions": ", ".join(design.conditions)}
-    initial["contact"] = design.contact
-    form = BasicsForm(*posted(request), initial=initial)
+    opened: Design = part_as_opened(request, study, (), depth=0)
+    form = BasicsForm(*posted(request), stored=dict(opened) | {"conditions": ", ".join(opened.conditions)})
 
     def change(design: Design) -> Design:
-        conditions = form.cleaned_data["conditions"]
+        edited = form.edited
+        fields = {name: edited[name] for name in BasicsForm.base_fields if name in edited}
+        if "conditions" not in fields:
+            return changed(design, **fields)
+        conditions = fields["conditions"]
         renamed = form.renamed(design)
         blocks = [
             changed(block, condition=renamed.get(block.condition or "", block.condition))
@@ -125,7 +129,6 @@ def basics(request: HttpRequest, study: Study) -> HttpResponse:
         quotas = Study.objects.get(pk=study.pk).quotas
         carried = {renamed[name]: quota for name, quota in quotas.items() if name in renamed}
         Study.objects.filter(pk=study.pk).update(quotas=quotas | carried)
-        fields = {name: form.cleaned_data[name] for name in ("title", "minutes", "contact", "conditions")}
         return changed(design, blocks=blocks, **fields)
 
     intro = (
@@ -160,7 +163,7 @@ def undo(request: HttpRequest, study: Study, edit_id: int) -> HttpResponse:
     return redirect(url_of(study, ()))
 
 
-class BlockForm(forms.Form):
+class BlockForm(PartForm):
     title = forms.CharField(max_length=100, help_text="Shown beside the participant’s progress bar.")
     condition = forms.ChoiceField(label="Shown to", required=False)
     shuffle = forms.BooleanField(
@@ -193,20 +196,17 @@ class BlockForm(forms.Form):
         self.fields["condition"].choices = choices  # type: ignore[attr-defined]
 
     def applied_to(self, block: Block, others: list[Block]) -> Block:
-        condition = self.cleaned_data["condition"] or None
+        given = dict(block) | self.edited
+        condition = given["condition"] or None
         taken = [
             other.key
             for other in others
             if None in (condition, other.condition) or other.condition == condition
         ]
-        key = self.cleaned_data["key"] or free_key(key_from(self.cleaned_data["title"], "block"), taken)
+        key = given["key"] or free_key(key_from(given["title"], "block"), taken)
         if key in taken:
             raise InputError(f"The same people already see a block named {key}.")
-        fields = {
-            name: self.cleaned_data[name]
-            for name in ("title", "shuffle", "per_person", "feedback")
-            if name in self.fields
-        }
+        fields = {name: given[name] for name in ("title", "shuffle", "per_person", "feedback")}
         return changed(block, key=key, condition=condition, **fields)
 
 
@@ -258,9 +258,8 @@ def add(request: HttpRequest, study: Study) -> HttpResponse:
 
 def edit(request: HttpRequest, study: Study, block: int) -> HttpResponse:
     design = draft_as_seen(request, study)
-    form = BlockForm(
-        design, part_at(design, (block,)).role, *posted(request), initial=dict(part_at(design, (block,)))
-    )
+    opened: Block = part_as_opened(request, study, (block,), depth=1)
+    form = BlockForm(design, opened.role, *posted(request), stored=dict(opened))
 
     def change(design: Design) -> Design:
         others = [other for index, other in enumerate(design.blocks) if index != block]

@@ -10,14 +10,25 @@ from models_engine.questions import Question, typed
 from models_engine.questions.formats import QUESTION_TYPES
 from models_engine.questions.formats.options import MAX_LABEL, Options
 from models_engine.questions.formats.text import MAX_TEXT_LENGTH
-from studies.admin.editor.base import KeyField, TextField, draft_as_seen, editor_form
+from studies.admin.editor.base import KeyField, PartForm, TextField, as_opened, draft_as_seen, editor_form
 from studies.admin.owned import choice_page, chosen, posted
 from studies.admin.parameter_form import form_field
-from studies.design.parts import changed, name_for, part_at, rivals_of, with_part, with_question
+from studies.design.parts import (
+    BY_QUESTION,
+    changed,
+    name_for,
+    part_at,
+    rivals_of,
+    with_part,
+    with_question,
+    with_questions,
+)
 from studies.document import Design, Role, Step
 from studies.models import Study
 
 TYPES = {name: question_type.summary for name, (_, question_type) in QUESTION_TYPES.items()}
+ANSWER_FIELDS = {"right": "truths", "declines": "declines"}
+"""The step's field for each of the form's that holds an answer."""
 CODES = {
     "unknown": "where that is plainly meant",
     "true": "yes: what comes before a = is a code",
@@ -25,7 +36,7 @@ CODES = {
 }
 
 
-class QuestionForm(forms.Form):
+class QuestionForm(PartForm):
     prompt = TextField(label="Question", max_length=typed.MAX_PROMPT, widget=forms.Textarea({"rows": 2}))
     right = TextField(
         label="Right answer",
@@ -71,23 +82,40 @@ class QuestionForm(forms.Form):
         return field
 
     def applied_to(self, step: Step, slot: int, rivals: list[Question]) -> Step:
-        given = self.cleaned_data
+        edited = self.edited
         old = step.questions[slot] if slot < len(step.questions) else None
-        new = typed.typed_question(
-            self.type_name,
-            given | {"options": given.get("options", "").split("\n")},
-            old,
-            key=given["key"] or "question",
-            prompt=given["prompt"],
-            required=given["required"],
-        )
+        given = (_as_typed(old, step) if old else {}) | edited
+        if "options" in edited:
+            given["options"] = edited["options"].split("\n")
+        fields = {"key": given["key"] or "question", "prompt": given["prompt"], "required": given["required"]}
+        if old and edited.keys().isdisjoint([*self.question_type.fields, "codes"]):
+            new = changed(old, **fields)
+        else:
+            new = typed.typed_question(self.type_name, given, old, **fields)
         if not given["key"]:
             others = [asked for asked in rivals if asked is not old]
             beside = [asked for asked in step.questions if asked is not old]
             new = changed(new, key=name_for(new, others, beside, pooled=self.role is Role.TASK))
-        return with_question(
-            step, slot, new, right=given.get("right", ""), declines=given.get("declines", "")
-        )
+        # An answer is read again only if it was edited, or must suit a new format.
+        typed_answers, kept_answers = {}, {}
+        for name, field in ANSWER_FIELDS.items():
+            if old and name not in edited and new.format == old.format:
+                kept_answers[field] = getattr(step, field).get(old.name)
+            else:
+                typed_answers[name] = given.get(name, "")
+        return _with_answers(with_question(step, slot, new, **typed_answers), new, kept_answers)
+
+
+def _with_answers(step: Step, question: Question, answers: dict[str, str | None]) -> Step:
+    """Return the step with these stored answers of the question, which are named by the step's fields."""
+    given = {field: answer for field, answer in answers.items() if answer is not None}
+    return changed(step, **{field: getattr(step, field) | {question.name: given[field]} for field in given})
+
+
+def _with_question_of(other: Step, question: Question, step: Step) -> Step:
+    """Return the step with the other's question at its end, and that question's answers."""
+    answers = {field: getattr(other, field).get(question.name) for field in BY_QUESTION}
+    return _with_answers(with_questions(step, [*step.questions, question]), question, answers)
 
 
 def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | None = None) -> HttpResponse:
@@ -97,12 +125,20 @@ def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | 
     type_name = chosen(request, TYPES) if slot is None else typed.type_of(shown)
     if type_name is None:
         return choice_page(request, "Add a question", study, TYPES)
-    initial = {} if slot is None else _as_typed(shown, part_at(design, (block, step)))
-    form = QuestionForm(type_name, design.blocks[block].role, *posted(request), initial=initial)
+    first_design, first_address = as_opened(request, study, address, depth=3)
+    first_step = part_at(first_design, first_address[:2])
+    opened = part_at(first_design, first_address) if len(first_address) == 3 else None
+    stored = None
+    if opened:
+        stored = _as_typed(opened, first_step)
+        stored["options"] = "\n".join(stored.get("options", ()))
+    form = QuestionForm(type_name, design.blocks[block].role, *posted(request), stored=stored)
 
     def change(design: Design) -> Design:
         edited: Step = part_at(design, (block, step))
         at = len(edited.questions) if slot is None else slot
+        if opened and slot is None:
+            edited = _with_question_of(first_step, opened, edited)
         new = form.applied_to(edited, at, rivals_of(design, design.blocks[block]))
         return with_part(design, (block, step), lambda _: new)
 
@@ -140,7 +176,6 @@ def described(step: Step, question: Question) -> dict[str, Any]:
 
 def _as_typed(question: Question, step: Step) -> dict[str, Any]:
     initial = typed.as_typed(question)
-    initial["options"] = "\n".join(initial.get("options", ()))
-    for name, answers in (("right", step.truths), ("declines", step.declines)):
-        initial[name] = typed.answer_as_typed(question, answers.get(question.name, ""))
+    for name, field in ANSWER_FIELDS.items():
+        initial[name] = typed.answer_as_typed(question, getattr(step, field).get(question.name, ""))
     return initial

@@ -12,11 +12,13 @@ from models_engine.errors import InputError
 from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
     KeyField,
+    PartForm,
     TextField,
     as_key,
     crumbs_to,
     draft_as_seen,
     editor_form,
+    part_as_opened,
     rows_under,
 )
 from studies.admin.editor.questions import described
@@ -33,7 +35,7 @@ from studies.participation.ranges import ranged_response
 MAX_FACTORS = 30
 
 
-class StepForm(forms.Form):
+class StepForm(PartForm):
     title = forms.CharField(max_length=200, help_text="The heading of the screen.")
     text = TextField(
         required=False,
@@ -69,11 +71,18 @@ class StepForm(forms.Form):
 
     def __init__(self, step: Step | None, *args: Any, **kwargs: Any) -> None:
         """`step` is None for a new one."""
-        super().__init__(*args, **kwargs)
+        factors = step.factors.items() if step else ()
+        self.factor_lines = {f"{name} = {level}".strip(): (name, level) for name, level in factors}
+        stored = None
+        if step:
+            stored = {name: getattr(step, name) for name in ("title", "text", "key", "scenario")}
+            stored["factors"] = "\n".join(self.factor_lines)
+        super().__init__(*args, stored=stored, **kwargs)
         self.stimulus_editor = None
+        self.stimulus_fields: list[str] = []
         for added in domain_pages():
             if fields := added.step_fields(step):
-                self.stimulus_editor = added
+                self.stimulus_editor, self.stimulus_fields = added, list(fields)
                 self.fields.update(fields)
                 self.order_fields(["title", "text", *fields])
                 break
@@ -81,6 +90,10 @@ class StepForm(forms.Form):
     def clean_factors(self) -> dict[str, str]:
         factors: dict[str, str] = {}
         for line in filter(str.strip, self.cleaned_data["factors"].split("\n")):
+            if untouched := self.factor_lines.get(line.strip()):
+                if factors.setdefault(*untouched) != untouched[1]:
+                    raise forms.ValidationError(f"{untouched[0]} has two levels.")
+                continue
             pair = re.fullmatch(r"([^=:]*[^=:\s][^=:]*)[=:]\s*(\S.*)", line.strip())
             if pair is None:
                 raise forms.ValidationError(f"Write “{line}” as name = level.")
@@ -91,22 +104,24 @@ class StepForm(forms.Form):
         return factors
 
     def clean(self) -> None:
+        super().clean()
         if self.cleaned_data.get("picture_words") and not self.files.get("picture"):
             self.add_error("picture", "Choose the picture, or empty its description.")
 
     def applied_to(self, step: Step, study: Study, others: list[Step]) -> Step:
-        fields = {name: self.cleaned_data[name] for name in ("title", "text", "factors", "scenario")}
-        if self.stimulus_editor:
+        edited = self.edited
+        fields = {
+            name: edited.get(name, getattr(step, name)) for name in ("title", "text", "factors", "scenario")
+        }
+        if self.stimulus_editor and edited.keys() & self.stimulus_fields:
             fields["stimulus"], fields["cut"] = self.stimulus_editor.step_stimulus(
                 study, step, self.cleaned_data
             )
-        if fields["text"] == step.text.strip():
-            fields["text"] = step.text
         if file := self.cleaned_data["picture"]:
             stored = markdown.add_picture(study, file.read(markdown.MAX_PICTURE_BYTES + 1), file.name)
             words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
             fields["text"] = f"{fields['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
-        key = self.cleaned_data["key"]
+        key = edited.get("key")
         if key in (other.key for other in others):
             raise InputError(f"This block already has a step named {key}.")
         return changed(step, key=key or step.key, **fields)
@@ -147,12 +162,14 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
 
 def edit(request: HttpRequest, study: Study, block: int, step: int | None = None) -> HttpResponse:
     design = draft_as_seen(request, study)
+    address = (block,) if step is None else (block, step)
+    opened: Step | None = part_as_opened(request, study, address, depth=2)
+    form = StepForm(opened, *posted(request), initial={"title": part_at(design, (block,)).title})
     if step is None:
-        form = StepForm(None, *posted(request), initial={"title": part_at(design, (block,)).title})
 
         def add(design: Design) -> Design:
-            blank = Step(key=key_from(form.cleaned_data["title"], "step"), title="")
-            return appended(design, block, [form.applied_to(blank, study, list(design.blocks[block].steps))])
+            start = opened or Step(key=key_from(form.cleaned_data["title"], "step"), title="")
+            return appended(design, block, [form.applied_to(start, study, list(design.blocks[block].steps))])
 
         return editor_form(
             request,
@@ -166,10 +183,6 @@ def edit(request: HttpRequest, study: Study, block: int, step: int | None = None
             verb="Add",
         )
 
-    shown: Step = part_at(design, (block, step))
-    factors = "\n".join(f"{name} = {level}" for name, level in shown.factors.items())
-    initial = {name: getattr(shown, name) for name in ("title", "text", "key", "scenario")}
-    form = StepForm(shown, *posted(request), initial=initial | {"factors": factors})
     form.fields["block"] = forms.TypedChoiceField(
         choices=[
             (index, f"{each.title} ({each.condition or 'everyone'})")

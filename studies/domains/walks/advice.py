@@ -80,7 +80,9 @@ def _advice_on_maze(step: Step, maze: Maze) -> Iterator[str]:
                 or "hidden things"
             )
             yield f"btom cannot answer {question.name}. It must be a rating whose subject is one of {known}."
-        elif question.key == DESIRE and maze.weighed > MAX_WEIGHED:
-            yield "btom will not rate desires, as the maze has too many goals and states to weigh them all."
+        elif question.key in (DESIRE, BELIEF) and maze.weighed > MAX_WEIGHED:
+            yield f"btom will not rate {question.key}s, as the maze has too many goals and states to weigh them all."
         elif truth and truth != right_answers(maze, step.cut, [question]).get(question.name, truth):
             yield f"the right answer for {question.name} is not what the agent does."
+        if question.key == NEXT_ACTION and maze.hides_too_much:
+            yield "btom will not predict the next action, as the maze has too many goals and states to weigh them all."

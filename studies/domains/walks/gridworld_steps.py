@@ -62,6 +62,8 @@ def drawn_gridworld_step(step: Step | None, episode: Episode, cut: int | None, r
     if cut is not None and cut >= len(episode.actions) and reveal:
         raise InputError("Nothing is left to show after the answer. Pause earlier, or draw a longer walk.")
     step = step or Step(key="grid_1", title=TITLE)
+    if (episode, cut) == (step.stimulus, step.cut):
+        return changed(step, reveal=reveal and cut is not None)
     if (cut is None) != (step.cut is None):
         others = [asked for asked in step.questions if asked.name not in (NEXT_ACTION.key, GOAL.key)]
         step = with_questions(step, others if cut is None else [NEXT_ACTION, GOAL, *others])

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from models_engine.errors import InputError
-from models_engine.mazes.maze import Maze
+from models_engine.mazes.maze import Maze, plain_name
 from models_engine.mazes.questions import (
     BELIEF,
     DESIRE,
@@ -26,16 +26,53 @@ MAZE_QUESTIONS = (GOAL, NEXT_ACTION, DESIRE, BELIEF)
 def drawn_maze_step(
     step: Step | None, maze: Maze, cut: int | None, reveal: bool, asked: Collection[str]
 ) -> Step:
-    """Return the step with a drawn maze and new truths. A reworded question stays while it suits the maze."""
+    """Return the step with a drawn maze.
+
+    Its questions keep their wording and order while they suit the maze. A new walk or pause brings new truths.
+    """
     _check(maze, cut, reveal, asked)
     step = step or Step(key="maze_1", title="Watch and answer")
-    usual = [question for key in MAZE_QUESTIONS if key in asked for question in _questions(maze, key)]
-    before = {question.name: question for question in step.questions}
-    questions = [_updated_question(before.get(question.name), question, step, maze) for question in usual]
-    questions += [question for question in step.questions if question.key not in MAZE_QUESTIONS]
-    truths = {name: truth for name, truth in step.truths.items() if name not in (GOAL, NEXT_ACTION)}
-    truths |= right_answers(maze, cut, questions)
+    questions = [
+        question for question in step.questions if question.key not in set(MAZE_QUESTIONS) - set(asked)
+    ]
+    for key in MAZE_QUESTIONS:
+        if key in asked:
+            questions = _with_kind(questions, key, step, maze)
+    truths = right_answers(maze, cut, questions)
+    if (maze, cut) == (step.stimulus, step.cut):
+        had = {question.name for question in step.questions}
+        truths = {name: truth for name, truth in truths.items() if name not in had} | step.truths
+    else:
+        truths = {
+            name: truth for name, truth in step.truths.items() if name not in (GOAL, NEXT_ACTION)
+        } | truths
     return changed(with_questions(step, questions, truths=truths), stimulus=maze, cut=cut, reveal=reveal)
+
+
+def _with_kind(questions: list[Question], key: str, step: Step, maze: Maze) -> list[Question]:
+    """Return the questions, with those of one kind brought in line with the maze.
+
+    One is added or dropped only if what it asks about is new to the maze, or has left it.
+    """
+    usual = _by_subject(maze, key)
+    was_asked = any(question.key == key for question in questions)
+    before = _by_subject(step.stimulus, key) if was_asked and isinstance(step.stimulus, Maze) else {}
+    kept = []
+    for question in questions:
+        subject = plain_name(question.subject)
+        if question.key == key and subject in usual:
+            kept.append(_updated_question(question, usual[subject], step, maze))
+        elif question.key != key or subject not in before:
+            kept.append(question)
+    present = {plain_name(question.subject) for question in kept if question.key == key}
+    added = [question for subject, question in usual.items() if subject not in {*before, *present}]
+    ends = (index + 1 for index, question in enumerate(kept) if question.key == key)
+    place = max(ends, default=len(kept))
+    return [*kept[:place], *added, *kept[place:]]
+
+
+def _by_subject(maze: Maze, key: str) -> dict[tuple[str, ...], Question]:
+    return {plain_name(question.subject): question for question in _questions(maze, key)}
 
 
 def _check(maze: Maze, cut: int | None, reveal: bool, asked: Collection[str]) -> None:
@@ -56,10 +93,8 @@ def _questions(maze: Maze, key: str) -> list[Question]:
     return desire_questions(maze) if key == DESIRE else belief_questions(maze)
 
 
-def _updated_question(old: Question | None, new: Question, step: Step, maze: Maze) -> Question:
-    """Return the old question in its question wording, with new options if the maze has other goals or actions."""
-    if old is None:
-        return new
+def _updated_question(old: Question, new: Question, step: Step, maze: Maze) -> Question:
+    """Return the old question in its own words, with new options if the maze has other goals or actions."""
     if old.key in (DESIRE, BELIEF) or (
         isinstance(step.stimulus, Maze)
         and _options_offered(step.stimulus, old.key) == _options_offered(maze, old.key)

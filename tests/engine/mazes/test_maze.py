@@ -37,7 +37,6 @@ MANY_KEYS = [{"at": [0, column], "colour": "red"} for column in range(20)]
         ({"keys": RED_KEY * 2}, "share the cell"),
         ({"hidden": [{"at": [0, 2], "could_hold": ["A", "C"], "holds": "C"}]}, "only one place"),
         ({"hidden": [{"at": [0, 2], "could_hold": ["C", "D"], "holds": "E"}]}, "not in could_hold"),
-        ({"hidden": [{"at": [0, 2], "could_hold": list("CDEF"), "holds": "C"}]}, "the limit is 20,000,000"),
         ({"floor": ["." * 20] * 3, "keys": MANY_KEYS}, "over 300,000 states"),
     ],
 )
