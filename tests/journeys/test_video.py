@@ -25,6 +25,13 @@ REFUSE_AUTOPLAY = """{
     return refusals-- > 0 ? Promise.reject(new DOMException("", "NotAllowedError")) : play.call(this);
   };
 }"""
+# As on a busy machine, where the browser has begun to play by the time that the page is told.
+HEAR_OF_METADATA_LATE = """{
+  const listen = HTMLMediaElement.prototype.addEventListener;
+  HTMLMediaElement.prototype.addEventListener = function (event, handle, options) {
+    return listen.call(this, event, event === "loadedmetadata" ? () => setTimeout(handle, 200) : handle, options);
+  };
+}"""
 
 
 class Viewer(Participant):
@@ -127,6 +134,7 @@ def test_a_folder_s_video_plays_from_its_start_with_its_captions(site, new_conte
     )
     filmed(tmp_path / "v.mp4")
     page = new_context().new_page()
+    page.add_init_script(HEAR_OF_METADATA_LATE)
     viewer, said = Viewer(page), page.get_by_role("log").locator("p")
     viewer.begin(open_study(site, "captioned", "folder", tmp_path))
     viewer.take_step()

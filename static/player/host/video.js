@@ -85,6 +85,8 @@ export function playVideo(clip, staged, { alreadyWatched, replayed, troubled, af
       return retry();
     }
     video.src = url;
+    // Set now, the browser goes there before it plays. A busy page hears of the metadata too late for that.
+    if (position_s < Infinity) video.currentTime = position_s;
     isLoading = false;
     want(shouldPlay);
   }
@@ -140,7 +142,7 @@ export function playVideo(clip, staged, { alreadyWatched, replayed, troubled, af
     loadedmetadata() {
       // One that is shorter than the last cut has been seen already, and plays again.
       if (!isWatched && position_s >= video.duration) position_s = furthest_s = 0;
-      if (position_s) video.currentTime = Math.min(position_s, video.duration);
+      if (position_s || video.currentTime) video.currentTime = Math.min(position_s, video.duration);
       isInPlace = true;
     },
     seeking() {
