@@ -1,6 +1,8 @@
 """The error for bad input, and Pydantic's errors in plain words."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -8,6 +10,22 @@ from pydantic_core import ErrorDetails
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause, and is shown without a traceback."""
+
+
+class AdvisedError(InputError):
+    """Bad input that an option of `compare` would get round. Where there are no options, only `cause` is shown."""
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(f"{cause} {advice}".strip())
+        self.cause = cause
+
+
+@contextmanager
+def without_advice() -> Iterator[None]:
+    try:
+        yield
+    except AdvisedError as error:
+        raise InputError(error.cause) from error
 
 
 def sentence(finding: ErrorDetails) -> str:

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from models_engine.catalog import AnyStimulus
 from models_engine.questions import Question, Trial, Value, fingerprint
-
-Key = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=50)]
+from models_engine.questions.names import MAX_NAME, Name
 
 MAX_CONDITIONS = 100
 MAX_BLOCKS = 500
-MAX_STEPS = 5000
-MAX_NAME = 200
+MAX_TRIALS = 5000
+MAX_STEPS = 20_000
+"""Over all conditions, each of which may have its own copy of a trial, and with the pages round the task."""
 QUIZ_TRIES = 2
 
 Place = tuple[int, int]
@@ -42,7 +42,7 @@ class Step(Trial):
     """One screen: a page, a trial, or questions on their own."""
 
     stimulus: AnyStimulus | None = None
-    key: Key
+    key: Name
     title: str
     declines: dict[str, str] = {}
     """By question name, the answer that refuses consent and so ends the visit."""
@@ -94,12 +94,12 @@ class Step(Trial):
 
 
 class Block(Value):
-    key: Key
+    key: Name
     """Blocks of different conditions may share a key, and are then scored together."""
     title: str
     role: Role
     steps: tuple[Step, ...] = ()
-    condition: Key | None = None
+    condition: Name | None = None
     """The condition that sees the block, or None for everyone."""
     shuffle: bool = False
     """Whether each visit gets its own order of the steps that ask something. Pages keep their places."""
@@ -152,7 +152,7 @@ class Design(Value):
     format_version: Literal[2] = 2
     title: str = Field(min_length=1)
     minutes: int = Field(ge=1)
-    conditions: tuple[Key, ...] = Field(min_length=1, max_length=MAX_CONDITIONS)
+    conditions: tuple[Name, ...] = Field(min_length=1, max_length=MAX_CONDITIONS)
     blocks: tuple[Block, ...] = Field((), max_length=MAX_BLOCKS)
     notes: tuple[str, ...] = ()
     """Sentences that a reader of the report must know, such as how the items were chosen."""
@@ -164,7 +164,7 @@ class Design(Value):
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         if len(set(self.conditions)) < len(self.conditions):
-            raise ValueError("two conditions have the same key")
+            raise ValueError("two conditions have the same name")
         for block in self.blocks:
             if block.condition not in (None, *self.conditions):
                 raise ValueError(f"block {block.key} belongs to an unknown condition, {block.condition}")

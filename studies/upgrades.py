@@ -169,6 +169,8 @@ def recipe(old: Document, preset: str) -> Document:
 
 
 def preset_parameters(old: Document, preset: str) -> Document:
+    if preset == "folder":
+        return old | {"has_short_names": True}
     if preset != "gridworld":
         return old
     new = {"pause": "half"} | old
@@ -231,6 +233,7 @@ def _table_of_cuts(data: bytes) -> bytes:
     writer.writeheader()
     for position, row in enumerate(table[list(_CUT_COLUMNS)].to_dict("records")):
         row |= {column: repr(float(values[position])) for column, values in limits.items() if row[column]}
+        row["key"] = re.sub(r"[\s-]+", "_", row["key"].lower())
         if row["options"]:
             labels = [label.strip() for label in re.split(r"[|\n]", row["options"]) if label.strip()]
             row |= {"options": "\n".join(labels), "codes": "no", "minimum": "", "maximum": ""}

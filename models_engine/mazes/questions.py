@@ -57,7 +57,7 @@ def right_answers(maze: Maze, cut: float | None, questions: Iterable[Question]) 
         question.name: question.format.clean(value)
         for question in questions
         for value, name in (names_of_options(maze, question) or {}).items()
-        if name == walked.get(question.key)
+        if name == walked.get(question.plain_key)
     }
 
 
@@ -69,7 +69,7 @@ def names_of_options(maze: Maze, question: Question) -> dict[str, str] | None:
     """Map each option's value to the goal or action that it names. Return None unless all name different
     ones.
     """
-    known = {GOAL: maze.things, NEXT_ACTION: ACTIONS}.get(question.key)
+    known = {GOAL: maze.things, NEXT_ACTION: ACTIONS}.get(question.plain_key)
     if not (
         known and isinstance(question.format, Choice | Weights) and question.format.scored_as != "rating"
     ):
@@ -92,7 +92,7 @@ def among_options(maze: Maze, question: Question, shares: Mapping[str, float]) -
 
 def thing_rated(maze: Maze, question: Question) -> str:
     """Return the thing that a rating of desire or belief is about, or "" for any other question."""
-    known = {DESIRE: maze.things, BELIEF: contents_of(maze)}.get(question.key, ())
+    known = {DESIRE: maze.things, BELIEF: contents_of(maze)}.get(question.plain_key, ())
     return _named(question.subject, known) if question.format.scored_as == "rating" else ""
 
 

@@ -46,7 +46,7 @@ class WalkObserver(Observer):
         answers = answer_names(evidence, question)
         if answers is None:
             return None
-        asks_for_goal = question.key == GOAL.key
+        asks_for_goal = question.plain_key == GOAL.key
         if evidence.place_reached is not None:
             return {answers[evidence.place_reached]: 1.0} if asks_for_goal else None
         forecast = self.forecast(evidence)
@@ -56,7 +56,7 @@ class WalkObserver(Observer):
     def _predict_in_maze(self, evidence: Maze, question: Question) -> Prediction | None:
         if names_of_options(evidence, question) is None:
             return None
-        asks_for_goal = question.key == MAZE_GOAL
+        asks_for_goal = question.plain_key == MAZE_GOAL
         if evidence.goal_taken:
             return among_options(evidence, question, {evidence.goal_taken: 1.0} if asks_for_goal else {})
         forecast = self.forecast_in_maze(evidence)
@@ -69,6 +69,6 @@ class WalkObserver(Observer):
 
 def answer_names(evidence: GridWalk, question: Question) -> tuple[str, ...] | None:
     """Return the question's options in a forecast's order, or None if a forecast does not answer it."""
-    answers = {NEXT_ACTION.key: ACTIONS, GOAL.key: evidence.place_names}.get(question.key)
+    answers = {NEXT_ACTION.key: ACTIONS, GOAL.key: evidence.place_names}.get(question.plain_key)
     offered = question.format.values if isinstance(question.format, Choice) else ()
     return answers if answers is not None and set(answers) == set(offered) else None

@@ -81,7 +81,7 @@ class BTomObserver(WalkObserver):
         if not _can_rate(evidence, question):
             return super().predict(evidence, question)
         mind = self._mind(evidence)
-        shares = mind.desires if question.key == DESIRE else mind.beliefs
+        shares = mind.desires if question.plain_key == DESIRE else mind.beliefs
         return on_scale(question, shares[thing_rated(evidence, question)])
 
     def forecast_in_maze(self, evidence: Maze) -> Forecast:

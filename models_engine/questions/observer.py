@@ -104,7 +104,7 @@ class Observer:
 
     @classmethod
     def answers(cls, question: Question) -> bool:
-        return cls.questions is None or question.key in cls.questions
+        return cls.questions is None or question.key in cls.questions or question.plain_key in cls.questions
 
     @classmethod
     def can_answer(cls, stimulus: Stimulus, question: Question) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, SerializeAsAny, model_validator
 
 from models_engine.questions.formats import AnswerFormat
+from models_engine.questions.names import Name, plain_name
 from models_engine.questions.value import Value, fingerprint
 
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ class Passage(Stimulus):
 
 
 class Question(Value):
-    key: str = Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=50)
+    key: Name
     prompt: str = Field(min_length=1)
     format: AnswerFormat
     subject: str = ""
@@ -193,6 +194,11 @@ class Question(Value):
     def name(self) -> str:
         """The key and any subject, which together are unique within a trial."""
         return f"{self.key}:{self.subject}" if self.subject else self.key
+
+    @property
+    def plain_key(self) -> str:
+        """The key in lower case, with _ between its words, by which a model recognises the question."""
+        return plain_name(self.key)
 
 
 @dataclass(frozen=True)

@@ -161,16 +161,6 @@ def as_typed(question: Question) -> dict[str, Any]:
     return typed
 
 
-def typed_name(typed: str, *, hyphens: bool = False) -> str:
-    """Return a typed name in the form that exports use: in lower case, with _ for spaces."""
-    name = re.sub(r"\s+" if hyphens else r"[\s-]+", "_", typed.strip().lower())
-    if name and not re.fullmatch(r"[a-z][a-z0-9_-]{0,49}", name):
-        raise InputError(
-            f"The name “{typed.strip()}” must start with a letter, and hold at most 50 of a to z, digits and _."
-        )
-    return name
-
-
 def typed_number(typed: str) -> str:
     """Return a typed number with a decimal point and no % sign (50% is 50). Other text comes back as it is."""
     plain = unicodedata.normalize("NFKC", typed).replace("−", "-").strip().removesuffix("%").strip()
@@ -196,6 +186,15 @@ def read_answer(question: Question, typed: str) -> str:
         return answer_format.clean(answer)
     except InputError as error:
         raise InputError(f"{typed!r} cannot be the answer: {error}.") from error
+
+
+def cell_for(question: Question, shown: str, value: str) -> str:
+    """Return which reading of a workbook's cell answers the question: $0.50 as it is shown, or its value, 0.5."""
+    answer_format = question.format
+    if isinstance(answer_format, Options):
+        is_option = any(shown in (option.label, option.value) for option in answer_format.options)
+        return shown if is_option else value
+    return value if answer_format.is_numeric else shown
 
 
 def answer_as_typed(question: Question, answer: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,11 @@ FLAGS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), 0.0),
     "": np.nan,
 }
+ERRORS = (
+    *("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
+    *("#NV", "#BEZUG!", "#WERT!", "#VALEUR!", "#NOM?", "#N/D", "#¡REF!", "#¡VALOR!", "#¿NOMBRE?"),
+)
+"""What a spreadsheet shows for a formula that failed. A CSV file has it in the spreadsheet's language."""
 
 
 def source(table: pd.DataFrame) -> str:
@@ -28,6 +33,17 @@ def source(table: pd.DataFrame) -> str:
 def fault(table: pd.DataFrame, position: int | np.integer, cause: str) -> InputError:
     """Return an error that names the file and the row at a position of its frame."""
     return InputError(f"{source(table)}, row {table.index[position]}: {cause}")
+
+
+def refuse_error_cells(table: pd.DataFrame, columns: Iterable[str]) -> None:
+    """Raise InputError if a cell of these columns shows a spreadsheet's error. The table need not have them all."""
+    is_error = table.filter(list(columns)).isin(ERRORS)
+    if is_error.to_numpy().any():
+        position, place = np.argwhere(is_error.to_numpy())[0]
+        column, count = is_error.columns[place], is_error.to_numpy().sum()
+        others = f" There are {count:,} such cells." if count > 1 else ""
+        cause = f"the cell under {column} shows the error {table[column].iloc[position]}. Mend or empty it."
+        raise fault(table, position, cause + others)
 
 
 def categories(cells: pd.Series | Sequence[Any], clean: Callable[[str], str] = str) -> pd.Categorical:

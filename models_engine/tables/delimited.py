@@ -10,10 +10,11 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables.header import HEADER_SEARCH_ROWS, Header, find_header
-from models_engine.tables.text import decode_text, is_binary
+from models_engine.tables.text import decode_text
 from models_engine.tables.upload import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_above
 
 SEPARATORS = ",;\t|"
+OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # Under the csv module's limit on a field, which an unclosed quote would otherwise pass.
 OPENING_CHARACTERS = 130_000
 # Room for the trailing separators that spreadsheets leave on some rows.
@@ -22,8 +23,10 @@ SPARE_COLUMNS = 3
 
 def read_delimited(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
     """Return the header, and the cells below it with columns numbered from 0. They may reach past the header."""
-    if is_binary(data):
-        raise InputError(f"{name} is neither text nor an xlsx workbook. Save it as CSV UTF-8, or xlsx.")
+    if data.startswith(OLD_OFFICE_SIGNATURE):
+        raise InputError(
+            f"{name} is an xls workbook, or has a password. Save it as xlsx without one, or as CSV UTF-8."
+        )
     text = decode_text(data, name, save_as="CSV UTF-8, or xlsx")
     opening, data = text[:OPENING_CHARACTERS], text.encode()
     del text  # As text, a large file can take four times its size.

@@ -1,6 +1,8 @@
 """A user's file as a frame of text."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,24 @@ from models_engine.tables.cells import categories, source
 from models_engine.tables.delimited import read_delimited
 from models_engine.tables.header import QUALTRICS_IDS, Header, are_alike, as_header, column_name
 from models_engine.tables.upload import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, refuse_above
-from models_engine.tables.workbook import read_workbook
+from models_engine.tables.workbook import Formatted, read_workbook
 
 ZIP_SIGNATURE = b"PK\x03\x04"
+
+
+class ShownTable(NamedTuple):
+    """A table read in two ways, which differ only in a workbook."""
+
+    shown: pd.DataFrame
+    """As its author sees it, such as $2.50 or 1/3. Names and words are read from here."""
+    values: pd.DataFrame
+    """With every digit, such as 2.5 or 0.333333333333333. Quantities are read from here."""
+    dates: pd.DataFrame
+    """Whether each cell holds a date, as one does in which someone typed 1-2."""
+
+    def renamed(self, columns: Mapping[str, str]) -> "ShownTable":
+        """Return the table with new names for some columns, which are given by their old ones."""
+        return ShownTable(*(frame.rename(columns=columns) for frame in self))
 
 
 def read_table(
@@ -21,16 +38,47 @@ def read_table(
     """Return text cells ("" where empty) under lower-case column names, indexed by spreadsheet row number.
 
     `expected` names help to tell the header from a title above it; none is required. `columns` maps
-    our names to the file's. The frame remembers `name`, for `fault`.
+    our names to the file's. The frame remembers `name`, for `fault`, and its header, for `as_headed`.
     """
+    wanted = {column_name(header_name) for header_name in (*expected, *(columns or {}).values())}
+    return rename_columns(_under_header(*_read(data, name, wanted), name, wanted), columns or {})
+
+
+def read_shown_table(data: bytes, name: str, *, expected: Collection[str] = ()) -> ShownTable:
+    """Return a table whose cells may be words for people to read. Each frame is laid out as `read_table`'s."""
+    wanted = set(map(column_name, expected))
+    header, raw = _read(data, name, wanted)
+    values = _under_header(header, raw, name, wanted)
+    if not data.startswith(ZIP_SIGNATURE):
+        return ShownTable(values, values, pd.DataFrame(False, values.index, values.columns))
+
+    def with_formatted_cells_as(text: Callable[[Formatted], str]) -> pd.DataFrame:
+        cells = raw.map(lambda cell: text(cell) if isinstance(cell, Formatted) else cell)
+        return _under_header(header, cells, name, wanted)
+
+    without_dates = with_formatted_cells_as(
+        lambda cell: "a date" if isinstance(cell.value, datetime) else cell
+    )
+    return ShownTable(with_formatted_cells_as(lambda cell: cell.shown), values, without_dates != values)
+
+
+def as_headed(table: pd.DataFrame, column: str) -> str:
+    """Return a column's name as the file's header spells it."""
+    return table.attrs.get("headings", {}).get(column, column)
+
+
+def _read(data: bytes, name: str, wanted: set[str]) -> tuple[Header, pd.DataFrame]:
     refuse_above(MAX_BYTES, len(data), "bytes", name)
     if name.casefold().endswith(".json"):
         raise InputError(f"{name} is JSON. A table is needed here, as CSV or xlsx.")
-    wanted = {column_name(header_name) for header_name in (*expected, *(columns or {}).values())}
     read = read_workbook if data.startswith(ZIP_SIGNATURE) else read_delimited
-    first, raw = read(data, name, wanted)
-    if not first.reach:
+    header, raw = read(data, name, wanted)
+    if not header.reach:
         raise InputError(f"{name} is empty.")
+    return header, raw
+
+
+def _under_header(first: Header, raw: pd.DataFrame, name: str, wanted: set[str]) -> pd.DataFrame:
     cells = [
         categories(raw[place] if place in raw else [""] * len(raw)) for place in range(_width(first, raw))
     ]
@@ -60,7 +108,9 @@ def read_table(
                 )
     table = pd.DataFrame(texts, index=pd.Index(rows, name="row"), dtype=object)[is_filled]
     table.attrs["source"] = name
-    return rename_columns(table, columns or {})
+    spelt = (pair for header in reversed(headers) for pair in zip(header.names, header.headings, strict=True))
+    table.attrs["headings"] = {column: heading for column, heading in spelt if column != heading}
+    return table
 
 
 def rename_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
@@ -84,10 +134,15 @@ def _width(header: Header, raw: pd.DataFrame) -> int:
 
 
 def _require_distinct(header: Header, name: str) -> None:
-    names = [column for column in header.names if column]
-    for column in names:
-        if names.count(column) > 1:
-            raise InputError(f"{name}, row {header.rows_above + 1}: two columns are named {column!r}.")
+    seen: dict[str, str] = {}
+    for column, heading in zip(header.names, header.headings, strict=True):
+        if column in seen:
+            cause = f"two columns are named {column!r}."
+            if seen[column] != heading:
+                cause += f" Letter case, spaces and hyphens do not tell {seen[column]!r} from {heading!r}."
+            raise InputError(f"{name}, row {header.rows_above + 1}: {cause}")
+        if column:
+            seen[column] = heading
 
 
 def _later_headers(first: Header, cells: Sequence[pd.Categorical], wanted: set[str]) -> list[Header]:

@@ -18,15 +18,19 @@ def decode_text(data: bytes, name: str, *, save_as: str = "UTF-8") -> str:
     """Return the file's text, or raise an InputError that names the first line that cannot be decoded."""
     encoding = next((each for mark, each in _ENCODING_BY_MARK.items() if data.startswith(mark)), "utf-8-sig")
     try:
-        return data.decode(encoding)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(encoding, errors="replace")
-        line = len(re.findall(r"\r\n?|\n", before)) + 1
+        line = _last_line(error.object[: error.start].decode(encoding, errors="replace"))
         raise InputError(
             f"{name}, line {line}: the text is not UTF-8. Save the file as {save_as}."
         ) from error
+    if "\0" in text:
+        raise InputError(
+            f"{name}, line {_last_line(text.partition(chr(0))[0])}: there is a NUL character, so the file is "
+            f"damaged or is not UTF-8. Save it as {save_as}."
+        )
+    return text
 
 
-def is_binary(data: bytes) -> bool:
-    """Return whether the file starts with a zero byte that no byte-order mark explains."""
-    return b"\0" in data[:1000] and not data.startswith(tuple(_ENCODING_BY_MARK))
+def _last_line(text: str) -> int:
+    return len(re.findall(r"\r\n?|\n", text)) + 1

@@ -5,22 +5,46 @@ import re
 import warnings
 from collections.abc import Collection
 from datetime import datetime, time
-from typing import Any
+from typing import Any, Self
+from xml.etree import ElementTree
 
 import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables.header import Header, find_header
+from models_engine.tables.number_formats import general, shown_date, shown_number
 from models_engine.tables.upload import MAX_CELLS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, refuse_above
 from models_engine.tables.zips import DamagedZipError, open_zip
 
 Rows = list[list[str]]
 
 _MERGED_RANGE = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
+_WORK_OUT_ON_OPENING = re.compile(rb'fullCalcOnLoad="(1|true)"')
 # Excel writes a control character so, such as the carriage return of a pasted line break.
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 # What openpyxl raises for a part that is missing or malformed.
 _MALFORMED = (OSError, LookupError, SyntaxError, ValueError, TypeError, AttributeError)
+
+
+class Formatted(str):
+    """A cell's value as text, with the number or date behind it and the format that its author sees it in."""
+
+    __slots__ = ("code", "value")
+    value: float | datetime | time
+    code: str
+
+    @classmethod
+    def of(cls, text: str, cell: Any) -> Self:
+        formatted = cls(text)
+        formatted.value, formatted.code = cell.value, cell.number_format
+        return formatted
+
+    @property
+    def shown(self) -> str:
+        if isinstance(self.value, datetime | time):
+            return shown_date(self.value, self.code) or self
+        return shown_number(self.value, self.code) or self
 
 
 def read_workbook(data: bytes, name: str, expected: Collection[str]) -> tuple[Header, pd.DataFrame]:
@@ -36,7 +60,9 @@ def read_workbook(data: bytes, name: str, expected: Collection[str]) -> tuple[He
                 return find_header([], expected), pd.DataFrame()
             title = _best_sheet(headers, name)
             first = headers[title].rows_above + 1
-            _fill_merged_cells(sheets[title], archive.read(paths[title]), first)
+            sheet_xml = archive.read(paths[title])
+            _refuse_formulas_without_values(sheet_xml, archive.read(paths[""]), name)
+            _fill_merged_cells(sheets[title], sheet_xml, first)
     except DamagedZipError as error:
         raise unreadable from error
     except InputError:
@@ -47,7 +73,7 @@ def read_workbook(data: bytes, name: str, expected: Collection[str]) -> tuple[He
 
 
 def _read_sheets(data: bytes, name: str) -> tuple[dict[str, Rows], dict[str, str]]:
-    """Return each sheet's rows, and its path in the zip, by its title."""
+    """Return each visible sheet's rows, and its path in the zip, by its title. "" has the workbook's own path."""
     # It is slow to import, and most tables are CSV.
     from openpyxl.reader.excel import ExcelReader
 
@@ -55,9 +81,11 @@ def _read_sheets(data: bytes, name: str) -> tuple[dict[str, Rows], dict[str, str
     reader.read()
     sheets, area = {}, 0
     for sheet in reader.wb.worksheets:
-        rows = sheets[sheet.title] = _rows(sheet, name, area)
-        area += sum(map(len, rows))
-    return sheets, {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+        if sheet.sheet_state == "visible":
+            rows = sheets[sheet.title] = _rows(sheet, name, area)
+            area += sum(map(len, rows))
+    paths = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+    return sheets, paths | {"": reader.parser.workbook_part_name}
 
 
 def _rows(sheet: Any, name: str, earlier_area: int) -> Rows:
@@ -88,20 +116,22 @@ def _best_sheet(headers: dict[str, Header], name: str) -> str:
 
 
 def _cell_text(cell: Any) -> str:
+    """Return the cell's whole value as text. An error is as it is shown, such as #N/A."""
     value = cell.value
-    if value is None or cell.data_type == "e":
+    if value is None:
         return ""
     if isinstance(value, str):
         return _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return _number_text(value, cell.number_format)
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    if isinstance(value, time) and cell.number_format.lower() in ("h:mm", "hh:mm"):
-        hour_digits = cell.number_format.index(":")
-        return f"{value.hour:0{hour_digits}}:{value.minute:02}"
+        text = _number_text(value, cell.number_format)
+        return text if cell.number_format == "General" else Formatted.of(text, cell)
+    if isinstance(value, datetime):
+        return Formatted.of(str(value.date() if value.time() == time() else value), cell)
+    if isinstance(value, time):
+        is_short = cell.number_format.lower() in ("h:mm", "hh:mm")
+        return Formatted.of(shown_date(value, cell.number_format) if is_short else str(value), cell)
     return str(value)
 
 
@@ -116,7 +146,29 @@ def _number_text(number: float, number_format: str) -> str:
         # A sign in quotes is only shown, and does not multiply.
         scale = 100 if "%" in re.sub(r'"[^"]*"|\\.', "", number_format) else 1
         return f"{scale * number:.12g}%"
-    return str(int(number)) if is_whole else str(number)
+    return general(number)
+
+
+def _refuse_formulas_without_values(sheet_xml: bytes, workbook_xml: bytes, name: str) -> None:
+    """Raise InputError at a formula that nothing has worked out, as in a workbook that a script wrote.
+
+    openpyxl reads that as it reads a formula whose result is empty, so the sheet is searched here.
+    """
+    if not _FORMULA.search(sheet_xml):
+        return
+    # XlsxWriter stores 0 for every formula, and asks the spreadsheet to work them all out on opening.
+    stand_ins = ("", "0") if _WORK_OUT_ON_OPENING.search(workbook_xml) else ("",)
+    for _, cell in ElementTree.iterparse(io.BytesIO(sheet_xml)):
+        if cell.tag.rpartition("}")[2] != "c":
+            continue
+        stored = cell.findtext("{*}v")
+        is_text = cell.get("t") == "str" and stored is not None
+        if cell.find("{*}f") is not None and not is_text and (stored or "") in stand_ins:
+            raise InputError(
+                f"{name}, cell {cell.get('r', '')}: its formula has never been worked out. "
+                "Open the workbook in a spreadsheet, and save it."
+            )
+        cell.clear()
 
 
 def _fill_merged_cells(rows: Rows, sheet_xml: bytes, first: int) -> None:

@@ -17,6 +17,7 @@ from studies.design.durations import estimated_minutes
 from studies.design.faults import faults_of
 from studies.design.markdown import image_sources
 from studies.design.parts import pooled_by_chance
+from studies.design.presets import waiting_for_publishing
 from studies.design.translation import untranslated_texts
 from studies.document import Design, Role
 from studies.languages import language_name
@@ -56,7 +57,7 @@ def checklist(study: Study, design: Design) -> Checklist:
         minutes=minutes,
         hourly_pay=round(study.base_pay * 60 / minutes, 2),
         most_cost=None if None in quotas else sum(quotas) * (study.base_pay + study.bonus_cap),
-        changes=changes_from_live(study, design),
+        changes=" ".join([changes_from_live(study, design), *waiting_for_publishing(study)]).strip(),
     )
 
 

@@ -12,6 +12,7 @@ from django.utils.text import slugify
 
 from models_engine.errors import InputError
 from models_engine.questions import Question, Value, fingerprint
+from models_engine.questions.names import MAX_NAME
 from models_engine.questions.typed import read_answer
 from studies.document import Block, Design, Role, Step
 
@@ -157,13 +158,13 @@ def appended(design: Design, block_index: int, steps: Sequence[Step]) -> Design:
 
 
 def key_from(words: str, fallback: str) -> str:
-    """Make a key for a block, a step or a question from the first few words."""
+    """Make a key from the first few words of a block, a step or a question that was given no name."""
     key = "_".join(slugify(words).replace("-", "_").split("_")[:5])[:40].strip("_")
     return key if key[:1].isalpha() else f"{fallback}_{key}".rstrip("_")
 
 
 def free_key(key: str, taken: Collection[str]) -> str:
-    stem, number = re.sub(r"_\d+$", "", key)[:44], 1
+    stem, number = re.sub(r"_\d+$", "", key)[: MAX_NAME - 6], 1
     while key in taken:
         number += 1
         key = f"{stem}_{number}"

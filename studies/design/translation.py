@@ -9,7 +9,7 @@ from django.db import transaction
 
 from models_engine.errors import InputError
 from models_engine.questions import Question, fingerprint
-from models_engine.tables import fault, read_table, require_named
+from models_engine.tables import fault, read_shown_table, refuse_error_cells, require_named
 from models_engine.tables.cells import unguarded
 from studies.design.drafts import change_draft, draft_of
 from studies.design.markdown import pictures_in
@@ -108,8 +108,9 @@ def translate(
 
     Names, values and right answers stay as they are.
     """
-    table = read_table(data, name, expected=COLUMNS)
+    table = read_shown_table(data, name, expected=COLUMNS).shown
     require_named(table, NEEDED)
+    refuse_error_cells(table, NEEDED)
     texts = _texts(draft_of(study))
     places = {place.casefold(): place for place in texts}
     known = {_plain(english): english for english in phrases_of(study)}

@@ -17,12 +17,13 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 from models_engine.errors import InputError
 from models_engine.progress import Progress
 from models_engine.questions import Question, Value
+from models_engine.questions.names import typed_name
 from models_engine.questions.typed import typed_question
 from studies.design.markdown import MAX_PICTURE_BYTES, media_type_of
 from studies.design.parts import changed, free_key, key_from, with_question
 from studies.design.problems import Problems, first_few
 from studies.document import Block, Design, Role, Step
-from studies.importing.eml_answers import Lists, are_shares, read_lists, tag_key
+from studies.importing.eml_answers import Lists, are_shares, read_lists
 from studies.importing.files import EML_CONFIG, Folder, parse_json
 from studies.importing.materials import Materials, title_for
 from studies.importing.trials import with_own_keys
@@ -221,7 +222,7 @@ def _orders(config: Config) -> Iterator[tuple[str, list[list[str]]]]:
     for condition in config.flow:
         for sequence in condition.sequences or [condition]:
             name = f"{condition.name} {sequence.seq_id}".strip() or "all"
-            keys.append(free_key(key_from(name, "condition"), keys))
+            keys.append(free_key(typed_name(name), keys))
             yield keys[-1], sequence.blocks
 
 
@@ -253,7 +254,7 @@ def _step(screen: Screen, role: Role, text: Text, lists: Lists) -> Step:
     queries = [query for query in screen.queries if query.type != "text-instruction"]
     step = Step.read(
         {
-            "key": key_from(screen.id, "trial"),
+            "key": typed_name(screen.id),
             "name": screen.id,
             "title": title_for(stimulus, asks=bool(queries)) if role is Role.TASK else TITLES[role],
             "stimulus": stimulus,
@@ -261,7 +262,7 @@ def _step(screen: Screen, role: Role, text: Text, lists: Lists) -> Step:
         }
     )
     for query in queries:
-        key = tag_key(query.tag) if query.tag else key_from(text.plain(query.prompt), "question")
+        key = typed_name(query.tag) or key_from(text.plain(query.prompt), "question")
         for question in _questions(
             query, free_key(key, [asked.key for asked in step.questions]), text, lists
         ):

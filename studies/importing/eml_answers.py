@@ -13,10 +13,11 @@ from models_engine.questions import Choice, Question
 from models_engine.questions.formats.options import Options
 from models_engine.questions.formats.slider import Slider
 from models_engine.questions.formats.weights import Weights
+from models_engine.questions.names import plain_name, typed_name
 from studies.design.problems import Problems
 from studies.document import Design, Role, Step
+from studies.importing.answer_tables import clean_answer, clean_mean
 from studies.importing.files import Folder
-from studies.importing.imported_answers import clean_answer, clean_mean
 from studies.modelling.imported_people import Answers, Layout, Person
 
 SINGLE, MEANS = "human_data_ind.json", "human_data_mean.json"
@@ -29,18 +30,13 @@ class Lists(NamedTuple):
     """By tag, which ends in _1, _2… where a question has several sliders or options."""
 
 
-def tag_key(tag: str) -> str:
-    key = re.sub(r"[^a-z0-9]+", "_", tag.lower()).strip("_")
-    return (key if key[:1].isalpha() else f"q_{key}")[:50]
-
-
 def read_lists(folder: Folder) -> Lists:
     name = next((name for name in (SINGLE, MEANS) if name in folder), "")
     document = folder.json(name) if name else {}
     if not isinstance(document, dict):
         raise InputError(f"{name} must be a JSON object, with the answers of each trial under its id.")
     by_trial = {
-        trial: {tag_key(tag): given if isinstance(given, list) else [given] for tag, given in tags.items()}
+        trial: {typed_name(tag): given if isinstance(given, list) else [given] for tag, given in tags.items()}
         for trial, tags in document.items()
         if isinstance(tags, dict) and trial != "participants_info"
     }
@@ -49,11 +45,12 @@ def read_lists(folder: Folder) -> Lists:
 
 def are_shares(lists: Lists, key: str) -> bool:
     """Return whether a select-all question's ticks were stored as equal shares of 1, which makes them weights."""
+    of_an_option = re.compile(rf"{re.escape(plain_name(key))}[_-]\d+")
     answers = [
         answer
         for tags in lists.by_trial.values()
         for answer in zip(
-            *(given for tag, given in tags.items() if re.fullmatch(rf"{key}_\d+", tag)), strict=False
+            *(given for tag, given in tags.items() if of_an_option.fullmatch(plain_name(tag))), strict=False
         )
         if all(map(_is_number, answer))
     ]
@@ -128,13 +125,18 @@ def _values_for(
     question: Question, tags: dict[str, list[Any]], *, are_means: bool
 ) -> tuple[list[str], list[Any]]:
     """Return the tags that hold a question's answers, and those answers."""
-    own = f"{question.key}_{question.subject}".rstrip("_")
+    spellings = {plain_name(tag): tag for tag in tags}
+
+    def as_filed(tag: str) -> str:
+        return tag if tag in tags else spellings.get(plain_name(tag), tag)
+
+    own = as_filed(f"{question.key}_{question.subject}" if question.subject else question.key)
     if any(len(given) > MAX_IN_A_LIST for given in tags.values()):
         raise InputError(f"a list may have {MAX_IN_A_LIST:,} answers")
     answer_format = question.format
     if not isinstance(answer_format, Options):
         return [own], [value for value in tags.get(own, ()) if value is not None and value != ""]
-    by_option = [f"{own}_{number}" for number in range(1, len(answer_format.options) + 1)]
+    by_option = [as_filed(f"{own}_{number}") for number in range(1, len(answer_format.options) + 1)]
     if all(tag in tags for tag in by_option):
         if len({len(tags[tag]) for tag in by_option}) > 1:
             raise InputError(

@@ -1,6 +1,8 @@
 """Loading a study folder. All that it holds is read and checked before any of it is added to a study."""
 
-from collections.abc import Iterable
+import csv
+import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,21 +12,27 @@ from django.db import transaction
 from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.progress import Progress, unwatched
-from models_engine.tables import column_name, read_table, require_named
+from models_engine.questions.names import plain_name, typed_name
+from models_engine.tables import as_headed, column_name, read_shown_table, refuse_error_cells, require_named
 from models_engine.tables.cells import unguarded
 from models_engine.tables.upload import Upload
+from studies.design.builds import wanted_recipe
+from studies.design.drafts import draft_of
 from studies.design.faults import faults_in, with_names_in_ids
 from studies.design.generation import create_study, regenerate
 from studies.design.markdown import add_picture
-from studies.design.parts import MAX_TEXT, changed, free_key, key_from
+from studies.design.parts import MAX_TEXT, changed
 from studies.design.problems import Problems, first_few
 from studies.document import Block, Design, Role, Step
+from studies.importing.answer_tables import read_answers
+from studies.importing.changes import Changes, changes_to
 from studies.importing.eml import read_eml
 from studies.importing.eml_answers import eml_answers
 from studies.importing.files import Folder
-from studies.importing.imported_answers import read_answers
+from studies.importing.folder_tables import Decision, note_the_folders_models
 from studies.importing.materials import Materials, title_for
 from studies.importing.preset import Parameters, framed_task
+from studies.importing.short_names import with_names_of
 from studies.importing.trials import (
     QUESTION_COLUMNS,
     STIMULUS_OPTIONS,
@@ -46,7 +54,7 @@ from studies.modelling.imported_people import (
     pseudonymised,
     split_predictions,
 )
-from studies.modelling.item_names import ItemNames
+from studies.modelling.item_names import ItemNames, KnownAs
 from studies.modelling.uploaded_predictions import check_against, with_item_ids
 from studies.models import Job, Study, User
 
@@ -62,6 +70,8 @@ class Contents:
     materials: Materials
     answers: Answers | None
     predictions: pd.DataFrame | None
+    remarks: tuple[str, ...]
+    """What the readers noticed about the lab's names."""
 
     @property
     def notes(self) -> list[str]:
@@ -72,48 +82,48 @@ class Contents:
             notes.append(f"These columns are taken for factors: {', '.join(factors)}.")
         if unread := self.materials.folder.unread():
             notes.append(f"These files are not used: {first_few(unread)}.")
-        return [*notes, *self.task.notes, *(self.answers.notes if self.answers else ())]
+        return [*self.remarks, *notes, *self.task.notes, *(self.answers.notes if self.answers else ())]
 
 
 def read_folder(
-    folder: Folder,
-    progress: Progress,
-    *,
-    held: dict[str, Any] | None = None,
-    given: dict[str, Any] | None = None,
+    folder: Folder, progress: Progress, *, study: Study | None = None, given: dict[str, Any] | None = None
 ) -> Contents:
     """Return the folder's contents, or raise one error that lists every fault.
 
-    The folder's own settings replace those that the study `held`, and give way to those `given`.
+    The folder's own settings replace those of the `study` that it is for, and give way to those `given`.
     """
     materials, problems = Materials(folder), Problems()
     task, lists, answers, predictions = None, None, None, None
+    held = wanted_recipe(study)["parameters"] if study else {}
+    remarks: list[str] = []
     stated = _settings(materials, problems)
     with problems.at():
         if name := folder.table("trials"):
-            task = with_names_in_ids(_read_task(materials, name, problems, progress))
+            task, remarks = _read_task(materials, name, problems, progress)
         else:
             task, lists = read_eml(materials, problems, progress)
-            task = with_names_in_ids(task)
             stated = {"title": task.title, "instructions": "", "source": task.title} | stated
     if task is None:
         problems.refuse(folder.name)
     assert task
+    task = as_typed = with_names_in_ids(task)
+    known_as: KnownAs = {}
+    if study and study.draft_id and held.get("has_short_names"):
+        task, known_as = with_names_of(study.live.design if study.live else draft_of(study), task)
+    remarks += _remarks_on_names(task, known_as)
     given = given or {}
-    parameters = (
-        {"source": folder.name.removesuffix(".zip")[:200]} | _set_by_hand(held or {}) | stated | given
-    )
+    parameters = {"source": folder.name.removesuffix(".zip")[:200]} | _set_by_hand(held) | stated | given
     parameters["from_files"] = ",".join(sorted(stated.keys() - given.keys()))
     # With a trial missing, every answer to it would be a fault too.
     if not problems:
         with problems.at():
             problems.extend(faults_in(framed_task(task, Parameters.read(parameters))))
-        items = ItemNames([task])
+        items = ItemNames([task], known_as)
         with problems.at():
             if name := folder.table("responses"):
                 answers = read_answers(folder.read(name), name, items, problems)
             elif lists:
-                answers = eml_answers(lists, task, problems)
+                answers = _with_ids_of(task, as_typed, eml_answers(lists, as_typed, problems))
         with problems.at():
             predictions = _predictions(folder, items)
     problems.refuse(folder.name)
@@ -122,16 +132,60 @@ def read_folder(
             f"For {described:,} of the trials, models were also given a description that people did not see."
         )
         task = changed(task, notes=(*task.notes, note))
-    return Contents(task, parameters, materials, answers, predictions)
+    return Contents(task, parameters, materials, answers, predictions, tuple(remarks))
 
 
-def _read_task(materials: Materials, name: str, problems: Problems, progress: Progress) -> Design:
+def _remarks_on_names(task: Design, known_as: KnownAs) -> Iterator[str]:
+    if known_as:
+        pairs = [f"{typed} as {short}" for (_, typed), short in known_as.items()]
+        yield f"The study keeps the names that its exports have: {first_few(pairs)}."
+    steps = [step for _, step in task.steps()]
+    by_kind = {
+        "conditions": task.conditions,
+        "blocks": [block.key for block in task.blocks],
+        "trials": [step.name for step in steps],
+        "scenarios": [step.scenario for step in steps],
+        "questions": [question.key for step in steps for question in step.questions],
+    }
+    for kind, names in by_kind.items():
+        spellings: dict[str, str] = {}
+        for name in names:
+            if (other := spellings.setdefault(plain_name(name), name)) != name:
+                yield f"“{other}” and “{name}” are two {kind}. If they are one, spell them alike."
+                break
+
+
+def _with_ids_of(task: Design, as_typed: Design, answers: Answers | None) -> Answers | None:
+    """Return answers to the items of `as_typed` with the ids that they have in the task, whose names may differ."""
+    if answers is None:
+        return None
+    ids = dict(
+        zip(
+            *([item for _, step in each.steps() for item in step.item_ids] for each in (as_typed, task)),
+            strict=True,
+        )
+    )
+    people = (
+        person.model_copy(update={"answers": tuple((ids[item], answer) for item, answer in person.answers)})
+        for person in answers.people
+    )
+    return answers.model_copy(update={"people": tuple(people)})
+
+
+def _read_task(
+    materials: Materials, name: str, problems: Problems, progress: Progress
+) -> tuple[Design, list[str]]:
+    """Return the task in a table of trials, and what its reader noticed."""
     table = read_trial_table(materials.folder.read(name), name).map(unguarded)
     if "trial" not in table:
         table = table.rename(columns={"page": "trial"})
     require_column(table, "trial")
     _refuse_misnamed_columns(table, name)
-    factors = [column for column in table if column not in (*TRIAL_COLUMNS, *QUESTION_COLUMNS)]
+    factors = {
+        column: typed_name(unguarded(as_headed(table, column)))
+        for column in table
+        if column not in (*TRIAL_COLUMNS, *QUESTION_COLUMNS)
+    }
     if len(factors) > MAX_FACTORS:
         raise InputError(
             f"{name} has {len(factors)} columns that would be factors. The limit is {MAX_FACTORS}."
@@ -140,7 +194,7 @@ def _read_task(materials: Materials, name: str, problems: Problems, progress: Pr
     steps = make_steps(
         name, screens, lambda screen: _bare_step(screen, materials, factors), problems, progress=progress
     )
-    return _in_blocks(screens, steps)
+    return _in_blocks(screens, steps), table.attrs["notes"]
 
 
 def _refuse_misnamed_columns(table: pd.DataFrame, name: str) -> None:
@@ -154,7 +208,7 @@ def _refuse_misnamed_columns(table: pd.DataFrame, name: str) -> None:
             )
 
 
-def _bare_step(screen: Screen, materials: Materials, factors: list[str]) -> Step:
+def _bare_step(screen: Screen, materials: Materials, factors: dict[str, str]) -> Step:
     cells = screen.cells
     if not cells["trial"]:
         raise InputError("the trial has no name")
@@ -167,7 +221,7 @@ def _bare_step(screen: Screen, materials: Materials, factors: list[str]) -> Step
     description = materials.folder.text(cells["for_models"], 4 * MAX_TEXT) if cells["for_models"] else ""
     return Step.read(
         {
-            "key": key_from(cells["trial"], "trial"),
+            "key": typed_name(cells["trial"]),
             "name": cells["trial"],
             "title": cells["title"][:200] or title_for(stimulus, asks=bool(screen.questions)),
             "scenario": cells["scenario"],
@@ -175,7 +229,7 @@ def _bare_step(screen: Screen, materials: Materials, factors: list[str]) -> Step
             "cut": screen.time("cut"),
             "text": materials.markdown(cells["text"]),
             "description": description.strip(),
-            "factors": {factor: cells[factor] for factor in factors if cells[factor]},
+            "factors": {factor: cells[column] for column, factor in factors.items() if cells[column]},
         }
     )
 
@@ -184,33 +238,18 @@ def _in_blocks(screens: list[Screen], steps: list[Step]) -> Design:
     """Return the task. A block in which any trial names a condition is made once for each condition."""
     by_block: dict[str, list[tuple[str, Step]]] = {}
     for screen, step in zip(screens, steps, strict=True):
-        block_name = screen.cells["block"].casefold() or "task"
-        by_block.setdefault(block_name, []).append((screen.cells["condition"].casefold(), step))
-    condition_names = [screen.cells["condition"].casefold() for screen in screens]
-    conditions = _keys(filter(None, condition_names), "condition")
+        by_block.setdefault(screen.cells["block"] or "task", []).append((screen.cells["condition"], step))
+    conditions = list(dict.fromkeys(filter(None, (screen.cells["condition"] for screen in screens))))
     blocks = []
-    for name, key in _keys(by_block, "block").items():
-        is_split = any(only_for for only_for, _ in by_block[name])
+    for key, own in by_block.items():
+        is_split = any(only_for for only_for, _ in own)
         for condition in conditions if is_split else [""]:
-            seen = [step for only_for, step in by_block[name] if only_for in ("", condition)]
-            if seen:
-                fields = {
-                    "key": key,
-                    "title": "Task",
-                    "role": Role.TASK,
-                    "condition": conditions.get(condition),
-                }
+            if seen := [step for only_for, step in own if only_for in ("", condition)]:
+                fields = {"key": key, "title": "Task", "role": Role.TASK, "condition": condition or None}
                 blocks.append(Block.read(fields | {"steps": with_own_keys(seen)}))
-    keys = tuple(conditions.values()) or ("all",)
-    return Design.read({"title": "A study", "minutes": 1, "conditions": keys, "blocks": blocks})
-
-
-def _keys(names: Iterable[str], fallback: str) -> dict[str, str]:
-    """Return a key of its own for each distinct name."""
-    keys: dict[str, str] = {}
-    for name in dict.fromkeys(names):
-        keys[name] = free_key(key_from(name, fallback), keys.values())
-    return keys
+    return Design.read(
+        {"title": "A study", "minutes": 1, "conditions": conditions or ["all"], "blocks": blocks}
+    )
 
 
 def _set_by_hand(held: dict[str, Any]) -> dict[str, Any]:
@@ -227,8 +266,9 @@ def _settings(materials: Materials, problems: Problems) -> dict[str, Any]:
                 Parameters.read({parameter: stated[parameter]})
     with problems.at():
         if name := folder.table("settings"):
-            table = read_table(folder.read(name), name, expected=("setting", "value"))
+            table = read_shown_table(folder.read(name), name, expected=("setting", "value")).shown
             require_named(table, ("setting", "value"))
+            refuse_error_cells(table, ("setting", "value"))
             for row, typed, value in table[["setting", "value"]].itertuples():
                 with problems.at(f"{name}, row {row}"):
                     if (setting := column_name(typed)) not in SETTINGS:
@@ -258,16 +298,35 @@ def new_from_folder(slug: str, owner: User, contents: Contents, progress: Progre
     return study
 
 
-def load_again(study: Study, contents: Contents, progress: Progress = unwatched) -> Job:
-    """Queue the job that makes the study's new draft from a folder's contents."""
+def changes_of(study: Study, contents: Contents) -> Changes:
+    """Return what loading the contents would change of the study's earlier answers and predictions."""
+    general, personal, _ = _tables(contents)
+    predictions = [*csv.DictReader(io.StringIO(general, newline="")), *personal.predictions]
+    return changes_to(study, contents.task, contents.parameters["source"], personal.answers, predictions)
+
+
+def load_again(
+    study: Study, contents: Contents, progress: Progress = unwatched, *, old_answers: Decision | None = None
+) -> Job:
+    """Queue the job that makes the study's new draft from a folder's contents.
+
+    `old_answers` is needed if a trial has changed under its earlier answers or predictions.
+    """
+    outdated = changes_of(study, contents).decided(old_answers)
     parameters, personal, newcomers = _keep(study.owner_id, contents, progress)
+    parameters["outdated"] = outdated
     _add_pictures(study, contents)
     with transaction.atomic():
         locked = study.locked()
-        # Earlier answers stay while an undo, or publishing the live version again, could need them.
+        note_the_folders_models(locked)
+        # Earlier answers stay while they are in use, or an undo could need them.
         recipes = [locked.recipe, *locked.edits.values_list("recipe", flat=True)]
         recipes += [locked.live.recipe] if locked.live else []
-        locked.folder_answers.exclude(key__in=[each["parameters"]["responses"] for each in recipes]).delete()
+        needed = [
+            locked.imported.get("from_folder", ""),
+            *(each["parameters"]["responses"] for each in recipes),
+        ]
+        locked.folder_answers.exclude(key__in=needed).delete()
         keep_folder_answers(locked, personal, newcomers)
         forget_the_replaced(locked)
         return regenerate(study, parameters, seed=0)
@@ -285,14 +344,19 @@ def _keep(
             media.path_of(owner_id, "files", digest).touch()
         else:
             media.keep_file(owner_id, "files", path)
-    predictions = "" if contents.predictions is None else contents.predictions.to_csv(index=False)
-    general, of_people = split_predictions(predictions)
-    personal, newcomers = pseudonymised(PersonalData(answers=contents.answers, predictions=of_people))
+    general, personal, newcomers = _tables(contents)
     tables = {
         name: media.keep_table(owner_id, Upload(text.encode(), name)) if text else ""
         for name, text in (("trials", contents.task.model_dump_json()), ("predictions", general))
     }
     return contents.parameters | tables | {"responses": personal.key}, personal, newcomers
+
+
+def _tables(contents: Contents) -> tuple[str, PersonalData, list[Newcomer]]:
+    """Return a CSV of the predictions that name nobody, all else pseudonymised, and the people who answered."""
+    predictions = "" if contents.predictions is None else contents.predictions.to_csv(index=False)
+    general, of_people = split_predictions(predictions)
+    return general, *pseudonymised(PersonalData(answers=contents.answers, predictions=of_people))
 
 
 def _add_pictures(study: Study, contents: Contents) -> None:

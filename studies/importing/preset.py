@@ -7,8 +7,8 @@ from studies.design.durations import estimated_minutes
 from studies.design.parts import changed
 from studies.design.presets import Preset
 from studies.design.presets.frame import CONSENT, FrameParameters, framed, pages, reworded
-from studies.document import MAX_STEPS, Design, Role, Step
-from studies.importing.imported_answers import store_folder_tables
+from studies.document import MAX_TRIALS, Design, Role, Step
+from studies.importing.folder_tables import Decision, store_folder_tables, waiting_tables
 from studies.jobs import Progress
 from studies.modelling.media import kept_table
 from studies.modelling.parameter_choices import picks
@@ -41,7 +41,7 @@ class Parameters(FrameParameters):
     per_person: int | None = Field(
         None,
         ge=1,
-        le=MAX_STEPS,
+        le=MAX_TRIALS,
         title="Scenarios for each person",
         description="Of each block. Each newcomer gets those that the fewest people hold, which makes up for "
         "drop-outs. Empty gives everyone all of them.",
@@ -64,6 +64,10 @@ class Parameters(FrameParameters):
     """These two are what was read from the folder, kept as tables are."""
     responses: str = picks("nothing", "")
     """The key of the study's `FolderAnswers`."""
+    outdated: dict[str, dict[str, Decision]] = picks("nothing", {})
+    """What becomes of the rows that are older than their item, by "responses" or "predictions" and the item's id."""
+    has_short_names: bool = picks("nothing", False)
+    """Whether the study's exports have short forms of the folder's names, which it then keeps."""
 
 
 def build(parameters: Parameters, seed: int, progress: Progress, study: Study) -> Design:
@@ -86,4 +90,6 @@ def framed_task(task: Design, parameters: Parameters) -> Design:
     )
 
 
-FOLDER = Preset(SUMMARY, Parameters, build, uses_files=True, after_publishing=store_folder_tables)
+FOLDER = Preset(
+    SUMMARY, Parameters, build, uses_files=True, after_publishing=store_folder_tables, waiting=waiting_tables
+)

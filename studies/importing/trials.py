@@ -16,13 +16,22 @@ from models_engine.errors import InputError
 from models_engine.progress import Progress, unwatched
 from models_engine.questions import Question
 from models_engine.questions.formats import QUESTION_TYPES
-from models_engine.questions.typed import typed_name, typed_number, typed_question
-from models_engine.tables import fault, flags, numbers, read_table, source
+from models_engine.questions.names import MAX_NAME, could_be_one_name, plain_name, typed_name
+from models_engine.questions.typed import cell_for, typed_number, typed_question
+from models_engine.tables import (
+    ShownTable,
+    fault,
+    flags,
+    numbers,
+    read_shown_table,
+    refuse_error_cells,
+    source,
+)
 from models_engine.tables.cells import FLAGS
 from models_engine.tables.times import seconds
 from studies.design.parts import changed, free_key, name_for, with_question
-from studies.design.problems import Problems
-from studies.document import MAX_STEPS, Step
+from studies.design.problems import Problems, first_few
+from studies.document import MAX_TRIALS, Step
 
 NAMING_COLUMNS = ("trial", "block", "condition")
 """Together, these say which screen a row belongs to."""
@@ -92,21 +101,46 @@ class Screen:
 
 
 def read_trial_table(data: bytes, name: str, *, max_rows: int = MAX_ROWS) -> pd.DataFrame:
-    """Return the table's cells as text, with each known column under its main name."""
-    table = read_table(data, name, expected=[*TRIAL_COLUMNS, *QUESTION_COLUMNS, *OTHER_NAMES, "page"])
-    _refuse_ambiguous_columns(table)
-    if "prompt" in table and "question" in table:
-        table = table.rename(columns={"question": "name"})
+    """Return the table's cells as its author sees them, with each known column under its main name.
+
+    Quantities keep all their digits. The frame's `attrs` have `notes` for the author.
+    """
+    both = read_shown_table(data, name, expected=[*TRIAL_COLUMNS, *QUESTION_COLUMNS, *OTHER_NAMES, "page"])
+    _refuse_ambiguous_columns(both.shown)
+    if "prompt" in both.shown and "question" in both.shown:
+        both = both.renamed({"question": "name"})
     for other, main in OTHER_NAMES.items():
-        if main not in table:
-            table = table.rename(columns={other: main})
+        if main not in both.shown:
+            both = both.renamed({other: main})
+    quantities = both.values.filter([*TIME_COLUMNS, *FLAG_COLUMNS, *NUMBER_COLUMNS])
+    table = both.shown.assign(**{column: quantities[column] for column in quantities})
     if "question" not in table:
         raise InputError(
             f"{name} has no column named question or prompt. Its columns are {', '.join(table)}."
         )
     if not 1 <= len(table) <= max_rows:
         raise InputError(f"{name} must have from 1 to {max_rows:,} rows, not {len(table):,}.")
-    return table.replace(r"\r\n?", "\n", regex=True)
+    table = table.replace(r"\r\n?", "\n", regex=True)
+    table.attrs["notes"] = _notes_on_dates(both, name)
+    if "truth" in table:
+        # Which reading of a right answer counts is not known until its question is.
+        table.attrs["truth_values"] = both.values["truth"][
+            both.values["truth"] != both.shown["truth"]
+        ].to_dict()
+    return table
+
+
+def _notes_on_dates(table: ShownTable, name: str) -> list[str]:
+    dates = [
+        f"{table.shown.iloc[position, place]} (row {table.shown.index[position]}, {table.shown.columns[place]})"
+        for position, place in np.argwhere(table.dates.to_numpy())
+    ]
+    if not dates:
+        return []
+    return [
+        f"These cells of {name} are dates: {first_few(dates)}. A spreadsheet makes a date of a name such as 1-2 or "
+        "MAR1. If that happened, format the column as Text, and type the names again."
+    ]
 
 
 def require_column(table: pd.DataFrame, column: str) -> None:
@@ -141,6 +175,8 @@ def read_screens(
     Rows share a screen if they agree in the column `by`, where an empty cell continues the row above.
     With `must_ask`, a row that has no question is a fault.
     """
+    refuse_error_cells(table, table.columns)
+    truth_values = table.attrs.pop("truth_values", {})
     table = table.reindex(
         columns=list(dict.fromkeys([*TRIAL_COLUMNS, *QUESTION_COLUMNS, *table])), fill_value=""
     )
@@ -148,26 +184,33 @@ def read_screens(
         column: _column_values(table, column, problems)
         for column in (*TIME_COLUMNS, *FLAG_COLUMNS, *NUMBER_COLUMNS)
     }
+    _refuse_slips(table, problems)
+    first_rows = table[table[by] != ""].drop_duplicates(by)
+    often_empty = [part for part in ("block", "condition") if (first_rows[part] == "").any()]
     by_trial: dict[str, list[Screen]] = {}
-    trial = ""
+    screen = None
     for position, (row, cells) in enumerate(zip(table.index, table.to_dict("records"), strict=True)):
         parsed = {column: float(values[column][position]) for column in values}
         unreadable = {column for column in parsed if cells[column] and np.isnan(parsed[column])}
         # 95 and 1:35 are the same time.
         times = {column: round(parsed[column], 3) for column in TIME_COLUMNS}
         cells |= {column: "" if np.isnan(time) else repr(time) for column, time in times.items()}
-        trial = cells[by] or trial
-        own = {column: cell for column, cell in cells.items() if column not in QUESTION_COLUMNS}
         with problems.at(f"{source(table)}, row {row}"):
-            screen = _screen_for(by_trial.setdefault(trial.casefold(), []), row, own | {"trial": trial})
+            cells |= {column: typed_name(cells[column]) for column in ("block", "condition", "name")}
+            above = None if cells[by] else screen
+            cells["trial"] = above.cells["trial"] if above else cells[by]
+            namesakes = by_trial.setdefault(cells["trial"], [])
+            screen = _screen_for(namesakes, row, cells, above, often_empty)
+            _fill(screen, cells)
             asks = must_ask or any(cells[column] for column in QUESTION_COLUMNS)
             screen.has_question_cells |= asks
             if asks and unreadable.isdisjoint(QUESTION_COLUMNS):
                 question = _question(cells, parsed)
-                screen.questions.append(QuestionRow(row, question, bool(cells["name"]), cells["truth"]))
+                truth = cell_for(question, cells["truth"], truth_values.get(row, cells["truth"]))
+                screen.questions.append(QuestionRow(row, question, bool(cells["name"]), truth))
     screens = [screen for namesakes in by_trial.values() for screen in namesakes]
-    if len(screens) > MAX_STEPS:
-        raise InputError(f"{source(table)} has {len(screens):,} trials. The limit is {MAX_STEPS:,}.")
+    if len(screens) > MAX_TRIALS:
+        raise InputError(f"{source(table)} has {len(screens):,} trials. The limit is {MAX_TRIALS:,}.")
     return sorted(screens, key=lambda screen: screen.row)
 
 
@@ -197,22 +240,76 @@ def _read_column(table: pd.DataFrame, column: str) -> np.ndarray:
     return values
 
 
-def _screen_for(namesakes: list[Screen], row: int, cells: dict[str, str]) -> Screen:
-    """Return the screen that the row continues, or add one. In another block or condition, a name is another screen."""
-    for screen in reversed(namesakes):
-        if all(
-            cells[part].casefold() in ("", screen.cells[part].casefold()) for part in ("block", "condition")
-        ):
-            for column, cell in cells.items():
-                if column not in NAMING_COLUMNS and cell and screen.cells[column] not in ("", cell):
-                    raise InputError(
-                        f"its {column} differs from that in row {screen.row}, which is on the same screen. "
-                        "Leave the cell empty, or give this row a screen of its own"
+def _refuse_slips(table: pd.DataFrame, problems: Problems) -> None:
+    """Note a fault where two names could as well be one, such as Control and control."""
+    for column in (*NAMING_COLUMNS, "scenario", "name"):
+        first_spellings: dict[str, list[tuple[int, str]]] = {}
+        for row, cell in table[column].drop_duplicates().items():
+            name, earlier = " ".join(cell.split()), first_spellings.setdefault(plain_name(cell), [])
+            for first_row, other in earlier:
+                if other != name and could_be_one_name(name, other):
+                    problems.append(
+                        f"{source(table)}, row {row}: the {column} “{name}” is “{other}” in row {first_row}. "
+                        "If they are one, spell them alike. If they are two, give one another name."
                     )
-                screen.cells[column] = screen.cells[column] or cell
+                    break
+            earlier.append((row, name))
+
+
+def _screen_for(
+    namesakes: list[Screen], row: int, cells: dict[str, str], above: Screen | None, often_empty: list[str]
+) -> Screen:
+    """Return the screen that the row continues, or add one. In another block or condition, a name is another screen.
+
+    `above` is the screen of the row above, if this row names no trial. An empty block or condition may be a cell
+    that was not repeated, or the block task and everyone. `often_empty` are those that other trials leave empty.
+    """
+    parts = ("block", "condition")
+    fitting = [each for each in namesakes if all(cells[part] in ("", each.cells[part]) for part in parts)]
+    if above and any(each is above for each in fitting):
+        return above
+    for screen in fitting:
+        if all(cells[part] == screen.cells[part] for part in parts):
             return screen
-    namesakes.append(Screen(row, cells))
+    if fitting:
+        doubted = [part for part in often_empty if fitting[-1].cells[part] and not cells[part]]
+        if not _is_another_trial(cells, fitting[-1], doubted):
+            return fitting[-1]
+    own = {column: cell for column, cell in cells.items() if column not in QUESTION_COLUMNS}
+    namesakes.append(Screen(row, own))
     return namesakes[-1]
+
+
+def _is_another_trial(cells: dict[str, str], screen: Screen, doubted: list[str]) -> bool:
+    """Return whether a row with an empty block or condition is a trial of its own, beside a namesake that has one."""
+    asked = {
+        (each.question.key if each.is_named else each.question.prompt, each.question.subject)
+        for each in screen.questions
+    }
+    if _differing_column(screen, cells) or (cells["name"] or cells["question"], cells["subject"]) in asked:
+        return True
+    if doubted and not any(each["stimulus"] or each["text"] for each in (cells, screen.cells)):
+        part = doubted[0]
+        raise InputError(
+            f"with its {part} empty, this row could be a trial of its own, or more of the one in row {screen.row}. "
+            f"Give it a name of its own, or the {part} {screen.cells[part]}"
+        )
+    # Whoever repeats a trial's stimulus would have repeated its block too.
+    return bool(doubted and (cells["stimulus"] or cells["text"]))
+
+
+def _differing_column(screen: Screen, cells: dict[str, str]) -> str | None:
+    filled = (column for column, cell in screen.cells.items() if cell and column not in NAMING_COLUMNS)
+    return next((column for column in filled if cells[column] not in ("", screen.cells[column])), None)
+
+
+def _fill(screen: Screen, cells: dict[str, str]) -> None:
+    if column := _differing_column(screen, cells):
+        raise InputError(
+            f"its {column} differs from that in row {screen.row}, which is on the same screen. "
+            "Leave the cell empty, or give this row a screen of its own"
+        )
+    screen.cells = {column: cell or cells[column] for column, cell in screen.cells.items()}
 
 
 def _question(cells: dict[str, str], parsed: dict[str, float]) -> Question:
@@ -224,7 +321,7 @@ def _question(cells: dict[str, str], parsed: dict[str, float]) -> Question:
     return typed_question(
         _TYPES[stated],
         _format_settings(cells, parsed, _TYPES[stated]),
-        key=typed_name(cells["name"]) or "question",
+        key=cells["name"] or "question",
         subject=cells["subject"],
         prompt=cells["question"],
         required=parsed["required"] != 0,
@@ -294,13 +391,12 @@ def make_steps(
 
 
 def with_own_keys(steps: list[Step]) -> list[Step]:
-    """Return a block's steps, each with a key of its own, and each scenario spelt as it was first."""
-    taken: set[str] = set()
-    scenarios: dict[str, str] = {}
+    """Return a block's steps, each with a key of its own. A repeated key gives way to every other."""
+    taken, seen = {step.key for step in steps}, set()
     keyed = []
     for number, step in enumerate(steps, 1):
-        key = free_key(f"{step.key}_{number}", taken) if step.key in taken else step.key
+        key = free_key(f"{step.key[: MAX_NAME - 6]}_{number}", taken) if step.key in seen else step.key
+        seen.add(step.key)
         taken.add(key)
-        scenario = scenarios.setdefault(step.scenario.casefold(), step.scenario)
-        keyed.append(changed(step, key=key, scenario=scenario))
+        keyed.append(step if key == step.key else changed(step, key=key))
     return keyed

@@ -162,16 +162,16 @@ def _read_back(study: Study, design: Design, files: _Files) -> Design:
     for block, step in design.steps():
         if block.role is Role.TASK and _meaning(step) not in kept:
             raise InputError(
-                f"{refusal} “{step.title}” ({step.key}) has a reveal, a view or a kind of option that it lacks."
+                f"{refusal} “{step.title}” ({step.key}) has a reveal, a view or a kind of option that it "
+                "lacks, or a factor with the name of one of its columns."
             )
     return framed_task(contents.task, Parameters.read(contents.parameters))
 
 
 def _meaning(step: Step) -> str:
-    """Return all of a step that its answers depend on: its items, their truths and its reveal."""
-    return json.dumps(
-        [[Trial.item_id(step, asked) for asked in step.questions], step.truths, step.reveal], sort_keys=True
-    )
+    """Return all of a step that its answers depend on: its items, their truths, its reveal and its factors."""
+    items = [Trial.item_id(step, asked) for asked in step.questions]
+    return json.dumps([items, step.truths, step.reveal, step.factors], sort_keys=True)
 
 
 def _left_out(design: Design, read_back: Design) -> str:

@@ -19,6 +19,7 @@ from rich.console import Console
 
 from models_engine.errors import InputError
 from models_engine.questions import Value
+from studies.design.problems import RefusedError
 from studies.jobs import Progress
 from studies.models import Study, User
 
@@ -54,6 +55,9 @@ class OnlookerCommand(BaseCommand):
             super().run_from_argv(argv)
         except CommandError as error:
             _fail(str(error), error.returncode)
+        except RefusedError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(1)
         except InputError as error:
             _fail(str(error))
         except OperationalError as error:

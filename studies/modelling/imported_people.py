@@ -31,7 +31,7 @@ class Person(Value):
 class Answers(Value):
     format_version: Literal[1] = 1
     layout: Layout
-    """Unless it is "people", one `Person` holds all the answers."""
+    """Unless it is "people", a `Person` has no name, and holds all the answers of one condition."""
     has_order: bool = False
     people: tuple[Person, ...]
     notes: tuple[str, ...] = ()

@@ -9,20 +9,23 @@ from typing import Any
 import pandas as pd
 from django.db import transaction
 
-from models_engine.errors import InputError
+from models_engine.errors import InputError, without_advice
 from models_engine.questions import Question, Showing
 from models_engine.questions.formats.base import DECIMAL
-from models_engine.questions.formats.options import Options
-from models_engine.questions.typed import option_named
-from models_engine.scoring import read_predictions
-from models_engine.scoring.inputs.predictions import check_predictions, is_nearly_one
+from models_engine.questions.formats.options import Options, SeveralOptions
+from models_engine.questions.formats.weights import Weights
+from models_engine.questions.typed import cell_for, option_named, typed_number
+from models_engine.scoring.inputs.files import OF_PREDICTIONS, as_predictions
+from models_engine.scoring.inputs.predictions import is_nearly_one
 from models_engine.scoring.scales import SCALES
-from models_engine.tables import fault, numbers
+from models_engine.tables import fault, numbers, read_shown_table
+from models_engine.tables.cells import unguarded
 from studies.document import Role, Step
-from studies.modelling.item_names import ItemNames, is_named
+from studies.modelling.item_names import ItemNames
 from studies.modelling.predictions import Predictions
 from studies.modelling.runs import MAX_LABEL_LENGTH, check_label_is_free
 from studies.modelling.showings import showings_for_models
+from studies.modelling.typed_options import options_named
 from studies.models import Pool, Run, Script, ScriptPass, Study
 
 
@@ -71,24 +74,33 @@ def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
 
 
 def with_item_ids(data: bytes, name: str, names: ItemNames) -> pd.DataFrame:
-    table = read_predictions(data, name)
+    """Return a lab's predictions with the study's ids and conditions, and with one option or number in each row."""
+    both = read_shown_table(data, name, expected=OF_PREDICTIONS)
+    with without_advice():
+        table = as_predictions(both.shown.assign(probability=both.values.get("probability", "")))
     table = table[table["answer"] != ""]
     if table.empty:
         raise InputError(f"{name} has no answers.")
-    check_predictions(table)
-    table = _with_condition_keys(table, names)
-    found: dict[tuple[str, ...], tuple[str, str]] = {}
-    cells = table.reindex(columns=["item", "block", "condition", "answer"], fill_value="")
-    keys = list(cells.itertuples(index=False, name=None))
+    words = [column for column in OF_PREDICTIONS if column in table and column != "probability"]
+    table = _with_condition_keys(table.assign(**{each: table[each].map(unguarded) for each in words}), names)
+    cells = table.reindex(columns=["item", "question", "block", "condition", "answer"], fill_value="")
+    blocks = names.blocks_meant(cells["block"])
+    keys = list(cells.assign(value=both.values["answer"].map(unguarded)).itertuples(index=False, name=None))
+    found: dict[tuple[str, ...], list[tuple[str, str, float]]] = {}
     for row, key in enumerate(keys):
         if key not in found:
-            typed, block, condition, answer = key
+            typed, asked, block, condition, shown, value = key
             try:
-                item = names.id_of(typed, block, condition)
+                item = names.id_of(typed, blocks[block], condition, asked)
+                question = names.questions[item]
+                found[key] = [
+                    (item, *part) for part in _as_stored(question, cell_for(question, shown, value))
+                ]
             except InputError as error:
                 raise fault(table, row, str(error)) from error
-            found[key] = item, _as_stored(names.questions[item], answer)
-    return table.assign(item=[found[key][0] for key in keys], answer=[found[key][1] for key in keys])
+    table = table.iloc[[row for row, key in enumerate(keys) for _ in found[key]]]
+    items, answers, shares = zip(*(part for key in keys for part in found[key]), strict=True)
+    return table.assign(item=items, answer=answers, probability=table["probability"].to_numpy() * shares)
 
 
 def _with_condition_keys(table: pd.DataFrame, names: ItemNames) -> pd.DataFrame:
@@ -96,10 +108,7 @@ def _with_condition_keys(table: pd.DataFrame, names: ItemNames) -> pd.DataFrame:
     if "condition" not in table:
         return table.assign(condition="")
     typed = table["condition"].astype(object)
-    keys = {
-        cell: next((key for key in names.conditions if is_named(key, cell, "condition")), "")
-        for cell in typed.unique()
-    }
+    keys = names.conditions_meant(typed.unique())
     # A column that names none of the study's conditions, and tells no predictions apart, only describes the items.
     if not any(keys.values()) and typed.groupby(table["item"], observed=True).nunique().max() == 1:
         return table.assign(condition="")
@@ -111,16 +120,23 @@ def _with_condition_keys(table: pd.DataFrame, names: ItemNames) -> pd.DataFrame:
     return table.assign(condition=typed.map(keys))
 
 
-def _as_stored(question: Question, answer: str) -> str:
-    """Return the value of the option that an answer names by its words. Return any other answer as it is."""
-    if (
-        isinstance(question.format, Options)
-        and answer not in question.format.values
-        and not DECIMAL.fullmatch(answer)
-    ):
-        with suppress(InputError):
-            return option_named(answer, question.format).value
-    return answer
+def _as_stored(question: Question, answer: str) -> list[tuple[str, float]]:
+    """Return the value of each option that an answer names, with its share. Return any other answer as it is."""
+    answer_format = question.format
+    if not isinstance(answer_format, Options) or answer in answer_format.values:
+        return [(answer, 1)]
+    with suppress(InputError):
+        if isinstance(answer_format, Weights):
+            parts = (
+                f"{value}={typed_number(weight)}" for value, weight in options_named(answer, answer_format)
+            )
+            return list(answer_format.weights(answer_format.clean("|".join(parts))).items())
+        if isinstance(answer_format, SeveralOptions):
+            ticked = options_named(answer, answer_format)
+            return [(value, 1) for value, _ in ticked] or [(answer_format.values[0], 0)]
+        if not DECIMAL.fullmatch(answer):
+            return [(option_named(answer, answer_format).value, 1)]
+    return [(answer, 1)]
 
 
 def check_against(table: pd.DataFrame, names: ItemNames) -> None:
@@ -227,7 +243,10 @@ def _prediction(question: Question, rows: list[tuple[str, float, float]]) -> dic
     divisor = total if scale and scale.sums_to_one else 1
     options = answer_format.values if isinstance(answer_format, Options) else ()
     if all(answer in options for answer, _, _ in rows):
-        return answer_format.check_prediction({answer: share / divisor for answer, _, share in rows})
+        shares: dict[str, float] = defaultdict(float)
+        for answer, _, share in rows:
+            shares[answer] += share / divisor
+        return answer_format.check_prediction(shares)
     with suppress(InputError):
         return answer_format.check_prediction(sum(number * share for _, number, share in rows) / (total or 1))
     wrong = next(answer for answer, _, _ in rows if answer not in options)

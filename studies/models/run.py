@@ -75,7 +75,7 @@ class ScriptPass(Frozen):
         help_text="Empty for uploaded predictions that hold for every script.",
     )
     condition = models.CharField(
-        max_length=50,
+        max_length=200,
         blank=True,
         default="",
         help_text="For uploaded predictions that hold in one condition.",

@@ -95,7 +95,7 @@ class Visit(models.Model):
     version = models.ForeignKey("Version", models.PROTECT, related_name="visits")
     script = models.ForeignKey("Script", models.PROTECT, related_name="visits")
     pool = models.CharField(max_length=20, choices=Pool)
-    condition = models.CharField(max_length=50)
+    condition = models.CharField(max_length=200)
     plan = models.JSONField(help_text="Every step, in order, as indices into the version's design.")
     steps_done = models.PositiveIntegerField(default=0)
     failed_tries = models.PositiveSmallIntegerField(default=0, help_text="At the quiz step that is next.")

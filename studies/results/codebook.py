@@ -17,12 +17,10 @@ def codebook_table(cohort: Cohort) -> Table:
 
 def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
     steps = [pair for version in study.published_versions() for pair in version.design.steps()]
-    names = ItemCells(study).factors
-    factors = dict.fromkeys(names, "A factor of the trial")
-    levels = {
-        column: "; ".join(sorted({step.factors[name] for _, step in steps if name in step.factors}))
-        for column, name in names.items()
-    }
+    cells = ItemCells(study)
+    factors = dict.fromkeys(cells.factors, "A factor of the trial")
+    of_steps = [cells.levels(step) for _, step in steps]
+    levels = {column: "; ".join(sorted({own[column] for own in of_steps} - {""})) for column in factors}
     items = wide_items(study).values()
     values: dict[str, str] = {item.column: item.question.format.describe_values() for item in items}
     surveys = SurveyColumns(study)

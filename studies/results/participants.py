@@ -1,5 +1,6 @@
 """The tables with a row for each visit, the table of events, and the logged ways to and from a platform's id."""
 
+import re
 from collections import defaultdict
 from statistics import median
 from typing import Any, NamedTuple
@@ -46,9 +47,12 @@ class SurveyColumns:
 
 
 def _unreserved(name: str) -> str:
-    if name.endswith("_score"):
+    plain = name.casefold()
+    if plain.endswith("_score"):
         return f"survey_{name}_answer"
-    return f"survey_{name}" if name in PARTICIPANT_COLUMNS or name.startswith("survey_") else name
+    return (
+        f"survey_{name}" if plain in (*PARTICIPANT_COLUMNS, "row_id") or plain.startswith("survey_") else name
+    )
 
 
 def participants_table(cohort: Cohort) -> Table:
@@ -132,6 +136,10 @@ def visit_with_id(study: Study, platform_id: str, *, by: User) -> Visit | None:
     return study.visits.filter(identity__keyed_hash=keyed_hash(Pool.REAL, platform_id=platform_id)).first()
 
 
+ENDINGS = ("", ".correct", ".rt_ms")
+PLAIN_KEY = re.compile(r"[a-z][a-z0-9_-]*")
+
+
 class WideItem(NamedTuple):
     column: str
     item: str
@@ -154,14 +162,14 @@ def wide_items(study: Study) -> dict[tuple[str, str], WideItem]:
     """Return the wide table's items by block key and id, apart from surveys, which have columns of their own."""
     truths = truths_of(study)
     items: dict[tuple[str, str], WideItem] = {}
-    names: set[str] = set()
+    names = set(SurveyColumns(study).meanings)
     for version in study.published_versions():
         for block, step in version.design.steps():
             for slot, item in enumerate(step.item_ids):
                 key = truths.block_key(block, item)
                 if block.role is not Role.SURVEY and (key, item) not in items:
                     name = _name(key, step, slot, names)
-                    names.add(name)
+                    names.update(name + ending for ending in ENDINGS)
                     has_truth = bool(truths.of(block, step, slot))
                     items[key, item] = WideItem(
                         name, item, step.questions[slot], has_truth, block.role is Role.TASK
@@ -190,7 +198,12 @@ def wide_table(cohort: Cohort) -> Table:
 
 
 def _name(block_key: str, step: Step, slot: int, taken: set[str]) -> str:
-    """Return an item's column name in letters, digits, dots and _, which statistics programs take as they are."""
-    parts = (block_key, step.key, step.questions[slot].name)
-    name = ".".join("".join(char if char.isalnum() else "_" for char in part) for part in parts)
-    return f"{name}.{step.item_ids[slot]}" if name in taken else name
+    """Return an item's column name. It has the lab's names as typed, but for a hyphen in a plain one such as clip-1."""
+    question = step.questions[slot]
+    keys = [
+        key.replace("-", "_") if PLAIN_KEY.fullmatch(key) else key
+        for key in (block_key, step.key, question.key)
+    ]
+    subject = "".join(char if char.isalnum() else "_" for char in question.subject)
+    name = ".".join(keys) + (f"_{subject}" if subject else "")
+    return f"{name}.{step.item_ids[slot]}" if any(name + ending in taken for ending in ENDINGS) else name

@@ -9,6 +9,7 @@ from typing import Any
 from models_engine.questions import Question
 from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
+from models_engine.tables.header import column_name
 from studies.design.across_versions import introductions_of, is_correct, published_steps, truths_of
 from studies.document import Block, Step
 from studies.models import Study, Visit
@@ -28,6 +29,8 @@ AS_STORED = (
     "stalls",
     "answered_at",
 )
+RESERVED = (*RESPONSE_COLUMNS, *ITEM_COLUMNS, "source", "model", "probability", "row_id")
+"""The names that no factor's column can have. Psych-DS requires that row_id differs in every row."""
 
 
 class ItemCells:
@@ -35,12 +38,23 @@ class ItemCells:
 
     def __init__(self, study: Study) -> None:
         self._truths = truths_of(study)
-        reserved = (*RESPONSE_COLUMNS, *ITEM_COLUMNS, "source", "model", "probability")
-        self.factors = {
-            f"factor_{name}" if name in reserved or name.startswith("factor_") else name: name
-            for name in sorted({name for step in published_steps(study) for name in step.factors})
+        # A table's reader takes Size and size for one column, so they are one here too.
+        spellings: dict[str, str] = {}
+        for step in published_steps(study):
+            spellings |= {
+                column_name(name): name for name in step.factors if column_name(name) not in spellings
+            }
+        self._columns = {
+            plain: f"factor_{name}" if plain in RESERVED or plain.startswith("factor_") else name
+            for plain, name in sorted(spellings.items())
         }
-        """Each factor's name, by its column."""
+        self.factors = tuple(self._columns.values())
+        """The factors' columns."""
+
+    def levels(self, step: Step) -> dict[str, str]:
+        """Return the step's level of each factor, by column."""
+        own = {self._columns[column_name(name)]: level for name, level in step.factors.items()}
+        return dict.fromkeys(self.factors, "") | own
 
     def of(self, block: Block, step: Step, slot: int) -> dict[str, str]:
         """Return the cells of one of the step's questions, by column."""
@@ -63,7 +77,7 @@ class ItemCells:
             "maximum": format_number(ends[1]) if ends else "",
             "cluster": step.stimulus.cluster(question.subject) if step.stimulus else "",
             **dict(zip(CLUSTER_COLUMNS, step.cluster, strict=True)),
-            **{column: step.factors.get(name, "") for column, name in self.factors.items()},
+            **self.levels(step),
         }
 
 

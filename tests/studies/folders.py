@@ -1,14 +1,21 @@
 """Study folders, written and loaded."""
 
+import csv
 import io
+from pathlib import Path
 
+import openpyxl
 from PIL import Image
 
+from models_engine.tables.cells import unguarded
 from studies.design.generation import queue_build
 from studies.design.publishing import publish
 from studies.importing.files import opened
-from studies.importing.loading import new_from_folder, read_folder
-from tests.studies.building import unwatched, work
+from studies.importing.loading import changes_of, load_again, new_from_folder, read_folder
+from studies.results.participants import ids_table
+from tests.studies.building import export, unwatched, work
+
+INPUTS = Path(__file__).parents[1] / "inputs"
 
 
 def png(colour="red", **options):
@@ -57,3 +64,41 @@ def item_ids(design):
         if block.role == "task"
         for question in step.questions
     }
+
+
+def loaded_again(study, path, old_answers=None, **given):
+    """Returns what loading said of the earlier answers and predictions."""
+    study.refresh_from_db()
+    with opened(path, "lab") as folder:
+        contents = read_folder(folder, unwatched, study=study, given=given)
+        said = changes_of(study, contents).sentences
+        load_again(study, contents, old_answers=old_answers)
+    work()
+    study.refresh_from_db()
+    return said
+
+
+def imported(study, *columns):
+    """Returns these cells of each imported answer, after the name that its person had in the lab's file."""
+    names = {row[0]: row[1] for row in ids_table(study, by=None).rows}
+    rows = export(study, "responses", imported=True)
+    return sorted(
+        (names.get(row["participant"], ""), *(unguarded(row[each]) for each in columns)) for row in rows
+    )
+
+
+def as_csv(rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def as_workbook(rows):
+    """A cell that is a pair has a value and its number format."""
+    workbook, data = openpyxl.Workbook(), io.BytesIO()
+    for row, cells in enumerate(rows, 1):
+        for column, cell in enumerate(cells, 1):
+            value, code = cell if isinstance(cell, tuple) else (cell, "General")
+            workbook.active.cell(row, column, value).number_format = code
+    workbook.save(data)
+    return data.getvalue()

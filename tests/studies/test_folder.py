@@ -47,15 +47,15 @@ def test_rows_become_screens_blocks_and_conditions(tmp_path):
         "1;;;;A story;agree;a;Is it so?;slider;No|Yes;;glum\n"
         ";;;;;agree;b;Or so?;slider;No|Yes;;\n"
         "2;;Told;Tea;Seen;;;Who?;;Al|Bo;bo;\n"
-        "2;;Untold;tea;Unseen;;;Who?;;Al|Bo;al;\n"
+        "2;;Untold;Tea;Unseen;;;Who?;;Al|Bo;al;\n"
         "3;Late;;;Again;;;Who else?;weights;Al|Bo;Al;\n"
     )
     task = read(written(tmp_path, {"trials.csv": table})).task
-    assert task.conditions == ("told", "untold")
+    assert task.conditions == ("Told", "Untold")
     assert [(block.key, block.condition, [step.name for step in block.steps]) for block in task.blocks] == [
-        ("task", "told", ["1", "2"]),
-        ("task", "untold", ["1", "2"]),
-        ("late", None, ["3"]),
+        ("task", "Told", ["1", "2"]),
+        ("task", "Untold", ["1", "2"]),
+        ("Late", None, ["3"]),
     ]
     assert list(item_ids(task)) == ["1/agree:a", "1/agree:b", "2/who", "3/who_else"]
     assert [step.truths for _, step in task.steps()] == [
@@ -65,7 +65,7 @@ def test_rows_become_screens_blocks_and_conditions(tmp_path):
         {"who": "Al"},
         {"who_else": "Al=1"},
     ]
-    assert task.blocks[0].steps[0].factors == {"mood": "glum"}
+    assert task.blocks[0].steps[0].factors == {"Mood": "glum"}
 
 
 def test_every_fault_is_listed_by_file_and_row_and_nothing_is_added(researcher, owner, tmp_path, settings):
@@ -284,12 +284,18 @@ def test_what_is_not_used_is_said_and_a_misnamed_cut_is_refused(tmp_path):
         read(written(tmp_path, {"trials.csv": table.format("cut_at")}))
 
 
-def test_a_setting_goes_with_its_file_but_one_that_was_set_by_hand_stays(tmp_path):
-    first = read(written(tmp_path, PLAIN | {"settings.csv": "setting,value\nfeedback,yes\n"}), contact="Us")
+def test_a_setting_goes_with_its_file_but_one_that_was_set_by_hand_stays(owner, tmp_path):
+    study = loaded(
+        owner, written(tmp_path, PLAIN | {"settings.csv": "setting,value\nfeedback,yes\n"}), contact="Us"
+    )
     (tmp_path / "settings.csv").unlink()
     with opened(tmp_path, "lab") as folder:
-        again = read_folder(folder, unwatched, held=first.parameters).parameters
-    assert (first.parameters["feedback"], again.get("feedback"), again["contact"]) == (True, None, "Us")
+        again = read_folder(folder, unwatched, study=study).parameters
+    assert (study.recipe["parameters"]["feedback"], again.get("feedback"), again["contact"]) == (
+        True,
+        None,
+        "Us",
+    )
 
 
 CAPTIONS = (

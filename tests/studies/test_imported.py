@@ -148,11 +148,11 @@ def test_an_upload_lists_its_faults_and_keeps_what_was_there(old, researcher):
 
 def test_a_condition_picks_among_namesakes_and_an_unknown_one_is_noted(owner, tmp_path):
     trials = "trial,condition,text,question,prompt,type\n"
-    trials += "all,,Both,q,So?,slider\nt,A,One,q,So?,slider\nt,B,Two,q,So?,slider\n"
-    people = "participant,condition,item,answer,age\nann,B,t/q,50%,9\nbob,b,all/q,7,9\ncy,Kids,all/q,8,9\n"
+    trials += "all,,Both,q,So?,slider\nt,A,One,q,So?,slider\nt,B,Two,q,So?,slider\nown,A,Three,q,So?,slider\n"
+    people = "participant,condition,item,answer,age\nann,B,t/q,50%,9\nbob,b,all/q,7,9\ncy,Kids,own/q,8,9\n"
     study = opened_study(owner, written(tmp_path, {"trials.csv": trials, "responses.csv": people}))
     rows = export(study, "responses", imported=True)
-    assert [(row["condition"], row["answer"]) for row in rows] == [("b", "50"), ("b", "7"), ("a", "8")]
+    assert [(row["condition"], row["answer"]) for row in rows] == [("B", "50"), ("B", "7"), ("A", "8")]
     assert rows[0]["item"] == study.live.design.blocks[3].steps[1].item_ids[0]
     assert all(word in " ".join(study.imported["notes"]) for word in ("no conditions Kids", "not kept: age"))
 
@@ -166,7 +166,7 @@ def test_means_that_cannot_be_are_refused(tmp_path, means, cause):
         read(written(tmp_path, {"trials.csv": TRIALS, "responses.csv": f"item,mean\n{means}\n"}))
 
 
-def test_a_folders_people_follow_new_versions_until_one_is_excluded(old):
+def test_a_folders_people_follow_new_versions_and_stay_excluded(old):
     def republished(title):
         change_draft(old, "", lambda design: changed(design, title=title))
         publish(old)
@@ -174,7 +174,8 @@ def test_a_folders_people_follow_new_versions_until_one_is_excluded(old):
 
     assert republished("Second") == {2}
     old.visits.filter(identity__platform_id="ann").update(excluded=True)
-    assert republished("Third") == {2}
+    assert republished("Third") == {3}
+    assert old.visits.get(excluded=True).identity.platform_id == "ann"
 
 
 def test_a_studys_own_export_can_be_imported_and_fitted(study):
@@ -262,6 +263,6 @@ def test_eml_is_carried_over_or_listed_and_nobody_is_invented(owner, tmp_path):
 
 
 def test_eml_answers_that_are_off_their_slider_are_refused(tmp_path):
-    with pytest.raises(InputError, match=r"human_data_ind\.json, trial t0, sure: the answer '140'"):
+    with pytest.raises(InputError, match=r"human_data_ind\.json, trial t0, Sure: the answer '140'"):
         read(eml(tmp_path, {"t0": {"Sure": [140]}}))
     assert len(item_ids(read(eml(tmp_path, {})).task)) == 6

@@ -1,13 +1,13 @@
 """What the responses and the predictions tables have in common."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from models_engine.errors import InputError
+from models_engine.errors import AdvisedError
 from models_engine.scoring.presentation.wording import listed
 from models_engine.tables import categories, fault, source
 from models_engine.tables.cells import unguarded
@@ -22,6 +22,28 @@ def listed_options(cell: str) -> list[str]:
     return [value for value in dict.fromkeys(options) if value]
 
 
+def options_in(
+    answer: str, offered: Collection[str], known: set[str], *, weighted: bool
+) -> list[tuple[str, str]]:
+    """Return an answer's pairs of option and weight as spelt, from A=0.7|B=0.3, A|B, or a JSON object or array.
+
+    Qualtrics writes A,B. An option may hold a comma too, so that is split only if all the pieces are `known`.
+    An option that is `offered` is never split.
+    """
+    if answer in offered:
+        return [(answer, "1")]
+    stated = read_json(answer) if answer.startswith("{") else None
+    if isinstance(stated, dict):
+        return [(unguarded(option.strip()), str(weight)) for option, weight in stated.items()]
+    pieces = listed_options(answer.replace(",", "|"))
+    is_comma_list = "," in answer and pieces and known.issuperset(pieces)
+    ticked = pieces if is_comma_list else listed_options(answer)
+    if not (weighted and any("=" in option and option not in offered for option in ticked)):
+        return [(option, "1") for option in ticked]
+    split = (option.rpartition("=") for option in ticked)
+    return [(option.strip(), weight) if sign else (weight, "") for option, sign, weight in split]
+
+
 def read_json(cell: str) -> Any:
     """Return the cell's JSON value, with numbers kept as text, or None if it is not JSON."""
     try:
@@ -32,9 +54,9 @@ def read_json(cell: str) -> Any:
 
 def require_columns(table: pd.DataFrame, required: Sequence[str], hint: str = "") -> None:
     if absent := [column for column in required if column not in table]:
-        raise InputError(
-            f"{source(table)} has no column {absent[0]!r}. Its columns are {', '.join(map(str, table))}: "
-            f"rename one, or map it with {absent[0]}=THEIRS. {hint}".strip()
+        raise AdvisedError(
+            f"{source(table)} has no column {absent[0]!r}. Its columns are {', '.join(map(str, table))}.",
+            f"Rename one, or map it with {absent[0]}=THEIRS. {hint}",
         )
 
 

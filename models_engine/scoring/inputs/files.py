@@ -11,10 +11,13 @@ from models_engine.scoring.inputs import other_tools, predictions, responses
 from models_engine.scoring.inputs.factors import MAX_LEVELS
 from models_engine.scoring.inputs.other_tools import unpack_json_answers, wide_as_responses
 from models_engine.scoring.scales import FORMATS, SCALES
-from models_engine.tables import column_name, read_table, require_named, source
+from models_engine.tables import as_headed, column_name, read_table, refuse_error_cells, require_named, source
 from models_engine.tables.cells import unguarded
 
 KNOWN = (*responses.RESPONSE_COLUMNS, *responses.OPTIONAL, *responses.MEANS_COLUMNS)
+EXPECTED = (*KNOWN, *other_tools.MTURK_COLUMNS, *other_tools.TOOL_COLUMNS)
+"""The names by which the header of a table of responses is found."""
+OF_PREDICTIONS = (*predictions.PREDICTION_COLUMNS, *predictions.OPTIONAL)
 VALUES_NAMED = 10
 
 
@@ -39,28 +42,18 @@ def read_responses(
     mapped = _mapping(columns or {})
     if format and format not in FORMATS:
         raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
-    signatures = (*other_tools.MTURK_COLUMNS, *other_tools.TOOL_COLUMNS)
-    whole = read_table(
-        data, name, expected=(*KNOWN, *signatures, *mapped.values(), *(keep or ()), *(wide or ()))
+    whole = read_table(data, name, expected=(*EXPECTED, *mapped.values(), *(keep or ()), *(wide or ())))
+    table, notes = as_long_table(whole, mapped, keep or {}, wide)
+    table = unpacked(table, format)
+    # A factor keeps its name as the header has it. An export guards that as it does a cell.
+    ours = (*KNOWN, *responses.UNUSED, *mapped)
+    table = table.rename(
+        columns=lambda column: column if column in ours else unguarded(as_headed(whole, column))
     )
-    tool = other_tools.tool_of(whole)
-    table = tool.renamed(_kept(tool.responses(whole), keep or {}), mapped)
-    notes = tool.notes(whole)
-    if wide is not None:
-        questions = tool.question_columns(whole)
-        table, of_columns = wide_as_responses(
-            table, wide or questions, [*questions, *tool.own_columns(whole)]
-        )
-        notes += of_columns
-    elif other_tools.is_batch([*table, *mapped.values()]):
-        table = other_tools.batch_as_responses(table, mapped)
-    if "answer" in table and not (format in SCALES and SCALES[format].takes_json_objects):
-        table = unpack_json_answers(table, format)
-    # An export guards a factor's name as it does a cell.
-    table = table.rename(columns=unguarded).copy()
     for column in ("answer", "truth", "mean"):
         if column in table and missing:
             table[column] = table[column].mask(table[column].isin([value.strip() for value in missing]), "")
+    refuse_error_cells(table, KNOWN)
     for column, default in (("format", format), ("options", json.dumps(list(options)) if options else "")):
         if default:
             table[column] = table[column].replace("", default) if column in table else default
@@ -71,17 +64,52 @@ def read_responses(
     return table
 
 
+def as_long_table(
+    whole: pd.DataFrame,
+    mapped: Mapping[str, str],
+    keep: Mapping[str, Collection[str]],
+    wide: Collection[str] | None = None,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return any tool's table with a row for each answer, under our column names, and notes on what was left out."""
+    tool = other_tools.tool_of(whole)
+    table = tool.renamed(_kept(tool.responses(whole), keep), mapped)
+    notes = tool.notes(whole)
+    if wide is not None:
+        questions = tool.question_columns(whole)
+        table, of_columns = wide_as_responses(
+            table, wide or questions, [*questions, *tool.own_columns(whole)]
+        )
+        notes += of_columns
+    elif other_tools.is_batch([*table, *mapped.values()]):
+        table = other_tools.batch_as_responses(table, mapped)
+    return table, notes
+
+
+def unpacked(table: pd.DataFrame, format: str) -> pd.DataFrame:
+    """Return the table with its JSON objects unpacked, unless an answer of this format can be such an object."""
+    is_answer = format == "text" or (format in SCALES and SCALES[format].takes_json_objects)
+    return table if is_answer or "answer" not in table else unpack_json_answers(table, format)
+
+
 def read_predictions(data: bytes, name: str, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
     """Return a file's predictions as text cells, indexed by spreadsheet row, with `probability` as floats."""
-    known = (*predictions.PREDICTION_COLUMNS, *predictions.OPTIONAL)
-    if unknown := [ours for ours in columns or {} if column_name(ours) not in known]:
-        raise InputError(f"Predictions have no column {unknown[0]!r} to map. Choose from {', '.join(known)}.")
-    table = read_table(data, name, expected=known, columns=columns)
-    table["probability"] = predictions.probabilities(table)
+    if unknown := [ours for ours in columns or {} if column_name(ours) not in OF_PREDICTIONS]:
+        raise InputError(
+            f"Predictions have no column {unknown[0]!r} to map. Choose from {', '.join(OF_PREDICTIONS)}."
+        )
+    return as_predictions(read_table(data, name, expected=OF_PREDICTIONS, columns=columns))
+
+
+def as_predictions(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table of predictions, checked, with `probability` as floats."""
+    refuse_error_cells(table, OF_PREDICTIONS)
+    table = table.assign(probability=predictions.probabilities(table))
     # Which other columns are factors is not known until the responses are there too.
-    others = [column for column in table if column not in known and table[column].nunique() <= MAX_LEVELS + 1]
+    others = [
+        each for each in table if each not in OF_PREDICTIONS and table[each].nunique() <= MAX_LEVELS + 1
+    ]
     if not predictions.check_predictions(table, others).models:
-        raise InputError(f"{name} has a header, but no predictions.")
+        raise InputError(f"{source(table)} has a header, but no predictions.")
     return table
 
 

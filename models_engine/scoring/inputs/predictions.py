@@ -18,7 +18,8 @@ from models_engine.scoring.inputs.columns import (
     require_ids,
 )
 from models_engine.scoring.inputs.factors import MAX_FACTORS
-from models_engine.tables import categories, fault, numbers, source
+from models_engine.tables import categories, column_name, fault, numbers, source
+from models_engine.tables.cells import unguarded
 
 PREDICTION_COLUMNS = ("model", "item", "answer")
 # From the weakest claim on a response to the strongest. An empty cell applies to all.
@@ -91,6 +92,9 @@ def check_predictions(table: pd.DataFrame, factors: Sequence[str] = ()) -> Predi
     """Return the checked predictions. A column in `factors` limits a prediction to that level, like `condition`."""
     require_columns(table, PREDICTION_COLUMNS)
     known = (*PREDICTION_COLUMNS, *OPTIONAL)
+    # A header's letter case does not matter, so the two tables may spell a factor differently.
+    spellings = {column_name(factor): factor for factor in factors}
+    table = table.rename(columns=lambda column: spellings.get(column_name(unguarded(str(column))), column))
     shared = [column for column in factors if column in table and column not in known]
     narrowing = (*NARROWING[:3], *shared[:MAX_FACTORS], *NARROWING[3:])
     rows = as_categories(table, [*PREDICTION_COLUMNS, *narrowing, "family"])

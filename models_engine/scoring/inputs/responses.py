@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from models_engine.errors import AdvisedError
 from models_engine.scoring.inputs.columns import (
     as_categories,
     codes,
@@ -25,7 +26,7 @@ from models_engine.scoring.inputs.factors import (
 )
 from models_engine.scoring.results import Participation
 from models_engine.scoring.scales import FORMATS
-from models_engine.tables import categories, fault, flags, numbers
+from models_engine.tables import categories, column_name, fault, flags, numbers
 
 MEANS_COLUMNS = ("mean", "option")
 _ITEM = ["block", "question", "item", "condition"]
@@ -95,8 +96,8 @@ UNUSED = (
     *("option_order", "version", "answered_at", "item_name", "source"),
 )
 ONE_ANSWER = ("participant", "block", "question", "item")
-# A column of flags that the checks add. No header can have this name, as headers hold no spaces.
-FORMAT_UNSTATED = "format unstated"
+# A column of flags that the checks add. No header can have this name, as none starts with a space.
+FORMAT_UNSTATED = " format unstated"
 # A factor within people has several levels in this share of the repeats. Some rows may be missing.
 MOST_REPEATS = 0.9
 UNATTRIBUTED = (
@@ -252,11 +253,12 @@ def _factor_columns(tasks: pd.DataFrame, others: tuple[str, ...], predicted_by: 
         if given[column].nunique() > MAX_CONDITIONS:
             return False
         # Where each person answers once, any column has one level for each person.
-        if column in predicted_by or (
+        name = column_name(column)
+        if name in map(column_name, predicted_by) or (
             len(given) > given["participant"].nunique() and looks_set(given, column)
         ):
-            return not is_position(column)
-        return not (is_position(column) or is_recorded(column) or follows_from_answers(given, column))
+            return not is_position(name)
+        return not (is_position(name) or is_recorded(name) or follows_from_answers(given, column))
 
     return ["condition", *filter(can_be_factor, others)]
 
@@ -302,14 +304,13 @@ def _first_answers(rows: pd.DataFrame, one_answer: list[str]) -> pd.DataFrame:
     """Return each person's first answer to each item. A repeat at the same position and attempt is an error."""
     if repeat := first_repeat(key_numbers(rows, [*one_answer, "position", "attempt"])):
         row = rows.iloc[repeat[1]]
-        raise fault(
-            rows,
-            repeat[1],
+        cause = (
             f"a duplicate response: participant {row['participant']!r} already answered "
             f"item {row['item']!r} in row {rows.index[repeat[0]]}. "
-            "If it was shown twice, tell the rows apart in a position column. "
-            "If one is another screen, name the rows that count with --keep COLUMN=VALUE.",
+            "If it was shown twice, tell the rows apart in a position column."
         )
+        advice = "If one is another screen, name the rows that count with --keep COLUMN=VALUE."
+        raise AdvisedError(str(fault(rows, repeat[1], cause)), advice)
     order = [numbers(rows, column, thousands=False) for column in ("attempt", "position")]
     ties = [rows[column].cat.codes for column in ("attempt", "position")]
     ids = [rows[column].cat.codes for column in reversed(one_answer)]

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from models_engine.errors import InputError
-from models_engine.scoring.inputs.columns import codes, listed_options, read_json
+from models_engine.scoring.inputs.columns import codes, options_in
 from models_engine.scoring.inputs.group import MAX_COLUMNS, OWN_OPTIONS, Group, GroupRows, inferred_options
 from models_engine.scoring.measures.bootstrap import Sample, folds
 from models_engine.scoring.measures.correlation import CellAnswers, Means, correlation
@@ -27,7 +27,6 @@ from models_engine.scoring.scales.correlated import (
 )
 from models_engine.scoring.scales.scale import means_by_item
 from models_engine.tables import fault, numbers, source
-from models_engine.tables.cells import unguarded
 
 MAX_CELLS = 200_000
 
@@ -234,23 +233,6 @@ class Weights(Correlated):
     def item_summary(self, item: ItemAnswers, model: str) -> str:
         return f"divergence {number(item.gaps[model])} bits"
 
-    def parts(self, answer: str, known: set[str]) -> list[tuple[str, str]]:
-        """Return the answer's pairs of option and weight as spelt, from A=0.7|B=0.3, a JSON object, or A|B.
-
-        Qualtrics writes A,B. An option may hold a comma too, so that is split only if all the pieces are
-        known.
-        """
-        stated = read_json(answer) if answer.startswith("{") else None
-        if isinstance(stated, dict):
-            return [(unguarded(option.strip()), str(weight)) for option, weight in stated.items()]
-        pieces = listed_options(answer.replace(",", "|"))
-        is_comma_list = "," in answer and pieces and known.issuperset(pieces)
-        ticked = [(option, "1") for option in (pieces if is_comma_list else listed_options(answer))]
-        if not (self.sums_to_one and any("=" in option for option, _ in ticked)):
-            return ticked
-        split = (option.rpartition("=") for option, _ in ticked)
-        return [(option.strip(), weight) if sign else (weight, "") for option, sign, weight in split]
-
     def _entries(self, rows: GroupRows, table: pd.DataFrame, *, as_given: bool = False) -> pd.DataFrame:
         """Return a frame with the `row`, `item`, `option` and `weight` of each part of a table's answers."""
         answers, listed = table["answer"].cat.remove_unused_categories(), set().union(*rows.options)
@@ -259,7 +241,7 @@ class Weights(Correlated):
             [
                 (code, *part)
                 for code, answer in enumerate(answers.cat.categories)
-                for part in ([(answer, "1")] if answer in listed else self.parts(answer, known))
+                for part in options_in(answer, listed, known, weighted=self.sums_to_one)
             ],
             columns=["answer", "option", "text"],
         ).astype({"answer": int})

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from models_engine.errors import InputError
-from models_engine.tables import flags, read_table, source
+from models_engine.tables import flags, read_table, refuse_error_cells, source
 from models_engine.tables.upload import Upload
 
 OTHER_NAMES = {
@@ -32,6 +32,7 @@ def with_columns(frame: pd.DataFrame, required: Sequence[str], optional: Sequenc
         raise InputError(
             f"{source(frame)} has no column {missing[0]!r}. Its columns are {', '.join(frame.columns)}."
         )
+    refuse_error_cells(frame, filter(None, found.values()))
     return frame.assign(**{name: "" if theirs is None else frame[theirs] for name, theirs in found.items()})
 
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from models_engine.errors import InputError
-from models_engine.questions.typed import typed_name
+from models_engine.questions.names import typed_name
 from studies.admin.owned import ShowAgainError, admin_url, form_page
 from studies.catalog import queue_media
 from studies.design.drafts import change_draft, draft_of
@@ -94,7 +94,7 @@ class PartForm(forms.Form):
 
 def as_key(typed: str, *, hyphens: bool = True) -> str:
     try:
-        return typed_name(typed, hyphens=hyphens)
+        return typed_name(typed)
     except InputError as error:
         raise forms.ValidationError(str(error)) from error
 

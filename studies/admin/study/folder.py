@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.utils.html import escape
 from zipstream import ZipStream
 
 from models_engine.errors import InputError
@@ -20,9 +21,10 @@ from studies.design.generation import queue_build
 from studies.design.markdown import as_html
 from studies.document import Role
 from studies.importing import EXAMPLE
+from studies.importing.changes import Changes
 from studies.importing.files import opened
 from studies.importing.imported_answers import upload_answers
-from studies.importing.loading import Contents, load_again, new_from_folder, read_folder
+from studies.importing.loading import Contents, changes_of, load_again, new_from_folder, read_folder
 from studies.importing.preset import SUMMARY
 from studies.importing.writer import packed_folder
 from studies.models import Study
@@ -35,6 +37,19 @@ class FolderForm(forms.Form):
         widget=forms.FileInput({"accept": ".zip"}),
         help_text="A zip of the folder that holds trials.csv, or of an EML folder.",
     )
+    old_answers = forms.ChoiceField(
+        label="The old answers and predictions",
+        required=False,
+        widget=forms.HiddenInput,
+        choices=[
+            ("keep", "Keep them: the question is still the same, as after a mended typo"),
+            ("leave-out", "Leave them out: they were given to something else"),
+        ],
+    )
+
+    def ask(self, question: str) -> None:
+        field: Any = self.fields["old_answers"]
+        field.widget, field.help_text = forms.RadioSelect(choices=field.choices), escape(question)
 
 
 class NewFolderForm(FolderForm):
@@ -73,13 +88,13 @@ def reload(request: HttpRequest, study: Study) -> HttpResponse:
         "Items that have not changed keep their ids, and so their answers."
     )
 
+    form = FolderForm(*posted(request))
+
     def add(contents: Contents) -> Study:
-        load_again(study, contents)
+        load_again(study, contents, old_answers=form.cleaned_data["old_answers"] or None)
         return study
 
-    return _folder_page(
-        request, FolderForm(*posted(request)), study, add, title="Load the folder again", intro=intro
-    )
+    return _folder_page(request, form, study, add, title="Load the folder again", intro=intro)
 
 
 def _folder_page(
@@ -91,16 +106,27 @@ def _folder_page(
         if not study and Study.objects.filter(slug=form.cleaned_data["slug"]).exists():
             raise InputError(f"There is already a study named {form.cleaned_data['slug']}.")
         with opened(file, file.name) as folder:
-            contents = read_folder(folder, unwatched, held=study.recipe["parameters"] if study else None)
-            if request.POST.get("seen") != digest:
-                raise ShowAgainError(seen=digest, verb="Add", **_preview(contents, study))
+            contents = read_folder(folder, unwatched, study=study)
+            changes = changes_of(study, contents) if study else Changes()
+            is_seen = request.POST.get("seen") == digest
+            if changes.question:
+                form.ask(changes.question)
+            if is_seen and changes.question and not form.cleaned_data["old_answers"]:
+                form.add_error("old_answers", "Choose one.")
+            if not is_seen or form.errors:
+                raise ShowAgainError(seen=digest, verb="Add", **_preview(contents, study, changes))
             return add(contents)
 
     return form_page(request, form, act, trail=study or Study, template="folder", verb="Preview", **text)
 
 
-def _preview(contents: Contents, study: Study | None) -> dict[str, Any]:
-    steps = list({step.name: step for _, step in contents.task.steps(Role.TASK)}.values())
+def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[str, Any]:
+    # A trial that several conditions share is one trial.
+    steps = list(
+        {
+            (block.key, step.name, step.item_ids): step for block, step in contents.task.steps(Role.TASK)
+        }.values()
+    )
     people = contents.answers.people if contents.answers else ()
     counts = {
         "Trials": len(steps),
@@ -116,7 +142,12 @@ def _preview(contents: Contents, study: Study | None) -> dict[str, Any]:
     }
     return {
         "counts": [(name, count) for name, count in counts.items() if count],
-        "notes": [*contents.notes, *filter(None, [study and changes_from_live(study, contents.task)])],
+        "notes": [
+            *filter(None, [changes.question]),
+            *contents.notes,
+            *changes.sentences,
+            *filter(None, [study and changes_from_live(study, contents.task)]),
+        ],
         "screens": [
             (
                 step,

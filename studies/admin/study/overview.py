@@ -17,6 +17,7 @@ from studies.admin.study.recruiting import participant_link
 from studies.admin.visit import erasure_form
 from studies.catalog import archive_cautions
 from studies.design.builds import last_build
+from studies.design.presets import waiting_for_publishing
 from studies.modelling.imported_people import imported_with_id
 from studies.modelling.runs import is_built_in, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
@@ -47,6 +48,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         status=status_of(study),
         design=design,
+        waiting=waiting_for_publishing(study),
         archive_cautions=archive_cautions(design) if design else [],
         link=participant_link(request, study),
         places=[

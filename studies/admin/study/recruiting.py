@@ -1,6 +1,7 @@
 """Where a study's participants come from, how many it takes, and whom it turns away."""
 
 from typing import Any
+from urllib.parse import quote
 
 from django import forms
 from django.contrib import messages
@@ -112,26 +113,31 @@ class PlacesForm(forms.ModelForm):
         super().__init__(data, instance=instance)
         self.conditions = conditions_of(instance)
         for condition in self.conditions:
-            self.fields[f"quota_{condition}"] = forms.IntegerField(
+            self.fields[_quota_field(condition)] = forms.IntegerField(
                 label=f"Places in {condition}",
                 required=False,
                 min_value=0,
                 max_value=MAX_QUOTA,
                 initial=instance.quotas.get(condition),
             )
-        self.order_fields([f"quota_{condition}" for condition in self.conditions])
+        self.order_fields([_quota_field(condition) for condition in self.conditions])
         visible = visible_studies(user).exclude(pk=instance.pk)
         self.fields["barred_studies"].queryset = visible  # type: ignore[attr-defined]
         self.barred_by_others = list(instance.barred_studies.filter(~Q(pk__in=visible)))
 
     @transaction.atomic
     def store(self) -> None:
-        quotas = {condition: self.cleaned_data[f"quota_{condition}"] for condition in self.conditions}
+        quotas = {condition: self.cleaned_data[_quota_field(condition)] for condition in self.conditions}
         self.instance.quotas = {condition: quota for condition, quota in quotas.items() if quota is not None}
         self.instance.save(
             update_fields=["quotas", "place_held_minutes", "min_screen_width", "min_screen_height"]
         )
         self.instance.barred_studies.set([*self.cleaned_data["barred_studies"], *self.barred_by_others])
+
+
+def _quota_field(condition: str) -> str:
+    """Return the name of a condition's field. It becomes an id in the page, which can hold no space."""
+    return f"quota_{quote(condition, safe='')}"
 
 
 def conditions_of(study: Study) -> list[str]:

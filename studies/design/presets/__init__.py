@@ -22,11 +22,19 @@ class Preset(NamedTuple):
     will_train: Callable[[Any, int], bool] | None = None
     """Given the same, whether `build` will first train a model."""
     after_publishing: Callable[[Study, Version], None] | None = None
+    waiting: Callable[[Study], list[str]] | None = None
+    """The function that says what `after_publishing` would change."""
 
 
 PRESETS: Registry[Preset] = Registry(
     lambda domain: domain.presets, {"folder": "studies.importing.preset:FOLDER"}
 )
+
+
+def waiting_for_publishing(study: Study) -> list[str]:
+    """Return sentences on what publishing would change, apart from the design."""
+    preset = PRESETS.get(study.preset)
+    return preset.waiting(study) if preset and preset.waiting and study.draft_id else []
 
 
 def preset_named(slug: str) -> Preset:

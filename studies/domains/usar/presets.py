@@ -37,7 +37,7 @@ from studies.design.presets.frame import (
     reworded,
     task_block,
 )
-from studies.document import MAX_CONDITIONS, MAX_STEPS, Design, Step
+from studies.document import MAX_CONDITIONS, MAX_TRIALS, Design, Step
 from studies.domains.usar import missions, screens
 from studies.domains.usar.instructions import briefing, legends_page
 from studies.domains.usar.mission_copies import keep_mission
@@ -226,9 +226,9 @@ def _build(
     store_proposal(study, trajectories, basis_of(parameters, seed), rows)
     if not tasks:
         raise InputError("No decision point was found in these missions. Add some under Decision points.")
-    if len(tasks) > MAX_CONDITIONS or sum(map(len, tasks.values())) > MAX_STEPS - 100:
+    if len(tasks) > MAX_CONDITIONS or sum(map(len, tasks.values())) > MAX_TRIALS:
         raise InputError(
-            f"A study may have {MAX_CONDITIONS} trajectories and {MAX_STEPS - 100:,} clips. Choose fewer."
+            f"A study may have {MAX_CONDITIONS} trajectories and {MAX_TRIALS:,} clips. Choose fewer."
         )
     design = _design(parameters, tasks, length_s, [row.simulated for row in rows])
     left_out = [

@@ -69,20 +69,22 @@ def maze_advice(design: Design) -> list[str]:
 def _advice_on_maze(step: Step, maze: Maze) -> Iterator[str]:
     for question in step.questions:
         names, truth = names_of_options(maze, question), step.truths.get(question.name)
-        if question.key in (GOAL, NEXT_ACTION) and names is None:
+        if question.plain_key in (GOAL, NEXT_ACTION) and names is None:
             known = (
-                ", ".join(maze.things) if question.key == GOAL else "actions such as up, take or unlock-left"
+                ", ".join(maze.things)
+                if question.plain_key == GOAL
+                else "actions such as up, take or unlock-left"
             )
             yield f"no model of mazes can answer {question.name}. It must be a choice or weights among {known}."
-        elif question.key in (DESIRE, BELIEF) and not thing_rated(maze, question):
+        elif question.plain_key in (DESIRE, BELIEF) and not thing_rated(maze, question):
             known = (
-                ", ".join(maze.things if question.key == DESIRE else sorted(contents_of(maze)))
+                ", ".join(maze.things if question.plain_key == DESIRE else sorted(contents_of(maze)))
                 or "hidden things"
             )
             yield f"btom cannot answer {question.name}. It must be a rating whose subject is one of {known}."
-        elif question.key in (DESIRE, BELIEF) and maze.weighed > MAX_WEIGHED:
-            yield f"btom will not rate {question.key}s, as the maze has too many goals and states to weigh them all."
+        elif question.plain_key in (DESIRE, BELIEF) and maze.weighed > MAX_WEIGHED:
+            yield f"btom will not rate {question.plain_key}s: the maze has too many goals and states to weigh."
         elif truth and truth != right_answers(maze, step.cut, [question]).get(question.name, truth):
             yield f"the right answer for {question.name} is not what the agent does."
-        if question.key == NEXT_ACTION and maze.hides_too_much:
+        if question.plain_key == NEXT_ACTION and maze.hides_too_much:
             yield "btom will not predict the next action, as the maze has too many goals and states to weigh them all."

@@ -1,7 +1,9 @@
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from django.core.management import CommandParser
+from rich.prompt import Prompt
 
 from models_engine import catalog
 from models_engine.errors import InputError
@@ -14,11 +16,13 @@ from studies.design.checklist import changes_from_live
 from studies.design.drafts import draft_of
 from studies.design.generation import MAX_SEED, create_study, queue_build
 from studies.design.model_preview import preview_of
-from studies.design.presets import PRESETS
+from studies.design.presets import PRESETS, waiting_for_publishing
 from studies.design.publishing import publish
 from studies.design.translation import COLUMNS, set_language, text_rows, translate
+from studies.importing.changes import Changes
 from studies.importing.files import opened
-from studies.importing.loading import load_again, new_from_folder, read_folder
+from studies.importing.folder_tables import Decision
+from studies.importing.loading import changes_of, load_again, new_from_folder, read_folder
 from studies.importing.writer import packed_folder
 from studies.languages import language_name
 from studies.management.base import (
@@ -59,6 +63,11 @@ class Command(OnlookerCommand):
             "or a video, its table of cuts and perhaps its captions",
         )
         add_file_flags(new)
+        new.add_argument(
+            "--old-answers",
+            choices=get_args(Decision),
+            help="when a folder is loaded again: what becomes of earlier answers whose trial has changed",
+        )
         new.add_argument("--owner", metavar="USERNAME", help="default: the first superuser")
         actions.add_parser("publish", help="freeze a version, and open it").add_argument("slug")
         model = actions.add_parser("add-model", help="run a model on the study, now or once it is published")
@@ -131,7 +140,10 @@ class Command(OnlookerCommand):
             domain.update_draft(study)
         _make_media(study)
         changes = changes_from_live(study, draft_of(study)) if study.has_unpublished_draft else ""
+        had_new_tables = waiting_for_publishing(study)
         version = publish(study)
+        if had_new_tables:
+            self.note("The folder’s earlier answers and predictions are now in use as they were last loaded.")
         advice = [line for domain in domains() for line in domain.advice(study, version.design)]
         for note in filter(None, [changes, *study.notes, *advice]):
             self.note(note)
@@ -199,22 +211,38 @@ class Command(OnlookerCommand):
         given = _parameters(options["set"], PRESETS["folder"].Parameters)
         with opened(path, path.resolve().name) as folder:
             with progress_bar("Reading the folder") as progress:
-                contents = read_folder(
-                    folder, progress, held=study.recipe["parameters"] if study else None, given=given
-                )
+                contents = read_folder(folder, progress, study=study, given=given)
+            changes = changes_of(study, contents) if study else Changes()
+            decision = options["old_answers"] or self.ask(changes.question)
             with progress_bar("Storing its files") as progress:
                 if study:
-                    job = load_again(study, contents, progress)
+                    job = load_again(study, contents, progress, old_answers=decision)
                 else:
                     study = new_from_folder(slug, owner, contents, progress)
                     job = queue_build(study, wake_worker=False)
         jobs.finish(job)
         study.refresh_from_db()
         _make_media(study)
-        for note in filter(None, [*contents.notes, changes_from_live(study, draft_of(study))]):
+        for note in filter(
+            None, [*contents.notes, *changes.sentences, changes_from_live(study, draft_of(study))]
+        ):
             self.note(note)
         self.stdout.write(
             f"Loaded {path} as the draft of {slug}. Open it with: onlooker study publish {slug}"
+        )
+
+    def ask(self, question: str) -> Any:
+        """Return the researcher's decision on old answers, or None if there is no question."""
+        if not question:
+            return None
+        if not sys.stdin.isatty():
+            raise InputError(
+                f"{question} Nothing was loaded. If they still answer the same question, as after a mended typo, add "
+                "--old-answers keep. Otherwise add --old-answers leave-out."
+            )
+        self.note(question)
+        return Prompt.ask(
+            "Keep them as answers to the new trials, or leave them out?", choices=list(get_args(Decision))
         )
 
 

@@ -365,7 +365,7 @@ def test_a_damaged_line_is_named_by_number_and_the_rest_is_read(damaged):
     ids=range(5),
 )
 def test_a_file_that_is_no_log_is_refused(content, name):
-    with pytest.raises(InputError, match=r"is not a mission log|neither text nor"):
+    with pytest.raises(InputError, match=r"is not a mission log|is not UTF-8"):
         read_mission([Upload(content, name)])
 
 

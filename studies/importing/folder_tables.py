@@ -1,0 +1,169 @@
+"""A folder's earlier answers and predictions, which come into use when the study is published.
+
+They have versions of their own, so a corrected table takes effect although the design is as it was.
+`Study.imported` records which are in use.
+"""
+
+import csv
+import io
+from typing import Any, Literal
+
+from models_engine.errors import InputError
+from models_engine.questions import fingerprint
+from models_engine.scoring import read_predictions
+from studies.design.drafts import draft_of
+from studies.design.problems import first_few
+from studies.importing.imported_answers import store_answers
+from studies.modelling.imported_people import Answers, PersonalData, folder_answers, hash_of_name, rows_as_csv
+from studies.modelling.item_names import ItemNames
+from studies.modelling.media import kept_table
+from studies.modelling.uploaded_predictions import store_predictions
+from studies.models import Pool, Run, Study, Version
+
+Decision = Literal["keep", "leave-out"]
+"""What becomes of answers or predictions that are older than their trial's stimulus or wording."""
+
+
+def waiting_tables(study: Study) -> list[str]:
+    """Return sentences on what publishing would do to the earlier answers and predictions that are in use."""
+    if study.live is None:
+        return []
+    parameters, sentences = study.recipe["parameters"], []
+    personal = folder_answers(study, parameters["responses"])
+    if personal.answers and _are_answers_new(study):
+        sentences.append("The folder’s earlier answers are new, and come into use when you publish.")
+    if personal.answers and study.has_unpublished_draft and _are_answers_the_folders(study):
+        asked = ItemNames([draft_of(study)]).questions
+        if lost := sum(item not in asked for person in personal.answers.people for item, _ in person.answers):
+            sentences.append(
+                f"The draft has changed or deleted items to which there are earlier answers ({lost:,}). "
+                "Publishing leaves those out."
+            )
+    in_use = study.imported.get("predictions") or _stamp(study, study.live.recipe["parameters"])
+    if (parameters["predictions"] or personal.predictions) and in_use != _stamp(study, parameters):
+        sentences.append("The folder’s predictions are new, and come into use when you publish.")
+    return sentences
+
+
+def store_folder_tables(study: Study, version: Version) -> None:
+    """Store the answers and predictions that the study's folder last had.
+
+    Its answers move on to each new version, unless others have been imported in their place.
+    """
+    parameters, pool = study.recipe["parameters"], study.visits.filter(pool=Pool.IMPORTED)
+    personal = folder_answers(study, parameters["responses"])
+    is_behind = _are_answers_the_folders(study) and pool.exclude(version=version).exists()
+    if personal.answers and (_are_answers_new(study) or is_behind):
+        names = ItemNames([version.design])
+        store_answers(study, _as_decided(personal.answers, parameters, names), _source(parameters))
+        outdated = _decisions(parameters, "responses")
+        _record(study, from_folder=parameters["responses"], outdated=outdated, folders_visits=pool.count())
+    try:
+        _store_predictions(study, personal)
+    except InputError as error:
+        raise InputError(f"{study} is published, but without the folder’s predictions. {error}") from error
+
+
+def note_the_folders_models(study: Study) -> None:
+    """Record which runs came in the folder, so that a later table can take them away. Lock the study first."""
+    if study.live and "models" not in study.imported:
+        rows = prediction_rows(study, study.live.recipe["parameters"])
+        _record(study, models=sorted({row["model"] for row in rows}))
+
+
+def prediction_rows(study: Study, parameters: dict[str, Any]) -> list[dict[str, str]]:
+    """Return the rows of the predictions that a recipe names. People are in them by their keyed hashes."""
+    general = (
+        kept_table(study.owner_id, parameters["predictions"]).read().decode()
+        if parameters["predictions"]
+        else ""
+    )
+    personal = folder_answers(study, parameters["responses"]).predictions
+    return [*csv.DictReader(io.StringIO(general, newline="")), *personal]
+
+
+def _are_answers_new(study: Study) -> bool:
+    parameters, in_use = study.recipe["parameters"], study.imported
+    if in_use.get("from_folder") != parameters["responses"]:
+        return True
+    is_relabelled = in_use.get("source") != _source(parameters)
+    is_decided_anew = in_use.get("outdated", {}) != _decisions(parameters, "responses")
+    return _are_answers_the_folders(study) and (is_relabelled or is_decided_anew)
+
+
+def _are_answers_the_folders(study: Study) -> bool:
+    return study.imported.get("folders_visits") is not None
+
+
+def _source(parameters: dict[str, Any]) -> str:
+    return parameters["source"] or "the study’s folder"
+
+
+def _decisions(parameters: dict[str, Any], table: str) -> dict[str, Decision]:
+    return parameters.get("outdated", {}).get(table, {})
+
+
+def _stamp(study: Study, parameters: dict[str, Any]) -> str:
+    """Return a fingerprint of the predictions that a recipe would put to use."""
+    personal = folder_answers(study, parameters["responses"]).predictions
+    return fingerprint([parameters["predictions"], personal, _decisions(parameters, "predictions")])
+
+
+def _record(study: Study, **facts: Any) -> None:
+    study.imported |= facts
+    study.save(update_fields=["imported"])
+
+
+def _as_decided(answers: Answers, parameters: dict[str, Any], names: ItemNames) -> Answers:
+    """Return the answers without those that were left out, and with a note on all that are older than their item."""
+    decisions = _decisions(parameters, "responses")
+    people = [
+        person.model_copy(
+            update={
+                "answers": tuple(pair for pair in person.answers if decisions.get(pair[0]) != "leave-out")
+            }
+        )
+        for person in answers.people
+    ]
+    notes = list(answers.notes)
+    for decision, fate in (("keep", "are counted all the same"), ("leave-out", "are left out")):
+        if items := sorted({name for item, name in names.name_of.items() if decisions.get(item) == decision}):
+            notes.append(
+                f"The imported answers to {first_few(items)} were given to another stimulus or wording, and {fate}."
+            )
+    return answers.model_copy(update={"people": tuple(people), "notes": tuple(notes)})
+
+
+def _store_predictions(study: Study, personal: PersonalData) -> None:
+    parameters = study.recipe["parameters"]
+    if not (rows := prediction_rows(study, parameters)):
+        return
+    asked = ItemNames(each.design for each in study.published_versions()).questions
+    decisions = _decisions(parameters, "predictions")
+    rows = [row for row in rows if row["item"] in asked and decisions.get(row["item"]) != "leave-out"]
+    if personal.predictions:
+        rows = _with_pseudonyms(study, rows)
+    stamp, labels = _stamp(study, parameters), []
+    number = study.imported.get("predictions_number", 0) + (study.imported.get("predictions") != stamp)
+    if rows:
+        table = read_predictions(rows_as_csv(rows).encode(), "predictions.csv")
+        labels = store_predictions(
+            study, table, f"predictions.csv, version {number}" if number > 1 else "predictions.csv"
+        )
+    gone = set(study.imported.get("models", ())) - set(labels)
+    Run.objects.filter(version__study=study, model="", label__in=gone).delete()
+    _record(study, predictions=stamp, predictions_number=number, models=labels)
+
+
+def _with_pseudonyms(study: Study, rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    pseudonyms = {"": ""}
+    for pseudonym, keyed_hash in study.visits.exclude(identity=None).values_list(
+        "pseudonym", "identity__keyed_hash"
+    ):
+        pseudonyms[keyed_hash] = pseudonyms[hash_of_name(pseudonym)] = pseudonym
+    for row in rows:
+        if row["participant"] not in pseudonyms:
+            raise InputError(
+                f"Those of {row['model']} name a participant who is neither among its answers nor in the study."
+            )
+    return [row | {"participant": pseudonyms[row["participant"]]} for row in rows]
