@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from models_engine.scoring.comparisons import holm
 from models_engine.scoring.measures.bootstrap import Sample
 from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measure, difference
 from models_engine.scoring.presentation.wording import count, plural
@@ -202,9 +203,4 @@ def _is_bound(lead: Outcome) -> bool:
 def clear_after_holm(rankings: Sequence[Ranking]) -> list[bool]:
     """Return whether each verdict is still clear after Holm's (1979) correction for their number."""
     p = [1.0 if ranking.p is None else ranking.p for ranking in rankings]
-    clear = [False] * len(p)
-    for tested, index in enumerate(np.argsort(p, kind="stable")):
-        if p[index] > FALSE_CLAIMS / (len(p) - tested):
-            break
-        clear[index] = True
-    return clear
+    return [corrected <= FALSE_CLAIMS for corrected in holm(p)]

@@ -13,6 +13,8 @@ TIED = 1e-9
 
 IntervalMethod = Literal["percentile", "widened", "bound", "exact", "luck", "t", "fisher", "jackknife"]
 AccuracyVerdict = Literal["as accurate", "more accurate", "less accurate", "undecided"]
+EffectOn = Literal["accuracy", "answer", "error", "share"]
+ModelShows = Literal["same", "weaker", "opposite", "absent", "model only", "neither", "undecided"]
 
 
 class RunInfo(Value):
@@ -230,6 +232,60 @@ class Breakdown(Value):
     paired_t: list[PairedT] = []
 
 
+class EffectCell(Value):
+    """The means in one of the conditions that an effect compares."""
+
+    levels: list[str]
+    """The level of each of the effect's factors."""
+    people: Measure
+    models: dict[str, float]
+
+
+class Effect(Value):
+    """The difference that a factor makes, as level a less level b, or the interaction of two factors."""
+
+    factor: str
+    """The factor's name, or "A × B"."""
+    factors: list[str]
+    levels: list[str]
+    of: EffectOn
+    option: str = ""
+    """The option whose share is compared."""
+    within_people: bool
+    within_items: bool
+    """Whether the same items, or clusters, stand at both levels."""
+    was_set: bool
+    """False if the factor could be a consequence of the answers, and so no cause of them."""
+    people: Measure
+    people_on_these_items: Measure
+    only_on_these_items: bool
+    """Whether the items are too few to speak of new ones. All its measures are then for these items."""
+    p: float | None
+    p_holm: float | None
+    """The p after Holm's correction for all the group's effects."""
+    clear: bool
+    """Whether people show the effect, after that correction."""
+    p_on_these_items: float | None
+    clear_on_these_items: bool
+    models: dict[str, Measure]
+    models_less_people: dict[str, Measure]
+    model_shows: dict[str, ModelShows]
+    rescaled: list[str]
+    """The models that predict on a scale of their own, and were first put on people's."""
+    cells: list[EffectCell]
+
+
+class PeopleByModel(Value):
+    counts: dict[str, int]
+    """How many people are closest to each ranked model, and how many to guessing."""
+    differ: bool
+    """Whether a model for each person predicts their other answers better than the one best model."""
+    p: float
+    """The one-sided p of that."""
+    guessing: str
+    """The key of guessing in `counts`. It is "guessing", unless a model has that name."""
+
+
 class LearningCurve(Value):
     trials: list[float]
     """Each point's trial number, from 1. Where trials are pooled, it is the middle of the stretch."""
@@ -254,6 +310,10 @@ class ItemAnswers(Value):
     model_means: dict[str, float] = {}
     human_intervals: list[tuple[float, float]] = []
     """95% intervals over participants: one for a mean rating, or one for each option's mean weight."""
+    unexplained: bool = False
+    """Whether every model misses the item by more than people's sampling error."""
+    residual: float | None = None
+    """The smallest of the models' distances from people, in the answer's unit or as a share."""
 
 
 class GroupReport(Judged, Counts):
@@ -273,6 +333,10 @@ class GroupReport(Judged, Counts):
     """The models' standings, closest to people first."""
     differences: list[Difference]
     factors: list[Breakdown]
+    effects: list[Effect] = []
+    people_by_model: PeopleByModel | None = None
+    unexplained_items: int | None = None
+    """How many items every model misses, or None if that cannot be tested."""
     learning: LearningCurve | None
     item_answers: list[ItemAnswers]
     """Each item's answers, starting with those on which people and the closest model differ most."""
@@ -297,14 +361,32 @@ class GroupReport(Judged, Counts):
         return [standing for standing in self.answering if not standing.is_guessing]
 
 
+class Pooled(Judged, Counts):
+    """Models compared over questions that share a scale and a set of models. The verdicts are by correlation."""
+
+    questions: list[str]
+    range: str = ""
+    models: dict[str, Measures]
+    """Each model's `correlation` and `rmse_to_means`, with the best correlated first."""
+    by_rmse: Judged | None
+    """The verdicts by `rmse_to_means`, among the models that predict on people's scale."""
+    measures_disagree: bool
+    """Whether the two measures put different models first."""
+
+
 class BlockReport(Judged):
-    """Models compared on a whole block, by log loss summed over each trial's questions. Its items are trials."""
+    """Models compared on a whole block.
+
+    Choices are compared by log loss summed over each trial's questions, and their items are trials. A block
+    without such a comparison has only `pooled`.
+    """
 
     block: str
     questions: list[str]
     models: list[str]
     """The models, closest to people first."""
     differences: list[Difference]
+    pooled: list[Pooled] = []
     notes: list[str] = []
 
     @property

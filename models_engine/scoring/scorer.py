@@ -10,15 +10,19 @@ from threadpoolctl import threadpool_limits
 
 from models_engine.code_version import code_version
 from models_engine.errors import InputError
+from models_engine.scoring.effects import effects
 from models_engine.scoring.inputs.dataset import Dataset
 from models_engine.scoring.inputs.factors import Factor
 from models_engine.scoring.inputs.group import Group
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.measures.classical import describe_scales, scale_scores
 from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measure, difference
+from models_engine.scoring.measures.followers import people_by_model
+from models_engine.scoring.pooling import pooled
 from models_engine.scoring.report import Report
 from models_engine.scoring.results import (
     AccuracyVerdict,
+    BlockReport,
     Breakdown,
     Difference,
     Equivalence,
@@ -26,10 +30,12 @@ from models_engine.scoring.results import (
     Level,
     Measure,
     Measures,
+    PeopleByModel,
     Provenance,
     Standing,
 )
 from models_engine.scoring.scales import SCALES
+from models_engine.scoring.scales.correlated import CorrelationMeasures
 from models_engine.scoring.scales.scale import GroupMeasures
 
 DEFAULT_SEED = 0
@@ -57,6 +63,7 @@ class GroupScorer:
         }
         order = [*scores, *(model for model in models if model not in scores)]
         abstained = dict.fromkeys(measures.model_keys, Measure(reason=ABSTAINED))
+        shown = measures.item_answers(judged.ranking.first if judged.ranking else None)
         return GroupReport(
             block=group.block,
             question=group.question,
@@ -72,12 +79,24 @@ class GroupScorer:
             standings=[self._standing(model, margin) for model in order],
             differences=[self._difference(*pair) for pair in measures.pairs],
             factors=[self._breakdown(name, factor) for name, factor in group.factors.items()],
+            effects=effects(group, self.whole, measures.quantities()),
+            people_by_model=self._people_by_model(),
+            unexplained_items=measures.unexplained.count,
             learning=tests.learning_curve(),
-            item_answers=measures.item_answers(judged.ranking.first if judged.ranking else None),
+            item_answers=[
+                answers.model_copy(update=measures.unexplained.fields(item))
+                for item, answers in shown.items()
+            ],
             wilcoxon={} if self.whole.unattributed else tests.signed_ranks(self.whole),
             correlations=tests.with_questionnaires(questionnaires),
             notes=[*group.notes, *measures.cluster_notes()],
         )
+
+    def _people_by_model(self) -> PeopleByModel | None:
+        models = [model for model in self.measures.order if model in self.measures.ranks]
+        if not (models and self.whole.fold.any()):
+            return None
+        return people_by_model(self.whole, models, self.measures.losses(models))
 
     def _model(self, model: str, mask: np.ndarray) -> dict[str, Outcome]:
         sample = self.whole.where(mask)
@@ -143,6 +162,22 @@ class GroupScorer:
         )
 
 
+def _whole_block(
+    block: str, by_format: Mapping[str, list[GroupMeasures]], bootstrap: Bootstrap
+) -> BlockReport | None:
+    """Return the models compared over a block's questions, or None if no two can be taken together."""
+    summed = (SCALES[name].whole_block(parts, bootstrap) for name, parts in by_format.items())
+    report = next(filter(None, summed), None)
+    correlated = [
+        own for parts in by_format.values() for own in parts if isinstance(own, CorrelationMeasures)
+    ]
+    pools = pooled(correlated, bootstrap)
+    if not pools:
+        return report
+    report = report or BlockReport(block=block, questions=[], models=[], differences=[])
+    return report.model_copy(update={"pooled": pools})
+
+
 def _equivalence(lead: Estimate, margin: float) -> Equivalence:
     """Compare a model's accuracy with people's. They are equivalent if the 90% interval is within the margin."""
     narrow = lead.measure(0.9)
@@ -185,7 +220,7 @@ def score(
     bootstrap = Bootstrap(seed, resamples)
     questionnaires = scale_scores(dataset.scale_answers)
     groups, blocks = [], []
-    for _, in_block in groupby(dataset.groups, key=lambda group: group.block):
+    for block, in_block in groupby(dataset.groups, key=lambda group: group.block):
         by_format = defaultdict(list)
         for group in in_block:
             measures = SCALES[group.format].measures(group, group.sample(bootstrap))
@@ -194,7 +229,7 @@ def score(
             by_format[group.format].append(measures)
             if progress:
                 progress(len(groups), len(dataset.groups))
-        blocks += [SCALES[name].whole_block(parts, bootstrap) for name, parts in by_format.items()]
+        blocks.append(_whole_block(block, by_format, bootstrap))
     return Report(
         simulated=dataset.simulated,
         margin=float(margin),

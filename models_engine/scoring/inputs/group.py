@@ -10,10 +10,12 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from models_engine.scoring.comparisons import with_empty_level
 from models_engine.scoring.inputs.columns import codes, listed_options
 from models_engine.scoring.inputs.factors import MAX_FACTORS, MAX_LEVELS, Factor, find_factors
 from models_engine.scoring.inputs.predictions import Predictions
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
+from models_engine.scoring.measures.contrast import Design
 from models_engine.scoring.presentation.wording import listed
 from models_engine.tables import fault, numbers
 
@@ -102,6 +104,19 @@ class Group:
         """The name of each item's cluster. An item that is in none gets one of its own."""
         named = zip(self.clusters, self.item_ids, strict=True)
         return np.array([f"cluster {name}" if name else f"item {item}" for name, item in named])
+
+    @property
+    def design(self) -> Design:
+        item, cluster = (
+            np.unique(ids, return_inverse=True)[1] for ids in (self.item_ids, self.cluster_names)
+        )
+        return Design(self.person, item[self.item], cluster[self.item])
+
+    @property
+    def compared_factors(self) -> dict[str, Factor]:
+        """The factors whose effects are reported. A condition that is either named or empty is one too."""
+        lone = {name: factor for name, factor in self.conditions.items() if len(factor.levels) == 1}
+        return {name: with_empty_level(factor) for name, factor in (self.factors | lone).items()}
 
     def sample(self, bootstrap: Bootstrap) -> Sample:
         has_clusters = any(self.clusters) or self.split_by

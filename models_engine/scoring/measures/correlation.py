@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 from models_engine.scoring.measures.agreement import NO_PAIRS
 from models_engine.scoring.measures.bootstrap import Sample, folds, matrix
 from models_engine.scoring.measures.estimate import SHARE, SIGNED, TAIL, Outcome
-from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
+from models_engine.scoring.measures.jackknife import Jackknife, jackknife, pulls_on_mean
 from models_engine.scoring.results import Measure
 
 MIN_CELLS = 3
@@ -105,17 +105,17 @@ class CellAnswers:
     """What people and each model gave to each cell, beside each of a group's responses: [n, cells]."""
 
     def __init__(self, cell_item: np.ndarray, people: csr_array, models: dict[str, csr_array]) -> None:
-        self.cell_item, self._people, self._models = cell_item, people, models
+        self.cell_item, self.people, self.models = cell_item, people, models
         self._means: dict[bytes, Means] = {}
 
     def of_people(self, sample: Sample) -> Means:
         # They are kept, as their ceiling is slow to find.
         if sample.key not in self._means:
-            self._means[sample.key] = Means(sample, self._people, self.cell_item)
+            self._means[sample.key] = Means(sample, self.people, self.cell_item)
         return self._means[sample.key]
 
     def pair(self, sample: Sample, model: str) -> tuple[Means, Means]:
-        return self.of_people(sample), Means(sample, self._models[model], self.cell_item)
+        return self.of_people(sample), Means(sample, self.models[model], self.cell_item)
 
 
 def correlation(people: Means, model: Means, *, of_ranks: bool = False, these_items: bool = False) -> Outcome:
@@ -167,14 +167,21 @@ def rescaled_rmse(people: Means, model: Means, span: float) -> Outcome:
     predicted = rescaled(people, model)
     if predicted is None:
         return NO_LINE
+    rmse = rmse_to_means(people, predicted, span)
+    return NO_LINE if isinstance(rmse, Jackknife) and rmse.value > span else rmse
+
+
+def rmse_to_means(people: Means, predicted: np.ndarray, span: float, *, these_items: bool = False) -> Outcome:
+    """Return the RMSE of a prediction for each cell from people's means. `span` bounds it."""
+    if not span:
+        return "every answer is the same, and the scale's range is not stated"
     errors = people.values - predicted
     mean_square = float(errors @ errors) / len(errors)
     value = math.sqrt(mean_square)
-    if value > span:
-        return NO_LINE
     by_cluster = value - np.sqrt(np.maximum(mean_square - pulls_on_mean(errors**2, people.cluster), 0))
     slopes = errors / (len(errors) * value) if value else errors
-    return jackknife(people.sample, value, by_cluster, people.pulls(slopes), (0.0, span))
+    sample = people.sample.on_these_items if these_items else people.sample
+    return jackknife(sample, value, by_cluster, people.pulls(slopes), (0.0, span))
 
 
 def _standard(values: np.ndarray) -> np.ndarray:

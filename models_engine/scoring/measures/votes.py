@@ -13,6 +13,7 @@ from models_engine.scoring.measures.bootstrap import Matrix, Sample, Statistic, 
 TIE = 1e-12
 MAX_ITEMS = 300
 WORST_ITEMS = 4
+MAX_UNEXPLAINED = 30
 MAX_OPTIONS = 20
 RANGES = 6
 
@@ -113,16 +114,19 @@ def majority_accuracy(sample: Sample, answer: np.ndarray, truth: np.ndarray) -> 
     return statistic
 
 
-def shown_items(items: int, gaps: np.ndarray | None) -> np.ndarray:
+def shown_items(items: int, gaps: np.ndarray | None, is_unexplained: np.ndarray) -> np.ndarray:
     """Return the items to show, with the greatest gap between model and people first.
 
-    Of very many, it keeps the worst and then every so many, which keeps a scatter plot fair.
+    Of very many, it keeps the worst, some that no model explains, and then every so many, which keeps a
+    scatter plot fair.
     """
     order = np.arange(items) if gaps is None else np.argsort(-gaps, kind="stable")
     if len(order) <= MAX_ITEMS:
         return order
-    steps = np.linspace(WORST_ITEMS, len(order) - 1, MAX_ITEMS - WORST_ITEMS).astype(int)
-    return np.concatenate([order[:WORST_ITEMS], order[steps]])
+    kept = np.union1d(np.arange(WORST_ITEMS), np.flatnonzero(is_unexplained[order])[:MAX_UNEXPLAINED])
+    rest = np.setdiff1d(np.arange(items), kept)
+    steps = np.linspace(0, len(rest) - 1, MAX_ITEMS - len(kept)).astype(int)
+    return order[np.union1d(kept, rest[steps])]
 
 
 def shown_options(options: Sequence[int], peak: np.ndarray) -> list[int]:

@@ -5,11 +5,21 @@ from typing import Any
 
 import pandas as pd
 
-from models_engine.scoring.results import GroupReport, Judged, Measure, Measures, Results, Test
+from models_engine.scoring.results import (
+    Effect,
+    GroupReport,
+    Judged,
+    Measure,
+    Measures,
+    Pooled,
+    Results,
+    Test,
+)
 
 COLUMNS = (
     *("block", "question", "factor", "level", "observer", "versus", "measure", "value", "low", "high"),
     *("reason", "method", "note", "participants", "items", "responses", "simulated", "range"),
+    *("of", "versus_level", "item", "condition"),
 )
 AS_FITTED = "no interval: it is as fitted to all the answers"
 Rows = Iterator[dict[str, Any]]
@@ -27,6 +37,7 @@ def long_table(results: Results) -> pd.DataFrame:
         for pair in block.differences:
             summed = {f"summed_{key}_difference": measure for key, measure in pair.measures.items()}
             rows += _rows(summed, block=block.block, observer=pair.first, versus=pair.second)
+        rows += ({"block": block.block, **row} for pool in block.pooled for row in _pooled(pool))
     for scale in results.scales:
         found = {"scale_mean": scale.mean, "scale_sd": Measure(value=scale.sd), "error_deg": scale.error_deg}
         known = {key: measure for key, measure in found.items() if measure and measure.value is not None}
@@ -81,6 +92,61 @@ def _group(group: GroupReport) -> Rows:
             yield from _rows({"accuracy": curve.humans[index]}, **where)
             for model, points in curve.models.items():
                 yield from _rows({"expected_accuracy": points[index]}, observer=model, **where)
+    for effect in group.effects:
+        yield from _effect(effect)
+    yield from _effect_means(group.effects)
+    if found_by := group.people_by_model:
+        for name, people in found_by.counts.items():
+            if name == found_by.guessing:
+                yield from _rows({"people_guessing": Measure(value=people)})
+            else:
+                yield from _rows({"people_closest": Measure(value=people)}, observer=name)
+        yield from _rows({"people_differ": Measure(value=found_by.differ)})
+        yield from _rows({"people_differ_p": Measure(value=found_by.p)})
+    if group.unexplained_items is not None:
+        yield from _rows({"unexplained_items": Measure(value=group.unexplained_items)})
+    for item in group.item_answers:
+        if item.unexplained:
+            residual = Measure(value=item.residual, responses=item.responses)
+            yield from _rows({"unexplained_residual": residual}, item=item.item, condition=item.condition)
+
+
+def _effect(effect: Effect) -> Rows:
+    first, second = effect.levels
+    where = {"factor": effect.factor, "level": first, "versus_level": second, "of": _of(effect)}
+    tests = {"p": effect.p, "p_holm": effect.p_holm, "p_on_these_items": effect.p_on_these_items}
+    found = {"effect": effect.people, "effect_on_these_items": effect.people_on_these_items}
+    found |= {f"effect_{key}": Measure(value=p) for key, p in tests.items() if p is not None}
+    yield from _rows(found, **where)
+    for model, measure in effect.models.items():
+        of_model = {"effect": measure, "effect_less_people": effect.models_less_people[model]}
+        yield from _rows(of_model, observer=model, **where)
+
+
+def _effect_means(effects: list[Effect]) -> Rows:
+    """Yield the means that the effects compare, once each."""
+    cells = {(own.factor, " × ".join(cell.levels), _of(own)): cell for own in effects for cell in own.cells}
+    for (factor, level, of), cell in cells.items():
+        yield from _rows({"cell_mean": cell.people}, factor=factor, level=level, of=of)
+        for model, mean in cell.models.items():
+            yield from _rows(
+                {"cell_mean": Measure(value=mean)}, observer=model, factor=factor, level=level, of=of
+            )
+
+
+def _of(effect: Effect) -> str:
+    return f"share of {effect.option}" if effect.of == "share" else effect.of
+
+
+def _pooled(pool: Pooled) -> Rows:
+    """Yield the pooled scores and leads. Their `question` names all the questions."""
+    rows = [row for model, measures in pool.models.items() for row in _rows(measures, observer=model)]
+    rows += _leads(pool)
+    if pool.by_rmse:
+        rows += (row | {"measure": f"rmse_{row['measure']}"} for row in _leads(pool.by_rmse))
+    where = {"question": " + ".join(pool.questions), "range": pool.range}
+    for row in rows:
+        yield row | where | {"measure": f"pooled_{row['measure']}"}
 
 
 def _leads(judged: Judged) -> Rows:

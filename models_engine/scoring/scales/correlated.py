@@ -6,8 +6,10 @@ import numpy as np
 
 from models_engine.scoring.inputs.group import Group
 from models_engine.scoring.measures.bootstrap import Sample
-from models_engine.scoring.measures.correlation import CellAnswers, correlation, rescaled_rmse
+from models_engine.scoring.measures.correlation import CellAnswers, correlation, rescaled_rmse, rmse_to_means
 from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.measures.followers import correlation_losses
+from models_engine.scoring.measures.misses import Miss, misses_of_model
 from models_engine.scoring.presentation.wording import count, listed, number, stated
 from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
 from models_engine.scoring.scales.scale import (
@@ -24,13 +26,14 @@ CEILING = Reference(
     "correlation_ceiling", "the ceiling: what the noise in people's means leaves within reach"
 )
 NO_CORRELATION = Measure(value=0.0, low=0.0, high=0.0, method="exact")
+OWN_SCALE = "it predicts on a scale of its own"
 
 
 class CorrelationMeasures(GroupMeasures):
     ranked_by = "correlation"
     higher_is_closer = True
     brief_model_keys: tuple[str, ...] = (ranked_by,)
-    compared_keys: tuple[str, ...] = (ranked_by, "rank_correlation", "rescaled_rmse")
+    compared_keys: tuple[str, ...] = (ranked_by, "rank_correlation", "rescaled_rmse", "rmse_to_means")
     model_keys: tuple[str, ...] = compared_keys
 
     def __init__(self, group: Group, whole: Sample, cells: CellAnswers, span: float) -> None:
@@ -58,7 +61,25 @@ class CorrelationMeasures(GroupMeasures):
             pair = self.cells.pair(sample, model)
             found["rank_correlation"] = correlation(*pair, of_ranks=True)
             found["rescaled_rmse"] = rescaled_rmse(*pair, self.span)
+            found["rmse_to_means"] = OWN_SCALE
+            if self.is_on_scale(model):
+                found["rmse_to_means"] = rmse_to_means(pair[0], pair[1].values, self.span)
         return found
+
+    def is_on_scale(self, model: str) -> bool:
+        """Return whether the model predicts in the unit of people's answers."""
+        return True
+
+    def shares_scale_with(self, other: "CorrelationMeasures") -> bool:
+        return self.group.format == other.group.format
+
+    def losses(self, models: Sequence[str]) -> np.ndarray:
+        predicted = [self.group.as_numbers(model) for model in models]
+        return correlation_losses(self.whole, self.group.as_numbers(), predicted)
+
+    def misses(self, model: str) -> list[Miss]:
+        pair = self.cells.pair(self.whole.where(self.answered[model]), model)
+        return misses_of_model(*pair, self.whole.items, as_given=self.is_on_scale(model))
 
 
 def known_intervals(intervals: np.ndarray) -> list[tuple[float, float]]:

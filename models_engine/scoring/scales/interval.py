@@ -1,17 +1,20 @@
 """The scales of numbers in known units and of angles. A model is close if it is near each person's answer."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from models_engine.scoring.effects import Quantity
 from models_engine.scoring.inputs.group import GroupRows
 from models_engine.scoring.measures.agreement import NO_PAIRS, alpha
 from models_engine.scoring.measures.bootstrap import Sample, Statistic
-from models_engine.scoring.measures.correlation import correlation
+from models_engine.scoring.measures.correlation import correlation, rmse_to_means
 from models_engine.scoring.measures.estimate import POSITIVE, Outcome, as_measure
 from models_engine.scoring.measures.individuals import decile, mean_over_people, own_means
-from models_engine.scoring.measures.jackknife import jackknife_root
-from models_engine.scoring.measures.votes import range_edges, range_names, shares_in_ranges, shown_items
+from models_engine.scoring.measures.jackknife import UNBOUNDED, jackknife_root
+from models_engine.scoring.measures.misses import Miss, miss_of_means
+from models_engine.scoring.measures.votes import range_edges, range_names, shares_in_ranges
 from models_engine.scoring.presentation.wording import listed, number, stated
 from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
 from models_engine.scoring.scales.correlated import CEILING
@@ -46,10 +49,7 @@ class DistanceMeasures(GroupMeasures):
     brief_model_keys = compared_keys = model_keys
     bounds = POSITIVE
     """The least and the greatest possible distance."""
-
-    def __init__(self, group: NumberGroup, whole: Sample) -> None:
-        super().__init__(group, whole)
-        self.group = group
+    group: NumberGroup
 
     def error(self, values: np.ndarray, reference: np.ndarray) -> np.ndarray:
         return values - reference
@@ -68,11 +68,36 @@ class DistanceMeasures(GroupMeasures):
 
     def line(self, sample: Sample) -> Outcome:
         """Return the line to beat: the RMSE of each answer from the mean of the answers in the other folds."""
-        answers, fold = self.group.answer[sample.mask], sample.fold
-        if not fold.any():
+        if not sample.fold.any():
             return "there is only one answer"
+        return self._rmse_to_people(sample, self._mean_of_other_folds(sample))
+
+    def quantities(self) -> list[Quantity]:
+        group = self.group
+        if not group.has_truth.any():
+            return []
+        models = {model: abs(self.error(group.models[model], group.truth)) for model in self.order}
+        return [Quantity("error", abs(self.error(group.answer, group.truth)), models, self.bounds)]
+
+    def losses(self, models: Sequence[str]) -> np.ndarray:
+        predicted = [*map(self.group.with_guesses, models), self._mean_of_other_folds(self.whole)]
+        return self.error(np.array(predicted), self.group.answer) ** 2
+
+    def misses(self, model: str) -> list[Miss]:
+        group, sample = self.group, self.whole.where(self.answered[model])
+        errors = self.error(group.answer, group.models[model])
+        means = self.mean_of_item(sample, errors)
+        squares = sample.item_means(self.error(errors, means) ** 2) * sample.raters
+        residuals = self.error(means, np.zeros(1))
+        found = miss_of_means(
+            sample.item_codes, sample.item_means(residuals), squares, sample.raters, self.whole.items
+        )
+        return [found]
+
+    def _mean_of_other_folds(self, sample: Sample) -> np.ndarray:
+        answers, fold = self.group.answer[sample.mask], sample.fold
         of_folds = np.array([self.group.mean(answers[fold != number]) for number in range(fold.max() + 1)])
-        return self._rmse_to_people(sample, sample.spread(of_folds[fold]))
+        return sample.spread(of_folds[fold])
 
     def _rmse_to_people(self, sample: Sample, predicted: np.ndarray) -> Outcome:
         return jackknife_root(sample, self.error(predicted, self.group.answer) ** 2, self.bounds)
@@ -106,7 +131,7 @@ class DistanceMeasures(GroupMeasures):
             found["rmse"] = judged.estimate(_root(squares), self.bounds, of_items=True)
         return found
 
-    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+    def item_answers(self, closest: str | None) -> dict[int, ItemAnswers]:
         group, whole = self.group, self.whole
 
         def by_item(sample: Sample, values: np.ndarray) -> np.ndarray:
@@ -118,31 +143,29 @@ class DistanceMeasures(GroupMeasures):
             model: by_item(whole.where(mask), group.models[model]) for model, mask in self.answered.items()
         }
         gaps = {model: abs(self.error(predicted, human)) for model, predicted in means.items()}
-        found = []
-        for item in shown_items(whole.items, gaps.get(closest or "")):
+        found = {}
+        for item in self.shown_items(gaps.get(closest or "")):
             here = group.item == item
             given = {model: group.models[model][here & mask] for model, mask in self.answered.items()}
             given = {model: numbers for model, numbers in given.items() if len(numbers)}
             edges = range_edges(np.concatenate([group.answer[here], *given.values()]))
             truth = group.truth[here][0]
-            found.append(
-                ItemAnswers(
-                    **group.item_name(item),
-                    truth=None if np.isnan(truth) else f"{truth:g}",
-                    responses=int(here.sum()),
-                    options=range_names(edges),
-                    humans=shares_in_ranges(group.answer[here], edges),
-                    models={model: shares_in_ranges(numbers, edges) for model, numbers in given.items()},
-                    gaps={model: gaps[model][item] for model in given},
-                    human_mean=human[item],
-                    model_means={model: means[model][item] for model in given},
-                )
+            found[item] = ItemAnswers(
+                **group.item_name(item),
+                truth=None if np.isnan(truth) else f"{truth:g}",
+                responses=int(here.sum()),
+                options=range_names(edges),
+                humans=shares_in_ranges(group.answer[here], edges),
+                models={model: shares_in_ranges(numbers, edges) for model, numbers in given.items()},
+                gaps={model: gaps[model][item] for model in given},
+                human_mean=human[item],
+                model_means={model: means[model][item] for model in given},
             )
         return found
 
 
 class NumberMeasures(DistanceMeasures):
-    compared_keys = model_keys = (*DistanceMeasures.model_keys, "correlation")
+    compared_keys = model_keys = (*DistanceMeasures.model_keys, "correlation", "rmse_to_means")
 
     def __init__(self, group: NumberGroup, whole: Sample) -> None:
         super().__init__(group, whole)
@@ -154,7 +177,15 @@ class NumberMeasures(DistanceMeasures):
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
         found = super().model(sample, model)
-        return found if brief else found | {"correlation": correlation(*self.cells.pair(sample, model))}
+        if not brief:
+            people, predicted = self.cells.pair(sample, model)
+            found["correlation"] = correlation(people, predicted)
+            found["rmse_to_means"] = rmse_to_means(people, predicted.values, math.inf)
+        return found
+
+    def quantities(self) -> list[Quantity]:
+        models = {model: self.group.models[model] for model in self.order}
+        return [Quantity("answer", self.group.answer, models, UNBOUNDED), *super().quantities()]
 
     def doubts(self, first: str) -> list[str]:
         # A rating has no right answer, so numbers that have one are in known units.

@@ -47,13 +47,17 @@ class NumberGroup(Group):
         return (self.with_guesses(model) if model else self.answer)[:, None]
 
     def cells(self) -> CellAnswers:
-        def laid_out(values: np.ndarray) -> csr_array:
-            return csr_array(
-                (values, (np.arange(len(values)), self.item)), shape=(len(values), len(self.item_ids))
-            )
+        return self.cells_of(self.answer, {model: self.with_guesses(model) for model in self.models})
 
-        models = {model: laid_out(self.with_guesses(model)) for model in self.models}
-        return CellAnswers(np.arange(len(self.item_ids)), laid_out(self.answer), models)
+    def cells_of(self, people: np.ndarray, models: dict[str, np.ndarray]) -> CellAnswers:
+        """Return values [n] of people and of each model, laid out by item."""
+
+        def laid_out(values: np.ndarray) -> csr_array:
+            rows = np.arange(len(values) + 1)
+            return csr_array((np.nan_to_num(values), self.item, rows), (len(values), len(self.item_ids)))
+
+        by_model = {model: laid_out(values) for model, values in models.items()}
+        return CellAnswers(np.arange(len(self.item_ids)), laid_out(people), by_model)
 
 
 def numeric_rows(rows: GroupRows, read: ReadNumbers = numbers) -> GroupRows | None:

@@ -1,21 +1,23 @@
 """Ratings, from sliders and Likert scales. Their unit means nothing, so a model may predict on any scale."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.scoring.effects import Quantity
 from models_engine.scoring.inputs.group import GroupRows
 from models_engine.scoring.measures.agreement import alpha
 from models_engine.scoring.measures.bootstrap import Sample
-from models_engine.scoring.measures.correlation import MIN_CELLS, Means, rescaled
-from models_engine.scoring.measures.estimate import Outcome
+from models_engine.scoring.measures.correlation import MIN_CELLS, CellAnswers, Means, correlation, rescaled
+from models_engine.scoring.measures.estimate import SHARE, Outcome
 from models_engine.scoring.measures.jackknife import UNBOUNDED, jackknife_mean
-from models_engine.scoring.measures.votes import range_edges, range_names, shares_in_ranges, shown_items
+from models_engine.scoring.measures.votes import range_edges, range_names, shares_in_ranges
 from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.results import ItemAnswers, Measure
 from models_engine.scoring.scales.correlated import Correlated, CorrelationMeasures, known_intervals
@@ -28,13 +30,19 @@ from models_engine.scoring.scales.numbers import (
     numeric_rows,
     required_numbers,
 )
-from models_engine.scoring.scales.scale import ByLevel, means_by_item
+from models_engine.scoring.scales.scale import NO_TRUTH, ByLevel, means_by_item
 from models_engine.tables import fault, numbers, source
 
 BETWEEN_POINTS = "it predicts numbers, and not the points of the scale"
 # The highest point of a short scale, and how far above it all the other items must reach.
 SHORT_SCALE, LEAST_GAP = 11, 5
+# Where a scale's ends are not stated, they may lie this share of the answers' range beyond it.
+UNSTATED_LEEWAY = 0.15
+# On a scale that goes at least this high, a model that never passes 1 is taken to give probabilities.
+LEAST_TOP_FOR_PROBABILITIES = 4
 _LEADING_NUMBER = re.compile(r"[+-]?[0-9]{1,9}(?![0-9])")
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,17 @@ class RatingGroup(NumberGroup):
     points: ChoiceGroup | None
     """The same answers as choices, if each is one of its item's listed points."""
     limits: tuple[float, float]
-    """The ends of the scale or, where they are not stated, the lowest and the highest answer."""
+    """The ends of the scale or, where they are not stated, the lowest and the highest answer or truth."""
+    has_stated_limits: bool
+
+    @property
+    def leeway(self) -> float:
+        """How far the scale's real ends may lie beyond `limits`."""
+        return (1e-9 if self.has_stated_limits else UNSTATED_LEEWAY) * (self.limits[1] - self.limits[0])
+
+    def accuracy(self, ratings: np.ndarray) -> np.ndarray:
+        """Return 1 - |rating - truth| / range for each response, or NaN where there is no truth."""
+        return 1 - abs(ratings.clip(*self.limits) - self.truth) / (self.limits[1] - self.limits[0] or 1)
 
     def with_items(self, item: np.ndarray, was: np.ndarray, conditions: tuple[str, ...]) -> Self:
         points = self.points and self.points.with_items(item, was, conditions)
@@ -52,26 +70,34 @@ class RatingGroup(NumberGroup):
 class RatingMeasures(CorrelationMeasures):
     """The measures of a rating. A Likert scale has those of a choice too, for models that predict its points."""
 
+    group: RatingGroup
+
     def __init__(self, group: RatingGroup, whole: Sample) -> None:
         super().__init__(group, whole, group.cells(), group.limits[1] - group.limits[0])
-        self.group = group
         self.points = ChoiceMeasures(group.points, whole) if group.points else None
         self.brief_model_keys += ("mean",)
         self.model_keys += ("mean",)
         if self.points:
             self.accuracy_tests = self.points.accuracy_tests
-            self.brief_model_keys += self.points.brief_model_keys
-            self.compared_keys += self.points.compared_keys
-            self.model_keys += self.points.model_keys
+            self.brief_model_keys += tuple(map(_of_points, self.points.brief_model_keys))
+            self.compared_keys += tuple(map(_of_points, self.points.compared_keys))
+            self.model_keys += tuple(map(_of_points, self.points.model_keys))
+        if self.points or group.has_truth.any():
+            self.brief_model_keys += ("accuracy",)
+            self.compared_keys += ("accuracy", "accuracy_correlation")
+            self.model_keys += ("accuracy", "accuracy_correlation")
 
     def chance(self, sample: Sample) -> dict[str, Outcome]:
-        return self.points.chance(sample) if self.points else {}
+        return _all_of_points(self.points.chance(sample)) if self.points else {}
 
     def people(self, sample: Sample, *, brief: bool = False) -> dict[str, Outcome | Measure]:
-        found = super().people(sample) | {"mean": _mean(sample, self.group.answer, self.group.limits)}
+        group = self.group
+        found = super().people(sample) | {"mean": _mean(sample, group.answer, group.limits)}
+        if "accuracy" in self.model_keys:
+            found["accuracy"] = self._accuracy(sample, group.answer)
         if not brief:
-            found["interval_alpha"] = alpha(sample, self.group.answer, interval=True)
-        return found | self.points.people(sample, brief=brief) if self.points else found
+            found["interval_alpha"] = alpha(sample, group.answer, interval=True)
+        return found | _all_of_points(self.points.people(sample, brief=brief)) if self.points else found
 
     def model(self, sample: Sample, model: str, *, brief: bool = False) -> dict[str, Outcome]:
         found: dict[str, Outcome] = dict.fromkeys(
@@ -79,12 +105,69 @@ class RatingMeasures(CorrelationMeasures):
         )
         found |= super().model(sample, model, brief=brief)
         found["mean"] = _mean(sample, self.group.models[model], self._limits_of(model))
+        if "accuracy" in found:
+            found["accuracy"] = self._accuracy(sample, self._in_peoples_units[model])
+        if "accuracy_correlation" in found:
+            judged = sample.where(self.group.has_truth)
+            found["accuracy_correlation"] = (
+                correlation(*self._accuracies.pair(judged, model)) if judged.size else NO_TRUTH
+            )
         if self.points and model in self.points.answered:
-            found |= self.points.model(sample, model, brief=brief)
+            found |= _all_of_points(self.points.model(sample, model, brief=brief))
         return found
 
+    def is_on_scale(self, model: str) -> bool:
+        group, predicted = self.group, self.group.models[model][self.answered[model]]
+        low, high = group.limits
+        gives_probabilities = abs(predicted).max() <= 1 and np.ptp(predicted) > 0
+        if gives_probabilities and high >= LEAST_TOP_FOR_PROBABILITIES and abs(group.answer).mean() > 1:
+            return False
+        return bool(low - group.leeway <= predicted.min() and predicted.max() <= high + group.leeway)
+
+    def shares_scale_with(self, other: CorrelationMeasures) -> bool:
+        if not isinstance(other, RatingMeasures):
+            return False
+        leeway = max(self.group.leeway, other.group.leeway)
+        return np.allclose(self.group.limits, other.group.limits, rtol=0, atol=leeway)
+
+    def quantities(self) -> list[Quantity]:
+        group, predicted = self.group, self._in_peoples_units
+        rescaled = [model for model in predicted if not self.is_on_scale(model)]
+        found = [Quantity("answer", group.answer, predicted, group.limits, rescaled=rescaled)]
+        if group.has_truth.any():
+            models = {model: group.accuracy(own) for model, own in predicted.items()}
+            found.insert(
+                0, Quantity("accuracy", group.accuracy(group.answer), models, SHARE, rescaled=rescaled)
+            )
+        return found
+
+    @cached_property
+    def _in_peoples_units(self) -> dict[str, np.ndarray]:
+        """Each model's predictions. One on a scale of its own is given the mean and the SD of people's means.
+
+        A fitted line would turn round a model that has everything backwards.
+        """
+        found = {}
+        for model in self.order:
+            found[model] = self.group.models[model]
+            if not self.is_on_scale(model):
+                people, own = self.cells.pair(self.whole.where(self.answered[model]), model)
+                slope = 0.0 if own.is_constant else people.values.std() / own.values.std()
+                found[model] = people.values.mean() + slope * (found[model] - own.values.mean())
+        return found
+
+    @cached_property
+    def _accuracies(self) -> CellAnswers:
+        group = self.group
+        models = {model: group.accuracy(own) for model, own in self._in_peoples_units.items()}
+        return group.cells_of(group.accuracy(group.answer), models)
+
+    def _accuracy(self, sample: Sample, ratings: np.ndarray) -> Outcome:
+        judged = sample.where(self.group.has_truth)
+        return jackknife_mean(judged, self.group.accuracy(ratings), SHARE) if judged.size else NO_TRUTH
+
     def _limits_of(self, model: str) -> tuple[float, float]:
-        """Return the scale's ends, or the model's own extremes if it predicts on a scale of its own."""
+        """Return the scale's ends, or the model's own extremes if it passes them."""
         predicted, (low, high) = self.group.models[model][self.answered[model]], self.group.limits
         if low <= predicted.min() and predicted.max() <= high:
             return low, high
@@ -93,7 +176,7 @@ class RatingMeasures(CorrelationMeasures):
     def traits(self, model: str) -> dict[str, Any]:
         return self.points.traits(model) if self.points and model in self.points.answered else {}
 
-    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+    def item_answers(self, closest: str | None) -> dict[int, ItemAnswers]:
         whole, people = self.whole, self.cells.of_people(self.whole)
         means, gaps = {}, {}
         for model, mask in self.answered.items():
@@ -103,8 +186,8 @@ class RatingMeasures(CorrelationMeasures):
             means[model] = means_by_item(whole, sample, predicted.values)
             gaps[model] = means_by_item(whole, sample, abs(on_scale - theirs.values))
         spread = ChoiceItems(self.group.points, whole).answers if self.group.points else self._in_ranges
-        intervals, found = people.intervals().clip(*self.group.limits), []
-        for item in shown_items(whole.items, gaps.get(closest or "")):
+        intervals, found = people.intervals().clip(*self.group.limits), {}
+        for item in self.shown_items(gaps.get(closest or "")):
             models = [model for model in means if np.isfinite(means[model][item])]
             of_means = {
                 "human_mean": float(people.values[item]),
@@ -112,7 +195,7 @@ class RatingMeasures(CorrelationMeasures):
                 "model_means": {model: float(means[model][item]) for model in models},
                 "gaps": {model: float(gaps[model][item]) for model in models},
             }
-            found.append(spread(item).model_copy(update=of_means))
+            found[item] = spread(item).model_copy(update=of_means)
         return found
 
     def _in_ranges(self, item: int) -> ItemAnswers:
@@ -127,6 +210,15 @@ class RatingMeasures(CorrelationMeasures):
             models={},
             gaps={},
         )
+
+
+def _of_points(key: str) -> str:
+    """Return the key under which a Likert scale has a measure of choices. Its `accuracy` is that of a rating."""
+    return "exact_accuracy" if key == "accuracy" else key
+
+
+def _all_of_points(measures: Mapping[str, Found]) -> dict[str, Found]:
+    return {_of_points(key): measure for key, measure in measures.items()}
 
 
 def _mean(sample: Sample, values: np.ndarray, limits: tuple[float, float]) -> Outcome:
@@ -171,17 +263,19 @@ class Rating(Correlated):
         ends = _stated_ends(numeric)[0]
         if np.isnan(ends).any():
             _check_one_range(numeric, answer)
-        low, high = np.where(np.isnan(ends), [answer.min(), answer.max()], ends)
+        truth = numeric.fill_within_item(required_numbers(responses, "truth", read))
+        reached = np.concatenate([answer, truth, ends])
         return RatingGroup(
             **numeric.layout(*_numbering_notes(numeric)),
             answer=answer,
-            truth=numeric.fill_within_item(required_numbers(responses, "truth", read)),
+            truth=truth,
             models={
                 model: expected_values(numeric, model, lambda table: required_numbers(table, "answer", read))
                 for model in numeric.beside
             },
             points=_points(numeric),
-            limits=(float(min(low, answer.min())), float(max(high, answer.max()))),
+            limits=(float(np.nanmin(reached)), float(np.nanmax(reached))),
+            has_stated_limits=not np.isnan(ends).any(),
         )
 
     def measures(self, group: RatingGroup, whole: Sample) -> RatingMeasures:

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from models_engine.scoring.effects import Quantity
 from models_engine.scoring.inputs.factors import Factor
 from models_engine.scoring.inputs.group import Group, GroupRows
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.measures.estimate import Outcome
 from models_engine.scoring.measures.luck import is_beyond_luck, relation
+from models_engine.scoring.measures.misses import Miss, Unexplained
+from models_engine.scoring.measures.votes import shown_items
 from models_engine.scoring.presentation.table import Table
 from models_engine.scoring.ranking import Contest
 from models_engine.scoring.results import (
@@ -61,10 +65,14 @@ class GroupMeasures(Contest):
 
     def __init__(self, group: Group, whole: Sample) -> None:
         super().__init__(whole, group.answered, group.cluster_unit, group.families)
-        self._as_numbers = group.as_numbers
+        self.group = group
 
     def is_beyond_luck(self, model: str) -> bool:
-        return is_beyond_luck([relation(self.whole, self._as_numbers(), self._as_numbers(model))])
+        return is_beyond_luck([self.relation(model)])
+
+    def relation(self, model: str) -> np.ndarray:
+        """Return the sums for the test of luck."""
+        return relation(self.whole, self.group.as_numbers(), self.group.as_numbers(model))
 
     def over_everything(self, model: str) -> dict[str, Outcome]:
         """Return the model's measures over all responses, in which an abstention counts as a guess."""
@@ -85,8 +93,32 @@ class GroupMeasures(Contest):
         """Return further fields for the model's Standing."""
         return {}
 
-    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+    def item_answers(self, closest: str | None) -> dict[int, ItemAnswers]:
+        """Return the answers to the items that are shown, by their codes."""
         raise NotImplementedError
+
+    def quantities(self) -> list[Quantity]:
+        """Return what the effects of factors are measured on."""
+        raise NotImplementedError
+
+    def losses(self, models: Sequence[str]) -> np.ndarray:
+        """Return each model's loss on each response, and then that of guessing, as [models + 1, n]."""
+        raise NotImplementedError
+
+    def misses(self, model: str) -> list[Miss]:
+        """Return how the model misses each item, in each form that the report allows it."""
+        raise NotImplementedError
+
+    @cached_property
+    def unexplained(self) -> Unexplained:
+        misses = [
+            miss for model in self.answered if not self.is_guessing(model) for miss in self.misses(model)
+        ]
+        return Unexplained(misses, self.whole.items)
+
+    def shown_items(self, gaps: np.ndarray | None) -> list[int]:
+        """Return the items to show, given the closest model's distance from people on each."""
+        return shown_items(self.whole.items, gaps, self.unexplained.is_unexplained).tolist()
 
 
 class Reference(NamedTuple):

@@ -10,13 +10,14 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from models_engine.errors import InputError
+from models_engine.scoring.effects import MAX_SHARES, Quantity
 from models_engine.scoring.inputs.columns import codes, options_in
 from models_engine.scoring.inputs.group import MAX_COLUMNS, OWN_OPTIONS, Group, GroupRows, inferred_options
 from models_engine.scoring.measures.bootstrap import Sample, folds
 from models_engine.scoring.measures.correlation import CellAnswers, Means, correlation
 from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
-from models_engine.scoring.measures.votes import rows_of, shown_items, shown_options
+from models_engine.scoring.measures.votes import rows_of, shown_options
 from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.results import ItemAnswers, Measure
 from models_engine.scoring.scales.correlated import (
@@ -98,10 +99,28 @@ class WeightsGroup(Group):
 
 class WeightsMeasures(CorrelationMeasures):
     compared_keys = model_keys = (*CorrelationMeasures.model_keys, "js_divergence")
+    group: WeightsGroup
 
     def __init__(self, group: WeightsGroup, whole: Sample) -> None:
         super().__init__(group, whole, group.cells(), span=1.0)
-        self.group, self.options = group, group.options
+        self.options = group.options
+
+    def quantities(self) -> list[Quantity]:
+        """Return the weight on each option, if the items draw on a few."""
+        group, names = self.group, list(dict.fromkeys(self.options))
+        if len(names) > MAX_SHARES:
+            return []
+        found = []
+        for name in names[:1] if len(names) == 2 and group.sums_to_one else names:
+            cells = np.array([option == name for option in self.options], float)
+            is_offered = np.bincount(group.cell_item, cells)[group.item] > 0
+            models = {
+                model: np.where(is_offered & self.answered[model], group.models[model] @ cells, np.nan)
+                for model in self.order
+            }
+            people = np.where(is_offered, group.answers @ cells, np.nan)
+            found.append(Quantity("share", people, models, SHARE, option=name))
+        return found
 
     def line(self, sample: Sample) -> Outcome | Measure:
         if self._best_guess is None:
@@ -144,7 +163,7 @@ class WeightsMeasures(CorrelationMeasures):
             found["js_divergence"] = jackknife(sample, float(by_item.mean()), *pulls, SHARE, of_items=True)
         return found
 
-    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+    def item_answers(self, closest: str | None) -> dict[int, ItemAnswers]:
         group, whole, people = self.group, self.whole, self.cells.of_people(self.whole)
         means, gaps = {}, {}
         for model, mask in self.answered.items():
@@ -153,21 +172,19 @@ class WeightsMeasures(CorrelationMeasures):
             means[model] = np.bincount(predicted.cells, predicted.values, len(group.options))
             gaps[model] = means_by_item(whole, sample, _divergence(theirs, predicted)[0])
         intervals, peak = people.intervals().clip(0, 1), np.max([people.values, *means.values()], axis=0)
-        found = []
-        for item in shown_items(whole.items, gaps.get(closest or "")):
+        found = {}
+        for item in self.shown_items(gaps.get(closest or "")):
             cells = shown_options(np.flatnonzero(people.item == item).tolist(), peak)
             models = [model for model in means if np.isfinite(gaps[model][item])]
-            found.append(
-                ItemAnswers(
-                    **group.item_name(item),
-                    truth=None,
-                    responses=int(whole.raters[item]),
-                    options=[group.options[cell] for cell in cells],
-                    humans=people.values[cells].tolist(),
-                    human_intervals=known_intervals(intervals[cells]),
-                    models={model: means[model][cells].tolist() for model in models},
-                    gaps={model: gaps[model][item] for model in models},
-                )
+            found[item] = ItemAnswers(
+                **group.item_name(item),
+                truth=None,
+                responses=int(whole.raters[item]),
+                options=[group.options[cell] for cell in cells],
+                humans=people.values[cells].tolist(),
+                human_intervals=known_intervals(intervals[cells]),
+                models={model: means[model][cells].tolist() for model in models},
+                gaps={model: gaps[model][item] for model in models},
             )
         return found
 

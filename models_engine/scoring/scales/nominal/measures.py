@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from models_engine.scoring.effects import Quantity
 from models_engine.scoring.inputs.factors import Factor
 from models_engine.scoring.measures import classical, votes
 from models_engine.scoring.measures.agreement import NO_PAIRS, alpha, between_people, with_model
@@ -17,7 +18,8 @@ from models_engine.scoring.measures.bootstrap import Sample, matrix
 from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome, difference
 from models_engine.scoring.measures.individuals import decile
 from models_engine.scoring.measures.jackknife import jackknife_mean
-from models_engine.scoring.measures.votes import shown_items, shown_options
+from models_engine.scoring.measures.misses import Miss
+from models_engine.scoring.measures.votes import shown_options
 from models_engine.scoring.results import (
     Anova,
     Calibration,
@@ -32,6 +34,7 @@ from models_engine.scoring.results import (
 from models_engine.scoring.scales.nominal.calibration import MIN_LAPSE, Calibrator, log_loss
 from models_engine.scoring.scales.nominal.contest import Choices, calibrated_loss
 from models_engine.scoring.scales.nominal.group import ChoiceGroup
+from models_engine.scoring.scales.nominal.options import missed_votes, option_shares
 from models_engine.scoring.scales.scale import NO_TRUTH, AccuracyTests, GroupMeasures
 
 MAX_POINTS = 30
@@ -190,10 +193,10 @@ class ChoiceMeasures(GroupMeasures):
         *compared_keys,
         *("agreement_less_ceiling", "accuracy_less_people", "accuracy_less_majority", "share_of_ceiling"),
     )
+    group: ChoiceGroup
 
     def __init__(self, group: ChoiceGroup, whole: Sample) -> None:
         super().__init__(group, whole)
-        self.group = group
         self.scores = {model: self._score(model) for model in self.answered}
         guessing = {model for model, scores in self.scores.items() if scores.is_chance}
         cells = {model: self._cells(model, group.answer) for model in self.answered}
@@ -233,9 +236,26 @@ class ChoiceMeasures(GroupMeasures):
             traits["calibration"] = Calibration(temperature=fit.temperatures[-1], lapse=fit.lapses[-1])
         return traits
 
-    def item_answers(self, closest: str | None) -> list[ItemAnswers]:
+    def item_answers(self, closest: str | None) -> dict[int, ItemAnswers]:
         items = ChoiceItems(self.group, self.whole)
-        return [items.answers(item) for item in shown_items(self.whole.items, items.gaps.get(closest or ""))]
+        return {item: items.answers(item) for item in self.shown_items(items.gaps.get(closest or ""))}
+
+    def quantities(self) -> list[Quantity]:
+        """Return accuracy or, where there are no truths, the share of each option."""
+        group = self.group
+        if not group.has_truth.any():
+            return option_shares(group, self.order)
+        models = {model: self.scores[model].truth_probability for model in self.order}
+        return [Quantity("accuracy", np.where(group.has_truth, group.correct, np.nan), models, SHARE)]
+
+    def losses(self, models: Sequence[str]) -> np.ndarray:
+        line = self.choices.base_rates(self.whole).losses
+        return np.array([*(self.choices.losses(model)[1] for model in models), line])
+
+    def misses(self, model: str) -> list[Miss]:
+        fit = self.choices.calibrated(model)
+        forms = [(1.0, MIN_LAPSE), (fit.temperatures[-1], fit.lapses[-1])]
+        return missed_votes(self.group, model, forms)
 
     def chance(self, sample: Sample) -> dict[str, Outcome]:
         """Return the scores of an even guess. They are uncertain only if items differ in their number of
