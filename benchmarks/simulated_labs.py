@@ -214,6 +214,7 @@ class RatingPopulation(Population):
             },
             points=None,
             limits=(answer.min(), answer.max()),
+            has_stated_limits=False,
         )
         group = split_by_conditions(group)
         return RatingMeasures(group, group.sample(BOOTSTRAP))
