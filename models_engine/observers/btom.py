@@ -69,14 +69,14 @@ class BTomObserver(WalkObserver):
 
     @classmethod
     def can_answer(cls, stimulus: Stimulus, question: Question) -> bool:
-        if isinstance(stimulus, Maze) and question.key == NEXT_ACTION and stimulus.hides_too_much:
+        if isinstance(stimulus, Maze) and question.plain_key == NEXT_ACTION and stimulus.hides_too_much:
             return False
         return super().can_answer(stimulus, question) or (
             isinstance(stimulus, Maze) and _can_rate(stimulus, question)
         )
 
     def predict(self, evidence: Any, question: Question) -> Prediction | None:
-        if question.key == NEXT_ACTION and evidence.hides_too_much:
+        if question.plain_key == NEXT_ACTION and evidence.hides_too_much:
             return None
         if not _can_rate(evidence, question):
             return super().predict(evidence, question)

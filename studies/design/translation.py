@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from django.db import transaction
@@ -165,15 +164,18 @@ def translate(
 
 
 def reworded(design: Design, reword: Reword) -> Design:
-    named: Counter[str] = Counter()
+    taken: set[str] = set()
 
     def under(parent: Reword, name: str) -> Reword:
         return lambda place, text: text and parent(f"{name}/{place}", text)
 
     def own_name(name: str) -> str:
-        named[name.casefold()] += 1
-        times = named[name.casefold()]
-        return f"{name}#{times}" if times > 1 else name
+        own, number = name, 1
+        while own.casefold() in taken:
+            number += 1
+            own = f"{name}#{number}"
+        taken.add(own.casefold())
+        return own
 
     def question(asked: Question, say: Reword) -> Question:
         return changed(asked, prompt=say("prompt", asked.prompt), format=asked.format.reworded(say))

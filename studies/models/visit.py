@@ -1,5 +1,6 @@
 import secrets
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -219,7 +220,7 @@ class InUseManager(models.Manager):
         super().__init__()
         self.path_to_visits = path_to_visits
 
-    def get_queryset(self) -> models.QuerySet:
+    def get_queryset(self) -> Any:
         withdrawn = Visit.objects.filter(WITHDRAWN)
         set_aside = super().get_queryset().filter(**{f"{self.path_to_visits}__in": withdrawn})
         return super().get_queryset().exclude(pk__in=set_aside.values("pk"))

@@ -95,7 +95,7 @@ def test_each_type_of_question_is_asked_stored_and_judged(researcher, owner, kin
         ("number", {"minimum": 5, "maximum": 1}, "minimum is above"),
         ("number", {"right": "many"}, "must be a number"),
         ("text", {"key": "side"}, "already has a question named side"),
-        ("text", {"key": "1st"}, "must start with a letter"),
+        ("text", {"key": "a\x07b"}, "control character"),
     ],
 )
 def test_a_bad_question_is_refused_and_what_was_typed_stays(editor, kind, fields, cause):
@@ -142,9 +142,9 @@ def test_old_drafts_do_not_pile_up(editor):
 def test_a_condition_is_renamed_with_its_blocks_and_never_orphans_one(editor):
     editor.save("basics", conditions="Easy, hard")
     editor.save("edit_block", 2, condition="hard")
-    editor.save("basics", conditions="easy, Very Hard")
-    assert editor.design.blocks[2].condition == "very_hard"
-    assert "belongs to very_hard" in editor.post("basics", conditions="easy").text
+    editor.save("basics", conditions="Easy, Very Hard")
+    assert editor.design.blocks[2].condition == "Very Hard"
+    assert "belongs to Very Hard" in editor.post("basics", conditions="Easy").text
 
 
 def test_only_the_declining_answer_of_its_own_question_ends_the_visit(editor):

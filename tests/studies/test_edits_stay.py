@@ -123,6 +123,31 @@ def test_what_a_field_cannot_show_exactly_survives_an_edit_of_another_field(edit
     )
 
 
+def test_a_labs_names_survive_the_editing_of_their_neighbours(editor):
+    step = changed(MAZE, factors={"cue: side": "left", "x = y": "no"})
+    blocks = [changed(block(Role.TASK, step), condition=name) for name in ("a, b", "-")]
+    set_draft(editor.study, design_with(*blocks, conditions=("a, b", "-")))
+    editor.save("basics", conditions="a, b\n-\nControl")
+    assert "could be one name" in editor.post("basics", conditions="a, b\n-\nControl\ncontrol").text
+    editor.save("basics", conditions="CS+\nCS-", becomes_0="CS-", becomes_1="CS+")
+    assert [part.condition for part in editor.design.blocks] == ["CS-", "CS+"]
+    editor.save("edit_step", 0, 0, factors="cue: side = right\nx = y = no\nGröße: 3", key="Q1.1 Ab")
+    (step,) = steps_of(editor)
+    assert (step.key, step.factors) == ("Q1.1 Ab", {"cue: side": "right", "x = y": "no", "Größe": "3"})
+    assert "one column" in editor.post("edit_step", 0, 0, factors="Cue side = a\ncue_side = b").text
+
+
+@pytest.mark.parametrize(("step", "page", "truth"), [(MAZE, "redraw_maze", "right"), (GRID, "redraw", "up")])
+def test_a_walks_question_is_known_however_its_name_is_spelt(editor, step, page, truth):
+    questions = [
+        changed(asked, key=asked.key.replace("next_action", "Next action")) for asked in step.questions
+    ]
+    with_steps(editor, changed(step, questions=questions, truths={"Next action": "down"}))
+    editor.save(page, 0, 0, cut=1)
+    (step,) = steps_of(editor)
+    assert (step.questions, step.truths["Next action"]) == (tuple(questions), truth)
+
+
 def test_redrawing_a_maze_keeps_its_questions_as_they_were_arranged(editor):
     def names():
         return [asked.name for asked in steps_of(editor)[0].questions]

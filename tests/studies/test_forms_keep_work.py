@@ -109,7 +109,7 @@ def test_a_copied_question_keeps_its_right_answer_and_a_copied_block_gets_advice
 def test_a_condition_is_renamed_while_another_is_added(editor):
     editor.save("edit_block", 2, condition="all")
     assert "what becomes of all" in editor.post("basics", conditions="new, old").text
-    editor.save("basics", conditions="new, old", becomes_all="old")
+    editor.save("basics", conditions="new, old", becomes_0="old")
     assert editor.design.blocks[2].condition == "old"
 
 

@@ -25,7 +25,9 @@ from studies.design.presets.frame import FrameParameters, framed
 from studies.design.publishing import publish
 from studies.design.translation import reworded, set_language
 from studies.document import Role
-from studies.models import PaymentKind, PlatformStatus, Study, Visit
+from studies.importing.imported_answers import upload_answers
+from studies.modelling.uploaded_predictions import upload_predictions
+from studies.models import PaymentKind, PlatformStatus, Pool, Study, Visit
 from studies.participation.payments import make_batches
 from studies.participation.quality import set_excluded, set_rules
 from studies.results import exports, snapshot
@@ -38,7 +40,7 @@ from studies.results.participants import SurveyColumns
 from studies.results.report import report_to_download
 from studies.rules import Rules
 from tests.psych_ds import errors_in
-from tests.studies.building import set_draft, work
+from tests.studies.building import export, export_bytes, set_draft, work
 from tests.studies.by_hand import (
     CONSENT,
     PROLIFIC,
@@ -246,6 +248,23 @@ def test_titles_authors_conditions_and_factors_stay_text(owner, tmp_path):
         assert list(rows_in(folder, f"data/*{table}_data.csv")[0])[-1] == "'=1+1"
     assert errors_in(folder) == set()
     call_command("recompute", folder, "--json")
+
+
+def test_sources_and_models_labels_stay_text(owner, tmp_path):
+    study = open_study(owner, TASK)
+    finishers(study, 4)
+    upload_answers(study, export_bytes(study, "responses"), "export.csv", "<img src=x>")
+    rows = "".join(f"<a href=y>,{row['item']},left\n" for row in export(study, "items"))
+    upload_predictions(study, f"model,item,answer\n{rows}".encode(), "predictions.csv")
+    work()
+    folder = unpacked(packed_dataset(Cohort(study, Pool.IMPORTED)), tmp_path)
+    pages = "".join(MarkdownIt("commonmark").render(path.read_text()) for path in folder.rglob("*.md"))
+    assert [tag in pages for tag in ("<img", "<a ", "&lt;img src=x", "&lt;a href=y")] == [
+        False,
+        False,
+        True,
+        True,
+    ]
 
 
 def simulated_demographics(rng):

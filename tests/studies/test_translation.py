@@ -22,6 +22,7 @@ from studies.admin.owned import admin_url
 from studies.design.archive import copy_study, import_study, packed
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of, undo
+from studies.design.parts import changed
 from studies.design.publishing import publish
 from studies.design.translation import correct_phrases, set_language, text_rows, translate, untranslated_texts
 from studies.document import Role, Step
@@ -191,6 +192,15 @@ def test_names_that_stimuli_show_are_left_until_they_are_translated(owner, resea
     assert untranslated_texts(study, draft_of(study)) == ["Korean", "Mexican"]
     translate(study, table_of("player,Korean,Koreanisch", "player,Mexican,Mexican"), "t.csv")
     assert untranslated_texts(study, draft_of(study)) == []
+
+
+def test_no_two_texts_share_a_place_whatever_their_steps_are_named(owner):
+    names = ("Ab", "aB", "ab#2", "Ab/side", "x@y")
+    steps = [changed(TASK.steps[0], key=name, text=f"About {name}") for name in names]
+    study = open_study(owner, block(Role.TASK, *steps))
+    rows = [f"{where},{text},{text}!" for where, text, *_ in text_rows(study) if text.startswith("About ")]
+    translate(study, table_of(*rows), "t.csv")
+    assert [step.text for _, step in draft_of(study).steps()] == [f"About {name}!" for name in names]
 
 
 def test_every_action_of_a_walk_has_a_phrase():

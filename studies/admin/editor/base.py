@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from models_engine.errors import InputError
-from models_engine.questions.names import typed_name
+from models_engine.questions.names import MAX_NAME, typed_name
 from studies.admin.owned import ShowAgainError, admin_url, form_page
 from studies.catalog import queue_media
 from studies.design.drafts import change_draft, draft_of
@@ -32,19 +32,13 @@ class AddressConverter:
 
 
 class KeyField(forms.CharField):
-    """A name for the exports. Capitals and spaces are put right, not refused."""
+    """A name for the exports, which is kept as typed."""
 
-    def __init__(self, help_text: str, *, hyphens: bool = True) -> None:
-        super().__init__(
-            label="Name in the data",
-            required=False,
-            max_length=50,
-            help_text=f"{help_text} Capitals become small letters, and spaces _.",
-        )
-        self.hyphens = hyphens
+    def __init__(self, help_text: str) -> None:
+        super().__init__(label="Name in the data", required=False, max_length=MAX_NAME, help_text=help_text)
 
     def to_python(self, value: Any) -> str:
-        return as_key(super().to_python(value) or "", hyphens=self.hyphens)
+        return as_key(super().to_python(value) or "")
 
 
 class TextField(forms.CharField):
@@ -66,7 +60,7 @@ class PartForm(forms.Form):
         """`stored` is what the fields show of the part. It is None for a new one."""
         self.is_new = stored is None
         super().__init__(*args, **kwargs)
-        self.initial = self.initial | (stored or {})
+        self.initial = {**self.initial, **(stored or {})}
 
     @property
     def edited(self) -> dict[str, Any]:
@@ -92,7 +86,7 @@ class PartForm(forms.Form):
                 del self.errors[name]
 
 
-def as_key(typed: str, *, hyphens: bool = True) -> str:
+def as_key(typed: str) -> str:
     try:
         return typed_name(typed)
     except InputError as error:

@@ -1,6 +1,7 @@
 """The editor's pages for the whole draft and for its blocks."""
 
 import re
+from itertools import combinations
 from typing import Any
 
 from django import forms
@@ -10,10 +11,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from models_engine.errors import InputError
+from models_engine.questions.names import MAX_NAME, could_be_one_name
 from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
     KeyField,
     PartForm,
+    TextField,
     as_key,
     change_as_seen,
     crumbs_to,
@@ -40,11 +43,13 @@ from studies.design.parts import (
     with_children,
     with_part,
 )
-from studies.document import MAX_STEPS, Block, Design, Role
+from studies.document import MAX_CONDITIONS, MAX_STEPS, Block, Design, Role
 from studies.languages import language_name
 from studies.models import Study
 
 ACTIONS = {"up": "Move up", "down": "Move down", "copy": "Copy", "delete": "Delete"}
+DELETED = " deleted"
+"""The fate of a condition that is not renamed. No name starts with a space."""
 ROLE_NAMES = {kind.role: name for name, kind in reversed(BLOCK_KINDS.items())}
 
 
@@ -58,16 +63,25 @@ class BasicsForm(PartForm):
         required=False,
         help_text="Who runs the study and how to reach them. Shown at its end.",
     )
-    conditions = forms.CharField(
-        max_length=5000,
-        help_text="Their names, with commas between. Each person gets one, and sees the blocks that belong to "
-        "it or to everyone. Participants never see the names.",
+    conditions = TextField(
+        max_length=MAX_CONDITIONS * (MAX_NAME + 1),
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Their names, one to a line, or all on one line with commas between. Each person gets one, and "
+        "sees the blocks that belong to it or to everyone. Participants never see the names.",
     )
 
     def clean_conditions(self) -> list[str]:
-        names = [as_key(name) for name in re.split("[,;]", self.cleaned_data["conditions"]) if name.strip()]
+        typed, before = self.cleaned_data["conditions"], self.initial["conditions"].split("\n")
+        is_one_to_a_line = "\n" in typed or typed in before
+        parts = typed.split("\n") if is_one_to_a_line else re.split("[,;]", typed)
+        names = [as_key(name) for name in parts if name.strip()]
         if not names:
             raise forms.ValidationError("Name at least one.")
+        for name, other in combinations(names, 2):
+            if could_be_one_name(name, other) and not {name, other} <= set(before):
+                raise forms.ValidationError(
+                    f"“{name}” and “{other}” could be one name. Make them differ more."
+                )
         return names
 
     def renamed(self, design: Design) -> dict[str, str]:
@@ -81,11 +95,13 @@ class BasicsForm(PartForm):
         if len(gone) == len(new) == 1 or not (gone and new):
             return dict(zip(gone, new, strict=False))
         gone = [name for name in gone if any(block.condition == name for block in design.blocks)]
-        fates = {name: self.data.get(f"becomes_{name}", "") for name in gone}
+        choices = [("", ""), *((each, each) for each in new), (DELETED, "nothing: it is deleted")]
+        fates = {}
         for name in gone:
-            choices = [("", ""), *((each, each) for each in new), ("-", "nothing: it is deleted")]
-            self.fields[f"becomes_{name}"] = forms.ChoiceField(label=f"{name} becomes", choices=choices)
-        if not all(fate in ("-", *new) for fate in fates.values()):
+            field = f"becomes_{before.index(name)}"
+            self.fields[field] = forms.ChoiceField(label=f"{name} becomes", choices=choices)
+            fates[name] = self.data.get(field, "")
+        if not all(fate in (DELETED, *new) for fate in fates.values()):
             raise InputError(f"Say below what becomes of {' and '.join(gone)}.")
         return {name: fate for name, fate in fates.items() if fate in new}
 
@@ -108,7 +124,7 @@ def outline(request: HttpRequest, study: Study) -> HttpResponse:
 
 def basics(request: HttpRequest, study: Study) -> HttpResponse:
     opened: Design = part_as_opened(request, study, (), depth=0)
-    form = BasicsForm(*posted(request), stored=dict(opened) | {"conditions": ", ".join(opened.conditions)})
+    form = BasicsForm(*posted(request), stored=dict(opened) | {"conditions": "\n".join(opened.conditions)})
 
     def change(design: Design) -> Design:
         edited = form.edited

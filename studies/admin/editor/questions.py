@@ -54,7 +54,6 @@ class QuestionForm(PartForm):
     required = forms.BooleanField(label="An answer is required", required=False, initial=True)
     key = KeyField(
         "Made from the question if left empty. The report pools a block’s questions that share a name.",
-        hyphens=False,
     )
 
     def __init__(self, type_name: str, role: Role, *args: Any, **kwargs: Any) -> None:

@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from models_engine.errors import InputError
+from models_engine.tables import column_name
 from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
     KeyField,
@@ -33,6 +34,14 @@ from studies.models import Study
 from studies.participation.ranges import ranged_response
 
 MAX_FACTORS = 30
+
+
+def _factor_in(line: str) -> tuple[str, str]:
+    """Return a line's name and level. A = between spaces divides them, or else the first = or colon."""
+    pair = re.fullmatch(r"(.+?) = \s*(\S.*)", line) or re.fullmatch(r"([^=:]+)[=:]\s*(\S.*)", line)
+    if pair is None:
+        raise forms.ValidationError(f"Write “{line}” as name = level.")
+    return as_key(pair[1]), pair[2]
 
 
 class StepForm(PartForm):
@@ -89,16 +98,16 @@ class StepForm(PartForm):
 
     def clean_factors(self) -> dict[str, str]:
         factors: dict[str, str] = {}
-        for line in filter(str.strip, self.cleaned_data["factors"].split("\n")):
-            if untouched := self.factor_lines.get(line.strip()):
-                if factors.setdefault(*untouched) != untouched[1]:
-                    raise forms.ValidationError(f"{untouched[0]} has two levels.")
-                continue
-            pair = re.fullmatch(r"([^=:]*[^=:\s][^=:]*)[=:]\s*(\S.*)", line.strip())
-            if pair is None:
-                raise forms.ValidationError(f"Write “{line}” as name = level.")
-            if factors.setdefault(as_key(pair[1]), pair[2]) != pair[2]:
-                raise forms.ValidationError(f"{pair[1].strip()} has two levels.")
+        spellings: dict[str, str] = {}
+        for line in filter(None, map(str.strip, self.cleaned_data["factors"].split("\n"))):
+            name, level = self.factor_lines.get(line) or _factor_in(line)
+            if spellings.setdefault(column_name(name), name) != name:
+                other = spellings[column_name(name)]
+                raise forms.ValidationError(
+                    f"“{other}” and “{name}” would be read as one column. Rename one."
+                )
+            if factors.setdefault(name, level) != level:
+                raise forms.ValidationError(f"{name} has two levels.")
         if len(factors) > MAX_FACTORS:
             raise forms.ValidationError(f"A step may have {MAX_FACTORS} factors.")
         return factors
@@ -121,7 +130,7 @@ class StepForm(PartForm):
             stored = markdown.add_picture(study, file.read(markdown.MAX_PICTURE_BYTES + 1), file.name)
             words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
             fields["text"] = f"{fields['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
-        key = edited.get("key")
+        key = edited.get("key", "")
         if key in (other.key for other in others):
             raise InputError(f"This block already has a step named {key}.")
         return changed(step, key=key or step.key, **fields)

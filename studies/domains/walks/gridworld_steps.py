@@ -64,13 +64,18 @@ def drawn_gridworld_step(step: Step | None, episode: Episode, cut: int | None, r
     step = step or Step(key="grid_1", title=TITLE)
     if (episode, cut) == (step.stimulus, step.cut):
         return changed(step, reveal=reveal and cut is not None)
+    of_the_walk = (NEXT_ACTION.key, GOAL.key)
     if (cut is None) != (step.cut is None):
-        others = [asked for asked in step.questions if asked.name not in (NEXT_ACTION.key, GOAL.key)]
+        others = [asked for asked in step.questions if asked.subject or asked.plain_key not in of_the_walk]
         step = with_questions(step, others if cut is None else [NEXT_ACTION, GOAL, *others])
     reveal = reveal and cut is not None
-    asked = {question.name for question in step.questions}
-    truths = {name: truth for name, truth in step.truths.items() if name not in (NEXT_ACTION.key, GOAL.key)}
-    truths |= {name: truth for name, truth in truths_of(episode, cut).items() if name in asked}
+    asked = {
+        each.plain_key: each.name
+        for each in step.questions
+        if each.plain_key in of_the_walk and not each.subject
+    }
+    truths = {name: truth for name, truth in step.truths.items() if name not in asked.values()}
+    truths |= {asked[key]: truth for key, truth in truths_of(episode, cut).items() if key in asked}
     if GOAL.key in asked and episode.consumed and (cut is None or cut >= len(episode.actions)):
         raise InputError("The walk would reach its object before the question about it. Pause earlier.")
     return changed(

@@ -33,7 +33,7 @@ def drawn_maze_step(
     _check(maze, cut, reveal, asked)
     step = step or Step(key="maze_1", title="Watch and answer")
     questions = [
-        question for question in step.questions if question.key not in set(MAZE_QUESTIONS) - set(asked)
+        question for question in step.questions if question.plain_key not in set(MAZE_QUESTIONS) - set(asked)
     ]
     for key in MAZE_QUESTIONS:
         if key in asked:
@@ -43,9 +43,10 @@ def drawn_maze_step(
         had = {question.name for question in step.questions}
         truths = {name: truth for name, truth in truths.items() if name not in had} | step.truths
     else:
-        truths = {
-            name: truth for name, truth in step.truths.items() if name not in (GOAL, NEXT_ACTION)
-        } | truths
+        of_the_walk = {
+            question.name for question in step.questions if question.plain_key in (GOAL, NEXT_ACTION)
+        }
+        truths = {name: truth for name, truth in step.truths.items() if name not in of_the_walk} | truths
     return changed(with_questions(step, questions, truths=truths), stimulus=maze, cut=cut, reveal=reveal)
 
 
@@ -55,18 +56,18 @@ def _with_kind(questions: list[Question], key: str, step: Step, maze: Maze) -> l
     One is added or dropped only if what it asks about is new to the maze, or has left it.
     """
     usual = _by_subject(maze, key)
-    was_asked = any(question.key == key for question in questions)
+    was_asked = any(question.plain_key == key for question in questions)
     before = _by_subject(step.stimulus, key) if was_asked and isinstance(step.stimulus, Maze) else {}
     kept = []
     for question in questions:
         subject = plain_name(question.subject)
-        if question.key == key and subject in usual:
+        if question.plain_key == key and subject in usual:
             kept.append(_updated_question(question, usual[subject], step, maze))
-        elif question.key != key or subject not in before:
+        elif question.plain_key != key or subject not in before:
             kept.append(question)
-    present = {plain_name(question.subject) for question in kept if question.key == key}
+    present = {plain_name(question.subject) for question in kept if question.plain_key == key}
     added = [question for subject, question in usual.items() if subject not in {*before, *present}]
-    ends = (index + 1 for index, question in enumerate(kept) if question.key == key)
+    ends = (index + 1 for index, question in enumerate(kept) if question.plain_key == key)
     place = max(ends, default=len(kept))
     return [*kept[:place], *added, *kept[place:]]
 
@@ -95,14 +96,14 @@ def _questions(maze: Maze, key: str) -> list[Question]:
 
 def _updated_question(old: Question, new: Question, step: Step, maze: Maze) -> Question:
     """Return the old question in its own words, with new options if the maze has other goals or actions."""
-    if old.key in (DESIRE, BELIEF) or (
+    if old.plain_key in (DESIRE, BELIEF) or (
         isinstance(step.stimulus, Maze)
-        and _options_offered(step.stimulus, old.key) == _options_offered(maze, old.key)
+        and _options_offered(step.stimulus, old.plain_key) == _options_offered(maze, old.plain_key)
     ):
         return old
     if isinstance(old.format, Options) and isinstance(new.format, Options):
         return changed(old, format=changed(old.format, options=new.format.options))
-    return changed(new, prompt=old.prompt)
+    return changed(new, key=old.key, prompt=old.prompt)
 
 
 def _options_offered(maze: Maze, key: str) -> object:

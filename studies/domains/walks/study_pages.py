@@ -166,7 +166,9 @@ class MazeForm(DrawingForm):
 
     @staticmethod
     def values_of(step: Any) -> dict[str, Any]:
-        asked = [key for key in MAZE_QUESTIONS if any(question.key == key for question in step.questions)]
+        asked = [
+            key for key in MAZE_QUESTIONS if any(question.plain_key == key for question in step.questions)
+        ]
         return {
             "maze": _as_json(step.stimulus),
             "asked": asked,
@@ -175,7 +177,8 @@ class MazeForm(DrawingForm):
         }
 
     def applied_to(self, step: Step | None) -> Step:
-        given = (self.values_of(step) | {"maze": step.stimulus} if step else {}) | self.edited
+        stored: dict[str, Any] = self.values_of(step) | {"maze": step.stimulus} if step else {}
+        given = stored | self.edited
         return drawn_maze_step(step, given["maze"], given["cut"], given["reveal"], given["asked"])
 
 
@@ -218,7 +221,7 @@ def draw(
 def check_maze(request: HttpRequest, study: Study) -> HttpResponse:
     """Say why the maze that is being drawn could not be saved, if it could not."""
     form = MazeForm(request.POST)
-    return JsonResponse({"fault": " ".join(form.errors.get("maze", ()))})
+    return JsonResponse({"fault": " ".join(map(str, form["maze"].errors))})
 
 
 class WalksPages(DomainPages):
