@@ -19,7 +19,7 @@ USAGE = """usage: onlooker COMMAND [options]
   study import     Create a study from an archive
   simulate         Send simulated participants through a study
   score            Report how far the models agree with people
-  plan             Find how many participants and trials tell two models apart
+  plan             Find how many participants tell two models apart, or show an effect
   fit              Estimate the models' parameters from a study's answers
   export           Print one of a study's tables as CSV, all as a zip, or a data set to publish
   recompute        Score a published data set again, and check its figures

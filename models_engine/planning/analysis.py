@@ -1,238 +1,21 @@
-"""Power by number of participants and of trials.
+"""Power by number of participants and of trials, to tell two models apart or to find an effect."""
 
-Simulated people answer like each model in turn, and the report's own code judges each simulated study.
-"""
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-import math
-from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from models_engine.catalog import observer_class
-from models_engine.planning.layout import Layout, Rows, Script, lay_out, trial_leads
-from models_engine.planning.result import Contender, Curve, Point, Power, PowerOptions
-from models_engine.progress import Progress, map_with_progress, stages
-from models_engine.questions import Observer
-from models_engine.scoring import DEFAULT_RESAMPLES, DEFAULT_SEED
-from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE, Bootstrap, Sample
-from models_engine.scoring.scales.nominal.base_rates import Menus
-from models_engine.scoring.scales.nominal.calibration import Calibrator
-from models_engine.scoring.scales.nominal.contest import BlockContest, Choices
-from models_engine.seeds import next_seed, stream
-
-KINDS_OF_PEOPLE = 48
-LAPSE_CONCENTRATION = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Population:
-    """Kinds of simulated people who answer like one model, each with their own seed and parameters."""
-
-    shares: list[np.ndarray]
-    """For each script, the chances of each answer, as [kind of person, question, option]."""
-    layout: Layout
-    lapse: float
-
-    def answers(
-        self, script: int, people: int, questions: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Draw the options chosen, as [person, question]. `questions` indexes the script's, and may repeat."""
-        shares, options = self.shares[script], self.layout.scripts[script].options[questions]
-        cumulative = shares[:, questions].cumsum(-1)[rng.integers(len(shares), size=people)]
-        own_draws, lapse_draws = rng.random((2, people, len(questions)))
-        meant = np.minimum((cumulative <= own_draws[..., None]).sum(-1), options - 1)
-        if not self.lapse:
-            return meant
-        lapses = rng.beta(
-            LAPSE_CONCENTRATION * self.lapse, LAPSE_CONCENTRATION * (1 - self.lapse), (people, 1)
-        )
-        return np.where(lapse_draws < lapses, (own_draws * options).astype(int), meant)
-
-
-def simulate_population(
-    truth: Contender,
-    layout: Layout,
-    *,
-    lapse: float,
-    spread: float,
-    rng: np.random.Generator,
-    progress: Progress | None = None,
-    threads: int = 0,
-) -> Population:
-    """Simulate people like a model. Nobody shares its seed, or its noise would pass for likeness to people."""
-    model = observer_class(truth.model)
-    kinds = 1 if model.varies_between_people == {} else KINDS_OF_PEOPLE
-    each, settings = math.ceil(kinds / len(layout.scripts)), truth.settings
-
-    def person() -> Observer:
-        personal = {
-            name: float(np.clip(settings[name] * rng.lognormal(0, spread), *ends))
-            for name, ends in (model.varies_between_people or {}).items()
-        }
-        return truth.observer(seed=next_seed(rng) % 2**31, **personal, **model.rough_parameters)
-
-    people = [(rows, person()) for rows in layout.scripts for _ in range(each)]
-    threads = threads if model.is_thread_safe else 1
-    shares = map_with_progress(
-        lambda pair: pair[0].predicted_by(pair[1], layout.block), people, progress, threads
-    )
-    return Population(
-        [np.array(shares[start : start + each]) for start in range(0, len(people), each)], layout, lapse
-    )
-
-
-SIDES = ("first", "second")
-
-
-@dataclass(frozen=True, eq=False)
-class Arm:
-    """The participants who were shown one script."""
-
-    rows: Rows
-    questions: np.ndarray
-    """Which of the script's questions they were asked, trial by trial."""
-    starts: np.ndarray
-    """Where each trial's questions begin."""
-    trials: list[tuple[str, int]]
-    """Each trial's name, and which copy of it this is."""
-    answers: np.ndarray
-    """The options chosen, as [person, question]."""
-
-
-def simulate_study(
-    population: Population, participants: int, trials: int, rng: np.random.Generator
-) -> list[Arm]:
-    """Simulate one study, with its people dealt to the scripts in turn.
-
-    With fewer trials than the design has, a random part is used. With more, its trials are repeated, and
-    each copy stands for a new trial like it.
-    """
-    layout = population.layout
-    copies, rest = divmod(trials, layout.trials)
-    slots = [(slot, copy) for copy in range(copies) for slot in range(layout.trials)]
-    slots += [(slot, copies) for slot in sorted(rng.permutation(layout.trials)[:rest].tolist())]
-    arms = []
-    for script, rows in enumerate(layout.scripts[:participants]):
-        asked = [(slot, copy) for slot, copy in slots if slot < len(rows.trials)]
-        if asked:
-            trial, questions = np.nonzero(np.array([slot for slot, _ in asked])[:, None] == rows.slot)
-            people = len(range(script, participants, len(layout.scripts)))
-            arms.append(
-                Arm(
-                    rows,
-                    questions,
-                    starts=np.searchsorted(trial, np.arange(len(asked))),
-                    trials=[(rows.trials[slot], copy) for slot, copy in asked],
-                    answers=population.answers(script, people, questions, rng),
-                )
-            )
-    return arms
-
-
-class Judge:
-    """The report's comparison of two models on a whole block."""
-
-    def __init__(self, layout: Layout) -> None:
-        self._guessing = {side for index, side in enumerate(SIDES) if layout.is_guessing(index)}
-        self._width = max(rows.models.shape[-1] for rows in layout.scripts)
-        self._menus = Menus.of([range(size + 1) for size in range(self._width)])
-        self._calibrators: dict[str, list[Calibrator]] = {}
-        self._first_cell = {rows: np.zeros(len(rows.places), int) for rows in layout.scripts}
-        for key in sorted({key for rows in layout.scripts for key in rows.keys}):
-            shares: list[np.ndarray] = []
-            options = []
-            for rows in layout.scripts:
-                for question in np.flatnonzero(rows.keys == key):
-                    self._first_cell[rows][question] = len(shares) * self._width
-                    padding = ((0, 0), (0, self._width - rows.models.shape[-1]))
-                    shares.append(np.pad(rows.models[:, question], padding))
-                    options.append(rows.options[question])
-            by_model = np.stack(shares, axis=1)
-            self._calibrators[key] = [
-                Calibrator.of_every_answer(predicted, np.array(options)) for predicted in by_model
-            ]
-        self._shapes: dict[Hashable, _Shape] = {}
-
-    def contest(self, arms: list[Arm]) -> BlockContest:
-        signature = tuple((arm.rows, len(arm.answers), *arm.trials) for arm in arms)
-        if signature not in self._shapes:
-            self._shapes = {signature: _Shape(arms)}
-        shape = self._shapes[signature]
-        cell = np.concatenate(
-            [(self._first_cell[arm.rows][arm.questions] + arm.answers).ravel() for arm in arms]
-        )
-        answer = np.concatenate([arm.answers.ravel() for arm in arms])
-        questions = [
-            Choices(
-                sample,
-                self._menus,
-                shape.options[places] - 1,
-                answer[places],
-                {
-                    side: (model, cell[places])
-                    for side, model in zip(SIDES, self._calibrators[key], strict=True)
-                },
-                self._guessing,
-            )
-            for key, (places, sample) in shape.by_key.items()
-        ]
-        return BlockContest(questions, shape.trials, shape.trial)
-
-    def named(self, arms: list[Arm], scopes: Sequence[bool]) -> list[str]:
-        """Return the side that is clearly closest, or "", for each scope: these items (True), or new ones (False)."""
-        if not arms:
-            return [""] * len(scopes)
-        contest = self.contest(arms)
-        verdicts = (contest.ranking(these_items=these_items).verdict for these_items in scopes)
-        return [(verdict.closest or "") if verdict.clear else "" for verdict in verdicts]
-
-
-class _Shape:
-    """Who answered what in a simulated study. Many studies share one, and it is slow to work out."""
-
-    def __init__(self, arms: list[Arm]) -> None:
-        numbers: dict[tuple[str, int], int] = {}
-        columns, people = [], 0
-        for arm in arms:
-            of_trials = np.array([numbers.setdefault(name, len(numbers)) for name in arm.trials])
-            trial = of_trials[np.searchsorted(arm.starts, np.arange(len(arm.questions)), "right") - 1]
-            person = people + np.arange(len(arm.answers))[:, None]
-            place = np.array([number for _, number in arm.rows.places])[arm.questions]
-            by_answer = person, trial, place, arm.rows.keys[arm.questions], arm.rows.options[arm.questions]
-            columns.append([column.ravel() for column in np.broadcast_arrays(*by_answer)])
-            people += len(arm.answers)
-        person, trial, place, key, self.options = map(np.concatenate, zip(*columns, strict=True))
-        item = trial * (place.max() + 1) + place
-        shared = {
-            name: cluster
-            for arm in arms
-            for name, cluster in zip(arm.rows.trials, arm.rows.clusters, strict=True)
-        }
-        in_order: dict[tuple[str, int], int] = {}
-        of_trial = np.array(
-            [in_order.setdefault((shared[name], copy), len(in_order)) for name, copy in numbers]
-        )
-        of_item = np.repeat(of_trial, place.max() + 1)
-        self.by_key: dict[str, tuple[np.ndarray, Sample]] = {}
-        """For each key of a question, the places of its answers, and their sample."""
-        for name in np.unique(key):
-            own_places = np.flatnonzero(key == name)
-            self.by_key[name] = own_places, _sample(person[own_places], item[own_places], of_item)
-        met, row = np.unique(person * len(numbers) + trial, return_inverse=True)
-        self.trials = _sample(met // len(numbers), met % len(numbers), of_trial)
-        self.trial = np.concatenate([row[own_places] for own_places, _ in self.by_key.values()])
-
-
-def _sample(person: np.ndarray, item: np.ndarray, cluster: np.ndarray) -> Sample:
-    return Sample(
-        person, item, np.ones(len(person), bool), Bootstrap(DEFAULT_SEED, DEFAULT_RESAMPLES), cluster
-    )
-
-
-MAX_TRIALS = 200
+from models_engine.errors import InputError
+from models_engine.planning.choices import ChoiceSimulation
+from models_engine.planning.effect import EffectSimulation, find_comparison
+from models_engine.planning.layout import NothingSharedError, Script, blocks_to_try, lay_out, predictions_of
+from models_engine.planning.means import MeansSimulation
+from models_engine.planning.result import Contender, Power, PowerOptions
+from models_engine.planning.simulation import SIDES, Simulation, power_curves
+from models_engine.planning.template import FEWEST_PILOT_PEOPLE, Pilot, Template, scored_questions
+from models_engine.progress import Progress, stages
+from models_engine.scoring.comparisons import Comparison, comparisons
+from models_engine.scoring.presentation.wording import listed
 
 
 # The matrices are small, and threads that wait for each other on a busy machine only slow them down.
@@ -244,6 +27,7 @@ def analyse_power(
     options: PowerOptions,
     progress: Progress | None = None,
     *,
+    pilots: Sequence[Pilot] = (),
     other_lengths: bool = True,
     threads: int = 0,
 ) -> Power:
@@ -251,73 +35,125 @@ def analyse_power(
 
     `other_lengths` adds curves for half, twice and four times the block's trials, from a quarter as many studies.
     """
-    steps = iter(stages(progress, 1, 1, 8))
+    preparing, simulating = stages(progress, 2, 8)
     is_null = (first.model, first.settings) == (second.model, second.settings)
     if is_null and first.seed == second.seed:
         second = second.model_copy(update={"seed": second.seed + 1})
     if first.label == second.label:
         second = second.model_copy(update={"label": f"{second.label} (seed {second.seed})"})
-    layout = lay_out(scripts, (first, second), options.block)
-    populations = [
-        simulate_population(
-            truth,
-            layout,
-            lapse=options.lapse,
-            spread=options.spread,
-            rng=stream(options.seed, "population", side),
-            progress=next(steps),
-            threads=threads,
-        )
-        for side, truth in enumerate((first, second))
-    ]
-    others = [layout.trials // 2, layout.trials * 2, layout.trials * 4] if other_lengths else []
-    # With very few trials the report speaks of those alone. That is easier, and no reason to drop trials.
-    lengths = sorted(
-        {layout.trials, *(length for length in others if MIN_ITEMS_TO_RESAMPLE <= length <= MAX_TRIALS)}
+    contenders = first, second
+    for block, formats in _questions_to_try(scripts, options):
+        simulation: Simulation | None = None
+        if "choice" in formats.values():
+            with suppress(NothingSharedError):
+                layout = lay_out(scripts, contenders, block, options.question)
+                simulation = ChoiceSimulation(
+                    layout, contenders, options, pilots, preparing, is_null=is_null, threads=threads
+                )
+        others = [key for key, kind in formats.items() if kind != "choice"]
+        if simulation is None and (template := _first_shared(scripts, contenders, block, others)):
+            simulation = MeansSimulation(template, options, pilots, is_null=is_null)
+        if simulation:
+            return _power(simulation, contenders, options, simulating, other_lengths)
+    where = f"block {options.block}" if options.block else "the study"
+    asked = f"question {options.question}" if options.question else "question"
+    raise InputError(
+        f"There is nothing to plan: {where} has no {asked} that both {first.label} and {second.label} answer."
     )
-    judge, report, curves = Judge(layout), next(steps), []
-    # Guessing is never named. If people guess, the right verdict is that no model is sure.
-    rightly_named = [
-        "" if layout.is_guessing(index) and not is_null else side for index, side in enumerate(SIDES)
-    ]
-    trials_fixed = len({name for rows in layout.scripts for name in rows.clusters}) < MIN_ITEMS_TO_RESAMPLE
-    on_these_trials = None
-    for done, trials in enumerate(lengths):
-        is_designed = trials == layout.trials
-        studies = options.studies if is_designed else max(options.studies // 4, min(options.studies, 100))
-        # The first scope is the widest that the report can speak of. One model on two seeds gets no second
-        # scope, since two seeds really do differ on given trials.
-        scopes = [trials_fixed] if is_designed else [False]
-        if is_designed and not (trials_fixed or is_null):
-            scopes.append(True)
-        points: list[list[Point]] = [[] for _ in scopes]
-        for number, participants in enumerate(options.participants):
-            report(done * len(options.participants) + number, len(lengths) * len(options.participants))
-            rng = stream(options.seed, "studies", trials, participants)
-            verdicts = [
-                [
-                    judge.named(simulate_study(population, participants, trials, rng), scopes)
-                    for _ in range(studies)
-                ]
-                for population in populations
-            ]
-            for scope, of_scope in enumerate(points):
-                named = [Counter(study[scope] for study in of_truth) for of_truth in verdicts]
-                right = named[0][rightly_named[0]], named[1][rightly_named[1]]
-                wrong = named[0][SIDES[1]], named[1][SIDES[0]]
-                of_scope.append(Point.of(participants, right, wrong, studies, is_null=is_null))
-        curves.append(Curve(trials=trials, power=points[0]))
-        if len(scopes) > 1:
-            on_these_trials = Curve(trials=trials, power=points[1])
+
+
+@threadpool_limits.wrap(1)
+def analyse_effect_power(
+    scripts: Sequence[Script],
+    factor: str,
+    options: PowerOptions,
+    progress: Progress | None = None,
+    *,
+    levels: Sequence[str] = (),
+    pilots: Sequence[Pilot] = (),
+    other_lengths: bool = True,
+) -> Power:
+    """Return the power to find the difference between two levels of a factor, or an interaction "A × B"."""
+    for template in _templates(scripts, options):
+        if comparison := find_comparison(template.group, factor, levels):
+            simulation = EffectSimulation(template, comparison, options, pilots)
+            return _power(simulation, (), options, stages(progress, 1)[0], other_lengths)
+    known = effects_in(scripts, options)
+    if pairs := [listed(own.levels) for own in known if own.name == factor]:
+        raise InputError(f"The levels of {factor} that can be compared are: {'; '.join(pairs)}.")
+    if not known:
+        raise InputError(
+            "There is no effect to plan: no question is asked in two conditions, or at two levels of a factor."
+        )
+    raise InputError(
+        f"The study has no factor {factor}. Choose from {', '.join(dict.fromkeys(own.name for own in known))}."
+    )
+
+
+def effects_in(scripts: Sequence[Script], options: PowerOptions) -> list[Comparison]:
+    """Return the comparisons of levels that the report would make, once each."""
+    groups = (template.group for template in _templates(scripts, options))
+    found = {(own.name, *own.levels): own for group in groups for own in comparisons(group.compared_factors)}
+    return list(found.values())
+
+
+def _power(
+    simulation: Simulation,
+    models: Sequence[Contender],
+    options: PowerOptions,
+    progress: Progress,
+    other_lengths: bool,
+) -> Power:
+    described = simulation.described()
+    if options.pilot in ("real", "imported") and not described["noise"].pilot:
+        raise InputError(
+            f"The study's {options.pilot} answers cannot serve as a pilot. That takes at least {FEWEST_PILOT_PEOPLE} "
+            "people who answered the question that is planned, on the draft's items or at its levels."
+        )
+    curves, on_these_trials = power_curves(simulation, options, progress, other_lengths=other_lengths)
     return Power(
-        compared_by=BlockContest.ranked_by,
-        models=(first, second),
-        is_null=is_null,
-        block=layout.block,
-        trials=layout.trials,
-        trials_fixed=trials_fixed,
+        **described,
+        models=tuple(models),
+        is_null=simulation.is_null,
+        trials=simulation.trials,
+        trials_fixed=simulation.trials_fixed,
         options=options,
         curves=curves,
         on_these_trials=on_these_trials,
-        by_trial=trial_leads(layout, options.lapse),
     )
+
+
+def _questions_to_try(
+    scripts: Sequence[Script], options: PowerOptions
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield each block that may be planned, with the format of each of its questions that may be."""
+    questions, blocks = scored_questions(scripts), blocks_to_try(scripts, options.block)
+    keys = list(dict.fromkeys(key for block, key in questions if block in blocks))
+    if options.question and options.question not in keys:
+        raise InputError(f"There is no question {options.question} to plan. Choose from {', '.join(keys)}.")
+    for block in blocks:
+        wanted = [key for key in keys if (block, key) in questions and options.question in ("", key)]
+        yield block, {key: questions[block, key].format.scored_as for key in wanted}
+
+
+def _templates(scripts: Sequence[Script], options: PowerOptions) -> Iterator[Template]:
+    for block, formats in _questions_to_try(scripts, options):
+        yield from (Template(scripts, block, key, {}) for key in formats)
+
+
+def _first_shared(
+    scripts: Sequence[Script], contenders: Sequence[Contender], block: str, keys: Sequence[str]
+) -> Template | None:
+    """Return the template of the first of these questions that both models answer."""
+    if not keys:
+        return None
+    models = {
+        side: [predictions_of(contender, script, block) for script in scripts]
+        for side, contender in zip(SIDES, contenders, strict=True)
+    }
+    for key in keys:
+        template = Template(scripts, block, key, models)
+        answered = template.group.answered
+        if all(side in answered and answered[side].any() for side in SIDES):
+            return template
+    return None

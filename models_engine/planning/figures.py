@@ -17,7 +17,9 @@ _MODEL_COLOURS = (INK, PALETTE[1])
 
 
 def figures_of(power: Power) -> dict[str, Callable[[Power], Figure]]:
-    figures: dict[str, Callable[[Power], Figure]] = {"power": curves, "trials": leads}
+    figures: dict[str, Callable[[Power], Figure]] = {"power": curves}
+    if power.by_trial:
+        figures["trials"] = leads
     if any(trial.episode for trial in power.by_trial):
         figures["grids"] = grids
     return figures
@@ -40,13 +42,16 @@ def curves(power: Power) -> Figure:
     ticks = [
         tick for tick in (2, 5, 10, 20, 50, 100, 200, 500, 1000) if tick <= power.options.max_participants
     ]
-    outcome = "a false winner" if power.is_null else "the right model"
-    panel.set(xscale="log", xlabel="Participants", ylabel=f"Studies that name {outcome}")
+    outcome = "name a false winner" if power.is_null else "name the right model"
+    subject = " against ".join(_names(power))
+    if power.effect:
+        outcome, subject = "find the effect", f"The effect of {figure_label(power.effect.factor, 50)}"
+    panel.set(xscale="log", xlabel="Participants", ylabel=f"Studies that {outcome}")
     panel.set_ylim(0, max(0.1, panel.get_ylim()[1]) if power.is_null else 1.02)
     panel.set_xticks(ticks, map(str, ticks))
     panel.minorticks_off()
     panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    panel.set_title(f"{' against '.join(_names(power))}, with simulated people", fontsize=11)
+    panel.set_title(f"{subject}, with simulated people", fontsize=11)
     figure.legend(frameon=False, loc="outside right center", fontsize=9)
     return figure
 

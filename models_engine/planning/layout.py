@@ -11,6 +11,7 @@ import numpy as np
 from models_engine.errors import InputError
 from models_engine.planning.result import Contender, Drawable, TrialLead
 from models_engine.questions import Choice, Observer, Showing, Trial, walk
+from models_engine.questions.formats.base import Prediction
 from models_engine.scoring.scales.nominal.calibration import Calibrator
 
 NO_TRIALS = "There is nothing to plan: the study has no trial that a model could be shown."
@@ -19,11 +20,24 @@ NO_TRIALS = "There is nothing to plan: the study has no trial that a model could
 class Shown(NamedTuple):
     block: str
     trial: Trial
-    showing: Showing
-    """What a model gets of the trial."""
+    showing: Showing | None
+    """What a model gets of the trial, or None if it is only text."""
+    condition: str = ""
+    cluster: str = ""
+    """The name that it shares with related trials, if the study gives one."""
+
+    @property
+    def parent_cluster(self) -> str:
+        return self.cluster or (self.trial.stimulus.parent_cluster() if self.trial.stimulus else "")
 
 
 Script = Sequence[Shown]
+Predicted = dict[tuple[int, int], Prediction]
+"""A model's predictions for one script, by the trial's step in it and the question's place in the trial."""
+
+
+class NothingSharedError(InputError):
+    """The two models have no question in common of the kind that was looked for."""
 
 
 def script_of(**blocks: Sequence[Trial]) -> Script:
@@ -56,11 +70,7 @@ class Rows:
     def clusters(self) -> list[str]:
         """For each slot, the name of the group of trials that the report resamples together."""
         steps = {slot: step for slot, (step, _) in zip(self.slot.tolist(), self.places, strict=True)}
-        stimuli = (self.script[steps[slot]].trial.stimulus for slot in range(len(self.trials)))
-        return [
-            (stimulus and stimulus.parent_cluster()) or name
-            for stimulus, name in zip(stimuli, self.trials, strict=True)
-        ]
+        return [self.script[steps[slot]].parent_cluster or name for slot, name in enumerate(self.trials)]
 
     @cached_property
     def guesses(self) -> np.ndarray:
@@ -69,7 +79,7 @@ class Rows:
 
     def predicted_by(self, observer: Observer, block: str) -> np.ndarray:
         """Return the observer's predictions as [question, option]. Where it abstains, it guesses."""
-        answers = _predict(observer, self.script, block)
+        answers = _shares(_walked(observer, self.script, block), self.script)
         guess = self.guesses.copy()
         for row, place in zip(guess, self.places, strict=True):
             if place in answers:
@@ -91,38 +101,57 @@ class Layout:
         return all(np.allclose(rows.models[side], rows.guesses, rtol=0, atol=1e-12) for rows in self.scripts)
 
 
-def lay_out(scripts: Sequence[Script], contenders: Sequence[Contender], block: str = "") -> Layout:
-    """Lay out the named block, or else the last one with a question that both models answer."""
-    blocks = list(dict.fromkeys(key for script in scripts for key, _, _ in script))
-    if not blocks:
-        raise InputError(NO_TRIALS)
+def lay_out(
+    scripts: Sequence[Script], contenders: Sequence[Contender], block: str = "", question: str = ""
+) -> Layout:
+    """Lay out the choices of the named block, or else of the last one with a choice that both models answer."""
+    blocks = blocks_to_try(scripts, block)
     stimuli = (shown.trial.stimulus for script in scripts for shown in script)
     if any(stimulus and stimulus.cluster("") for stimulus in stimuli):
         raise InputError(
             "Power cannot be computed for a study of missions: its trials ask about the same rescuers again "
             "and again, so what it can show depends on the number of missions."
         )
-    if block and block not in blocks:
-        raise InputError(f"The study has no block of trials named {block}. Choose from {', '.join(blocks)}.")
-    observers = [contender.observer() for contender in contenders]
-    for key in [block] if block else reversed(blocks):
-        laid = [_rows(script, observers, key) for script in scripts]
+    for key in blocks:
+        laid = [_rows(script, contenders, key, question) for script in scripts]
         if any(rows.places for rows in laid):
             return Layout(key, laid)
     names = " and ".join(contender.label for contender in contenders)
     where = f"block {block}" if block else "the study"
-    raise InputError(
-        f"There is nothing to plan: {where} has no question with options that both {names} answer. "
-        "Ratings, select-all questions and numbers are not planned."
+    raise NothingSharedError(
+        f"There is nothing to plan: {where} has no question with options that both {names} answer."
     )
 
 
-def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
-    first, second = (_predict(observer, script, block) for observer in observers)
+def blocks_to_try(scripts: Sequence[Script], block: str) -> list[str]:
+    """Return the named block, or else all of them from the last to the first."""
+    blocks = list(dict.fromkeys(shown.block for script in scripts for shown in script))
+    if not blocks:
+        raise InputError(NO_TRIALS)
+    if block and block not in blocks:
+        raise InputError(f"The study has no block of trials named {block}. Choose from {', '.join(blocks)}.")
+    return [block] if block else blocks[::-1]
+
+
+def predictions_of(contender: Contender, script: Script, block: str) -> Predicted:
+    if contender.model:
+        return _walked(contender.observer(), script, block)
+    found = {}
+    for step, shown in enumerate(script):
+        own, general = (contender.predictions.get(name, {}) for name in (shown.condition, ""))
+        for place, question in enumerate(shown.trial.questions if shown.block == block else ()):
+            item = shown.trial.item_id(question)
+            if (prediction := own.get(item, general.get(item))) is not None:
+                found[step, place] = prediction
+    return found
+
+
+def _rows(script: Script, contenders: Sequence[Contender], block: str, key: str) -> Rows:
+    first, second = (_shares(predictions_of(own, script, block), script, key) for own in contenders)
     names = {
-        step: min(map(trial.item_id, trial.questions))
-        for step, (_, trial, _) in enumerate(script)
-        if trial.questions
+        step: min(map(shown.trial.item_id, shown.trial.questions))
+        for step, shown in enumerate(script)
+        if shown.trial.questions
     }
     # Two models that never meet on a question have nothing to be told apart by.
     either = first | second if first.keys() & second.keys() else {}
@@ -136,15 +165,34 @@ def _rows(script: Script, observers: Sequence[Observer], block: str) -> Rows:
     return Rows(script, places, slot, trials.tolist(), options, models)
 
 
-def _predict(observer: Observer, script: Script, block: str) -> dict[tuple[int, int], list[float]]:
-    """Return the block's predictions by place. Other blocks are watched but not answered, which saves time."""
-    showings = [showing if key == block else replace(showing, questions=()) for key, _, showing in script]
+def _walked(observer: Observer, script: Script, block: str) -> Predicted:
+    """Return the observer's predictions for the block. Other blocks are watched but not answered, which saves time."""
+    showings = {
+        step: shown.showing if shown.block == block else replace(shown.showing, questions=())
+        for step, shown in enumerate(script)
+        if shown.showing
+    }
+    return {
+        (step, place): prediction
+        for step, predictions in zip(showings, walk(observer, showings.values()), strict=True)
+        for place, prediction in enumerate(predictions)
+        if prediction is not None
+    }
+
+
+def _shares(predicted: Predicted, script: Script, key: str = "") -> dict[tuple[int, int], list[float]]:
+    """Return the predictions for choices, or for those of one key, as a probability for each option."""
     shares = {}
-    for step, predictions in enumerate(walk(observer, showings)):
-        for number, prediction in enumerate(predictions):
-            shape = showings[step].questions[number].format
-            if isinstance(shape, Choice) and not shape.scale and isinstance(prediction, dict):
-                shares[step, number] = [prediction[value] for value in shape.values]
+    for (step, place), prediction in predicted.items():
+        question = script[step].trial.questions[place]
+        shape = question.format
+        if (
+            isinstance(shape, Choice)
+            and not shape.scale
+            and isinstance(prediction, dict)
+            and key in ("", question.key)
+        ):
+            shares[step, place] = [prediction.get(value, 0.0) for value in shape.values]
     return shares
 
 
@@ -157,7 +205,7 @@ def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
     in_block = [step for step, shown in enumerate(rows.script) if shown.block == layout.block]
     found = []
     for step in sorted({step for step, _ in rows.places}):
-        _, trial, showing = rows.script[step]
+        trial, showing = rows.script[step].trial, rows.script[step].showing
         asked = {row: trial.questions[number] for row, (at, number) in enumerate(rows.places) if at == step}
         predictions = {
             question.name: [
@@ -166,7 +214,7 @@ def trial_leads(layout: Layout, lapse: float) -> list[TrialLead]:
             for row, question in asked.items()
             if isinstance(question.format, Choice)
         }
-        evidence = showing.evidence
+        evidence = showing.evidence if showing else None
         found.append(
             TrialLead(
                 number=in_block.index(step) + 1,

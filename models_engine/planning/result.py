@@ -15,12 +15,17 @@ class Contender(Value):
 
     label: str
     model: str
+    """The model's name, or "" if its predictions are given."""
     parameters: dict[str, Any] = {}
     seed: int = 0
+    predictions: dict[str, dict[str, Any]] = Field({}, exclude=True)
+    """The predictions that are given, by condition and item. Those under "" hold in every condition."""
 
     @property
     def settings(self) -> dict[str, Any]:
         """Its parameters, with the defaults written out."""
+        if not self.model:
+            return {"label": self.label}
         return observer_class(self.model).Parameters.read(self.parameters).model_dump(mode="json")
 
     def observer(self, *, seed: int | None = None, **changes: Any) -> Observer:
@@ -30,6 +35,7 @@ class Contender(Value):
 
 
 TARGET = 0.8
+USUAL_LAPSE = 0.1
 PARTICIPANTS = (
     2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40, 50, 60, 80, 100, 140, 200, 300, 500, 1000,
 )  # fmt: skip
@@ -38,12 +44,47 @@ PARTICIPANTS = (
 class PowerOptions(Value):
     block: str = Field(
         "",
-        max_length=50,
+        max_length=200,
         title="Block",
         description="The block on which the models are compared. Left empty, the last that both can answer.",
     )
+    question: str = Field(
+        "",
+        max_length=200,
+        title="Question",
+        description="Left empty, all the block's choices together or else its first question that can be planned.",
+    )
+    size: float | None = Field(
+        None,
+        gt=0,
+        le=1e12,
+        title="Size of the effect",
+        description="In the answer's unit, or as a share for accuracy and options. Left empty, it is the pilot's.",
+    )
+    of: str = Field(
+        "",
+        max_length=2000,
+        title="Effect on",
+        description="accuracy, answer, error, or an option. Left empty, the first that the report gives.",
+    )
+    pilot: Literal["any", "real", "imported", "none"] = Field(
+        "any",
+        title="Pilot",
+        description="The study's answers from which people's noise is taken, unless a lapse or a noise is given.",
+    )
+    noise: float | None = Field(
+        None,
+        gt=0,
+        le=1e12,
+        title="Noise",
+        description="The standard deviation of one answer, in its unit. Left empty, the pilot's or a usual one.",
+    )
     lapse: float = Field(
-        0.1, ge=0, le=0.9, title="Lapse rate", description="The share of answers that people give at random."
+        USUAL_LAPSE,
+        ge=0,
+        le=0.9,
+        title="Lapse rate",
+        description="The share of choices that people make at random.",
     )
     spread: float = Field(
         0.3,
@@ -65,6 +106,12 @@ class PowerOptions(Value):
     seed: int = Field(0, ge=0, le=2**31 - 1, title="Seed", description="The same seed gives the same result.")
 
     @property
+    def wants_pilot(self) -> bool:
+        if self.pilot == "any":
+            return self.noise is None and self.lapse == USUAL_LAPSE
+        return self.pilot != "none"
+
+    @property
     def participants(self) -> list[int]:
         return [*(size for size in PARTICIPANTS if size < self.max_participants), self.max_participants]
 
@@ -76,23 +123,26 @@ class Point(Value):
     low: float
     high: float
     """Clopper and Pearson's 95% interval, for the number of studies simulated."""
-    right: tuple[float, float]
-    """With each model as the truth, the share of studies that named it; for guessing, that named none."""
-    wrong: tuple[float, float]
-    """With each model as the truth, the share of studies that named the other."""
+    right: tuple[float, ...]
+    """With each model as the truth, the share of studies that named it; for guessing, that named none.
+
+    For an effect there is one entry, the share that claimed it.
+    """
+    wrong: tuple[float, ...]
+    """With each model as the truth, the share of studies that named the other; or that claimed the opposite effect."""
 
     @classmethod
     def of(
-        cls, participants: int, right: tuple[int, int], wrong: tuple[int, int], studies: int, *, is_null: bool
+        cls, participants: int, right: Sequence[int], wrong: Sequence[int], studies: int, *, is_null: bool
     ) -> Self:
-        hits, tries = (sum(right + wrong), 2 * studies) if is_null else (min(right), studies)
+        hits, tries = (sum(right) + sum(wrong), 2 * studies) if is_null else (min(right), studies)
         return cls(
             participants=participants,
             power=hits / tries,
             low=betaincinv(hits, tries - hits + 1, 0.025) if hits else 0,
             high=betaincinv(hits + 1, tries - hits, 0.975) if hits < tries else 1,
-            right=(right[0] / studies, right[1] / studies),
-            wrong=(wrong[0] / studies, wrong[1] / studies),
+            right=tuple(own / studies for own in right),
+            wrong=tuple(own / studies for own in wrong),
         )
 
 
@@ -129,14 +179,43 @@ class TrialLead(Value):
     """The evidence, if it is Drawable."""
 
 
+class Noise(Value):
+    """What the simulated people were given. Choices between models have a lapse, and the rest have SDs."""
+
+    pilot: str = ""
+    """The name of the answers that it was taken from, or "" if it was assumed."""
+    participants: int = 0
+    lapse: float | None = None
+    answers: float | None = None
+    people: float | None = None
+    items: float | None = None
+    """For an effect, how much items differ. For two models, how far people's means lie from the true one."""
+
+
+class PlannedEffect(Value):
+    factor: str
+    levels: list[str]
+    of: str
+    option: str
+    size: float
+    is_size_of_pilot: bool
+    claims: int
+    """The number of effects that the report corrects for."""
+
+
 class Power(Value):
     format_version: Literal[2] = 2
     compared_by: str
     """The measure by which the report ranks the two models."""
-    models: tuple[Contender, Contender]
+    models: tuple[Contender, ...]
+    """The two models, or none if it is an effect that is planned."""
+    effect: PlannedEffect | None = None
+    noise: Noise = Noise()
     is_null: bool
     """Whether the two differ only in their seeds, so that any winner is a false one."""
     block: str
+    question: str = ""
+    """The question, or "" for all the block's choices together."""
     trials: int
     """The number of trials that a participant has in the block."""
     trials_fixed: bool
@@ -145,7 +224,7 @@ class Power(Value):
     curves: list[Curve]
     on_these_trials: Curve | None
     """The power for a verdict on the design's own trials. `curves` are for a verdict on new trials like them."""
-    by_trial: list[TrialLead]
+    by_trial: list[TrialLead] = []
     notes: list[str] = []
     """Sentences that a reader must see before the findings."""
 

@@ -12,6 +12,10 @@ OPTIMISTIC = (
     "These people are simulated, and answer as one of the two models does. Real people follow neither so "
     "closely, so the figures are optimistic."
 )
+PILOT_SIZE = (
+    "The size is the pilot's own, which may be far from the true one. It is safer to plan for the smallest "
+    "effect that would matter."
+)
 FEW_TRIALS = (
     "With so few trials, the report's verdict holds for these trials only. A verdict for new trials "
     "takes at least five, and more people."
@@ -45,10 +49,12 @@ def findings(power: Power, pay: Pay) -> list[str]:
 
 
 def _verdict(power: Power, pay: Pay) -> list[str]:
-    first, second = (model.label for model in power.models)
     design, points = f"block {power.block} ({count(power.trials, 'trial')})", power.designed.power
+    if power.question:
+        design = f"{power.question} in {design}"
     scope = ", for these trials only" if power.trials_fixed else ""
     if power.is_null:
+        first, second = (model.label for model in power.models)
         worst = max(points, key=lambda point: point.power)
         return [
             f"{first} and {second} are one model on two seeds, so any winner is a false one.",
@@ -61,21 +67,62 @@ def _verdict(power: Power, pay: Pay) -> list[str]:
         cost = (
             f"They cost {pay.format_cost(needed)}." if has_pay else "Set the study's pay to see their cost."
         )
-        return [
-            f"{needed} participants give {TARGET:.0%} power to tell {first} from {second} on {design}{scope}. {cost}",
-            *_on_these_trials(power),
-            OPTIMISTIC,
-        ]
-    longer = next((curve for curve in power.curves if curve.trials > power.trials and curve.needed), None)
-    advice = "Trials on which the models disagree more would help."
-    if longer:
-        advice = f"With {longer.trials} such trials, {longer.needed} participants might do."
-    return [
-        f"{TARGET:.0%} power to tell {first} from {second} on {design} is not reached: "
-        f"{points[-1].participants} participants give {points[-1].power:.0%}. {advice}",
-        *_on_these_trials(power),
-        OPTIMISTIC,
-    ]
+        headline = (
+            f"{needed} participants give {TARGET:.0%} power to {_aim(power)} on {design}{scope}. {cost}"
+        )
+    else:
+        longer = next((curve for curve in power.curves if curve.trials > power.trials and curve.needed), None)
+        advice = (
+            "More trials would help."
+            if power.effect
+            else "Trials on which the models disagree more would help."
+        )
+        if longer:
+            advice = f"With {longer.trials} such trials, {longer.needed} participants might do."
+        headline = (
+            f"{TARGET:.0%} power to {_aim(power)} on {design} is not reached: "
+            f"{points[-1].participants} participants give {points[-1].power:.0%}. {advice}"
+        )
+    return [headline, *_on_these_trials(power), *_assumptions(power)]
+
+
+def _aim(power: Power) -> str:
+    effect = power.effect
+    if effect is None:
+        return "tell {} from {}".format(*(model.label for model in power.models))
+    of = {"answer": "the mean answer", "share": f"the share of {effect.option}"}.get(effect.of, effect.of)
+    return (
+        f"find an effect of {effect.factor} ({' against '.join(effect.levels)}) of {effect.size:.3g} in {of},"
+    )
+
+
+def _assumptions(power: Power) -> list[str]:
+    """Return sentences on what the simulated people were like."""
+    noise, effect, sentences = power.noise, power.effect, []
+    if noise.answers is not None:
+        items = "between items" if effect else "between people's means and the true model"
+        figures = (
+            f"an SD of {noise.answers:.2g} for one answer, {noise.people:.2g} between people, and "
+            f"{noise.items:.2g} {items}"
+        )
+    else:
+        figures = (
+            f"{power.options.lapse if noise.lapse is None else noise.lapse:.0%} of choices made at random"
+        )
+    if noise.pilot:
+        people = count(noise.participants, f"{noise.pilot} participant")
+        sentences.append(f"These people are simulated, with the noise of the study's {people}: {figures}.")
+    else:
+        sentences.append(f"With no pilot, people's noise is assumed: {figures}.")
+    if effect is None:
+        return sentences if noise.pilot else [*sentences, OPTIMISTIC]
+    if not noise.pilot:
+        sentences.append("These people are simulated. A pilot of a few real ones would give surer figures.")
+    if effect.claims > 1:
+        sentences.append(
+            f"This allows for the {effect.claims} effects that the report tests on that question."
+        )
+    return [*sentences, PILOT_SIZE] if effect.is_size_of_pilot else sentences
 
 
 def _on_these_trials(power: Power) -> list[str]:
@@ -105,19 +152,20 @@ def tables(power: Power, pay: Pay) -> list[TextTable]:
 def _by_size(power: Power, pay: Pay) -> TextTable:
     header = ["Participants", "False winner" if power.is_null else "Power", "95% interval"]
     header += [f"Names {model.label}, if true" for model in power.models]
-    header.append("Names the other")
+    header.append("Claims the opposite" if power.effect else "Names the other")
     if power.on_these_trials:
         header.append("Power on these trials alone")
     rows = []
     for number, point in enumerate(power.designed.power):
         row = [str(point.participants), f"{point.power:.0%}", f"{point.low:.0%} to {point.high:.0%}"]
-        row += [f"{share:.0%}" for share in (*point.right, max(point.wrong))]
+        row += [f"{share:.0%}" for share in (*point.right[: len(power.models)], max(point.wrong))]
         if power.on_these_trials:
             row.append(f"{power.on_these_trials.power[number].power:.0%}")
         rows.append((*row, pay.format_cost(point.participants)))
-    note = f"Each row is {power.options.studies} simulated studies with each model as the truth."
-    if not power.is_null:
-        note += " Power is the lower of the two chances."
+    note = f"Each row is {power.options.studies} simulated studies"
+    note += "." if power.effect else " with each model as the truth."
+    if power.models and not power.is_null:
+        note += " Power is the lower of the two chances. Once it is sure, fewer studies are simulated."
     return TextTable(
         f"By participants, with the design's {count(power.trials, 'trial')}",
         (*header, "Cost"),

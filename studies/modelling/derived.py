@@ -29,11 +29,14 @@ def marked_if_set_aside(rows: QuerySet) -> QuerySet:
 
 
 def forget_what_was_made_from(visit: Visit) -> None:
-    """Delete the fits, reports, label tables and comparisons that may hold the visit's answers.
+    """Delete the fits, plans, reports, label tables and comparisons that may hold the visit's answers.
 
     Lock the study first, as those who save these do.
     """
     visit.study.fits.filter(pool=visit.pool).delete()
+    for plan in visit.study.power_plans.defer("document"):
+        if visit.pk in plan.settings.get("pilot_visits", ()):
+            plan.delete()
     _delete_reports(visit)
     LabelTable.objects.filter(sources__visit=visit).only("pk").delete()
     delete_comparisons(Comparison.objects.filter(sources__visit=visit).only("pk"))

@@ -43,7 +43,7 @@ class HeldOutPass(models.Model):
 
 
 class PowerPlan(models.Model):
-    """One power analysis of one design. It holds nothing about any participant."""
+    """One power analysis of one design. If its noise came from a pilot, its settings list `pilot_visits`."""
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="power_plans")
     content = models.ForeignKey("Content", models.PROTECT, related_name="+")
@@ -56,6 +56,8 @@ class PowerPlan(models.Model):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
+        if effect := self.settings.get("effect"):
+            return f"the effect of {effect['factor']}"
         return " against ".join(model["label"] for model in self.settings["models"])
 
 

@@ -2,9 +2,13 @@
 
 import math
 import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import F
 
 from models_engine import catalog
 from models_engine.errors import InputError
@@ -14,26 +18,44 @@ from models_engine.planning.summary import Pay
 from models_engine.questions.trial import for_models
 from studies import jobs
 from studies.design.drafts import draft_of
-from studies.design.trial_order import draw_plan, written_plan
-from studies.document import Design, Role
+from studies.design.trial_order import Held, draw_plan, scenario_ids, written_plan
+from studies.document import Design, Place, Role
 from studies.modelling.media import stored_path
 from studies.modelling.run_parameters import chosen_in_recipe, engine_parameters, name_starters
 from studies.modelling.runs import default_runs, is_remote
-from studies.models import Run, Study, Version
+from studies.models import Pool, Run, ScriptPass, Study, Version
 from studies.models.analysis import PowerPlan
+from studies.models.standing import WITHDRAWN
+from studies.results.cohort import Cohort
+from studies.results.frames import responses_frame
+from studies.results.imported_tables import imported_frame
 
 UNFINISHED_PLANS_KEPT = 20
 SHUFFLED_ORDERS = 12
+MOST_HANDS = 120
+
+
+class Aim(NamedTuple):
+    """What a study is to show: which of two models is closer, or the effect of a factor."""
+
+    labels: Sequence[str] = ()
+    factor: str = ""
+    levels: Sequence[str] = ()
 
 
 def contenders(study: Study) -> dict[str, Contender]:
-    """Return by label the study's runs, and the models that can answer its draft. It must have a draft."""
-    runs = study.live.runs.exclude(model="").order_by("pk") if study.live else []
-    found = {
-        run.label: Contender(label=run.label, model=run.model, parameters=run.parameters, seed=run.seed or 0)
-        for run in runs
-        if not is_remote(run)
-    }
+    """Return by label the study's runs, and the models that can answer its draft. It must have a draft.
+
+    Uploaded predictions and language models are not run again, so they stand for what they have answered.
+    """
+    found = {}
+    for run in study.live.runs.order_by("pk") if study.live else []:
+        if run.model and not is_remote(run):
+            found[run.label] = Contender(
+                label=run.label, model=run.model, parameters=run.parameters, seed=run.seed or 0
+            )
+        elif run.passes.exists():
+            found[run.label] = Contender(label=run.label, model="")
     draft = Version(study=study, content_id=study.draft_id, recipe=study.recipe)
     for slug in (*(run["model"] for run in default_runs(draft)), *catalog.outside_observers()):
         found.setdefault(slug, Contender(label=slug, model=slug, parameters=chosen_in_recipe(slug, draft)))
@@ -41,8 +63,23 @@ def contenders(study: Study) -> dict[str, Contender]:
 
 
 def task_blocks(design: Design) -> list[str]:
-    with_trials = (block.key for block, step in design.steps() if block.role is Role.TASK and step.stimulus)
-    return list(dict.fromkeys(with_trials))
+    return list(
+        dict.fromkeys(block.key for block, step in design.steps(Role.TASK) if step.stimulus or step.questions)
+    )
+
+
+def can_plan(study: Study, design: Design) -> bool:
+    """Return whether the draft has trials, and either conditions, factors or two models to compare on them."""
+    has_factors = len(design.conditions) > 1 or any(step.factors for _, step in design.steps(Role.TASK))
+    return bool(task_blocks(design)) and (has_factors or len(contenders(study)) > 1)
+
+
+def effects_of(design: Design) -> list[tuple[str, list[str]]]:
+    """Return the factor and the two levels of each effect that the design's report would have."""
+    from models_engine.planning.analysis import effects_in
+
+    scripts = [_script(design, condition, written_plan(design, condition)) for condition in design.conditions]
+    return [(own.name, own.levels) for own in effects_in(scripts, PowerOptions())]
 
 
 def pay_of(study: Study) -> Pay:
@@ -54,21 +91,22 @@ def read_power(plan: PowerPlan) -> Power:
 
 
 @transaction.atomic
-def start_plan(
-    study: Study, labels: list[str], options: PowerOptions, *, wake_worker: bool = True
-) -> PowerPlan:
+def start_plan(study: Study, aim: Aim, options: PowerOptions, *, wake_worker: bool = True) -> PowerPlan:
     if not task_blocks(draft_of(study)):
         raise InputError(NO_TRIALS)
     known = contenders(study)
-    for label in labels:
+    for label in aim.labels:
         if label not in known:
-            raise InputError(f"{study} has no model {label} that can be run. Choose from {', '.join(known)}.")
-    models = [known[label].model_dump() for label in labels]
+            advice = f"Choose from {', '.join(known)}." if known else "Add one, or upload its predictions."
+            raise InputError(f"{study} has no model {label} that can be run. {advice}")
+    settings: dict[str, Any] = {
+        "models": [known[label].model_dump() for label in aim.labels],
+        "options": options.model_dump(),
+    }
+    if aim.factor:
+        settings["effect"] = {"factor": aim.factor, "levels": list(aim.levels)}
     assert study.draft_id is not None
-    plan = study.power_plans.create(
-        content_id=study.draft_id,
-        settings={"format_version": 1, "models": models, "options": options.model_dump()},
-    )
+    plan = study.power_plans.create(content_id=study.draft_id, settings={"format_version": 1, **settings})
     plan.job = jobs.enqueue(
         "plan", f"Power of {plan}", queue="long", study=study, wake_worker=wake_worker, plan_id=plan.pk
     )
@@ -78,9 +116,9 @@ def start_plan(
     return plan
 
 
-def plan_now(study: Study, labels: list[str], options: PowerOptions, watch: jobs.Progress) -> Power:
+def plan_now(study: Study, aim: Aim, options: PowerOptions, watch: jobs.Progress) -> Power:
     """Compute the power in this process. A failure leaves nothing behind on the study's page."""
-    plan = start_plan(study, labels, options, wake_worker=False)
+    plan = start_plan(study, aim, options, wake_worker=False)
     assert plan.job is not None
     try:
         jobs.finish(plan.job, watch)
@@ -93,49 +131,124 @@ def plan_now(study: Study, labels: list[str], options: PowerOptions, watch: jobs
 
 
 def run_plan(progress: jobs.Progress, plan_id: int) -> None:
-    from models_engine.planning.analysis import analyse_power
+    from models_engine.planning.analysis import analyse_effect_power, analyse_power
+    from models_engine.planning.template import Pilot
 
     plan = PowerPlan.objects.filter(pk=plan_id, document="").first()
     if plan is None:
         return
-    options = PowerOptions.read(plan.settings["options"])
-    asked = [Contender.read(model) for model in plan.settings["models"]]
-    version = Version(study=plan.study, content_id=plan.content_id, recipe=plan.study.recipe)
-    first, second = (_ready_to_run(contender, version, progress) for contender in asked)
-    scripts = scripts_of(version.design, plan.study.owner_id, options.seed)
-    power = analyse_power(scripts, first, second, options, progress)
-    # The result names trained models as they were asked for, and not by their folders on this machine.
-    models = (
-        model.model_copy(update={"parameters": given.parameters})
-        for model, given in zip(power.models, asked, strict=True)
-    )
-    document = power.model_copy(update={"models": tuple(models)}).model_dump_json()
-    PowerPlan.objects.filter(pk=plan_id).update(document=document)
+    study, options = plan.study, PowerOptions.read(plan.settings["options"])
+    version = Version(study=study, content_id=plan.content_id, recipe=study.recipe)
+    scripts = scripts_of(version.design, study.owner_id, options.seed)
+    cohorts = _pilot_cohorts(study, options)
+    sources = {cohort.pool.value: _counted(cohort) for cohort in cohorts}
+    pilots = [
+        Pilot(cohort.pool.value, imported_frame(cohort) if cohort.imported else responses_frame(cohort))
+        for cohort in cohorts
+    ]
+    if effect := plan.settings.get("effect"):
+        power = analyse_effect_power(
+            scripts, effect["factor"], options, progress, levels=effect["levels"], pilots=pilots
+        )
+    else:
+        asked = [Contender.read(model) for model in plan.settings["models"]]
+        first, second = (_ready_to_run(contender, version, progress) for contender in asked)
+        power = analyse_power(scripts, first, second, options, progress, pilots=pilots)
+        # The result names trained models as they were asked for, and not by their folders on this machine.
+        models = (
+            model.model_copy(update={"parameters": given.parameters})
+            for model, given in zip(power.models, asked, strict=True)
+        )
+        power = power.model_copy(update={"models": tuple(models)})
+    used = sources.get(power.noise.pilot, [])
+    with transaction.atomic():
+        # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
+        study.locked()
+        if set(used) <= set(study.visits.filter(~WITHDRAWN).values_list("pk", flat=True)):
+            settings = plan.settings | {"pilot_visits": used}
+            PowerPlan.objects.filter(pk=plan_id).update(document=power.model_dump_json(), settings=settings)
+            return
+    run_plan(progress, plan_id)
 
 
 def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
-    """Return each condition's trials as they are written and, if they are shuffled, in a few other orders."""
-    plans = [written_plan(design, condition) for condition in design.conditions]
-    if any(block.shuffle and block.role is Role.TASK for block in design.blocks):
-        rng, rounds = random.Random(seed), math.ceil(SHUFFLED_ORDERS / len(plans)) - 1
-        plans += [draw_plan(design, condition, rng) for condition in design.conditions * rounds]
-    scripts: list[Script] = []
-    for plan in plans:
-        located = [
-            (block, step) for block, step in map(design.at, plan) if block.role is Role.TASK and step.stimulus
-        ]
-        showings = for_models((step.showing() for _, step in located), partial(stored_path, owner_id))
+    """Return each condition's trials as they are written and, if they are shuffled or dealt, in other ways too."""
+    scripts = []
+    for condition, plan in _plans(design, random.Random(seed)):
+        script = _script(design, condition, plan)
+        with_stimulus = (shown.trial.showing() for shown in script if shown.trial.stimulus)
+        showings = for_models(with_stimulus, partial(stored_path, owner_id))
         scripts.append(
-            [
-                Shown(block.key, step, showing)
-                for (block, step), showing in zip(located, showings, strict=True)
-            ]
+            [shown._replace(showing=next(showings)) if shown.trial.stimulus else shown for shown in script]
         )
     return scripts
 
 
+def _plans(design: Design, rng: random.Random) -> Iterator[tuple[str, list[Place]]]:
+    """Yield visits' conditions and plans, with the conditions in turn."""
+    tasks = [block for block in design.blocks if block.role is Role.TASK]
+    dealt = [block for block in tasks if block.per_person and block.per_person < len(block.trials)]
+    rounds = math.ceil(SHUFFLED_ORDERS / len(design.conditions))
+    if not dealt:
+        yield from ((condition, written_plan(design, condition)) for condition in design.conditions)
+        if any(block.shuffle for block in tasks):
+            yield from ((own, draw_plan(design, own, rng)) for own in design.conditions * (rounds - 1))
+        return
+    # There are enough hands for every scenario to be dealt in each condition a few times, the least held first.
+    to_cover = max(math.ceil(len(block.trials) / (block.per_person or 1)) for block in dealt)
+    rounds = min(
+        to_cover * math.ceil(max(rounds / to_cover, 3)), max(MOST_HANDS // len(design.conditions), 1)
+    )
+    openings = {
+        (index, scenario[0]): name
+        for index, block in enumerate(design.blocks)
+        for scenario, name in scenario_ids(block).items()
+    }
+    times: dict[str, Counter[str]] = {condition: Counter() for condition in design.conditions}
+    for condition in design.conditions * rounds:
+        plan = draw_plan(
+            design, condition, rng, held={name: Held(own) for name, own in times[condition].items()}
+        )
+        times[condition].update(openings[place] for place in plan if place in openings)
+        yield condition, plan
+
+
+def _script(design: Design, condition: str, plan: list[Place]) -> list[Shown]:
+    """Return the plan's trials, without what models are shown of them."""
+    return [
+        Shown(block.key, step, None, condition, step.cluster[0])
+        for block, step in map(design.at, plan)
+        if block.role is Role.TASK and (step.stimulus or step.questions)
+    ]
+
+
+def _pilot_cohorts(study: Study, options: PowerOptions) -> list[Cohort]:
+    pools = [Pool.REAL, *([Pool.IMPORTED] if study.imported.get("source") else [])]
+    cohorts = [
+        Cohort(study, pool) for pool in pools if options.wants_pilot and options.pilot in ("any", pool.value)
+    ]
+    return [cohort for cohort in cohorts if cohort.counted().exists()]
+
+
+def _counted(cohort: Cohort) -> list[int]:
+    return list(cohort.counted().values_list("pk", flat=True))
+
+
 def _ready_to_run(contender: Contender, version: Version, progress: jobs.Progress) -> Contender:
-    """Return the contender with its trained models found, or trained, as they would be for a run."""
+    """Return the contender with its stored predictions, or with its trained models found or trained as for a run."""
+    if not contender.model:
+        return contender.model_copy(
+            update={"predictions": _stored_predictions(version.study, contender.label)}
+        )
     run = Run(version=version, model=contender.model, parameters=contender.settings)
     name_starters(run, progress)
     return contender.model_copy(update={"parameters": engine_parameters(run)})
+
+
+def _stored_predictions(study: Study, label: str) -> dict[str, dict[str, Any]]:
+    """Return a run's predictions by condition and item. Where they differ between scripts, the first one's count."""
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    passes = ScriptPass.objects.filter(run__version__study=study, run__label=label)
+    for stored in passes.order_by("run__version__number", F("script").desc(nulls_last=True)).iterator():
+        found[stored.condition] |= {item: own for item, own in stored.predictions.items() if own is not None}
+    return dict(found)

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from models_engine.errors import InputError
-from models_engine.planning import analysis
+from models_engine.planning import choices
 from studies.admin.owned import admin_url
 from studies.design.generation import create_study
 from studies.document import Role, Step
@@ -24,7 +24,7 @@ QUICK = ("--studies", "20", "--max-participants", "3")
 
 @pytest.fixture
 def draft(owner, monkeypatch):
-    monkeypatch.setattr(analysis, "KINDS_OF_PEOPLE", 2)
+    monkeypatch.setattr(choices, "KINDS_OF_PEOPLE", 2)
     study = create_study("s", owner, "gridworld", SMALL, seed=0)
     set_draft(study, small_design())
     Study.objects.update(base_pay=Decimal("1.50"), bonus_cap=Decimal("0.25"), currency="EUR")

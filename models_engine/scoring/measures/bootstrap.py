@@ -19,14 +19,16 @@ from models_engine.scoring.results import Counts
 BATCH = 250
 MIN_ITEMS_TO_RESAMPLE = 5
 FOLDS = 5
+SPLITS = 200
 Matrix: TypeAlias = np.ndarray | csr_array
 
 
 class Bootstrap:
     """Draws seeded resampling weights. The same numbers of participants and items always get the same ones."""
 
-    def __init__(self, seed: int, resamples: int) -> None:
-        self.seed = seed
+    def __init__(self, seed: int, resamples: int, splits: int = SPLITS) -> None:
+        """`splits` is how often the participants are halved, for a correlation's ceiling."""
+        self.seed, self.splits = seed, splits
         self.sizes = [min(BATCH, resamples - start) for start in range(0, resamples, BATCH)]
         self.weights = lru_cache(maxsize=4)(self._weights)
 

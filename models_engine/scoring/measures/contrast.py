@@ -68,17 +68,17 @@ class Contrast:
         People's `answers` show whether pairing by person is worth it.
         """
         self.mask = cell >= 0
-        self._cell, self._coefficients = cell[self.mask], coefficients
+        self.cell, self._coefficients = cell[self.mask], coefficients
         self._person, self._item, self._cluster = (renumbered(codes[self.mask])[1] for codes in design)
         self.people, self.items = int(self._person.max()) + 1, int(self._item.max()) + 1
-        self.size = len(self._cell)
-        most_noise = MOST_NOISE_OF_PAIRING * (coefficients**2 / np.bincount(self._cell)).sum()
+        self.size = len(self.cell)
+        most_noise = MOST_NOISE_OF_PAIRING * (coefficients**2 / np.bincount(self.cell)).sum()
         # The last pairing is none at all, which always passes.
         for by_person, by_item in self._pairings():
             self._by_person, self._by_item = by_person, by_item
-            self._fit = _Fit([codes for codes in (by_person, by_item) if codes is not None], self._cell)
+            self._fit = _Fit([codes for codes in (by_person, by_item) if codes is not None], self.cell)
             self._weights = self._fit.weights(coefficients)
-            is_estimable = np.allclose(np.bincount(self._cell, self._weights), coefficients, atol=1e-6)
+            is_estimable = np.allclose(np.bincount(self.cell, self._weights), coefficients, atol=1e-6)
             if is_estimable and self._weights @ self._weights <= most_noise:
                 break
         if self.is_within_people and answers is not None:
@@ -162,7 +162,7 @@ class Contrast:
 
         The effect is then nearer to the plain difference of the means, and its items weigh more evenly.
         """
-        fit = _Fit([] if self._by_item is None else [self._by_item], self._cell)
+        fit = _Fit([] if self._by_item is None else [self._by_item], self.cell)
         weights = fit.weights(self._coefficients)
         imbalance = (np.bincount(self._person, weights) ** 2).sum() / (weights @ weights)
         if not NEGLIGIBLE < imbalance < MOST_IMBALANCE or self.size < 2 * self.people:
@@ -175,21 +175,21 @@ class Contrast:
 
     def _spans_levels(self, unit: np.ndarray) -> bool:
         """Return whether many answers belong to units that stand on both sides of the contrast."""
-        coefficient = self._coefficients[self._cell]
+        coefficient = self._coefficients[self.cell]
         has_both = (np.bincount(unit, coefficient > 0) > 0) & (np.bincount(unit, coefficient < 0) > 0)
         return bool(has_both[unit].mean() >= 1 / MOST_NOISE_OF_PAIRING)
 
     @cached_property
     def _of_people(self) -> "_Units":
-        return _Units(self._person, self._cell, self._weights)
+        return _Units(self._person, self.cell, self._weights)
 
     @cached_property
     def _of_clusters(self) -> "_Units":
-        return _Units(self._cluster, self._cell, self._weights)
+        return _Units(self._cluster, self.cell, self._weights)
 
     @cached_property
     def _of_pairs(self) -> "_Units":
-        return _Units(self._pair, self._cell, self._weights)
+        return _Units(self._pair, self.cell, self._weights)
 
     @cached_property
     def _pair(self) -> np.ndarray:
@@ -198,7 +198,7 @@ class Contrast:
     @cached_property
     def _fit_of_items(self) -> tuple["_Fit", np.ndarray]:
         """A fit with a mean for each item in each cell, and the number of answers behind each response's."""
-        item = crossing(self._item, self._cell)
+        item = crossing(self._item, self.cell)
         return _Fit([self._person] if self.is_within_people else [], item), np.bincount(item)[item]
 
     @cached_property

@@ -7,7 +7,7 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from scipy.special import stdtrit
 
 from models_engine.scoring.measures.agreement import NO_PAIRS
@@ -17,7 +17,6 @@ from models_engine.scoring.measures.jackknife import Jackknife, jackknife, pulls
 from models_engine.scoring.results import Measure
 
 MIN_CELLS = 3
-SPLITS = 200
 CONSTANT = "it predicts the same for every item, so it has no correlation"
 NO_LINE = "too few of its predictions differ for a straight line to be fitted to some and tried on the rest"
 # A straight line is fitted only to predictions that span this share of the model's whole range.
@@ -33,7 +32,8 @@ class Means:
         self.sample, self.cells = sample, np.flatnonzero(np.isin(cell_item, sample.item_codes))
         self.item = np.searchsorted(sample.item_codes, cell_item[self.cells])
         self.cluster, self.raters = sample.unit[self.item], sample.raters[self.item]
-        self.answers = answers[np.flatnonzero(sample.mask)][:, self.cells]
+        is_whole = (sample.size, len(self.cells)) == answers.shape
+        self.answers = answers if is_whole else answers[np.flatnonzero(sample.mask)][:, self.cells]
         self.values: np.ndarray = self.answers.sum(axis=0) / self.raters
 
     @property
@@ -78,7 +78,9 @@ class Means:
         stored = self.answers.tocoo()
         totals = matrix(stored.data, stored.col, sample.person[stored.row], (len(self.cells), sample.people))
         # [people, splits] 1 for those in the first half of each split.
-        shuffled = sample.bootstrap.rng("halves").random((sample.people, SPLITS)).argsort(axis=0)
+        shuffled = (
+            sample.bootstrap.rng("halves").random((sample.people, sample.bootstrap.splits)).argsort(axis=0)
+        )
         first = (shuffled % 2).astype(float)
         sizes = [(sample.seen @ half)[self.item] for half in (first, 1 - first)]
         one, other = (
@@ -193,7 +195,7 @@ def _pearson(x: np.ndarray, y: np.ndarray, used: np.ndarray, cluster: np.ndarray
 
     Values are standard scores, or near them. Where what remains is constant, r counts as 0.
     """
-    members = csr_array((np.ones(len(cluster)), (cluster, np.arange(len(cluster)))))
+    members = csc_array((np.ones(len(cluster)), cluster, np.arange(len(cluster) + 1)))
 
     def total(values: np.ndarray) -> np.ndarray:
         by_cluster = members @ (values * used)

@@ -12,11 +12,13 @@ from models_engine.fitting import summary as fit_summary
 from models_engine.fitting.result import FitOptions
 from models_engine.planning import summary as power_summary
 from models_engine.planning.result import PowerOptions
+from models_engine.scoring.scales import SCALES
 from studies.admin.downloads import figure_response, file_response
 from studies.admin.owned import FORM, GET, Route, admin_url, form_page, posted, render_page
 from studies.admin.parameter_form import PREFIX, ParameterForm
 from studies.admin.study.results import cohort_of
 from studies.design.drafts import draft_of
+from studies.document import Role
 from studies.models import Job, Pool, StoredFit, Study
 from studies.results import fitting, planning
 from studies.results.cohort import Cohort
@@ -27,34 +29,64 @@ class PowerForm(ParameterForm):
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(PowerOptions, *args)
         design, labels = draft_of(study), list(planning.contenders(study))
-        choices, initial = [(label, label) for label in labels], iter(labels)
-        self.fields["first"] = forms.ChoiceField(
-            label="First model", choices=choices, initial=next(initial, None)
+        effects = {
+            json.dumps([factor, levels]): f"The effect of {factor}: {' against '.join(levels)}"
+            for factor, levels in planning.effects_of(design)
+        }
+        if not (labels or effects):
+            raise InputError(
+                "There is nothing to plan yet. Add two models or upload their predictions, or ask a question in "
+                "two conditions or at two levels of a factor."
+            )
+        aims = {"": "Which of two models is closer to people"} if labels else {}
+        self.fields["effect"] = forms.ChoiceField(
+            label="What the study is to show",
+            required=False,
+            choices=aims | effects,
+            initial="" if len(labels) > 1 else next(iter(effects), ""),
         )
-        self.fields["second"] = forms.ChoiceField(
-            label="Second model",
-            choices=choices,
-            initial=next(initial, None),
-            help_text="The same one twice gives the rate of false winners.",
-        )
-        self.order_fields(["first", "second"])
+        if labels:
+            choices = [(label, label) for label in labels]
+            self.fields["first"] = forms.ChoiceField(label="First model", choices=choices, initial=labels[0])
+            self.fields["second"] = forms.ChoiceField(
+                label="Second model",
+                choices=choices,
+                initial=labels[:2][-1],
+                help_text="The same one twice gives the rate of false winners.",
+            )
         blocks = [(key, key) for key in planning.task_blocks(design)]
         self.fields[PREFIX + "block"] = forms.ChoiceField(
-            label="Block", required=False, choices=[("", "The last that both can answer"), *blocks]
+            label="Block", required=False, choices=[("", "The last that can be planned"), *blocks]
         )
+        asked = (question for _, step in design.steps(Role.TASK) for question in step.questions)
+        keys = {question.key: question.key for question in asked if question.format.scored_as in SCALES}
+        self.fields[PREFIX + "question"] = forms.ChoiceField(
+            label="Question",
+            required=False,
+            choices={"": "All the choices, or else the first question"} | keys,
+        )
+        self.order_fields(["effect", "first", "second"])
+
+    @property
+    def aim(self) -> planning.Aim:
+        if chosen := self.cleaned_data["effect"]:
+            factor, levels = json.loads(chosen)
+            return planning.Aim(factor=factor, levels=levels)
+        if "first" not in self.fields:
+            raise InputError("Choose the effect that the study is to show.")
+        return planning.Aim([self.cleaned_data["first"], self.cleaned_data["second"]])
 
 
 def new_plan(request: HttpRequest, study: Study) -> HttpResponse:
     form = PowerForm(study, *posted(request))
 
     def start() -> str:
-        labels = [form.cleaned_data["first"], form.cleaned_data["second"]]
-        plan = planning.start_plan(study, labels, PowerOptions.read(form.parameters))
+        plan = planning.start_plan(study, form.aim, PowerOptions.read(form.parameters))
         return f"{admin_url(study, 'power')}?plan={plan.pk}"
 
     intro = (
-        "Simulates the draft many times, with people who answer like each model in turn, and counts how "
-        "often the report would name the right one."
+        "Simulates the draft many times, and counts how often the report would name the right model, or find the "
+        "effect. If the study has real or imported answers, the simulated people are as noisy as those."
     )
     return form_page(request, form, start, "Compute power", study, intro=intro, verb="Compute")
 
@@ -75,6 +107,7 @@ def power(request: HttpRequest, study: Study) -> HttpResponse:
             "findings": document["findings"],
             "tables": power_summary.tables(result, pay),
             "figures": list(figures),
+            "spread": result.options.spread if result.by_trial else None,
             "file_url": f"?plan={plan.pk}&file=",
         }
     elif "file" in request.GET:
@@ -152,7 +185,7 @@ def context(study: Study) -> dict[str, Any]:
     plan = study.power_plans.exclude(document="").first()
     return {
         "planning": {
-            "can_plan": bool(design and planning.task_blocks(design)),
+            "can_plan": bool(design and planning.can_plan(study, design)),
             "can_fit": bool(fitting.runs_to_fit(study)),
             "notes": design.notes if design else (),
             "plan": plan,

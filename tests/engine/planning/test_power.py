@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from models_engine.errors import InputError
-from models_engine.planning import analysis, summary
-from models_engine.planning.analysis import SIDES, Judge, analyse_power, simulate_study
+from models_engine.planning import choices, summary
+from models_engine.planning.analysis import analyse_power
+from models_engine.planning.choices import Judge, simulate_study
 from models_engine.planning.layout import lay_out, script_of
 from models_engine.planning.result import Contender, Curve, Point, Power, PowerOptions
+from models_engine.planning.simulation import SIDES
 from models_engine.questionnaires.beliefs import STORIES
 from models_engine.scoring import Dataset, score
 from tests.engine.planning.building import walks
@@ -19,7 +21,7 @@ PAY = summary.Pay(Decimal("2.50"), Decimal(1), "EUR")
 
 @pytest.fixture(autouse=True)
 def few_kinds_of_people(monkeypatch):
-    monkeypatch.setattr(analysis, "KINDS_OF_PEOPLE", 8)
+    monkeypatch.setattr(choices, "KINDS_OF_PEOPLE", 8)
 
 
 def scripts():
@@ -29,7 +31,7 @@ def scripts():
 
 def crowd_like(truth, block, lapse=0.1):
     layout = lay_out(scripts(), (BAYESIAN, NEAREST), block)
-    return analysis.simulate_population(
+    return choices.simulate_population(
         truth, layout, lapse=lapse, spread=0.3, rng=np.random.default_rng(0), threads=1
     )
 
@@ -130,7 +132,7 @@ def test_models_that_hardly_differ_do_not_reach_the_target():
 
 @pytest.mark.slow
 def test_one_model_on_two_seeds_seldom_has_a_winner(monkeypatch):
-    monkeypatch.setattr(analysis, "KINDS_OF_PEOPLE", 24)
+    monkeypatch.setattr(choices, "KINDS_OF_PEOPLE", 24)
     monkeypatch.setattr(PowerOptions, "participants", [10, 200])
     ibl = Contender(label="ibl", model="ibl")
     power = analyse_power(scripts(), ibl, ibl, PowerOptions(studies=200), other_lengths=False, threads=1)
