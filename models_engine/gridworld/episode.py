@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from models_engine.gridworld.walk import Walk
 from models_engine.gridworld.world import COLOURS, SHAPES, Action, Cell, Colour, Objects, World
-from models_engine.questions.trial import PictureAccess, PromptParts
+from models_engine.questions.trial import Mark, MediaPath, PictureAccess, PromptParts, Sketch
 
 
 class GridWalk(Walk):
@@ -53,6 +53,21 @@ class GridWalk(Walk):
     def for_prompt(self, access: PictureAccess) -> PromptParts:
         moves = moves_in_words(self.actions, self.position)
         return [f"{self._grid_in_words()}\n{moves}{self._ending_in_words()}"]
+
+    def still(self, find: MediaPath) -> Sketch:
+        # A sketch leaves out the outer wall.
+        inside = range(1, self.world.size - 1)
+        floor = (
+            "".join("#" if (row, column) in self.world.obstacles else "." for column in inside)
+            for row in inside
+        )
+        marks = (mark.model_copy(update={"at": (mark.at[0] - 1, mark.at[1] - 1)}) for mark in self._marks())
+        path = ((row - 1, column - 1) for row, column in self.path)
+        return Sketch(floor=tuple(floor), marks=tuple(marks), path=tuple(path))
+
+    def _marks(self) -> list[Mark]:
+        objects = zip(COLOURS, self.world.objects, strict=True)
+        return [Mark(shape="goal", at=cell, name=colour, label=colour[0].upper()) for colour, cell in objects]
 
     def _grid_in_words(self) -> str:
         world = self.world

@@ -12,7 +12,7 @@ from models_engine.gridworld.episode import (
     objects_in_words,
 )
 from models_engine.gridworld.world import COLOURS, MAX_SIZE, Cell, Colour, Objects, chebyshev
-from models_engine.questions.trial import PictureAccess, PromptParts
+from models_engine.questions.trial import Mark, PictureAccess, PromptParts
 
 LETTERS = ("A", "B", "C", "D")
 VIEW_RADIUS = 2
@@ -82,6 +82,12 @@ class SwapEpisode(GridWalk):
     def until(self, cut: float | None, view: str = "") -> Self:
         evidence = super().until(cut, view)
         return evidence.model_copy(update={"objects_after": None}) if evidence.star_step is None else evidence
+
+    def _marks(self) -> list[Mark]:
+        letters = dict(zip(self.world.objects, self.place_names, strict=True))
+        objects = zip(COLOURS, self.objects_now, strict=True)
+        goals = [Mark(shape="goal", at=cell, name=colour, label=letters[cell]) for colour, cell in objects]
+        return [*goals, Mark(shape="star", at=self.star, name="yellow")]
 
     def for_prompt(self, access: PictureAccess) -> PromptParts:
         places = zip(LETTERS, sorted(self.world.objects), strict=True)

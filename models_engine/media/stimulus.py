@@ -134,6 +134,15 @@ class Media(Stimulus):
             parts.append(shown)
         return {"kind": self.kind, "parts": parts}
 
+    def still(self, find: MediaPath) -> "Image.Image | None":
+        """Return the pictures, and the last frame of each video, side by side."""
+        from models_engine.media.files import pictures_of
+        from models_engine.media.video.stills import last_frame, side_by_side
+
+        paths = [(part.type, find("clips", part.made_name)) for part in self.parts if part.type != "sound"]
+        stills = [last_frame(path) if kind == "video" else pictures_of(path, kind)[0] for kind, path in paths]
+        return side_by_side([still for still in stills if still])
+
     def for_models(self, showing: Showing, earlier: Sequence[Stimulus], find: MediaPath) -> Showing:
         files = (
             MediaFile(

@@ -18,9 +18,9 @@ SECONDS_TO_VIEW = 4
 
 
 class Mark(Value):
-    """A goal, a key or a door in a Sketch."""
+    """A goal, a key, a door or a star in a Sketch."""
 
-    shape: Literal["goal", "key", "door"]
+    shape: Literal["goal", "key", "door", "star"]
     at: tuple[int, int]
     name: str
     """A goal's name, or the colour of a key or a door."""
@@ -159,6 +159,10 @@ class Stimulus(Value):
 
     def sketch(self) -> Sketch:
         raise NotImplementedError
+
+    def still(self, find: MediaPath) -> "Sketch | Image | None":
+        """Return how the evidence looks when its questions are asked, for the report's items."""
+        return self.sketch() if self.has_sketch else None
 
     def for_player(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from models_engine.errors import InputError
+from models_engine.scoring.presentation.conclusion import conclusion
 from models_engine.scoring.presentation.figure_list import list_figures
-from models_engine.scoring.presentation.findings import findings
+from models_engine.scoring.presentation.findings import caution, findings
 from models_engine.scoring.presentation.long_table import long_table
 from models_engine.scoring.results import FORMAT_VERSION, Results
 
@@ -18,6 +19,7 @@ class Report(Results):
     def to_json(self) -> dict[str, Any]:
         return {
             "format_version": self.format_version,
+            "conclusion": self.conclusion(),
             "findings": self.findings(),
             **self.model_dump(mode="json"),
         }
@@ -29,10 +31,16 @@ class Report(Results):
             raise InputError(
                 f"The report has format {version}, and this Onlooker reads format {FORMAT_VERSION}."
             )
-        return cls.read({key: value for key, value in document.items() if key != "findings"})
+        return cls.read(
+            {key: value for key, value in document.items() if key not in ("conclusion", "findings")}
+        )
+
+    def conclusion(self) -> list[str]:
+        """Return the two or three sentences that open the report, after any caution about its answers."""
+        return [*filter(None, [caution(self)]), *conclusion(self).sentences]
 
     def findings(self) -> list[str]:
-        """Return the opening sentences, which say which model is closest to people, and how sure that is."""
+        """Return the findings in full, with their figures: those across questions, and a paragraph for each."""
         return findings(self)
 
     def scores_frame(self) -> pd.DataFrame:

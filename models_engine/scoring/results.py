@@ -299,6 +299,8 @@ class ItemAnswers(Value):
     item: str
     condition: str = ""
     """The item's condition, if the group's items are scored in each condition apart."""
+    levels: dict[str, str] = {}
+    """The item's level of each factor at which it has just one."""
     truth: str | None
     responses: int
     options: list[str]
@@ -314,6 +316,18 @@ class ItemAnswers(Value):
     """Whether every model misses the item by more than people's sampling error."""
     residual: float | None = None
     """The smallest of the models' distances from people, in the answer's unit or as a share."""
+
+
+class ItemCard(Value):
+    """What a reader knows an item by."""
+
+    name: str
+    prompt: str = ""
+    text: str = ""
+    """The start of what people read on the screen, besides the prompt."""
+    sketch: Sketch | None = None
+    picture: str = ""
+    """A small JPEG of the stimulus at its cut, in Base64."""
 
 
 class GroupReport(Judged, Counts):
@@ -444,6 +458,8 @@ class Results(Value):
     scales: list[Questionnaire]
     replications: list[Replication] = []
     inferences: list[Inference] = []
+    items: dict[str, ItemCard] = {}
+    """The cards of the items that are listed, by id. An item without one is known by its id."""
     notes: list[str]
 
     @property

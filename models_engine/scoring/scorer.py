@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -19,6 +20,7 @@ from models_engine.scoring.measures.classical import describe_scales, scale_scor
 from models_engine.scoring.measures.estimate import Estimate, Outcome, as_measure, difference
 from models_engine.scoring.measures.followers import people_by_model
 from models_engine.scoring.pooling import pooled
+from models_engine.scoring.presentation.items import listed_items
 from models_engine.scoring.report import Report
 from models_engine.scoring.results import (
     AccuracyVerdict,
@@ -84,13 +86,26 @@ class GroupScorer:
             unexplained_items=measures.unexplained.count,
             learning=tests.learning_curve(),
             item_answers=[
-                answers.model_copy(update=measures.unexplained.fields(item))
+                answers.model_copy(update=measures.unexplained.fields(item) | {"levels": self._levels(item)})
                 for item, answers in shown.items()
             ],
             wilcoxon={} if self.whole.unattributed else tests.signed_ranks(self.whole),
             correlations=tests.with_questionnaires(questionnaires),
             notes=[*group.notes, *measures.cluster_notes()],
         )
+
+    def _levels(self, item: int) -> dict[str, str]:
+        group, row = self.group, self._first_rows[item]
+        return {
+            name: factor.levels[factor.level[row]]
+            for name, factor in group.factors.items()
+            if factor.level[row] >= 0 and (name in group.split_by or not factor.varies_within_items)
+        }
+
+    @cached_property
+    def _first_rows(self) -> np.ndarray:
+        """The first response to each item."""
+        return np.unique(self.group.item, return_index=True)[1]
 
     def _people_by_model(self) -> PeopleByModel | None:
         models = [model for model in self.measures.order if model in self.measures.ranks]
@@ -241,5 +256,11 @@ def score(
         groups=groups,
         blocks=[block for block in blocks if block],
         scales=describe_scales(dataset.scale_answers),
+        items={
+            own.item: dataset.cards[own.item]
+            for group in groups
+            for own in listed_items(group)
+            if own.item in dataset.cards
+        },
         notes=list(dataset.notes),
     )

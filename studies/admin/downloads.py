@@ -11,7 +11,7 @@ from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from models_engine.scoring import Report, report_css, report_page
-from models_engine.scoring.presentation.page import figures_zip, report_json, scores_csv
+from models_engine.scoring.presentation.page import figures_zip, report_json, report_script, scores_csv
 from models_engine.tables.upload import MAX_BYTES
 
 TEXT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
@@ -87,7 +87,7 @@ DOWNLOADS = {
 def report_links(file_url: Callable[[str], str]) -> dict[str, Any]:
     """Return the links that the report's template needs."""
     downloads = [(file_url(name), label) for name, label in DOWNLOADS.items()]
-    return {"stylesheet": file_url("report.css"), "downloads": downloads}
+    return {"stylesheet": file_url("report.css"), "script": file_url("report.js"), "downloads": downloads}
 
 
 def report_file_response(report: Report, name: str, prefix: str) -> HttpResponse:
@@ -95,6 +95,8 @@ def report_file_response(report: Report, name: str, prefix: str) -> HttpResponse
     match name:
         case "report.css":
             return HttpResponse(report_css(), content_type="text/css")
+        case "report.js":
+            return HttpResponse(report_script(), content_type="text/javascript")
         case "scores.csv":
             return file_response(scores_csv(report), saved_as)
         case "report.json":

@@ -14,11 +14,24 @@ from studies.models import Intake, Study, Version
 
 def publish(study: Study, *, open_it: bool = True) -> Version:
     """Make the draft the live version, and queue the models. An unchanged draft makes no new version."""
+    return _make_live(study, open_it, stays_a_draft=False)
+
+
+def freeze_for_scoring(study: Study) -> Version:
+    """Give a study that was never published a version, on which models run and imported answers are stored.
+
+    The study stays a draft, and lets nobody in.
+    """
+    return _make_live(study, open_it=False, stays_a_draft=True)
+
+
+def _make_live(study: Study, open_it: bool, stays_a_draft: bool) -> Version:
     seen = Study.objects.get(pk=study.pk)
     draft = draft_of(seen)
     if seen.has_unpublished_draft and (faults := faults_of(seen, draft)):
-        raise InputError(f"{study} cannot be published yet. {' '.join(faults[:5])}")
-    version = _freeze(study, str(seen.draft_id), open_it)
+        verb = "scored" if stays_a_draft else "published"
+        raise InputError(f"{study} cannot be {verb} yet. {' '.join(faults[:5])}")
+    version = _freeze(study, str(seen.draft_id), open_it, stays_a_draft)
     preset = PRESETS.get(study.preset)
     if preset and preset.after_publishing:
         preset.after_publishing(study, version)
@@ -26,8 +39,10 @@ def publish(study: Study, *, open_it: bool = True) -> Version:
 
 
 @transaction.atomic
-def _freeze(study: Study, draft_id: str, open_it: bool) -> Version:
+def _freeze(study: Study, draft_id: str, open_it: bool, stays_a_draft: bool) -> Version:
     locked = study.locked()
+    if stays_a_draft and not locked.is_draft:
+        raise InputError(f"{study} has been published meanwhile. Open its report.")
     if locked.draft_id != draft_id:
         raise InputError("The draft changed while it was being checked. Publish it again.")
     previous = version = locked.live
@@ -36,14 +51,20 @@ def _freeze(study: Study, draft_id: str, open_it: bool) -> Version:
         for condition in version.design.conditions:
             script_for(version, written_plan(version.design, condition))
         start_runs(version, previous)
-    Study.objects.filter(pk=study.pk).update(live=version, intake=Intake.OPEN if open_it else locked.intake)
+    imported = {key: fact for key, fact in locked.imported.items() if key != "is_unpublished"}
+    Study.objects.filter(pk=study.pk).update(
+        live=version,
+        intake=Intake.OPEN if open_it else locked.intake,
+        imported=imported | {"is_unpublished": True} if stays_a_draft else imported,
+    )
     study.refresh_from_db()
     return version
 
 
 def set_intake(study: Study, intake: Intake) -> None:
-    if not Study.objects.filter(pk=study.pk, live__isnull=False).update(intake=intake):
+    if Study.objects.get(pk=study.pk).is_draft:
         raise InputError(f"{study} has not been published.")
+    Study.objects.filter(pk=study.pk).update(intake=intake)
 
 
 @transaction.atomic

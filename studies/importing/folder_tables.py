@@ -1,4 +1,4 @@
-"""A folder's earlier answers and predictions, which come into use when the study is published.
+"""A folder's earlier answers and predictions. They come into use when the study is published, or scored as a draft.
 
 They have versions of their own, so a corrected table takes effect although the design is as it was.
 `Study.imported` records which are in use.
@@ -45,6 +45,14 @@ def waiting_tables(study: Study) -> list[str]:
     return sentences
 
 
+def has_answers_to_score(study: Study) -> bool:
+    """Return whether a draft's folder has answers, and no report could yet be made on them as they are now."""
+    if not (study.is_draft and study.draft_id and study.preset == "folder"):
+        return False
+    has_answers = folder_answers(study, study.recipe["parameters"]["responses"]).answers is not None
+    return has_answers and (study.has_unpublished_draft or bool(waiting_tables(study)))
+
+
 def store_folder_tables(study: Study, version: Version) -> None:
     """Store the answers and predictions that the study's folder last had.
 
@@ -61,7 +69,8 @@ def store_folder_tables(study: Study, version: Version) -> None:
     try:
         _store_predictions(study, personal)
     except InputError as error:
-        raise InputError(f"{study} is published, but without the folder’s predictions. {error}") from error
+        done = "ready to be scored" if study.is_draft else "published"
+        raise InputError(f"{study} is {done}, but without the folder’s predictions. {error}") from error
 
 
 def note_the_folders_models(study: Study) -> None:

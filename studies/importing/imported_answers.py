@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from models_engine.errors import InputError
 from models_engine.questions import fingerprint
+from studies.design.drafts import draft_of
 from studies.design.problems import Problems, first_few
+from studies.design.publishing import freeze_for_scoring
 from studies.design.trial_order import script_for, written_plan
 from studies.document import Design, Place, Role
 from studies.importing.answer_tables import read_answers
@@ -37,11 +38,12 @@ Slots = dict[str, tuple[Place, int]]
 
 
 def upload_answers(study: Study, data: bytes, name: str, source: str) -> None:
-    if study.live is None:
-        raise InputError(f"Publish {study} before importing answers.")
     problems = Problems()
-    answers = read_answers(data, name, ItemNames([study.live.design]), problems)
+    design = study.live.design if study.live and not study.is_draft else draft_of(study)
+    answers = read_answers(data, name, ItemNames([design]), problems)
     problems.refuse(name)
+    if study.is_draft:
+        freeze_for_scoring(study)
     hashed, newcomers = pseudonymised(PersonalData(answers=answers))
     assert hashed.answers
     store_answers(study, hashed.answers, source or name, newcomers)

@@ -130,6 +130,15 @@ class Study(models.Model):
         return self.intake == Intake.OPEN
 
     @property
+    def is_draft(self) -> bool:
+        """Whether it has never been published. It may have a version all the same, made to score imported answers."""
+        return self.live_id is None or bool(self.imported.get("is_unpublished"))
+
+    @property
+    def state(self) -> str:
+        return "Draft" if self.is_draft else self.get_intake_display()
+
+    @property
     def recruiting(self) -> Recruiting:
         return Recruiting.model_validate(self.recruiting_document)
 

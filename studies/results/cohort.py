@@ -1,14 +1,14 @@
 """The visits that a table or a report is about."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
 from django.db.models import Count, QuerySet
 
 from models_engine.errors import InputError
-from studies.models import Pool, Response, Standing, Study, Visit
+from studies.models import Outcome, Pool, Response, Standing, Study, Visit
 from studies.models.standing import COUNTED, STANDING, WITHDRAWN
 
 BATCH = 200
@@ -22,6 +22,20 @@ def in_batches(rows: QuerySet[Any, Any]) -> Iterator[list[Any]]:
         last = batch[-1].pk
 
 
+def finishers_by_pool(studies: Iterable[Study]) -> dict[int, Counter[Pool]]:
+    """Return how many people in each pool have finished and not withdrawn, by the study's id."""
+    finished = Visit.objects.filter(~WITHDRAWN, study__in=studies, outcome=Outcome.COMPLETE)
+    found: dict[int, Counter[Pool]] = defaultdict(Counter)
+    for study, pool, people in finished.order_by().values_list("study", "pool").annotate(Count("pk")):
+        found[study][Pool(pool)] = people
+    return found
+
+
+def pools_in_order(finishers: Counter[Pool]) -> list[Pool]:
+    """Return the pools that have a report, led by the first that has people in it."""
+    return sorted((Pool.REAL, Pool.IMPORTED, Pool.SIMULATED), key=lambda pool: not finishers[pool])
+
+
 @dataclass(frozen=True)
 class Cohort:
     """A study's real, simulated or imported visits: never a mix, never previews, and nobody who withdrew."""
@@ -32,7 +46,7 @@ class Cohort:
     def __post_init__(self) -> None:
         if self.imported and not self.study.imported.get("source"):
             raise InputError(
-                f"{self.study} has no imported answers. Those of a folder come when it is published."
+                f"{self.study} has no imported answers. Those of a folder come when it is published or scored."
             )
 
     @classmethod

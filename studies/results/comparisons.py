@@ -110,14 +110,18 @@ def queue_comparison(comparison: Comparison) -> None:
     comparison.save(update_fields=["job"])
 
 
+def files_of(stored: Comparison) -> tuple[TableFile, TableFile | None]:
+    responses = TableFile(bytes(stored.responses), stored.responses_name)
+    predictions = (
+        TableFile(bytes(stored.predictions), stored.predictions_name) if stored.predictions else None
+    )
+    return responses, predictions
+
+
 def make_comparison(progress: jobs.Progress, comparison_id: int) -> None:
     stored = Comparison.objects.filter(pk=comparison_id).first()
     if stored is None:
         return
     settings = ComparisonSettings.read(stored.settings)
-    responses = TableFile(bytes(stored.responses), stored.responses_name)
-    predictions = (
-        TableFile(bytes(stored.predictions), stored.predictions_name) if stored.predictions else None
-    )
-    report = score(read_dataset(responses, predictions, settings), margin=settings.margin, progress=progress)
+    report = score(read_dataset(*files_of(stored), settings), margin=settings.margin, progress=progress)
     Comparison.objects.filter(pk=comparison_id).update(document=json.dumps(report.to_json()))

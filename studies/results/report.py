@@ -38,6 +38,7 @@ from studies.results.cohort import Cohort
 from studies.results.fitted_models import OUTGROWN, fitted_families, fitted_runs, held_out_rows
 from studies.results.frames import PredictionRows, responses_frame
 from studies.results.imported_tables import NOBODY, imported_frame, nobody_in
+from studies.results.item_cards import item_cards
 
 SHOWN_KEPT, MOST_SHOWN_KEPT = timedelta(days=1), 10
 
@@ -164,7 +165,8 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
     inferred = inferences(report, (pause for version in versions for pause in _pauses(version.design)))
     originals = _imported_visits(cohort.study)
     replicated = _against_the_original(cohort, responses)
-    report = report.model_copy(update={"notes": notes, "replications": replicated, "inferences": inferred})
+    added = {"replications": replicated, "inferences": inferred, "items": item_cards(cohort.study, report)}
+    report = report.model_copy(update={"notes": notes, **added})
     made = {"key": _key(cohort, visit_states, runs, unready, fit), "document": json.dumps(report.to_json())}
     with transaction.atomic():
         # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from models_engine.questions import Stimulus, Value, fingerprint
-from models_engine.questions.trial import PictureAccess, PromptParts, Span
+from models_engine.questions.trial import MediaPath, PictureAccess, PromptParts, Span
 from models_engine.tables.times import MAX_TIME_S, format_time
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 """The SHA-256 of a file's content."""
@@ -120,6 +123,11 @@ class Clip(Stimulus):
                 return before_s + (time_s - each.start_s) / each.speed
             before_s += each.plays_s
         return None
+
+    def still(self, find: MediaPath) -> "Image | None":
+        from models_engine.media.video.stills import last_frame
+
+        return last_frame(find("clips", f"{self.name}.mp4"))
 
     def for_prompt(self, access: PictureAccess) -> PromptParts:
         from models_engine.media.video.stills import as_stills

@@ -1,10 +1,12 @@
-"""A video as a few frames, for a model that sees only pictures."""
+"""A video as a few frames, for a model that sees only pictures and for the report."""
 
+from collections import deque
 from pathlib import Path
 
 import numpy as np
+from PIL.Image import Image, new
 
-from models_engine.media.video.decoding import opened
+from models_engine.media.video.decoding import decoding, opened
 from models_engine.questions.trial import PromptParts
 
 
@@ -19,3 +21,22 @@ def as_stills(path: Path, count: int) -> PromptParts:
             "Frames of a film, in order:",
             *(part for each in frames for part in (f"At {each.time:.1f} s:", each.to_image())),
         ]
+
+
+def last_frame(path: Path) -> Image | None:
+    """Return a video's last frame. Only the frames from its last key frame on are decoded."""
+    with opened(path, path.name) as container, decoding(path.name):
+        container.seek(container.duration or 0)
+        frames = deque(container.decode(video=0), maxlen=1)
+        return frames[0].to_image() if frames else None
+
+
+def side_by_side(pictures: list[Image]) -> Image | None:
+    if not pictures:
+        return None
+    row = new("RGB", (sum(each.width for each in pictures), max(each.height for each in pictures)), "white")
+    left = 0
+    for picture in pictures:
+        row.paste(picture, (left, (row.height - picture.height) // 2))
+        left += picture.width
+    return row

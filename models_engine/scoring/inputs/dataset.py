@@ -21,7 +21,7 @@ from models_engine.scoring.inputs.responses import (
     check_responses,
     marks,
 )
-from models_engine.scoring.results import Participation, group_title
+from models_engine.scoring.results import ItemCard, Participation, group_title
 from models_engine.scoring.scales import SCALES, UNSCORED
 from models_engine.tables import fault, numbers, source
 
@@ -43,6 +43,8 @@ class Dataset:
     participation: Participation
     simulated: bool
     notes: tuple[str, ...]
+    cards: dict[str, ItemCard]
+    """The items' names, by id, if the responses have an `item_name` column as a study's export does."""
 
     @classmethod
     def from_frames(cls, responses: pd.DataFrame, predictions: pd.DataFrame | None = None) -> Self:
@@ -87,7 +89,22 @@ class Dataset:
         _check_count(people, len(groups), MAX_GROUPS, "groups of block, question and range")
         notes += _unused_columns(people, groups)
         scales = _scale_answers(people.scales)
-        return cls(tuple(groups), models.models, scales, people.participation, people.simulated, tuple(notes))
+        return cls(
+            tuple(groups),
+            models.models,
+            scales,
+            people.participation,
+            people.simulated,
+            tuple(notes),
+            _cards(responses),
+        )
+
+
+def _cards(responses: pd.DataFrame) -> dict[str, ItemCard]:
+    if "item_name" not in responses:
+        return {}
+    named = responses[["item", "item_name"]].drop_duplicates("item").dropna()
+    return {str(item): ItemCard(name=str(name)) for item, name in named.itertuples(index=False) if name}
 
 
 def _read(rows: GroupRows, kind: str) -> Iterator[tuple[str, Group | str]]:

@@ -1,34 +1,74 @@
 """Which figures a report has, with their names and words. Needs no matplotlib."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import Literal
 
 from models_engine.scoring.measures.votes import MAX_ITEMS
-from models_engine.scoring.presentation.glossary import LABELS
+from models_engine.scoring.presentation import panels
+from models_engine.scoring.presentation.conclusion import conclusion
+from models_engine.scoring.presentation.effect_findings import sure_effects
+from models_engine.scoring.presentation.items import closest_models
+from models_engine.scoring.presentation.panels import Means, Scores
 from models_engine.scoring.presentation.wording import listed, number, spaced, stated
-from models_engine.scoring.results import Breakdown, GroupReport, Inference, Measure, Replication, Results
+from models_engine.scoring.results import GroupReport, Inference, Measure, Replication, Results
 from models_engine.scoring.scales import SCALES
-from models_engine.scoring.scales.scale import Panel, Points, Scatter
+from models_engine.scoring.scales.scale import Points, Scatter
 
-MAX_PANELS = 8
+SCATTERS_IN_A_ROW = 4
+MOST_IN_STRIP = 16
+MOST_COLOURS = 6
+MOST_IN_VIEW = 2
+# A level takes a place for each model, and four for people and the gap. With more, a figure needs two columns.
+MOST_PLACES_IN_A_COLUMN = 48
+
+Kind = Literal[
+    "overview", "leaderboard", "factor", "learning", "scatter", "replication", "inference", "items"
+]
 
 
 @dataclass(frozen=True)
 class FigureEntry:
     name: str
-    kind: Literal["leaderboard", "factor", "learning", "scatter", "inference"]
-    group: GroupReport
+    kind: Kind
     title: str
+    """What the page calls the figure. It is not drawn, since a journal's caption would repeat it."""
     caption: str
     alt: str
-    breakdown: Breakdown | None = None
+    is_wide: bool
+    """Whether it takes two columns of a journal."""
+    group: GroupReport | None = None
+    panels: Sequence[Scores | Means] = ()
+    factor: str = ""
+    """The factor by which it is drawn, or by which a scatter is coloured."""
     scatter: Scatter | None = None
     inference: Inference | None = None
 
 
 def list_figures(results: Results) -> list[FigureEntry]:
-    return [entry for index in range(len(results.groups)) for entry in group_figures(results, index)]
+    of_groups = (entry for index in range(len(results.groups)) for entry in group_figures(results, index))
+    return [*filter(None, [overview_figure(results)]), *of_groups]
+
+
+def overview_figure(results: Results) -> FigureEntry | None:
+    shown = panels.overview(results, conclusion(results))
+    if not shown:
+        return None
+    if any(isinstance(panel, Scores) and panel.is_of_models for panel in shown):
+        caption = (
+            "Further right is closer to people. Bars are 95% intervals. Models are compared on the same answers, "
+            "so two can differ clearly although their bars overlap."
+        )
+        of_what = "questions"
+    else:
+        caption, of_what = "People's answers, with 95% intervals before any correction.", "comparisons"
+    if len(shown) >= panels.MOST_QUESTIONS:
+        caption += f" It has room for the first {panels.MOST_QUESTIONS} {of_what}."
+    return FigureEntry(
+        "overview", "overview", "Overview", caption, _described(shown), _is_wide(shown), panels=shown
+    )
 
 
 def group_anchor(results: Results, index: int) -> str:
@@ -38,36 +78,132 @@ def group_anchor(results: Results, index: int) -> str:
 
 def group_figures(results: Results, index: int) -> list[FigureEntry]:
     group, prefix = results.groups[index], group_anchor(results, index)
-    entries = [_leaderboard(prefix, group)] if leaderboard_panels(group) else []
-    scale = SCALES[group.format]
-    score = scale.by_level[0].people
-    for place, breakdown in enumerate(group.factors, start=1):
-        if any(level.humans[score].value is not None for level in breakdown.levels):
-            name = f"{prefix}-by-{_slug(breakdown.factor)}"
-            taken = name.endswith("-") or any(entry.name == name for entry in entries)
-            entries.append(_factor(f"{name}-{place}" if taken else name, group, breakdown, score))
-    if curve := group.learning:
-        caption = (
-            "People's accuracy, with its 95% interval over participants, and each model's expected accuracy "
-            "after seeing the same trials in the same order."
-        )
-        alt = f"People's accuracy is {_value(curve.humans[0])} at first and {_value(curve.humans[-1])} at the end."
-        entries.append(FigureEntry(f"{prefix}-learning", "learning", group, "Learning curves", caption, alt))
-    scatter = scale.scatter(group, [standing.model for standing in group.contenders[:MAX_PANELS]])
-    if scatter.panels:
-        entries.append(_scatter(prefix, group, scatter))
+    entries = [*_leaderboard(group), *_factors(group), *_learning(group), *_scatters(group), *_strip(group)]
     for each in results.replications:
         if (each.block, each.question, each.range) == (group.block, group.question, group.range):
-            entries.append(_replication(prefix, group, each))
+            entries.append(_replication(each))
     walks = (
         each for each in results.inferences if (each.block, each.question) == (group.block, group.question)
     )
-    return entries + [
-        _inference(f"{prefix}-walk-{place}", group, each) for place, each in enumerate(walks, 1)
+    entries += [_inference(f"walk-{place}", each) for place, each in enumerate(walks, 1)]
+    named: dict[str, FigureEntry] = {}
+    for entry in entries:
+        # Factors such as CS+ and CS-, or two in another script, have the same slug.
+        names = (f"{prefix}-{entry.name}" + (f"-{place}" if place > 1 else "") for place in count(1))
+        name = next(name for name in names if name not in named)
+        named[name] = replace(entry, name=name, group=group)
+    return list(named.values())
+
+
+def most_telling(group: GroupReport, entries: Sequence[FigureEntry]) -> list[FigureEntry]:
+    """Return the one or two of a question's figures that stay in view."""
+
+    def first(kind: Kind) -> list[FigureEntry]:
+        return [entry for entry in entries if entry.kind == kind][:1]
+
+    sure = [claim.effect.factor for claim in sure_effects([group])]
+    of_effects = [
+        entry for name in sure for entry in entries if entry.kind == "factor" and entry.factor == name
     ]
+    of_people = [
+        *first("replication"),
+        *of_effects[:1],
+        *first("inference"),
+        *first("learning"),
+        *of_effects[1:],
+    ]
+    if group.contenders:
+        return [*first("scatter"), *(of_people or first("factor"))][:MOST_IN_VIEW]
+    return [*(of_people or first("factor")), *first("scatter")][:MOST_IN_VIEW]
 
 
-def _inference(name: str, group: GroupReport, inference: Inference) -> FigureEntry:
+def _leaderboard(group: GroupReport) -> Iterator[FigureEntry]:
+    scale = SCALES[group.format]
+    shown = panels.with_values([panels.scores(group, panel) for panel in scale.panels])
+    if shown and len(group.contenders) > 1:
+        words = "Leaderboard", scale.panels_caption, _described(shown[:1])
+        yield FigureEntry("leaderboard", "leaderboard", *words, _is_wide(shown), panels=shown)
+
+
+def _factors(group: GroupReport) -> Iterator[FigureEntry]:
+    by_name = {breakdown.factor: panels.scores_by(group, breakdown) for breakdown in group.factors}
+    compared = {own.factor: own.factors for own in group.effects if len(own.factors) == 1 or own.clear}
+    by_name |= {name: panels.means_by(group, factors) for name, factors in compared.items()}
+    for name, shown in by_name.items():
+        if shown:
+            title = f"Answers by {spaced(name)}"
+            words = title, _factor_caption(group, shown), f"{title}. {_described(shown)}"
+            file_name = f"by-{_slug(name)}".rstrip("-")
+            yield FigureEntry(file_name, "factor", *words, _is_wide(shown), panels=shown, factor=name)
+
+
+def _factor_caption(group: GroupReport, shown: Sequence[Means]) -> str:
+    models = list(shown[0].models)
+    caption = "People's means with their 95% intervals" + (", and each model's mean." if models else ".")
+    if any(measure.method == "bound" for panel in shown for measure in panel.people):
+        caption += " A dotted bar is a cautious bound, since no answer differed."
+    if any(effect.only_on_these_items for effect in group.effects):
+        caption += " Where the items are few, bars hold for these items only."
+    if rescaled := [model for model in models if any(model in effect.rescaled for effect in group.effects)]:
+        caption += f" The predictions of {listed(rescaled)} are put on people's scale."
+    if partial := [standing.model for standing in group.contenders if standing.humans]:
+        caption += f" The points of {listed(partial)} are of the answered items only, unlike the ranking."
+    return caption
+
+
+def _learning(group: GroupReport) -> Iterator[FigureEntry]:
+    if curve := group.learning:
+        caption = "People's accuracy with its 95% interval, and each model's expected accuracy after the same trials."
+        alt = f"People's accuracy is {_value(curve.humans[0])} at first and {_value(curve.humans[-1])} at the end."
+        yield FigureEntry("learning", "learning", "Learning curves", caption, alt, is_wide=False)
+
+
+def _scatters(group: GroupReport) -> Iterator[FigureEntry]:
+    scatter, factor = SCALES[group.format].scatter(group, closest_models(group)), _colouring_factor(group)
+    for start in range(0, len(scatter.panels), SCATTERS_IN_A_ROW):
+        shown = scatter.panels[start : start + SCATTERS_IN_A_ROW]
+        caption = scatter.caption
+        if any(points.has_same_units for points in shown):
+            caption += " On the diagonal they agree."
+        if group.split_by:
+            caption += f" An item has its own for each {listed([spaced(name) for name in group.split_by])}."
+        if len(group.item_answers) == MAX_ITEMS and (group.items > MAX_ITEMS or group.split_by):
+            caption += f" It shows {MAX_ITEMS} items at most, from best fit to worst."
+        models = listed([points.model for points in shown])
+        alt = (
+            f"Scatter plots of people's answers against those of {models}." if models else f"{scatter.title}."
+        )
+        words, part = (scatter.title, caption, alt), replace(scatter, panels=shown)
+        yield FigureEntry(scatter.name, "scatter", *words, len(shown) > 2, factor=factor, scatter=part)
+
+
+def _colouring_factor(group: GroupReport) -> str:
+    """Return the factor with the surest effect among those that every item has one of a few levels of."""
+    sure = [name for claim in sure_effects([group]) for name in claim.effect.factors]
+    for name in (*sure, *(breakdown.factor for breakdown in group.factors)):
+        levels = {item.levels.get(name) for item in group.item_answers}
+        if None not in levels and 1 < len(levels) <= MOST_COLOURS:
+            return name
+    return ""
+
+
+def _strip(group: GroupReport) -> Iterator[FigureEntry]:
+    if not group.item_answers:
+        return
+    caption = "Each item, with people's answers as bars" + (
+        " and models' as points." if group.contenders else "."
+    )
+    if len(group.item_answers) > MOST_IN_STRIP:
+        order = (
+            f"on which {group.ranked[0].model} and people differ most" if group.ranked else "that come first"
+        )
+        caption += f" These are the {MOST_IN_STRIP} items {order}."
+    yield FigureEntry(
+        "items", "items", "The items as a strip", caption, caption, is_wide=len(group.item_answers) > 3
+    )
+
+
+def _inference(name: str, inference: Inference) -> FigureEntry:
     title = f"Over the walk {inference.name}"
     caption = (
         f"{inference.name}: the walk with its pauses numbered by step, and each option's share at each pause."
@@ -77,64 +213,40 @@ def _inference(name: str, group: GroupReport, inference: Inference) -> FigureEnt
         for option, share in zip(inference.options, inference.humans[-1], strict=True)
     ]
     alt = f"{title}. At the last pause people give {listed(last)}."
-    return FigureEntry(name, "inference", group, title, caption, alt, inference=inference)
+    return FigureEntry(name, "inference", title, caption, alt, is_wide=True, inference=inference)
 
 
-def _replication(prefix: str, group: GroupReport, replication: Replication) -> FigureEntry:
+def _replication(replication: Replication) -> FigureEntry:
     title, remark = "Against the original", f"r = {stated(replication.correlation)}"
     caption = f"A point is an item, or one of its options: its mean in {replication.source}, and here."
-    points = Points(replication.source, replication.original_means, replication.means, remark=remark)
+    points = Points(
+        replication.source, replication.original_means, replication.means, (), remark, has_same_units=True
+    )
     scatter = Scatter("replication", title, caption, "Original mean", "Mean in this study", [points])
     return FigureEntry(
-        f"{prefix}-replication", "scatter", group, title, caption, f"{title}: {remark}.", None, scatter
+        "replication", "replication", title, caption, f"{title}: {remark}.", False, scatter=scatter
     )
 
 
-def leaderboard_panels(group: GroupReport) -> list[Panel]:
-    """Return the leaderboard's panels in which some model has a value."""
-    scores = [group.models[standing.model] for standing in group.contenders]
-    return [
-        panel
-        for panel in SCALES[group.format].panels
-        if any(measures.get(panel.key, Measure()).value is not None for measures in scores)
-    ]
-
-
-def _leaderboard(prefix: str, group: GroupReport) -> FigureEntry:
-    key = leaderboard_panels(group)[0].key
-    values = [
-        f"{standing.model} {_value(group.models[standing.model][key])}" for standing in group.contenders
-    ]
-    caption, alt = SCALES[group.format].panels_caption, f"{LABELS[key]}: {listed(values)}."
-    return FigureEntry(f"{prefix}-leaderboard", "leaderboard", group, "Leaderboard", caption, alt)
-
-
-def _scatter(prefix: str, group: GroupReport, scatter: Scatter) -> FigureEntry:
-    caption = scatter.caption
-    if group.split_by:
-        caption += f" An item has its own for each {listed([spaced(name) for name in group.split_by])}."
-    if len(group.item_answers) == MAX_ITEMS and (group.items > MAX_ITEMS or group.split_by):
-        caption += f" It shows {MAX_ITEMS} items at most, from best fit to worst."
-    models = listed([points.model for points in scatter.panels])
-    alt = f"Scatter plots of people's answers against those of {models}." if models else f"{scatter.title}."
-    return FigureEntry(
-        f"{prefix}-{scatter.name}", "scatter", group, scatter.title, caption, alt, None, scatter
+def _is_wide(shown: Sequence[Scores | Means]) -> bool:
+    first = shown[0]
+    is_crowded = (
+        isinstance(first, Means) and len(first.levels) * (len(first.models) + 4) > MOST_PLACES_IN_A_COLUMN
     )
+    return len(shown) > 1 or is_crowded
 
 
-def _factor(name: str, group: GroupReport, breakdown: Breakdown, score: str) -> FigureEntry:
-    title = f"{LABELS[SCALES[group.format].by_level[0].models[0]]} by {spaced(breakdown.factor)}"
-    caption = (
-        "Bars are 95% intervals, dotted where no resample differed and only a cautious bound can be given."
-    )
-    if any(level.items < 5 for level in breakdown.levels):
-        caption += " At a level with under five items, solid bars hold for these items only."
-    if partial := [standing.model for standing in group.contenders if standing.humans]:
-        caption += f" The points of {listed(partial)} are of the answered items only, unlike the ranking."
-    values = [f"{level.level} {_value(level.humans[score])}" for level in breakdown.levels]
-    return FigureEntry(
-        name, "factor", group, title, caption, f"{title}. People: {listed(values)}.", breakdown
-    )
+def _described(shown: Sequence[Scores | Means]) -> str:
+    """Return the panels' values in words, for a reader who cannot see them."""
+    sentences = []
+    for panel in shown:
+        if isinstance(panel, Scores):
+            name, values = panel.label, panel.rows
+        else:
+            name, values = f"{panel.quantity} of people", list(zip(panel.levels, panel.people, strict=True))
+        listing = listed([f"{label} {_value(measure)}" for label, measure in values])
+        sentences.append(f"{', '.join(filter(None, [panel.title, name]))}: {listing}.")
+    return " ".join(sentences)
 
 
 def _value(measure: Measure) -> str:

@@ -1,11 +1,27 @@
-"""The report's opening sentences. They claim no more than the intervals allow."""
+"""The report's findings in full, question by question. They claim no more than the intervals allow."""
 
 from collections import Counter
+from collections.abc import Iterator
 
+from models_engine.scoring.presentation.effect_findings import (
+    as_sentence,
+    effect_findings,
+    effect_sentence,
+    sure_effects,
+)
 from models_engine.scoring.presentation.glossary import in_a_sentence
-from models_engine.scoring.presentation.wording import count, listed, stated
+from models_engine.scoring.presentation.wording import count, listed, spaced, stated, these_units
 from models_engine.scoring.ranking import clear_after_holm
-from models_engine.scoring.results import BlockReport, GroupReport, Ranking, Results, Standing, group_title
+from models_engine.scoring.results import (
+    BlockReport,
+    GroupReport,
+    Judged,
+    Pooled,
+    Ranking,
+    Results,
+    Standing,
+    group_title,
+)
 from models_engine.scoring.scales import SCALES
 
 SIMULATED = "These participants are simulated. Nothing in this report is evidence about people."
@@ -13,6 +29,8 @@ MEANS_ONLY = (
     "The table holds only means. So intervals resample only the items, or their clusters, and not the people; "
     "and there is no ceiling, nor a verdict on these items alone."
 )
+ONE_PARTICIPANT = "With one participant, this says nothing of people in general."
+MOST_EFFECTS_IN_LEAD = 2
 _EQUIVALENCE = {
     "as accurate": "it is as accurate as people, to within {margin:g}",
     "more accurate": "it is more accurate than people",
@@ -38,54 +56,124 @@ def caution(results: Results) -> str:
     return " ".join(cautions)
 
 
-def overall_findings(results: Results) -> list[str]:
+def nothing_to_score(results: Results) -> str:
     people = results.participation
-    if not (people.counted or people.responses):
-        waiting = f" ({people.unfinished:,} unfinished, {people.excluded:,} excluded)"
-        detail = waiting if people.unfinished or people.excluded else ""
-        return [f"There is nothing to score yet: no participant has finished and been counted{detail}."]
-    if not results.groups:
-        return [
+    if people.counted or people.responses:
+        return (
             "There is nothing to score: no counted response with the role task has an answer that is scored."
-        ]
+        )
+    waiting = f" ({people.unfinished:,} unfinished, {people.excluded:,} excluded)"
+    detail = waiting if people.unfinished or people.excluded else ""
+    return f"There is nothing to score yet: no participant has finished and been counted{detail}."
+
+
+def overall_findings(results: Results) -> list[str]:
+    if not results.groups:
+        return [nothing_to_score(results)]
+    return [*across_questions(results), *replication_findings(results), *limits(results)]
+
+
+def across_questions(results: Results) -> list[str]:
+    """Return the tally of winners, and the findings on whole blocks and on pooled questions."""
     blocks = [_block_finding(block) for block in results.blocks if block.ranking_on_these_items]
-    blocks += [
+    pools = [_pool_finding(block, pool) for block in results.blocks for pool in block.pooled]
+    return [*_tally(results), *blocks, *filter(None, pools)]
+
+
+def replication_findings(results: Results) -> list[str]:
+    return [
         f"{group_title(each.block, each.question, each.range)}: the correlation of these people’s means with those of "
         f"{each.source} is {stated(each.correlation)}."
         for each in results.replications
     ]
-    return [*_tally(results), *blocks, *_unscored(results), *([MEANS_ONLY] if people.means_only else [])]
 
 
-def group_finding(group: GroupReport, margin: float) -> list[str]:
-    """Return the group's verdict in words, and then the sentences that give its figures."""
-    scale, ranking = SCALES[group.format], group.ranking
+def limits(results: Results) -> list[str]:
+    """Return sentences on the models that were not scored, and on what a table of means cannot tell."""
+    if not results.groups:
+        return []
+    return [*_unscored(results), *([MEANS_ONLY] if results.participation.means_only else [])]
+
+
+def group_verdict(group: GroupReport) -> list[str]:
+    """Return the strongest claim about the group's models that holds, with its scope and without figures."""
+    ranking = group.ranking
     if not group.answering:
-        return ["No model answered.", *scale.people_finding(group), *group.notes]
+        return ["No model answered."]
     if ranking is None or group.ranking_on_these_items is None:
-        return ["There is no verdict.", *group.notes]
+        return ["There is no verdict."]
     if ranking.first is None:
         model = group.answering[0].model
         reason = group.models[model][ranking.by].reason or f"{model} only guesses"
-        return [f"The models cannot be ranked: {reason}.", *scale.people_finding(group), *group.notes]
+        return [f"The models cannot be ranked: {reason}."]
+    return _claim(ranking, group.ranking_on_these_items, SCALES[group.format].line, _tied(group, ranking))
+
+
+def group_finding(group: GroupReport, margin: float) -> list[str]:
+    """Return the group's verdict and effects in words, with the sentences that give their figures."""
+    scale, ranking, these = SCALES[group.format], group.ranking, group.ranking_on_these_items
+    effects = effect_findings(group)
+    if not group.answering:
+        return [*(effects or group_verdict(group)), *scale.people_finding(group), *group.notes]
+    if ranking is None or these is None:
+        return [*group_verdict(group), *group.notes]
+    if ranking.first is None:
+        return [*group_verdict(group), *scale.people_finding(group), *effects, *group.notes]
     best = next(standing for standing in group.ranked if standing.model == ranking.first)
-    tied = [
-        standing.model
-        for standing in group.ranked
-        if standing.rank == best.rank and standing.model in ranking.leads
-    ]
-    measure = in_a_sentence(ranking.by)
-    sentences = _verdict(ranking, group.ranking_on_these_items, measure, scale.line, tied)
+    sentences = _verdict(ranking, these, in_a_sentence(ranking.by), scale.line, _tied(group, ranking))
     sentences += scale.closeness(group, best)
     # Calibration turns a model that knows nothing into a guess, whose accuracy is not the model's.
     if best.equivalence and ranking.beats_line:
         sentences.append(_equivalence(group, best, margin, ranking.only_on))
-    sentences += _abstentions(group)
+    return [*sentences, *effects, *followers(group), *unexplained(group), *group_limits(group)]
+
+
+def group_lead(group: GroupReport) -> list[str]:
+    """Return the few sentences that open a question: its verdict, and what people surely show."""
+    if not group.answering:
+        return effect_findings(group) or SCALES[group.format].people_finding(group)
+    effects = [as_sentence(effect_sentence(claim)) for claim in sure_effects([group])[:MOST_EFFECTS_IN_LEAD]]
+    return [*group_verdict(group), *effects, *followers(group), *unexplained(group)]
+
+
+def report_notes(results: Results) -> list[str]:
+    """Return what must stay in view beside the conclusion."""
+    scored = {standing.model for group in results.groups for standing in group.answering}
+    of_runs = [
+        f"{model}: {run.note}"
+        for model, run in results.provenance.runs.items()
+        if run.note and model in scored
+    ]
+    alone = [ONE_PARTICIPANT] if results.participation.counted == 1 and results.groups else []
+    return [*alone, *replication_findings(results), *limits(results), *of_runs, *results.notes]
+
+
+def group_limits(group: GroupReport) -> list[str]:
+    """Return what a reader must know before trusting the group's verdict."""
+    sentences = _abstentions(group)
     if group.participants == 1:
-        sentences.append("With one participant, this says nothing of people in general.")
+        sentences.append(ONE_PARTICIPANT)
     if group.items < 5:
         sentences.append(f"With {count(group.items, 'item')}, this says nothing of other items.")
     return [*sentences, *group.notes]
+
+
+def followers(group: GroupReport) -> Iterator[str]:
+    people = group.people_by_model
+    if people and people.differ:
+        most_first = [f"{model} for {own:,}" for model, own in Counter(people.counts).most_common() if own]
+        yield f"People differ in which model they follow: the closest is {listed(most_first)} of them."
+
+
+def unexplained(group: GroupReport) -> Iterator[str]:
+    if group.unexplained_items:
+        yield f"Every model misses {count(group.unexplained_items, 'item')} by more than people’s sampling error."
+
+
+def _tied(group: GroupReport, ranking: Ranking) -> list[str]:
+    return [
+        standing.model for standing in group.ranked if standing.rank == 1 and standing.model in ranking.leads
+    ]
 
 
 def _abstentions(group: GroupReport) -> list[str]:
@@ -105,28 +193,57 @@ def _block_finding(block: BlockReport) -> str:
     )
 
 
+def _pool_finding(block: BlockReport, pool: Pooled) -> str:
+    def by_one_measure(judged: Judged | None, line: str) -> list[str]:
+        new, these = (judged.ranking, judged.ranking_on_these_items) if judged else (None, None)
+        if new is None or these is None or new.first is None:
+            return []
+        measure = in_a_sentence(new.by)
+        claim, *rest = _verdict(new, these, measure, line, [])
+        return [f"By {measure}: {claim}", *rest]
+
+    sentences = by_one_measure(pool, "a correlation of 0") + by_one_measure(
+        pool.by_rmse, "people's overall mean"
+    )
+    return " ".join([f"{pool_title(block.block, pool)}.", *sentences]) if sentences else ""
+
+
+def pool_title(block: str, pool: Pooled) -> str:
+    return group_title(block, f"{listed([spaced(name) for name in pool.questions])} together", pool.range)
+
+
 def _verdict(new: Ranking, these: Ranking, measure: str, line: str, tied: list[str]) -> list[str]:
+    """Return the claim, and a sentence with the lead that it rests on."""
+    claim = _claim(new, these, line, tied)
+    if not new.beats_line:
+        return [claim[0], _gap(new, these, measure, None, line), *claim[1:]]
+    if new.doubts:
+        return claim
+    if tied:
+        return [*claim, f"What follows is about {new.first}."]
+    rival = next(iter(rivals_not_beaten(new, these) or new.leads), None)
+    return [*claim, _gap(new, these, measure, rival, line)]
+
+
+def _claim(new: Ranking, these: Ranking, line: str, tied: list[str]) -> list[str]:
     """Return the strongest claim that holds, with its scope. It says "clearly" only if a verdict is clear."""
     first = new.first or ""
     if not new.beats_line:
-        return [*_line_not_beaten(new, these, measure, line), *new.doubts]
+        return [*_line_not_beaten(new, these, line), *new.doubts]
     if new.doubts:
         return [f"{first} ranks first, but no winner can be named.", *new.doubts]
     if tied:
-        return [f"{listed([first, *tied])} tie as closest to people.", f"What follows is about {first}."]
+        return [f"{listed([first, *tied])} tie as closest to people."]
 
-    who = f"{first}, of one family with {listed(new.family)}," if new.family else first
+    who = with_family(new)
     if new.verdict.clear and these.verdict.clear:
-        scope = f"on {_these(new)} and on new ones like them"
+        scope = f"on {these_units(new)} and on new ones like them"
     elif new.verdict.clear:
         scope = f"on new {new.units.partition(' ')[2]} like these"
     else:
-        scope = f"on {_these(new)}"
+        scope = f"on {these_units(new)}"
     is_clear = new.verdict.clear or these.verdict.clear
-    # What it may not be told from is judged in the narrowest scope that has intervals and is not clear.
-    open_scope = these if not these.verdict.clear and _has_intervals(these) else new
-    unsure = [model for model, lead in open_scope.leads.items() if not open_scope.is_surely_ahead(lead)]
-    from_whom = listed(unsure or [line], "or")
+    from_whom = listed(rivals_not_beaten(new, these) or [line], "or")
     if not new.leads:
         sentences = [f"{who} predicts people {scope}."]
     elif new.verdict.clear:
@@ -137,19 +254,34 @@ def _verdict(new: Ranking, these: Ranking, measure: str, line: str, tied: list[s
         sentences = [f"{who} is closest to people, but these data cannot tell it from {from_whom}."]
     if (is_clear or not new.leads) and not new.verdict.clear and not new.only_on:
         sentences.append(f"For new ones, these data cannot tell it from {from_whom}.")
-    rival = next(iter(unsure or new.leads), None)
-    return [*sentences, _gap(new, these, measure, rival, line)]
+    return sentences
 
 
-def _line_not_beaten(new: Ranking, these: Ranking, measure: str, line: str) -> list[str]:
+def with_family(ranking: Ranking) -> str:
+    """Return the first model's name, with the variants of it that it need not beat."""
+    return (
+        f"{ranking.first}, of one family with {listed(ranking.family)},"
+        if ranking.family
+        else ranking.first or ""
+    )
+
+
+def rivals_not_beaten(new: Ranking, these: Ranking) -> list[str]:
+    """Return the models that the first cannot be told from, in the narrowest scope that has intervals and is open."""
+    open_scope = these if not these.verdict.clear and _has_intervals(these) else new
+    return [model for model, lead in open_scope.leads.items() if not open_scope.is_surely_ahead(lead)]
+
+
+def _line_not_beaten(new: Ranking, these: Ranking, line: str) -> list[str]:
     if new.leads:
-        claim = f"No model is closest to people: not even the best, {new.first}, is shown to beat {line}."
+        sentences = [
+            f"No model is closest to people: not even the best, {new.first}, is shown to beat {line}."
+        ]
     else:
-        claim = f"{new.first} does not predict people better than {line}, as far as these data show."
-    sentences = [claim, _gap(new, these, measure, None, line)]
+        sentences = [f"{new.first} does not predict people better than {line}, as far as these data show."]
     if these.over_baseline and these.is_surely_ahead(these.over_baseline):
         sentences.append(
-            f"But on {new.units}, a model that knew nothing of them could be as far ahead by luck."
+            f"It is ahead on {new.units}, but a model that knew nothing of them could be as far ahead by luck."
         )
     return sentences
 
@@ -159,7 +291,7 @@ def _gap(new: Ranking, these: Ranking, measure: str, rival: str | None, line: st
     for_new, on_these = (scope.leads[rival] if rival else scope.over_baseline for scope in (new, these))
     assert for_new is not None
     assert on_these is not None
-    gaps = [f"by {stated(on_these)} on {_these(new)}"] if _has_intervals(these) or new.only_on else []
+    gaps = [f"by {stated(on_these)} on {these_units(new)}"] if _has_intervals(these) or new.only_on else []
     if not new.only_on:
         gaps.append(f"by {stated(for_new)} for new ones" if gaps else f"by {stated(for_new)}")
     return f"Its {measure} differs from {f'that of {rival}' if rival else 'that line'} {', and '.join(gaps)}."
@@ -167,12 +299,6 @@ def _gap(new: Ranking, these: Ranking, measure: str, rival: str | None, line: st
 
 def _has_intervals(ranking: Ranking) -> bool:
     return ranking.over_baseline is not None and ranking.over_baseline.low is not None
-
-
-def _these(ranking: Ranking) -> str:
-    """Return a phrase such as "these 8 scenarios" or "this scenario"."""
-    number, _, noun = ranking.units.partition(" ")
-    return f"this {noun}" if number == "1" else f"these {ranking.units}"
 
 
 def _equivalence(group: GroupReport, best: Standing, margin: float, only_on: str) -> str:

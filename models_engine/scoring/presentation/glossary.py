@@ -7,6 +7,9 @@ LABELS = {
     "correlation_ceiling": "Ceiling",
     "rank_correlation": "Spearman's rho",
     "rescaled_rmse": "RMSE after rescaling",
+    "rmse_to_means": "RMSE to people's means",
+    "accuracy_correlation": "Correlation of accuracy",
+    "exact_accuracy": "Exactly right",
     "mean": "Mean",
     "interval_alpha": "Krippendorff's alpha, interval",
     "log_loss": "Log loss",
@@ -45,6 +48,11 @@ NOTES = {
     "rank_correlation": "The correlation of their ranks. It is higher than r where the relation is curved.",
     "rescaled_rmse": "How far the model is from people's means, in their unit, after a straight line that was "
     "fitted to other items.",
+    "rmse_to_means": "How far the model is from people's means, in their unit and with no rescaling. It is given "
+    "only for a model that predicts on people's scale.",
+    "accuracy_correlation": "Pearson's r, over items, between people's accuracy and the model's. It is high for a "
+    "model that finds the same items hard.",
+    "exact_accuracy": "How often a rating was the very point of the scale that is the truth.",
     "interval_alpha": "Agreement among people beyond chance, allowing for how far apart their ratings are.",
     "agreement": "How often a person gave the model's likeliest answer. Tied answers share the credit.",
     "ceiling_lower": "How often a person gave the commonest answer of the other people. A model that gets here "
@@ -56,6 +64,7 @@ NOTES = {
     "error_consistency": "Whether two observers fail on the same items, beyond what their accuracies imply: "
     "0 is unrelated and 1 identical. Read a model's against that between people.",
     "accuracy": "How often the answer was the truth; for a model, its likeliest answer. "
+    "On a rating it is 1 less the distance from the truth, as a share of the scale. "
     "An accurate model need not be like people.",
     "expected_accuracy": "The probability that the model gave to the truth: its accuracy if it drew its answers.",
     "accuracy_less_people": "The probability that the calibrated model gives to the truth, less how often people "

@@ -2,6 +2,7 @@
 
 import json
 
+from models_engine.scoring.presentation.score_tables import has_truths
 from models_engine.scoring.presentation.wording import count, listed, spaced
 from models_engine.scoring.results import Results, RunInfo
 from models_engine.scoring.scales import SCALES
@@ -12,6 +13,8 @@ def methods(results: Results, *, with_those_left_out: bool = True) -> list[str]:
         _participants(results, with_those_left_out),
         _models(results),
         _rankings(results),
+        _further_measures(results),
+        _effects(results),
         _intervals(results),
         _versions(results),
     ]
@@ -52,7 +55,8 @@ def _models(results: Results) -> str:
         f"Predictions came from {listed(described)}. A prediction yoked to a participant was compared with that "
         "participant. In the ranking, an abstention counted as a guess."
     )
-    if outside := [model for model in results.models if not results.is_blind(model)]:
+    outside = [model for model in results.models if not results.is_blind(model)]
+    if outside and any(map(has_truths, results.groups)):
         text += f" Blindness to the truths was not enforced for {listed(outside)}."
     return text
 
@@ -73,8 +77,53 @@ def _rankings(results: Results) -> str:
         "A model was called clearly closest only if the 95% interval of its difference from each other model, and "
         "from the line to beat, excluded 0. This was judged for new items, resampling participants and at least five "
         "clusters of items; and for these items, resampling participants alone, where the model also had to follow "
-        "people better than its own predictions would if shuffled. The tally over questions has Holm's correction."
+        "people better than its own predictions would if shuffled. The conclusion over questions has Holm's correction."
     )
+    return " ".join(sentences)
+
+
+def _further_measures(results: Results) -> str:
+    groups, sentences = results.groups, []
+    if any(group.format == "rating" and has_truths(group) for group in groups):
+        sentences.append(
+            "The accuracy of a rating was 1 − |rating − truth| / range, and a model's was correlated with people's "
+            "over items."
+        )
+    if any(block.pooled for block in results.blocks):
+        sentences.append(
+            "Questions that shared a scale and their models were also pooled, and compared both by correlation and "
+            "by the RMSE from people's means, without rescaling. The two measures were not corrected for each other."
+        )
+    if any(group.people_by_model for group in groups):
+        sentences.append(
+            "People were said to differ in the model that they follow only if choosing a model for each person "
+            "predicted their held-out answers better than the one best model did."
+        )
+    if any(group.unexplained_items is not None for group in groups):
+        sentences.append(
+            "An item was called unexplained if every model missed it by more than people's sampling error, with the "
+            "false discovery rate controlled."
+        )
+    return " ".join(sentences)
+
+
+def _effects(results: Results) -> str:
+    effects = [effect for group in results.groups for effect in group.effects]
+    if not effects:
+        return ""
+    sentences = [
+        "An effect was the difference between two levels of a factor, or the interaction of two factors of two "
+        "levels, paired by participant and by cluster of items where the design paired them. Its t interval allowed "
+        "for the sampling of both participants and clusters; one for these items allowed for participants alone. "
+        "Effects were claimed at p < .05 after Holm's correction over a question's effects and, in the conclusion, "
+        "over those of all questions."
+    ]
+    if any(effect.models for effect in effects):
+        sentences.append("Each model's effect was the same contrast of its predictions.")
+    if rescaled := list(dict.fromkeys(model for effect in effects for model in effect.rescaled)):
+        sentences.append(
+            f"The predictions of {listed(rescaled)} were first given the mean and standard deviation of people's means."
+        )
     return " ".join(sentences)
 
 

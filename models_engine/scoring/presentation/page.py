@@ -1,4 +1,4 @@
-"""A report as HTML, with no inline style or script, and as files."""
+"""A report as HTML and as files. The body has no inline style or script, so the admin can show it."""
 
 import base64
 import io
@@ -16,17 +16,23 @@ from markupsafe import Markup
 
 from models_engine.errors import InputError
 from models_engine.scoring.presentation import findings, glossary, score_tables, wording
-from models_engine.scoring.presentation.figure_list import group_anchor, group_figures
+from models_engine.scoring.presentation.conclusion import conclusion
+from models_engine.scoring.presentation.figure_list import (
+    group_anchor,
+    group_figures,
+    most_telling,
+    overview_figure,
+)
+from models_engine.scoring.presentation.items import closest_models, listed_items, mark_colour, seen_items
 from models_engine.scoring.presentation.methods import methods
+from models_engine.scoring.presentation.table import Table
 from models_engine.scoring.report import Report
-from models_engine.scoring.results import Results
+from models_engine.scoring.results import GroupReport, Results
 from models_engine.scoring.scales import SCALES
 from models_engine.tables.cells import guarded
 
 if TYPE_CHECKING:
     from models_engine.plotting import FileType
-
-DISAGREEMENTS = 4
 
 
 def report_body(
@@ -38,7 +44,7 @@ def report_body(
 ) -> str:
     """Return the report as a fragment of HTML.
 
-    `item_url` adds a place for each disputed item's stimulus. `image_url` defaults to the figures' SVG links.
+    `item_url` adds a button that plays each item's stimulus. `image_url` defaults to the figures' SVG links.
     """
     used = {
         key
@@ -49,9 +55,15 @@ def report_body(
     return template("report.html").render(
         report=report,
         caution=findings.caution(report),
-        overall=findings.overall_findings(report),
+        conclusion=conclusion(report).sentences,
+        overview=overview_figure(report),
+        notes=findings.report_notes(report),
         sections=[_section(report, index) for index in range(len(report.groups))],
-        blocks=score_tables.block_differences(report),
+        across=findings.across_questions(report),
+        across_tables=[
+            *(score_tables.pooled(block.block, pool) for block in report.blocks for pool in block.pooled),
+            score_tables.block_differences(report),
+        ],
         summary=score_tables.summary_table(report),
         scales=score_tables.scales(report),
         glossary=[(glossary.LABELS[key], note) for key, note in glossary.NOTES.items() if key in used],
@@ -64,6 +76,10 @@ def report_body(
 
 def report_css() -> str:
     return (files(__package__) / "templates" / "report.css").read_text(encoding="utf-8")
+
+
+def report_script() -> str:
+    return (files(__package__) / "templates" / "report.js").read_text(encoding="utf-8")
 
 
 def template(name: str) -> Any:
@@ -79,38 +95,53 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": wording.number, "counts": wording.counts, "counted": wording.count}
+    environment.filters |= {"counts": wording.counts, "mark_colour": mark_colour}
     return environment
 
 
 def _section(report: Results, index: int) -> dict[str, Any]:
-    group = report.groups[index]
-    scale = SCALES[group.format]
-    closest = group.ranked[0].model if group.ranked else ""
-    disputed = [item for item in group.item_answers if item.gaps.get(closest, 0) > 1e-9]
+    group, figures = report.groups[index], group_figures(report, index)
+    in_view, table = most_telling(group, figures), score_tables.main_table(report, group)
+    names = {entry.name for entry in in_view}
     return {
         "group": group,
         "anchor": f"report-{group_anchor(report, index)}",
+        "lead": findings.group_lead(group),
+        "limits": findings.group_limits(group),
+        "in_view": in_view,
+        "table": table,
+        "items_heading": _items_heading(group),
+        "strip": next((entry for entry in figures if entry.kind == "items"), None),
+        "seen": seen_items(report, group),
+        "models": closest_models(group),
         "finding": findings.group_finding(group, report.margin),
-        "figures": group_figures(report, index),
-        "leaderboard": score_tables.leaderboard(report, group),
-        "tables": [*scale.more_tables(group), score_tables.people(group)],
-        "closest": closest,
-        "disputed": [(item, scale.item_summary(item, closest)) for item in disputed[:DISAGREEMENTS]],
-        "details": {
-            "Paired differences and equivalence": [
-                score_tables.against_people(group, report.margin),
-                score_tables.differences(group),
-            ],
-            "Scores by factor": [score_tables.by_level(group, breakdown) for breakdown in group.factors],
-            "ANOVA, t, Wilcoxon and Kendall tests": [
-                score_tables.anovas(group),
-                score_tables.paired_t_tests(group),
-                score_tables.signed_ranks(group),
-                score_tables.correlations(group),
-            ],
-        },
+        "folded": [entry for entry in figures if entry.name not in names and entry.kind != "items"],
+        "tables": [each for each in _more_tables(report, group) if each != table],
     }
+
+
+def _items_heading(group: GroupReport) -> str:
+    listed = len(listed_items(group))
+    is_whole = listed == len(group.item_answers) and listed >= group.items
+    first = f"Where {group.ranked[0].model} and people differ most" if group.ranked else "Items"
+    return f"{first}: open to sort {'all ' if is_whole else ''}{listed}, or download them as a strip"
+
+
+def _more_tables(report: Results, group: GroupReport) -> list[Table]:
+    return [
+        score_tables.effects(group),
+        score_tables.leaderboard(report, group),
+        *SCALES[group.format].more_tables(group),
+        score_tables.people(group),
+        score_tables.people_by_model(group),
+        score_tables.against_people(group, report.margin),
+        score_tables.differences(group),
+        *(score_tables.by_level(group, breakdown) for breakdown in group.factors),
+        score_tables.anovas(group),
+        score_tables.paired_t_tests(group),
+        score_tables.signed_ranks(group),
+        score_tables.correlations(group),
+    ]
 
 
 def write_report(report: Report, folder: Path, progress: Callable[[int, int], None] | None = None) -> Path:
@@ -144,7 +175,8 @@ def _page(report: Report, svgs: dict[str, bytes], figure_url: Callable[[str, str
         figure_url=figure_url,
         image_url=lambda name: "data:image/svg+xml;base64," + base64.b64encode(svgs[name]).decode(),
     )
-    return template("standalone.html").render(report=report, css=Markup(report_css()), body=Markup(body))
+    parts = {"css": Markup(report_css()), "script": Markup(report_script()), "body": Markup(body)}
+    return template("standalone.html").render(report=report, **parts)
 
 
 def _remove_earlier_figures(folder: Path) -> None:

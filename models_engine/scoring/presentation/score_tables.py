@@ -1,22 +1,52 @@
 """The report's tables: measures, differences, classical tests and questionnaires."""
 
+from collections.abc import Sequence
+
 from models_engine.catalog import SUMMARY_TABLES
+from models_engine.scoring.presentation.effect_findings import effect_name, quantity_name
+from models_engine.scoring.presentation.findings import pool_title
 from models_engine.scoring.presentation.glossary import LABELS, in_a_sentence
 from models_engine.scoring.presentation.table import NOTHING, Cell, Table
 from models_engine.scoring.presentation.wording import count, counts, number, p_value, spaced
-from models_engine.scoring.results import Breakdown, GroupReport, Measure, Measures, Results, Standing, Test
+from models_engine.scoring.results import (
+    Breakdown,
+    GroupReport,
+    Measure,
+    Measures,
+    Pooled,
+    Results,
+    Standing,
+    Test,
+)
 from models_engine.scoring.scales import SCALES
 
-NOT_BLIND = "blindness to truths not enforced"
+NOT_BLIND = "for this model, blindness to truths was not enforced"
+MAY_FOLLOW = "this factor may follow from the answers, and so be no cause of them"
 ONE_ANSWER = "it gives one answer and no probabilities, so its plain log loss and its divergence are harsh"
 PARTIAL = "on the items that it answered; the question's own table gives people's accuracy on those"
 
 
+def main_table(results: Results, group: GroupReport) -> Table:
+    """Return the one table of a question that is in view: of its models, or else of its effects or its people."""
+    if group.answering:
+        return _of_models(results, group, SCALES[group.format].main_columns, is_brief=True)
+    return effects(group) if group.effects else people(group)
+
+
 def leaderboard(results: Results, group: GroupReport) -> Table:
-    keys, references = _columns(group), SCALES[group.format].references
-    caption = f"Models, ranked by {in_a_sentence(group.ranking.by)}" if group.ranking else "Models"
+    """Return every measure of the models that answered."""
+    table = _of_models(results, group, SCALES[group.format].columns, is_brief=False)
+    table.caption = "All the measures"
+    return table
+
+
+def _of_models(results: Results, group: GroupReport, columns: Sequence[str], *, is_brief: bool) -> Table:
+    keys, references = _with_values(group, columns), SCALES[group.format].references
+    caption = "Scores"
+    if group.ranking and len(group.ranked) > 1:
+        caption = f"Models, ranked by {in_a_sentence(group.ranking.by)}"
     table = Table(caption, ["Observer", *(LABELS[key] for key in keys)])
-    if not group.standings:
+    if not group.answering:
         return table
 
     def add_people(name: Cell, people: Measures) -> None:
@@ -29,53 +59,97 @@ def leaderboard(results: Results, group: GroupReport) -> Table:
             cells.append(Cell(cell.text, cell.detail, ",".join(filter(None, marks))))
         table.add(name, *cells, reference=True)
 
-    add_people(Cell("People", _how_many(group.participants)), group.humans)
-    for standing in group.standings:
-        name, measures = _model_name(results, group, standing, table), group.models[standing.model]
+    add_people(Cell("People"), group.humans)
+    for standing in group.answering:
+        if is_brief and standing.is_guessing and group.contenders:
+            continue
+        name = _model_name(results, group, standing, table, has_plain_loss="log_loss" in keys)
+        measures = group.models[standing.model]
         if standing.on_answered:
             table.add(name, *(measures[key] if key in standing.on_answered else None for key in keys))
             name = Cell(standing.model, f"on what it answered: {counts(standing)}")
             measures = measures | standing.on_answered
-        table.add(name, *(measures[key] for key in keys), reference=standing.is_guessing)
+        table.add(name, *(measures.get(key) for key in keys), reference=standing.is_guessing)
         if standing.humans is not None:
             add_people(Cell("People", f"on what {standing.model} answered"), standing.humans)
-    if group.line and group.answering:
-        line = Cell("The line to beat", SCALES[group.format].line)
+    # A line of exactly 0 is left to the figures.
+    if any(line.value for line in group.line.values()) or (group.line and not is_brief):
+        line = Cell("The line to beat", "" if is_brief else SCALES[group.format].line)
         table.add(line, *(group.line.get(key) for key in keys), reference=True)
     levels = group.chance | {"expected_accuracy": group.chance.get("accuracy")}
-    if any(map(levels.get, keys)) and not any(standing.is_guessing for standing in group.standings):
+    has_guesser = any(standing.is_guessing for standing in group.standings)
+    if any(map(levels.get, keys)) and not (is_brief or has_guesser):
         table.add("An even guess", *(levels.get(key) for key in keys), reference=True)
     return table
 
 
-def _columns(group: GroupReport) -> list[str]:
-    """Return the scale's columns that this group has. A slider lacks the measures of a Likert scale."""
-    present = next(iter(group.models.values()), {})
-    return [key for key in SCALES[group.format].columns if key in present]
+def _with_values(group: GroupReport, columns: Sequence[str]) -> list[str]:
+    """Return the columns in which some model has a value. The first stays, so that its dashes give the reason."""
+    scores = [group.models[standing.model] for standing in group.answering]
+    return [
+        key
+        for key in columns
+        if key == columns[0] or any(own.get(key, Measure()).value is not None for own in scores)
+    ]
 
 
 def _how_many(participants: int) -> str:
     return count(participants, "participant") if participants else "not counted"
 
 
-def _model_name(results: Results, group: GroupReport, standing: Standing, table: Table) -> Cell:
+def _model_name(
+    results: Results, group: GroupReport, standing: Standing, table: Table, *, has_plain_loss: bool
+) -> Cell:
     if standing.is_guessing:
         return Cell(standing.model, "an even guess")
     run = results.provenance.runs.get(standing.model)
-    details = [run.note if run else "", "" if results.is_blind(standing.model) else NOT_BLIND]
-    if not standing.responses:
-        details.insert(0, "abstained")
-    elif standing.on_answered:
-        details.insert(0, "with each abstention as a guess")
+    notes = [
+        run.note if run else None,
+        NOT_BLIND if has_truths(group) and not results.is_blind(standing.model) else None,
+        ONE_ANSWER if has_plain_loss and not standing.gives_probabilities else None,
+    ]
+    detail = ""
+    if standing.on_answered:
+        detail = "with each abstention as a guess"
     elif standing.humans is not None:
-        details.insert(0, counts(standing))
-    is_harsh = standing.responses and not standing.gives_probabilities and "log_loss" in _columns(group)
-    name = f"{standing.rank}. {standing.model}" if standing.rank else standing.model
-    return Cell(name, "; ".join(filter(None, details)), table.mark(ONE_ANSWER if is_harsh else None))
+        detail = counts(standing)
+    name = f"{standing.rank}. {standing.model}" if standing.rank and len(group.ranked) > 1 else standing.model
+    return Cell(name, detail, ",".join(filter(None, map(table.mark, notes))))
+
+
+def effects(group: GroupReport) -> Table:
+    models = [standing.model for standing in group.contenders]
+    header = ["Effect", "People", "On these items", "p, Holm", *models]
+    table = Table("Effects of the factors", header)
+    for effect in group.effects:
+        mark = table.mark(None if effect.was_set else MAY_FOLLOW)
+        table.add(
+            Cell(effect_name(effect), quantity_name(group, effect), mark),
+            effect.people,
+            effect.people_on_these_items,
+            _p(effect.p_holm),
+            *(effect.models.get(model) for model in models),
+        )
+    return table
+
+
+def people_by_model(group: GroupReport) -> Table:
+    table = Table("The model that each person is closest to", ["Model", "People"])
+    for model, people in group.people_by_model.counts.items() if group.people_by_model else ():
+        table.add(model, f"{people:,}")
+    return table
+
+
+def pooled(block: str, pool: Pooled) -> Table:
+    keys = ("correlation", "rmse_to_means")
+    table = Table(pool_title(block, pool), ["Model", *(LABELS[key] for key in keys)])
+    for model, measures in pool.models.items():
+        table.add(model, *(measures[key] for key in keys))
+    return table
 
 
 def people(group: GroupReport) -> Table:
-    keys = SCALES[group.format].people_columns
+    keys = [key for key in SCALES[group.format].people_columns if key in group.humans]
     table = Table("People", ["Observer", *(LABELS[key] for key in keys)])
     table.add("People", *(group.humans[key] for key in keys))
     return table
@@ -83,7 +157,7 @@ def people(group: GroupReport) -> Table:
 
 def summary_table(results: Results) -> Table:
     """Return the summary table of the paper whose questions the report has most of. It may have no rows."""
-    judged = [group for group in results.groups if _has_truths(group)]
+    judged = [group for group in results.groups if has_truths(group) and SCALES[group.format].against_truth]
     caption, questions = max(
         SUMMARY_TABLES.items(), key=lambda table: sum(group.question in table[1] for group in judged)
     )
@@ -121,8 +195,8 @@ def summary_table(results: Results) -> Table:
     return table
 
 
-def _has_truths(group: GroupReport) -> bool:
-    return group.humans.get(SCALES[group.format].against_truth, Measure()).value is not None
+def has_truths(group: GroupReport) -> bool:
+    return group.humans.get(SCALES[group.format].against_truth or "accuracy", Measure()).value is not None
 
 
 def against_people(group: GroupReport, margin: float) -> Table:
@@ -149,11 +223,11 @@ def against_people(group: GroupReport, margin: float) -> Table:
 
 
 def differences(group: GroupReport) -> Table:
-    keys = _columns(group)
+    keys = _with_values(group, SCALES[group.format].columns)
     table = Table("Paired differences between models", ["Models", *(LABELS[key] for key in keys)])
     for pair in group.differences:
         name = Cell(f"{pair.first} − {pair.second}", counts(pair) if pair.responses < group.responses else "")
-        table.add(name, *(pair.measures[key] for key in keys))
+        table.add(name, *map(pair.measures.get, keys))
     return table
 
 
@@ -176,6 +250,8 @@ def by_level(group: GroupReport, breakdown: Breakdown) -> Table:
     sizes = [Cell(count(level.items, "item"), _how_many(level.participants)) for level in levels]
     table.add("Counts", *sizes, reference=True)
     for human_key, keys, _ in SCALES[group.format].by_level:
+        if human_key not in levels[0].humans:
+            continue
         table.add(
             Cell("People", LABELS[human_key]),
             *(level.humans.get(human_key) for level in levels),
@@ -183,7 +259,7 @@ def by_level(group: GroupReport, breakdown: Breakdown) -> Table:
         )
         for model in levels[0].models:
             for key in keys:
-                table.add(Cell(model, LABELS[key]), *(level.models[model][key] for level in levels))
+                table.add(Cell(model, LABELS[key]), *(level.models[model].get(key) for level in levels))
             if any(model in level.humans_beside for level in levels):
                 beside = [level.humans_beside.get(model, {}).get(human_key) for level in levels]
                 table.add(Cell("People", f"on what {model} answered"), *beside, reference=True)

@@ -1,36 +1,36 @@
-"""The report for a terminal: the sentences and the main tables."""
+"""The report for a terminal: the conclusion, and one table for each question."""
 
 import re
 
 from rich.console import Console
 
-from models_engine.scoring.presentation import score_tables
-from models_engine.scoring.presentation.findings import findings
+from models_engine.scoring.presentation import findings, score_tables
+from models_engine.scoring.presentation.conclusion import conclusion
 from models_engine.scoring.presentation.table import Cell, Table
 from models_engine.scoring.presentation.wording import counts
 from models_engine.scoring.results import Results
-from models_engine.scoring.scales import SCALES
 from models_engine.text_table import TextTable, plain_text, print_tables
 
 _INTERVAL = re.compile(r"^(\S*\d) to (\S*\d)$")
 
 
 def print_report(report: Results, console: Console) -> None:
-    def section(title: str, *tables: Table) -> None:
-        if filled := [table for table in tables if table.rows]:
-            console.rule(
-                plain_text(f"{title}, {report.label}" if report.label else title, "bold"), align="left"
-            )
-            print_tables(map(_as_text, filled), console)
-
-    for finding in findings(report):
-        console.print(plain_text(finding), end="\n\n")
-    summary = score_tables.summary_table(report)
-    section(summary.caption, summary)
+    opening = [
+        findings.caution(report),
+        " ".join(conclusion(report).sentences),
+        *findings.report_notes(report),
+    ]
+    for paragraph in filter(None, opening):
+        console.print(plain_text(paragraph), end="\n\n")
     for group in report.groups:
-        of_models = score_tables.leaderboard(report, group), *SCALES[group.format].more_tables(group)
-        section(f"{group.title} ({counts(group)})", *of_models, _upright(score_tables.people(group)))
-    section("Questionnaires", score_tables.scales(report))
+        title = ", ".join(filter(None, [f"{group.title} ({counts(group)})", report.label]))
+        console.rule(plain_text(title, "bold"), align="left")
+        # The lone question's verdict is the conclusion.
+        lead = [sentence for sentence in findings.group_lead(group) if sentence not in opening[1]]
+        if sentences := [*lead, *findings.group_limits(group)]:
+            console.print(plain_text(" ".join(sentences)), end="\n\n")
+        table = score_tables.main_table(report, group)
+        print_tables([_as_text(table if group.answering or group.effects else _upright(table))], console)
 
 
 def _upright(people: Table) -> Table:

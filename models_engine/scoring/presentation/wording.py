@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models_engine.scoring.results import Counts, Measure
+from models_engine.scoring.results import Counts, Measure, Ranking
 
 ROUNDING_ERROR = 1e-9
 
@@ -44,10 +44,27 @@ def stated(measure: Measure, level: int = 95) -> str:
 def stated_percent(measure: Measure) -> str:
     """Return a share in words, such as "61% (95% interval 55% to 67%)"."""
     value, low, high = (
-        None if share is None else f"{round(100 * share)}%".replace("-", "−")
-        for share in (measure.value, measure.low, measure.high)
+        None if share is None else percent(share) for share in (measure.value, measure.low, measure.high)
     )
     return f"{value} (95% interval {low} to {high})" if low else f"{value} (no interval)"
+
+
+def percent(share: float) -> str:
+    return f"{round(100 * share)}%".replace("-", "−")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
+def these_units(ranking: Ranking) -> str:
+    """Return a phrase such as "these 8 scenarios" or "this scenario"."""
+    amount, _, noun = ranking.units.partition(" ")
+    return f"this {noun}" if amount == "1" else f"these {ranking.units}"
 
 
 def p_value(p: float) -> str:

@@ -10,7 +10,7 @@ from models_engine.scoring.measures.correlation import CellAnswers, correlation,
 from models_engine.scoring.measures.estimate import Outcome
 from models_engine.scoring.measures.followers import correlation_losses
 from models_engine.scoring.measures.misses import Miss, misses_of_model
-from models_engine.scoring.presentation.wording import count, listed, number, stated
+from models_engine.scoring.presentation.wording import count, listed, stated
 from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
 from models_engine.scoring.scales.scale import (
     ByLevel,
@@ -20,6 +20,7 @@ from models_engine.scoring.scales.scale import (
     Reference,
     Scale,
     Scatter,
+    in_brief,
 )
 
 CEILING = Reference(
@@ -88,6 +89,7 @@ def known_intervals(intervals: np.ndarray) -> list[tuple[float, float]]:
 
 
 class Correlated(Scale):
+    main_columns: tuple[str, ...] = ("correlation", "rmse_to_means")
     references = {"correlation": CEILING}
     panels = (Panel("correlation", "Correlation with people's means", (CEILING.key, CEILING.key)),)
     panels_caption = "Bars are 95% intervals. Any grey band is the ceiling, and its paler part the interval."
@@ -125,29 +127,34 @@ class Correlated(Scale):
             )
         return sentences
 
+    def is_in_peoples_units(self, group: GroupReport, model: str) -> bool:
+        return group.models[model].get("rmse_to_means", Measure()).value is not None
+
     def scatter(self, group: GroupReport, models: Sequence[str]) -> Scatter:
         bars = ", with its 95% interval" if group.responses > group.items else ""
         ranked = {standing.model: standing for standing in group.ranked}
         if panels := [self._points(group, ranked[model]) for model in models if model in ranked]:
             caption = f"A point is {self.point}: the model's prediction, and people's mean{bars}."
             labels = "Model's prediction", self.mean_label
-            return Scatter("scatter", "Model against people", caption, *labels, panels, has_diagonal=False)
-        cells = sorted(cell for item in group.item_answers for cell in self._cells(item))
+            return Scatter("scatter", "Model against people", caption, *labels, panels)
+        cells = [(*cell, item.levels) for item in group.item_answers for cell in self._cells(item)]
+        cells.sort(key=lambda cell: cell[:2])
         points = Points(
-            "", range(1, len(cells) + 1), [mean for mean, _ in cells], [interval for _, interval in cells]
+            "",
+            x=range(1, len(cells) + 1),
+            y=[mean for mean, _, _ in cells],
+            y_intervals=[interval for _, interval, _ in cells],
+            levels=[levels for _, _, levels in cells],
         )
         caption = f"A point is {self.point}: people's mean{bars}."
         labels = "From lowest to highest", self.mean_label
-        return Scatter("means", "People's means", caption, *labels, [points], has_diagonal=False)
+        return Scatter("means", "People's means", caption, *labels, [points])
 
     def _points(self, group: GroupReport, standing: Standing) -> Points:
         items = [item for item in group.item_answers if standing.model in item.gaps]
         cells = [cell for item in items for cell in self._cells(item)]
-        r = (standing.on_answered or group.models[standing.model])["correlation"]
-        ceiling = (standing.humans or group.humans)["correlation_ceiling"].value
-        remark = f"r = {number(r.value or 0)}"
-        if r.low is not None and r.high is not None:
-            remark += f" ({number(r.low)} to {number(r.high)})"
+        measures = group.models[standing.model] | standing.on_answered
+        remark = in_brief(measures, correlation="r", rmse_to_means="RMSE")
         if standing.on_answered:
             remark += f"\non the {count(standing.items, 'item')} that it answered"
         return Points(
@@ -155,7 +162,9 @@ class Correlated(Scale):
             x=[mean for item in items for mean in self.means_of(item, standing.model)],
             y=[mean for mean, _ in cells],
             y_intervals=[interval for _, interval in cells],
-            remark=remark if ceiling is None else f"{remark}\nceiling {number(ceiling)}",
+            remark=remark,
+            levels=[item.levels for item in items for _ in self.means_of(item)],
+            has_same_units=self.is_in_peoples_units(group, standing.model),
         )
 
     def _cells(self, item: ItemAnswers) -> list[tuple[float, tuple[float, float]]]:

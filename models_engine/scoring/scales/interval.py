@@ -15,7 +15,7 @@ from models_engine.scoring.measures.individuals import decile, mean_over_people,
 from models_engine.scoring.measures.jackknife import UNBOUNDED, jackknife_root
 from models_engine.scoring.measures.misses import Miss, miss_of_means
 from models_engine.scoring.measures.votes import range_edges, range_names, shares_in_ranges
-from models_engine.scoring.presentation.wording import listed, number, stated
+from models_engine.scoring.presentation.wording import listed, stated
 from models_engine.scoring.results import GroupReport, ItemAnswers, Measure, Standing
 from models_engine.scoring.scales.correlated import CEILING
 from models_engine.scoring.scales.numbers import (
@@ -34,6 +34,7 @@ from models_engine.scoring.scales.scale import (
     Points,
     Scale,
     Scatter,
+    in_brief,
     means_by_item,
 )
 from models_engine.tables import numbers
@@ -212,7 +213,8 @@ class NumberMeasures(DistanceMeasures):
 
 
 class Interval(Scale):
-    columns = ("rmse_to_people", "rmse", "correlation")
+    columns = ("rmse_to_people", "rmse_to_means", "rmse", "correlation")
+    main_columns = columns
     references = {"correlation": CEILING}
     people_columns = ("rmse", "top_decile_rmse", "top_decile_rmse_by_luck", "alpha")
     panels = (
@@ -267,14 +269,18 @@ class Interval(Scale):
         panels = []
         for model in models:
             items = [item for item in group.item_answers if model in item.model_means]
-            people = [item.human_mean or 0.0 for item in items]
-            panels.append(Points(model, people, [item.model_means[model] for item in items]))
-        caption = "A point is one item: the mean answers. A model that answered as people do would lie on the diagonal."
-        labels = "People's mean", "Model's answer"
-        return Scatter("shares", "Model against people, item by item", caption, *labels, panels)
-
-    def item_summary(self, item: ItemAnswers, model: str) -> str:
-        return f"people's mean {number(item.human_mean or 0)}, the model's {number(item.model_means[model])}"
+            panels.append(
+                Points(
+                    model,
+                    x=[item.model_means[model] for item in items],
+                    y=[item.human_mean or 0.0 for item in items],
+                    remark=in_brief(group.models[model], correlation="r", rmse_to_means="RMSE"),
+                    levels=[item.levels for item in items],
+                    has_same_units=True,
+                )
+            )
+        caption = "A point is one item: the model's answer, and people's mean."
+        return Scatter("shares", "Model against people", caption, "Model's answer", "People's mean", panels)
 
 
 def _root(mean_square: Statistic) -> Statistic:

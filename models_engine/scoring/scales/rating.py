@@ -18,7 +18,6 @@ from models_engine.scoring.measures.correlation import MIN_CELLS, CellAnswers, M
 from models_engine.scoring.measures.estimate import SHARE, Outcome
 from models_engine.scoring.measures.jackknife import UNBOUNDED, jackknife_mean
 from models_engine.scoring.measures.votes import range_edges, range_names, shares_in_ranges
-from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.results import ItemAnswers, Measure
 from models_engine.scoring.scales.correlated import Correlated, CorrelationMeasures, known_intervals
 from models_engine.scoring.scales.nominal.group import ChoiceGroup, choice_group
@@ -237,9 +236,13 @@ def _on_peoples_scale(people: Means, model: Means, limits: tuple[float, float]) 
 
 
 class Rating(Correlated):
-    columns = ("correlation", "rank_correlation", "rescaled_rmse", "agreement", "accuracy")
-    people_columns = ("mean", "correlation_ceiling", "interval_alpha")
-    by_level = (*Correlated.by_level, ByLevel("mean", ("mean",)))
+    columns = (
+        *("correlation", "rank_correlation", "rmse_to_means", "rescaled_rmse", "agreement"),
+        *("accuracy", "accuracy_correlation", "exact_accuracy"),
+    )
+    main_columns = (*Correlated.main_columns, "accuracy", "accuracy_correlation")
+    people_columns = ("mean", "accuracy", "correlation_ceiling", "interval_alpha")
+    by_level = (*Correlated.by_level, ByLevel("mean", ("mean",)), ByLevel("accuracy", ("accuracy",)))
     point = "one item"
     mean_label = "People's mean rating"
 
@@ -283,12 +286,6 @@ class Rating(Correlated):
 
     def means_of(self, item: ItemAnswers, model: str = "") -> list[float]:
         return [item.model_means[model] if model else item.human_mean or 0.0]
-
-    def item_summary(self, item: ItemAnswers, model: str) -> str:
-        return (
-            f"people's mean {number(item.human_mean or 0)}; the model's {number(item.model_means[model])}, "
-            f"which on people's scale is {number(item.gaps[model])} away"
-        )
 
 
 def _numbered_options(rows: GroupRows) -> pd.DataFrame:

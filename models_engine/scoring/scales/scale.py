@@ -1,6 +1,6 @@
 """The interface of a scale of measurement, through which the scorer handles every kind of answer alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from models_engine.scoring.measures.luck import is_beyond_luck, relation
 from models_engine.scoring.measures.misses import Miss, Unexplained
 from models_engine.scoring.measures.votes import shown_items
 from models_engine.scoring.presentation.table import Table
+from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.ranking import Contest
 from models_engine.scoring.results import (
     Anova,
@@ -26,6 +27,7 @@ from models_engine.scoring.results import (
     ItemAnswers,
     LearningCurve,
     Measure,
+    Measures,
     PairedT,
     Standing,
     Test,
@@ -156,6 +158,10 @@ class Points:
     y: Sequence[float]
     y_intervals: Sequence[tuple[float, float]] = ()
     remark: str = ""
+    levels: Sequence[Mapping[str, str]] = ()
+    """Each point's levels of the factors."""
+    has_same_units: bool = False
+    """Whether both axes are in one unit, so that they get the same limits and the identity line."""
 
 
 @dataclass(frozen=True)
@@ -167,7 +173,6 @@ class Scatter:
     y_label: str
     panels: Sequence[Points]
     limits: Limits | None = None
-    has_diagonal: bool = True
 
 
 class Scale:
@@ -179,12 +184,15 @@ class Scale:
     """Whether an answer may be a JSON object. Otherwise an object holds the answers to several questions."""
     columns: tuple[str, ...]
     """The measures in the leaderboard and the paired differences. A key that a group lacks is left out."""
+    main_columns: tuple[str, ...]
+    """The few measures in the table that is in view."""
     references: dict[str, Reference] = {}
     people_columns: tuple[str, ...]
     panels: tuple[Panel, ...]
+    """The first is of the measure that ranks, and stands for the question in the opening figure."""
     panels_caption: str
     by_level: tuple[ByLevel, ...]
-    """The measures that are given at each level of a factor. The first is also drawn."""
+    """The measures that are given at each level of a factor."""
     against_truth = ""
     """The measure, of people and of models alike, that needs a truth."""
     line: str
@@ -221,9 +229,15 @@ class Scale:
     def scatter(self, group: GroupReport, models: Sequence[str]) -> Scatter:
         raise NotImplementedError
 
-    def item_summary(self, item: ItemAnswers, model: str) -> str:
-        """Return a phrase on how the model and people differ on the item."""
-        raise NotImplementedError
+    def is_in_peoples_units(self, group: GroupReport, model: str) -> bool:
+        """Return whether the model's predictions can be drawn on one axis with people's answers."""
+        return True
+
+
+def in_brief(measures: Measures, **symbols: str) -> str:
+    """Return the measures that have a value, under their symbols, as in "r = 0.91, RMSE = 8.97"."""
+    values = {symbol: measures.get(key, Measure()).value for key, symbol in symbols.items()}
+    return ", ".join(f"{symbol} = {number(value)}" for symbol, value in values.items() if value is not None)
 
 
 def means_by_item(whole: Sample, part: Sample, values: np.ndarray) -> np.ndarray:

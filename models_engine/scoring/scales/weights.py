@@ -18,7 +18,6 @@ from models_engine.scoring.measures.correlation import CellAnswers, Means, corre
 from models_engine.scoring.measures.estimate import SHARE, Estimate, Outcome
 from models_engine.scoring.measures.jackknife import jackknife, pulls_on_mean
 from models_engine.scoring.measures.votes import rows_of, shown_options
-from models_engine.scoring.presentation.wording import number
 from models_engine.scoring.results import ItemAnswers, Measure
 from models_engine.scoring.scales.correlated import (
     NO_CORRELATION,
@@ -210,7 +209,7 @@ def _divergence(people: Means, model: Means) -> tuple[np.ndarray, np.ndarray]:
 
 class Weights(Correlated):
     takes_json_objects = True
-    columns = ("correlation", "rank_correlation", "rescaled_rmse", "js_divergence")
+    columns = ("correlation", "rank_correlation", "rmse_to_means", "rescaled_rmse", "js_divergence")
     people_columns = ("correlation_ceiling",)
     point = "one option of one item"
     mean_label = "People's mean weight"
@@ -246,9 +245,6 @@ class Weights(Correlated):
 
     def means_of(self, item: ItemAnswers, model: str = "") -> list[float]:
         return item.models[model] if model else item.humans
-
-    def item_summary(self, item: ItemAnswers, model: str) -> str:
-        return f"divergence {number(item.gaps[model])} bits"
 
     def _entries(self, rows: GroupRows, table: pd.DataFrame, *, as_given: bool = False) -> pd.DataFrame:
         """Return a frame with the `row`, `item`, `option` and `weight` of each part of a table's answers."""

@@ -75,6 +75,7 @@ class StudyAdmin(OwnedAdmin):
             ("scripts", "scripts.json", runs.scripts, GET),
             ("replies", "replies.csv", runs.replies, GET),
             ("report", "report/", results.report, GET),
+            ("score_draft", "score/", results.score_draft, POST),
             ("report_file", "report/<str:name>", results.report_file, GET),
             ("item", "items/<str:item>/", results.item_evidence, GET),
             ("export", "export/<slug:table>.csv", results.export, GET),
@@ -100,7 +101,7 @@ class StudyAdmin(OwnedAdmin):
         return new.new_study(request)
 
     def status(self, study: Study) -> str:
-        return overview.status_of(study)
+        return study.state
 
     @admin.display(ordering="finished_count")
     def finished(self, study: Any) -> int:

@@ -18,19 +18,17 @@ from studies.admin.visit import erasure_form
 from studies.catalog import archive_cautions
 from studies.design.builds import last_build
 from studies.design.presets import waiting_for_publishing
+from studies.importing.folder_tables import has_answers_to_score
 from studies.modelling.imported_people import imported_with_id
 from studies.modelling.runs import is_built_in, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
 from studies.participation.assignment import places_taken
+from studies.results.cohort import finishers_by_pool, pools_in_order
 from studies.results.exports import EXPORTS
 from studies.results.fitting import held_parameters
 from studies.results.monitoring import monitor
 from studies.results.participants import visit_with_id
-
-
-def status_of(study: Study) -> str:
-    return "Draft" if study.live_id is None else study.get_intake_display()
 
 
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
@@ -38,6 +36,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     design = load_design(content_id) if content_id else None
     taken = places_taken(study, Pool.REAL)
     pools = dict(study.visits.values_list("pool").annotate(Count("pk")))
+    finishers, waiting = finishers_by_pool([study])[study.pk], waiting_for_publishing(study)
     from_domains: dict[str, Any] = {}
     for added in domain_pages():
         from_domains |= added.overview_context(study)
@@ -46,9 +45,13 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "study",
         study.slug,
         study,
-        status=status_of(study),
+        status=study.state,
         design=design,
-        waiting=waiting_for_publishing(study),
+        waiting=waiting,
+        can_publish=study.has_unpublished_draft or waiting or (study.is_draft and study.draft_id),
+        answers_to_score=has_answers_to_score(study),
+        pools=pools_in_order(finishers),
+        imported_count=finishers[Pool.IMPORTED],
         archive_cautions=archive_cautions(design) if design else [],
         link=participant_link(request, study),
         places=[
@@ -109,7 +112,7 @@ def live_page(request: HttpRequest, study: Study) -> HttpResponse:
         "monitor",
         "Monitor",
         study,
-        status=status_of(study),
+        status=study.state,
         now=now,
         hourly_pay=now.median_minutes and float(study.base_pay) * 60 / now.median_minutes,
         failures=[job for job in jobs_to_show(study) if job.status == Job.Status.FAILED],

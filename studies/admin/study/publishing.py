@@ -47,7 +47,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
     form = forms.Form(*posted(request))
     form.fields["draft"] = forms.CharField(widget=forms.HiddenInput, initial=study.draft_id, required=False)
 
-    if study.live and not study.is_open:
+    if not (study.is_draft or study.is_open):
         label = f"Open it to new participants too (it is {study.intake})"
         form.fields["open_it"] = forms.BooleanField(label=label, required=False)
 

@@ -3,6 +3,7 @@
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 
 from models_engine.errors import InputError
 from models_engine.questionnaires.beliefs import Story
@@ -10,8 +11,10 @@ from models_engine.scoring import report_body
 from studies.admin.downloads import attachment, drawing, lines_field, report_file_response, report_links
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
 from studies.design.across_versions import published_steps
+from studies.design.publishing import freeze_for_scoring
+from studies.importing.folder_tables import has_answers_to_score
 from studies.models import Pool, Study
-from studies.results.cohort import Cohort
+from studies.results.cohort import Cohort, finishers_by_pool, pools_in_order
 from studies.results.dataset.writer import packed_dataset
 from studies.results.exports import EXPORTS, file_prefix, zipped
 from studies.results.participants import ids_table
@@ -40,7 +43,10 @@ class DatasetForm(forms.Form):
 
 
 def report(request: HttpRequest, study: Study) -> HttpResponse:
-    cohort = cohort_of(request, study)
+    cohort, finishers = cohort_of(request, study), finishers_by_pool([study])[study.pk]
+    # Simulated people are shown only to someone who asks for them.
+    if cohort.pool is Pool.REAL and pools_in_order(finishers)[0] is Pool.IMPORTED:
+        return redirect(f"{admin_url(study, 'report')}?imported")
     cached = cached_report(cohort)
     if cached:
         mark_shown(cached)
@@ -60,12 +66,21 @@ def report(request: HttpRequest, study: Study) -> HttpResponse:
         f"Report on {cohort.label} participants" if cohort.label else "Report",
         study,
         pool=cohort.pool,
+        offers_real=pools_in_order(finishers)[0] is not Pool.IMPORTED,
+        answers_to_score=has_answers_to_score(study),
         has_simulated=Cohort(study, Pool.SIMULATED).visits().exists(),
         job=refresh_if_stale(cohort, cached),
         made_at=cached and cached.made_at,
         body=body,
         **report_links(file_url),
     )
+
+
+def score_draft(request: HttpRequest, study: Study) -> HttpResponse:
+    if has_answers_to_score(study):
+        freeze_for_scoring(study)
+        study.audit.create(actor=researcher(request), action="Scored the draft’s imported answers")
+    return redirect(f"{admin_url(study, 'report')}?imported")
 
 
 def report_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:

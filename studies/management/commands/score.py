@@ -4,6 +4,8 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from models_engine.scoring import Report
+from studies.design.publishing import freeze_for_scoring
+from studies.importing.folder_tables import has_answers_to_score
 from studies.management.base import add_pool, progress_bar, study_named
 from studies.management.report_command import ReportCommand, run_models
 from studies.models import Pool
@@ -21,6 +23,12 @@ class Command(ReportCommand):
 
     def make_report(self, options: dict[str, Any]) -> Report:
         study = study_named(options["slug"])
+        if has_answers_to_score(study):
+            if not options["imported"]:
+                raise InputError(
+                    f"{study} has not been published. --imported scores the answers in its folder."
+                )
+            freeze_for_scoring(study)
         if study.live is None:
             raise InputError(f"{study} has not been published, so it has no answers to score.")
         cohort = Cohort.asked_for(study, simulated=options["simulated"], imported=options["imported"])

@@ -7,7 +7,7 @@ from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.presentation.glossary import LABELS
 from models_engine.scoring.presentation.table import Table
 from models_engine.scoring.presentation.wording import number, stated, stated_percent
-from models_engine.scoring.results import BlockReport, GroupReport, ItemAnswers, Standing
+from models_engine.scoring.results import BlockReport, GroupReport, Standing
 from models_engine.scoring.scales.nominal.blocks import block_report
 from models_engine.scoring.scales.nominal.group import ChoiceGroup, choice_group
 from models_engine.scoring.scales.nominal.measures import ChoiceMeasures
@@ -19,6 +19,7 @@ from models_engine.scoring.scales.scale import (
     Reference,
     Scale,
     Scatter,
+    in_brief,
 )
 
 
@@ -27,6 +28,7 @@ class Nominal(Scale):
         *("calibrated_log_loss", "log_loss", "agreement", "js_divergence", "error_consistency"),
         *("accuracy", "expected_accuracy"),
     )
+    main_columns = ("calibrated_log_loss", "share_of_ceiling", "agreement", "accuracy")
     references = {
         **dict.fromkeys(
             ["calibrated_log_loss", "log_loss"],
@@ -99,17 +101,22 @@ class Nominal(Scale):
         panels = []
         for model in models:
             items = [item for item in group.item_answers if model in item.models]
-            people = [share for item in items for share in item.humans]
-            panels.append(Points(model, people, [share for item in items for share in item.models[model]]))
+            panels.append(
+                Points(
+                    model,
+                    x=[share for item in items for share in item.models[model]],
+                    y=[share for item in items for share in item.humans],
+                    remark=in_brief(group.models[model], agreement="agreement"),
+                    levels=[item.levels for item in items for _ in item.humans],
+                    has_same_units=True,
+                )
+            )
         caption = (
-            "A point is one option of one item: the share of people who chose it, and its probability before "
-            "calibration. A model that answered as people do would lie on the diagonal."
+            "A point is one option of one item: its probability before calibration, and the share of people who "
+            "chose it."
         )
-        labels = "Share of people", "Model's probability"
-        return Scatter("shares", "Model against people, item by item", caption, *labels, panels, SHARE_LIMITS)
-
-    def item_summary(self, item: ItemAnswers, model: str) -> str:
-        return f"divergence {number(item.gaps[model])} bits"
+        labels = "Model's probability", "Share of people"
+        return Scatter("shares", "Model against people", caption, *labels, panels, SHARE_LIMITS)
 
 
 def _way_to_ceiling(group: GroupReport, best: Standing) -> Iterator[str]:
