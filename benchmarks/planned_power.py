@@ -1,6 +1,6 @@
 """The power that `plan` promises for a rating, against what the report then achieves.
 
-    python -m benchmarks.planned_power [--labs 400] [--pilots 5]
+    python -m benchmarks.planned_power [--labs 500] [--pilots 8] [--studies 200]
 
 Everyone is simulated. They use a slider that stops at its ends, have a level and a range of their own, and now
 and then answer at random, none of which `plan` is told. It sees only a pilot. It exits with 1 if the mean over
@@ -10,7 +10,7 @@ the pilots is over 7 points out.
 import argparse
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -86,6 +86,16 @@ class World:
         fixed = {"block": "task", "question": "blame", "format": "rating", "minimum": 0, "maximum": 100}
         return pd.DataFrame(table | fixed | {"condition": np.array(["a", "b"])[condition]}).astype(str)
 
+    @cached_property
+    def effect_in_answers(self) -> float:
+        """The effect that is left after lapses and the slider's ends, from the same people with it and without."""
+        gaps = []
+        for world in (self, replace(self, effect=1e-9)):
+            table = world.responses(2000, np.random.default_rng(0))
+            means = table["answer"].astype(float).groupby(table["condition"]).mean()
+            gaps.append(means["b"] - means["a"])
+        return gaps[0] - gaps[1]
+
     def achieved(self, people: int, labs: int, rng: np.random.Generator) -> float:
         """The share of labs whose report names the first model, or claims the effect."""
         rows = [(own.label, *pair) for own in self.contenders for pair in own.predictions[""].items()]
@@ -113,8 +123,9 @@ class World:
             template = Template(scripts, "task", "blame", {})
             comparison = find_comparison(template.group, "condition", ())
             assert comparison is not None
-            # The lapses, and the slider's ends, take a little from the effect in the answers.
-            simulation = EffectSimulation(template, comparison, PowerOptions(size=self.effect * 0.94), pilots)
+            simulation = EffectSimulation(
+                template, comparison, PowerOptions(size=self.effect_in_answers), pilots
+            )
         else:
             models = {own.label: [predictions_of(own, scripts[0], "task")] for own in self.contenders}
             template = Template(scripts, "task", "blame", models)
@@ -134,7 +145,7 @@ PILOT_PEOPLE = 40
 @threadpool_limits.wrap(1)
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--labs", type=int, default=400)
+    parser.add_argument("--labs", type=int, default=500)
     parser.add_argument("--pilots", type=int, default=8)
     parser.add_argument("--studies", type=int, default=200)
     parser.add_argument("--seed", type=int, default=53000)
@@ -142,7 +153,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     rows, misses = [], 0
     for number, (name, (kind, people)) in enumerate(CASES.items()):
         rng = np.random.default_rng([given.seed, number])
-        world = World(kind.items, kind.noise, kind.misfit, kind.effect, given.seed)
+        world = replace(kind, seed=given.seed)
         achieved = world.achieved(people, given.labs, rng)
         pilots = (world.responses(PILOT_PEOPLE, rng) for _ in range(given.pilots))
         planned = [world.planned(pilot, people, given.studies, rng) for pilot in pilots]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from models_engine.scoring.measures.bootstrap import Sample, Weights, column_dot, matrix
+from models_engine.scoring.measures.bootstrap import Matrix, Sample, Weights, column_dot, matrix, renumbered
 from models_engine.scoring.measures.estimate import SIGNED, Outcome
 from models_engine.scoring.measures.votes import ballots
 
@@ -17,7 +17,7 @@ MAX_PAIRS = 50_000
 # Pairs times items per person. It lowers the number of pairs only past 400 items each.
 MAX_COMPARISONS = 20_000_000
 # Pairs handled at once, to stay within the processor's cache.
-BLOCK = 128
+BLOCK = 256
 # A matrix is made dense if at least one cell in this many is filled, since it then multiplies faster.
 DENSE_UP_TO = 10
 
@@ -92,7 +92,11 @@ def between_people(sample: Sample, correct: np.ndarray, *, min_items: int = MIN_
         return TOO_FEW_ITEMS
     # People's sums are small whole numbers, which single precision holds exactly, in half the time.
     right, wrong = (_by_person(sample, marks.astype(np.float32)) for marks in (correct, 1 - correct))
-    first, second, total = _pairs(sample, right + wrong)
+    seen = (right + wrong).sorted_indices()
+    first, second, total = _pairs(sample, seen)
+    # Pairs from one condition are put side by side, so that a block of them has few items.
+    order = np.argsort(seen.indices[seen.indptr[first]], kind="stable")
+    first, second = first[order], second[order]
     cells = [one[first] * other[second] for one in (right, wrong) for other in (right, wrong)]
     sampled = [f"from a seeded sample of {len(first):,} of {total:,} pairs"] if len(first) < total else []
     return _mean_kappa(sample, cells, [first, second], "pairs", sampled)
@@ -134,17 +138,15 @@ def _mean_kappa(
     # One matrix, ordered so that a run of its rows has a, then b, c and d of one part.
     order = np.argsort(np.tile(np.arange(count) // BLOCK, 4), kind="stable")
     stacked = vstack(cells, format="csr")[order]
-    if stacked.shape[0] * stacked.shape[1] <= DENSE_UP_TO * stacked.nnz:
-        stacked = stacked.toarray()
-    blocks = [stacked[4 * part.start : 4 * part.stop] for part in parts]
+    blocks = [_on_its_items(stacked[4 * part.start : 4 * part.stop]) for part in parts]
 
     def statistic(weights: Weights) -> np.ndarray:
         total, weight = np.zeros((2, weights.items.shape[1]))
         # The estimate itself, which is one column, is worked out in full precision.
         precision = stacked.dtype if len(total) > 1 else float
         items, people = weights.items.astype(precision), weights.people.astype(precision)
-        for part, block in zip(parts, blocks, strict=True):
-            half, defined = _half_kappa(*(block @ items).reshape(4, -1, len(total)))
+        for part, (block, its_items) in zip(parts, blocks, strict=True):
+            half, defined = _half_kappa(*(block @ items[its_items]).reshape(4, -1, len(total)))
             times = people[members[0][part]]
             for member in members[1:]:
                 times *= people[member[part]]
@@ -164,6 +166,14 @@ def _mean_kappa(
     if shared < MIN_ITEMS - 0.25:
         notes.append(f"observers typically share only {shared:.0f} of the items, which draws it towards 0")
     return sample.estimate(statistic, SIGNED, exact=exact, note="; ".join(notes))
+
+
+def _on_its_items(block: csr_array) -> tuple[Matrix, np.ndarray | slice]:
+    """Return the block with the columns that it needs: as a dense matrix of those that it uses, if that is faster."""
+    used, column = renumbered(block.indices)
+    if block.shape[0] * len(used) > DENSE_UP_TO * block.nnz:
+        return block, slice(None)
+    return csr_array((block.data, column, block.indptr), (block.shape[0], len(used))).toarray(), used
 
 
 def _half_kappa(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
