@@ -56,6 +56,10 @@ class Step(Trial):
     """The name of its scenario. A block's steps that share one stay together, and in order."""
     description: str = ""
     """The stimulus in words, for models that cannot see."""
+    is_commonmark: bool = False
+    """Whether the text is strict Markdown, as a .md file is. If not, its line breaks and stray signs are shown."""
+    has_study_direction: bool = False
+    """Whether its words run in the direction of the study's language, whatever their own script."""
 
     @classmethod
     def of(cls, trial: Trial, *, key: str, title: str) -> Self:

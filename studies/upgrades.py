@@ -9,11 +9,13 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from models_engine.errors import InputError
 from models_engine.questions import fingerprint
+from models_engine.questions.markdown import is_read_otherwise_as_commonmark
 
 Document = dict[str, Any]
 Place = list[int]
@@ -32,14 +34,32 @@ _BLOCK_DEFAULTS = {"per_person": None, "feedback": False}
 def design(old: Document, old_recipe: Document) -> Document:
     """Return the design with every field written out. A contact that only the recipe had moves into it."""
     blocks = []
+    has_right_to_left = any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in set(as_text(old)))
     for block in old["blocks"]:
-        steps = [_STEP_DEFAULTS | _without(step, "checked_truths") for step in block["steps"]]
+        steps = [
+            _STEP_DEFAULTS | _without(step, "checked_truths") | _as_it_was_shown(step, has_right_to_left)
+            for step in block["steps"]
+        ]
         blocks.append(_BLOCK_DEFAULTS | block | {"steps": steps})
     contact = old.get("contact", old_recipe.get("parameters", {}).get("contact", ""))
     media_notes = [note for note in old["notes"] if "is black for the first" in note]
     notes = [note for note in old["notes"] if note not in media_notes]
     changes = {"blocks": blocks, "contact": contact, "notes": notes, "media_notes": media_notes}
     return _without(old, "whole_script") | {"format_version": 2} | changes
+
+
+def _as_it_was_shown(step: Document, has_right_to_left: bool) -> Document:
+    """Return the fields that keep a step's text and its copies as they were, where today's would differ."""
+    stimulus = step["stimulus"]
+    if stimulus and stimulus["kind"] == "media":
+        stimulus = stimulus | {"parts": [part | {"copy_method": 1} for part in stimulus["parts"]]}
+    elif stimulus and stimulus.get("sources"):
+        stimulus = stimulus | {"copy_method": 1}
+    return {
+        "stimulus": stimulus,
+        "is_commonmark": is_read_otherwise_as_commonmark(step["text"]),
+        "has_study_direction": has_right_to_left,
+    }
 
 
 def as_text(document: Document) -> str:

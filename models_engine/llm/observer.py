@@ -9,11 +9,12 @@ from models_engine.llm.interview import Interview
 from models_engine.llm.parameters import LanguageParameters
 from models_engine.llm.protocol import Picture, Prompt
 from models_engine.questions import Observer, Prediction, Question, Showing, Stimulus, walk
+from models_engine.questions.markdown import without_escapes
 from models_engine.questions.observer import Screen
 from models_engine.questions.trial import CannotBeShownError, MediaPath, PictureAccess
 
 SCORED = ("choice", "rating", "weights", "multiple", "number", "angle")
-_PICTURE = re.compile(r"!\[([^\]]*)\]\(picture:([0-9a-f]{16})[^)]*\)")
+_PICTURE = re.compile(r"(?<!\\)!\[((?:\\.|[^\]\\])*)\]\(picture:([0-9a-f]{16})[^)]*\)")
 
 
 class LanguageModelObserver(Observer):
@@ -121,7 +122,7 @@ class Interviewer(LanguageModelObserver):
 
     def _text(self, screen: Screen, *, is_present: bool) -> Iterator[str | Picture]:
         """Yield a screen's Markdown with its pictures in place, or their alt text if the model cannot see."""
-        pieces = _PICTURE.split(screen.text)
+        pieces = [without_escapes(piece) for piece in _PICTURE.split(screen.text)]
         for before, words, name in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
             yield before.strip()
             if is_present and not (words or screen.description):

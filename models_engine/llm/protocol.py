@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from models_engine.llm.parameters import LanguageParameters
-from models_engine.pictures import on_white
+from models_engine.pictures import frame_times_ms, is_animated, on_white
 from models_engine.questions import Value, fingerprint
 
 LONGEST_SIDE_PX = 768
@@ -34,8 +34,11 @@ class Picture(NamedTuple):
 
     @classmethod
     def of_file(cls, data: bytes) -> "Picture":
-        """Return the picture in a file, laid over white as it is on the participant's page."""
-        return cls.of(on_white(Image.open(io.BytesIO(data))))
+        """Return the picture in a file, or its first frame, as it is on the participant's page."""
+        with Image.open(io.BytesIO(data)) as picture:
+            if is_animated(picture):
+                picture.seek(next(frame_times_ms(picture))[0])
+            return cls.of(on_white(picture))
 
 
 Prompt = tuple[str | Picture, ...]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field
 
-from models_engine.media.video.clip import Cue, Digest, Mask, as_lines
+from models_engine.media.video.clip import CopyMethod, Cue, Digest, Mask, as_lines
 from models_engine.questions import Showing, Stimulus, Value, fingerprint
 from models_engine.questions.trial import (
     SECONDS_TO_VIEW,
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from PIL import Image
 
 MAX_PARTS = 12
-Encoding = Literal["png", "jpeg", "webp", "gif", "video", "wav", "mp3", "ogg", "flac", "mov"]
+PictureEncoding = Literal["png", "jpeg", "webp", "gif", "avif", "bmp", "tiff"]
+SoundEncoding = Literal["wav", "mp3", "ogg", "flac", "mov", "matroska", "aac", "aiff", "caf"]
+Encoding = Literal[PictureEncoding, "video", SoundEncoding]
 PartType = Literal["picture", "video", "sound"]
 # A cut that is typed as the length may be a little over it.
 SLACK_S = 0.05
@@ -48,6 +50,18 @@ class Part(Value):
     """Where it starts playing. Only a video file has a start, masks or cues."""
     masks: tuple[Mask, ...] = Field((), max_length=20)
     cues: tuple[Cue, ...] = ()
+    copy_method: CopyMethod = 2
+    as_webp: bool = False
+    """Whether a picture's copy is a WebP, because it would be too large as a PNG."""
+    seconds_in_id: float | None = Field(None, gt=0)
+    """An animation's length by copy method 1, if that differs. Item ids use it, so a file is one item by both."""
+
+    def non_default_fields(self) -> dict[str, Any]:
+        """Return the fields that say what is shown, and none that say how it is copied."""
+        fields = self.model_dump(
+            mode="json", exclude_defaults=True, exclude={"copy_method", "as_webp", "seconds_in_id"}
+        )
+        return fields | {"seconds": self.seconds_in_id} if self.seconds_in_id else fields
 
     @property
     def plays_s(self) -> float:
@@ -57,16 +71,25 @@ class Part(Value):
         """Return the part as it is shown up to a cut, without the words that end after it."""
         seconds = min(self.seconds, max(cut_s, SHORTEST_S))
         cues = tuple(cue for cue in self.cues if cue.end_s <= seconds)
-        return self.model_copy(update={"seconds": seconds, "cues": cues})
+        return self.model_copy(update={"seconds": seconds, "cues": cues, "seconds_in_id": None})
+
+    @property
+    def picture_format(self) -> Literal["png", "jpeg", "webp"]:
+        if self.as_webp:
+            return "webp"
+        return "jpeg" if self.encoding == "jpeg" else "png"
 
     @property
     def suffix(self) -> str:
-        return {"video": "mp4", "sound": "m4a"}.get(self.type, "jpg" if self.encoding == "jpeg" else "png")
+        if self.type == "picture":
+            return "jpg" if self.picture_format == "jpeg" else self.picture_format
+        return "mp4" if self.type == "video" else "m4a"
 
     @property
     def made_name(self) -> str:
         """The name of the copy that observers get, which is cut and has no title or camera's notes."""
-        return f"{fingerprint(['media', self.non_default_fields()])}.{self.suffix}"
+        method = [self.copy_method] if self.copy_method > 1 else []
+        return f"{fingerprint(['media', self.non_default_fields(), *method])}.{self.suffix}"
 
 
 class Media(Stimulus):
@@ -74,6 +97,9 @@ class Media(Stimulus):
     parts: tuple[Part, ...] = Field(min_length=1, max_length=MAX_PARTS)
 
     noun = "clip"
+
+    def non_default_fields(self) -> dict[str, Any]:
+        return {"parts": [part.non_default_fields() for part in self.parts]}
 
     @property
     def seconds(self) -> float:
@@ -112,6 +138,9 @@ class Media(Stimulus):
         return {
             named for part in self.parts for named in (("files", part.file), ("clips", part.made_name[:64]))
         }
+
+    def has_inexact_copy(self) -> bool:
+        return any(part.copy_method == 1 for part in self.parts)
 
     def served(self) -> dict[str, Part]:
         """Return the stimulus's files by the names that the browser asks for: 1.png, 2.mp4 and so on.

@@ -147,6 +147,10 @@ class Stimulus(Value):
         """
         return set()
 
+    def has_inexact_copy(self) -> bool:
+        """Return whether the file that observers get may differ from the lab's in its timing, level or tones."""
+        return False
+
     def cluster(self, subject: str) -> str:
         """Return a name shared by the questions about this subject that are not independent, or "" if all are."""
         return ""

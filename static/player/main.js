@@ -7,8 +7,9 @@ import { button } from "./drawing/dom.js";
 import { gettext } from "./drawing/words.js";
 import { showEnd, showMessage } from "./host/endings.js";
 import { recall, remember } from "./host/memory.js";
+import { NotLoaded } from "./host/modules.js";
 import { prefersReducedMotion } from "./host/playback.js";
-import { logEvent, Refusal, request } from "./host/server.js";
+import { logEvent, Refusal, reachable, request } from "./host/server.js";
 import { takeVisit } from "./host/visit.js";
 import { sendAnyWithdrawal } from "./host/withdrawal.js";
 
@@ -18,6 +19,7 @@ const entryPass = fragment.get("pass") ?? "";
 const parameters = Object.fromEntries(new URLSearchParams(location.search));
 // One key for every study, so that a study can bar those who took another.
 const KEY = "key";
+const MOST_RELOADS = 3;
 
 /** @type {Record<string, string>} */
 const TITLES = {
@@ -115,9 +117,22 @@ async function welcome() {
   beginButton.disabled = true;
 }
 
+/**
+ * Returns whether the page may reload for this file's sake. One that is broken must not reload it for ever.
+ * @param {string} url
+ */
+function mayReloadFor(url) {
+  const name = `reloads:${url}:${location.hash}`;
+  const reloads = (recall(name) ?? 0) + 1;
+  return remember(name, reloads) && reloads <= MOST_RELOADS;
+}
+
 /** @param {unknown} error */
 async function explain(error) {
-  if (!(error instanceof Refusal)) {
+  if (error instanceof NotLoaded && mayReloadFor(error.url)) {
+    await reachable(error.url);
+    location.reload();
+  } else if (!(error instanceof Refusal)) {
     console.error(error);
     await ask(
       gettext("This page could not be loaded"),

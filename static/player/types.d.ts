@@ -20,6 +20,8 @@ interface Heading {
   /** Opens this step's pictures and video, and nothing else. */
   media_key: string;
   round: { number: number; of: number } | null;
+  /** Whether its words run as the study's language does, whatever their own script. */
+  has_study_direction: boolean;
 }
 
 export interface Page extends Heading {
@@ -53,9 +55,17 @@ export interface Reveal extends Heading {
   from: number;
 }
 
+/** The screen that asked a question, where a scenario has several. */
+export interface AskedOn {
+  position: number;
+  round: Heading["round"];
+  /** Where its film or sound stopped, if it had one. */
+  stopped: string;
+}
+
 export interface Feedback {
   position: number;
-  lines: { prompt: string; answer: string; truth: string; points: number }[];
+  lines: { prompt: string; answer: string; truth: string; points: number; screen: AskedOn | null }[];
   /** Points for a right answer, and all so far. */
   most: number;
   total: number;
@@ -80,6 +90,7 @@ export interface Submission {
   focus_lost: number;
   stalls: number;
   pastes: number;
+  translated: boolean;
   attempt: number;
 }
 

@@ -28,6 +28,10 @@ class DomainPages:
         """Return what its templates need on a block's page."""
         return {}
 
+    def row_context(self, study: Study, step: Step, address: tuple[int, int]) -> dict[str, Any]:
+        """Return more for a step's row in its block's list. `pictures` holds the addresses of its thumbnails."""
+        return {}
+
     def step_context(self, study: Study, step: Step, address: tuple[int, int]) -> dict[str, Any]:
         """Return what its templates need on a step's page."""
         return {}

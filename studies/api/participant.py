@@ -103,7 +103,7 @@ def picture(request: HttpRequest, key: str, name: str) -> HttpResponse:
     if name not in pictures_in(visit.step_at(position)[1].text):
         raise Http404
     found = get_object_or_404(Picture, study_id=visit.study_id, hash=name)
-    return HttpResponse(bytes(found.data), content_type=found.media_type)
+    return HttpResponse(*found.as_shown)
 
 
 @require_safe

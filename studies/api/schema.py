@@ -16,17 +16,20 @@ def _object(optional: Any = (), nullable: Any = False, **properties: Any) -> dic
 
 _TEXT, _COUNT, _FLAG = {"type": "string"}, {"type": "integer", "minimum": 0}, {"type": "boolean"}
 _STIMULUS = _object(nullable=True, kind=_TEXT)
+_ROUND = _object(nullable=True, number=_COUNT, of=_COUNT)
 _HEADING = {
     "position": _COUNT,
     "title": _TEXT,
     "section": _TEXT,
     "media_key": _TEXT,
-    "round": _object(nullable=True, number=_COUNT, of=_COUNT),
+    "round": _ROUND,
+    "has_study_direction": _FLAG,
 }
 _PAGE = {**_HEADING, "html": _TEXT, "stimulus": _STIMULUS}
 _QUESTION = _object(key=_TEXT, prompt=_TEXT, required=_FLAG, format=_object(kind=_TEXT))
 _QUIZ = _object(nullable=True, tries=_COUNT, instructions={"type": "array", "items": _object(**_PAGE)})
-_LINE = _object(prompt=_TEXT, answer=_TEXT, truth=_TEXT, points=_COUNT)
+_ASKED_ON = _object(nullable=True, position=_COUNT, round=_ROUND, stopped=_TEXT)
+_LINE = _object(prompt=_TEXT, answer=_TEXT, truth=_TEXT, points=_COUNT, screen=_ASKED_ON)
 _FEEDBACK = _object(
     nullable=True, position=_COUNT, lines={"type": "array", "items": _LINE}, most=_COUNT, total=_COUNT
 )

@@ -79,7 +79,18 @@ def introduction(design: Design, language: str, condition: str) -> str:
     ]
     # A heading that several trials share, such as "Rate the blame", instructs too.
     titles = Counter(plan[place][1].title for place in trials)
-    return fingerprint([language, pages, sorted(title for title, times in titles.items() if times > 1)])
+    shared_titles = sorted(title for title, times in titles.items() if times > 1)
+    return fingerprint([language, pages, shared_titles, presentation(design)])
+
+
+def presentation(design: Design) -> list[bool]:
+    """Return the ways of showing the task that can change while its items stay the same."""
+    steps = [step for _, step in design.steps(Role.TASK)]
+    return [
+        any(step.is_commonmark for step in steps),
+        any(step.has_study_direction for step in steps),
+        any(step.stimulus and step.stimulus.has_inexact_copy() for step in steps),
+    ]
 
 
 def introductions_of(study: Study) -> dict[tuple[int, str], str]:

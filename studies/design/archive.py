@@ -455,5 +455,6 @@ def _sharing_its_files(original: Study, slug: str) -> Study:
     }
     study = save_new(Study(slug=slug, recipe=recipe, **kept))
     for picture in original.pictures.filter(hash__in=used).iterator(1):
-        study.pictures.create(hash=picture.hash, media_type=picture.media_type, data=picture.data)
+        fields = ("hash", "media_type", "data", "copy", "copy_type")
+        study.pictures.create(**{name: getattr(picture, name) for name in fields})
     return study

@@ -11,7 +11,7 @@ from models_engine.scoring.measures.bootstrap import MIN_ITEMS_TO_RESAMPLE
 from models_engine.scoring.presentation.wording import count, listed, plural
 from models_engine.scoring.scales import SCALES
 from studies.catalog import domains
-from studies.design.across_versions import AMENDABLE, is_introduced_anew
+from studies.design.across_versions import AMENDABLE, is_introduced_anew, presentation
 from studies.design.blank_study import CONSENT_TO_REPLACE
 from studies.design.durations import estimated_minutes
 from studies.design.faults import faults_of
@@ -126,15 +126,17 @@ def _on_copied_blocks(design: Design) -> Iterator[str]:
 
 def _on_clusters(design: Design) -> Iterator[str]:
     """Yield a warning where a question has too few scenarios or items for the report to generalise over them."""
-    clusters: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    clusters: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
     for block, step in design.steps(Role.TASK):
         cluster, unit = step.cluster
         for item, asked in step.items():
             if asked.format.scored_as in SCALES:
-                clusters[block.key, unit or "item", asked.key].add(cluster or item)
+                clusters[block.key, asked.key].add((cluster or item, unit or "item"))
     too_few: dict[tuple[str, str, int], list[str]] = defaultdict(list)
-    for (block_key, unit, question), names in clusters.items():
+    for (block_key, question), names in clusters.items():
         if len(names) < MIN_ITEMS_TO_RESAMPLE:
+            units = {unit for _, unit in names}
+            unit = units.pop() if len(units) == 1 else "unrelated trial"
             too_few[block_key, unit, len(names)].append(question)
     for (block_key, unit, size), questions in too_few.items():
         named = questions if len(questions) <= 6 else [*questions[:5], f"{len(questions) - 5} more"]
@@ -165,6 +167,10 @@ def changes_from_live(study: Study, design: Design) -> str:
         change = "the task is introduced in other words"
         if not study.live.is_language_known:
             change = "the language of that version was not recorded"
+        elif (
+            presentation(design) != presentation(study.live.design) and study.language == study.live.language
+        ):
+            change = "its texts or files are shown in another way"
         elif study.language != study.live.language:
             before, after = map(language_name, (study.live.language, study.language))
             change = f"the language changes from {before} to {after}"

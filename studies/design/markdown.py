@@ -7,21 +7,40 @@ from functools import lru_cache
 from html import escape
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from models_engine.pictures import encoding_of, open_picture
+from models_engine.pictures import (
+    animation_without_notes,
+    copy_format,
+    encoding_of,
+    frame_times_ms,
+    is_animated,
+    open_picture,
+    web_copy,
+)
+from models_engine.questions.markdown import commonmark, typed_markdown
+from studies.document import Step
 from studies.models import Picture, Study
 
 MAX_PICTURE_BYTES = 10 * 2**20
-MEDIA_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "gif": "image/gif", "webp": "image/webp"}
 _PICTURE = re.compile(r"picture:([0-9a-f]{16})")
 # Text cannot spell this, since its quotation marks are escaped.
 _SOURCE = '<img src="'
 
 
 def add_picture(study: Study, data: bytes, name: str) -> Picture:
-    found = {"data": data, "media_type": media_type_of(data, name)}
+    """Keep a picture with the study, and beside it the copy that observers get."""
+    if known := study.pictures.filter(hash=hash_of(data)).first():
+        return known
+    with open_picture(data, name, MAX_PICTURE_BYTES) as picture:
+        found: dict[str, Any] = {"data": data, "media_type": f"image/{encoding_of(picture)}"}
+        if is_animated(picture):
+            copy, encoding = animation_without_notes(picture, data)
+        else:
+            encoding = still = copy_format(picture, len(data))
+            copy = web_copy(picture, still)
+    if copy != data:
+        found |= {"copy": copy, "copy_type": f"image/{encoding}"}
     return study.pictures.get_or_create(hash=hash_of(data), defaults=found)[0]
 
 
@@ -33,7 +52,10 @@ def media_type_of(data: bytes, name: str) -> str:
     """Return the picture's media type, or raise InputError if it may not be shown."""
     with open_picture(data, name, MAX_PICTURE_BYTES) as picture:
         picture.load()
-        return MEDIA_TYPES[encoding_of(picture)]
+        if is_animated(picture):
+            # This decodes every frame, so that damage shows before anything is stored.
+            list(frame_times_ms(picture))
+        return f"image/{encoding_of(picture)}"
 
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
@@ -42,20 +64,27 @@ def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env
     return f'{_SOURCE}{stored[1]}" alt="{words}">' if stored else words
 
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
-_MARKDOWN.add_render_rule("image", _image)
-_render = lru_cache(maxsize=256)(_MARKDOWN.render)
+_COMMONMARK, _TYPED = commonmark(), typed_markdown()
+_COMMONMARK.add_render_rule("image", _image)
+_TYPED.add_render_rule("image", _image)
 
 
-def as_html(text: str, pictures_url: str) -> str:
-    return _render(text).replace(_SOURCE, _SOURCE + pictures_url)
+@lru_cache(maxsize=256)
+def _render(text: str, is_commonmark: bool) -> str:
+    return (_COMMONMARK if is_commonmark else _TYPED).render(text)
+
+
+def as_html(step: Step, pictures_url: str | None) -> str:
+    """Return the step's text as HTML. With no address for its pictures, each is left as its words."""
+    text = step.text.replace("](picture:", "](") if pictures_url is None else step.text
+    return _render(text, step.is_commonmark).replace(_SOURCE, _SOURCE + (pictures_url or ""))
 
 
 def image_sources(text: str) -> list[str]:
     """Return the address of each image in the text, as it was typed."""
     if "![" not in text:
         return []
-    inline = (child for token in _MARKDOWN.parse(text) for child in token.children or ())
+    inline = (child for token in _COMMONMARK.parse(text) for child in token.children or ())
     return [str(token.attrs["src"]) for token in inline if token.type == "image"]
 
 

@@ -259,6 +259,7 @@ def _step(screen: Screen, role: Role, text: Text, lists: Lists) -> Step:
             "title": title_for(stimulus, asks=bool(queries)) if role is Role.TASK else TITLES[role],
             "stimulus": stimulus,
             "text": "\n\n".join(filter(None, map(text.markdown, passages))),
+            "is_commonmark": True,
         }
     )
     for query in queries:

@@ -18,7 +18,7 @@ from studies.modelling.media import MAX_RECORDING_BYTES
 
 MAX_JSON_BYTES = 2**20
 _PICTURE = re.compile(
-    r"(?P<before>!\[[^\]]*\]\()<?(?P<path>(?:[^()<>\n]|\([^()\n]*\))+?)>?(?P<title> \"[^\"\n]*\")?\)"
+    r"(?P<before>!\[(?:\\.|[^\]\\])*\]\()<?(?P<path>(?:[^()<>\n]|\([^()\n]*\))+?)>?(?P<title> \"[^\"\n]*\")?\)"
 )
 
 

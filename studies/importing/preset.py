@@ -7,7 +7,7 @@ from studies.design.durations import estimated_minutes
 from studies.design.parts import changed
 from studies.design.presets import Preset
 from studies.design.presets.frame import CONSENT, FrameParameters, framed, pages, reworded
-from studies.document import MAX_TRIALS, Design, Role, Step
+from studies.document import MAX_TRIALS, Block, Design, Role, Step
 from studies.importing.folder_tables import Decision, store_folder_tables, waiting_tables
 from studies.jobs import Progress
 from studies.modelling.media import kept_table
@@ -84,9 +84,25 @@ def framed_task(task: Design, parameters: Parameters) -> Design:
     if parameters.instructions:
         page = Step(key="the-task", title="Your task", text=parameters.instructions)
         blocks.insert(0, pages("instructions", "Instructions", page))
-    design = changed(task, title=parameters.title, blocks=framed(blocks, parameters))
+    blocks = [_with_files_as_commonmark(block, parameters) for block in framed(blocks, parameters)]
+    design = changed(task, title=parameters.title, blocks=blocks)
     return changed(
         design, minutes=max(estimated_minutes(design, condition) for condition in design.conditions)
+    )
+
+
+def _with_files_as_commonmark(block: Block, parameters: Parameters) -> Block:
+    """Return the block with the texts of .md files marked, since such a file's lines are often wrapped by hand."""
+    if block.role not in (Role.CONSENT, Role.PAGES):
+        return block
+    names = {"instructions", "consent_text", "debrief_text"}.intersection(parameters.from_files.split(","))
+    # The frame may add the contact to a text.
+    texts = tuple(filter(None, (getattr(parameters, name) for name in names)))
+    return changed(
+        block,
+        steps=[
+            changed(step, is_commonmark=True) if step.text.startswith(texts) else step for step in block.steps
+        ],
     )
 
 

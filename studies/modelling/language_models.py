@@ -173,7 +173,7 @@ def interviews_of(
     study: Study, parameters: dict[str, Any], seed: int, showings: list[Showing]
 ) -> list[Interview | str]:
     def picture(name: str) -> bytes:
-        return bytes(study.pictures.get(hash=name).data)
+        return study.pictures.get(hash=name).as_shown[0]
 
     return Interviewer(partial(stored_path, study.owner_id), picture, seed=seed, **parameters).interviews(
         showings

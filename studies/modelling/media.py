@@ -17,7 +17,7 @@ MADE_FOLDERS = ("clips",)
 """The folders whose files can be made again from the others, so that an archive leaves them out."""
 MAX_RECORDING_BYTES = 16 * 2**30
 CHUNK_BYTES = 2**20
-_NAME = re.compile(r"[0-9a-f]{64}(\.(mp4|vtt|m4a|png|jpg))?")
+_NAME = re.compile(r"[0-9a-f]{64}(\.(mp4|vtt|m4a|png|jpg|webp))?")
 
 
 def folder_path(owner_id: int, folder_name: str) -> Path:

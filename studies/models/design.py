@@ -63,12 +63,19 @@ class Picture(Frozen):
     hash = models.CharField(max_length=16)
     media_type = models.CharField(max_length=20)
     data = models.BinaryField()
+    copy = models.BinaryField(default=b"", help_text="What observers get. If it is empty, they get `data`.")
+    copy_type = models.CharField(max_length=20, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "hash"], name="one_picture_per_hash")]
 
     def __str__(self) -> str:
         return self.hash
+
+    @property
+    def as_shown(self) -> tuple[bytes, str]:
+        """The file that observers get, and its media type."""
+        return (bytes(self.copy), self.copy_type) if self.copy else (bytes(self.data), self.media_type)
 
 
 class Version(Frozen):

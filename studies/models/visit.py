@@ -112,6 +112,9 @@ class Visit(models.Model):
     pastes = models.PositiveIntegerField(default=0)
     median_rt_ms = models.PositiveIntegerField(null=True, help_text="Of the task, once it is finished.")
     automated = models.BooleanField(default=False, help_text="By the browser's own word.")
+    translated = models.BooleanField(
+        default=False, help_text="The browser changed the words of a screen, as a translator does."
+    )
     over_quota = models.BooleanField(
         default=False, help_text="It went on after its place had been given out."
     )

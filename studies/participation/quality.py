@@ -43,6 +43,7 @@ def _flags(announced_minutes: int) -> dict[str, dict[str, Any]]:
         "many replays": {"replays__gte": MANY_REPLAYS},
         "video stalled": {"stalls__gte": MANY_STALLS},
         "pasted text": {"pastes__gte": 1},
+        "translated page": {"translated": True},
         "automated browser": {"automated": True},
         "over quota": {"over_quota": True},
     }

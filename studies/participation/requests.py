@@ -63,6 +63,7 @@ class Submission(Request):
     focus_lost: Count = 0
     stalls: Count = 0
     pastes: Count = 0
+    translated: bool = Field(False, description="Whether the browser changed the screen's words.")
 
 
 class BrowserEvent(Request):

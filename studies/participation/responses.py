@@ -179,6 +179,7 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
     if now - visit.last_active_at >= SHORTEST_HOLD and has_lost_its_place(visit):
         visit.over_quota = True
     visit.clock_slipped |= now < visit.last_active_at
+    visit.translated |= submission.translated
     visit.last_active_at = now
     for counter in COUNTERS:
         setattr(visit, counter, min(getattr(visit, counter) + getattr(submission, counter), MAX_COUNT))

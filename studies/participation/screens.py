@@ -83,7 +83,7 @@ def _page(visit: Visit, position: int) -> dict[str, Any]:
     heading = _heading(visit, position)
     return {
         **heading,
-        "html": as_html(step.text, f"/api/v1/media/{heading['media_key']}/pictures/"),
+        "html": as_html(step, f"/api/v1/media/{heading['media_key']}/pictures/"),
         "stimulus": step.showing().evidence.for_player() if step.stimulus else None,
     }
 
@@ -113,6 +113,7 @@ def _heading(visit: Visit, position: int) -> dict[str, Any]:
         "section": block.title,
         "media_key": media_key(visit, position),
         "round": None,
+        "has_study_direction": step.has_study_direction,
     }
     if block.role is Role.TASK and step.questions:
         block_index = visit.plan[position - 1][0]
@@ -171,10 +172,14 @@ def feedback_after(visit: Visit, position: int) -> dict[str, Any] | None:
     if position == 0:
         return None
     block_index, step_index = visit.plan[position - 1]
-    due = visit.step_at(position)[0].feedback_after(step_index)
+    block = visit.step_at(position)[0]
+    due = block.feedback_after(step_index)
     if not due:
         return None
     lines, total = [], 0
+    has_several_screens = (
+        sum(bool(block.steps[index].questions) for index in block.scenario_of[step_index]) > 1
+    )
     stored = visit.responses.filter(position__lte=position, attempt=1).order_by("position", "slot")
     for at, slot, answer in stored.values_list("position", "slot", "answer"):
         block, step = visit.step_at(at)
@@ -186,8 +191,17 @@ def feedback_after(visit: Visit, position: int) -> dict[str, Any] | None:
         total += points
         if visit.plan[at - 1][0] == block_index and (visit.plan[at - 1][1], slot) in due:
             given, right = map(question.format.in_words, (answer, truth))
-            lines.append({"prompt": question.prompt, "answer": given, "truth": right, "points": points})
+            line = {"prompt": question.prompt, "answer": given, "truth": right, "points": points}
+            lines.append(line | {"screen": _screen_named(visit, at) if has_several_screens else None})
     return {"position": position, "lines": lines, "most": POINTS, "total": total}
+
+
+def _screen_named(visit: Visit, position: int) -> dict[str, Any]:
+    """Return what tells a screen from the others of its scenario: its round, and where its film or sound stopped."""
+    step, stopped = visit.step_at(position)[1], ""
+    if step.stimulus and step.stimulus.media() and (span := step.stimulus.span(step.cut, reveal=False)):
+        stopped = step.stimulus.format_cut(span.cut)
+    return {"position": position, "round": _heading(visit, position)["round"], "stopped": stopped}
 
 
 def give_code(visit: Visit) -> None:

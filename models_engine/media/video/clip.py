@@ -12,6 +12,12 @@ from models_engine.tables.times import MAX_TIME_S, format_time
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 """The SHA-256 of a file's content."""
+CopyMethod = Literal[1, 2]
+"""How the copy that observers get is made. It is no part of an item's id.
+
+A design keeps its method, so that what was published never changes. Method 1 plays mono sound 3 dB too quietly, and
+`first_copies` has its ways with pictures.
+"""
 
 
 class Mask(Value):
@@ -61,6 +67,7 @@ class Clip(Stimulus):
     continues: bool = False
     """Whether it opens with what followed the previous clip's cut."""
     cues: tuple[Cue, ...] = ()
+    copy_method: CopyMethod = 2
 
     noun = "clip"
 
@@ -94,7 +101,12 @@ class Clip(Stimulus):
     @property
     def name(self) -> str:
         """The name of the clip's files. An edit that leaves a clip as it was leaves its name."""
-        return fingerprint([self.kind, self.non_default_fields()])
+        # The methods differ only in how they copy a recording.
+        method = [self.copy_method] if self.sources and self.copy_method > 1 else []
+        return fingerprint([self.kind, self.non_default_fields(), *method])
+
+    def non_default_fields(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"copy_method"})
 
     def span(self, cut: float | None, reveal: bool) -> Span:
         """Return only the part that is shown, so that separate excerpts of one video may come in any order."""
@@ -111,6 +123,9 @@ class Clip(Stimulus):
 
     def media(self) -> set[tuple[str, str]]:
         return {("clips", self.name), *(("recordings", source.recording) for source in self.sources)}
+
+    def has_inexact_copy(self) -> bool:
+        return self.copy_method == 1
 
     def playing_time(self, time_s: float) -> float | None:
         """Return how far into the clip a moment of the recording is shown, or None if it is not."""

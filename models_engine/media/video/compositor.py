@@ -58,11 +58,14 @@ def write_clip(
     out: Path,
     beside: Panel | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    frame_rate: float | None = None,
 ) -> None:
     """Write the clip as MP4. Frames are counted back from each stretch's end, so the last is the one at the cut."""
     check_cut(clip, recordings)
     probes = [recordings[source.recording].probe for source in clip.sources]
-    fps = Fraction(max((probe.clip_fps for probe in probes), default=DRAWN_FPS)).limit_denominator(1001)
+    frame_rate = frame_rate or max((probe.clip_fps for probe in probes), default=DRAWN_FPS)
+    fps = Fraction(frame_rate).limit_denominator(1001)
     # All rescuers hear one radio, so a second recording's sound would only echo.
     heard = next(
         (source for source, probe in zip(clip.sources, probes, strict=True) if probe.has_sound), None
@@ -84,6 +87,7 @@ def write_clip(
                         until_s - float(frames / fps),
                         from_s,
                         until_s,
+                        keeps_mono_level=clip.copy_method > 1,
                     )
                 for left in reversed(range(frames)):
                     samples = round((done + 1) * RATE_HZ / fps) - round(done * RATE_HZ / fps)

@@ -2,10 +2,11 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple, NoReturn
 
 import av
@@ -18,33 +19,38 @@ from models_engine.errors import InputError
 from models_engine.media.video.clip import Source
 from models_engine.media.video.text_images import lettering
 
-MATROSKA_SIGNATURE = b"\x1a\x45\xdf\xa3"
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm")
+# As FFmpeg names them. The first is MP4 too, and the second WebM.
+VIDEO_FORMATS = ("mov", "matroska")
+SOUND_FORMATS = ("wav", "mp3", "ogg", "flac", "aac", "aiff", "caf")
+
+
+class UnknownFormatError(InputError):
+    """The file is of none of the formats that were asked for."""
 
 
 @contextmanager
-def opened(path: Path, name: str, sound_format: str = "") -> Iterator[InputContainer]:
-    """Open a user's video or sound. The decoder gets an open file and a fixed format, and may open nothing itself.
+def opened(path: Path, name: str, formats: Sequence[str] = VIDEO_FORMATS) -> Iterator[InputContainer]:
+    """Open a user's video or sound, which its content must show to be of one of the formats.
 
-    Left to guess, it would follow a playlist to other files and addresses.
+    The decoder may open nothing itself. Left free, it would follow a playlist to other files and addresses.
     """
     with path.open("rb") as file:
-        container_format = sound_format or ("matroska" if file.read(4) == MATROSKA_SIGNATURE else "mov")
-        file.seek(0)
         try:
             container = av.open(
-                file,
+                # Without the file's name, by which the decoder would guess.
+                SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell),
                 "r",
-                format=container_format,
-                container_options={"protocol_whitelist": "none"},
+                format=formats[0] if len(formats) == 1 else None,
+                container_options={"protocol_whitelist": "none", "format_whitelist": ",".join(formats)},
                 io_open=_refuse,
                 metadata_errors="replace",
             )
         except (av.FFmpegError, OSError) as error:
-            what = (
-                "the kind of sound that its name says" if sound_format else "an MP4, MOV, MKV or WebM video"
-            )
-            raise InputError(f"{name} is not {what}, or its recording was not finished.") from error
+            raise UnknownFormatError(
+                f"{name} is not an MP4, MOV, MKV or WebM video, or its recording was not finished."
+            ) from error
+        assert isinstance(container, InputContainer)
         with container:
             yield container
 
@@ -58,13 +64,22 @@ def decoding(name: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged, and cannot be decoded: {error.strerror}.") from error
 
 
+def moving_streams(container: InputContainer) -> list[av.VideoStream]:
+    """Return the video tracks, without a sound's cover picture."""
+    return [
+        stream
+        for stream in container.streams.video
+        if not stream.disposition & av.stream.Disposition.attached_pic
+    ]
+
+
 def picture_stream(container: InputContainer, name: str) -> av.VideoStream:
-    for stream in container.streams.video:
-        if not stream.disposition & av.stream.Disposition.attached_pic:
-            if stream.codec_context is None:
-                raise InputError(f"{name} uses a codec that cannot be read here. Save it as H.264.")
-            return stream
-    raise InputError(f"{name} has no video track.")
+    streams = moving_streams(container)
+    if not streams:
+        raise InputError(f"{name} has no video track.")
+    if streams[0].codec_context is None:
+        raise InputError(f"{name} uses a codec that cannot be read here. Save it as H.264.")
+    return streams[0]
 
 
 def sound_streams(container: InputContainer) -> list[av.AudioStream]:

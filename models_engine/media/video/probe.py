@@ -37,10 +37,13 @@ class Probe(Value):
 
     @property
     def clip_fps(self) -> float:
-        """The frame rate of its clips: its own, or a whole multiple or part of that, so that motion stays even."""
+        return self.fps_up_to(FASTEST_FPS)
+
+    def fps_up_to(self, fastest: float) -> float:
+        """Return its own frame rate, or a whole multiple or part of that, so that motion stays even."""
         if self.fps < SLOWEST_FPS:
             return self.fps * math.ceil(SLOWEST_FPS / self.fps)
-        return self.fps / math.ceil(self.fps / FASTEST_FPS - 0.05)
+        return self.fps / math.ceil(self.fps / fastest - 0.05)
 
 
 def probe(path: Path, name: str) -> Probe:

@@ -1,5 +1,6 @@
 """A recording's sound, exact to the sample."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -32,12 +33,20 @@ def sound_tracks(path: Path, name: str) -> Iterator[list[InputContainer]]:
 class Sound:
     """A recording's sound tracks, mixed. Recorders often keep the game and the microphone apart."""
 
-    def __init__(self, tracks: list[InputContainer], name: str, *times_s: float) -> None:
+    def __init__(
+        self, tracks: list[InputContainer], name: str, *times_s: float, keeps_mono_level: bool = True
+    ) -> None:
         self._tracks = [_Track(container, number, name, *times_s) for number, container in enumerate(tracks)]
+        # The resampler shares one channel's power between two, but a browser plays all of it on both.
+        self._gains = [
+            math.sqrt(2) if keeps_mono_level and sound_streams(container)[number].channels == 1 else 1
+            for number, container in enumerate(tracks)
+        ]
 
     def read(self, samples: int) -> np.ndarray:
         """Return the next samples, as [2, samples]."""
-        return np.clip(sum(track.read(samples) for track in self._tracks), -1, 1)
+        heard = (gain * track.read(samples) for gain, track in zip(self._gains, self._tracks, strict=True))
+        return np.clip(sum(heard), -1, 1)
 
 
 class _Track:

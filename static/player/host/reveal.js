@@ -2,6 +2,7 @@
 
 import { button, html } from "../drawing/dom.js";
 import { gettext } from "../drawing/words.js";
+import { inOwnDirections } from "./as-typed.js";
 import { showCard } from "./page.js";
 import { mediaOf, render, stage } from "./playback.js";
 
@@ -23,7 +24,8 @@ export async function showReveal(reveal, predicted) {
     predicted.length > 0 && fact(gettext("You predicted"), predicted.join(" · ")),
     waiting,
   );
-  showCard(reveal, "split reveal", staged.element, panel);
+  const card = showCard(reveal, "split reveal", staged.element, panel);
+  if (!reveal.has_study_direction) inOwnDirections(card);
 
   await staged.watched;
   return new Promise((resolve) => {

@@ -19,14 +19,12 @@ export class Refusal extends Error {
  * @param {{token?: string, body?: object}} parts
  */
 async function attempt(path, { token, body }) {
-  const patience = new AbortController();
-  setTimeout(() => patience.abort(), TIMEOUT_MS);
   const reply = await fetch(`/api/v1/${path}`, {
     method: body ? "POST" : "GET",
     headers: { "Content-Type": "application/json", ...(token && { Authorization: `Visit ${token}` }) },
     body: body && JSON.stringify(body),
     credentials: "same-origin",
-    signal: patience.signal,
+    signal: patience(),
   });
   // A reply that is not the API's JSON came from something in between, such as a hotel's login page.
   const content = reply.status === 204 ? null : await reply.json();
@@ -49,8 +47,19 @@ export async function request(path, parts) {
     } catch (error) {
       showConnection(error instanceof Refusal);
       if (error instanceof Refusal) throw error;
-      await pause(Math.min(500 * 2 ** failures, LONGEST_WAIT_MS) * (0.5 + Math.random() / 2));
+      await pause(failures);
     }
+  }
+}
+
+/** Settles once the server answers for this file, whether it has it or not. @param {string} url */
+export async function reachable(url) {
+  for (let failures = 0; ; failures += 1) {
+    const reply = await fetch(url, { cache: "no-store", signal: patience() }).catch(() => null);
+    const isBack = reply !== null && reply.status < 500;
+    showConnection(isBack);
+    if (isBack) return;
+    await pause(failures);
   }
 }
 
@@ -63,8 +72,16 @@ export function logEvent(token, kind) {
   attempt("visit/events/", { token, body: { kind } }).catch(() => undefined);
 }
 
-/** Ends early if the network comes back. @param {number} wait_ms */
-function pause(wait_ms) {
+/** Returns a signal that gives up on a request. */
+function patience() {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), TIMEOUT_MS);
+  return controller.signal;
+}
+
+/** Waits longer after each failure, but ends early if the network comes back. @param {number} failures */
+function pause(failures) {
+  const wait_ms = Math.min(500 * 2 ** failures, LONGEST_WAIT_MS) * (0.5 + Math.random() / 2);
   return new Promise((resolve) => {
     setTimeout(resolve, wait_ms);
     addEventListener("online", resolve, { once: true });

@@ -2,6 +2,7 @@
 
 import { html } from "../drawing/dom.js";
 import { gettext } from "../drawing/words.js";
+import { inOwnDirections, watchWords } from "./as-typed.js";
 import { inGrids } from "./grids.js";
 import { showCard } from "./page.js";
 import { mediaOf, render, stage } from "./playback.js";
@@ -21,7 +22,8 @@ const TOO_SOON_MS = 300;
 export function newDraft({ position, attempt, questions }) {
   const answers = questions.map(() => ({ value: "", rt_ms: null }));
   const counters = { replays: 0, focus_lost: 0, stalls: 0, pastes: 0 };
-  return { position, attempt, answers, submit_ms: null, ...counters, watched: attempt > 1, confirmed: false };
+  const flags = { translated: false, watched: attempt > 1, confirmed: false };
+  return { position, attempt, answers, submit_ms: null, ...counters, ...flags };
 }
 
 /**
@@ -43,9 +45,12 @@ export async function takeStep(step, draft, { save, log, signal }) {
     quizHelp(step),
   ]);
 
+  let isReworded = () => false;
+
   function keep() {
     if (signal.aborted || draft.confirmed) return;
     draft.submit_ms = questionnaire.elapsed_ms() ?? draft.submit_ms;
+    draft.translated ||= isReworded();
     save();
   }
 
@@ -85,6 +90,8 @@ export async function takeStep(step, draft, { save, log, signal }) {
   const panel = html("div", { class: "panel" }, text, help, waiting);
   const card = showCard(step, rendering?.video ? "wide" : staged ? "split" : "single", staged?.element, panel);
   card.dataset.position = String(step.position);
+  if (!step.has_study_direction) inOwnDirections(card, form);
+  isReworded = watchWords(card, form);
   const shown = performance.now();
 
   watchFocus(() => count("focus_lost"), signal);

@@ -93,7 +93,7 @@ def import_table(request: HttpRequest, study: Study, block: int) -> HttpResponse
             screens = [
                 (
                     step.title,
-                    as_html(step.text, pictures),
+                    as_html(step, pictures),
                     [described(step, asked) for asked in step.questions],
                 )
                 for step in steps

@@ -233,6 +233,9 @@ def show(request: HttpRequest, study: Study, block: int) -> HttpResponse:
     for added in domain_pages():
         from_domains |= added.block_context(study, shown)
     rows = rows_under(study, design, (block,), shown.steps)
+    for index, row in enumerate(rows):
+        for added in domain_pages():
+            row.update(added.row_context(study, row["part"], (block, index)))
     return render_page(
         request,
         "editor/block",

@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from models_engine.errors import InputError
+from models_engine.pictures import FORMATS_IN_WORDS
 from models_engine.tables import column_name
 from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
@@ -50,7 +51,8 @@ class StepForm(PartForm):
         required=False,
         max_length=MAX_TEXT,
         widget=forms.Textarea({"rows": 12}),
-        help_text="Markdown: **bold**, a blank line between paragraphs, - for a list, [words](https://…) for a link.",
+        help_text="Shown as typed, with Markdown: **bold**, ## for a heading, - for a list, "
+        "[words](https://…) for a link.",
     )
     scenario = forms.CharField(
         required=False,
@@ -60,8 +62,8 @@ class StepForm(PartForm):
     picture = forms.FileField(
         label="Add a picture",
         required=False,
-        widget=forms.FileInput({"accept": ",".join(markdown.MEDIA_TYPES.values())}),
-        help_text="PNG, JPEG, GIF or WebP. A line for it is added at the end of the text, which you can move.",
+        widget=forms.FileInput({"accept": "image/*"}),
+        help_text=f"{FORMATS_IN_WORDS}. A line for it is added at the end of the text, which you can move.",
     )
     picture_words = forms.CharField(
         label="What the picture shows",
@@ -126,6 +128,8 @@ class StepForm(PartForm):
             fields["stimulus"], fields["cut"] = self.stimulus_editor.step_stimulus(
                 study, step, self.cleaned_data
             )
+        if fields.get("text", step.text) != step.text:
+            fields |= {"is_commonmark": False, "has_study_direction": False}
         if file := self.cleaned_data["picture"]:
             stored = markdown.add_picture(study, file.read(markdown.MAX_PICTURE_BYTES + 1), file.name)
             words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
@@ -161,7 +165,7 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
         index=step,
         shown=shown,
         factors=shown.factors.items(),
-        text=as_html(shown.text, admin_url(study, "picture", "-").removesuffix("-")),
+        text=as_html(shown, admin_url(study, "picture", "-").removesuffix("-")),
         rows=[row | described(shown, row["part"]) for row in rows],
         last_edit=study.edits.first(),
         **thumbnail(shown),
@@ -239,4 +243,4 @@ def stimulus_file(request: HttpRequest, study: Study, block: int, step: int, nam
 
 def picture(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     found = get_object_or_404(study.pictures.all(), hash=name)
-    return HttpResponse(bytes(found.data), content_type=found.media_type)
+    return HttpResponse(*found.as_shown)

@@ -151,7 +151,7 @@ def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[
         "screens": [
             (
                 step,
-                as_html(step.text.replace("](picture:", "]("), ""),
+                as_html(step, None),
                 [described(step, asked) for asked in step.questions],
             )
             for step in steps[:SCREENS_PREVIEWED]

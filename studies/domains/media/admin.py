@@ -22,7 +22,7 @@ from studies.models.media import Recording
 
 class UploadForm(forms.Form):
     video = forms.FileField(
-        widget=forms.FileInput({"accept": ",".join(SUFFIXES)}),
+        widget=forms.FileInput({"accept": ",".join(["video/*", *SUFFIXES])}),
         help_text=f"MP4, MOV, MKV or WebM, of up to {recordings.MAX_RECORDING_BYTES // 2**30} GB and 6 hours.",
     )
 

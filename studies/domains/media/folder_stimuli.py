@@ -15,7 +15,7 @@ from studies.domains.media.recordings import read_masks
 from studies.importing.materials import Materials, WrittenStimulus
 from studies.modelling.media import stored_path
 
-SUFFIXES = {"jpeg": "jpg", "video": "mp4", "mov": "m4a"}
+SUFFIXES = {"jpeg": "jpg", "video": "mp4", "mov": "m4a", "matroska": "webm"}
 VERBS = {"video": "Watch", "sound": "Listen", "picture": "Look"}
 
 

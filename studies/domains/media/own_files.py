@@ -15,7 +15,13 @@ from studies.modelling import media
 from studies.models import Study
 from studies.models.design import load_design
 
-MEDIA_TYPES = {"mp4": "video/mp4", "m4a": "audio/mp4", "png": "image/png", "jpg": "image/jpeg"}
+MEDIA_TYPES = {
+    "mp4": "video/mp4",
+    "m4a": "audio/mp4",
+    "png": "image/png",
+    "jpg": "image/jpeg",
+    "webp": "image/webp",
+}
 # A picture takes about as long to make as this much of a video.
 PICTURE_COST_S = 0.2
 

@@ -103,6 +103,15 @@ class MediaPages(DomainPages):
     def overview_context(self, study: Study) -> dict[str, Any]:
         return {"video": _clips_overview(study)}
 
+    def row_context(self, study: Study, step: Step, address: tuple[int, int]) -> dict[str, Any]:
+        # The copy's name is in the address, so that a browser does not show a picture that has been replaced.
+        pictures = [
+            f"{admin_url(study, 'step_file', *address, name)}?{part.made_name[:12]}"
+            for name, part in served_by(step).items()
+            if part.type == "picture" and media.path_of(study.owner_id, "clips", part.made_name).is_file()
+        ]
+        return {"pictures": pictures}
+
     def step_context(self, study: Study, step: Step, address: tuple[int, int]) -> dict[str, Any]:
         files = [
             (part.type, admin_url(study, "step_file", *address, name))

@@ -203,10 +203,8 @@ def _write_materials(folder: Path, study: Study) -> dict[Path, str]:
         if phrases := version.wording.phrases:
             _write(folder / f"materials/version-{version.number}-phrases.json", phrases)
         for picture in study.pictures.filter(hash__in=pictures_of(version.design)).iterator(1):
-            _write(
-                folder / f"materials/pictures/{picture.hash}.{picture.media_type.partition('/')[2]}",
-                bytes(picture.data),
-            )
+            shown, media_type = picture.as_shown
+            _write(folder / f"materials/pictures/{picture.hash}.{media_type.partition('/')[2]}", shown)
         for block, step in version.design.steps():
             for domain in domains():
                 for name in domain.media_names(step):
