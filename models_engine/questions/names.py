@@ -10,6 +10,7 @@ from models_engine.errors import InputError
 
 MAX_NAME = 200
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
+_FULL_WIDTH_AS_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 def typed_name(typed: str) -> str:
@@ -27,8 +28,13 @@ def plain_name(name: str) -> str:
     return _BETWEEN_WORDS.sub("_", name.strip().casefold())
 
 
+def without_slips(name: str) -> str:
+    """Return what is left of a name once all that a slip could change is gone."""
+    return plain_name(_tidy(name))
+
+
 def could_be_one_name(name: str, other: str) -> bool:
-    """Return whether two names differ only as a slip would make them, as Control and control do.
+    """Return whether two names differ only as a slip would make them, as Control, control and Control. do.
 
     Ab and aB do not, and nor do AA and aa: letter case is then the point.
     """
@@ -37,7 +43,15 @@ def could_be_one_name(name: str, other: str) -> bool:
         has_usual_case = words in (words.lower(), words.upper(), words.capitalize(), words.title())
         return has_usual_case and sum(map(str.isalpha, words)) >= 3
 
-    return plain_name(name) == plain_name(other) and is_ordinary(name) and is_ordinary(other)
+    name, other = _tidy(name), _tidy(other)
+    return name == other or (
+        plain_name(name) == plain_name(other) and is_ordinary(name) and is_ordinary(other)
+    )
+
+
+def _tidy(name: str) -> str:
+    """Return the name without a stray stop at its end, or the wide letters of an East Asian keyboard."""
+    return name.translate(_FULL_WIDTH_AS_ASCII).rstrip(".,;")
 
 
 def _as_typed(name: str) -> str:

@@ -26,11 +26,12 @@ def clashes(design: Design) -> Iterator[tuple[Place, Step, str]]:
                     if None in (block.condition, other.condition) or block.condition == other.condition:
                         fault = (
                             f"“{step.title}” repeats “{question.prompt}”, with the same title, text and stimulus "
-                            "as before. Change one of those, or delete the step."
+                            f"as before. Change one of those, or delete the step ({step.name or step.key})."
                         )
                     elif truth != its_truth and block.role in AMENDABLE and other.role in AMENDABLE:
                         fault = (
-                            f"“{question.prompt}” in “{step.title}” has another right answer in another block. "
+                            f"“{question.prompt}” in “{step.title}” has another right answer in another block: "
+                            f"{step.name or step.key} shows the conditions {other.condition} and {block.condition} the same. "
                             "If both are meant, give one of the steps another title."
                         )
                     else:

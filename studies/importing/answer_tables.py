@@ -46,6 +46,10 @@ def read_answers(data: bytes, name: str, items: ItemNames, problems: Problems) -
     position = numbers(rows, "position", thousands=False)
     has_people = not (checked.means_only or checked.unattributed)
     has_order = has_people and not np.isnan(position).any()
+    notes = _left_out(checked, name)
+    if has_people and not has_order and not np.isnan(position).all():
+        row = rows.index[np.isnan(position)].min()
+        notes += (f"{name}, row {row}: the position is not a number, so nobody's order is used.",)
     rows = rows.iloc[np.lexsort([rows.index, position] if has_order else [rows.index])]
 
     blocks, conditions = (
@@ -77,7 +81,7 @@ def read_answers(data: bytes, name: str, items: ItemNames, problems: Problems) -
         layout=_layout(checked),
         has_order=has_order,
         people=tuple(person.finished() for person in people.values()),
-        notes=_left_out(checked, name),
+        notes=notes,
     )
 
 

@@ -16,7 +16,7 @@ from models_engine.errors import InputError
 from models_engine.progress import Progress, unwatched
 from models_engine.questions import Question
 from models_engine.questions.formats import QUESTION_TYPES
-from models_engine.questions.names import MAX_NAME, could_be_one_name, plain_name, typed_name
+from models_engine.questions.names import MAX_NAME, could_be_one_name, typed_name, without_slips
 from models_engine.questions.typed import cell_for, typed_number, typed_question
 from models_engine.tables import (
     ShownTable,
@@ -245,9 +245,9 @@ def _refuse_slips(table: pd.DataFrame, problems: Problems) -> None:
     for column in (*NAMING_COLUMNS, "scenario", "name"):
         first_spellings: dict[str, list[tuple[int, str]]] = {}
         for row, cell in table[column].drop_duplicates().items():
-            name, earlier = " ".join(cell.split()), first_spellings.setdefault(plain_name(cell), [])
+            name, earlier = " ".join(cell.split()), first_spellings.setdefault(without_slips(cell), [])
             for first_row, other in earlier:
-                if other != name and could_be_one_name(name, other):
+                if name and other not in ("", name) and could_be_one_name(name, other):
                     problems.append(
                         f"{source(table)}, row {row}: the {column} “{name}” is “{other}” in row {first_row}. "
                         "If they are one, spell them alike. If they are two, give one another name."

@@ -10,7 +10,7 @@ from models_engine.errors import InputError
 from models_engine.scoring import Dataset, read_responses
 from studies.design.problems import RefusedError
 from studies.design.translation import COLUMNS, translate
-from tests.studies.building import export, export_bytes
+from tests.studies.building import export, export_bytes, work
 from tests.studies.folders import INPUTS, as_csv, as_workbook, imported, opened_study, read, written
 
 
@@ -209,8 +209,19 @@ def test_a_quantity_keeps_the_digits_that_its_format_hides(owner, tmp_path):
     assert imported(study, "truth", "answer") == [("p", "$2.50", "$5.00"), ("p", "1234.56", "12000.4")]
     items = {row["item_name"]: row for row in export(study, "items")}
     assert (items["007/n"]["prompt"], items["Mar-1/d"]["truth"]) == ("12,000", "0.5")
-    shares = {row["answer"]: float(row["probability"]) for row in export(study, "predictions", imported=True)}
+    work()
+    shares = {
+        row["answer"]: float(row["probability"])
+        for row in export(study, "predictions", imported=True)
+        if row["model"] == "m"
+    }
     assert shares == pytest.approx({"$5.00": 1 / 3, "$2.50": 2 / 3}, abs=1e-5)
+
+
+def test_a_position_that_is_no_number_is_pointed_out(tmp_path):
+    answers = "participant,item,answer,position\nann,x/q,a,1\nann,z/q,a,n/a\n"
+    notes = read(written(tmp_path, {"trials.csv": BY_CONDITION, "responses.csv": answers})).notes
+    assert "responses.csv, row 3: the position is not a number, so nobody's order is used." in notes
 
 
 def test_a_faulty_question_gets_one_message():

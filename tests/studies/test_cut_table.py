@@ -81,8 +81,9 @@ def test_what_was_typed_is_kept_and_a_bad_name_gets_a_sentence():
     (trial,) = read("cut,prompt,options,truth,min,max\n5,Which?,-10%|-1 point,-10%,,\n5,Share?,,50%,0%,100%")
     assert trial.questions[0].format.values == ("-10%", "-1 point")
     assert (list(trial.truths.values()), trial.questions[1].format.maximum) == (["-10%", "50"], 100)
-    with pytest.raises(InputError, match="row 2: The name “Tür” must start with a letter"):
-        read("cut,prompt,key\n5,Why?,Tür")
+    assert read("cut,prompt,key\n5,Why?,Tür")[0].questions[0].key == "Tür"
+    with pytest.raises(InputError, match=r"row 2: The name .* has more than 200 characters"):
+        read(f"cut,prompt,key\n5,Why?,{'n' * 201}")
 
 
 def test_every_type_of_question_may_be_asked_and_other_columns_are_not_shown():

@@ -168,6 +168,12 @@ def test_trials_that_differ_in_letter_case_are_two_screens(tmp_path):
     assert "“Ab” and “aB” are two trials" in read(tmp_path).notes[0]
 
 
+@pytest.mark.parametrize("slip", ["Main.", "Ｍａｉｎ", "MAIN"])
+def test_a_stray_stop_or_wide_letters_make_no_second_block(tmp_path, slip):
+    with pytest.raises(InputError, match=f"row 3: the block “{slip}” is “Main” in row 2"):
+        screens_of(tmp_path, f"trial,block,prompt\na,Main,One?\nb,{slip},Two?\n")
+
+
 @pytest.mark.parametrize("column", ["trial", "block", "condition", "scenario", "name"])
 def test_names_that_could_be_a_slip_are_refused(tmp_path, column):
     other = "page" if column == "trial" else "trial"
