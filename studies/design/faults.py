@@ -31,7 +31,7 @@ def clashes(design: Design) -> Iterator[tuple[Place, Step, str]]:
                     elif truth != its_truth and block.role in AMENDABLE and other.role in AMENDABLE:
                         fault = (
                             f"“{question.prompt}” in “{step.title}” has another right answer in another block: "
-                            f"{step.name or step.key} shows the conditions {other.condition} and {block.condition} the same. "
+                            f"{other.condition} and {block.condition} see {step.name or step.key} alike. "
                             "If both are meant, give one of the steps another title."
                         )
                     else:

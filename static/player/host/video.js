@@ -84,9 +84,8 @@ export function playVideo(clip, staged, { alreadyWatched, replayed, troubled, af
     } catch {
       return retry();
     }
-    video.src = url;
-    // Set now, the browser goes there before it plays. A busy page hears of the metadata too late for that.
-    if (position_s < Infinity) video.currentTime = position_s;
+    // Told in the address, the browser goes there before it plays. A busy page hears of the metadata too late.
+    video.src = position_s > 0 && position_s < Infinity ? `${url}#t=${position_s.toFixed(3)}` : url;
     isLoading = false;
     want(shouldPlay);
   }
