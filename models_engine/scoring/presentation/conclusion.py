@@ -15,9 +15,9 @@ from models_engine.scoring.presentation.effect_findings import (
     sure_effects,
     without_an_effect,
 )
-from models_engine.scoring.presentation.wording import listed, quoted, spaced, these_units
+from models_engine.scoring.presentation.wording import listed, quoted, spaced
 from models_engine.scoring.ranking import FALSE_CLAIMS, clear_after_holm
-from models_engine.scoring.results import GroupReport, Judged, Pooled, Ranking, Results
+from models_engine.scoring.results import GroupReport, Judged, Measure, Pooled, Ranking, Results
 from models_engine.scoring.scales import SCALES
 
 MOST_SENTENCES = 3
@@ -61,21 +61,17 @@ def conclusion(results: Results) -> Conclusion:
         return _of_people_alone(results, effects)
     contests = _contests(results)
     if len(results.groups) == 1:
-        found = Conclusion([" ".join(findings.group_verdict(results.groups[0]))])
-        more = [*_accuracy_correlation(results.groups[0]), *_followers(results, results.groups)]
+        found = Conclusion(findings.group_verdict(results.groups[0]))
     else:
-        found = Conclusion([*_winners(results, contests), *_undecided(results, contests)])
-        more = list(_followers(results, [each.group for each in contests if each.is_clear]))
-    if not found.sentences:
-        found.sentences.append("The models cannot be ranked on any question.")
+        verdicts = [*_winners(results, contests), *_undecided(results, contests)]
+        found = Conclusion(verdicts or ["The models cannot be ranked on any question."])
 
+    # The effect of a manipulation keeps its place. That of a property of the items gets what room is left.
     manipulations = [claim for claim in effects if claim.is_of_a_manipulation]
-    room = MOST_SENTENCES - len(found.sentences) - len(manipulations[:1])
-    for pool in list(_pools_worth_naming(results, contests))[: min(room, 1)]:
-        found.pools.append(pool)
-        found.sentences.insert(1, _pool_sentence(results, pool))
-        room -= 1
-    found.sentences += more[:room]
+    room = max(MOST_SENTENCES - len(found.sentences) - len(manipulations[:1]), 0)
+    found.pools = list(_pools_worth_naming(results, contests))[: min(room, 1)]
+    more = [*(_pool_sentence(results, pool) for pool in found.pools), *_accuracy_correlation(results)]
+    found.sentences += [*more, *_followers(results)][:room]
     if effects and len(found.sentences) < MOST_SENTENCES:
         found.effects.append((manipulations or effects)[0])
         found.sentences.append(_effect(results, found.effects[0]))
@@ -107,7 +103,12 @@ def _contests(results: Results) -> list[_Contest]:
     ]
     for_new = clear_after_holm([new for _, new, _ in ranked])
     on_these = clear_after_holm([these for _, _, these in ranked])
-    return [_Contest(*own, *clear) for own, *clear in zip(ranked, for_new, on_these, strict=True)]  # type: ignore[call-arg]
+    return [_Contest(*own, for_new[place], on_these[place]) for place, own in enumerate(ranked)]
+
+
+def lead_after(found: Conclusion, group: GroupReport) -> list[str]:
+    """Return the sentences that open a question, less those that the conclusion has just said."""
+    return [sentence for sentence in findings.group_lead(group) if sentence not in found.sentences]
 
 
 def question_name(results: Results, group: GroupReport) -> str:
@@ -130,30 +131,30 @@ def _questions(results: Results, groups: list[GroupReport], joiner: str = "and")
     return listed([quoted(question_name(results, group)) for group in groups], joiner)
 
 
-def _scope(ranking: Ranking, is_for_new: bool) -> str:
-    return (
-        f"for new {ranking.units.partition(' ')[2]} like these"
-        if is_for_new
-        else f"for {these_units(ranking)}"
-    )
-
-
 def _winners(results: Results, contests: list[_Contest]) -> Iterator[str]:
-    wins: dict[tuple[str, bool], list[_Contest]] = defaultdict(list)
-    for contest in contests:
-        if contest.is_clear:
-            claim = "is clearly closest to people" if contest.new.leads else "predicts people"
-            wins[f"{findings.with_family(contest.new)} {claim}", contest.is_clear_for_new].append(contest)
-    if len(wins) > MOST_NAMED:
-        yield _tally(results, [contest for contest in contests if contest.is_clear])
-    elif wins:
-        clauses = []
-        for (claim, is_for_new), own in wins.items():
-            scopes = {_scope(contest.new, is_for_new) for contest in own}
-            of_any_items = "for new items like these" if is_for_new else "for these items"
-            scope = scopes.pop() if len(scopes) == 1 else of_any_items
-            clauses.append(f"{claim} on {_questions(results, [contest.group for contest in own])}, {scope}")
-        yield "; ".join(clauses) + "."
+    won = [contest for contest in contests if contest.is_clear]
+    by_claim: dict[str, list[_Contest]] = defaultdict(list)
+    for contest in won:
+        claim = "is clearly closest to people" if contest.new.leads else "predicts people"
+        by_claim[f"{findings.with_family(contest.new)} {claim}"].append(contest)
+    if len(by_claim) > MOST_NAMED:
+        yield _tally(results, won)
+    elif won:
+        yield (
+            "; ".join(f"{claim} {_where_and_for_what(results, own)}" for claim, own in by_claim.items()) + "."
+        )
+
+
+def _where_and_for_what(results: Results, won: list[_Contest]) -> str:
+    """Return the questions that one model has won, with the scope of each win."""
+    on_these = [contest.group for contest in won if contest.is_clear_on_these]
+    for_new = [contest.group for contest in won if contest.is_clear_for_new]
+    if not on_these:
+        return f"on {_questions(results, for_new)}, for new items like these"
+    clause = f"on {_questions(results, on_these)}, for these items"
+    if len(for_new) == len(on_these) == len(won):
+        return f"{clause} and for new ones like them"
+    return f"{clause}, and on {_questions(results, for_new)} for new ones like them" if for_new else clause
 
 
 def _tally(results: Results, won: list[_Contest]) -> str:
@@ -184,9 +185,6 @@ def _undecided(results: Results, contests: list[_Contest]) -> Iterator[str]:
         sentence = f"No model {claim} on {_questions(results, groups, 'or')}"
         if any(each.new.verdict.clear or each.these.verdict.clear for each in left):
             sentence += ", once the number of questions is allowed for"
-    if differing := _where_people_differ(results, groups):
-        where = f"on {_questions(results, differing)} " if len(left) > 1 else ""
-        sentence += f", and {where}people differ in which model they follow"
     yield sentence + "."
 
 
@@ -202,30 +200,26 @@ def _why_undecided(contest: _Contest) -> str:
     return f"these data cannot tell {new.first} from {listed(rivals, 'or')}"
 
 
-def _where_people_differ(results: Results, among: list[GroupReport]) -> list[GroupReport]:
+def _followers(results: Results) -> Iterator[str]:
     tested = [(group, group.people_by_model) for group in results.groups if group.people_by_model]
     corrected = holm([people.p for _, people in tested])
-    return [
+    differing = [
         group
         for (group, people), p in zip(tested, corrected, strict=True)
-        if people.differ and p < FALSE_CLAIMS and any(group is each for each in among)
+        if people.differ and p < FALSE_CLAIMS
     ]
+    if len(results.groups) == 1:
+        yield from findings.followers(results.groups[0])
+    elif differing:
+        yield f"On {_questions(results, differing)}, people differ in which model they follow."
 
 
-def _followers(results: Results, among: list[GroupReport]) -> Iterator[str]:
-    if differing := _where_people_differ(results, among):
-        if len(results.groups) == 1:
-            yield from findings.followers(differing[0])
-        else:
-            yield f"On {_questions(results, differing)}, people differ in which model they follow."
-
-
-def _accuracy_correlation(group: GroupReport) -> Iterator[str]:
-    """Yield a sentence on whether the closest model is right and wrong where people are."""
-    closest = group.verdict and group.verdict.closest
-    own = group.models[closest].get("accuracy_correlation") if closest else None
-    if own and own.value is not None and own.sign > 0:
-        yield f"{closest} also tends to be more accurate on the items on which people are."
+def _accuracy_correlation(results: Results) -> Iterator[str]:
+    """Yield a sentence if, on a report's only question, the closest model is right and wrong where people are."""
+    group = results.groups[0]
+    closest = group.verdict.closest if group.verdict and len(results.groups) == 1 else None
+    if closest and group.models[closest].get("accuracy_correlation", Measure()).sign > 0:
+        yield f"From item to item, the accuracy of {closest} rises and falls with people’s."
 
 
 def _pools_worth_naming(results: Results, contests: list[_Contest]) -> Iterator[NamedPool]:
@@ -262,9 +256,9 @@ def _pool_sentence(results: Results, named: NamedPool) -> str:
         if named.judged is named.pool
         else "is clearly nearest to people’s mean answers"
     )
+    scope = "for new items like these" if _holds(ranking, pools) else "for these items"
     sentence = (
-        f"Over {_questions(results, groups)} together, {findings.with_family(ranking)} {claim}, "
-        f"{_scope(ranking, _holds(ranking, pools))}"
+        f"Over {_questions(results, groups)} together, {findings.with_family(ranking)} {claim}, {scope}"
     )
     if named.pool.measures_disagree:
         sentence += f", though {next(iter(named.pool.models))} has the highest correlation"

@@ -118,7 +118,9 @@ def effect_sentence(claim: SureEffect, *, with_figures: bool = False) -> str:
         sentence += f", for {these_items(group)}"
     if not effect.was_set:
         sentence += ", though that may follow from their answers"
-    return "; ".join(filter(None, [sentence, listed(list(_what_models_show(claim)))]))
+    shown = list(_what_models_show(claim))
+    of_models = ", while ".join(filter(None, [*shown[:1], listed(shown[1:])]))
+    return f"{sentence}; {of_models}" if shown else sentence
 
 
 def _size(effect: Effect) -> Measure:
@@ -152,7 +154,7 @@ def without_an_effect(groups: Sequence[GroupReport]) -> list[str]:
         if effect.clear or (effect.clear_on_these_items and effect.within_items)
         for name in effect.factors
     }
-    return [spaced(name) for name in tested if name not in sure]
+    return [quoted(spaced(name)) for name in tested if name not in sure]
 
 
 def no_effect_sentence(factors: Sequence[str]) -> str:

@@ -58,7 +58,7 @@ def overview_figure(results: Results) -> FigureEntry | None:
         return None
     if any(isinstance(panel, Scores) and panel.is_of_models for panel in shown):
         caption = (
-            "Further right is closer to people. Bars are 95% intervals. Models are compared on the same answers, "
+            "A score further right is closer to people. Bars are 95% intervals. Models are compared on the same answers, "
             "so two can differ clearly although their bars overlap."
         )
         of_what = "questions"

@@ -35,7 +35,7 @@ from models_engine.scoring.results import GroupReport, Measure, Results
 from models_engine.scoring.scales.scale import SHARE_LIMITS, Points, Scatter
 
 Styles = dict[str, Style]
-NAME_WIDTH = 20
+NAME_WIDTH = 24
 
 
 def draw(results: Results, entry: FigureEntry) -> Figure:
@@ -69,6 +69,7 @@ def _of_panels(entry: FigureEntry, styles: Styles) -> Figure:
         max(map(_height_in, shown[start : start + columns])) for start in range(0, len(shown), columns)
     ]
     figure, panels = journal_figure(rows, columns, 0.35 + sum(heights), is_wide=entry.is_wide)
+    figure.set_layout_engine("constrained", wspace=0.07, hspace=0.04)
     grid = panels[0].get_gridspec()
     assert grid
     grid.set_height_ratios([height - 0.5 for height in heights])
@@ -118,7 +119,8 @@ def _scores(panel: Axes, content: Scores, styles: Styles) -> None:
         beside = {"xycoords": panel.get_yaxis_transform(), "textcoords": "offset points"}
         panel.annotate(value, (1, row), (3, 0), fontsize=SMALL_PT, va="center", **beside)
     if content.line is not None:
-        panel.axvline(content.line, zorder=1, **LINE_TO_BEAT)
+        style = LINE_TO_BEAT if content.is_of_models else {"color": BAND, "linewidth": 0.8}
+        panel.axvline(content.line, zorder=1, **style)
     if content.limits:
         panel.set_xlim(*content.limits)
     if content.is_reversed:
@@ -197,9 +199,11 @@ def _scatter(entry: FigureEntry, scatter: Scatter) -> Figure:
     titles = ["\n".join(filter(None, [figure_label(each.model, 26), each.remark])) for each in scatter.panels]
     levels = {level[entry.factor] for each in scatter.panels for level in each.levels if entry.factor}
     looks = {level: nth_style(place) for place, level in enumerate(sorted(levels, key=natural_order))}
-    side_in = {1: 1.9, 2: 1.3, 3: 1.6}.get(columns, 1.3)
+    side_in = {1: 1.9, 2: 1.4, 3: 1.6}.get(columns, 1.55)
     height_in = side_in + 0.75 + 0.12 * max(title.count("\n") for title in titles) + (0.2 if looks else 0)
     figure, panels = journal_figure(1, columns, height_in, is_wide=entry.is_wide)
+    # The plain layout lets the labels of square panels run into the legend.
+    figure.set_layout_engine("compressed")
     limits = scatter.limits or _limits(scatter.panels)
     for panel, points, title in zip(panels, scatter.panels, titles, strict=True):
         _points(panel, points, entry.factor, looks)

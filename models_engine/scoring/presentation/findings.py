@@ -139,11 +139,12 @@ def group_lead(group: GroupReport) -> list[str]:
 def report_notes(results: Results) -> list[str]:
     """Return what must stay in view beside the conclusion."""
     scored = {standing.model for group in results.groups for standing in group.answering}
-    of_runs = [
-        f"{model}: {run.note}"
+    noted = [
+        f"{model}: {run.note.rstrip('.')}."
         for model, run in results.provenance.runs.items()
         if run.note and model in scored
     ]
+    of_runs = [" ".join(noted)] if noted else []
     alone = [ONE_PARTICIPANT] if results.participation.counted == 1 and results.groups else []
     return [*alone, *replication_findings(results), *limits(results), *of_runs, *results.notes]
 

@@ -11,7 +11,7 @@ from models_engine.scoring.presentation.wording import number, percent
 from models_engine.scoring.results import GroupReport, ItemAnswers, ItemCard, Results
 from models_engine.scoring.scales import SCALES
 
-MOST_LISTED = 48
+MOST_LISTED = 80
 MOST_MODELS = 8
 MOST_OPTIONS = 5
 # Dark enough for a white letter.

@@ -49,7 +49,10 @@ def key(name: str, style: Style) -> tuple[Artist, str]:
 def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
     """Put the entries under the panels, in as many columns as fit."""
     longest = max(len(line) for _, label in entries for line in label.splitlines() or [""])
+    in_a_row_in = sum(0.42 + 0.055 * len(label) for _, label in entries)
     columns = max(int(figure.get_figwidth() / (0.42 + 0.055 * longest)), 1)
+    if in_a_row_in <= figure.get_figwidth():
+        columns = len(entries)
     figure.legend(
         *zip(*entries, strict=True),
         loc="outside lower center",

@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from models_engine.errors import InputError
 from models_engine.scoring.presentation import findings, glossary, score_tables, wording
-from models_engine.scoring.presentation.conclusion import conclusion
+from models_engine.scoring.presentation.conclusion import Conclusion, conclusion, lead_after
 from models_engine.scoring.presentation.figure_list import (
     group_anchor,
     group_figures,
@@ -52,13 +52,14 @@ def report_body(
         for measures in (group.humans, *group.models.values())
         for key in measures
     }
+    found = conclusion(report)
     return template("report.html").render(
         report=report,
         caution=findings.caution(report),
-        conclusion=conclusion(report).sentences,
+        conclusion=found.sentences,
         overview=overview_figure(report),
         notes=findings.report_notes(report),
-        sections=[_section(report, index) for index in range(len(report.groups))],
+        sections=[_section(report, index, found) for index in range(len(report.groups))],
         across=findings.across_questions(report),
         across_tables=[
             *(score_tables.pooled(block.block, pool) for block in report.blocks for pool in block.pooled),
@@ -99,14 +100,14 @@ def _environment() -> Environment:
     return environment
 
 
-def _section(report: Results, index: int) -> dict[str, Any]:
+def _section(report: Results, index: int, found: Conclusion) -> dict[str, Any]:
     group, figures = report.groups[index], group_figures(report, index)
     in_view, table = most_telling(group, figures), score_tables.main_table(report, group)
     names = {entry.name for entry in in_view}
     return {
         "group": group,
         "anchor": f"report-{group_anchor(report, index)}",
-        "lead": findings.group_lead(group),
+        "lead": lead_after(found, group),
         "limits": findings.group_limits(group),
         "in_view": in_view,
         "table": table,
@@ -122,9 +123,11 @@ def _section(report: Results, index: int) -> dict[str, Any]:
 
 def _items_heading(group: GroupReport) -> str:
     listed = len(listed_items(group))
-    is_whole = listed == len(group.item_answers) and listed >= group.items
-    first = f"Where {group.ranked[0].model} and people differ most" if group.ranked else "Items"
-    return f"{first}: open to sort {'all ' if is_whole else ''}{listed}, or download them as a strip"
+    how_many = f"all {listed}" if listed == len(group.item_answers) else f"{listed} of them"
+    first = (
+        f"The items on which {group.ranked[0].model} and people differ most" if group.ranked else "The items"
+    )
+    return f"{first}: open to sort {how_many}, or to download a strip"
 
 
 def _more_tables(report: Results, group: GroupReport) -> list[Table]:

@@ -48,6 +48,7 @@ class Means:
 
 def scores(group: GroupReport, panel: Panel, title: str = "", *, is_brief: bool = False) -> Scores:
     standings = (group.ranked or group.contenders)[:MOST_ROWS] if is_brief else group.contenders
+    is_reversed = is_brief and bool(group.ranking and not group.ranking.higher_is_closer)
     bands = []
     for standing in standings:
         people = (
@@ -56,12 +57,12 @@ def scores(group: GroupReport, panel: Panel, title: str = "", *, is_brief: bool 
         bands.append((people.get(panel.band[0], Measure()), people.get(panel.band[1], Measure())))
     return Scores(
         title,
-        panel.label,
+        LABELS[panel.key] if is_reversed else panel.label,
         [(standing.model, group.models[standing.model].get(panel.key, Measure())) for standing in standings],
         (group.chance | group.line).get(panel.key, Measure()).value,
         bands,
         panel.limits,
-        is_reversed=is_brief and bool(group.ranking and not group.ranking.higher_is_closer),
+        is_reversed,
     )
 
 
@@ -122,7 +123,7 @@ def overview(results: Results, found: Conclusion) -> list[Scores | Means]:
         return [*of_effects, *_differences(results)]
     panels = of_questions[:MOST_QUESTIONS]
     if len(results.groups) == 1:
-        of_accuracy = Panel("accuracy_correlation", "Correlation with people's accuracy", ("", ""))
+        of_accuracy = Panel("accuracy_correlation", LABELS["accuracy_correlation"], ("", ""))
         panels += with_values([scores(results.groups[0], of_accuracy, is_brief=True)])
     return [*panels, *map(_pooled, found.pools), *of_effects]
 

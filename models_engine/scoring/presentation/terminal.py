@@ -5,7 +5,7 @@ import re
 from rich.console import Console
 
 from models_engine.scoring.presentation import findings, score_tables
-from models_engine.scoring.presentation.conclusion import conclusion
+from models_engine.scoring.presentation.conclusion import conclusion, lead_after
 from models_engine.scoring.presentation.table import Cell, Table
 from models_engine.scoring.presentation.wording import counts
 from models_engine.scoring.results import Results
@@ -15,19 +15,14 @@ _INTERVAL = re.compile(r"^(\S*\d) to (\S*\d)$")
 
 
 def print_report(report: Results, console: Console) -> None:
-    opening = [
-        findings.caution(report),
-        " ".join(conclusion(report).sentences),
-        *findings.report_notes(report),
-    ]
+    found = conclusion(report)
+    opening = [findings.caution(report), " ".join(found.sentences), *findings.report_notes(report)]
     for paragraph in filter(None, opening):
         console.print(plain_text(paragraph), end="\n\n")
     for group in report.groups:
         title = ", ".join(filter(None, [f"{group.title} ({counts(group)})", report.label]))
         console.rule(plain_text(title, "bold"), align="left")
-        # The lone question's verdict is the conclusion.
-        lead = [sentence for sentence in findings.group_lead(group) if sentence not in opening[1]]
-        if sentences := [*lead, *findings.group_limits(group)]:
+        if sentences := [*lead_after(found, group), *findings.group_limits(group)]:
             console.print(plain_text(" ".join(sentences)), end="\n\n")
         table = score_tables.main_table(report, group)
         print_tables([_as_text(table if group.answering or group.effects else _upright(table))], console)
