@@ -5,7 +5,7 @@ import csv
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.participant import Participant
+from tests.journeys.participant import Participant, serious_violations
 
 pytestmark = pytest.mark.xdist_group("journeys")
 
@@ -49,7 +49,12 @@ def test_from_a_preset_to_the_report_and_the_csv(admin, new_context):
     expect(admin.locator("#content")).to_contain_text("2 participants", timeout=WORKER_MS)
     expect(admin.locator("#content")).to_contain_text("ibl")
     expect_figures_to_load(admin)
-    expect(admin.locator(".report-stimulus svg").first).to_be_attached()
+    expect(admin.locator(".report-stimulus .report-sketch").first).to_be_visible()
+    admin.get_by_role("button", name="as people saw it").first.click()
+    expect(admin.locator(".report-stimulus .stage svg").first).to_be_visible()
+    admin.locator(".report-items summary").first.click()
+    expect(admin.get_by_role("combobox", name="sort the items by")).to_be_visible()
+    assert serious_violations(admin) == []
 
     admin.goto(study_page)
     with admin.expect_download() as download:
@@ -61,7 +66,9 @@ def test_from_a_preset_to_the_report_and_the_csv(admin, new_context):
 
 @pytest.mark.slow
 def test_an_experiment_is_rerun_on_the_worker_and_shows_its_figures(admin):
-    admin.get_by_role("link", name="Rerun the paper").click()
+    admin.get_by_text("Tools", exact=True).click()
+    admin.get_by_role("link", name="Replications").click()
+    admin.get_by_role("link", name="Add replication").click()
     admin.get_by_role("link", name="false-belief").click()
     admin.locator("#id_set_agents").fill("4")
     admin.locator("#id_set_seeds").fill("1")

@@ -55,7 +55,8 @@ def test_a_wide_table_of_ratings_needs_no_predictions_and_its_scores_and_figures
     assert (group["format"], group["participants"], group["responses"]) == ("rating", 3, 7)
     assert b"humans,,correlation_ceiling,0.9" in files["scores.csv"]
     figures = zipfile.ZipFile(io.BytesIO(files["figures.zip"])).namelist()
-    assert figures == [f"1-all-responses-means.{kind}" for kind in ("svg", "pdf", "png")]
+    names = ("1-all-responses-means", "1-all-responses-items")
+    assert figures == [f"{name}.{kind}" for name in names for kind in ("svg", "pdf", "png")]
 
 
 def test_a_comparison_that_the_faulty_method_scored_names_no_winner_until_it_is_scored_again(researcher):

@@ -164,7 +164,7 @@ def test_every_format_stimulus_kind_and_observer_goes_through_a_whole_study(
             group.format for group in report.groups if "guesser" in [each.model for each in group.answering]
         }
         assert (answer_format.scored_as in guessed) == (answer_format.scored_as in SCALES), answer_format.kind
-    assert "Findings" in researcher.get(admin_url(study, "report") + "?simulated").text
+    assert "Conclusion" in researcher.get(admin_url(study, "report") + "?simulated").text
     items = {item for _, step in design.steps() for item in step.item_ids}
     answers = [row for row in export(study, "responses", True) if row["answer"]]
     assert ({row["item"] for row in answers}, len(answers)) == (items, PEOPLE * len(items))

@@ -58,8 +58,8 @@ def overview_figure(results: Results) -> FigureEntry | None:
         return None
     if any(isinstance(panel, Scores) and panel.is_of_models for panel in shown):
         caption = (
-            "A score further right is closer to people. Bars are 95% intervals. Models are compared on the same answers, "
-            "so two can differ clearly although their bars overlap."
+            "A score further right is closer to people. Bars are 95% intervals. Models are compared on the same "
+            "answers, so two can differ clearly although their bars overlap."
         )
         of_what = "questions"
     else:
@@ -153,7 +153,8 @@ def _factor_caption(group: GroupReport, shown: Sequence[Means]) -> str:
 
 def _learning(group: GroupReport) -> Iterator[FigureEntry]:
     if curve := group.learning:
-        caption = "People's accuracy with its 95% interval, and each model's expected accuracy after the same trials."
+        of_models = ", and each model's expected accuracy after the same trials" if curve.models else ""
+        caption = f"People's accuracy with its 95% interval{of_models}."
         alt = f"People's accuracy is {_value(curve.humans[0])} at first and {_value(curve.humans[-1])} at the end."
         yield FigureEntry("learning", "learning", "Learning curves", caption, alt, is_wide=False)
 

@@ -100,7 +100,7 @@ def _keys(entry: FigureEntry, styles: Styles) -> list[tuple[Artist, str]]:
     means = [each for each in entry.panels if isinstance(each, Means)]
     entries = []
     if any(each.line is not None for each in of_models):
-        entries.append(key("Line to beat", LINE_TO_BEAT))
+        entries.append(key("Line to beat" if entry.kind == "overview" else "Line, or guessing", LINE_TO_BEAT))
     elif any(each.guessing for each in means):
         entries.append(key("Guessing", LINE_TO_BEAT))
     if any(low.value is not None for each in of_models for low, _ in each.bands):

@@ -17,7 +17,6 @@ from models_engine.scoring.inputs.factors import natural_order
 from models_engine.scoring.presentation.figure_list import MOST_IN_STRIP
 from models_engine.scoring.presentation.items import SeenItem, closest_models, mark_colour, seen_items
 from models_engine.scoring.presentation.journal import (
-    BAND,
     SMALL_PT,
     TEXT_PT,
     Style,
@@ -32,6 +31,7 @@ from models_engine.scoring.scales import SCALES
 WALK_COLUMNS = 3
 STRIP_COLUMNS = 8
 TINY_PT = 6
+BAR = "#d3d8e1"
 
 
 def draw_strip(results: Results, group: GroupReport, styles: dict[str, Style], *, is_wide: bool) -> Figure:
@@ -42,7 +42,7 @@ def draw_strip(results: Results, group: GroupReport, styles: dict[str, Style], *
     rows = math.ceil(len(items) / STRIP_COLUMNS)
     columns = math.ceil(len(items) / rows)
     has_pictures = any(item.card.sketch or item.card.picture for item in items)
-    titles = _titles(items, (110 if is_wide else 50) // columns)
+    titles = _titles(items, group.question, (136 if is_wide else 60) // columns)
     row_in = (2.05 if has_pictures else 1.2) + 0.1 * max(title.count("\n") for title in titles)
     row_in += 0.35 if items[0].options else 0
     figure, panels = journal_figure(rows * (1 + has_pictures), columns, 0.45 + rows * row_in, is_wide=is_wide)
@@ -66,21 +66,23 @@ def draw_strip(results: Results, group: GroupReport, styles: dict[str, Style], *
         key(model if line == (0, 1) else f"{model}, rescaled", styles[model])
         for model, line in models.items()
     ]
-    add_legend(figure, [(Patch(color=BAND), "People"), *keys])
+    add_legend(figure, [(Patch(color=BAR), "People"), *keys])
     return figure
 
 
-def _titles(items: list[SeenItem], width: int) -> list[str]:
-    """Return each item's name, with its wording where the items differ in that."""
+def _titles(items: list[SeenItem], question: str, width: int) -> list[str]:
+    """Return each item's name, without the question that all share, and its wording where the items differ in that."""
     differ = len({item.card.prompt for item in items}) > 1
-    return [
-        "\n".join(
-            figure_label(text, width)
-            for text in (item.name.replace("/", "/ "), item.card.prompt if differ else "")
-            if text
+    titles = []
+    for item in items:
+        name = (
+            item.name.replace(f"/{question}:", ": ")
+            .replace(f"/{question},", ",")
+            .removesuffix(f"/{question}")
         )
-        for item in items
-    ]
+        texts = [name, item.card.prompt] if differ else [name]
+        titles.append("\n".join(figure_label(text, width) for text in texts))
+    return titles
 
 
 def _on_peoples_scale(group: GroupReport) -> dict[str, tuple[float, float]]:
@@ -112,7 +114,7 @@ def _answers(
     answers, shown = item.answers, [item.answers.options.index(option) for option in item.options]
     places = np.arange(max(len(shown), 1))
     people = [answers.humans[own] for own in shown] or [answers.human_mean or 0.0]
-    panel.bar(places, people, width=0.8, color=BAND)
+    panel.bar(places, people, width=0.8, color=BAR)
     if answers.human_intervals:
         ends = np.array(answers.human_intervals)[shown or [0]]
         panel.vlines(places - 0.3, *ends.T, color=INK, linewidth=0.8)

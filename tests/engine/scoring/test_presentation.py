@@ -66,16 +66,16 @@ def test_users_text_is_no_markup_in_the_terminal(awkward):
     console = Console(file=io.StringIO(), width=300)
     print_report(awkward, console)
     assert MARKUP in console.file.getvalue()
-    assert "blindness to truths not enforced" in " ".join(console.file.getvalue().split())
+    assert "blindness to truths was not enforced" in " ".join(console.file.getvalue().split())
 
 
 def test_the_page_stands_alone_and_its_figures_download(awkward, folder):
     tags = Tags((folder / "report.html").read_text(encoding="utf-8")).tags
     sources = [attributes["src"] for _, attributes in tags if "src" in attributes]
-    assert len(sources) == len(awkward.figure_names()) == 3
+    assert len(sources) == len(awkward.figure_names()) == 4
     assert all(source.startswith("data:image/svg+xml") for source in sources)
     downloads = [folder / attributes["href"] for _, attributes in tags if "download" in attributes]
-    assert [path.read_bytes()[:4] for path in downloads] == [b"<?xm", b"%PDF", b"\x89PNG"] * 3
+    assert [path.read_bytes()[:4] for path in downloads] == [b"<?xm", b"%PDF", b"\x89PNG"] * 4
 
 
 def test_the_methods_say_what_a_rerun_needs(folder):
@@ -106,7 +106,7 @@ def test_simulated_people_are_called_so_everywhere():
     report = report_of(responses("aab", "abb", simulated="1"), predictions(m="aaa"))
     assert "simulated" in report.findings()[0]
     assert report.scores_frame()["simulated"].all()
-    assert all("(simulated)" in report.figure(name).get_suptitle() for name in report.figure_names())
+    assert all("simulated" in report.figure(name).get_suptitle() for name in report.figure_names())
 
 
 def test_a_clear_winner_is_named_and_every_figure_has_its_interval():

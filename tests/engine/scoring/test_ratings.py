@@ -103,8 +103,8 @@ def test_a_code_for_no_answer_is_refused_or_pointed_out():
 def test_without_predictions_there_is_a_ceiling_and_a_figure():
     report = report_of(responses(*RATINGS, format="rating"))
     assert "No model answered. The ceiling for a model's correlation" in report.findings()[0]
-    (name,) = report.figure_names()
-    drawn = report.figure(name).axes[0].collections[-1].get_offsets()[:, 1]
+    assert report.figure_names() == ["1-all-responses-means", "1-all-responses-items"]
+    drawn = report.figure("1-all-responses-means").axes[0].lines[-1].get_ydata()
     assert drawn.tolist() == pytest.approx(sorted(RATINGS.mean(axis=0)))
 
 

@@ -93,7 +93,7 @@ def test_on_the_food_trucks_the_published_model_wins_and_the_constant_comes_last
     assert [group.standings[-1].model for group in report.groups] == ["always-4", "always-4"]
     assert "rescuer" not in " ".join(report.findings())
     titles = [panel.get_title() for panel in report.figure("2-desire-scatter").axes]
-    assert re.fullmatch(r"btom-2017\nr = 0.91 \(.*\)\nceiling 0.98", titles[0])
+    assert re.fullmatch(r"btom-2017\nr = 0.91, RMSE = 0.77", titles[0])
 
 
 def test_the_food_trucks_read_as_numbers_name_no_winner(outside_data):
