@@ -110,7 +110,7 @@ LAYOUTS: dict[str, dict[str, Any]] = {
 AGAINST_LME4 = ("40 × 16", "60 × 40, a quarter answered")
 
 
-def tested(lab: pd.DataFrame) -> Tested:
+def judged(lab: pd.DataFrame) -> Tested:
     """The report's test of the lab's one factor, for new people on new items."""
     factors = {"x": Factor(("a", "b"), (lab["x"].to_numpy() > 0).astype(int))}
     person, item, answers = (lab[column].to_numpy() for column in ("person", "item", "y"))
@@ -124,7 +124,7 @@ def tested(lab: pd.DataFrame) -> Tested:
 def claims_and_coverage(
     crossing: Crossing, effect: float, count: int, rng: np.random.Generator
 ) -> tuple[float, float]:
-    found = [tested(crossing.lab(effect, rng)) for _ in range(count)]
+    found = [judged(crossing.lab(effect, rng)) for _ in range(count)]
     truth = crossing.true_effect(effect)
     covered = [abs(own.value - truth) <= own.reach for own in found]
     return float(np.mean([own.p < 0.05 for own in found])), float(np.mean(covered))
@@ -166,7 +166,7 @@ class Benchmark:
         rows = []
         for layout, crossing, rng in self._kinds(AGAINST_LME4):
             sample = [crossing.lab(crossing.effect, rng).assign(lab=number) for number in range(self.of_lme4)]
-            ours = np.array([tested(lab).p for lab in sample]) < 0.05
+            ours = np.array([judged(lab).p for lab in sample]) < 0.05
             command = [self.rscript, "-e", LME4.replace("FORMULA", crossing.formula)]
             table = pd.concat(sample).to_csv(index=False)
             printed = subprocess.run(command, input=table, text=True, capture_output=True, check=True).stdout

@@ -75,6 +75,7 @@ class EffectSimulation(Simulation):
             of=self.quantity.of,
             option=self.quantity.option,
             size=self.size,
+            is_interaction=len(self.comparison.factors) > 1,
             is_size_of_pilot=self._is_size_of_pilot,
             claims=self.claims,
         )

@@ -198,6 +198,7 @@ class PlannedEffect(Value):
     of: str
     option: str
     size: float
+    is_interaction: bool
     is_size_of_pilot: bool
     claims: int
     """The number of effects that the report corrects for."""

@@ -91,9 +91,9 @@ def _aim(power: Power) -> str:
     if effect is None:
         return "tell {} from {}".format(*(model.label for model in power.models))
     of = {"answer": "the mean answer", "share": f"the share of {effect.option}"}.get(effect.of, effect.of)
-    return (
-        f"find an effect of {effect.factor} ({' against '.join(effect.levels)}) of {effect.size:.3g} in {of},"
-    )
+    if effect.is_interaction:
+        return f"find an interaction {effect.factor} of {effect.size:.3g} in {of}"
+    return f"find an effect of {effect.size:.3g} in {of} ({effect.factor}: {' against '.join(effect.levels)})"
 
 
 def _assumptions(power: Power) -> list[str]:

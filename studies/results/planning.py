@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -25,6 +25,7 @@ from studies.modelling.run_parameters import chosen_in_recipe, engine_parameters
 from studies.modelling.runs import default_runs, is_remote
 from studies.models import Pool, Run, ScriptPass, Study, Version
 from studies.models.analysis import PowerPlan
+from studies.models.design import load_design
 from studies.models.standing import WITHDRAWN
 from studies.results.cohort import Cohort
 from studies.results.frames import responses_frame
@@ -74,10 +75,12 @@ def can_plan(study: Study, design: Design) -> bool:
     return bool(task_blocks(design)) and (has_factors or len(contenders(study)) > 1)
 
 
-def effects_of(design: Design) -> list[tuple[str, list[str]]]:
+@lru_cache(maxsize=32)
+def effects_of(content_hash: str) -> list[tuple[str, list[str]]]:
     """Return the factor and the two levels of each effect that the design's report would have."""
     from models_engine.planning.analysis import effects_in
 
+    design = load_design(content_hash)
     scripts = [_script(design, condition, written_plan(design, condition)) for condition in design.conditions]
     return [(own.name, own.levels) for own in effects_in(scripts, PowerOptions())]
 

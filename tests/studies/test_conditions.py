@@ -193,6 +193,15 @@ def test_on_the_billiard_clips_the_counterfactual_model_is_clearly_closer(owner,
         }
         assert correlations == pytest.approx(expected[question]["correlation"], abs=1e-4)
         assert group.participants == expected[question]["participants"]
+        errors = {model: group.models[model]["rmse_to_means"].value for model in correlations}
+        assert errors == pytest.approx(expected[question]["rmse_to_means"], abs=1e-3)
+    (pool,) = report.blocks[0].pooled
+    assert pool.questions == ["counterfactual", "hypothetical"]
+    for key, figures in expected["pooled counterfactual and hypothetical"].items():
+        assert {model: own[key].value for model, own in pool.models.items()} == pytest.approx(
+            figures, abs=1e-3
+        )
+    assert (pool.measures_disagree, pool.by_rmse.verdict_on_these_items.closest) == (True, "csm")
     assert not any("were not used" in note for note in report.notes)
     causal = groups["causal"]
     assert causal.verdict_on_these_items.model_dump() == {"closest": "csm-counterfactual", "clear": True}

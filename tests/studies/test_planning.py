@@ -1,6 +1,7 @@
 """Power and chosen test grids, from the command and the admin."""
 
 import json
+from collections import Counter
 from decimal import Decimal
 
 import pytest
@@ -9,14 +10,17 @@ from django.core.management import call_command
 from models_engine.errors import InputError
 from models_engine.planning import choices
 from studies.admin.owned import admin_url
+from studies.design.drafts import draft_of
 from studies.design.generation import create_study
 from studies.document import Role, Step
+from studies.modelling.derived import forget_what_was_made_from
 from studies.modelling.runs import add_run
 from studies.models import Job, Run, Study
 from studies.results.cohort import Cohort
-from studies.results.planning import contenders, scripts_of
+from studies.results.planning import contenders, read_power, scripts_of
 from studies.results.report import report_now
 from tests.studies.building import SMALL, design_of, published, set_draft, small_design, unwatched, work
+from tests.studies.folders import loaded, opened_study, written
 from tests.studies.forms import submit
 
 QUICK = ("--studies", "20", "--max-participants", "3")
@@ -114,3 +118,74 @@ def test_the_overview_links_to_the_analysis_that_it_quotes_however_many_follow(d
         researcher.post(admin_url(Job.objects.first(), "cancel"))
     assert f'href="{quoted}">See the power' in researcher.get(admin_url(draft)).text
     assert "3.00 to 3.50 EUR" in researcher.get(quoted).text
+
+
+def stories(tmp_path, settings="", **tables):
+    """A folder of twelve stories with a slider, in two moods."""
+    rows = [
+        f"t{number},Story {number},q,How bad?,slider,{'glum' if number % 2 else 'glad'}"
+        for number in range(12)
+    ]
+    files = {"trials.csv": "\n".join(["trial,text,question,prompt,type,mood", *rows])}
+    files |= {f"{name}.csv": "\n".join(lines) for name, lines in tables.items()}
+    return written(tmp_path, files | ({"settings.csv": f"setting,value\n{settings}"} if settings else {}))
+
+
+@pytest.fixture
+def piloted(owner, tmp_path):
+    """Five simulated people, as imported answers, and two models' uploaded predictions."""
+    responses = [f"p{who},t{item}/q,{7 * item + who * item % 5}" for who in range(5) for item in range(12)]
+    models = [
+        f"{name},t{item}/q,{item * step % 90}"
+        for name, step in (("up", 7), ("odd", 37))
+        for item in range(12)
+    ]
+    tables = {
+        "responses": ["participant,item,answer", *responses],
+        "predictions": ["model,item,answer", *models],
+    }
+    return opened_study(owner, stories(tmp_path, **tables))
+
+
+def test_uploaded_predictions_of_sliders_are_planned_with_the_imported_people_s_noise(piloted, capsys):
+    call_command("plan", "s", "--models", "up", "odd", "--json", *QUICK)
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["question"], printed["compared_by"], printed["power"][-1]["power"]) == (
+        "q",
+        "correlation",
+        1,
+    )
+    assert (printed["noise"]["pilot"], printed["noise"]["participants"]) == ("imported", 5)
+    assert printed["noise"]["answers"] < 2
+
+
+def test_a_plan_goes_with_a_person_of_its_pilot_and_a_given_noise_needs_none(piloted):
+    call_command("plan", "s", "--effect", "mood", "--size", "30", *QUICK)
+    call_command("plan", "s", "--effect", "mood", "--size", "30", "--noise", "9", *QUICK)
+    forget_what_was_made_from(piloted.visits.first())
+    assert read_power(piloted.power_plans.get()).noise.answers == pytest.approx(9)
+
+
+def test_the_admin_plans_an_effect_in_a_draft_with_no_models(owner, researcher, tmp_path):
+    study = loaded(owner, stories(tmp_path))
+    assert admin_url(study, "new_plan") in researcher.get(admin_url(study)).text
+    page = submit(
+        researcher, admin_url(study, "new_plan"), set_size=90, set_studies=20, set_max_participants=5
+    ).url
+    work()
+    assert "power to find an effect of 90 in the mean answer" in researcher.get(page).text
+    assert b"The effect of mood" in researcher.get(f"{page}&file=power.svg").content
+
+
+def test_power_is_not_offered_where_there_is_nothing_to_compare(owner, researcher, tmp_path):
+    study = loaded(
+        owner, written(tmp_path, {"trials.csv": "trial,text,prompt,type\na,Story,How bad?,slider"})
+    )
+    assert admin_url(study, "new_plan") not in researcher.get(admin_url(study)).text
+    assert "nothing to plan yet" in researcher.get(admin_url(study, "new_plan"), follow=True).text
+
+
+def test_people_who_get_some_of_the_trials_are_planned_with_even_hands(owner, tmp_path):
+    scripts = scripts_of(draft_of(loaded(owner, stories(tmp_path, "per_person,3"))), owner.pk, seed=0)
+    assert {len(script) for script in scripts} == {3}
+    assert list(Counter(shown.trial.key for script in scripts for shown in script).values()) == [3] * 12

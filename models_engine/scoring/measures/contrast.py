@@ -119,6 +119,8 @@ class Contrast:
         variance = float((products / independent).sum())
         # No part of the variance can be negative, so it is at least that by people, and that by clusters.
         floor, freedom = max((units.variance(residuals), units.freedom) for units in (people, clusters))
+        if self._is_nothing(values, max(variance, floor)):
+            return self._tested(values, 0, min(people.freedom, clusters.freedom))
         if variance <= floor:
             return self._tested(values, floor, freedom)
         if pairs.count in (people.count, clusters.count):
@@ -144,9 +146,11 @@ class Contrast:
         return self._tested(values, float(people.products(residuals).sum()), people.freedom)
 
     def _tested(self, values: np.ndarray, variance: float, freedom: float) -> Tested:
-        error = math.sqrt(max(variance, 0))
-        is_real = error > NEGLIGIBLE * np.ptp(values[self.mask])
-        return Tested(self.value(values), error if is_real else 0.0, max(freedom, 1.0))
+        error = 0.0 if self._is_nothing(values, variance) else math.sqrt(variance)
+        return Tested(self.value(values), error, max(freedom, 1.0))
+
+    def _is_nothing(self, values: np.ndarray, variance: float) -> bool:
+        return bool(variance <= (NEGLIGIBLE * np.ptp(values[self.mask])) ** 2)
 
     def _pairings(self) -> Iterator[tuple[np.ndarray | None, np.ndarray | None]]:
         """Yield the codes of people and of items by which answers might be paired, with the most pairing first."""
@@ -230,7 +234,8 @@ class _Fit:
         self._dummies = csr_array((np.ones(len(columns)), columns, rows))
         # The means of different numberings overlap. A trace of ridge picks one of the equal solutions.
         sizes = np.bincount(columns)
-        self._gram = self._dummies.T.tocsr() @ self._dummies + diags_array(1e-12 * sizes)
+        self._totals = self._dummies.T.tocsr()
+        self._gram = self._totals @ self._dummies + diags_array(1e-12 * sizes)
         self._scaling = diags_array(1 / sizes)
 
     def weights(self, coefficients: np.ndarray) -> np.ndarray:
@@ -241,7 +246,9 @@ class _Fit:
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
         centred = values - (np.bincount(self._cell, values) / self._sizes)[self._cell]
-        return centred if self._is_plain else centred - self._fitted(self._dummies.T @ centred)
+        if self._is_plain or not centred.any():
+            return centred
+        return centred - self._fitted(self._totals @ centred)
 
     def _fitted(self, totals: np.ndarray) -> np.ndarray:
         from scipy.sparse.linalg import cg

@@ -31,7 +31,7 @@ class PowerForm(ParameterForm):
         design, labels = draft_of(study), list(planning.contenders(study))
         effects = {
             json.dumps([factor, levels]): f"The effect of {factor}: {' against '.join(levels)}"
-            for factor, levels in planning.effects_of(design)
+            for factor, levels in planning.effects_of(study.draft_id)
         }
         if not (labels or effects):
             raise InputError(

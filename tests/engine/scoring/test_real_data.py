@@ -72,6 +72,60 @@ def test_the_published_correlations_of_whodunnit_are_met(outside_data):
     assert correlations == pytest.approx(expected["correlation"], abs=1e-4)
 
 
+def assert_near(effect, levels, expected, slack):
+    """The expected figures treat only clusters as sampled, and weigh them equally."""
+    sign = 1 if effect.levels == levels else -1
+    assert sign * effect.people.value == pytest.approx(expected[0], abs=0.003)
+    assert sorted([sign * effect.people.low, sign * effect.people.high]) == pytest.approx(
+        expected[1:], abs=slack
+    )
+
+
+def test_the_accuracies_and_effects_of_whodunnit_are_met(outside_data):
+    folder = outside_data / "people" / "whodunnit"
+    (group,), expected = published(folder).groups, json.loads((folder / "expected.json").read_text())
+    correlations = {model: own["accuracy_correlation"].value for model, own in group.models.items()}
+    assert correlations == pytest.approx(expected["accuracy_correlation"], abs=1e-4)
+    assert {own.model: own.items for own in group.standings} == expected["items_answered"]
+    by_level = {own.level: own.humans["accuracy"].value for own in group.factors[0].levels}
+    assert by_level == pytest.approx(expected["accuracy_by_modality"], abs=1e-4)
+    effects = {frozenset(own.levels): own for own in group.effects if own.of == "accuracy"}
+    for levels in (["multi", "vision"], ["multi", "audio"], ["audio", "vision"]):
+        figures = expected[f"{' less '.join(levels)}, by cases alone"]
+        assert_near(effects[frozenset(levels)], levels, figures, slack=0.035)
+
+
+def test_in_showing_the_demonstrator_matters_and_what_people_were_told_does_not(outside_data):
+    (group,) = published(outside_data / "people" / "showing").groups
+    expected = json.loads((outside_data / "people/showing/expected.json").read_text())
+    assert group.participants == expected["participants"]
+    assert {own.factor: own.clear for own in group.effects} == {
+        "demonstrator": True,
+        "told": False,
+        "demonstrator × told": False,
+    }
+    for effect in group.effects[:2]:
+        figures = expected[f"{effect.factor}: show less do, by demonstrators"]
+        assert_near(effect, ["show", "do"], figures, slack=0.002)
+    cells = {
+        "demonstrator {}, told {}".format(*own.levels): own.people.value for own in group.effects[2].cells
+    }
+    assert cells == pytest.approx(expected["accuracy"], abs=1e-4)
+
+
+def test_on_the_food_trucks_people_follow_different_models_of_belief(outside_data):
+    report = published(outside_data / "people" / "food-trucks")
+    found = report.groups[0].people_by_model
+    assert {model: people for model, people in found.counts.items() if people} == {
+        "motion-2017": 8,
+        "btom-2017": 6,
+        "true-belief-2017": 2,
+    }
+    assert found.differ
+    # The models give desires from 1 to 7, but beliefs as probabilities.
+    assert not report.blocks
+
+
 def test_what_observers_were_told_is_a_factor_though_it_varies_within_items(outside_data):
     (group,) = published(outside_data / "people" / "showing").groups
     expected = json.loads((outside_data / "people/showing/expected.json").read_text())
