@@ -82,7 +82,11 @@ def test_the_page_and_its_refusals_follow_the_language_and_a_labs_phrase_stays_t
     publish(study)
     page = client.get(study.get_absolute_url()).text
     assert study.phrases == {"ar": {"Begin": "</script><b>هيا"}}
-    assert ('<html lang="ar" dir="rtl">' in page, "&lt;b&gt;هيا</button>" in page, "<b>" in page) == (
+    assert (
+        '<html lang="ar" dir="rtl" translate="no">' in page,
+        "&lt;b&gt;هيا</button>" in page,
+        "<b>" in page,
+    ) == (
         True,
         True,
         False,
@@ -107,7 +111,7 @@ def test_a_language_changes_only_the_draft_and_a_visit_keeps_its_versions(owner,
     correct_phrases(study, {"Begin": "هيا"})
     assert client.get(study.get_absolute_url()).text == before
     assert "900 pixels wide" in enter(study).json()["detail"]
-    assert '<html lang="ar" dir="rtl">' in page_for(Taker(study, Pool.PREVIEW))
+    assert '<html lang="ar" dir="rtl" translate="no">' in page_for(Taker(study, Pool.PREVIEW))
     live = import_study(
         io.BytesIO(b"".join(packed(study, published=True))), "s.zip", "live", owner, unwatched
     )
@@ -117,7 +121,10 @@ def test_a_language_changes_only_the_draft_and_a_visit_keeps_its_versions(owner,
     assert "the language changes from English to Arabic" in checklist(study, draft_of(study)).changes
     assert (study.has_unpublished_draft, publish(study).hash) == (True, first.hash)
     late = Taker(study, screen_width=900)
-    assert ("هيا</button>" in page_for(late), '<html lang="en">' in page_for(early)) == (True, True)
+    assert ("هيا</button>" in page_for(late), '<html lang="en" translate="no">' in page_for(early)) == (
+        True,
+        True,
+    )
     for taker in (early, late):
         taker.finish()
     assert [row["language"] for row in export(study, "participants")] == ["en", "ar"]
