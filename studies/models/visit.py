@@ -1,5 +1,6 @@
 import secrets
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -111,6 +112,9 @@ class Visit(models.Model):
     pastes = models.PositiveIntegerField(default=0)
     median_rt_ms = models.PositiveIntegerField(null=True, help_text="Of the task, once it is finished.")
     automated = models.BooleanField(default=False, help_text="By the browser's own word.")
+    translated = models.BooleanField(
+        default=False, help_text="The browser changed the words of a screen, as a translator does."
+    )
     over_quota = models.BooleanField(
         default=False, help_text="It went on after its place had been given out."
     )
@@ -219,7 +223,7 @@ class InUseManager(models.Manager):
         super().__init__()
         self.path_to_visits = path_to_visits
 
-    def get_queryset(self) -> models.QuerySet:
+    def get_queryset(self) -> Any:
         withdrawn = Visit.objects.filter(WITHDRAWN)
         set_aside = super().get_queryset().filter(**{f"{self.path_to_visits}__in": withdrawn})
         return super().get_queryset().exclude(pk__in=set_aside.values("pk"))

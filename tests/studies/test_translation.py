@@ -22,6 +22,7 @@ from studies.admin.owned import admin_url
 from studies.design.archive import copy_study, import_study, packed
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of, undo
+from studies.design.parts import changed
 from studies.design.publishing import publish
 from studies.design.translation import correct_phrases, set_language, text_rows, translate, untranslated_texts
 from studies.document import Role, Step
@@ -81,7 +82,11 @@ def test_the_page_and_its_refusals_follow_the_language_and_a_labs_phrase_stays_t
     publish(study)
     page = client.get(study.get_absolute_url()).text
     assert study.phrases == {"ar": {"Begin": "</script><b>هيا"}}
-    assert ('<html lang="ar" dir="rtl">' in page, "&lt;b&gt;هيا</button>" in page, "<b>" in page) == (
+    assert (
+        '<html lang="ar" dir="rtl" translate="no">' in page,
+        "&lt;b&gt;هيا</button>" in page,
+        "<b>" in page,
+    ) == (
         True,
         True,
         False,
@@ -106,7 +111,7 @@ def test_a_language_changes_only_the_draft_and_a_visit_keeps_its_versions(owner,
     correct_phrases(study, {"Begin": "هيا"})
     assert client.get(study.get_absolute_url()).text == before
     assert "900 pixels wide" in enter(study).json()["detail"]
-    assert '<html lang="ar" dir="rtl">' in page_for(Taker(study, Pool.PREVIEW))
+    assert '<html lang="ar" dir="rtl" translate="no">' in page_for(Taker(study, Pool.PREVIEW))
     live = import_study(
         io.BytesIO(b"".join(packed(study, published=True))), "s.zip", "live", owner, unwatched
     )
@@ -116,7 +121,10 @@ def test_a_language_changes_only_the_draft_and_a_visit_keeps_its_versions(owner,
     assert "the language changes from English to Arabic" in checklist(study, draft_of(study)).changes
     assert (study.has_unpublished_draft, publish(study).hash) == (True, first.hash)
     late = Taker(study, screen_width=900)
-    assert ("هيا</button>" in page_for(late), '<html lang="en">' in page_for(early)) == (True, True)
+    assert ("هيا</button>" in page_for(late), '<html lang="en" translate="no">' in page_for(early)) == (
+        True,
+        True,
+    )
     for taker in (early, late):
         taker.finish()
     assert [row["language"] for row in export(study, "participants")] == ["en", "ar"]
@@ -191,6 +199,15 @@ def test_names_that_stimuli_show_are_left_until_they_are_translated(owner, resea
     assert untranslated_texts(study, draft_of(study)) == ["Korean", "Mexican"]
     translate(study, table_of("player,Korean,Koreanisch", "player,Mexican,Mexican"), "t.csv")
     assert untranslated_texts(study, draft_of(study)) == []
+
+
+def test_no_two_texts_share_a_place_whatever_their_steps_are_named(owner):
+    names = ("Ab", "aB", "ab#2", "Ab/side", "x@y")
+    steps = [changed(TASK.steps[0], key=name, text=f"About {name}") for name in names]
+    study = open_study(owner, block(Role.TASK, *steps))
+    rows = [f"{where},{text},{text}!" for where, text, *_ in text_rows(study) if text.startswith("About ")]
+    translate(study, table_of(*rows), "t.csv")
+    assert [step.text for _, step in draft_of(study).steps()] == [f"About {name}!" for name in names]
 
 
 def test_every_action_of_a_walk_has_a_phrase():

@@ -9,6 +9,8 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from models_engine.errors import InputError
+from models_engine.pictures import FORMATS_IN_WORDS
+from models_engine.tables import column_name
 from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.base import (
     KeyField,
@@ -35,13 +37,22 @@ from studies.participation.ranges import ranged_response
 MAX_FACTORS = 30
 
 
+def _factor_in(line: str) -> tuple[str, str]:
+    """Return a line's name and level. A = between spaces divides them, or else the first = or colon."""
+    pair = re.fullmatch(r"(.+?) = \s*(\S.*)", line) or re.fullmatch(r"([^=:]+)[=:]\s*(\S.*)", line)
+    if pair is None:
+        raise forms.ValidationError(f"Write “{line}” as name = level.")
+    return as_key(pair[1]), pair[2]
+
+
 class StepForm(PartForm):
     title = forms.CharField(max_length=200, help_text="The heading of the screen.")
     text = TextField(
         required=False,
         max_length=MAX_TEXT,
         widget=forms.Textarea({"rows": 12}),
-        help_text="Markdown: **bold**, a blank line between paragraphs, - for a list, [words](https://…) for a link.",
+        help_text="Shown as typed, with Markdown: **bold**, ## for a heading, - for a list, "
+        "[words](https://…) for a link.",
     )
     scenario = forms.CharField(
         required=False,
@@ -51,8 +62,8 @@ class StepForm(PartForm):
     picture = forms.FileField(
         label="Add a picture",
         required=False,
-        widget=forms.FileInput({"accept": ",".join(markdown.MEDIA_TYPES.values())}),
-        help_text="PNG, JPEG, GIF or WebP. A line for it is added at the end of the text, which you can move.",
+        widget=forms.FileInput({"accept": "image/*"}),
+        help_text=f"{FORMATS_IN_WORDS}. A line for it is added at the end of the text, which you can move.",
     )
     picture_words = forms.CharField(
         label="What the picture shows",
@@ -89,16 +100,16 @@ class StepForm(PartForm):
 
     def clean_factors(self) -> dict[str, str]:
         factors: dict[str, str] = {}
-        for line in filter(str.strip, self.cleaned_data["factors"].split("\n")):
-            if untouched := self.factor_lines.get(line.strip()):
-                if factors.setdefault(*untouched) != untouched[1]:
-                    raise forms.ValidationError(f"{untouched[0]} has two levels.")
-                continue
-            pair = re.fullmatch(r"([^=:]*[^=:\s][^=:]*)[=:]\s*(\S.*)", line.strip())
-            if pair is None:
-                raise forms.ValidationError(f"Write “{line}” as name = level.")
-            if factors.setdefault(as_key(pair[1]), pair[2]) != pair[2]:
-                raise forms.ValidationError(f"{pair[1].strip()} has two levels.")
+        spellings: dict[str, str] = {}
+        for line in filter(None, map(str.strip, self.cleaned_data["factors"].split("\n"))):
+            name, level = self.factor_lines.get(line) or _factor_in(line)
+            if spellings.setdefault(column_name(name), name) != name:
+                other = spellings[column_name(name)]
+                raise forms.ValidationError(
+                    f"“{other}” and “{name}” would be read as one column. Rename one."
+                )
+            if factors.setdefault(name, level) != level:
+                raise forms.ValidationError(f"{name} has two levels.")
         if len(factors) > MAX_FACTORS:
             raise forms.ValidationError(f"A step may have {MAX_FACTORS} factors.")
         return factors
@@ -117,11 +128,13 @@ class StepForm(PartForm):
             fields["stimulus"], fields["cut"] = self.stimulus_editor.step_stimulus(
                 study, step, self.cleaned_data
             )
+        if fields.get("text", step.text) != step.text:
+            fields |= {"is_commonmark": False, "has_study_direction": False}
         if file := self.cleaned_data["picture"]:
             stored = markdown.add_picture(study, file.read(markdown.MAX_PICTURE_BYTES + 1), file.name)
             words = re.sub(r"([\\\[\]`<])", r"\\\1", self.cleaned_data["picture_words"])
             fields["text"] = f"{fields['text']}\n\n![{words}](picture:{stored.hash})".lstrip()
-        key = edited.get("key")
+        key = edited.get("key", "")
         if key in (other.key for other in others):
             raise InputError(f"This block already has a step named {key}.")
         return changed(step, key=key or step.key, **fields)
@@ -152,7 +165,7 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
         index=step,
         shown=shown,
         factors=shown.factors.items(),
-        text=as_html(shown.text, admin_url(study, "picture", "-").removesuffix("-")),
+        text=as_html(shown, admin_url(study, "picture", "-").removesuffix("-")),
         rows=[row | described(shown, row["part"]) for row in rows],
         last_edit=study.edits.first(),
         **thumbnail(shown),
@@ -230,4 +243,4 @@ def stimulus_file(request: HttpRequest, study: Study, block: int, step: int, nam
 
 def picture(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     found = get_object_or_404(study.pictures.all(), hash=name)
-    return HttpResponse(bytes(found.data), content_type=found.media_type)
+    return HttpResponse(*found.as_shown)
