@@ -9,7 +9,7 @@ import argparse
 import io
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -192,7 +192,8 @@ class Benchmark:
 
     def items(self) -> TextTable:
         rows = []
-        for number, kind in enumerate((labs.ratings, labs.choices, labs.weights)):
+        kinds: list[Callable[..., labs.Population]] = [labs.ratings, labs.choices, labs.weights]
+        for number, kind in enumerate(kinds):
             rng = np.random.default_rng([self.seed, number])
             population = kind((0, 0.7), self.seed)
             lone = replace(population, models={"a": population.models["a"]})

@@ -460,7 +460,21 @@ def report(old: Document) -> Document:
     """Return the report with all its figures, under a caution that its method has been corrected."""
     if old.get("format_version") != 1:
         return old
-    return old | {"format_version": 2, "caution": OLD_METHOD}
+    groups = [_with_exact_accuracy(own) if own["format"] == "rating" else own for own in old["groups"]]
+    return old | {"format_version": 2, "caution": OLD_METHOD, "groups": groups}
+
+
+def _with_exact_accuracy(part: Any) -> Any:
+    """Return a part of a rating's report in which the share of exactly right answers has its present name."""
+    if isinstance(part, list):
+        return list(map(_with_exact_accuracy, part))
+    if not isinstance(part, dict):
+        return part
+    # A model may be named accuracy too, but only a measure has a value.
+    return {
+        "exact_accuracy" if key == "accuracy" and "value" in own else key: _with_exact_accuracy(own)
+        for key, own in part.items()
+    }
 
 
 def cause_of_change(observer: str, measure: str) -> str:

@@ -172,7 +172,7 @@ def _cells(shown: Shown, question: Question, item: str) -> dict[str, str]:
     """Return the cells that the responses export would have for the question, with a stand-in answer."""
     trial, shape, rng = shown.trial, question.format, stream(0, "stand-in", item)
     ends = dict(zip(("minimum", "maximum"), map(format_number, shape.rating_range or ()), strict=False))
-    is_likert = isinstance(shape, Choice) and shape.scale
+    points = list(shape.points) if isinstance(shape, Choice) and shape.scale else []
     factors = {
         f"factor_{name}" if column_name(name) in _RESERVED else name: level
         for name, level in trial.factors.items()
@@ -184,7 +184,7 @@ def _cells(shown: Shown, question: Question, item: str) -> dict[str, str]:
         "question": question.key,
         "format": shape.scored_as,
         "options": json.dumps(shape.values) if isinstance(shape, Options) else "",
-        "answer": str(rng.choice(list(shape.points))) if is_likert else shape.guess(rng),
+        "answer": points[rng.integers(len(points))] if points else shape.guess(rng),
         "truth": trial.truths.get(question.name, ""),
         "cluster": trial.stimulus.cluster(question.subject) if trial.stimulus else "",
         "parent_cluster": shown.parent_cluster,

@@ -176,7 +176,7 @@ def run_plan(progress: jobs.Progress, plan_id: int) -> None:
 
 def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
     """Return each condition's trials as they are written and, if they are shuffled or dealt, in other ways too."""
-    scripts = []
+    scripts: list[Script] = []
     for condition, plan in _plans(design, random.Random(seed)):
         script = _script(design, condition, plan)
         with_stimulus = (shown.trial.showing() for shown in script if shown.trial.stimulus)
