@@ -22,6 +22,7 @@ from studies.modelling.uploaded_predictions import upload_predictions
 from studies.models import Pool
 from studies.results.cohort import Cohort
 from studies.results.report import report_now
+from tests.engine.scoring.test_conclusion import opening_values
 from tests.studies.building import export, export_bytes, set_draft, unwatched, work
 from tests.studies.by_hand import answer, block, design_with, open_study
 from tests.studies.folders import opened_study
@@ -193,6 +194,15 @@ def test_on_the_billiard_clips_the_counterfactual_model_is_clearly_closer(owner,
         }
         assert correlations == pytest.approx(expected[question]["correlation"], abs=1e-4)
         assert group.participants == expected[question]["participants"]
+        errors = {model: group.models[model]["rmse_to_means"].value for model in correlations}
+        assert errors == pytest.approx(expected[question]["rmse_to_means"], abs=1e-3)
+    (pool,) = report.blocks[0].pooled
+    assert pool.questions == ["counterfactual", "hypothetical"]
+    for key, figures in expected["pooled counterfactual and hypothetical"].items():
+        assert {model: own[key].value for model, own in pool.models.items()} == pytest.approx(
+            figures, abs=1e-3
+        )
+    assert (pool.measures_disagree, pool.by_rmse.verdict_on_these_items.closest) == (True, "csm")
     assert not any("were not used" in note for note in report.notes)
     causal = groups["causal"]
     assert causal.verdict_on_these_items.model_dump() == {"closest": "csm-counterfactual", "clear": True}
@@ -202,3 +212,13 @@ def test_on_the_billiard_clips_the_counterfactual_model_is_clearly_closer(owner,
     assert "csm-counterfactual is closest to people, and clearly so, on these 8 items" in " ".join(
         report.findings()
     )
+    assert report.conclusion()[1:] == [
+        "csm-counterfactual is clearly closest to people on “causal”, for these items and for new ones like them.",
+        "No model is clearly closest to people on “counterfactual” or “hypothetical”.",
+        "Over “counterfactual” and “hypothetical” together, csm is clearly nearest to people’s mean answers, for "
+        "these items, though brick-only has the highest correlation.",
+    ]
+    of_causal, *_, pooled = opening_values(report)
+    assert of_causal == {"csm-counterfactual": 0.97, "csm-hypothetical": 0.05}
+    assert pooled == {"csm": 8.97, "brick-only": 10.18, "ball-only": 13.42}
+    assert [bool(card.picture) for card in report.items.values()] == [True] * 24

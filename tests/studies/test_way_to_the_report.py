@@ -18,7 +18,6 @@ from studies.models import Comparison, Intake, Pool, User
 from studies.results.cohort import Cohort
 from studies.results.erasure import erase_person
 from studies.results.report import report_now
-from tests.engine.scoring.test_conclusion import opening_values
 from tests.studies.building import unwatched, work
 from tests.studies.folders import gif, loaded, opened_study, png, written
 from tests.studies.forms import kept_in, submit
@@ -46,7 +45,7 @@ def test_a_drafts_answers_are_scored_and_nobody_gets_in_until_it_is_published(dr
     work()
     assert "mine predicts people" in researcher.get(url).text
     draft.refresh_from_db()
-    assert (draft.state, enter(draft).json()["error"]["code"]) == ("Draft", "not_open")
+    assert (draft.state, enter(draft).json()["code"]) == ("Draft", "not_open")
     with pytest.raises(InputError, match="has not been published"):
         set_intake(draft, Intake.OPEN)
     assert main_buttons(researcher.get(admin_url(draft))) == ["Check and publish", "Imported report"]
@@ -74,9 +73,14 @@ def test_the_command_scores_a_draft_without_those_who_were_erased(draft, owner):
 def test_answers_are_imported_into_a_draft_and_a_faulty_file_changes_nothing(owner, researcher, tmp_path):
     study = loaded(owner, written(tmp_path, {"trials.csv": TRIALS}))
     url = admin_url(study, "import_answers")
-    submit(researcher, url, responses=SimpleUploadedFile("r.csv", b"participant,item,answer\np,nope,1\n"))
+    submit(
+        researcher,
+        url,
+        source="Last year",
+        responses=SimpleUploadedFile("r.csv", b"participant,item,answer\np,nope,1\n"),
+    )
     assert not study.published_versions().exists()
-    submit(researcher, url, responses=SimpleUploadedFile("r.csv", PEOPLE.encode()))
+    submit(researcher, url, source="Last year", responses=SimpleUploadedFile("r.csv", PEOPLE.encode()))
     study.refresh_from_db()
     assert (study.state, imported_report(study).participation.counted) == ("Draft", 2)
 
@@ -103,7 +107,8 @@ def test_the_home_page_lists_nobody_elses_study(draft, client):
 
 def test_an_item_is_its_name_its_wording_and_its_picture_at_the_cut(owner, tmp_path):
     files = {
-        "trials.csv": "trial,stimulus,cut,question,prompt,type\nfilm,f.gif,0.9,q,Why?,slider\nface,p.png,,q,Who?,slider\n",
+        "trials.csv": "trial,stimulus,cut,question,prompt,type\n"
+        "film,f.gif,0.9,q,Why?,slider\nface,p.png,,q,Who?,slider\n",
         "responses.csv": "participant,item,answer\na,film/q,1\na,face/q,9\n",
         "f.gif": gif("red", "lime", "blue"),
         "p.png": png("blue"),
@@ -147,18 +152,3 @@ def test_a_refused_comparison_names_its_fields_and_keeps_its_file_and_is_run_wit
     work()
     groups = [json.loads(each.document)["groups"][0] for each in Comparison.objects.order_by("pk")]
     assert [(group["format"], group["responses"]) for group in groups] == [("rating", 6), ("rating", 5)]
-
-
-@pytest.mark.slow
-def test_the_billiards_open_on_the_counterfactual_model(owner, outside_data):
-    report = imported_report(opened_study(owner, outside_data / "people/billiards"))
-    assert report.conclusion()[1:] == [
-        "csm-counterfactual is clearly closest to people on “causal”, for these items and for new ones like them.",
-        "No model is clearly closest to people on “counterfactual” or “hypothetical”.",
-        "Over “counterfactual” and “hypothetical” together, csm is clearly nearest to people’s mean answers, for "
-        "these items, though brick-only has the highest correlation.",
-    ]
-    causal, *_, pooled = opening_values(report)
-    assert causal == {"csm-counterfactual": 0.97, "csm-hypothetical": 0.05}
-    assert pooled == {"csm": 8.97, "brick-only": 10.18, "ball-only": 13.42}
-    assert [bool(card.picture) for card in report.items.values()] == [True] * 24

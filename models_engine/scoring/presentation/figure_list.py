@@ -140,6 +140,8 @@ def _factors(group: GroupReport) -> Iterator[FigureEntry]:
 def _factor_caption(group: GroupReport, shown: Sequence[Means]) -> str:
     models = list(shown[0].models)
     caption = "People's means with their 95% intervals" + (", and each model's mean." if models else ".")
+    if models and group.format == "choice" and any(effect.of == "accuracy" for effect in group.effects):
+        caption += " A model's accuracy is the probability that it gave to the truth."
     if any(measure.method == "bound" for panel in shown for measure in panel.people):
         caption += " A dotted bar is a cautious bound, since no answer differed."
     if any(effect.only_on_these_items for effect in group.effects):

@@ -81,8 +81,8 @@ def test_an_effect_is_named_with_what_each_model_shows(with_an_effect):
 
 def test_the_figure_by_factor_draws_the_answers(with_an_effect):
     (panel,) = with_an_effect.figure("1-all-responses-by-condition").axes
-    assert [label.get_text() for label in panel.get_xticklabels()] == ["high", "low"]
-    high, low = (line.get_ydata()[0] for line in panel.lines if line.get_marker() == "o")
+    assert [label.get_text() for label in panel.get_xticklabels()] == ["low", "high"]
+    low, high = (line.get_ydata()[0] for line in panel.lines if line.get_marker() == "o")
     assert (high - low, panel.get_ylabel()) == (pytest.approx(30, abs=2), "Mean answer")
 
 
@@ -99,7 +99,7 @@ def test_a_scatter_has_equal_axes_only_where_units_agree_and_is_marked_by_factor
     assert panels["tiny"].get_xlim()[1] < 1
     assert "RMSE" not in panels["tiny"].get_title()
     assert [len(panels[model].lines) for model in ("same", "tiny")] == [3, 2]
-    assert [text.get_text() for text in figure.legends[0].texts] == ["condition:", "high", "low"]
+    assert [text.get_text() for text in figure.legends[0].texts] == ["condition:", "low", "high"]
 
 
 def test_figures_have_a_journals_width_and_no_title(with_an_effect):

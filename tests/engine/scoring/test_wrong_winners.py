@@ -217,5 +217,5 @@ def test_a_model_named_guessing_is_a_model_like_any_other():
     report = report_of(
         people, predictions(true=as_dicts(truth), Guessing=as_dicts(0.7 * truth + 0.3 * other))
     )
-    leaderboard = text_of(report).split("Models, ranked by")[1].split("Calibration, as fitted")[0]
+    leaderboard = text_of(report).split("Models, ranked by")[1].split("The items on which")[0]
     assert leaderboard.count("Guessing") == 1
