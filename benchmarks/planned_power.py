@@ -148,7 +148,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--labs", type=int, default=500)
     parser.add_argument("--pilots", type=int, default=8)
     parser.add_argument("--studies", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=53000)
+    parser.add_argument("--seed", type=int, default=55000)
     given = parser.parse_args(arguments)
     rows, misses = [], 0
     for number, (name, (kind, people)) in enumerate(CASES.items()):

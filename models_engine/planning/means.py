@@ -23,7 +23,7 @@ from models_engine.scoring.scales.numbers import NumberGroup
 from models_engine.scoring.scales.rating import RatingGroup, RatingMeasures
 from models_engine.scoring.scales.weights import WeightsGroup
 
-PERSON, LEANING, MISFIT = "person", "leaning", "misfit"
+PERSON, SPREAD, LEANING, MISFIT = "person", "spread", "leaning", "misfit"
 # Without a pilot, people's own levels have this share of the SD of one answer.
 PERSON_SHARE = 0.5
 # Without a pilot, a model on a scale of its own is stretched over this middle part of the rating scale.
@@ -96,14 +96,17 @@ class MeansSimulation(Simulation):
                 if deal.is_too_small:
                     return [[[""] * len(scopes)] * studies] * 2
                 study = _Study(self.group, self.entries, deal)
-                sources = _sources(study.person, self._leaning[study.entry])
+                sources = [
+                    _sources(study.person, own[study.entry], self._leaning[study.entry])
+                    for own in _standard(self._means)
+                ]
             for truth, of_truth in enumerate(found):
                 answers = (
                     self._means[truth, study.entry]
                     + self._misfits(truth, study.copies, rng)[study.copied_cell]
                 )
                 measures = measures_of(
-                    study.with_answers(answers + draw(sources, self._variances, len(answers), rng))
+                    study.with_answers(answers + draw(sources[truth], self._variances, len(answers), rng))
                 )
                 verdicts = (measures.ranking(these_items=these_items).verdict for these_items in scopes)
                 of_truth.append([(verdict.closest or "") if verdict.clear else "" for verdict in verdicts])
@@ -143,7 +146,11 @@ class MeansSimulation(Simulation):
             like = lines[closer][0] + lines[closer][1] * self.entries.models[closer]
             self._means = like.mean() + like.std() * _standard(self.entries.models)
             regressors.append(entries.models[closer])
-        sources = _sources(pilot.person[entries.response], self._leaning_of(entries.models))
+        sources = _sources(
+            pilot.person[entries.response],
+            _standard(entries.models)[closer],
+            self._leaning_of(entries.models),
+        )
         sources[MISFIT] = Source(entries.cell, np.ones(len(entries.cell)))
         self._variances = variances = variances_of(residuals[closer], np.column_stack(regressors), sources)
 
@@ -164,7 +171,7 @@ class MeansSimulation(Simulation):
             pilot=name,
             participants=people_in(pilot),
             answers=np.sqrt(variances[ANSWER]),
-            people=np.sqrt(variances[PERSON] + variances[LEANING]),
+            people=np.sqrt(variances[PERSON] + variances[SPREAD] + variances[LEANING]),
             items=np.sqrt(variances[MISFIT]),
         )
 
@@ -256,8 +263,13 @@ class _Study:
         return csr_array((values, self._cell, self._starts))
 
 
-def _sources(person: np.ndarray, leaning: np.ndarray) -> dict[str, Source]:
-    return {PERSON: Source(person, np.ones(len(person))), LEANING: Source(person, leaning)}
+def _sources(person: np.ndarray, true: np.ndarray, leaning: np.ndarray) -> dict[str, Source]:
+    """Return how people differ: in their level, in how far they spread the true pattern, and in their leaning."""
+    return {
+        PERSON: Source(person, np.ones(len(person))),
+        SPREAD: Source(person, true),
+        LEANING: Source(person, leaning),
+    }
 
 
 def _standard(models: np.ndarray) -> np.ndarray:

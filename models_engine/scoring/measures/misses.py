@@ -69,15 +69,25 @@ def miss_of_means(
     return _by_item(item, abs(residuals), p, np.bincount(item, minlength=items))
 
 
-def misses_of_model(people: Means, model: Means, items: int, *, as_given: bool) -> list[Miss]:
+def misses_of_model(
+    people: Means, model: Means, items: int, *, as_given: bool, of_shares: bool
+) -> list[Miss]:
     """Return a model's misses after a rising straight line and, if it is on people's scale, as it is."""
-    item, raters = people.sample.item_codes[people.item], people.raters
-    squares = np.maximum(people.answers.power(2).sum(axis=0) - raters * people.values**2, 0)
-    squares = np.where(squares > 1e-12 * raters * people.values**2, squares, 0)
-    found = [miss_of_means(item, people.values - model.values, squares, raters, items)] if as_given else []
+    item, raters, means = people.sample.item_codes[people.item], people.raters, people.values
+    squares = np.maximum(people.answers.power(2).sum(axis=0) - raters * means**2, 0)
+    squares = np.where(squares > 1e-12 * raters * means**2, squares, 0)
+
+    def miss(predicted: np.ndarray, inflation: np.ndarray | float) -> Miss:
+        own = squares
+        if of_shares and (most := raters @ (means * (1 - means))) > 0:
+            # Shares vary least near 0 and 1, so a mean that falls there by luck would look too sure.
+            own = np.maximum(squares, squares.sum() / most * raters * predicted * (1 - predicted))
+        return miss_of_means(item, means - predicted, own, raters, items, inflation)
+
+    found = [miss(model.values, 1.0)] if as_given else []
     if not people.obstacle:
-        predicted, leverage = _robust_line(model, people.values)
-        found.append(miss_of_means(item, people.values - predicted, squares, raters, items, 1 + leverage))
+        predicted, leverage = _robust_line(model, means)
+        found.append(miss(predicted, 1 + leverage))
     return found
 
 

@@ -79,7 +79,9 @@ class CorrelationMeasures(GroupMeasures):
 
     def misses(self, model: str) -> list[Miss]:
         pair = self.cells.pair(self.whole.where(self.answered[model]), model)
-        return misses_of_model(*pair, self.whole.items, as_given=self.is_on_scale(model))
+        return misses_of_model(
+            *pair, self.whole.items, as_given=self.is_on_scale(model), of_shares=bool(self.options)
+        )
 
 
 def known_intervals(intervals: np.ndarray) -> list[tuple[float, float]]:
