@@ -63,9 +63,9 @@ class PowerOptions(Value):
     )
     of: str = Field(
         "",
-        max_length=2000,
+        max_length=1000,
         title="Effect on",
-        description="accuracy, answer, error, or an option. Left empty, the first that the report gives.",
+        description="One of accuracy, answer and error, or an option. Left empty, the first that the report gives.",
     )
     pilot: Literal["any", "real", "imported", "none"] = Field(
         "any",

@@ -165,7 +165,9 @@ def _by_size(power: Power, pay: Pay) -> TextTable:
     note = f"Each row is {power.options.studies} simulated studies"
     note += "." if power.effect else " with each model as the truth."
     if power.models and not power.is_null:
-        note += " Power is the lower of the two chances. Once it is sure, fewer studies are simulated."
+        note += " Power is the lower of the two chances."
+    if not power.is_null:
+        note += " Once the power is near 100%, fewer studies are simulated."
     return TextTable(
         f"By participants, with the design's {count(power.trials, 'trial')}",
         (*header, "Cost"),

@@ -4,7 +4,8 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -61,6 +62,20 @@ def contenders(study: Study) -> dict[str, Contender]:
     for slug in (*(run["model"] for run in default_runs(draft)), *catalog.outside_observers()):
         found.setdefault(slug, Contender(label=slug, model=slug, parameters=chosen_in_recipe(slug, draft)))
     return found
+
+
+def usual_pair(study: Study, known: dict[str, Contender]) -> tuple[str, str]:
+    """Return the first two labels, passing over stored predictions that have no item in common."""
+
+    @cache
+    def items(label: str) -> set[str]:
+        return {item for own in _stored_predictions(study, label).values() for item in own}
+
+    def can_meet(pair: tuple[str, str]) -> bool:
+        return any(known[label].model for label in pair) or bool(items(pair[0]) & items(pair[1]))
+
+    first = next(iter(known))
+    return next(filter(can_meet, combinations(known, 2)), (first, first))
 
 
 def task_blocks(design: Design) -> list[str]:

@@ -58,6 +58,15 @@ def test_a_wide_table_of_ratings_needs_no_predictions_and_its_scores_and_figures
     assert figures == [f"1-all-responses-means.{kind}" for kind in ("svg", "pdf", "png")]
 
 
+def test_a_stored_report_s_share_of_exactly_right_ratings_gets_its_present_name():
+    def report(key):
+        measures = {key: {"value": 0.5}}
+        return [{"format": "rating", "humans": measures, "models": {"accuracy": measures}}]
+
+    upgraded = upgrades.report({"format_version": 1, "groups": report("accuracy")})
+    assert upgraded["groups"] == report("exact_accuracy")
+
+
 def test_a_comparison_that_the_faulty_method_scored_names_no_winner_until_it_is_scored_again(researcher):
     url = compare(researcher, RESPONSES).url
     work()

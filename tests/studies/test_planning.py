@@ -159,6 +159,13 @@ def test_uploaded_predictions_of_sliders_are_planned_with_the_imported_people_s_
     assert printed["noise"]["answers"] < 2
 
 
+def test_the_form_starts_with_two_models_that_answer_the_same_items(owner, researcher, tmp_path):
+    rows = ["model,item,answer", "a,t0/q,1", "b,t1/q,1", "c,t0/q,2"]
+    study = opened_study(owner, stories(tmp_path, predictions=rows))
+    fields = researcher.get(admin_url(study, "new_plan")).context["form"].fields
+    assert (fields["first"].initial, fields["second"].initial) == ("a", "c")
+
+
 def test_a_plan_goes_with_a_person_of_its_pilot_and_a_given_noise_needs_none(piloted):
     call_command("plan", "s", "--effect", "mood", "--size", "30", *QUICK)
     call_command("plan", "s", "--effect", "mood", "--size", "30", "--noise", "9", *QUICK)

@@ -28,7 +28,7 @@ from studies.results.exports import file_prefix
 class PowerForm(ParameterForm):
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(PowerOptions, *args)
-        design, labels = draft_of(study), list(planning.contenders(study))
+        design, labels = draft_of(study), planning.contenders(study)
         effects = {
             json.dumps([factor, levels]): f"The effect of {factor}: {' against '.join(levels)}"
             for factor, levels in planning.effects_of(study.draft_id)
@@ -46,12 +46,12 @@ class PowerForm(ParameterForm):
             initial="" if len(labels) > 1 else next(iter(effects), ""),
         )
         if labels:
-            choices = [(label, label) for label in labels]
-            self.fields["first"] = forms.ChoiceField(label="First model", choices=choices, initial=labels[0])
+            choices, pair = [(label, label) for label in labels], planning.usual_pair(study, labels)
+            self.fields["first"] = forms.ChoiceField(label="First model", choices=choices, initial=pair[0])
             self.fields["second"] = forms.ChoiceField(
                 label="Second model",
                 choices=choices,
-                initial=labels[:2][-1],
+                initial=pair[1],
                 help_text="The same one twice gives the rate of false winners.",
             )
         blocks = [(key, key) for key in planning.task_blocks(design)]
