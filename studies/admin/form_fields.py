@@ -10,12 +10,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.core import signing
 from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.utils.datastructures import MultiValueDict
 
 from models_engine.errors import InputError
@@ -49,6 +50,32 @@ def _require_one_reading(typed: str, value: object) -> None:
         typed_number(typed)
     except InputError as error:
         raise forms.ValidationError(str(error)) from error
+
+
+def with_others_edits_kept(form: forms.BaseForm) -> None:
+    """Give each field that was not edited its present value, which a colleague may have changed since it was shown."""
+    now = {field.name: _as_posted(field) for field in form}
+    form.fields["first_shown"] = forms.CharField(
+        widget=forms.HiddenInput, initial=urlencode(now, doseq=True), required=False
+    )
+    if not form.is_bound:
+        return
+    data: Any = form.data.copy()  # type: ignore[attr-defined]
+    if first_shown := QueryDict(data.get("first_shown", "")):
+        for name, values in now.items():
+            if sorted(data.getlist(name)) == sorted(first_shown.getlist(name)):
+                data.setlist(name, values)
+    data["first_shown"] = form.fields["first_shown"].initial
+    form.data = data
+
+
+def _as_posted(field: forms.BoundField) -> list[str]:
+    """Return what a browser would post of the field's stored value."""
+    widget, value = field.field.widget, field.field.prepare_value(field.initial)
+    if isinstance(widget, forms.CheckboxInput):
+        return ["on"] if value else []
+    shown = widget.format_value(value)
+    return shown if isinstance(shown, list) else [shown or ""]
 
 
 class KeptFile(UploadedFile):

@@ -20,7 +20,13 @@ from django.views.decorators.http import require_http_methods
 
 from models_engine.errors import InputError
 from studies.access import Right
-from studies.admin.form_fields import drop_kept_files, keep_files, with_kept_files, with_typed_numbers
+from studies.admin.form_fields import (
+    drop_kept_files,
+    keep_files,
+    with_kept_files,
+    with_others_edits_kept,
+    with_typed_numbers,
+)
 from studies.modelling.derived import SET_ASIDE, is_set_aside
 from studies.models import Study, User
 
@@ -97,14 +103,17 @@ def form_page(
     trail: Any,
     *,
     template: str = "form_page",
+    of_settings: bool = False,
     **text: Any,
 ) -> HttpResponse:
     """Show the form until `act` accepts it, then go to the row or URL that `act` returns, or to `trail`.
 
     If `act` returns a response, such as a download, that is sent instead. Whenever the form is shown again, it
-    holds all that was entered, files too.
+    holds all that was entered, files too. A form `of_settings` changes only those that were edited.
     """
     with_typed_numbers(form)
+    if of_settings:
+        with_others_edits_kept(form)
     if request.method == "POST" and form.is_valid():
         try:
             target = act() or trail

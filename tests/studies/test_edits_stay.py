@@ -25,7 +25,7 @@ from tests.studies.building import set_draft, small_design, unwatched
 from tests.studies.by_hand import block, design_with
 from tests.studies.editing import Editor
 from tests.studies.folders import loaded
-from tests.studies.forms import as_shown
+from tests.studies.forms import as_shown, submit
 from tests.studies.test_forms_keep_work import hidden_in
 
 REDRAWING = {"maze": "redraw_maze", "gridworld": "redraw"}
@@ -234,3 +234,21 @@ def test_a_maze_with_too_much_to_weigh_can_be_saved_and_btom_still_infers_its_go
     assert (btom.can_answer(full, goal), btom.can_answer(full, next_action_question(full))) == (True, False)
     shares = btom.predict(full, goal)
     assert max(shares, key=shares.get) == "C"
+
+
+@pytest.mark.parametrize(
+    ("page", "theirs", "mine"),
+    [
+        ("rates", {"base_pay": "2.50"}, {"currency": "EUR"}),
+        ("places", {"min_screen_width": "1000"}, {"place_held_minutes": "45"}),
+    ],
+)
+def test_a_page_of_settings_keeps_what_a_colleague_changed_while_it_was_open(
+    study, researcher, page, theirs, mine
+):
+    url = admin_url(study, page)
+    opened_earlier = as_shown(researcher, url, **mine)
+    assert submit(researcher, url, **theirs).status_code == 302
+    assert researcher.post(url, opened_earlier).status_code == 302
+    study.refresh_from_db()
+    assert {name: str(getattr(study, name)) for name in theirs | mine} == theirs | mine

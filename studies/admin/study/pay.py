@@ -85,7 +85,7 @@ def rates(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "pay")
 
     intro = "These apply to everyone who is not in a batch yet. Tell participants about a bonus in your instructions."
-    return form_page(request, form, save, "Rates of pay", study, intro=intro, verb="Save")
+    return form_page(request, form, save, "Rates of pay", study, of_settings=True, intro=intro, verb="Save")
 
 
 def new_batch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:

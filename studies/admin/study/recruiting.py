@@ -185,7 +185,9 @@ def platform(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "recruiting")
 
     intro = RECRUITERS[BY_NAME[name]].summary
-    return form_page(request, form, save, name, study, template="platform", intro=intro, verb="Save")
+    return form_page(
+        request, form, save, name, study, template="platform", of_settings=True, intro=intro, verb="Save"
+    )
 
 
 def places(request: HttpRequest, study: Study) -> HttpResponse:
@@ -197,7 +199,9 @@ def places(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study, "recruiting")
 
     intro = "A condition whose places are left empty has no limit. These apply at once, with no new version."
-    return form_page(request, form, save, "Places and eligibility", study, intro=intro, verb="Save")
+    return form_page(
+        request, form, save, "Places and eligibility", study, of_settings=True, intro=intro, verb="Save"
+    )
 
 
 def rules(request: HttpRequest, study: Study) -> HttpResponse:
@@ -213,4 +217,4 @@ def rules(request: HttpRequest, study: Study) -> HttpResponse:
         "Exclusion rules apply to everyone who has finished or will, except those whom you judged by hand. "
         "Loosening one brings people back. An excluded person keeps their code and their pay."
     )
-    return form_page(request, form, save, "Rules", study, intro=intro, verb="Save")
+    return form_page(request, form, save, "Rules", study, of_settings=True, intro=intro, verb="Save")
