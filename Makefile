@@ -7,7 +7,7 @@ SLOW ?= slow
 BIN := .venv/bin
 comma := ,
 
-.PHONY: run install test test-slow lint constraints
+.PHONY: run install test test-slow coverage lint constraints
 
 run:
 	@exec $(PYTHON) scripts/start.py --port $(PORT) --extras $(EXTRAS)
@@ -24,6 +24,10 @@ test: .venv/installed-test-$(EXTRAS)
 # Three at once, since these spend much of their time waiting for servers and for video.
 test-slow: .venv/installed-test-$(EXTRAS)
 	$(BIN)/pytest -n 3 --dist loadgroup -m "$(SLOW)"
+
+coverage: .venv/installed-test-$(EXTRAS)
+	PYTEST_ADDOPTS="--cov=studies --cov=models_engine --cov=observer_site --cov-report=" $(MAKE) test
+	$(BIN)/coverage report --omit='*/migrations/*' --skip-covered --sort=-miss
 
 lint: .venv/installed-test-$(EXTRAS) node_modules/.package-lock.json
 	$(BIN)/ruff check

@@ -105,14 +105,18 @@ def test_real_stories_are_taken_to_the_end(site, new_context, outside_data, devi
     assert sum(row["role"] == "task" for row in site.export(f"stories-{device}", "responses")) == 60
 
 
-@pytest.mark.parametrize("device", DEVICES)
 def test_a_real_eml_experiment_is_taken_to_the_end_and_has_its_peoples_report(
-    site, new_context, outside_data, device
+    site, new_context, outside_data
 ):
-    slug, folder = f"eml-{device}", outside_data / "people" / "eml"
-    site.run("study", "new", slug, "--preset", "folder", "--files", folder, "--set", "per_person=20")
+    slug, folder = "eml", outside_data / "people" / "eml"
+    site.run("study", "new", slug, "--preset", "folder", "--files", folder, "--set", "per_person=10")
     site.run("study", "publish", slug)
-    take(site, new_context, slug, device)
+    for device in DEVICES:
+        take(site, new_context, slug, device)
+    # The second person is dealt the scenarios that the first was not, so all twenty have been taken.
+    assert (
+        len({row["parent_cluster"] for row in site.export(slug, "responses") if row["role"] == "task"}) == 20
+    )
     report = json.loads(site.run("score", slug, "--imported", "--json"))
     goals, ratings = report["groups"]
     (stated,) = (json.loads(path.read_text(encoding="utf-8")) for path in folder.rglob("human_data_ind.json"))
