@@ -7,6 +7,7 @@ from functools import lru_cache
 from html import escape
 from typing import Any
 
+from django.db.models import QuerySet
 from markdown_it.token import Token
 
 from models_engine.pictures import (
@@ -30,8 +31,9 @@ _SOURCE = '<img src="'
 
 def add_picture(study: Study, data: bytes, name: str) -> Picture:
     """Keep a picture with the study, and beside it the copy that observers get."""
-    if known := study.pictures.filter(hash=hash_of(data)).first():
-        return known
+    known = study.pictures.filter(hash=hash_of(data))
+    if copied := known.exclude(copy_type="").first():
+        return copied
     with open_picture(data, name, MAX_PICTURE_BYTES) as picture:
         found: dict[str, Any] = {"data": data, "media_type": f"image/{encoding_of(picture)}"}
         if is_animated(picture):
@@ -41,6 +43,8 @@ def add_picture(study: Study, data: bytes, name: str) -> Picture:
             copy = web_copy(picture, still)
     if copy != data:
         found |= {"copy": copy, "copy_type": f"image/{encoding}"}
+        # A stored picture with no copy would go on giving its camera's notes away. The copy looks the same.
+        QuerySet(Picture).filter(pk__in=known.values("pk")).update(copy=copy, copy_type=found["copy_type"])
     return study.pictures.get_or_create(hash=hash_of(data), defaults=found)[0]
 
 

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from markdownify import MarkdownConverter
 from zipstream import ZipStream
 
 from models_engine.errors import InputError
 from models_engine.progress import unwatched
 from models_engine.questions import Question, Trial
 from models_engine.questions.formats.base import format_number
+from models_engine.questions.markdown import is_read_otherwise_as_commonmark, typed_markdown
 from models_engine.questions.typed import answer_as_typed, as_typed, type_of
 from models_engine.tables.cells import guarded
 from studies.design.drafts import draft_of
@@ -47,7 +49,9 @@ def packed_folder(study: Study) -> Iterator[bytes]:
         "debrief.md": [block for block in design.blocks[first:] if block.role is Role.PAGES][-1:],
     }
     for name, blocks in texts.items():
-        if text := "\n\n".join(dict.fromkeys(step.text for block in blocks for step in block.steps)).strip():
+        if text := "\n\n".join(
+            dict.fromkeys(_as_commonmark(step) for block in blocks for step in block.steps)
+        ).strip():
             files.add(name, files.markdown(text))
     if lost := _left_out(design, _read_back(study, design, files)):
         files.add(
@@ -61,6 +65,16 @@ def packed_folder(study: Study) -> Iterator[bytes]:
         else:
             archive.add(source, f"{study.slug}/{name}")
     return iter(archive)
+
+
+def _as_commonmark(step: Step) -> str:
+    """Return the step's text so that it looks the same in an .md file, where a single line break is a space."""
+    if step.is_commonmark or not is_read_otherwise_as_commonmark(step.text):
+        return step.text
+    converter = MarkdownConverter(
+        heading_style="atx", bullets="-", escape_misc=True, newline_style="backslash"
+    )
+    return converter.convert(typed_markdown().render(step.text).replace("<br />\n", "<br />")).strip()
 
 
 class _Files(dict[str, Path | bytes]):

@@ -13,10 +13,12 @@ from models_engine.llm.protocol import Picture, as_text
 from studies import upgrades
 from studies.admin.owned import admin_url
 from studies.design.checklist import changes_from_live, checklist
-from studies.design.drafts import draft_of, replace_draft
-from studies.design.markdown import add_picture, as_html
+from studies.design.drafts import change_draft, draft_of, replace_draft
+from studies.design.markdown import add_picture, as_html, hash_of
+from studies.design.parts import changed, with_part
 from studies.design.publishing import publish
 from studies.document import Design, Role
+from studies.importing.writer import packed_folder
 from studies.modelling.language_models import interviews_of
 from studies.modelling.showings import showings_for_models
 from studies.models import Content
@@ -155,3 +157,25 @@ def test_feedback_says_which_cut_each_answer_was_at(owner, tmp_path):
     taker.send(first, "bag")
     screens = [line["screen"] for line in taker.send(first + 1, "bag").json()["feedback"]["lines"]]
     assert [(each["round"]["number"], each["stopped"]) for each in screens] == [(1, "0:00.5"), (2, "0:01")]
+
+
+def test_instructions_that_were_typed_look_the_same_after_a_download(owner, tmp_path):
+    study = loaded(owner, written(tmp_path / "a", {"trials.csv": "trial,text,prompt\nt,A story,Why?\n"}))
+    typed = "Ann: Is 3*4*5 **really** 60?\n# of people: 3\n\n>>>>>"
+    place = next((n, 0) for n, block in enumerate(draft_of(study).blocks) if block.key == "instructions")
+    change_draft(
+        study,
+        "Edit",
+        lambda design: with_part(design, place, lambda step: changed(step, text=typed, is_commonmark=False)),
+    )
+    study.refresh_from_db()
+    copy = loaded(owner, io.BytesIO(b"".join(packed_folder(study))), "copy")
+    assert as_html(draft_of(copy).at(place)[1], "") == as_html(draft_of(study).at(place)[1], "")
+
+
+def test_a_stored_picture_loses_its_cameras_notes_when_it_is_handed_in_again(study):
+    notes, file = Image.Exif(), io.BytesIO()
+    notes[0x010F] = "A maker of cameras"
+    Image.new("RGB", (8, 8), "red").save(file, "JPEG", exif=notes)
+    study.pictures.create(hash=hash_of(file.getvalue()), data=file.getvalue(), media_type="image/jpeg")
+    assert b"A maker" not in add_picture(study, file.getvalue(), "a.jpg").as_shown[0]
