@@ -64,7 +64,7 @@ def conclusion(results: Results) -> Conclusion:
         found = Conclusion(findings.group_verdict(results.groups[0]))
     else:
         verdicts = [*_winners(results, contests), *_undecided(results, contests)]
-        found = Conclusion(verdicts or ["The models cannot be ranked on any question."])
+        found = Conclusion(verdicts or ["There is no verdict on any question."])
 
     # The effect of a manipulation keeps its place. That of a property of the items gets what room is left.
     manipulations = [claim for claim in effects if claim.is_of_a_manipulation]

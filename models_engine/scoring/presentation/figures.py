@@ -116,7 +116,7 @@ def _scores(panel: Axes, content: Scores, styles: Styles) -> None:
             _band(panel, row, *content.bands[row])
         _point(panel, row, measure, styles[name] if content.is_of_models else PEOPLE, across=True)
         value = "–" if measure.value is None else number(measure.value)
-        beside = {"xycoords": panel.get_yaxis_transform(), "textcoords": "offset points"}
+        beside: Style = {"xycoords": panel.get_yaxis_transform(), "textcoords": "offset points"}
         panel.annotate(value, (1, row), (3, 0), fontsize=SMALL_PT, va="center", **beside)
     if content.line is not None:
         style = LINE_TO_BEAT if content.is_of_models else {"color": BAND, "linewidth": 0.8}
@@ -179,7 +179,9 @@ def _learning(group: GroupReport, styles: Styles) -> Figure:
     figure, (panel,) = journal_figure(1, 1, 2.2, is_wide=False)
     low, high = (np.array([getattr(point, end) for point in curve.humans], float) for end in ("low", "high"))
     panel.fill_between(curve.trials, low, high, color=PALE_BAND, linewidth=0)
-    lines = [("People", curve.humans, PEOPLE | {"linestyle": "-", "linewidth": 1.5, "zorder": 3})]
+    lines: list[tuple[str, list[Measure], Style]] = [
+        ("People", curve.humans, PEOPLE | {"linestyle": "-", "linewidth": 1.5, "zorder": 3})
+    ]
     for place, model in enumerate(filter(curve.models.__contains__, closest_models(group))):
         dashes = {"linestyle": DASHES[place % len(DASHES)], "linewidth": 0.8}
         lines.append((model, curve.models[model], styles[model] | dashes))
@@ -236,7 +238,7 @@ def _points(panel: Axes, points: Points, factor: str, looks: Styles) -> None:
     x, y, is_crowded = np.array(points.x), np.array(points.y), len(points.x) >= 60
     if points.y_intervals:
         panel.vlines(x, *np.transpose(points.y_intervals), color=BAND, linewidth=0.3 if is_crowded else 0.6)
-    size = {"markersize": 2.2 if is_crowded else 3.6, "markeredgewidth": 0.5, "linestyle": ""}
+    size: Style = {"markersize": 2.2 if is_crowded else 3.6, "markeredgewidth": 0.5, "linestyle": ""}
     for level, style in looks.items():
         is_here = np.array([own[factor] == level for own in points.levels], bool)
         panel.plot(x[is_here], y[is_here], **size, **style)

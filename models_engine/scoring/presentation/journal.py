@@ -43,7 +43,8 @@ def journal_figure(rows: int, columns: int, height_in: float, *, is_wide: bool) 
 
 def key(name: str, style: Style) -> tuple[Artist, str]:
     """Return an entry for a legend."""
-    return Line2D([], [], **({"linestyle": "", "markersize": 4} | style)), figure_label(name, 22)
+    plain: Style = {"linestyle": "", "markersize": 4}
+    return Line2D([], [], **(plain | style)), figure_label(name, 22)
 
 
 def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
