@@ -460,29 +460,17 @@ def report(old: Document) -> Document:
     """Return the report with all its figures, under a caution that its method has been corrected."""
     if old.get("format_version") != 1:
         return old
-    groups = [_with_exact_accuracy(own) if own["format"] == "rating" else own for own in old["groups"]]
-    return old | {"format_version": 2, "caution": OLD_METHOD, "groups": groups}
+    return old | {"format_version": 2, "caution": OLD_METHOD}
 
 
-def _with_exact_accuracy(part: Any) -> Any:
-    """Return a part of a rating's report in which the share of exactly right answers has its present name."""
-    if isinstance(part, list):
-        return list(map(_with_exact_accuracy, part))
-    if not isinstance(part, dict):
-        return part
-    # A model may be named accuracy too, but only a measure has a value.
-    return {
-        "exact_accuracy" if key == "accuracy" and "value" in own else key: _with_exact_accuracy(own)
-        for key, own in part.items()
-    }
-
-
-def cause_of_change(observer: str, measure: str) -> str:
+def cause_of_change(observer: str, measure: str, *, is_rating: bool) -> str:
     """Return the correction that explains why a figure in a report of format 1 comes out differently now."""
     # Of the plain log losses, only people's has changed. It is the ceiling.
     if measure.startswith("log_loss") and observer != "humans":
         return UNEXPLAINED
     name = measure.removesuffix("_difference")
+    if is_rating and name == "accuracy":
+        return "a rating's accuracy, whose earlier figures are now called exact_accuracy"
     return next((cause for cause, measures in _CORRECTIONS.items() if name in measures), UNEXPLAINED)
 
 

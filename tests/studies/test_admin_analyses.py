@@ -58,13 +58,9 @@ def test_a_wide_table_of_ratings_needs_no_predictions_and_its_scores_and_figures
     assert figures == [f"1-all-responses-means.{kind}" for kind in ("svg", "pdf", "png")]
 
 
-def test_a_stored_report_s_share_of_exactly_right_ratings_gets_its_present_name():
-    def report(key):
-        measures = {key: {"value": 0.5}}
-        return [{"format": "rating", "humans": measures, "models": {"accuracy": measures}}]
-
-    upgraded = upgrades.report({"format_version": 1, "groups": report("accuracy")})
-    assert upgraded["groups"] == report("exact_accuracy")
+def test_only_a_rating_s_accuracy_is_expected_to_differ_from_an_old_report_s():
+    assert "exact_accuracy" in upgrades.cause_of_change("humans", "accuracy", is_rating=True)
+    assert upgrades.cause_of_change("humans", "accuracy", is_rating=False) == upgrades.UNEXPLAINED
 
 
 def test_a_comparison_that_the_faulty_method_scored_names_no_winner_until_it_is_scored_again(researcher):

@@ -75,11 +75,14 @@ def corrections(report: Report, published: Report, differing: pd.DataFrame) -> l
     for group in report.groups:
         if group.split_by or group.range or OWN_OPTIONS in group.notes:
             regrouped[group.block, group.question] = "items scored by their own conditions, range or options"
+    ratings = {(group.block, group.question) for group in report.groups if group.format == "rating"}
     places: dict[str, dict[str, None]] = defaultdict(dict)
     for block, question, observer, measure in differing[
         ["block", "question", "observer", "measure"]
     ].to_numpy():
-        cause = regrouped.get((block, question)) or upgrades.cause_of_change(observer, measure)
+        cause = regrouped.get((block, question)) or upgrades.cause_of_change(
+            observer, measure, is_rating=(block, question) in ratings
+        )
         places[cause][group_title(block, question or ("all questions" if "summed" in measure else ""))] = None
     lines = [f"{cause[0].upper()}{cause[1:]}: {'; '.join(titles)}." for cause, titles in places.items()]
     before = {(group.block, group.question, group.format): group.verdict for group in published.groups}
