@@ -113,7 +113,7 @@ def _items_by_condition(design: Design) -> dict[str, set[str]]:
 
 
 def _items_by_block(design: Design) -> dict[str, set[str]]:
-    found = defaultdict(set)
+    found: dict[str, set[str]] = defaultdict(set)
     for block in design.blocks:
         if block.role is Role.TASK:
             found[block.key] |= _items(block)
