@@ -145,4 +145,8 @@ SCORE_COLUMNS = {
     "responses": "How many answers",
     **_SIMULATED,
     "range": "The range of the ratings, if the question has several",
+    "of": "For an effect, what it is measured on, such as accuracy",
+    "versus_level": "For an effect, the level whose mean is taken from that of the first",
+    "item": "The item, if the figure is about one that no model explains",
+    "condition": "That item’s condition",
 }
