@@ -212,6 +212,7 @@ def test_a_table_of_means_has_effects_over_its_items():
     assert (effect.people_on_these_items.low, effect.within_people) == (None, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("crossing", CROSSINGS, ids=lambda crossing: crossing.name)
 @pytest.mark.parametrize(
     "layout", [{}, {"people": 60, "items": 40, "answered": 0.25}], ids=["full", "sparse"]
