@@ -172,6 +172,9 @@ def _show_stray_pair(tokens: list[Token], start: int, end: int) -> None:
 
 def _is_stray_emphasis(before: str, inside: str, sign: str) -> bool:
     """Return whether the signs are those of `3*4*5`, `a*b*c` or `f**k and s**t`, and not of `un**believ**able`."""
+    # An underscore is more often a gap, as in _at or ca_. A sign in brackets or quotes is being named.
+    if "_" in sign or before + inside[:1] in ("()", "[]", '""', "''", "“”", "‘’"):
+        return True
     # Chinese and Japanese have no spaces, so all their emphasis is inside a word.
     follows_a_word = before.isalnum() and unicodedata.east_asian_width(before) != "W"
     if not (follows_a_word or before in (")", "]")):

@@ -33,6 +33,10 @@ def without_slips(name: str) -> str:
     return plain_name(_tidy(name))
 
 
+def has_usual_case(name: str) -> bool:
+    return name in (name.lower(), name.upper(), name.capitalize(), name.title())
+
+
 def could_be_one_name(name: str, other: str) -> bool:
     """Return whether two names differ only as a slip would make them, as Control, control and Control. do.
 
@@ -40,8 +44,7 @@ def could_be_one_name(name: str, other: str) -> bool:
     """
 
     def is_ordinary(words: str) -> bool:
-        has_usual_case = words in (words.lower(), words.upper(), words.capitalize(), words.title())
-        return has_usual_case and sum(map(str.isalpha, words)) >= 3
+        return has_usual_case(words) and sum(map(str.isalpha, words)) >= 3
 
     name, other = _tidy(name), _tidy(other)
     return name == other or (

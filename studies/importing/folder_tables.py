@@ -13,11 +13,11 @@ from models_engine.questions import fingerprint
 from models_engine.scoring import read_predictions
 from studies.design.drafts import draft_of
 from studies.design.problems import first_few
-from studies.importing.imported_answers import store_answers
+from studies.importing.imported_answers import placeable, store_answers
 from studies.modelling.imported_people import Answers, PersonalData, folder_answers, hash_of_name, rows_as_csv
 from studies.modelling.item_names import ItemNames
 from studies.modelling.media import kept_table
-from studies.modelling.uploaded_predictions import store_predictions
+from studies.modelling.uploaded_predictions import gathered, store_predictions
 from studies.models import Pool, Run, Study, Version
 
 Decision = Literal["keep", "leave-out"]
@@ -32,13 +32,17 @@ def waiting_tables(study: Study) -> list[str]:
     personal = folder_answers(study, parameters["responses"])
     if personal.answers and _are_answers_new(study):
         sentences.append("The folder’s earlier answers are new, and come into use when you publish.")
-    if personal.answers and study.has_unpublished_draft and _are_answers_the_folders(study):
-        asked = ItemNames([draft_of(study)]).questions
-        if lost := sum(item not in asked for person in personal.answers.people for item, _ in person.answers):
-            sentences.append(
-                f"The draft has changed or deleted items to which there are earlier answers ({lost:,}). "
-                "Publishing leaves those out."
-            )
+    is_moving = study.has_unpublished_draft and _are_answers_the_folders(study)
+    lost = (
+        is_moving
+        and personal.answers
+        and _count_lost(personal.answers, ItemNames.of(study, [draft_of(study)]))
+    )
+    if lost:
+        sentences.append(
+            f"The draft has changed or deleted items to which there are earlier answers ({lost:,}). "
+            "Publishing leaves those out."
+        )
     in_use = study.imported.get("predictions") or _stamp(study, study.live.recipe["parameters"])
     if (parameters["predictions"] or personal.predictions) and in_use != _stamp(study, parameters):
         sentences.append("The folder’s predictions are new, and come into use when you publish.")
@@ -59,7 +63,7 @@ def store_folder_tables(study: Study, version: Version) -> None:
         outdated = _decisions(parameters, "responses")
         _record(study, from_folder=parameters["responses"], outdated=outdated, folders_visits=pool.count())
     try:
-        _store_predictions(study, personal)
+        _store_predictions(study, version, personal)
     except InputError as error:
         raise InputError(f"{study} is published, but without the folder’s predictions. {error}") from error
 
@@ -80,6 +84,17 @@ def prediction_rows(study: Study, parameters: dict[str, Any]) -> list[dict[str, 
     )
     personal = folder_answers(study, parameters["responses"]).predictions
     return [*csv.DictReader(io.StringIO(general, newline="")), *personal]
+
+
+def _count_lost(answers: Answers, names: ItemNames) -> int:
+    """Return how many of the answers are to items that their person's condition is not asked."""
+    stated = names.conditions_meant(person.condition for person in answers.people)
+    kept = sum(
+        item in names.asked_in.get(stated[person.condition], names.questions)
+        for person in placeable(answers, names)
+        for item, _ in person.answers
+    )
+    return sum(len(person.answers) for person in answers.people) - kept
 
 
 def _are_answers_new(study: Study) -> bool:
@@ -134,24 +149,30 @@ def _as_decided(answers: Answers, parameters: dict[str, Any], names: ItemNames) 
     return answers.model_copy(update={"people": tuple(people), "notes": tuple(notes)})
 
 
-def _store_predictions(study: Study, personal: PersonalData) -> None:
+def _store_predictions(study: Study, version: Version, personal: PersonalData) -> None:
     parameters = study.recipe["parameters"]
     if not (rows := prediction_rows(study, parameters)):
         return
+    stamp, earlier = _stamp(study, parameters), set(study.imported.get("models", ()))
+    is_new = study.imported.get("predictions") != stamp
+    # Predictions that were uploaded in place of the folder's stay, until its table changes.
+    labels = sorted({row["model"] for row in rows if is_new or row["model"] in earlier})
     asked = ItemNames(each.design for each in study.published_versions()).questions
     decisions = _decisions(parameters, "predictions")
-    rows = [row for row in rows if row["item"] in asked and decisions.get(row["item"]) != "leave-out"]
+    rows = [
+        row
+        for row in rows
+        if row["model"] in labels and row["item"] in asked and decisions.get(row["item"]) != "leave-out"
+    ]
     if personal.predictions:
         rows = _with_pseudonyms(study, rows)
-    stamp, labels = _stamp(study, parameters), []
-    number = study.imported.get("predictions_number", 0) + (study.imported.get("predictions") != stamp)
-    if rows:
-        table = read_predictions(rows_as_csv(rows).encode(), "predictions.csv")
-        labels = store_predictions(
-            study, table, f"predictions.csv, version {number}" if number > 1 else "predictions.csv"
-        )
-    gone = set(study.imported.get("models", ())) - set(labels)
-    Run.objects.filter(version__study=study, model="", label__in=gone).delete()
+    number = study.imported.get("predictions_number", 0) + is_new
+    name = f"predictions.csv, version {number}" if number > 1 else "predictions.csv"
+    new = gathered(study, read_predictions(rows_as_csv(rows).encode(), name)) if rows else {}
+    # The folder can say nothing of items that only earlier versions have, whose participants still count.
+    old_items = asked.keys() - ItemNames([version.design]).questions.keys()
+    store_predictions(study, {label: new.get(label, {}) for label in labels}, name, kept_items=old_items)
+    Run.objects.filter(version__study=study, model="", label__in=earlier - set(labels)).delete()
     _record(study, predictions=stamp, predictions_number=number, models=labels)
 
 

@@ -40,7 +40,7 @@ def upload_answers(study: Study, data: bytes, name: str, source: str) -> None:
     if study.live is None:
         raise InputError(f"Publish {study} before importing answers.")
     problems = Problems()
-    answers = read_answers(data, name, ItemNames([study.live.design]), problems)
+    answers = read_answers(data, name, ItemNames.of(study, [study.live.design]), problems)
     problems.refuse(name)
     hashed, newcomers = pseudonymised(PersonalData(answers=answers))
     assert hashed.answers
@@ -55,8 +55,9 @@ def store_answers(study: Study, answers: Answers, source: str, newcomers: Sequen
     slots = {condition: _slots(design, condition) for condition in design.conditions}
     visits: dict[str, Visit] = {}
     responses: list[Response] = []
-    stated = ItemNames([design]).conditions_meant(person.condition for person in answers.people)
-    for person in answers.people:
+    names = ItemNames.of(study, [design])
+    stated = names.conditions_meant(person.condition for person in answers.people)
+    for person in placeable(answers, names):
         for condition, given in _by_condition(person, stated[person.condition], slots):
             plan = _plan(
                 design, condition, [slots[condition][item][0] for item, _ in given], answers.has_order
@@ -89,32 +90,46 @@ def store_answers(study: Study, answers: Answers, source: str, newcomers: Sequen
         study.save(update_fields=["imported"])
         study.reports.filter(pool=Pool.IMPORTED).delete()
         study.fits.filter(pool=Pool.IMPORTED).delete()
-        _replace_visits(study, version, visits)
+        _replace_visits(study, version, visits, {person.name for person in answers.people})
         follow_originals(study.visits.all())
         Response.objects.bulk_create([each for each in responses if each.visit.pk], batch_size=2000)
         queue_new_scripts(study, version)
+
+
+def placeable(answers: Answers, names: ItemNames) -> Iterator[Person]:
+    """Yield all but those whose condition has gone from the study, who would be filed under another's."""
+    stated = names.conditions_meant(person.condition for person in answers.people)
+    for person in answers.people:
+        has_gone = person.condition and not stated[person.condition] and any(stated.values())
+        answered = {item for item, _ in person.answers}
+        if not has_gone or sum(answered <= items for items in names.asked_in.values()) == 1:
+            yield person
 
 
 def _notes_on_placing(
     answers: Answers, stated: dict[str, str], slots: dict[str, Slots], stored: int
 ) -> Iterator[str]:
     if unknown := sorted(typed for typed, condition in stated.items() if typed and not condition):
-        yield f"The study has no conditions {first_few(unknown)}, so their people were placed by what they answered."
-    unplaced = (person for person in answers.people if not stated[person.condition])
+        yield (
+            f"The study has no conditions {first_few(unknown)}, so their people were placed by what they "
+            "answered, if that was plain."
+        )
+    unplaced = (person for person in answers.people if not (person.condition and any(stated.values())))
     if any(
         sum(all(item in own for item, _ in each.answers) for own in slots.values()) > 1 for each in unplaced
     ):
         yield "Some imported answers name no condition and fit several. They are filed under the first that they fit."
     if lost := sum(len(person.answers) for person in answers.people) - stored:
-        yield f"Left out: {lost:,} imported answers to items that have since been changed, moved or deleted."
+        yield f"Left out: {lost:,} imported answers whose item or condition has since been changed or deleted."
     if not answers.has_order:
         yield NO_ORDER
 
 
-def _replace_visits(study: Study, version: Version, visits: dict[str, Visit]) -> None:
+def _replace_visits(study: Study, version: Version, visits: dict[str, Visit], listed: set[str]) -> None:
     """Make these, by keyed hash, the study's imported visits, with no answers yet.
 
     Whoever had a visit keeps it, and with it their pseudonym and whether a researcher has excluded them.
+    An excluded person who is `listed` keeps theirs even while none of their answers is in use.
     """
     placed = study.identities.filter(visit__pool=Pool.IMPORTED)
     earlier = {
@@ -122,7 +137,8 @@ def _replace_visits(study: Study, version: Version, visits: dict[str, Visit]) ->
         for person, pk, pseudonym in placed.values_list("keyed_hash", "visit", "visit__pseudonym")
     }
     Response.objects.filter(visit__study=study, visit__pool=Pool.IMPORTED).delete()
-    gone = [pk for person, (pk, _) in earlier.items() if person not in visits]
+    waiting = listed.intersection(placed.filter(visit__excluded=True).values_list("keyed_hash", flat=True))
+    gone = [pk for person, (pk, _) in earlier.items() if person not in visits and person not in waiting]
     for start in range(0, len(gone), BATCH):
         placed.filter(visit__in=gone[start : start + BATCH]).update(visit=None)
     study.visits.filter(pool=Pool.IMPORTED, identity=None).delete()

@@ -60,19 +60,28 @@ def with_names_of(earlier: Design, task: Design) -> Shortened:
 def _pairs(old: Mapping[str, set[str]], new: Mapping[str, set[str]]) -> dict[str, str]:
     """Return the old name of each new one that has another. Both map a name to what it holds.
 
-    Where several names could have one short form, the likest in what they hold are paired, and then those in order.
+    Where a short form could stand for several names, as cs and cs_2 do for CS+ and CS-, what they hold decides.
     """
-    times = Counter(form for name in new for form in _short_forms(name))
+    forms = {name: _short_forms(name) for name in new}
+    stems = {name: set(map(_stem, own)) for name, own in forms.items()}
+    times = Counter(form for own in forms.values() for form in own)
+    holders = Counter(part for parts in old.values() for part in parts)
+    families = defaultdict(list)
+    for short in old:
+        families[_stem(short)].append(short)
     candidates = []
     for place, name in enumerate(new):
-        forms = _short_forms(name)
-        # Where two names had one short form, the later got a number, as CS- became cs_2.
-        stems = {re.sub(r"_\d+$", "", form) for form in forms if times[form] > 1}
-        for old_place, short in enumerate(old):
-            stem, _, number = short.rpartition("_")
-            if short in forms or (stem in stems and number.isdigit()):
-                likeness = -len(old[short] & new[name]), short != name, short not in forms
-                candidates.append((*likeness, old_place, place, name, short))
+        for stem in stems[name] & families.keys():
+            family = families[stem]
+            is_plain = all(times[short] == 1 for short in family) and family[0] not in ("condition", "block")
+            is_whole = sum(stem in own for own in stems.values()) == len(family)
+            for short in family:
+                own = {part for part in old[short] if holders[part] == 1}
+                in_common = len(own & new[name])
+                is_named = short == name or (is_plain and short in forms[name])
+                # Conditions that hold just the same can only be paired in their order.
+                if is_named or (not is_plain and (in_common or (is_whole and not own))):
+                    candidates.append((not is_named, -in_common, family.index(short), place, name, short))
     pairs: dict[str, str] = {}
     for *_, name, short in sorted(candidates):
         if name not in pairs and short not in pairs.values():
@@ -80,6 +89,10 @@ def _pairs(old: Mapping[str, set[str]], new: Mapping[str, set[str]]) -> dict[str
     # No name is given one that another has as typed.
     as_typed = new.keys() - pairs.keys()
     return {name: short for name, short in pairs.items() if name != short and short not in as_typed}
+
+
+def _stem(short: str) -> str:
+    return re.sub(r"_\d+$", "", short)
 
 
 def _short_forms(name: str) -> frozenset[str]:

@@ -1,15 +1,17 @@
 """Finding the item, block or condition that a user's table means."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from django.utils.text import slugify
 
 from models_engine.errors import InputError
 from models_engine.questions import Question
-from models_engine.questions.names import plain_name
+from models_engine.questions.names import has_usual_case, plain_name
 from studies.document import Block, Design, Role
+from studies.models import Study
 
 KnownAs = Mapping[tuple[str, str], str]
 """The study's own name for a block or a condition, by that kind and the name that its folder has for it."""
@@ -24,7 +26,10 @@ class _Named(NamedTuple):
 class ItemNames:
     """The task's items, by id and by name. Where designs give one name to different items, the later has it."""
 
-    def __init__(self, designs: Iterable[Design], known_as: KnownAs | None = None) -> None:
+    def __init__(
+        self, designs: Iterable[Design], known_as: KnownAs | None = None, *, has_short_names: bool = False
+    ) -> None:
+        self._has_short_names = has_short_names
         self.questions: dict[str, Question] = {}
         self.name_of: dict[str, str] = {}
         self.asked_in: dict[str, set[str]] = {}
@@ -45,17 +50,29 @@ class ItemNames:
                     named[plain_name(name)].append(_Named(item, name, block))
             self._named |= named
 
+    @classmethod
+    def of(cls, study: Study, designs: Iterable[Design]) -> Self:
+        """Return the names in these designs of a study, which also knows the conditions that were renamed."""
+        renamed = {("condition", old): new for old, new in study.imported.get("renamed", {}).items()}
+        return cls(designs, renamed, has_short_names=study.recipe["parameters"].get("has_short_names", False))
+
     @property
     def conditions(self) -> list[str]:
         return list(self.asked_in)
 
     def conditions_meant(self, cells: Iterable[str]) -> dict[str, str]:
         """Return the study's condition for each cell of a column, or "" where it names none."""
-        return _meant(cells, self.asked_in, "condition", self._known_as)
+        return self._meant(cells, self.asked_in, "condition")
 
     def blocks_meant(self, cells: Iterable[str]) -> dict[str, str]:
         """Return the study's block for each cell of a column, or "" where it names none."""
-        return _meant(cells, self._blocks, "block", self._known_as)
+        return self._meant(cells, self._blocks, "block")
+
+    def _meant(self, cells: Iterable[str], names: Collection[str], kind: str) -> dict[str, str]:
+        distinct = set(cells)
+        known_as = {typed: name for (of, typed), name in self._known_as.items() if of == kind}
+        short = _short_forms(distinct, names, kind) if self._has_short_names else {}
+        return _meant(distinct, names, short | known_as)
 
     def full_name(self, typed: str, question: str) -> str:
         """Return the item's name, where a table gives the trial and the question in columns of their own."""
@@ -90,24 +107,31 @@ class ItemNames:
         )
 
 
-def _meant(cells: Iterable[str], names: Collection[str], kind: str, known_as: KnownAs) -> dict[str, str]:
-    """Return the name that each cell means, or "". A cell never means a name that another spelling could mean too."""
-    distinct = set(cells)
-    cut_down = Counter(map(_cut_down, distinct - {""}))
+def _meant(cells: Iterable[str], names: Collection[str], known_as: Mapping[str, str]) -> dict[str, str]:
+    """Return the name that each cell means, or "". Its letter case may differ, unless that looks meant, as in aB."""
 
     def meant(cell: str) -> str:
         typed = " ".join(cell.split())
-        if (kind, typed) in known_as or typed in names:
-            return known_as.get((kind, typed), typed)
-        # A study may know Café as cafe, and 1 as condition_1. With a cs_2 beside it, cs could be CS+ or CS-.
-        short = _cut_down(typed)
-        is_plain = short and cut_down[short] == 1 and f"{short}_2" not in names
+        if typed in names:
+            return typed
+        if known_as.get(typed, "") in names:
+            return known_as[typed]
         alike = [name for name in names if plain_name(name) == plain_name(typed)]
-        if not alike and is_plain:
-            alike = [name for name in names if name[0].isalpha() and name in (short, f"{kind}_{short}")]
-        return alike[0] if len(alike) == 1 else ""
+        return alike[0] if len(alike) == 1 and has_usual_case(typed) else ""
 
-    return {cell: meant(cell) for cell in distinct}
+    return {cell: meant(cell) for cell in cells}
+
+
+def _short_forms(cells: set[str], names: Collection[str], kind: str) -> dict[str, str]:
+    """Return the name of which each cell is the long form, as Café is of cafe, and 1 of condition_1.
+
+    With cs_2 beside it, cs could be CS+ or CS-. So each name of such a series must be the form of just one cell.
+    """
+    forms = {cell: {_cut_down(cell), f"{kind}_{_cut_down(cell)}"} for cell in cells if _cut_down(cell)}
+    times = Counter(form for own in forms.values() for form in own)
+    doubtful = {re.sub(r"_\d+$", "", name) for name in names if times[name] != 1}
+    plain = {name for name in names if re.sub(r"_\d+$", "", name) not in doubtful}
+    return {cell: name for cell, own in forms.items() for name in own & plain}
 
 
 def _cut_down(name: str) -> str:

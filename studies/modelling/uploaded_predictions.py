@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -27,6 +27,9 @@ from studies.modelling.runs import MAX_LABEL_LENGTH, check_label_is_free
 from studies.modelling.showings import showings_for_models
 from studies.modelling.typed_options import options_named
 from studies.models import Pool, Run, Script, ScriptPass, Study
+
+ByScript = dict[tuple[str, str], Predictions]
+"""A model's predictions by script name and condition. An empty name stands for all."""
 
 
 def published_scripts(study: Study) -> list[Script]:
@@ -69,8 +72,17 @@ def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
     """Add or replace a run for each model in the table, and return their labels. A fault adds nothing."""
     if study.live is None:
         raise InputError(f"Publish {study} before uploading predictions.")
-    names = ItemNames(version.design for version in study.published_versions())
-    return store_predictions(study, with_item_ids(data, name, names), name)
+    names = ItemNames.of(study, (version.design for version in study.published_versions()))
+    by_label = gathered(study, with_item_ids(data, name, names))
+    with transaction.atomic():
+        imported = study.locked().imported
+        store_predictions(study, by_label, name)
+        if of_the_folder := imported.get("models"):
+            study.imported = imported | {
+                "models": [label for label in of_the_folder if label not in by_label]
+            }
+            study.save(update_fields=["imported"])
+    return list(by_label)
 
 
 def with_item_ids(data: bytes, name: str, names: ItemNames) -> pd.DataFrame:
@@ -144,21 +156,35 @@ def check_against(table: pd.DataFrame, names: ItemNames) -> None:
     for _, part in table.groupby(
         [column for column in ("model", "participant", "script") if column in table]
     ):
-        _gather(part.assign(script=""), {"": names.questions})
+        _gather(part.assign(script=""), {"": names.questions}, names)
 
 
-def store_predictions(study: Study, table: pd.DataFrame, name: str) -> list[str]:
-    scripts = {script.name: script for script in published_scripts(study)}
+def gathered(study: Study, table: pd.DataFrame) -> dict[str, ByScript]:
+    """Return a table's predictions by label, once they are checked against the study's scripts and participants."""
     asked = {
         script.name: {item: question for step in script.steps() for item, question in step.items()}
-        for script in scripts.values()
+        for script in published_scripts(study)
     }
     asked[""] = {item: question for of_script in asked.values() for item, question in of_script.items()}
-    table = _with_condition_keys(table, ItemNames(version.design for version in study.published_versions()))
-    by_label = _gather(_yoked_to_scripts(table, study), asked)
+    names = ItemNames.of(study, (version.design for version in study.published_versions()))
+    return _gather(_yoked_to_scripts(_with_condition_keys(table, names), study), asked, names)
+
+
+def store_predictions(
+    study: Study, by_label: dict[str, ByScript], name: str, kept_items: Collection[str] = ()
+) -> None:
+    """Make a run of each label, in place of any that was uploaded. It keeps that one's predictions for `kept_items`."""
+    scripts = {script.name: script for script in published_scripts(study)}
     with transaction.atomic():
         for label, by_script in by_label.items():
-            Run.objects.filter(version__study=study, label=label, model="").delete()
+            replaced = Run.objects.filter(version__study=study, label=label, model="")
+            passes = ScriptPass.objects.filter(run__in=replaced) if kept_items else ScriptPass.objects.none()
+            for script, condition, document in passes.values_list("script__name", "condition", "document"):
+                if kept := {
+                    item: each for item, each in document["predictions"].items() if item in kept_items
+                }:
+                    by_script[script or "", condition] = kept | by_script.get((script or "", condition), {})
+            replaced.delete()
             check_label_is_free(study, label)
             for version in study.published_versions():
                 run = Run.objects.create(version=version, label=label, parameters={"file": name})
@@ -172,7 +198,6 @@ def store_predictions(study: Study, table: pd.DataFrame, name: str) -> list[str]
                     for (script, condition), predictions in by_script.items()
                     if not script or scripts[script].version_id == version.pk
                 )
-    return list(by_label)
 
 
 def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
@@ -208,9 +233,9 @@ def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:
 
 
 def _gather(
-    table: pd.DataFrame, asked: dict[str, dict[str, Question]]
-) -> dict[str, dict[tuple[str, str], Predictions]]:
-    """Return the table's predictions by label, then by script name and condition. An empty name stands for all."""
+    table: pd.DataFrame, asked: dict[str, dict[str, Question]], names: ItemNames
+) -> dict[str, ByScript]:
+    """Return the table's predictions by label. `asked` has each script's items."""
     rows_of: dict[tuple[str, str, str, str], list[int]] = defaultdict(list)
     keys = table[["model", "script", "condition", "item"]].itertuples(index=False)
     for row, (label, script, condition, item) in enumerate(keys):
@@ -223,15 +248,17 @@ def _gather(
         rows_of[label, script, condition, item].append(row)
 
     cells = list(zip(table["answer"], numbers(table, "answer"), table["probability"], strict=True))
-    gathered: dict[str, dict[tuple[str, str], Predictions]] = defaultdict(lambda: defaultdict(dict))
+    by_label: dict[str, ByScript] = defaultdict(lambda: defaultdict(dict))
     for (label, script, condition, item), rows in rows_of.items():
         try:
-            gathered[label][script, condition][item] = _prediction(
+            by_label[label][script, condition][item] = _prediction(
                 asked[script][item], [cells[row] for row in rows]
             )
         except InputError as error:
-            raise fault(table, rows[0], f"the prediction for item {item!r} {error}.") from error
-    return gathered
+            raise fault(
+                table, rows[0], f"the prediction for item {names.name_of[item]!r} {error}."
+            ) from error
+    return by_label
 
 
 def _prediction(question: Question, rows: list[tuple[str, float, float]]) -> dict[str, float] | float:

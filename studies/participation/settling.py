@@ -78,9 +78,9 @@ class Finding(Enum):
 
     NOT_THERE = (
         "Finished here, but not there",
-        "They did the work, but a batch cannot approve them. Approve each on the platform, or wait, and "
-        "settle up again. Whoever returned the study has withdrawn, and whoever was rejected or is not in the "
-        "file is excluded.",
+        "They did the work, but a batch cannot approve them. Whoever returned the study has withdrawn, and "
+        "whoever was rejected or is not in the file is excluded. To pay any of them, approve them on the "
+        "platform, and settle up again.",
     )
     SECOND = (
         "Another submission by someone who took part",

@@ -71,11 +71,11 @@ def loaded_again(study, path, old_answers=None, **given):
     study.refresh_from_db()
     with opened(path, "lab") as folder:
         contents = read_folder(folder, unwatched, study=study, given=given)
-        said = changes_of(study, contents).sentences
+        changes = changes_of(study, contents)
         load_again(study, contents, old_answers=old_answers)
     work()
     study.refresh_from_db()
-    return said
+    return [*changes.sentences, *changes.still_left_out]
 
 
 def imported(study, *columns):

@@ -13,9 +13,11 @@ from studies.design.drafts import change_draft, draft_of
 from studies.design.parts import changed, with_part
 from studies.design.publishing import publish
 from studies.importing.imported_answers import upload_answers
+from studies.modelling.uploaded_predictions import upload_predictions
 from studies.models import Pool, Run
 from studies.participation.quality import set_excluded
 from tests.studies.building import export, work
+from tests.studies.editing import Editor
 from tests.studies.folders import INPUTS, imported, item_ids, loaded, loaded_again, opened_study, png, written
 from tests.studies.forms import kept_in, submit
 from tests.studies.test_folder import zipped
@@ -125,7 +127,8 @@ def reworded(folder):
 def test_a_reworded_prompt_takes_over_no_answers_unasked(study, folder):
     draft = study.draft_id
     with pytest.raises(
-        InputError, match="wording of keys/look has changed, but the earlier answers and predictions"
+        InputError,
+        match=r"its earlier answers and predictions have not\. In keys/look, the prompt was “Where will she look",
     ):
         loaded_again(study, reworded(folder))
     assert study.draft_id == draft
@@ -137,7 +140,7 @@ def test_nor_does_a_replaced_picture_even_before_the_study_is_published(owner, f
         "a.png": png(),
     }
     study = loaded(owner, written(folder, files))
-    with pytest.raises(InputError, match="stimulus or wording of keys/look has changed"):
+    with pytest.raises(InputError, match="In keys/look, it is the stimulus or its cut"):
         loaded_again(study, written(folder, {"a.png": png("blue")}))
 
 
@@ -216,3 +219,122 @@ def test_the_admin_asks_and_has_no_answer_ready(study, folder, researcher):
     work()
     study.refresh_from_db()
     assert set(study.recipe["parameters"]["outdated"]["responses"].values()) == {"keep"}
+
+
+def table(*rows):
+    return "trial,condition,text,name,prompt,options\n" + "".join(f"{row},q,Which?,a|b\n" for row in rows)
+
+
+TWO_TRIALS = "participant,item,answer\np1,t1/q,a\np1,t2/q,b\np2,t1/q,a\np2,t2/q,b\n"
+THREE_CONDITIONS = "participant,condition,item,answer\np1,A,t1/q,a\np2,B,t1/q,b\np3,C,t1/q,b\n"
+SHARED = ("t1,A,x", "t1,B,x", "t1,C,x")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "answers"),
+    [
+        (("t1,,x", "t2,,y"), ("t1,,y", "t2,,x"), TWO_TRIALS),
+        (("t1,,x", "t2,,y"), ("t1,,new", "t2,,x", "t3,,y"), TWO_TRIALS),
+        (SHARED, ("t1,A,x", "t1,B,other", "t1,C,x"), THREE_CONDITIONS),
+    ],
+)
+def test_a_name_that_now_means_another_of_the_items_is_asked_about_too(
+    owner, tmp_path, before, after, answers
+):
+    study = opened_study(owner, written(tmp_path, {"trials.csv": table(*before), "responses.csv": answers}))
+    with pytest.raises(InputError, match="In t1/q, the text was “x”"):
+        loaded_again(study, written(tmp_path, {"trials.csv": table(*after)}))
+    assert loaded_again(study, tmp_path, old_answers="keep") == ["The earlier answers are as they were."]
+
+
+def test_names_that_are_swapped_in_both_tables_need_no_decision(owner, tmp_path):
+    study = opened_study(
+        owner, written(tmp_path, {"trials.csv": table("t1,,x", "t2,,y"), "responses.csv": TWO_TRIALS})
+    )
+    before = imported(study, "item", "answer")
+    swapped = TWO_TRIALS.replace("t1", "t0").replace("t2", "t1").replace("t0", "t2")
+    loaded_again(study, written(tmp_path, {"trials.csv": table("t1,,y", "t2,,x"), "responses.csv": swapped}))
+    publish(study)
+    assert imported(study, "item", "answer") == before
+
+
+def test_nor_does_going_back_to_the_wording_that_the_answers_were_given_to(study, folder):
+    loaded_again(study, reworded(folder), old_answers="leave-out")
+    publish(study)
+    loaded_again(study, FIRST)
+    publish(study)
+    assert len(imported(study)) == 2
+    assert not any("another stimulus" in note for note in study.imported["notes"])
+
+
+@pytest.fixture
+def three(owner, tmp_path):
+    files = {"trials.csv": table(*SHARED), "responses.csv": THREE_CONDITIONS}
+    return opened_study(
+        owner, written(tmp_path, files | {"predictions.csv": "model,condition,item,answer\nm,B,t1/q,b\n"})
+    )
+
+
+def test_imported_people_follow_a_condition_that_is_renamed(three, researcher):
+    for name in ("unpaired", "control"):
+        Editor(researcher, three).save("basics", conditions=f"A\n{name}\nC")
+        publish(three)
+        assert imported(three, "condition") == [("p1", "A"), ("p2", name), ("p3", "C")]
+
+
+def test_those_of_a_deleted_condition_are_filed_under_no_other(three):
+    def without_b(design):
+        return changed(
+            design, conditions=("A", "C"), blocks=[each for each in design.blocks if each.condition != "B"]
+        )
+
+    change_draft(three, "Edit", without_b)
+    three.refresh_from_db()
+    assert "earlier answers (1)" in checklist(three, draft_of(three)).changes
+    publish(three)
+    assert imported(three, "condition") == [("p1", "A"), ("p3", "C")]
+
+
+def test_the_checklist_counts_the_answers_that_an_edit_of_one_conditions_copy_leaves_out(three):
+    place = next((n, 0) for n, block in enumerate(draft_of(three).blocks) if block.condition == "A")
+    change_draft(three, "Edit", lambda design: with_part(design, place, lambda step: changed(step, text="y")))
+    three.refresh_from_db()
+    assert "earlier answers (1)" in checklist(three, draft_of(three)).changes
+
+
+def test_uploaded_predictions_stay_until_the_folders_change(study, folder):
+    upload_predictions(study, b"model,item,answer\nmine,keys/look,bag\n", "predictions.csv")
+    publish(study)
+    assert predicted(study) == {("mine", "bag")}
+    loaded_again(
+        study,
+        written(folder, {"predictions.csv": "model,item,answer\nmine,keys/look,drawer\nnew,keys/look,bag\n"}),
+    )
+    publish(study)
+    assert predicted(study) == {("mine", "drawer"), ("new", "bag")}
+
+
+def test_an_earlier_version_keeps_its_predictions(study, folder):
+    first = study.live
+    loaded_again(study, reworded(folder), old_answers="leave-out")
+    publish(study)
+    (stored,) = first.runs.get(label="mine").passes.all()
+    assert stored.document["predictions"] == {item_ids(first.design)["keys/look"]: {"drawer": 1, "bag": 0}}
+
+
+def test_an_exclusion_outlasts_the_leaving_out_of_all_their_answers(study, folder, owner):
+    set_excluded(study.visits.get(identity__platform_id="p2"), True, by=owner, reason="Too fast")
+    for decision in ("leave-out", "keep"):
+        loaded_again(study, reworded(folder), old_answers=decision)
+        publish(study)
+    assert imported(study, "excluded") == [("p1", "0"), ("p2", "1")]
+
+
+def test_the_preview_of_an_unchanged_folder_does_not_call_its_instructions_new(study, folder, researcher):
+    files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    preview = submit(
+        researcher,
+        admin_url(study, "load_folder"),
+        folder=SimpleUploadedFile("lab.zip", zipped(files).read()),
+    )
+    assert "are unchanged from version 1, and the report pools them" in preview.text

@@ -22,7 +22,9 @@ from studies.design.drafts import draft_of
 from studies.design.publishing import publish
 from studies.document import MAX_TRIALS, Role
 from studies.importing.imported_answers import upload_answers
+from studies.importing.short_names import with_names_of
 from studies.importing.writer import packed_folder
+from studies.modelling.item_names import ItemNames
 from studies.models import Pool
 from studies.results.cohort import Cohort
 from studies.results.dataset.writer import packed_dataset
@@ -265,6 +267,36 @@ def test_a_study_with_short_names_keeps_them_and_files_each_answer_rightly(owner
         ]
 
 
+@pytest.mark.parametrize(
+    ("short", "typed", "kept"),
+    [
+        ({"cs": "tone", "cs_2": "light"}, {"CS-": "light"}, ("cs_2",)),
+        ({"condition": "a", "condition_2": "b"}, {"Новое": "new", "Опыт": "b"}, ("Новое", "condition_2")),
+        (
+            {"condition_1": "a", "condition_2": "b"},
+            {"2": "new", "1": "newer"},
+            ("condition_2", "condition_1"),
+        ),
+        ({"condition_1": "a", "condition_2": "b"}, {"1": "b", "-1": "a"}, ("condition_2", "condition_1")),
+        ({"condition_1": "a", "condition_2": "b"}, {"1": "a", "3": "c"}, ("condition_1", "3")),
+        ({"cs": "same", "cs_2": "same"}, {"CS+": "same", "CS-": "same"}, ("cs", "cs_2")),
+        ({"big_hall": "a", "other": "b"}, {"Big hall": "new", "other": "a"}, ("big_hall", "other")),
+    ],
+)
+def test_a_short_name_goes_only_to_the_condition_that_it_stood_for(tmp_path, short, typed, kept):
+    def task(stories):
+        rows = "".join(f"t,{condition},{story},Why?\n" for condition, story in stories.items())
+        return read(written(tmp_path, {"trials.csv": "trial,condition,text,prompt\n" + rows})).task
+
+    assert with_names_of(task(short), task(typed)).task.conditions == kept
+
+
+def test_a_cell_means_a_name_in_another_letter_case_unless_its_own_looks_meant(tmp_path):
+    task = read(written(tmp_path, {"trials.csv": "trial,condition,prompt\na,Ab,Why?\nb,other,How?\n"})).task
+    meant = ItemNames([task]).conditions_meant(["Ab", "AB", "aB", "Other", "other-"])
+    assert meant == {"Ab": "Ab", "AB": "Ab", "aB": "", "Other": "other", "other-": ""}
+
+
 def test_any_other_study_takes_its_new_names(owner, tmp_path):
     study = opened_study(owner, written(tmp_path, {"trials.csv": SHORT}))
     loaded_again(study, written(tmp_path, {"trials.csv": TYPED}))
@@ -277,6 +309,7 @@ def test_any_other_study_takes_its_new_names(owner, tmp_path):
         (("condition_1", "condition_2"), ("1", "2"), True),
         (("cafe", "big_hall"), ("Café", "Big hall"), True),
         (("condition_1", "condition_2"), ("-1", "1"), False),
+        (("condition_1", "condition_2"), ("1", "1"), False),
         (("cs", "cs_2"), ("CS-", "CS-"), False),
     ],
 )
@@ -286,7 +319,7 @@ def test_uploaded_answers_find_a_short_name_only_if_it_is_plain_which(
     trials = "trial,condition,text,prompt,options\nall,,Story,Which?,a|b\n" + "".join(
         f"p,{each},{each},,\n" for each in short
     )
-    study = opened_study(owner, written(tmp_path, {"trials.csv": trials}))
+    study = opened_study(owner, written(tmp_path, {"trials.csv": trials}), has_short_names=True)
     table = as_csv(
         [["participant", "condition", "item", "answer"], *([n, typed[n], "all/which", "a"] for n in (0, 1))]
     )

@@ -142,9 +142,12 @@ def basics(request: HttpRequest, study: Study) -> HttpResponse:
                 f"“{orphans[0].title}” belongs to {orphans[0].condition}. Move or delete it first."
             )
         # The old names stay too, since the live version has them until this is published.
-        quotas = Study.objects.get(pk=study.pk).quotas
-        carried = {renamed[name]: quota for name, quota in quotas.items() if name in renamed}
-        Study.objects.filter(pk=study.pk).update(quotas=quotas | carried)
+        stored = Study.objects.get(pk=study.pk)
+        carried = {renamed[name]: quota for name, quota in stored.quotas.items() if name in renamed}
+        # A folder's answers and predictions go on naming the condition as it was.
+        earlier = {old: renamed.get(new, new) for old, new in stored.imported.get("renamed", {}).items()}
+        imported = stored.imported | {"renamed": earlier | renamed} if renamed else stored.imported
+        Study.objects.filter(pk=study.pk).update(quotas=stored.quotas | carried, imported=imported)
         return changed(design, blocks=blocks, **fields)
 
     intro = (

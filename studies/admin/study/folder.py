@@ -7,7 +7,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.utils.html import escape
 from zipstream import ZipStream
 
 from models_engine.errors import InputError
@@ -19,13 +18,13 @@ from studies.admin.owned import ShowAgainError, admin_url, form_page, needs, pos
 from studies.design.checklist import changes_from_live
 from studies.design.generation import queue_build
 from studies.design.markdown import as_html
-from studies.document import Role
+from studies.document import Role, Step
 from studies.importing import EXAMPLE
 from studies.importing.changes import Changes
 from studies.importing.files import opened
 from studies.importing.imported_answers import upload_answers
 from studies.importing.loading import Contents, changes_of, load_again, new_from_folder, read_folder
-from studies.importing.preset import SUMMARY
+from studies.importing.preset import SUMMARY, Parameters, framed_task
 from studies.importing.writer import packed_folder
 from studies.models import Study
 
@@ -47,9 +46,9 @@ class FolderForm(forms.Form):
         ],
     )
 
-    def ask(self, question: str) -> None:
+    def ask_about_old_answers(self) -> None:
         field: Any = self.fields["old_answers"]
-        field.widget, field.help_text = forms.RadioSelect(choices=field.choices), escape(question)
+        field.widget = forms.RadioSelect(choices=field.choices)
 
 
 class NewFolderForm(FolderForm):
@@ -110,7 +109,7 @@ def _folder_page(
             changes = changes_of(study, contents) if study else Changes()
             is_seen = request.POST.get("seen") == digest
             if changes.question:
-                form.ask(changes.question)
+                form.ask_about_old_answers()
             if is_seen and changes.question and not form.cleaned_data["old_answers"]:
                 form.add_error("old_answers", "Choose one.")
             if not is_seen or form.errors:
@@ -122,11 +121,11 @@ def _folder_page(
 
 def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[str, Any]:
     # A trial that several conditions share is one trial.
-    steps = list(
-        {
-            (block.key, step.name, step.item_ids): step for block, step in contents.task.steps(Role.TASK)
-        }.values()
-    )
+    trials: dict[tuple[Any, ...], tuple[Step, list[str]]] = {}
+    for block, step in contents.task.steps(Role.TASK):
+        trials.setdefault((block.key, step.name, step.item_ids), (step, []))[1].append(block.condition or "")
+    steps = [step for step, _ in trials.values()]
+    framed = framed_task(contents.task, Parameters.read(contents.parameters))
     people = contents.answers.people if contents.answers else ()
     counts = {
         "Trials": len(steps),
@@ -142,19 +141,21 @@ def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[
     }
     return {
         "counts": [(name, count) for name, count in counts.items() if count],
+        "question": changes.question,
         "notes": [
-            *filter(None, [changes.question]),
             *contents.notes,
             *changes.sentences,
-            *filter(None, [study and changes_from_live(study, contents.task)]),
+            *changes.still_left_out,
+            *filter(None, [study and changes_from_live(study, framed)]),
         ],
         "screens": [
             (
                 step,
+                "" if len(conditions) == len(contents.task.conditions) else ", ".join(conditions),
                 as_html(step, None),
                 [described(step, asked) for asked in step.questions],
             )
-            for step in steps[:SCREENS_PREVIEWED]
+            for step, conditions in list(trials.values())[:SCREENS_PREVIEWED]
         ],
         "more": max(len(steps) - SCREENS_PREVIEWED, 0),
     }

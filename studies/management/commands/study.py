@@ -224,7 +224,13 @@ class Command(OnlookerCommand):
         study.refresh_from_db()
         _make_media(study)
         for note in filter(
-            None, [*contents.notes, *changes.sentences, changes_from_live(study, draft_of(study))]
+            None,
+            [
+                *contents.notes,
+                *changes.sentences,
+                *([] if decision else changes.still_left_out),
+                changes_from_live(study, draft_of(study)),
+            ],
         ):
             self.note(note)
         self.stdout.write(
