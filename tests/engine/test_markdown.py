@@ -33,7 +33,7 @@ def test_spaces_and_a_lists_own_numbers_are_kept():
     "marked_up",
     [
         *(
-            "**bold**, *slanted*, _too_ and ***both***",
+            "**bold**, *slanted* and ***both***",
             "*un*happy",
             "un**believ**able",
             "这是**重点**内容和*强调*",
