@@ -14,6 +14,7 @@ render = typed_markdown().render
     [
         *("Ann: Hello.\nBen: Hi.", "[Ann]: Hello", "12\n+ 7\n---", "1) one\n2) two", "+ kind\n- 5 points"),
         *("3*4*5 = ?", "a*b*c", "(1+2)*(3+4)*5", "2**3**4", "f**k and s**t", "[2+3](4)", "*+*+*"),
+        *("_A_", "__ea__", "_at or ca_", "(*) and (*)", "“___” and “___”"),
         *(">>>>>", ">><>>", "> > < > >", "> 5 kg", ">= x"),
         *("+", "-", "*", "7.", "#", "#####", "*****", "_____", "-----", "~~~~~", "XXXXX\n#####"),
         *("# of people: 3", "# Correct: 3", "# = 3", "She went to the\n_____"),
@@ -32,7 +33,7 @@ def test_spaces_and_a_lists_own_numbers_are_kept():
     "marked_up",
     [
         *(
-            "**bold**, *slanted*, _too_ and ***both***",
+            "**bold**, *slanted* and ***both***",
             "*un*happy",
             "un**believ**able",
             "这是**重点**内容和*强调*",
