@@ -23,6 +23,8 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ONLOOKER_HOSTS", 
 
 MODEL_TIMEOUT_S = env.float("ONLOOKER_MODEL_TIMEOUT_S", 1800)
 
+LIBRARY_URL = env.str("ONLOOKER_LIBRARY_URL", "").strip().rstrip("/") or "https://raw.githubusercontent.com"
+
 LLM_URL = env.str("ONLOOKER_LLM_URL", "").strip()
 LLM_KEY = env.str("ONLOOKER_LLM_KEY", "").strip()
 LLM_CONCURRENCY = max(env.int("ONLOOKER_LLM_CONCURRENCY", 4), 1)
