@@ -53,6 +53,8 @@ def _as_it_was_shown(step: Document, has_right_to_left: bool) -> Document:
     stimulus = step["stimulus"]
     if stimulus and stimulus["kind"] == "media":
         stimulus = stimulus | {"parts": [part | {"copy_method": 1} for part in stimulus["parts"]]}
+    elif stimulus and stimulus["kind"] == "maze":
+        stimulus = {"key_rule": "once"} | stimulus
     elif stimulus and stimulus.get("sources"):
         stimulus = stimulus | {"copy_method": 1}
     return {

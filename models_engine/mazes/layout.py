@@ -20,6 +20,14 @@ WAIT, FINISH = ACTIONS.index("wait"), ACTIONS.index("finish")
 HEADINGS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 WALL, FLOOR = "#", "."
 
+KeyRule = Literal["once", "reuse", "two", "other"]
+KEY_RULES: dict[KeyRule, str] = {
+    "once": "A door takes one key of its colour.",
+    "reuse": "A key opens every door of its colour, and is not used up.",
+    "two": "A door takes two keys of its colour.",
+    "other": "A door takes one key of any other colour.",
+}
+
 
 class Coloured(Value):
     """A key or a door."""
@@ -33,7 +41,10 @@ class Coloured(Value):
 class State(NamedTuple):
     cell: Cell
     used: int = 0
-    """A bit for each key that has been taken, and then one for each door that has been opened."""
+    """A bit for each key that has been taken, and then one for each door that has been opened.
+
+    Under the rule `other`, the open doors do not tell which keys they took. A bit for each spent key follows.
+    """
 
 
 class Layout(NamedTuple):
@@ -42,6 +53,7 @@ class Layout(NamedTuple):
     keys: tuple[Coloured, ...] = ()
     doors: tuple[Coloured, ...] = ()
     reach: int = 0
+    key_rule: KeyRule = "once"
 
     def is_floor(self, cell: Cell) -> bool:
         row, column = cell
@@ -58,13 +70,37 @@ class Layout(NamedTuple):
     def without_doors(self) -> "Layout":
         return Layout(self.floor, self.start)
 
+    @property
+    def keys_needed(self) -> int:
+        """The number of fitting keys that the agent must hold to open a door."""
+        return 2 if self.key_rule == "two" else 1
+
+    @property
+    def keys_spent(self) -> int:
+        """The number of keys that opening a door uses up."""
+        return 0 if self.key_rule == "reuse" else self.keys_needed
+
+    @property
+    def first_spent_bit(self) -> int:
+        return len(self.keys) + len(self.doors)
+
+    def fits(self, key: Coloured, door: Coloured) -> bool:
+        return key.colour != door.colour if self.key_rule == "other" else key.colour == door.colour
+
     def held(self, used: int) -> list[str]:
-        """Return the colours of the keys in hand. Opening a door uses up a key."""
-        colours = [key.colour for bit, key in enumerate(self.keys) if used >> bit & 1]
+        """Return the colours of the keys in hand."""
+        return [key.colour for key in self._in_hand(used)]
+
+    def _in_hand(self, used: int) -> list[Coloured]:
+        keys = [key for bit, key in enumerate(self.keys) if used >> bit & 1]
+        if self.key_rule == "other":
+            spent = [key for bit, key in enumerate(self.keys, self.first_spent_bit) if used >> bit & 1]
+            return [key for key in keys if key not in spent]
         for bit, door in enumerate(self.doors, len(self.keys)):
             if used >> bit & 1:
-                colours.remove(door.colour)
-        return colours
+                spent = [key for key in keys if self.fits(key, door)][: self.keys_spent]
+                keys = [key for key in keys if key not in spent]
+        return keys
 
     def after(self, state: State, action: Action) -> State:
         """Return the state after the action, or raise ValueError with the reason why it cannot be taken."""
@@ -83,11 +119,23 @@ class Layout(NamedTuple):
                 raise ValueError("with a reach of 0 the agent must stand on a key to take it")
             if bit is None or is_door:
                 raise ValueError("no key is there")
-        elif bit is None or not is_door:
+            return State(state.cell, state.used | 1 << bit)
+        if bit is None or not is_door:
             raise ValueError("no locked door is there")
-        elif left[bit].colour not in self.held(state.used):
-            raise ValueError(f"the agent holds no {left[bit].colour} key")
-        return State(state.cell, state.used | 1 << bit)
+        return State(state.cell, self._after_unlocking(state.used, left[bit]) | 1 << bit)
+
+    def _after_unlocking(self, used: int, door: Coloured) -> int:
+        """Return `used` with any key that the door takes marked as spent. Raise ValueError if keys are lacking."""
+        fitting = [key for key in self._in_hand(used) if self.fits(key, door)]
+        if len(fitting) < self.keys_needed:
+            lacking = {
+                "two": f"fewer than two {door.colour} keys",
+                "other": f"no key of another colour than {door.colour}",
+            }.get(self.key_rule, f"no {door.colour} key")
+            raise ValueError(f"the agent holds {lacking}")
+        if self.key_rule == "other":
+            return used | 1 << (self.first_spent_bit + self.keys.index(fitting[0]))
+        return used
 
 
 def target_of(cell: Cell, action: str) -> Cell:

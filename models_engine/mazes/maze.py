@@ -13,13 +13,26 @@ from models_engine.errors import InputError
 from models_engine.gridworld.episode import cell_in_words
 from models_engine.gridworld.walk import Walk
 from models_engine.gridworld.world import Cell
-from models_engine.mazes.layout import ACTIONS, FLOOR, WALL, Action, Coloured, Layout, State, visible_from
+from models_engine.mazes.layout import (
+    ACTIONS,
+    FLOOR,
+    KEY_RULES,
+    WALL,
+    Action,
+    Coloured,
+    KeyRule,
+    Layout,
+    State,
+    visible_from,
+)
 from models_engine.mazes.states import anchored, region, stages
 from models_engine.questions import Value
 from models_engine.questions.trial import Mark, PictureAccess, PromptParts, Sketch
 
 MAX_SIDE = 40
 MAX_HIDDEN = 3
+MAX_KEYS_FOR_OTHER = 16
+"""Under the rule `other` a key takes two bits of a state's code, which must fit in 63."""
 NOTHING = "nothing"
 SECONDS_PER_ACTION = 0.45
 
@@ -61,6 +74,7 @@ class Maze(Walk):
     doors: tuple[Coloured, ...] = Field((), max_length=20)
     reach: Literal[0, 1] = 0
     """1 lets the agent take a key from beside it."""
+    key_rule: KeyRule = "once"
     hidden: tuple[Hidden, ...] = Field((), max_length=MAX_HIDDEN)
     actions: tuple[Action, ...] = Field((), max_length=1000)
 
@@ -107,6 +121,8 @@ class Maze(Walk):
             yield f"the rows of the floor must be equally long, with 1 to {MAX_SIDE} cells"
         if unknown := set("".join(self.floor)) - {WALL, FLOOR}:
             yield f"the floor holds {min(unknown)!r}. Use {FLOOR} for an open cell and {WALL} for a wall"
+        if self.key_rule == "other" and len(self.keys) > MAX_KEYS_FOR_OTHER:
+            yield f"a maze with the key rule other can have at most {MAX_KEYS_FOR_OTHER} keys"
         ends = [(f"the goal {name}", cell) for name, cell in self.goals.items()]
         ends += [("a hidden place", place.at) for place in self.hidden]
         keys = [(f"a {key.colour} key", key.at) for key in self.keys]
@@ -136,7 +152,7 @@ class Maze(Walk):
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.floor, self.start, self.keys, self.doors, self.reach)
+        return Layout(self.floor, self.start, self.keys, self.doors, self.reach, self.key_rule)
 
     @property
     def states(self) -> tuple[State, ...]:
@@ -254,6 +270,8 @@ def _in_words(maze: Maze) -> str:
     lines += [f"{name} is at {_at(cell)}." for name, cell in sorted(maze.goals.items())]
     lines += [f"A key ({key.colour}) is at {_at(key.at)}." for key in maze.keys]
     lines += [f"A locked door ({door.colour}) is at {_at(door.at)}." for door in maze.doors]
+    if maze.doors and maze.key_rule != "once":
+        lines.append(KEY_RULES[maze.key_rule])
     lines += [f"A hidden place at {_at(place.at)} holds {place.holds}." for place in maze.hidden]
     lines.append(f"The agent started at {_at(maze.start)}.{_in_sight(maze, maze.start)}")
     for step, (action, cell) in enumerate(zip(maze.actions, maze.path[1:], strict=True), 1):

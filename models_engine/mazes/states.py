@@ -1,6 +1,6 @@
 """Every state that an agent can reach, as arrays.
 
-A stage is a set of keys taken and doors opened. Moves can be undone, so in a stage the agent can be anywhere in
+A stage is one value of `State.used`. Moves can be undone, so in a stage the agent can be anywhere in
 the region that the open doors join to the start. Only the stages need a search.
 """
 
@@ -11,7 +11,18 @@ import numpy as np
 
 from models_engine.errors import InputError
 from models_engine.gridworld.world import Cell
-from models_engine.mazes.layout import ACTIONS, FINISH, FLOOR, HEADINGS, WAIT, WALL, Layout, State, target_of
+from models_engine.mazes.layout import (
+    ACTIONS,
+    FINISH,
+    FLOOR,
+    HEADINGS,
+    WAIT,
+    WALL,
+    Coloured,
+    Layout,
+    State,
+    target_of,
+)
 
 MAX_STATES = 300_000
 ILLEGAL = -1
@@ -82,7 +93,8 @@ def stages(layout: Layout) -> Stages:
     level = np.zeros(1, np.int64)
     while len(level):
         # A stage's region depends only on its open doors.
-        door_sets, door_set_of = np.unique(level >> len(layout.keys), return_inverse=True)
+        open_doors = (level >> len(layout.keys)) & ((1 << len(layout.doors)) - 1)
+        door_sets, door_set_of = np.unique(open_doors, return_inverse=True)
         set_regions = [region(layout, opened) for opened in door_sets.tolist()]
         region_sizes = np.array([len(cells) for cells in set_regions])
         states += int(region_sizes[door_set_of].sum())
@@ -98,7 +110,8 @@ def stages(layout: Layout) -> Stages:
         following = [np.empty(0, np.int64)]
         for bit, stands in enumerate(cells_to_stand_in):
             can_reach = inside[:, stands][door_set_of].any(axis=1)
-            following.append(level[can_reach & _can_use(layout, level, bit)] | (1 << bit))
+            able = level[can_reach & _can_use(layout, level, bit)]
+            following.append(_after_use(layout, able, bit))
         level = np.unique(np.concatenate(following))
     used = np.concatenate(found)
     order = used.argsort()
@@ -131,7 +144,8 @@ def state_graph(layout: Layout) -> StateGraph:
             wanted = able + layout.number(cell)
             sources = codes.searchsorted(wanted).clip(max=states - 1)
             sources = sources[codes[sources] == wanted]
-            successors[action, sources] = codes.searchsorted(codes[sources] + (size << bit))
+            after = _after_use(layout, codes[sources] // size, bit)
+            successors[action, sources] = codes.searchsorted(after * size + layout.number(cell))
     return StateGraph(layout, codes, cells, np.cumsum([0, *sizes]), successors)
 
 
@@ -151,16 +165,33 @@ def _ways_to_use(layout: Layout) -> list[list[tuple[int, Cell]]]:
 
 
 def _can_use(layout: Layout, used: np.ndarray, bit: int) -> np.ndarray:
-    """Return, for each stage, whether the key is still there, or the door is locked and its key is in hand."""
-    parts, keys = layout.keys + layout.doors, len(layout.keys)
+    """Return, for each stage, whether the key is still there, or the door is locked and its keys are in hand."""
     is_left = (used & (1 << bit)) == 0
-    if bit < keys:
+    if bit < len(layout.keys):
         return is_left
-    same_colour = [other for other, part in enumerate(parts) if part.colour == parts[bit].colour]
-    key_bits = sum(1 << other for other in same_colour if other < keys)
-    door_bits = sum(1 << other for other in same_colour if other >= keys)
-    keys_taken, doors_opened = np.bitwise_count(used & key_bits), np.bitwise_count(used & door_bits)
-    return is_left & (keys_taken > doors_opened)
+    door = layout.doors[bit - len(layout.keys)]
+    in_hand = np.bitwise_count(_fitting_keys(layout, used, door)).astype(np.int64)
+    if layout.key_rule != "other":
+        doors = enumerate(layout.doors, len(layout.keys))
+        same_colour = sum(1 << number for number, other in doors if other.colour == door.colour)
+        in_hand -= layout.keys_spent * np.bitwise_count(used & same_colour)
+    return is_left & (in_hand >= layout.keys_needed)
+
+
+def _after_use(layout: Layout, used: np.ndarray, bit: int) -> np.ndarray:
+    """Return the stages that taking the key, or opening the door, leads to."""
+    after = used | (1 << bit)
+    if layout.key_rule != "other" or bit < len(layout.keys):
+        return after
+    fitting = _fitting_keys(layout, used, layout.doors[bit - len(layout.keys)])
+    lowest_bit = fitting & -fitting
+    return after | (lowest_bit << layout.first_spent_bit)
+
+
+def _fitting_keys(layout: Layout, used: np.ndarray, door: Coloured) -> np.ndarray:
+    """Return, for each stage, the bits of the keys that fit the door, are taken, and are not marked as spent."""
+    fitting = sum(1 << number for number, key in enumerate(layout.keys) if layout.fits(key, door))
+    return used & fitting & ~(used >> layout.first_spent_bit)
 
 
 def _cell_count(layout: Layout) -> int:

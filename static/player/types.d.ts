@@ -179,6 +179,7 @@ export interface Maze {
   keys: { at: Cell; colour: string }[];
   doors: { at: Cell; colour: string }[];
   reach: number;
+  key_rule: "once" | "reuse" | "two" | "other";
   hidden: { at: Cell; could_hold: string[]; holds: string }[];
   actions: string[];
 }

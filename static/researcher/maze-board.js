@@ -16,7 +16,15 @@ const [refusal, mazeFault] = ["refusal", "maze-fault"].map(field);
 let resized = { from: "", to: "" };
 
 /** @returns {Maze} */
-const read = () => ({ keys: [], doors: [], hidden: [], actions: [], reach: 0, ...JSON.parse(source.value) });
+const read = () => ({
+  keys: [],
+  doors: [],
+  hidden: [],
+  actions: [],
+  reach: 0,
+  key_rule: "once",
+  ...JSON.parse(source.value),
+});
 
 /** @param {(maze: Maze) => void} edit */
 function change(edit) {
@@ -168,6 +176,7 @@ function draw() {
   field("rows").value = String(maze.floor.length);
   field("columns").value = String(maze.floor[0].length);
   field("reach").checked = maze.reach === 1;
+  field("key-rule").value = maze.key_rule;
   const last = maze.actions.length ? `, the last of them ${maze.actions.at(-1)}` : "";
   summary.textContent =
     fault || `The walk has ${maze.actions.length} actions${last}. Participants see the green part before they answer.`;
@@ -198,6 +207,9 @@ field("tools").addEventListener("keydown", (event) => {
 });
 field("reach").addEventListener("change", () =>
   change((maze) => Object.assign(maze, { reach: Number(field("reach").checked) })),
+);
+field("key-rule").addEventListener("change", () =>
+  change((maze) => Object.assign(maze, { key_rule: field("key-rule").value })),
 );
 for (const input of [source, cut]) input.addEventListener("input", drawIfReadable);
 source.addEventListener("change", check);

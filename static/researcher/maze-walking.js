@@ -10,14 +10,30 @@ export const isAt = (cell) => (/** @type {Cell} */ other) => String(other) === S
 /** @type {(cell: Cell, action: string) => Cell} */
 const target = ([row, column], action) => [row + headingOf(action)[1], column + headingOf(action)[0]];
 
+/** @typedef {Maze["keys"][number]} Coloured */
+
 /**
- * As far as the walk is legal: its cells, the keys and doors that are left, and the colours in hand.
+ * Returns the keys in hand that would open the door, or none if they are too few. The maze's first keys go first.
+ * @param {Maze} maze
+ * @param {Coloured[]} held
+ * @param {Coloured} door
+ */
+function keysFor(maze, held, door) {
+  /** @param {Coloured} key */
+  const fits = ({ colour }) => (maze.key_rule === "other" ? colour !== door.colour : colour === door.colour);
+  const fitting = maze.keys.filter((key) => held.includes(key) && fits(key));
+  const needed = maze.key_rule === "two" ? 2 : 1;
+  return fitting.length < needed ? [] : fitting.slice(0, needed);
+}
+
+/**
+ * As far as the walk is legal: its cells, the keys and doors that are left, and the keys in hand.
  * @param {Maze} maze
  */
 export function walked(maze) {
   const [path, keys, doors] = [[maze.start], [...maze.keys], [...maze.doors]];
-  /** @type {string[]} */
-  const held = [];
+  /** @type {Coloured[]} */
+  let held = [];
   /** @param {Cell} cell */
   const isOpen = (cell) => maze.floor[cell[0]]?.[cell[1]] === "." && !doors.some(({ at }) => isAt(cell)(at));
   /** @param {string} action */
@@ -28,10 +44,12 @@ export function walked(maze) {
     if (action in HEADINGS) return isOpen(there) && path.push(there);
     if (action.startsWith("take")) {
       if (key < 0) return false;
-      held.push(keys.splice(key, 1)[0].colour);
+      held.push(keys.splice(key, 1)[0]);
     } else if (action.startsWith("unlock")) {
-      if (!held.includes(doors[door]?.colour)) return false;
-      held.splice(held.indexOf(doors.splice(door, 1)[0].colour), 1);
+      const fitting = door < 0 ? [] : keysFor(maze, held, doors[door]);
+      if (!fitting.length) return false;
+      doors.splice(door, 1);
+      if (maze.key_rule !== "reuse") held = held.filter((each) => !fitting.includes(each));
     }
     return path.push(here);
   }
@@ -52,7 +70,7 @@ export function actionsTo(maze, cell) {
   /** @type {Map<string, string[]>} */
   const ways = new Map([[String(queue[0]), []]]);
   const hasKey = keys.some(({ at }) => isAt(cell)(at));
-  const canUnlock = doors.some(({ at, colour }) => isAt(cell)(at) && held.includes(colour));
+  const canUnlock = doors.some((door) => isAt(cell)(door.at) && keysFor(maze, held, door).length > 0);
   const verb = canUnlock ? "unlock" : hasKey && maze.reach ? "take" : "";
   for (const here of fault || maze.actions.includes("finish") ? [] : queue) {
     const way = ways.get(String(here)) ?? [];
@@ -80,6 +98,10 @@ export function whyNoWay(maze, cell) {
   if (maze.actions.includes("finish")) return "The agent has taken its goal. Take that back to walk on.";
   if (isAt(cell)(path[path.length - 1])) return "The agent is there already.";
   if (maze.floor[cell[0]][cell[1]] === "#") return "That is a wall.";
-  if (door && !held.includes(door.colour)) return `That door needs a ${door.colour} key. Walk to one first.`;
+  if (door && !keysFor(maze, held, door).length) {
+    if (maze.key_rule === "two") return `That door needs two ${door.colour} keys. Walk to them first.`;
+    if (maze.key_rule === "other") return `That door needs a key that is not ${door.colour}. Walk to one first.`;
+    return `That door needs a ${door.colour} key. Walk to one first.`;
+  }
   return "Walls or locked doors are in the way.";
 }

@@ -111,7 +111,8 @@ export function create(maze, options) {
   }
 
   draw(0);
-  const element = html("div", {}, picture, inHand, legend);
+  const rule = keyRule(maze);
+  const element = html("div", {}, picture, inHand, rule ? html("p", { class: "key-rule" }, rule) : null, legend);
   if (maze.actions.length <= from) return { element };
   return {
     element,
@@ -120,6 +121,17 @@ export function create(maze, options) {
       : gettext("The agent took no goal."),
     timeline: { start_ms: from * STEP_MS - LEAD_IN_MS, end_ms: maze.actions.length * STEP_MS, draw },
   };
+}
+
+/** Returns the rule of keys in words, unless it is the one that people expect. @param {Maze} maze */
+function keyRule(maze) {
+  const rules = {
+    once: "",
+    reuse: gettext("A key opens every door of its colour, and is not used up."),
+    two: gettext("A door takes two keys of its colour."),
+    other: gettext("A door takes one key of any other colour."),
+  };
+  return maze.doors.length ? rules[maze.key_rule] : "";
 }
 
 /**

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from models_engine.errors import InputError
 from models_engine.gridworld.editor_trials import GenerationOptions, as_drawing, read_drawing
 from models_engine.gridworld.episode import Episode
+from models_engine.mazes.layout import KEY_RULES
 from models_engine.mazes.maze import Maze
 from models_engine.mazes.questions import BELIEF, DESIRE, GOAL, NEXT_ACTION
 from models_engine.questions import Stimulus
@@ -129,7 +130,7 @@ class MazeForm(DrawingForm):
     noun = "maze"
     first = {"maze": _as_json(FIRST_MAZE), "asked": [GOAL]}
     page = "draw_maze"
-    context = {"colours": KEY_COLOURS}
+    context = {"colours": KEY_COLOURS, "key_rules": KEY_RULES}
 
     cut = forms.IntegerField(
         label="Pause after this many actions",

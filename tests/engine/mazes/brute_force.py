@@ -13,32 +13,44 @@ STEPS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 
 def moves(maze, state, doors=True):
     """Each legal action but finish, with the state after it."""
-    cell, taken, opened = state
+    cell, taken, opened, hand = state
     keys = {key.at: key.colour for key in maze.keys if key.at not in taken}
     locked = {door.at: door.colour for door in maze.doors if doors and door.at not in opened}
     found = {"wait": state}
     if cell in keys:
-        found["take"] = cell, taken | {cell}, opened
+        found["take"] = cell, taken | {cell}, opened, tuple(sorted([*hand, cell]))
     for name, (down, across) in STEPS.items():
         near = row, column = cell[0] + down, cell[1] + across
         if near in locked:
-            had = [key for key in maze.keys if key.at in taken and key.colour == locked[near]]
-            spent = [door for door in maze.doors if door.at in opened and door.colour == locked[near]]
-            if len(had) > len(spent):
-                found[f"unlock-{name}"] = cell, taken, opened | {near}
+            left = hand_after_unlocking(maze, hand, locked[near])
+            if left is not None:
+                found[f"unlock-{name}"] = cell, taken, opened | {near}, left
         elif (
             row in range(len(maze.floor))
             and column in range(len(maze.floor[0]))
             and maze.floor[row][column] == "."
         ):
-            found[name] = near, taken, opened
+            found[name] = near, taken, opened, hand
             if maze.reach and near in keys:
-                found[f"take-{name}"] = cell, taken | {near}, opened
+                found[f"take-{name}"] = cell, taken | {near}, opened, tuple(sorted([*hand, near]))
     return found
 
 
+def hand_after_unlocking(maze, hand, colour):
+    """Return the cells that the keys still in hand came from, or None if the door stays locked."""
+    same = [key.at for key in maze.keys if key.at in hand and key.colour == colour]
+    others = [key.at for key in maze.keys if key.at in hand and key.colour != colour]
+    can_open, spent = {
+        "once": (same, same[:1]),
+        "reuse": (same, []),
+        "two": (same[1:], same[:2]),
+        "other": (others, others[:1]),
+    }[maze.key_rule]
+    return tuple(at for at in hand if at not in spent) if can_open else None
+
+
 def start_of(maze):
-    return maze.start, frozenset(), frozenset()
+    return maze.start, frozenset(), frozenset(), ()
 
 
 def reachable(maze, state, doors=True):

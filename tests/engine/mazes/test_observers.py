@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from models_engine.catalog import observer_class
 from models_engine.errors import InputError
 from models_engine.mazes.goals import infer_goal
-from models_engine.mazes.layout import ACTIONS
+from models_engine.mazes.layout import ACTIONS, KEY_RULES
 from models_engine.mazes.minds import Assumptions, infer_mind
 from models_engine.mazes.questions import (
     belief_questions,
@@ -39,6 +39,7 @@ def tiny_mazes(draw):
             ],
             doors=[{"at": at, "colour": draw(colours)} for at in cells[6:8]],
             reach=draw(st.integers(0, 1)),
+            key_rule=draw(st.sampled_from(list(KEY_RULES))),
             actions=[],
         )
     except InputError:
@@ -61,9 +62,10 @@ def test_goals_and_the_next_action_are_those_of_brute_force(drawn, values):
     parameters = dict(zip(("beta", "short_sight", "switch", "slip"), values, strict=True))
     goals, following = brute_force.goals_and_next_action(drawn, **parameters)
     found = infer_goal(drawn, **parameters)
-    assert len(state_graph(drawn.layout).cells) == len(
-        brute_force.reachable(drawn, brute_force.start_of(drawn))
-    )
+    states = brute_force.reachable(drawn, brute_force.start_of(drawn))
+    # Which of the keys of one colour are left in hand makes no difference.
+    distinct = states if drawn.key_rule == "other" else {state[:3] for state in states}
+    assert len(state_graph(drawn.layout).cells) == len(distinct)
     assert found.places == pytest.approx(list(goals.values()), abs=1e-9)
     assert found.actions == pytest.approx(as_actions(following), abs=1e-9)
 
