@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializeAsAny
 
 from models_engine.errors import InputError
+from models_engine.model_files import ModelFile
 from models_engine.questions import Observer, Stimulus
 
 OBSERVERS = {
@@ -59,6 +61,9 @@ SUMMARY_TABLES = {
 
 ENTRY_POINT_GROUP = "onlooker.observers"
 
+added_files: Callable[[], Mapping[str, ModelFile]] = dict
+"""The function that returns the models in files, by slug. A site puts its own here."""
+
 
 @cache
 def outside_observers() -> dict[str, str]:
@@ -71,7 +76,15 @@ def observer_slugs() -> list[str]:
     return [*OBSERVERS, *sorted(outside_observers())]
 
 
-def observer_class(slug: str) -> type[Observer]:
+def source_of(slug: str) -> str | ModelFile:
+    """Return what any process can load the model by: its file if it has been added as one, or else its slug."""
+    return slug if slug in OBSERVERS else added_files().get(slug, slug)
+
+
+def observer_class(model: str | ModelFile) -> type[Observer]:
+    slug = source_of(model) if isinstance(model, str) else model
+    if isinstance(slug, ModelFile):
+        return slug.load()
     path = OBSERVERS.get(slug) or outside_observers().get(slug)
     if path is None:
         raise InputError(f"There is no model {slug!r}. Choose from {', '.join(observer_slugs())}.")
@@ -84,8 +97,13 @@ def observer_class(slug: str) -> type[Observer]:
     return found
 
 
-@cache
 def observer_version(slug: str) -> str:
+    source = source_of(slug)
+    return source.version() if isinstance(source, ModelFile) else installed_version(slug)
+
+
+@cache
+def installed_version(slug: str) -> str:
     """A built-in model's own. For another package's: the package's, and a hash of the class's file."""
     if slug in OBSERVERS:
         return observer_class(slug).version

@@ -12,13 +12,14 @@ from typing import Any, BinaryIO
 
 from models_engine import catalog
 from models_engine.errors import InputError
+from models_engine.model_files import ModelFile
 from models_engine.questions import Prediction, Showing, walk
 
 logger = logging.getLogger(__name__)
 
 
 def predict(
-    model: str, seed: int, parameters: dict[str, Any], script: Iterable[Showing]
+    model: str | ModelFile, seed: int, parameters: dict[str, Any], script: Iterable[Showing]
 ) -> list[list[Prediction | None]]:
     return walk(catalog.observer_class(model)(seed=seed, **parameters), script)
 

@@ -23,6 +23,8 @@ USAGE = """usage: onlooker COMMAND [options]
   fit              Estimate the models' parameters from a study's answers
   export           Print one of a study's tables as CSV, all as a zip, or a data set to publish
   recompute        Score a published data set again, and check its figures
+  library          List the published experiments that can be scored or run again
+  bench            Score models against the people of those experiments
   compare          Report on responses and predictions from files
   replicate        Rerun an experiment of Nguyen & Gonzalez (2021)
   mission          Inspect or simulate a rescue mission, or draw its timeline of beliefs

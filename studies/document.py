@@ -8,8 +8,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from models_engine.catalog import AnyStimulus
-from models_engine.questions import Question, Trial, Value, fingerprint
+from models_engine.questions import Question, Stimulus, Trial, Value, fingerprint
 from models_engine.questions.names import MAX_NAME, Name
+from models_engine.questions.trial import Passage
 
 MAX_CONDITIONS = 100
 MAX_BLOCKS = 500
@@ -56,6 +57,8 @@ class Step(Trial):
     """The name of its scenario. A block's steps that share one stay together, and in order."""
     description: str = ""
     """The stimulus in words, for models that cannot see."""
+    stand_in: AnyStimulus | None = None
+    """The description as a stimulus, such as the maze in a film, for models that cannot take what people get."""
     is_commonmark: bool = False
     """Whether the text is strict Markdown, as a .md file is. If not, its line breaks and stray signs are shown."""
     has_study_direction: bool = False
@@ -73,6 +76,11 @@ class Step(Trial):
         if self.name_counts:
             marks.append(self.name)
         return "i" + fingerprint([item, *marks])[:15] if marks else item
+
+    @property
+    def choices_for_models(self) -> tuple[Stimulus, Stimulus | None]:
+        """What people get, and any stand-in for it. A model is given one of the two."""
+        return self.stimulus or Passage(text=self.text), self.stand_in
 
     def item_name(self, question: Question) -> str:
         return f"{self.name or self.key}/{question.name}"

@@ -49,6 +49,7 @@ HANDLERS = {
     "compare": "studies.results.comparisons:make_comparison",
     "train": "studies.modelling.trained_models:train",
     "demo": "studies.management.demo_studies:prepare",
+    "bench": "studies.library.site_board:make_board",
     "fit": "studies.results.fitting:run_fit",
     "plan": "studies.results.planning:run_plan",
 }

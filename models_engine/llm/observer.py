@@ -96,25 +96,25 @@ class Interviewer(LanguageModelObserver):
             try:
                 yield from self._text(screen, is_present=False)
                 if not shown[number + 1].includes(shown[number]):
-                    yield from self._stimulus(shown[number], screen.description)
+                    yield from self._stimulus(shown[number], screen)
             except CannotBeShownError:
                 yield "[Something that cannot be shown here.]"
             for question, truth in screen.feedback:
                 yield f"{question.prompt} The right answer was: {question.format.in_words(truth)}."
         if earlier:
             yield "The present screen:"
-        yield from self._stimulus(present.evidence, present.description)
+        yield from self._stimulus(present.evidence, present)
         yield from self._text(present, is_present=True)
 
-    def _stimulus(self, stimulus: Stimulus, description: str) -> Prompt:
-        key = (id(stimulus), description)
+    def _stimulus(self, stimulus: Stimulus, screen: Screen) -> Prompt:
+        key = (id(stimulus), screen.description)
         if key not in self._stimulus_prompts:
             try:
                 told = stimulus.for_prompt(self._sight)
             except CannotBeShownError:
-                if not description:
+                if not screen.description:
                     raise
-                told = [description]
+                told = screen.stand_in.for_prompt(self._sight) if screen.stand_in else [screen.description]
             self._stimulus_prompts[key] = tuple(
                 part if isinstance(part, str) else Picture.of(part) for part in told
             )

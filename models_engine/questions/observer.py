@@ -16,6 +16,7 @@ class Screen(NamedTuple):
     evidence: Any
     description: str
     feedback: tuple[tuple[Question, str], ...] = ()
+    stand_in: Stimulus | None = None
 
 
 class Observer:
@@ -103,6 +104,11 @@ class Observer:
         return cls.kinds is None or stimulus.kind in cls.kinds
 
     @classmethod
+    def choose_evidence(cls, evidence: Stimulus, stand_in: Stimulus | None) -> Stimulus:
+        """Return what people get if the model understands that, and otherwise any stand-in for it."""
+        return evidence if stand_in is None or cls.understands(evidence) else stand_in
+
+    @classmethod
     def answers(cls, question: Question) -> bool:
         return cls.questions is None or question.key in cls.questions or question.plain_key in cls.questions
 
@@ -124,14 +130,15 @@ def walk(observer: Observer, script: Iterable[Showing]) -> list[list[Prediction 
     for showing in script:
         scenario = None if learns else showing.scenario
         own = screens.setdefault(scenario, [])
-        screen = Screen(showing.text, showing.evidence, showing.description)
+        evidence = observer.choose_evidence(showing.evidence, showing.stand_in)
+        screen = Screen(showing.text, evidence, showing.description, stand_in=showing.stand_in)
         observer.screens_seen = [*(screens[None] if scenario is not None else ()), *own, screen]
         own.append(screen._replace(feedback=showing.feedback))
-        if not observer.understands(showing.evidence):
+        if not observer.understands(evidence):
             predictions.append([None] * len(showing.questions))
             continue
-        predictions.append([_predict(observer, showing.evidence, asked) for asked in showing.questions])
-        if showing.reveal is not None:
+        predictions.append([_predict(observer, evidence, asked) for asked in showing.questions])
+        if showing.reveal is not None and evidence is showing.evidence:
             observer.observe(showing.reveal)
     return predictions
 

@@ -221,6 +221,8 @@ class Showing:
     """The right answers that people are told once they have answered."""
     scenario: int | None = None
     """A number shared by screens that belong together. It is None for the instructions, which bear on all."""
+    stand_in: Stimulus | None = None
+    """The lab's account of the evidence as another kind of stimulus, for models that cannot take the evidence."""
 
 
 class Trial(Value):

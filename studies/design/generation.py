@@ -119,6 +119,9 @@ def generate(
     """Build the draft from a new recipe, or the study's first. Return the design, or None if it is no longer wanted."""
     study = Study.objects.get(pk=study_id)
     preset, used = preset_named(study.preset), recipe or study.recipe
+    if preset.prepare:
+        found = preset.prepare(preset.Parameters.read(used["parameters"]), progress, study)
+        used = used | {"parameters": used["parameters"] | found}
     owner_of_files = [study] if preset.uses_files else []
     parameters = preset.Parameters.read(used["parameters"])
     design = changed(

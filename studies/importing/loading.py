@@ -127,9 +127,15 @@ def read_folder(
         with problems.at():
             predictions = _predictions(folder, items)
     problems.refuse(folder.name)
-    if described := len({step.name for _, step in task.steps() if step.description}):
+    if described := len({step.name for _, step in task.steps() if step.description and not step.stand_in}):
         note = (
             f"For {described:,} of the trials, models were also given a description that people did not see."
+        )
+        task = changed(task, notes=(*task.notes, note))
+    if stand_ins := {step.name: step.stand_in.noun for _, step in task.steps() if step.stand_in}:
+        note = (
+            f"For {len(stand_ins):,} of the trials, models that cannot take what people were shown got the lab's "
+            f"{' or '.join(sorted(set(stand_ins.values())))} in its place, which people did not see."
         )
         task = changed(task, notes=(*task.notes, note))
     return Contents(task, parameters, materials, answers, predictions, tuple(remarks))
@@ -194,7 +200,21 @@ def _read_task(
     steps = make_steps(
         name, screens, lambda screen: _bare_step(screen, materials, factors), problems, progress=progress
     )
+    problems.extend(_shared_stand_ins(steps, name))
     return _in_blocks(screens, steps), table.attrs["notes"]
+
+
+def _shared_stand_ins(steps: list[Step], name: str) -> Iterator[str]:
+    """Yield a fault where two cuts of a stimulus have one stand-in, which would give the earlier one's outcome away."""
+    first: dict[tuple[str, str], Step] = {}
+    for step in steps:
+        if step.stimulus and step.stand_in and step.stand_in.span(None, reveal=False):
+            other = first.setdefault((step.stimulus.model_dump_json(), step.description), step)
+            if other.cut != step.cut:
+                yield (
+                    f"{name}: {other.name} and {step.name} have different cuts, but the same for_models. "
+                    "Models get all of that file, so give each trial one that ends at its cut."
+                )
 
 
 def _refuse_misnamed_columns(table: pd.DataFrame, name: str) -> None:
@@ -229,6 +249,7 @@ def _bare_step(screen: Screen, materials: Materials, factors: dict[str, str]) ->
             "cut": screen.time("cut"),
             "text": materials.markdown(cells["text"]),
             "description": description.strip(),
+            "stand_in": materials.stand_in(cells["for_models"]),
             "factors": {factor: cells[column] for column, factor in factors.items() if cells[column]},
         }
     )
@@ -296,6 +317,14 @@ def new_from_folder(slug: str, owner: User, contents: Contents, progress: Progre
         keep_folder_answers(study, personal, newcomers)
     _add_pictures(study, contents)
     return study
+
+
+def keep_for(study: Study, contents: Contents) -> dict[str, Any]:
+    """Store a folder's contents for a study that exists, and return the preset's parameters that name them."""
+    parameters, personal, newcomers = _keep(study.owner_id, contents, unwatched)
+    keep_folder_answers(study, personal, newcomers)
+    _add_pictures(study, contents)
+    return parameters
 
 
 def changes_of(study: Study, contents: Contents) -> Changes:

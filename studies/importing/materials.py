@@ -13,6 +13,7 @@ from models_engine.questions import Stimulus
 from studies.catalog import domains
 from studies.design.markdown import MAX_PICTURE_BYTES, hash_of, media_type_of
 from studies.design.parts import MAX_TEXT
+from studies.document import Design
 from studies.importing.files import Folder
 from studies.modelling.media import MAX_RECORDING_BYTES
 
@@ -52,6 +53,9 @@ class StimulusReader(Protocol):
     def write(self, stimulus: Stimulus, owner_id: int) -> WrittenStimulus | None:
         """Return what `read` would make the stimulus from, or None if it is another domain's."""
 
+    def write_copy(self, design: Design, name: str, sources: Mapping[str, Path], out: Path) -> None:
+        """Write the copy of this name that observers get, if it is the domain's. `sources` are the files by hash."""
+
     def verb(self, stimulus: Stimulus) -> str:
         """Return what people do with the stimulus, such as "Listen", or "" if it is another domain's."""
 
@@ -86,6 +90,14 @@ class Materials:
             if stimulus := reader.read(names, options or {}, self):
                 return stimulus
         raise InputError(f"{names[0]} cannot be shown by this site")
+
+    def stand_in(self, name: str) -> Stimulus | None:
+        """Return the stimulus in a file for models, or None if the file is any other description."""
+        if not name.lower().endswith(".json"):
+            return None
+        document = self.folder.json(name, MAX_JSON_BYTES)
+        is_stimulus = isinstance(document, dict) and str(document.get("kind")) in catalog.STIMULUS_KINDS
+        return self._json_stimulus([name]) if is_stimulus else None
 
     def stimulus_file(self, name: str, describe: Callable[[Path, str], Described]) -> Described:
         """Return what `describe` finds in a file, which is then kept with the study. Each file is read once."""

@@ -120,7 +120,9 @@ def _rows(block: Block, step: Step, files: _Files) -> Iterator[dict[str, Any]]:
         "text": files.markdown(step.text),
     }
     if step.description:
-        own["for_models"] = files.add(f"for_models/{len(files)}.txt", step.description)
+        own["for_models"] = files.add(
+            f"for_models/{len(files)}.{'json' if step.stand_in else 'txt'}", step.description
+        )
     asked = [_question_cells(question, step) for question in step.questions] or [
         {"question": "", "prompt": ""}
     ]

@@ -47,6 +47,11 @@ class Entry:
         return {path: digest for digest, path in lines}
 
     @property
+    def authors(self) -> str:
+        """The citation up to its year."""
+        return self.citation[: self.citation.index(")") + 1]
+
+    @property
     def address(self) -> str:
         owner, repository, commit = self.repository.split("/")
         return f"https://github.com/{owner}/{repository}/tree/{commit}"

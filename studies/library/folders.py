@@ -24,8 +24,7 @@ def write_folder(entry: Entry, target: Path, progress: Progress) -> None:
     """Write the entry's study folder. It has all but the quiz, which a folder cannot hold."""
     if target.exists() and any(target.iterdir()):
         raise InputError(f"{target} is not empty. Name a new folder.")
-    source = entry.citation.partition(").")[0] + ")"
-    settings = {"title": entry.title, "source": source, "shuffle": "yes"}
+    settings = {"title": entry.title, "source": entry.authors, "shuffle": "yes"}
     files = entry.folder(fetch(entry, progress)) | {
         "instructions.md": entry.instructions,
         "settings.csv": as_csv({"setting": name, "value": value} for name, value in settings.items()),

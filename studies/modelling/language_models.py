@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.conf import settings
 
@@ -20,6 +20,9 @@ from studies import jobs
 from studies.modelling.media import stored_path
 from studies.modelling.showings import showings_for_models
 from studies.models import ModelReply, Run, Script, Study
+
+if TYPE_CHECKING:
+    from models_engine.llm.client import Server
 
 NO_SERVER = (
     "No server for language models is set, so nothing can be sent. Whoever runs this site sets ONLOOKER_LLM_URL, "
@@ -99,24 +102,29 @@ def require_server() -> None:
         )
 
 
-def ask_remote(
-    run: Run, items: Sequence[str], showings: list[Showing], progress: Progress
-) -> tuple[list[Prediction | None], dict[str, Any]]:
-    """Ask the language model, and return each question's prediction, and the remarks that `remarks_in_words` reads."""
-    from models_engine.llm.client import Server, send
+def site_server() -> "Server":
+    from models_engine.llm.client import Server
 
-    study = run.version.study
-    interviews = interviews_of(study, run.parameters, run.seed or 0, showings)
-    asked = [
-        (item, each) for item, each in zip(items, interviews, strict=True) if isinstance(each, Interview)
-    ]
-    server = Server(
+    return Server(
         settings.LLM_URL,
         settings.LLM_KEY,
         settings.LLM_CONCURRENCY,
         settings.LLM_TIMEOUT_S,
         settings.LLM_RETRIES,
     )
+
+
+def ask_remote(
+    run: Run, items: Sequence[str], showings: list[Showing], progress: Progress
+) -> tuple[list[Prediction | None], dict[str, Any]]:
+    """Ask the language model, and return each question's prediction, and the remarks that `remarks_in_words` reads."""
+    from models_engine.llm.client import send
+
+    study = run.version.study
+    interviews = interviews_of(study, run.parameters, run.seed or 0, showings)
+    asked = [
+        (item, each) for item, each in zip(items, interviews, strict=True) if isinstance(each, Interview)
+    ]
 
     def keep(request: Request, reply: Reply) -> None:
         question = {"format_version": 1, "settings": request.settings, "prompt": as_text(request.prompt)}
@@ -139,7 +147,7 @@ def ask_remote(
                 break
             require_server()
             _check_cap(_replies_so_far(run) + len(wanted))
-            send(server, [request for _, request in wanted.values()], keep, progress)
+            send(site_server(), [request for _, request in wanted.values()], keep, progress)
 
     answers = [(None, 0) if isinstance(each, str) else each.answer(replies) for each in interviews]
     used = [replies[request.hash] for _, own in asked for request in own.used(replies)]

@@ -122,7 +122,8 @@ def ask(
     run: Run, parameters: dict[str, Any], showings: list[Showing], keep_going: Callable[[], None]
 ) -> list[Prediction | None]:
     """Run the model over the showings, and return its prediction for each question in turn."""
-    request, timeout_s = (run.model, run.seed or 0, parameters, showings), settings.MODEL_TIMEOUT_S
+    request = (catalog.source_of(run.model), run.seed or 0, parameters, showings)
+    timeout_s = settings.MODEL_TIMEOUT_S
     return list(chain(*(predict_apart(request, timeout_s, keep_going) if timeout_s else predict(*request))))
 
 

@@ -8,7 +8,6 @@ from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.networks import NEURAL_MISSING, neural_installed
 from models_engine.questions import Observer
-from models_engine.questions.trial import Passage
 from studies import jobs
 from studies.document import Design, Role
 from studies.modelling.derived import has_lost_a_labeller
@@ -29,7 +28,7 @@ MAX_LABEL_LENGTH = 100
 def can_answer(model: str, design: Design) -> bool:
     observer = catalog.observer_class(model)
     return any(
-        observer.can_answer(step.stimulus or Passage(text=step.text), question)
+        observer.can_answer(observer.choose_evidence(*step.choices_for_models), question)
         for _, step in design.steps(Role.TASK)
         for question in step.questions
     )
@@ -88,7 +87,7 @@ def _copy_runs(previous: Version, version: Version) -> None:
 
 
 def _is_installed(model: str) -> bool:
-    return model in catalog.observer_slugs() and (
+    return model in (*catalog.observer_slugs(), *catalog.added_files()) and (
         neural_installed() or not catalog.observer_class(model).needs_neural
     )
 

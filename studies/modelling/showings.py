@@ -16,9 +16,13 @@ Context = tuple[str, tuple[Place, ...]]
 
 def showings_for_models(script: Script) -> Iterator[Showing]:
     """Return what a model is shown at each of the script's places."""
-    design = script.version.design
-    showings = map(partial(_showing, design), script.places, _scenarios(design, script.places))
+    showings = bare_showings(script.version.design, script.places)
     return for_models(showings, partial(stored_path, script.version.study.owner_id))
+
+
+def bare_showings(design: Design, places: Sequence[Place]) -> Iterator[Showing]:
+    """Return the showings at these places, before their stimuli are put in the form that models get."""
+    return map(partial(_showing, design), places, _scenarios(design, places))
 
 
 def contexts_in(script: Script) -> list[list[Context]]:
@@ -49,5 +53,10 @@ def _showing(design: Design, place: Place, scenario: int | None) -> Showing:
     due = ((block.steps[index], slot) for index, slot in block.feedback_after(place[1]))
     feedback = tuple((each.questions[slot], each.truths[each.questions[slot].name]) for each, slot in due)
     return replace(
-        showing, text=step.text, description=step.description, feedback=feedback, scenario=scenario
+        showing,
+        text=step.text,
+        description=step.description,
+        stand_in=step.stand_in,
+        feedback=feedback,
+        scenario=scenario,
     )

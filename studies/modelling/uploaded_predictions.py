@@ -61,6 +61,7 @@ def _trial(step: Step, showing: Showing) -> dict[str, Any]:
         "reveal": showing.reveal and showing.reveal.for_player(),
         "text": showing.text,
         "description": showing.description,
+        "stand_in": showing.stand_in and showing.stand_in.for_player(),
         "feedback": [{"prompt": question.prompt, "truth": truth} for question, truth in showing.feedback],
     }
 

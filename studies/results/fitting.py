@@ -72,10 +72,11 @@ def runs_to_fit(study: Study) -> list[Run]:
     if study.live is None:
         return []
     kinds = {
-        step.stimulus.kind
+        stimulus.kind
         for version in study.published_versions()
         for _, step in version.design.steps()
-        if step.stimulus
+        for stimulus in (step.stimulus, step.stand_in)
+        if stimulus
     }
     runs = []
     for run in study.live.runs.exclude(model="").order_by("pk"):

@@ -59,26 +59,33 @@ class ItemCells:
     def of(self, block: Block, step: Step, slot: int) -> dict[str, str]:
         """Return the cells of one of the step's questions, by column."""
         item, question = step.item_ids[slot], step.questions[slot]
-        # A Likert scale has no range here, since its options give its ends.
-        ends = question.format.rating_range
         return {
             "item": item,
             "item_name": step.item_name(question),
             "truth": self._truths.of(block, step, slot),
             "prompt": question.prompt,
-            "question": question.key,
             "subject": question.subject,
             "block": self._truths.block_key(block, item),
             "role": block.role.value,
             "trial": step.key,
-            "format": question.format.scored_as,
-            "options": _as_json(question.format.values) if isinstance(question.format, Options) else "",
-            "minimum": format_number(ends[0]) if ends else "",
-            "maximum": format_number(ends[1]) if ends else "",
-            "cluster": step.stimulus.cluster(question.subject) if step.stimulus else "",
-            **dict(zip(CLUSTER_COLUMNS, step.cluster, strict=True)),
+            **question_cells(step, question),
             **self.levels(step),
         }
+
+
+def question_cells(step: Step, question: Question) -> dict[str, str]:
+    """Return the cells that say how an item is scored, and what it is resampled with."""
+    # A Likert scale has no range here, since its options give its ends.
+    ends = question.format.rating_range
+    return {
+        "question": question.key,
+        "format": question.format.scored_as,
+        "options": _as_json(question.format.values) if isinstance(question.format, Options) else "",
+        "minimum": format_number(ends[0]) if ends else "",
+        "maximum": format_number(ends[1]) if ends else "",
+        "cluster": step.stimulus.cluster(question.subject) if step.stimulus else "",
+        **dict(zip(CLUSTER_COLUMNS, step.cluster, strict=True)),
+    }
 
 
 def answer_cells(question: Question, answer: str, truth: str) -> dict[str, str]:

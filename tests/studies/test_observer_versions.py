@@ -13,10 +13,10 @@ from tests.studies.building import set_draft, small_design, work
 def upgrade(monkeypatch):
     def upgrade():
         monkeypatch.setattr(catalog.observer_class("nearest"), "version", "2")
-        catalog.observer_version.cache_clear()
+        catalog.installed_version.cache_clear()
 
     yield upgrade
-    catalog.observer_version.cache_clear()
+    catalog.installed_version.cache_clear()
 
 
 def outdated():

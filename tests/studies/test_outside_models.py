@@ -42,7 +42,7 @@ def install(tmp_path, monkeypatch):
     def restart():
         sys.modules.pop("habit", None)
         catalog.outside_observers.cache_clear()
-        catalog.observer_version.cache_clear()
+        catalog.installed_version.cache_clear()
 
     yield install
     restart()

@@ -128,6 +128,9 @@ class StepForm(PartForm):
             fields["stimulus"], fields["cut"] = self.stimulus_editor.step_stimulus(
                 study, step, self.cleaned_data
             )
+            # A stand-in is an account of one stimulus at one cut, and could give another's outcome away.
+            if step.stand_in and (fields["stimulus"], fields["cut"]) != (step.stimulus, step.cut):
+                fields |= {"stand_in": None, "description": ""}
         if fields.get("text", step.text) != step.text:
             fields |= {"is_commonmark": False, "has_study_direction": False}
         if file := self.cleaned_data["picture"]:

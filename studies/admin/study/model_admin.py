@@ -4,6 +4,8 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_http_methods
 
 from studies.access import Right, right_to, visible_studies
 from studies.admin import editor
@@ -11,6 +13,7 @@ from studies.admin.domain_pages import domain_pages
 from studies.admin.owned import FORM, GET, POST, OwnedAdmin, Route
 from studies.admin.study import (
     folder,
+    library,
     new,
     overview,
     pay,
@@ -82,6 +85,10 @@ class StudyAdmin(OwnedAdmin):
             *(route for added in domain_pages() for route in added.routes),
             *planning.PAGES,
         )
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_http_methods(FORM)(library.library_page))
+        return [path("library/", view, name="studies_study_library"), *super().get_urls()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         counted = Q(visits__pool=Pool.REAL, visits__outcome=Outcome.COMPLETE)

@@ -23,6 +23,7 @@ from studies.models import Study
 FIRST_FIELDS = [
     PREFIX + name
     for name in (
+        "experiment",
         "recording",
         "table",
         "captions",
@@ -51,7 +52,8 @@ class NewStudyForm(RecipeForm):
 
 def new_from_preset(request: HttpRequest, preset: str) -> HttpResponse:
     picker = Picker(researcher(request).pk, may_browse=True)
-    form = NewStudyForm(PRESETS[preset].Parameters, *posted(request), picker=picker)
+    chosen_in_library = {"experiment": request.GET["experiment"]} if "experiment" in request.GET else None
+    form = NewStudyForm(PRESETS[preset].Parameters, *posted(request), values=chosen_in_library, picker=picker)
     form.order_fields([*form.field_order, *FIRST_FIELDS])
 
     def create() -> Study:

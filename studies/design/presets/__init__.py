@@ -1,4 +1,4 @@
-"""Ready studies, each built from a few parameters. The domains add all but `folder`."""
+"""Ready studies, each built from a few parameters. The domains add all but `folder` and `library`."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,13 +21,16 @@ class Preset(NamedTuple):
     """Given the parameters and the owner's id, it raises InputError for what can be refused before any job."""
     will_train: Callable[[Any, int], bool] | None = None
     """Given the same, whether `build` will first train a model."""
+    prepare: Callable[[Any, Any, Study], dict[str, Any]] | None = None
+    """Given the parameters, a progress callback and the study, it gets what `build` needs, and returns more of them."""
     after_publishing: Callable[[Study, Version], None] | None = None
     waiting: Callable[[Study], list[str]] | None = None
     """The function that says what `after_publishing` would change."""
 
 
 PRESETS: Registry[Preset] = Registry(
-    lambda domain: domain.presets, {"folder": "studies.importing.preset:FOLDER"}
+    lambda domain: domain.presets,
+    {"folder": "studies.importing.preset:FOLDER", "library": "studies.library.preset:LIBRARY"},
 )
 
 

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from models_engine.errors import InputError
-from models_engine.media.files import read_part
+from models_engine.media.files import read_part, write_part
 from models_engine.media.stimulus import Media, Part
 from models_engine.media.video.captions import MAX_CAPTIONS_BYTES, cues_as_webvtt, read_webvtt
 from models_engine.questions import Stimulus, fingerprint
 from models_engine.questions.formats.base import format_number
 from models_engine.tables.times import format_time
 from studies.design.parts import changed
+from studies.document import Design
+from studies.domains.media.own_files import served_by
 from studies.domains.media.recordings import read_masks
 from studies.importing.materials import Materials, WrittenStimulus
 from studies.modelling.media import stored_path
@@ -62,6 +64,12 @@ def write(stimulus: Stimulus, owner_id: int) -> WrittenStimulus | None:
             cells["captions"] = f"captions/{fingerprint(captions)[:12]}.vtt"
             files[cells["captions"]] = captions.encode()
     return WrittenStimulus({"stimulus": "|".join(names)} | cells, files)
+
+
+def write_copy(design: Design, name: str, sources: Mapping[str, Path], out: Path) -> None:
+    parts = (part for _, step in design.steps() for part in served_by(step).values())
+    if part := next((part for part in parts if part.made_name == name), None):
+        write_part(part, sources[part.file], out)
 
 
 def verb(stimulus: Stimulus) -> str:

@@ -42,9 +42,7 @@ Each walk comes in several clips. After some, you will tick the gems that the pl
 sentences about what the player believed **at the start**.""",
     quiz=(
         QuizQuestion("How many gems does the player want?", "One", ("All four", "Two")),
-        QuizQuestion(
-            "Does the player know what the boxes hold?", "Perhaps", ("Always", "Never")
-        ),
+        QuizQuestion("Does the player know what the boxes hold?", "Perhaps", ("Always", "Never")),
     ),
     differences="The animations and questions are the authors', and the instructions are ours. Everyone rates all "
     "five sentences at a pause, where the original drew two. There is no practice.",

@@ -42,7 +42,9 @@ def folder(top: Path) -> Files:
             for gem, mean, probability in zip(GEMS, of_people.round(6), of_model.round(6), strict=True):
                 item = {"item": f"{trial}/goal"}
                 responses.append(item | {"option": gem, "mean": mean})
-                predictions.append(item | {"model": "bounded-2021", "answer": gem, "probability": probability})
+                predictions.append(
+                    item | {"model": "bounded-2021", "answer": gem, "probability": probability}
+                )
     tables = {"trials.csv": trials, "responses.csv": responses, "predictions.csv": predictions}
     return files | {name: as_csv(rows) for name, rows in tables.items()}
 

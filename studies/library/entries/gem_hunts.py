@@ -1,4 +1,4 @@
-"""The two gem hunts of Ying et al. (2025). People see the authors' GIFs, and models the mazes that are read from them."""
+"""The two gem hunts of Ying et al. (2025). People see the authors' GIFs, and models the mazes read from them."""
 
 import json
 from dataclasses import replace
@@ -47,7 +47,9 @@ def folder(top: Path, *, kind: str, cell_px: int, rules: dict[str, str]) -> File
         files |= {f"walks/{trial}.gif": gif, f"mazes/{trial}.json": json.dumps(maze)}
         gems, item = list(maze["goals"]), {"item": f"{trial}/goal"}
         shown = {"trial": trial, "stimulus": f"walks/{trial}.gif", "for_models": f"mazes/{trial}.json"}
-        trials.append(shown | {"question": "goal", "prompt": PROMPT, "type": "weights", "options": "|".join(gems)})
+        trials.append(
+            shown | {"question": "goal", "prompt": PROMPT, "type": "weights", "options": "|".join(gems)}
+        )
         responses += [item | {"option": gem, "mean": mean} for gem, mean in zip(gems, means, strict=True)]
         for model, ratings in models.items():
             predictions += [
@@ -96,10 +98,13 @@ def _things_in(frame: Image.Image, cell_px: int) -> dict[Cell, tuple[str, str]]:
         corner, side, centre = (colour_at(cell, *point) for point in ((0.25, 0.25), (0.5, 0.27), (0.5, 0.5)))
         if corner != "white":
             things[cell] = ("wall", "") if corner == "black" else ("door", corner)
-        elif side != "white":
-            things[cell] = ("gem", "") if side == "tan" else ("key", side)
+        elif side == "tan":
+            things[cell] = ("gem", "")
+        elif centre == "black":
+            # The player may stand on a key, which shows at the side.
+            things[cell] = ("player", "")
         else:
-            things[cell] = ("player" if centre == "black" else "floor", "")
+            things[cell] = ("floor", "") if side == "white" else ("key", side)
     return things
 
 

@@ -7,12 +7,19 @@ import pandas as pd
 from studies.library.entry import Entry, Files, QuizQuestion, as_csv, hashes_in
 
 QUESTIONS = {
-    "counterfactual": ("Would Red have reached the star in time if Blue had not been there?", "Surely not|Surely"),
+    "counterfactual": (
+        "Would Red have reached the star in time if Blue had not been there?",
+        "Surely not|Surely",
+    ),
     "intention": ("What was Blue trying to do?", "Surely to hinder Red|Surely to help Red"),
     "effort": ("How much effort did Blue make?", "Very little|Very much"),
     "responsibility": ("How responsible was Blue for Red’s {outcome}?", "Not at all|Very much"),
 }
-PREDICTED_IN = {"counterfactual": "cf_success_rate", "intention": "numerical_intention", "effort": "blue_effort"}
+PREDICTED_IN = {
+    "counterfactual": "cf_success_rate",
+    "intention": "numerical_intention",
+    "effort": "blue_effort",
+}
 OUTCOMES = {"success": "success", "fail": "failure"}
 
 

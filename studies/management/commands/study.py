@@ -7,6 +7,7 @@ from rich.prompt import Prompt
 
 from models_engine import catalog
 from models_engine.errors import InputError
+from models_engine.model_files import ModelFile
 from models_engine.questions import Value
 from models_engine.text_table import plain_text
 from studies import jobs
@@ -33,6 +34,7 @@ from studies.management.base import (
     study_named,
 )
 from studies.management.file_arguments import add_file_flags, by_hash, from_files
+from studies.modelling.model_files import add_file
 from studies.modelling.runs import add_run, why_not_addable
 from studies.models import Study
 from studies.results.table import Table, as_csv
@@ -72,7 +74,7 @@ class Command(OnlookerCommand):
         actions.add_parser("publish", help="freeze a version, and open it").add_argument("slug")
         model = actions.add_parser("add-model", help="run a model on the study, now or once it is published")
         model.add_argument("slug")
-        model.add_argument("model")
+        model.add_argument("model", help="a name, or FILE.py:CLASS")
         model.add_argument("--label", help="its name in the report; default: the model's")
         model.add_argument(
             "--preview", action="store_true", help="show what a language model would be sent, and add nothing"
@@ -185,6 +187,8 @@ class Command(OnlookerCommand):
     def add_model(self, slug: str, options: dict[str, Any]) -> None:
         study, model = study_named(slug), options["model"]
         label = options["label"] or model
+        if file := ModelFile.named(model):
+            model, label = add_file(file), options["label"] or file.name
         schema = catalog.observer_class(model).Parameters
         if not 0 <= options["seed"] <= MAX_SEED:
             raise InputError(f"The seed must be from 0 to {MAX_SEED}.")
