@@ -84,6 +84,16 @@ def test_the_board_keeps_its_drawing_and_says_at_once_what_cannot_be_done(site, 
         click(tool, row, column)
     click("walks there", 1, 8)
     expect(admin.locator("#refusal")).to_contain_text("needs a red key")
+    click("walks there", 6, 6)
+    for rule, refusal in [("two", "needs two red keys"), ("other", "needs a key that is not red")]:
+        admin.get_by_label("Key rule").select_option(rule)
+        click("walks there", 1, 8)
+        expect(admin.locator("#refusal")).to_contain_text(refusal)
+    admin.get_by_label("Key rule").select_option("reuse")
+    click("or a door,", 3, 8)
+    for row in (3, 1):
+        click("walks there", row, 8)
+    assert sum(action.startswith("unlock") for action in maze()["actions"]) == 2
 
     drawn, rows, columns = maze(), admin.locator("#rows"), admin.locator("#columns")
     rows.fill("")
@@ -102,3 +112,4 @@ def test_the_board_keeps_its_drawing_and_says_at_once_what_cannot_be_done(site, 
     expect(admin.locator("#maze-fault")).to_be_hidden()
     admin.get_by_role("button", name="Save").click()
     expect(admin.locator(".thumbnail svg.maze")).to_have_count(7)
+    expect(admin.locator(".thumbnail .key-rule")).to_contain_text("is not used up")
