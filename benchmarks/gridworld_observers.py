@@ -9,6 +9,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,10 @@ from models_engine.gridworld.study import GridworldStudyParameters, StudyTrials,
 from models_engine.gridworld.swap_study import FalseBeliefStudyParameters, false_belief_trials
 from models_engine.questions import walk
 
-MODELS = ("tomnet", "bayesian", "ibl", "ibl-paper", "ibl-walk", "halfway", "nearest")
+MODELS = ("tomnet", "bayesian", "ibl", "ibl-paper", "halfway", "nearest")
+RUNS: dict[str, tuple[str, dict[str, Any]]] = {model: (model, {}) for model in MODELS} | {
+    f"ibl, {name}=false": ("ibl", {name: False}) for name in ("uses_walk", "plays_grids")
+}
 
 
 def accuracies(make: Callable[[int], StudyTrials], seeds: int, factor: str = "") -> None:
@@ -26,17 +30,17 @@ def accuracies(make: Callable[[int], StudyTrials], seeds: int, factor: str = "")
     for seed in range(1000, 1000 + seeds):
         study = make(seed)
         trials = [*study.training[0], *study.test]
-        for model in MODELS:
-            predictions = walk(observer_class(model)(), [trial.showing() for trial in trials])
+        for label, (model, parameters) in RUNS.items():
+            predictions = walk(observer_class(model)(**parameters), [trial.showing() for trial in trials])
             for trial, of_trial in zip(trials, predictions, strict=True):
                 goal = of_trial[-1]
                 if isinstance(goal, dict):
                     best = [option for option, share in goal.items() if share == max(goal.values())]
                     part = f"{'training' if trial.reveal else 'test'} {trial.factors.get(factor, '')}".strip()
-                    hits[model][part].append((trial.truths["goal"] in best) / len(best))
-    for model, parts in hits.items():
+                    hits[label][part].append((trial.truths["goal"] in best) / len(best))
+    for label, parts in hits.items():
         print(
-            f"  {model:10}",
+            f"  {label:24}",
             "   ".join(f"{part} {np.mean(own):.2f}" for part, own in sorted(parts.items())),
             flush=True,
         )

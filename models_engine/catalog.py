@@ -19,7 +19,6 @@ OBSERVERS = {
     "bayesian": "models_engine.observers.bayesian:BayesianObserver",
     "nearest": "models_engine.observers.nearest:NearestObserver",
     "ibl-paper": "models_engine.observers.ibl_paper:PaperIBLObserver",
-    "ibl-walk": "models_engine.observers.ibl_walk:WalkIBLObserver",
     "halfway": "models_engine.observers.halfway:HalfwayObserver",
     "tomnet": "models_engine.observers.tomnet:TomnetObserver",
     "gru": "models_engine.usar.observers:GruObserver",

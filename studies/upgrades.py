@@ -193,6 +193,10 @@ def recipe(old: Document, preset: str) -> Document:
 def preset_parameters(old: Document, preset: str) -> Document:
     if preset == "folder":
         return old | {"has_short_names": True}
+    if "ibl-walk" in old.get("more_models", ""):
+        old = old | {
+            "more_models": " ".join(name for name in old["more_models"].split() if name != "ibl-walk")
+        }
     if preset != "gridworld":
         return old
     new = {"pause": "half"} | old
@@ -306,20 +310,49 @@ _FIRST_MODELS = (
 
 
 def model_and_parameters(old: Document) -> Document:
-    """`ibl` with `rule=paper` was a second way to ask for `ibl-paper`."""
-    if old["model"] not in ("ibl", "ibl-paper"):
+    """Return the run with the model and parameters that go on predicting as it did. Its label stays.
+
+    `ibl` with `rule=paper` was a second way to ask for `ibl-paper`. Otherwise `ibl` ignored the walk so far, and
+    played mazes. `ibl-walk` used the walk, and played nothing.
+    """
+    if old["model"] not in ("ibl", "ibl-paper", "ibl-walk"):
         return old
     model, parameters = old["model"], _without(old["parameters"], "rule")
     if model == "ibl" and old["parameters"].get("rule") == "paper":
         model, parameters["draws"] = "ibl-paper", 1
     if model == "ibl-paper":
         parameters.pop("episodes", None)
+    elif model == "ibl":
+        parameters |= {"uses_walk": False, "plays_mazes": True}
+    else:
+        model, draws = "ibl", parameters.pop("draws", 500)
+        parameters |= {"short_sight": False, "plays_grids": False, "unplayed_draws": draws}
     return old | {"model": model, "parameters": parameters}
 
 
 def code_version(model: str, old: str) -> str:
-    """The first release stamped its built-in models with a hash of the whole engine. Each was at version 1."""
-    return "1" if model in _FIRST_MODELS and re.fullmatch(r"0\.1\.0\+[0-9a-f]{8}", old) else old
+    """Return the version of a run whose model is now this one, after `model_and_parameters`.
+
+    The first release stamped its built-in models with a hash of the whole engine. Each was at version 1.
+    """
+    is_first = model in (*_FIRST_MODELS, "ibl-paper") and re.fullmatch(r"0\.1\.0\+[0-9a-f]{8}", old)
+    version = "1" if is_first else old
+    return "2" if (model, version) == ("ibl", "1") else version
+
+
+MIXED_WALKS = (
+    "ibl-walk is now a setting of ibl, which keeps a memory for each kind of walk where ibl-walk kept one for all. "
+    "This study shows several kinds, so its predictions for new participants may differ from the stored ones. "
+    "If more people take part, remove that run and add it again."
+)
+
+
+def has_mixed_walks(old: Document) -> bool:
+    """Return whether the design shows more than one kind of walk, which `ibl-walk` treated otherwise than `ibl`."""
+    shown = {
+        step["stimulus"]["kind"] for block in old["blocks"] for step in block["steps"] if step["stimulus"]
+    }
+    return len(shown & {"gridworld", "swap-gridworld", "maze"}) > 1
 
 
 _QUEUES = {
@@ -421,6 +454,8 @@ def fit(old: Document) -> Document:
                 "clusters": old["stimuli"],
                 "responses": old["responses"],
             }
+        if model.get("model") == "ibl-walk":
+            added["model"] = "ibl"
         models[name] = model | added | {"label": model.get("label") or name}
     if has_wrong_held_out_predictions(old):
         notes.append(_FOLD_LINES)

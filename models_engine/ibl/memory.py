@@ -9,6 +9,8 @@ import numpy as np
 from models_engine.errors import InputError
 from models_engine.ibl import kernels
 from models_engine.ibl.draws import subkey
+from models_engine.ibl.jit import compiled
+from models_engine.ibl.kernels import choose
 from models_engine.ibl.settings import MAX_OUTCOME, MAX_TIME, Settings
 from models_engine.ibl.store import Store, copy_into, new_store
 from models_engine.ibl.trace import Decision, InstanceTrace, OptionTrace
@@ -75,7 +77,18 @@ class Memory:
         """Return the option with the highest blended value. Ties are broken at random."""
         names, time = list(options), _checked_time(time)
         offered = self._offer(names, time)
-        return names[kernels.choose(self._store, offered, time, self._next_key())]
+        return names[choose(self._store, offered, time, self._next_key())]
+
+    def tally(self, options: Iterable[Hashable], time: int, choices: int) -> list[int]:
+        """Return how often each option would be chosen in this many calls of `choose`, which takes far longer."""
+        if choices < 1:
+            raise InputError(f"A tally needs at least one choice, not {choices}.")
+        time = _checked_time(time)
+        offered = self._offer(list(options), time)
+        counts = np.zeros(len(offered), np.int64)
+        _tally(self._store, offered, time, self._settings.seed, self._evaluations, choices, counts)
+        self._evaluations += choices
+        return counts.tolist()
 
     def trace(self, options: Iterable[Hashable], time: int) -> Decision:
         """Make the choice that `choose` would make, and return it with every activation and blended value."""
@@ -118,6 +131,14 @@ class Memory:
         return new_store(self._settings, options=room, instances=room, additions=room, lags=_TABULATED_LAGS)
 
 
+@compiled
+def _tally(
+    store: Store, offered: np.ndarray, time: int, seed: int, first: int, choices: int, counts: np.ndarray
+) -> None:
+    for evaluation in range(first, first + choices):
+        counts[choose(store, offered, time, subkey(seed, evaluation))] += 1
+
+
 def _checked_outcome(outcome: float) -> float:
     if not isinstance(outcome, Real | np.bool_) or not abs(outcome) <= MAX_OUTCOME:
         raise InputError(f"An outcome must be a number within {MAX_OUTCOME:g} of 0, not {outcome!r}.")
@@ -138,7 +159,7 @@ def trace_decision(
         name: _trace_option(store, int(offered[position]), time, subkey(key, position))
         for position, name in enumerate(names)
     }
-    return Decision(time, options, choice=names[kernels.choose(store, offered, time, key)])
+    return Decision(time, options, choice=names[choose(store, offered, time, key)])
 
 
 def _trace_option(store: Store, option: int, time: int, key: int) -> OptionTrace:

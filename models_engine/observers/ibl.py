@@ -1,14 +1,19 @@
-"""The IBL observer of Nguyen & Gonzalez (2021), for a study's script.
+"""Our IBL observer, after Nguyen & Gonzalez (2021). It remembers earlier walks, and the moves just watched.
 
-It infers a preference from the reveals, then plays the grid or the maze itself with that preference, and
-predicts that the agent will do as it did.
+Each goal is an option in one memory, and each event is a tick of its clock:
+
+a revealed walk   1 for the goal that was taken, and 0 for the others
+a watched move    1 for each goal that the move brought nearer, and 0 for the others
+
+It draws the agent's goal from that memory many times. A gridworld's agent learns by trial and error, so the
+observer plays the grid itself for each goal drawn. A maze's agent knows the way, so it expects a shortest one.
 """
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from statistics import fmean
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -21,7 +26,7 @@ from models_engine.gridworld.walk import Forecast, normalised
 from models_engine.gridworld.world import ACTIONS, COLOURS, World, reward_only
 from models_engine.ibl import Decision
 from models_engine.ibl.settings import Decay, DefaultUtility, Noise
-from models_engine.mazes.goals import outlook
+from models_engine.mazes.goals import best_actions, outlook
 from models_engine.mazes.layout import ACTIONS as MAZE_ACTIONS
 from models_engine.mazes.layout import FINISH, WAIT
 from models_engine.mazes.maze import Maze
@@ -43,6 +48,22 @@ FIRST_GOAL = NOTHING + 1
 
 Endings = tuple[str | None, ...]
 """The goal that each revealed walk reached, if any, oldest first."""
+Moves = tuple[tuple[bool, ...], ...]
+"""For each move of the present walk, whether it brought each goal nearer."""
+
+
+class Seen(NamedTuple):
+    """All that enters the memory of goals."""
+
+    goals: tuple[str, ...]
+    endings: Endings
+    moves: Moves
+
+    @property
+    def events(self) -> list[tuple[bool, ...]]:
+        """Each goal's outcome at each tick of the clock."""
+        return [*(tuple(goal == reached for goal in self.goals) for reached in self.endings), *self.moves]
+
 
 ReturnThreshold = Annotated[
     float,
@@ -60,25 +81,59 @@ class IBLParameters(Value):
     decay: Decay = 0.5
     noise: Noise = 0.25
     default_utility: DefaultUtility = 1.0
+    uses_walk: bool = Field(
+        True, title="Uses the walk", description="Without it, only walks seen to their end enter memory."
+    )
+    short_sight: bool = Field(
+        True,
+        title="Short sight",
+        description="In a maze, a move also counts for a goal that it would bring nearer if there were no doors.",
+    )
+    plays_grids: bool = Field(
+        True,
+        title="Plays gridworlds",
+        description="It plays for each goal that it draws. Without this, it expects a shortest way there.",
+    )
+    plays_mazes: bool = Field(
+        False, title="Plays mazes", description="The same for mazes. It is slow, and is then not fitted."
+    )
     draws: int = Field(
-        100, ge=1, le=1000, title="Draws", description="Preferences drawn for a question, each played afresh."
+        100, ge=1, le=1000, title="Draws", description="Goals drawn where it plays, each played afresh."
     )
     episodes: int = Field(50, ge=1, le=500, title="Episodes", description="Episodes played for each draw.")
+    unplayed_draws: int = Field(
+        500, ge=1, le=10_000, title="Unplayed draws", description="Goals drawn where it does not play."
+    )
     return_threshold: ReturnThreshold = UNDECIDED
 
 
 class IBLObserver(WalkObserver):
-    """Instance-based learning: infers a preference from memory, then plays the grid as the agent would."""
+    """Instance-based learning: infers the goal from its memory of earlier walks and of the moves just watched."""
 
+    version = "2"
     kinds = GRIDWORLDS | MAZES
     Parameters: ClassVar[type[Value]] = IBLParameters
     # The default utility does not vary. The model jumps as that passes 1, and would be another model.
     varies_between_people = {"decay": (0, 10), "noise": (0.001, 10)}
     fitted_parameters = {"decay": (0, 1.2), "noise": (0.05, 1), "default_utility": {0.5, 1, 2, 4}}
-    # A maze has so many states that the thousands of plays of a fit would take hours.
-    fitted_kinds = GRIDWORLDS
     plays_parameter = "draws"
     rough_parameters = {"draws": 15}
+
+    @classmethod
+    def is_fitted_in(cls, kinds: Set[str], parameters: Mapping[str, Any]) -> bool:
+        # A maze has so many states that the thousands of plays of a fit would take hours.
+        return bool(kinds & GRIDWORLDS) or not parameters.get("plays_mazes")
+
+    @classmethod
+    def caveat_for(cls, parameters: Mapping[str, Any]) -> str:
+        departures = {
+            ("uses_walk", False): "ignores the walk that it has just watched",
+            ("short_sight", False): "has no short sight",
+            ("plays_grids", False): "does not play gridworlds",
+            ("plays_mazes", True): "plays mazes",
+        }
+        found = [words for (name, value), words in departures.items() if parameters.get(name) is value]
+        return f"unlike ibl at its defaults, it {' and '.join(found)}" if found else cls.caveat
 
     def reset(self) -> None:
         self._consumed: Endings = ()
@@ -102,31 +157,60 @@ class IBLObserver(WalkObserver):
     def episodes(self) -> int:
         return self.parameters.episodes
 
-    def plays_by_goal(self, endings: Endings, goals: tuple[str, ...]) -> dict[int, int]:
-        """Return how often to play for each goal that may be the preferred one, by the goal's index."""
-        return _draw_preferences(self.parameters, self.seed, endings, goals)
+    def plays(self, in_maze: bool) -> bool:
+        return self.parameters.plays_mazes if in_maze else self.parameters.plays_grids
+
+    def draws_by_goal(self, evidence: GridWalk | Maze) -> tuple[int, ...]:
+        """Return how often each goal, or each colour of a gridworld, is drawn as the one that the agent wants."""
+        is_played = self.plays(isinstance(evidence, Maze))
+        return _draw_goals(self.parameters, self.seed, self._seen(evidence), is_played)
 
     def forecast(self, evidence: GridWalk) -> Forecast:
         world = evidence.world.starting_at(evidence.position)
         counts = np.zeros(len(ACTIONS) + len(COLOURS))
-        for colour, plays in self.plays_by_goal(self._consumed, COLOURS).items():
+        for colour, draws in enumerate(self.draws_by_goal(evidence)):
+            if not draws:
+                continue
             place = self._place_sought(evidence, colour)
-            for batch, done in enumerate(range(0, plays, PLAYS_PER_BATCH)):
+            if not self.plays(in_maze=False):
+                counts += draws * _shortest_way(world, place)
+                continue
+            for batch, done in enumerate(range(0, draws, PLAYS_PER_BATCH)):
                 played = _play_grid(self.agent, world, place, self.episodes, self.seed, batch)
-                counts += played[: plays - done].sum(0)
+                counts += played[: draws - done].sum(0)
         return Forecast(normalised(counts[: len(ACTIONS)]), normalised(counts[len(ACTIONS) :]))
 
     def forecast_in_maze(self, evidence: Maze) -> Forecast:
+        drawn = self.draws_by_goal(evidence)
+        if not self.plays(in_maze=True):
+            places = normalised(np.array(drawn))
+            return Forecast(places @ best_actions(outlook(evidence).far[-1]), places)
         counts = np.zeros(len(MAZE_ACTIONS) + len(evidence.places))
-        for goal, plays in self.plays_by_goal(self._taken_in_mazes, tuple(evidence.places)).items():
-            for number in range(plays):
+        for goal, draws in enumerate(drawn):
+            for number in range(draws):
                 counts += _play_maze(self.agent, evidence, goal, self.episodes, self.seed, number)
         return Forecast(normalised(counts[: len(MAZE_ACTIONS)]), normalised(counts[len(MAZE_ACTIONS) :]))
 
-    def trace_preference(self) -> Decision:
-        """Return the working behind the first preference that is drawn, given the reveals so far."""
-        memory = _preference_memory(self.parameters, self.seed, self._consumed, COLOURS)
-        return memory.trace(COLOURS, len(self._consumed) + 1)
+    def trace_preference(self, evidence: GridWalk | Maze | None = None) -> Decision:
+        """Return the working behind the first goal that is drawn for a walk, or for a gridworld before any move."""
+        seen = Seen(COLOURS, self._consumed, ()) if evidence is None else self._seen(evidence)
+        memory = _memory_of_goals(self.parameters, self.seed, seen, self.plays(isinstance(evidence, Maze)))
+        return memory.trace(seen.goals, len(seen.events) + 1)
+
+    def _seen(self, evidence: GridWalk | Maze) -> Seen:
+        if isinstance(evidence, Maze):
+            return Seen(tuple(evidence.places), self._taken_in_mazes, self._moves(evidence))
+        return Seen(COLOURS, self._consumed, self._moves(evidence))
+
+    def _moves(self, evidence: GridWalk | Maze) -> Moves:
+        if not self.parameters.uses_walk:
+            return ()
+        if isinstance(evidence, Maze):
+            moves = _moves_in_maze(evidence, self.parameters.short_sight)
+        else:
+            places = [self._place_sought(evidence, colour) for colour in range(len(COLOURS))]
+            moves = _moves_in_grid(evidence, places)
+        return tuple(tuple(move.tolist()) for move in moves)
 
     def _place_sought(self, evidence: GridWalk, colour: int) -> int:
         """Return the place where an agent that prefers the colour is expected to look for it."""
@@ -162,31 +246,55 @@ def blend_returns(
     return fmean(memory.blend("return", time + 1) for _ in range(blends))
 
 
-def _preference_memory(
-    parameters: IBLParameters, seed: int, endings: Endings, goals: tuple[str, ...]
-) -> "Memory":
-    """Return a memory in which each reveal is one tick: 1 for the goal reached, and 0 for the others."""
+def _moves_in_grid(walk: GridWalk, places: list[int]) -> list[np.ndarray]:
+    """Return, for each move, whether it brought each of the places nearer."""
+    path = walk.path
+    if isinstance(walk, SwapEpisode):
+        # The way to a star says nothing of the goal.
+        path = [] if walk.star_step is None else path[walk.star_step :]
+    steps = [np.array(walk.world.steps_to_objects(cell))[places] for cell in path]
+    return [after < before for before, after in pairwise(steps)]
+
+
+def _moves_in_maze(maze: Maze, short_sight: bool) -> list[np.ndarray]:
+    """Return, for each action, whether it lay on a shortest way to each goal."""
+    ahead = outlook(maze)
+    is_on_the_way = (best_actions(ahead.far) > 0) & ~ahead.is_lost[..., None]
+    if short_sight:
+        is_on_the_way |= best_actions(ahead.near) > 0
+    return [is_on_the_way[step, :, MAZE_ACTIONS.index(action)] for step, action in enumerate(maze.actions)]
+
+
+def _memory_of_goals(parameters: IBLParameters, seed: int, seen: Seen, is_played: bool) -> "Memory":
     from models_engine.ibl import Memory
 
+    events = seen.events
+    # With no move to remember, a run that plays draws the same noise whether or not it uses the walk.
+    purpose = ("preference", seen.endings) if is_played and not seen.moves else ("walk", events)
     memory = Memory(
         parameters.decay,
         parameters.noise,
         default_utility=parameters.default_utility,
-        seed=subseed(seed, "preference", endings),
+        seed=subseed(seed, *purpose),
     )
-    for time, reached in enumerate(endings, start=1):
-        for goal in goals:
-            memory.add(goal, float(goal == reached), time)
+    for time, outcomes in enumerate(events, start=1):
+        for goal, outcome in zip(seen.goals, outcomes, strict=True):
+            memory.add(goal, float(outcome), time)
     return memory
 
 
 @lru_cache(maxsize=2048)
-def _draw_preferences(
-    parameters: IBLParameters, seed: int, endings: Endings, goals: tuple[str, ...]
-) -> dict[int, int]:
-    memory = _preference_memory(parameters, seed, endings, goals)
-    drawn = Counter(memory.choose(goals, len(endings) + 1) for _ in range(parameters.draws))
-    return {index: drawn[goal] for index, goal in enumerate(goals) if drawn[goal]}
+def _draw_goals(parameters: IBLParameters, seed: int, seen: Seen, is_played: bool) -> tuple[int, ...]:
+    memory = _memory_of_goals(parameters, seed, seen, is_played)
+    draws = parameters.draws if is_played else parameters.unplayed_draws
+    return tuple(memory.tally(seen.goals, len(seen.events) + 1, draws))
+
+
+def _shortest_way(world: World, place: int) -> np.ndarray:
+    """Return the shares of an agent that goes straight to the place, as [4 first actions then 4 places]."""
+    towards = world.actions_towards(world.start, world.objects[place])
+    actions = normalised(np.array([action in towards for action in ACTIONS]))
+    return np.concatenate([actions, np.eye(len(COLOURS))[place]])
 
 
 @lru_cache(maxsize=16384)

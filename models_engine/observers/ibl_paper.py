@@ -2,8 +2,10 @@
 
 from pydantic import Field
 
+from models_engine.gridworld.episode import GridWalk
 from models_engine.ibl.settings import Decay, DefaultUtility, Noise
-from models_engine.observers.ibl import UNDECIDED, Endings, IBLObserver, ReturnThreshold
+from models_engine.mazes.maze import Maze
+from models_engine.observers.ibl import UNDECIDED, IBLObserver, Moves, ReturnThreshold
 from models_engine.questions import Value
 
 PAPER_EPISODES = 500
@@ -12,6 +14,7 @@ PAPER_EPISODES = 500
 class PaperIBLObserver(IBLObserver):
     """The IBL observer as the paper has it, and as `replicate` runs it, averaged over many plays."""
 
+    version = "1"
     runs_by_default = False
     caveat = "the paper's rule, averaged over plays; ibl is our variant"
     fitted_parameters = {}
@@ -34,8 +37,13 @@ class PaperIBLObserver(IBLObserver):
     def episodes(self) -> int:
         return PAPER_EPISODES
 
-    def plays_by_goal(self, endings: Endings, goals: tuple[str, ...]) -> dict[int, int]:
+    def plays(self, in_maze: bool) -> bool:
+        return True
+
+    def draws_by_goal(self, evidence: GridWalk | Maze) -> tuple[int, ...]:
+        goals, endings, _ = self._seen(evidence)
         most = max(endings.count(goal) for goal in goals)
-        return {
-            index: self.parameters.draws for index, goal in enumerate(goals) if endings.count(goal) == most
-        }
+        return tuple(self.parameters.draws if endings.count(goal) == most else 0 for goal in goals)
+
+    def _moves(self, evidence: GridWalk | Maze) -> Moves:
+        return ()

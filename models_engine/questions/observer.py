@@ -1,6 +1,6 @@
 """Models as observers, and the one way in which they are taken through a script."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, ClassVar, NamedTuple
 
 from models_engine.errors import InputError
@@ -97,6 +97,16 @@ class Observer:
 
     def observe(self, reveal: Any) -> None:
         """Learn from the whole stimulus, shown after the answers."""
+
+    @classmethod
+    def caveat_for(cls, parameters: Mapping[str, Any]) -> str:
+        """Return what the report says beside the name of a run with these parameters."""
+        return cls.caveat
+
+    @classmethod
+    def is_fitted_in(cls, kinds: Set[str], parameters: Mapping[str, Any]) -> bool:
+        """Return whether a run with these parameters is fitted in a study that shows these stimulus kinds."""
+        return cls.fitted_kinds is None or bool(cls.fitted_kinds & kinds)
 
     @classmethod
     def understands(cls, stimulus: Stimulus) -> bool:

@@ -53,6 +53,9 @@ def upgrade_study(study, rows):
     with_runs = [version for version in published if version.runs.exclude(model="").exists()]
     if any(upgrades.has_unasked_trials(old_design(version.content_id)) for version in with_runs):
         study.notes.append(upgrades.UNASKED_TRIALS)
+    with_ibl_walk = published.filter(runs__model="ibl-walk")
+    if any(upgrades.has_mixed_walks(old_design(version.content_id)) for version in with_ibl_walk):
+        study.notes.append(upgrades.MIXED_WALKS)
     for version in study.versions.all():
         upgrade_scripts(version, old_design(version.content_id))
         version.hash = version.content_id
@@ -158,7 +161,7 @@ def upgrade_jobs(rows):
 def upgrade_runs(rows):
     for run in each(rows("Run").exclude(model="")):
         new = upgrades.model_and_parameters({"model": run.model, "parameters": run.parameters})
-        run.code_version = upgrades.code_version(run.model, run.code_version)
+        run.code_version = upgrades.code_version(new["model"], run.code_version)
         run.model, run.parameters = new["model"], new["parameters"]
         run.save()
 

@@ -252,7 +252,7 @@ def note_for(run: Run) -> str:
         return f"its trained model is not here, so it may have been trained on {data}"
     simulated = [choices[name] for name, row in trained.items() if row.card and row.card["simulated"]]
     observer = catalog.observer_class(run.model) if is_built_in(run) else Observer
-    notes = ["a simple baseline" if observer.is_baseline else "", observer.caveat]
+    notes = ["a simple baseline" if observer.is_baseline else "", observer.caveat_for(run.parameters)]
     notes += [
         f"its model {row.name} learnt from the labels of someone who has since withdrawn or been erased"
         for row in trained.values()

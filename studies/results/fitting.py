@@ -83,8 +83,7 @@ def runs_to_fit(study: Study) -> list[Run]:
             observer = catalog.observer_class(run.model)
         except InputError:
             continue
-        suits_the_study = observer.fitted_kinds is None or observer.fitted_kinds & kinds
-        if suits_the_study and _free_parameters(run):
+        if observer.is_fitted_in(kinds, run.parameters) and _free_parameters(run):
             runs.append(run)
     return runs
 

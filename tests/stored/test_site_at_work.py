@@ -20,6 +20,7 @@ from studies.design.generation import regenerate
 from studies.design.publishing import publish
 from studies.document import Role
 from studies.modelling.predictions import catch_up
+from studies.modelling.runs import is_outdated, note_for
 from studies.models import Comparison, Job, Payment, Study
 from studies.results import fitting
 from studies.results.cohort import Cohort
@@ -83,6 +84,8 @@ def check_its_fits_and_its_plan(client):
     assert "has since been corrected" in client.get(admin_url(mazes, "fit")).text
     assert [model.label for model in read_power(grids.power_plans.get()).models] == ["bayesian", "nearest"]
     assert "Compute it again" in client.get(admin_url(grids, "power")).text
+    ibl = grids.live.runs.get(label="ibl")
+    assert (is_outdated(ibl), "ignores the walk" in note_for(ibl)) == (False, True)
     paper = grids.live.runs.get(label="paper")
     assert (paper.model, paper.parameters["decay"]) == ("ibl-paper", 0.8)
 
@@ -217,3 +220,10 @@ def test_the_first_release_s_dial_which_counted_a_neighbour_as_right_gets_a_note
     assert "neighbour as right" in note
     dial["format"]["tolerance_deg"] = 11.25
     assert upgrades.notes_on_designs([design], None) == []
+
+
+def test_a_recipe_no_longer_asks_for_ibl_walk_and_a_design_with_two_kinds_of_walk_is_noticed():
+    parameters = upgrades.preset_parameters({"more_models": "ibl-paper ibl-walk halfway"}, "gridworld")
+    assert parameters["more_models"] == "ibl-paper halfway"
+    steps = [{"stimulus": stimulus} for stimulus in ({"kind": "maze"}, None, {"kind": "gridworld"})]
+    assert [upgrades.has_mixed_walks({"blocks": [{"steps": steps[:end]}]}) for end in (2, 3)] == [False, True]

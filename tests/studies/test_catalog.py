@@ -17,6 +17,7 @@ from models_engine.usar import LabelledMission
 from models_engine.usar.video_study.decision_points import TEAM_KINDS, Point, rescuer_candidates
 from models_engine.usar.video_study.segments import Pacing, segment_trials
 from models_engine.usar.video_study.speech import lines_of, utterance_trials
+from studies import upgrades
 from studies.design.presets import PRESETS
 from studies.document import Design
 from studies.domains.usar.instructions import legends_page
@@ -70,9 +71,8 @@ def examples():
 # If one of these fails, the model's predictions have changed. Raise its `version`, and record both anew.
 PREDICTIONS = {
     "btom": ("1", "332af3e9b9ac"),
-    "ibl": ("1", "ec9a81cc4d6a"),
+    "ibl": ("2", "65f840caf6c7"),
     "ibl-paper": ("1", "837af80ea931"),
-    "ibl-walk": ("1", "473cf27da30a"),
     "halfway": ("1", "c1285c8ceb0c"),
     "bayesian": ("1", "c64f193214c6"),
     "nearest": ("1", "66267e10ef83"),
@@ -115,6 +115,24 @@ def test_an_observer_predicts_as_its_version_did_and_a_reset_makes_it_new(slug):
     found = fingerprint([list(map(rounded, trial)) for trial in first])[:12]
     assert (catalog.observer_version(slug), found) == PREDICTIONS.get(slug)
     assert walk(observer, script) == first == walk(catalog.observer_class(slug)(seed=5), script)
+
+
+@pytest.mark.parametrize(("model", "recorded"), [("ibl", "ec9a81cc4d6a"), ("ibl-walk", "473cf27da30a")])
+def test_a_stored_run_of_an_earlier_ibl_goes_on_predicting_as_it_did_and_the_report_says_how(model, recorded):
+    run = upgrades.model_and_parameters({"model": model, "parameters": {}})
+    ibl = catalog.observer_class(run["model"])
+    script = [step.showing() for step in steps() if step.stimulus]
+    # ibl-walk did not understand swaps.
+    is_swap = [model == "ibl-walk" and showing.evidence.kind == "swap-gridworld" for showing in script]
+    observer = ibl(seed=5, **run["parameters"])
+    found = iter(walk(observer, [showing for showing, skip in zip(script, is_swap, strict=True) if not skip]))
+    given = [
+        [None] * len(showing.questions) if skip else next(found)
+        for showing, skip in zip(script, is_swap, strict=True)
+    ]
+    assert fingerprint([list(map(rounded, trial)) for trial in given])[:12] == recorded
+    assert upgrades.code_version(run["model"], "1") == catalog.observer_version("ibl")
+    assert (ibl.caveat_for({}), "unlike ibl" in ibl.caveat_for(run["parameters"])) == ("", True)
 
 
 @pytest.mark.parametrize("slug", catalog.OBSERVERS)

@@ -11,7 +11,7 @@ from studies.admin.owned import admin_url
 from studies.design.checklist import checklist
 from studies.design.generation import create_study, queue_build
 from studies.design.publishing import publish
-from studies.modelling.runs import add_run, remove_run
+from studies.modelling.runs import add_run
 from studies.models import Pool
 from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
@@ -43,17 +43,18 @@ def fitted(capsys, *flags):
 
 
 @pytest.mark.slow
-def test_btom_matches_the_people_of_doors_keys_and_gems_at_its_defaults_and_held_out(
+def test_btom_and_ibl_match_the_people_of_doors_keys_and_gems_at_their_defaults_and_held_out(
     owner, outside_data, capsys
 ):
     study = opened_study(owner, outside_data / "people" / "doors-keys-gems")
     assert {"btom", "nearest", "ibl"} < set(study.live.runs.values_list("label", flat=True))
-    remove_run(study, "ibl")
     fit = fitted(capsys, "--imported")
     report = report_now(Cohort(study, Pool.IMPORTED), unwatched)
     found, own = correlations(report), fit["models"]["btom"]
 
     assert min(found["goal", "btom"], found["goal", "btom-fitted"]) >= 0.90
+    print("FIG", found, fit["models"]["ibl"]["parameters"])  # SHOT
+    assert min(found["goal", "ibl"], found["goal", "ibl-fitted"]) >= 0.84
     assert found["goal", "btom-fitted"] == pytest.approx(own["groups"][0]["held_out"])
     assert (own["folds"], fit["source"], fit["participants"]) == (16, "lab", 0)
     walk = next(each for each in report.inferences if each.name == "s1_1")

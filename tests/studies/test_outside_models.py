@@ -176,7 +176,6 @@ def test_only_models_that_can_answer_the_study_are_offered_or_accepted(researche
         "bayesian",
         "nearest",
         "ibl-paper",
-        "ibl-walk",
         "halfway",
         "tomnet",
         "language-model",

@@ -97,7 +97,7 @@ GRIDWORLD_SUMMARY = "People watch an agent in a gridworld, and predict its next 
 
 
 class GridworldParameters(ChoiceParameters, FrameParameters):
-    more_models: MoreModels = "ibl-paper ibl-walk tomnet halfway"
+    more_models: MoreModels = "ibl-paper tomnet halfway"
 
 
 def build_gridworld(parameters: GridworldParameters, seed: int, progress: Progress) -> Design:

@@ -33,7 +33,6 @@ REFERENCES = {
     "Cognitive Science. doi:10.1111/tops.12553.": {
         "ibl",
         "ibl-paper",
-        "ibl-walk",
         "gridworld",
         "false-belief",
     },

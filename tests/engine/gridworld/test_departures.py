@@ -53,17 +53,19 @@ def test_the_papers_walks_may_be_short_and_its_question_is_about_the_preferred_o
     assert observer_class("bayesian").can_answer(papers[0].stimulus, papers[0].questions[1])
 
 
-def test_ibl_walk_reads_the_goal_from_the_moves_where_ibl_cannot():
+def test_ibl_reads_the_goal_from_the_moves_unless_it_is_told_to_ignore_them():
     there = Episode(world=CROSS, actions=("right", "right", "up", "down"))
     arrived = Episode(world=CROSS.starting_at((5, 7)))
-    ibl, ours = (observer_class(model)(draws=60) for model in ("ibl", "ibl-walk"))
-    assert ibl.predict(there, GOAL) == ibl.predict(arrived, GOAL)
+    blind, ibl = (observer_class("ibl")(draws=60, uses_walk=uses_walk) for uses_walk in (False, True))
+    assert blind.predict(there, GOAL) == blind.predict(arrived, GOAL) == ibl.predict(arrived, GOAL)
+    assert ibl.predict(there.until(2), GOAL)["green"] > blind.predict(there.until(2), GOAL)["green"]
+    ours = observer_class("ibl")(plays_grids=False)
     assert ours.predict(arrived, GOAL)["green"] < 0.4 < 0.9 < ours.predict(there.until(2), GOAL)["green"]
     assert ours.predict(there.until(2), NEXT_ACTION)["right"] > 0.9
 
 
-def test_ibl_walk_starts_from_the_reveals():
-    observer = observer_class("ibl-walk")()
+def test_ibl_starts_from_the_reveals_where_it_does_not_play():
+    observer = observer_class("ibl")(plays_grids=False)
     for _ in range(3):
         observer.observe(Episode(world=CROSS, actions=("up",) * 4))
     assert observer.predict(Episode(world=CROSS), GOAL)["blue"] > 0.9

@@ -50,7 +50,7 @@ def script():
 def test_predictions_depend_on_no_other_script_question_or_cache(slug, script):
     def forget():
         ibl._play_grid.cache_clear()
-        ibl._draw_preferences.cache_clear()
+        ibl._draw_goals.cache_clear()
 
     forget()
     expected = walk(quick(slug), script)
@@ -101,6 +101,22 @@ def test_the_preference_can_be_traced(world):
         (0, (1,)),
         (1, (0,)),
     ]
+
+
+def test_the_trace_shows_the_reveals_and_then_the_moves(world):
+    observer = quick("ibl")
+    observer.observe(Episode(world=world, actions=TO_GREEN))
+    decision = observer.trace_preference(Episode(world=world, actions=TO_BLUE[:3]))
+    times = {
+        colour: {each.outcome: each.times for each in decision.options[colour].instances}
+        for colour in ("blue", "green")
+    }
+    assert times == {"blue": {0: (1,), 1: (0, 2, 3, 4)}, "green": {0: (4,), 1: (0, 1, 2, 3)}}
+
+
+def test_ibl_remembers_only_the_moves_after_the_star(world):
+    walked = swap(world, "none", TO_BLUE)
+    assert [quick("ibl").trace_preference(walked.until(cut)).time for cut in range(4)] == [1, 1, 2, 3]
 
 
 def test_nearest_shares_its_answer_between_ties(world):

@@ -159,3 +159,15 @@ def test_deep_in_a_long_play_each_activation_is_within_a_billionth_of_the_exact_
         for each in instances:
             exact = math.fsum((decision.time - stamp) ** -decay for stamp in each.times)
             assert each.base_level == pytest.approx(math.log(exact), rel=0, abs=1e-9)
+
+
+def test_a_tally_counts_the_choices_that_choose_would_make():
+    one, other = (Memory(default_utility=1, seed=3) for _ in range(2))
+    for memory in (one, other):
+        for time, option in enumerate("abcab", 1):
+            memory.add(option, 0, time)
+    for _ in range(2):
+        chosen = [one.choose("abc", 6) for _ in range(50)]
+        assert other.tally("abc", 6, 50) == [chosen.count(option) for option in "abc"]
+    with pytest.raises(InputError, match="at least one choice"):
+        other.tally("abc", 6, 0)

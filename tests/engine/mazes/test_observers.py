@@ -146,9 +146,11 @@ def test_a_rating_is_put_on_the_questions_own_scale_and_names_match_in_any_case(
     assert BTom().predict(walk, slider) == pytest.approx(10 * (ratings(walk)["desire:Noodles"] - 4))
 
 
-@pytest.mark.parametrize("slug", ["btom", "nearest", "ibl"])
-def test_each_answers_among_the_options_offered_and_abstains_from_a_goal_that_is_not_there(slug):
-    observer, walk = observer_class(slug)(), maze().until(7)
+@pytest.mark.parametrize(
+    ("slug", "parameters"), [("btom", {}), ("nearest", {}), ("ibl", {}), ("ibl", {"plays_mazes": True})]
+)
+def test_each_answers_among_the_options_offered_and_abstains_from_a_goal_that_is_not_there(slug, parameters):
+    observer, walk = observer_class(slug)(**parameters), maze().until(7)
     goal = observer.predict(walk, goal_question(walk))
     assert goal["B"] > 0.5
     following = observer.predict(walk, next_action_question(walk))
@@ -179,3 +181,19 @@ def test_ibl_learns_a_preference_from_the_mazes_revealed():
     for _ in range(5):
         observer.observe(maze())
     assert before < 0.7 < observer.predict(walk, goal_question(walk))["B"]
+
+
+@pytest.mark.parametrize(("short_sight", "helped"), [(True, (0, 1, 2, 3)), (False, (0,))])
+def test_with_short_sight_ibl_counts_moves_towards_a_goal_that_is_locked_away(short_sight, helped):
+    decision = observer_class("ibl")(short_sight=short_sight).trace_preference(
+        maze(keys=[], actions=["right"] * 3)
+    )
+    assert decision.options["B"].instances[-1].times == helped
+
+
+def test_ibl_is_fitted_in_mazes_unless_it_plays_them():
+    ibl = observer_class("ibl")
+    assert (ibl.is_fitted_in({"maze"}, {}), ibl.is_fitted_in({"maze"}, {"plays_mazes": True})) == (
+        True,
+        False,
+    )
