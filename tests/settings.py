@@ -17,6 +17,9 @@ from observer_site.settings import DATABASES, ONLOOKER_HOME  # noqa: E402
 # Models run in the tests' own process, which can stand in for them. tests/faults tries a process of their own.
 MODEL_TIMEOUT_S = 0
 
+# A test that fetches from the library brings its own mirror.
+LIBRARY_URL = "no-mirror"
+
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):

@@ -78,7 +78,19 @@ def run_bench(
             with watch(f"Scoring {experiment.name}") as progress:
                 scores += _score(experiment, contestants, seed, progress)
     ran = {contestant.label: contestant.parameters for contestant in contestants}
-    return Leaderboard(code_version=code_version(), models=ran, experiments=scores)
+    return Leaderboard(
+        code_version=code_version(), models=ran, experiments=scores, notes=_notes(contestants, experiments)
+    )
+
+
+def _notes(contestants: list[Contestant], experiments: list[Experiment]) -> list[str]:
+    notes = [f"On {each.label}: {each.model.caveat}." for each in contestants if each.model.caveat]
+    for experiment in experiments:
+        if nouns := sorted({step.stand_in.noun for step, _ in experiment.items.values() if step.stand_in}):
+            notes.append(
+                f"In {experiment.name}, a model that cannot take what people saw gets the {' or '.join(nouns)} in it."
+            )
+    return notes
 
 
 def _built_in() -> list[str]:

@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from models_engine.questions import Value
-from models_engine.scoring.presentation.wording import count, listed
+from models_engine.scoring.presentation.wording import listed
 from models_engine.scoring.results import Measure
 from models_engine.text_table import TextTable
 
@@ -51,6 +51,8 @@ class Leaderboard(Value):
     models: dict[str, dict[str, object]]
     """The parameters of each model that was run."""
     experiments: list[Scores]
+    notes: list[str]
+    """What a reader must know about the models, or about what they were shown."""
 
     def headlines(self) -> list[str]:
         """Return a sentence for each model that has a score, from the people on whom it was not tuned."""
@@ -80,7 +82,7 @@ class Leaderboard(Value):
                 )
         for (place, why), models in models_by_place.items():
             sentences.append(f"No score on {place} for {listed(list(models))}. {why}")
-        return sentences
+        return [*sentences, *self.notes]
 
     def _headline(self, model: str) -> str:
         scored = [each for each in self.experiments if model in each.models]
@@ -90,13 +92,13 @@ class Leaderboard(Value):
             if model not in (*each.tuned_here, *each.answered_in_part)
             and (value := each.models[model].value) is not None
         }
+        if len(fair) == 1:
+            return f"{model} correlates {_r(fmean(fair.values()))} with people on {next(iter(fair))}."
         if fair:
-            over = (
-                listed(list(fair))
-                if len(fair) == 1
-                else f"{count(len(fair), 'question')} ({'; '.join(fair)})"
+            return (
+                f"{model} has a mean correlation of {_r(fmean(fair.values()))} over the {len(fair)} questions that "
+                f"it answered in full, and is not marked as tuned on ({'; '.join(fair)})."
             )
-            return f"{model} correlates {_r(fmean(fair.values()))} with people, on average over {over}."
         if any(model in each.tuned_here for each in scored):
             return f"{model} has no score on people that it was not tuned on."
         return ""

@@ -1,8 +1,11 @@
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
+from tests.mirror import mirror_of
 from tests.site import PASSWORD, new_site
 
 expect.set_options(timeout=30_000)
@@ -35,7 +38,9 @@ def browser():
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    with new_site(tmp_path_factory.mktemp("home")) as site:
+    home = tmp_path_factory.mktemp("home")
+    sources = Path(os.environ.get("ONLOOKER_TEST_DATA", home), "sources")
+    with mirror_of(sources) as mirror, new_site(home, ONLOOKER_LIBRARY_URL=mirror.url) as site:
         site.add_login("ada")
         with site.serving():
             yield site
