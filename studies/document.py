@@ -1,6 +1,7 @@
 """A study's design as one validated document: conditions, and blocks of steps."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal, Self
@@ -8,7 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from models_engine.catalog import AnyStimulus
-from models_engine.questions import Question, Stimulus, Trial, Value, fingerprint
+from models_engine.questions import Question, Showing, Stimulus, Trial, Value, fingerprint
 from models_engine.questions.names import MAX_NAME, Name
 from models_engine.questions.trial import Passage
 
@@ -76,6 +77,9 @@ class Step(Trial):
         if self.name_counts:
             marks.append(self.name)
         return "i" + fingerprint([item, *marks])[:15] if marks else item
+
+    def showing(self) -> Showing:
+        return replace(super().showing(), stand_in=self.stand_in)
 
     @property
     def choices_for_models(self) -> tuple[Stimulus, Stimulus | None]:

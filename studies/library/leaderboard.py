@@ -113,7 +113,7 @@ class Leaderboard(Value):
         people = str(scores.participants or "–")
         ceiling = _with_interval(scores.ceiling)
         return (
-            scores.title,
+            f"{scores.name}\n{scores.question}",
             people,
             str(scores.items),
             ceiling,

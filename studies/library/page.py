@@ -20,7 +20,7 @@ def draw(board: Leaderboard) -> Figure:
     """Return a panel for each question that some model has answered, or for each question if none has."""
     shown = [scores for scores in board.experiments if scores.models] or board.experiments
     columns, rows = min(COLUMNS, len(shown)), math.ceil(len(shown) / COLUMNS)
-    most = max(len(scores.models) for scores in shown)
+    most = max(len(scores.models) for scores in shown) or 1
     figure, panels = new_figure(
         rows, columns, width_in=3.8 * columns, height_in=rows * (1 + 0.2 * most) + 0.4
     )
