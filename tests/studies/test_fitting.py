@@ -131,12 +131,12 @@ def test_a_parameter_that_was_set_is_held_even_at_its_default(study):
     assert [run.label for run in fitting.runs_to_fit(study)] == ["ibl", "bayesian"]
 
 
-def test_ibl_is_not_fitted_in_mazes(owner):
+def test_ibl_is_fitted_in_mazes_unless_it_plays_them(owner):
     keyed = maze()
     trial = Trial(stimulus=keyed, cut=4, questions=[goal_question(keyed)])
     study = published(design_of(Step.of(trial, key="a", title="A")), owner)
-    assert study.live.runs.filter(label="ibl").exists()
-    assert [run.label for run in fitting.runs_to_fit(study)] == ["btom"]
+    add_run(study, "playing", "ibl", {"plays_mazes": True})
+    assert [run.label for run in fitting.runs_to_fit(study)] == ["btom", "ibl"]
 
 
 def test_a_study_whose_models_have_no_parameters_has_nothing_to_fit(owner):

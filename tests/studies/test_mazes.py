@@ -53,7 +53,6 @@ def test_btom_and_ibl_match_the_people_of_doors_keys_and_gems_at_their_defaults_
     found, own = correlations(report), fit["models"]["btom"]
 
     assert min(found["goal", "btom"], found["goal", "btom-fitted"]) >= 0.90
-    print("FIG", found, fit["models"]["ibl"]["parameters"])  # SHOT
     assert min(found["goal", "ibl"], found["goal", "ibl-fitted"]) >= 0.84
     assert found["goal", "btom-fitted"] == pytest.approx(own["groups"][0]["held_out"])
     assert (own["folds"], fit["source"], fit["participants"]) == (16, "lab", 0)

@@ -189,11 +189,3 @@ def test_with_short_sight_ibl_counts_moves_towards_a_goal_that_is_locked_away(sh
         maze(keys=[], actions=["right"] * 3)
     )
     assert decision.options["B"].instances[-1].times == helped
-
-
-def test_ibl_is_fitted_in_mazes_unless_it_plays_them():
-    ibl = observer_class("ibl")
-    assert (ibl.is_fitted_in({"maze"}, {}), ibl.is_fitted_in({"maze"}, {"plays_mazes": True})) == (
-        True,
-        False,
-    )
