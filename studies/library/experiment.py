@@ -57,7 +57,7 @@ class Experiment:
             places = self.design.script_in(written_plan(self.design, condition))
             located = map(self.design.at, places)
             items = [item for block, step in located if block.role is Role.TASK for item in step.item_ids]
-            showings = []
+            showings: list[Showing] = []
             for showing in bare_showings(self.design, places):
                 # Copying a film takes a while, so only a model that will be shown it causes a copy.
                 is_shown = sees and model.understands(showing.evidence)

@@ -40,7 +40,9 @@ def folder(top: Path, *, kind: str, cell_px: int, rules: dict[str, str]) -> File
     for model, name in LANGUAGE_MODELS.items():
         models[model] = by_walk(f"llm_baselines/results/llm_baselines_all/dkg_{kind}_{name}.json", -1)
     files: Files = {}
-    trials, responses, predictions = [], [], []
+    trials: list[dict[str, Any]] = []
+    responses: list[dict[str, Any]] = []
+    predictions: list[dict[str, Any]] = []
     for walk, means in sorted(by_walk(f"results/human_{kind}.json", 0).items()):
         trial, gif = f"w{walk}", top / f"dataset/stimuli/dkg_{kind}/dkg_{kind}_{walk}/dkg_{kind}_{walk}.gif"
         maze = _maze(gif, cell_px) | rules
