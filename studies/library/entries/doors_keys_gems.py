@@ -11,7 +11,7 @@ import pandas as pd
 from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in
 
 GEMS = ("gem1", "gem2", "gem3")
-PROMPT = "Which gem is the agent after? Tick all that are likely."
+PROMPT = "Which gem is the agent after?"
 RUNS = "results_entire_dataset/ap/search_results_multi_trials/parameter_set_2"
 PAUSES = {
     "1_1": (0, 6, 16, 22), "1_2": (0, 8, 13, 16), "1_3": (0, 8, 16, 23), "1_4": (0, 6, 13, 22, 31),

@@ -13,6 +13,7 @@ WIDTH, HEIGHT = 15, 5
 MOVES = {WIDTH: "up", -WIDTH: "down", 1: "right", -1: "left", 0: "wait"}
 FAR_SPOT = ["Lebanese", "Mexican", "nothing"]
 SUBJECTS = {"desire": ["Korean", "Lebanese", "Mexican"], "belief": FAR_SPOT}
+ENDS = {"desire": "Not at all|Very much", "belief": "Surely not|Surely"}
 MODELS = {
     "btom-2017": ("btom", 4),
     "true-belief-2017": ("truebelief", 17),
@@ -46,7 +47,8 @@ def folder(top: Path) -> Files:
             subject = SUBJECTS[question][place]
             item = f"{trial}/{question}:{subject}"
             asked = {"question": question, "subject": subject, "prompt": _prompt(question, subject)}
-            trials.append(shown | asked | {"type": "likert", "minimum": 1, "maximum": 7, "walk": walk})
+            scale = {"type": "likert", "minimum": 1, "maximum": 7, "options": ENDS[question]}
+            trials.append(shown | asked | scale | {"walk": walk})
             # A rating of 0 is one that was not given.
             responses += [
                 {"participant": f"p{person}", "item": item, "answer": rating}
@@ -65,7 +67,7 @@ def _prompt(question: str, subject: str) -> str:
     if question == "desire":
         return f"How much does the agent like {subject} food?"
     held = subject if subject == "nothing" else f"the {subject} truck"
-    return f"At the start, how sure was the agent that the far spot held {held}?"
+    return f"At the start, did the agent think that the far spot held {held}?"
 
 
 def _maze(scenario: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +105,8 @@ ENTRY = Entry(
 You will watch hungry agents look for lunch. Each walk is a different agent's.
 
 There are three food trucks, Korean (K), Lebanese (L) and Mexican (M), but only two parking spots. The Korean
-truck is in the near spot. The far spot holds the Lebanese truck, the Mexican truck, or nothing.
+truck is in the spot at the bottom left. The far spot, at the top right, holds the Lebanese truck, the Mexican truck,
+or nothing.
 
 A building stands between the spots, and the agent cannot see through it. Whatever the agent cannot see is shaded.
 You can always see both spots. Some walks stop before the agent has chosen.

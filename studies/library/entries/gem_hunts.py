@@ -13,7 +13,7 @@ from PIL import Image, ImageSequence
 from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in
 
 Cell = tuple[int, int]
-PROMPT = "Which gem is the player after? Tick all that are likely."
+PROMPT = "Which gem is the player after?"
 HEADINGS = {(-1, 0): "up", (0, 1): "right", (1, 0): "down", (0, -1): "left"}
 LANGUAGE_MODELS = {
     "o3": "o3-2025-04-16_reasoning",
