@@ -33,7 +33,8 @@ class Parameters(folder.Parameters):
 def prepare(parameters: Parameters, progress: Progress, study: Study) -> dict[str, Any]:
     """Load the experiment into the study unless it is there, and return the parameters that this fills in."""
     is_loaded = parameters.loaded == parameters.experiment
-    if is_loaded and parameters.title and parameters.instructions:
+    # A copy or an archive of a study comes without the answers.
+    if is_loaded and parameters.responses and parameters.title and parameters.instructions:
         return {}
     of_another = () if is_loaded else parameters.from_files.split(",")
     texts = parameters.model_dump(include={"title", "instructions"})
