@@ -14,6 +14,7 @@ from studies.importing.writer import packed_folder
 from studies.modelling.model_files import add_file
 from studies.modelling.showings import showings_for_models
 from tests.studies.building import work
+from tests.studies.editing import Editor
 from tests.studies.folders import gif, item_ids, opened_study, read, written
 
 MAZE = {
@@ -89,3 +90,12 @@ def test_a_file_is_a_model_only_by_the_slug_that_the_command_line_gave_it(settin
     assert catalog.observer_class(slug).__name__ == "M"
     with pytest.raises(InputError, match="There is no model"):
         catalog.observer_class(f"{path}:M")
+
+
+def test_the_maze_outlasts_an_edit_of_the_words_but_not_of_the_cut(owner, researcher, tmp_path):
+    editor = Editor(researcher, opened_study(owner, written(tmp_path, FILES)))
+    editor.save("edit_step", 2, 0, title="Look")
+    assert editor.design.at((2, 0))[1].stand_in
+    editor.save("edit_step", 2, 0, cut="1")
+    step = editor.design.at((2, 0))[1]
+    assert (step.stand_in, step.description) == (None, "")
