@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 from django.conf import settings
+from django.utils.text import capfirst
 
 from models_engine import catalog
 from models_engine.code_version import code_version
@@ -94,7 +95,8 @@ def _notes(contestants: list[Contestant], experiments: list[Experiment]) -> list
 
 
 def _built_in() -> list[str]:
-    classes = {slug: catalog.observer_class(slug) for slug in catalog.OBSERVERS}
+    # Chance says the same of every item, and so has no correlation.
+    classes = {slug: catalog.observer_class(slug) for slug in catalog.OBSERVERS if slug != "chance"}
     return [slug for slug, model in classes.items() if model.runs_by_default and not model.needs_neural]
 
 
@@ -207,7 +209,7 @@ def _scores(
                 contestant, experiment
             )
         elif models[label].value is None:
-            unanswered[label] = f"There is no correlation, as {models.pop(label).reason}."
+            unanswered[label] = f"{capfirst(models.pop(label).reason)}."
     tuned = entry_named(experiment.name).tuned_here
     return Scores(
         name=experiment.name,

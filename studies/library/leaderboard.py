@@ -10,7 +10,8 @@ from models_engine.text_table import TextTable
 NOTE = (
     "Each figure is Pearson's r with people's mean answers, over a 95% interval. The ceiling is the highest r that "
     "the noise in those means allows.\n"
-    "* Its form or defaults were chosen on these people. † Published with the experiment, and perhaps fitted to it."
+    "* Its form or defaults were chosen on these people, so the score does not count in its mean.\n"
+    "† Published with the experiment, and perhaps fitted to it."
 )
 
 
@@ -97,7 +98,7 @@ class Leaderboard(Value):
         if fair:
             return (
                 f"{model} has a mean correlation of {_r(fmean(fair.values()))} over the {len(fair)} questions that "
-                f"it answered in full, and is not marked as tuned on ({'; '.join(fair)})."
+                f"count for it ({'; '.join(fair)})."
             )
         if any(model in each.tuned_here for each in scored):
             return f"{model} has no score on people that it was not tuned on."

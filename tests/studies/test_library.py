@@ -194,7 +194,7 @@ def test_a_model_that_answers_in_part_or_alike_has_no_headline(example):
     scores = bench(Some, Same, "btom", only="surprise")
     (row,) = scores["experiments"]
     assert (scores["headlines"], row["answered_in_part"]) == ([], {"Some": 4})
-    assert row["unanswered"]["Same"].startswith("There is no correlation")
+    assert row["unanswered"]["Same"].startswith("It predicts the same for every item")
     assert row["unanswered"]["btom"] == "The stimuli are of kind text."
 
 
