@@ -72,10 +72,11 @@ def runs_to_fit(study: Study) -> list[Run]:
     if study.live is None:
         return []
     kinds = {
-        step.stimulus.kind
+        stimulus.kind
         for version in study.published_versions()
         for _, step in version.design.steps()
-        if step.stimulus
+        for stimulus in (step.stimulus, step.stand_in)
+        if stimulus
     }
     runs = []
     for run in study.live.runs.exclude(model="").order_by("pk"):
@@ -83,8 +84,7 @@ def runs_to_fit(study: Study) -> list[Run]:
             observer = catalog.observer_class(run.model)
         except InputError:
             continue
-        suits_the_study = observer.fitted_kinds is None or observer.fitted_kinds & kinds
-        if suits_the_study and _free_parameters(run):
+        if observer.is_fitted_in(kinds, run.parameters) and _free_parameters(run):
             runs.append(run)
     return runs
 

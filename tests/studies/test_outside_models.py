@@ -42,7 +42,7 @@ def install(tmp_path, monkeypatch):
     def restart():
         sys.modules.pop("habit", None)
         catalog.outside_observers.cache_clear()
-        catalog.observer_version.cache_clear()
+        catalog.installed_version.cache_clear()
 
     yield install
     restart()
@@ -176,7 +176,6 @@ def test_only_models_that_can_answer_the_study_are_offered_or_accepted(researche
         "bayesian",
         "nearest",
         "ibl-paper",
-        "ibl-walk",
         "halfway",
         "tomnet",
         "language-model",

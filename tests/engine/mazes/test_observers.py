@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from models_engine.catalog import observer_class
 from models_engine.errors import InputError
 from models_engine.mazes.goals import infer_goal
-from models_engine.mazes.layout import ACTIONS
+from models_engine.mazes.layout import ACTIONS, KEY_RULES
 from models_engine.mazes.minds import Assumptions, infer_mind
 from models_engine.mazes.questions import (
     belief_questions,
@@ -39,6 +39,7 @@ def tiny_mazes(draw):
             ],
             doors=[{"at": at, "colour": draw(colours)} for at in cells[6:8]],
             reach=draw(st.integers(0, 1)),
+            key_rule=draw(st.sampled_from(list(KEY_RULES))),
             actions=[],
         )
     except InputError:
@@ -61,9 +62,10 @@ def test_goals_and_the_next_action_are_those_of_brute_force(drawn, values):
     parameters = dict(zip(("beta", "short_sight", "switch", "slip"), values, strict=True))
     goals, following = brute_force.goals_and_next_action(drawn, **parameters)
     found = infer_goal(drawn, **parameters)
-    assert len(state_graph(drawn.layout).cells) == len(
-        brute_force.reachable(drawn, brute_force.start_of(drawn))
-    )
+    states = brute_force.reachable(drawn, brute_force.start_of(drawn))
+    # Which of the keys of one colour are left in hand makes no difference.
+    distinct = states if drawn.key_rule == "other" else {state[:3] for state in states}
+    assert len(state_graph(drawn.layout).cells) == len(distinct)
     assert found.places == pytest.approx(list(goals.values()), abs=1e-9)
     assert found.actions == pytest.approx(as_actions(following), abs=1e-9)
 
@@ -144,9 +146,11 @@ def test_a_rating_is_put_on_the_questions_own_scale_and_names_match_in_any_case(
     assert BTom().predict(walk, slider) == pytest.approx(10 * (ratings(walk)["desire:Noodles"] - 4))
 
 
-@pytest.mark.parametrize("slug", ["btom", "nearest", "ibl"])
-def test_each_answers_among_the_options_offered_and_abstains_from_a_goal_that_is_not_there(slug):
-    observer, walk = observer_class(slug)(), maze().until(7)
+@pytest.mark.parametrize(
+    ("slug", "parameters"), [("btom", {}), ("nearest", {}), ("ibl", {}), ("ibl", {"plays_mazes": True})]
+)
+def test_each_answers_among_the_options_offered_and_abstains_from_a_goal_that_is_not_there(slug, parameters):
+    observer, walk = observer_class(slug)(**parameters), maze().until(7)
     goal = observer.predict(walk, goal_question(walk))
     assert goal["B"] > 0.5
     following = observer.predict(walk, next_action_question(walk))
@@ -177,3 +181,11 @@ def test_ibl_learns_a_preference_from_the_mazes_revealed():
     for _ in range(5):
         observer.observe(maze())
     assert before < 0.7 < observer.predict(walk, goal_question(walk))["B"]
+
+
+@pytest.mark.parametrize(("short_sight", "helped"), [(True, (0, 1, 2, 3)), (False, (0,))])
+def test_with_short_sight_ibl_counts_moves_towards_a_goal_that_is_locked_away(short_sight, helped):
+    decision = observer_class("ibl")(short_sight=short_sight).trace_preference(
+        maze(keys=[], actions=["right"] * 3)
+    )
+    assert decision.options["B"].instances[-1].times == helped
