@@ -21,7 +21,7 @@ def player(request: HttpRequest, slug: str) -> HttpResponseBase:
     study = Study.objects.select_related("live").filter(slug=slug).first()
     if study is None:
         return render(request, "404.html", status=404)
-    design = study.live.design if study.live else None
+    design = study.live.design if study.live and not study.is_draft else None
 
     wording, minutes = _wording_named(study, request.GET.get("wording")), design.minutes if design else 0
     duration = (

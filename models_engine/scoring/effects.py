@@ -80,7 +80,11 @@ def _shows(people: Measure, is_clear: bool, model: Measure, gap: Measure) -> Mod
             return "neither"
         return "model only" if gap.sign == model.sign and not people.sign else "undecided"
     direction = 1 if people.value > 0 else -1
-    is_less = gap.sign == -direction and model.value / people.value < WEAKER
+    # A model that abstains is set against people on what it answered, where their effect may be another.
+    of_people = model.value - (gap.value or 0)
+    if of_people * direction <= 0:
+        return "undecided"
+    is_less = gap.sign == -direction and model.value / of_people < WEAKER
     if model.sign == direction:
         return "weaker" if is_less else "same"
     if model.sign:

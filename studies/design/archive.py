@@ -110,7 +110,7 @@ class Manifest(Value):
 
 def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
     """Return the zip of the draft or the live version, in chunks. A missing file is refused before the first byte."""
-    if published and study.live is None:
+    if published and study.is_draft:
         raise InputError(f"{study} has not been published.")
     live = study.live if published else None
     design, recipe = (live.design, live.recipe) if live else (draft_of(study), study.recipe)

@@ -182,7 +182,8 @@ def changes_from_live(study: Study, design: Design) -> str:
         sentence += ", and the report pools them."
     if study.language == study.live.language and study.wording != study.live.wording:
         sentence += " The player’s phrases have changed."
-    sentence += " People under way finish on the version that they began."
+    if not study.is_draft:
+        sentence += " People under way finish on the version that they began."
     old = {
         item: truth
         for version in study.published_versions()

@@ -51,7 +51,7 @@ def waiting_tables(study: Study) -> list[str]:
 
 def has_answers_to_score(study: Study) -> bool:
     """Return whether a draft's folder has answers, and no report could yet be made on them as they are now."""
-    if not (study.is_draft and study.draft_id and study.preset == "folder"):
+    if not (study.is_draft and study.draft_id and study.recipe["parameters"].get("responses")):
         return False
     has_answers = folder_answers(study, study.recipe["parameters"]["responses"]).answers is not None
     return has_answers and (study.has_unpublished_draft or bool(waiting_tables(study)))

@@ -13,7 +13,7 @@ from studies.design.publishing import freeze_for_scoring
 from studies.design.trial_order import script_for, written_plan
 from studies.document import Design, Place, Role
 from studies.importing.answer_tables import read_answers
-from studies.modelling.derived import follow_originals
+from studies.modelling.derived import follow_originals, forget_plans_made_from
 from studies.modelling.imported_people import (
     Answers,
     Newcomer,
@@ -92,6 +92,10 @@ def store_answers(study: Study, answers: Answers, source: str, newcomers: Sequen
         study.save(update_fields=["imported"])
         study.reports.filter(pool=Pool.IMPORTED).delete()
         study.fits.filter(pool=Pool.IMPORTED).delete()
+        if before.get("content") != content:
+            forget_plans_made_from(
+                study, study.visits.filter(pool=Pool.IMPORTED).values_list("pk", flat=True)
+            )
         _replace_visits(study, version, visits, {person.name for person in answers.people})
         follow_originals(study.visits.all())
         Response.objects.bulk_create([each for each in responses if each.visit.pk], batch_size=2000)

@@ -48,7 +48,7 @@ class Experiment:
         if any(model.understands(stimulus) for stimulus, _ in evidence):
             return "The question is not one that the model answers."
         kinds = {each.kind for step, _ in asked for each in step.choices_for_models if each}
-        return f"The stimuli are of kind {' or '.join(sorted(kinds))}."
+        return f"The stimuli are of kind {' or '.join(sorted(kinds))}, which is not among the model’s kinds."
 
     def scripts(self, model: type[Observer], *, sees: bool = True) -> list[tuple[list[str], list[Showing]]]:
         """Return the items and the showings of each condition, in the order in which they are written."""

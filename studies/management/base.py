@@ -135,7 +135,8 @@ def read_options(options: type[Options], given: dict[str, Any]) -> Options:
 
 
 def _flag(field: FieldInfo) -> dict[str, Any]:
-    described = {"help": f"{field.description or field.title} Default: {field.default}.".replace("%", "%%")}
+    default = "" if field.default in (None, "") else f" Default: {field.default}."
+    described = {"help": f"{field.description or field.title}{default}".replace("%", "%%")}
     if field.annotation is bool:
         return described | {"action": BooleanOptionalAction}
     if get_origin(field.annotation) is Literal:

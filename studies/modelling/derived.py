@@ -8,7 +8,17 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Case, Exists, F, Model, OuterRef, Q, QuerySet, Value, When
 from django.template.defaultfilters import pluralize
 
-from studies.models import Comparison, Job, LabelTable, PlatformStatus, Pool, StoredFit, TrainedModel, Visit
+from studies.models import (
+    Comparison,
+    Job,
+    LabelTable,
+    PlatformStatus,
+    Pool,
+    StoredFit,
+    Study,
+    TrainedModel,
+    Visit,
+)
 from studies.models.standing import WITHDRAWN
 
 SET_ASIDE = (
@@ -28,15 +38,21 @@ def marked_if_set_aside(rows: QuerySet) -> QuerySet:
     return rows.annotate(is_set_aside=~Exists(rows.model.in_use.filter(pk=OuterRef("pk"))))
 
 
+def forget_plans_made_from(study: Study, visit_ids: Iterable[int]) -> None:
+    """Delete the power plans that took people's noise from any of these visits."""
+    gone = set(visit_ids)
+    for plan in study.power_plans.defer("document"):
+        if not gone.isdisjoint(plan.settings.get("pilot_visits", ())):
+            plan.delete()
+
+
 def forget_what_was_made_from(visit: Visit) -> None:
     """Delete the fits, plans, reports, label tables and comparisons that may hold the visit's answers.
 
     Lock the study first, as those who save these do.
     """
     visit.study.fits.filter(pool=visit.pool).delete()
-    for plan in visit.study.power_plans.defer("document"):
-        if visit.pk in plan.settings.get("pilot_visits", ()):
-            plan.delete()
+    forget_plans_made_from(visit.study, [visit.pk])
     _delete_reports(visit)
     LabelTable.objects.filter(sources__visit=visit).only("pk").delete()
     delete_comparisons(Comparison.objects.filter(sources__visit=visit).only("pk"))

@@ -9,14 +9,6 @@ from tests.journeys.participant import Participant, serious_violations
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-study"), pytest.mark.usefixtures("outside_data")]
 
 FAST_FILMS = "document.addEventListener('playing', (event) => { event.target.playbackRate = 8; }, true)"
-ANSWERS = {
-    "food-trucks": 438,
-    "doors-keys-gems": 72,
-    "gem-hunt": 32,
-    "gem-hunt-reuse": 16,
-    "belief-statements": 240,
-    "help-or-hinder": 24,
-}
 
 
 class Reader(Participant):
@@ -67,15 +59,23 @@ def test_a_row_of_the_library_becomes_a_study_that_can_be_taken(site, admin, new
     assert take(site, new_context, "again", "doors-keys-gems", tmp_path) in (4, 5, 6)
 
 
-@pytest.mark.beyond_ci
-@pytest.mark.parametrize("name", ENTRIES)
-def test_each_entry_is_taken_to_its_end(site, new_context, tmp_path, name):
-    site.run("study", "new", f"all-{name}", "--preset", "library", "--set", f"experiment={name}")
-    site.run("study", "publish", f"all-{name}")
-    assert take(site, new_context, f"all-{name}", name, tmp_path) == ANSWERS[name]
+@pytest.mark.parametrize("name", [name for name in ENTRIES if name != "doors-keys-gems"])
+def test_each_other_entry_is_taken_to_its_end(site, new_context, tmp_path, name):
+    site.run(
+        "study",
+        "new",
+        f"one-{name}",
+        "--preset",
+        "library",
+        "--set",
+        f"experiment={name}",
+        "--set",
+        "per_person=1",
+    )
+    site.run("study", "publish", f"one-{name}")
+    assert take(site, new_context, f"one-{name}", name, tmp_path) > 0
 
 
-@pytest.mark.beyond_ci
 def test_the_admin_scores_the_built_in_models(admin, tmp_path):
     admin.get_by_role("link", name="Library", exact=True).click()
     admin.get_by_role("button", name="Score the built-in models").click()

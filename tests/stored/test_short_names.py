@@ -1,5 +1,7 @@
 """A stored study keeps its names and its items when its folder is loaded again."""
 
+import pytest
+
 from studies.design.archive import import_study
 from studies.design.drafts import draft_of
 from studies.document import Role
@@ -14,6 +16,7 @@ def names_in(design):
     return [(block.key, block.condition, step.key, step.item_ids) for block, step in design.steps(Role.TASK)]
 
 
+@pytest.mark.slow
 def test_the_example_folder_gives_a_stored_study_the_names_that_it_had(db):
     with (FOLDER / "4/folder.zip").open("rb") as file:
         study = import_study(file, "folder.zip", "s", User.objects.create_user("owner"), unwatched)

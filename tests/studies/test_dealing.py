@@ -60,6 +60,7 @@ def raters(hands):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("at_once", [1, 4])
+@pytest.mark.slow
 def test_with_a_quarter_dropping_out_every_scenario_ends_within_one_rater_of_the_plan(owner, at_once, seed):
     hands = recruit(open_study(owner, task(range(40), 10)), 40, at_once, random.Random(seed))
     assert set(raters(hands)) <= {9, 10, 11}

@@ -195,7 +195,7 @@ def test_a_model_that_answers_in_part_or_alike_has_no_headline(example):
     (row,) = scores["experiments"]
     assert (scores["headlines"], row["answered_in_part"]) == ([], {"Some": 4})
     assert row["unanswered"]["Same"].startswith("It predicts the same for every item")
-    assert row["unanswered"]["btom"] == "The stimuli are of kind text."
+    assert row["unanswered"]["btom"] == "The stimuli are of kind text, which is not among the model’s kinds."
 
 
 def test_a_model_that_looks_gets_the_copies_that_people_would(example, tmp_path, monkeypatch):
@@ -275,6 +275,7 @@ def test_the_preset_makes_a_study_with_the_originals_answers_and_a_model_in_a_fi
     command("study", "new", "again", "--preset", "library", "--owner", "owner", *settings)
     (path := tmp_path / "my_model.py").write_text(MODEL)
     command("study", "add-model", "again", f"{path}:Closer")
+    assert json.loads(command("score", "again", "--imported", "--json"))["groups"]
     command("study", "publish", "again")
     study = Study.objects.get()
     design = study.live.design

@@ -274,6 +274,7 @@ def simulated_demographics(rng):
     return str(age), gender, rng.choices(levels, [2, 22, 20, 38, 17, 1])[0]
 
 
+@pytest.mark.slow
 def test_by_default_none_of_100_simulated_people_is_singled_out(owner, researcher, tmp_path):
     study = open_study(owner, block(Role.TASK, TASK.steps[0]), ABOUT_YOU)
     rng = random.Random(0)

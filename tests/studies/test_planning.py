@@ -13,6 +13,7 @@ from studies.admin.owned import admin_url
 from studies.design.drafts import draft_of
 from studies.design.generation import create_study
 from studies.document import Role, Step
+from studies.importing.imported_answers import upload_answers
 from studies.modelling.derived import forget_what_was_made_from
 from studies.modelling.runs import add_run
 from studies.models import Job, Run, Study
@@ -171,6 +172,12 @@ def test_a_plan_goes_with_a_person_of_its_pilot_and_a_given_noise_needs_none(pil
     call_command("plan", "s", "--effect", "mood", "--size", "30", "--noise", "9", *QUICK)
     forget_what_was_made_from(piloted.visits.first())
     assert read_power(piloted.power_plans.get()).noise.answers == pytest.approx(9)
+
+
+def test_a_plan_goes_when_its_pilots_answers_are_replaced(piloted):
+    call_command("plan", "s", "--effect", "mood", "--size", "30", *QUICK)
+    upload_answers(piloted, b"participant,item,answer\nother,t0/q,5\n", "r.csv", "Later")
+    assert not piloted.power_plans.exists()
 
 
 def test_the_admin_plans_an_effect_in_a_draft_with_no_models(owner, researcher, tmp_path):

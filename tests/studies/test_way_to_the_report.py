@@ -13,6 +13,7 @@ from PIL import Image
 
 from models_engine.errors import InputError
 from studies.admin.owned import admin_url
+from studies.design.archive import packed
 from studies.design.publishing import freeze_for_scoring, set_intake
 from studies.models import Comparison, Intake, Pool, User
 from studies.results.cohort import Cohort
@@ -48,6 +49,9 @@ def test_a_drafts_answers_are_scored_and_nobody_gets_in_until_it_is_published(dr
     assert (draft.state, enter(draft).json()["code"]) == ("Draft", "not_open")
     with pytest.raises(InputError, match="has not been published"):
         set_intake(draft, Intake.OPEN)
+    with pytest.raises(InputError, match="has not been published"):
+        packed(draft, published=True)
+    assert draft.live.design.title not in researcher.get(draft.get_absolute_url()).text
     assert main_buttons(researcher.get(admin_url(draft))) == ["Check and publish", "Imported report"]
 
     submit(researcher, admin_url(draft, "publish"))

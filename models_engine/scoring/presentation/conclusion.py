@@ -79,7 +79,7 @@ def conclusion(results: Results) -> Conclusion:
 
 
 def _of_people_alone(results: Results, effects: list[SureEffect]) -> Conclusion:
-    without = without_an_effect(results.groups)
+    without = without_an_effect(results.groups, only_set=True)
     named = effects[: MOST_SENTENCES - bool(without)]
     sentences = [_effect(results, claim) for claim in named]
     if without:
@@ -141,7 +141,11 @@ def _winners(results: Results, contests: list[_Contest]) -> Iterator[str]:
         yield _tally(results, won)
     elif won:
         yield (
-            "; ".join(f"{claim} {_where_and_for_what(results, own)}" for claim, own in by_claim.items()) + "."
+            "; ".join(
+                f"{claim} {_where_and_for_what(results, own)}{findings.narrowly([each.new for each in own])}"
+                for claim, own in by_claim.items()
+            )
+            + "."
         )
 
 
@@ -260,7 +264,7 @@ def _pool_sentence(results: Results, named: NamedPool) -> str:
     sentence = (
         f"Over {_questions(results, groups)} together, {findings.with_family(ranking)} {claim}, {scope}"
     )
-    if named.pool.measures_disagree:
+    if named.judged is not named.pool and named.pool.measures_disagree:
         sentence += f", though {next(iter(named.pool.models))} has the highest correlation"
     return sentence + "."
 

@@ -107,7 +107,8 @@ def effect_sentence(claim: SureEffect, *, with_figures: bool = False) -> str:
     group, effect = claim.group, claim.effect
     quantity, factors = quantity_name(group, effect), [spaced(name) for name in effect.factors]
     if len(factors) > 1:
-        sentence = f"the difference that {factors[0]} makes to people’s {quantity} depends on {factors[1]}"
+        first, second = map(quoted, factors)
+        sentence = f"the difference that {first} makes to people’s {quantity} depends on {second}"
     else:
         lows = listed([quoted(_high_and_low(pair)[1]) for pair in claim.pairs], "or")
         high = quoted(_high_and_low(effect)[0])
@@ -144,9 +145,9 @@ def these_items(group: GroupReport) -> str:
     return "this item" if group.items == 1 else "these items"
 
 
-def without_an_effect(groups: Sequence[GroupReport]) -> list[str]:
+def without_an_effect(groups: Sequence[GroupReport], *, only_set: bool = False) -> list[str]:
     """Return the factors that were tested, and have no part in any sure effect of any of the groups."""
-    effects = [effect for group in groups for effect in group.effects]
+    effects = [effect for group in groups for effect in group.effects if effect.was_set or not only_set]
     tested = dict.fromkeys(name for effect in effects if effect.p is not None for name in effect.factors)
     sure = {
         name

@@ -26,6 +26,7 @@ from models_engine.scoring.presentation.journal import (
     add_legend,
     journal_figure,
     key,
+    level_style,
     nth_style,
 )
 from models_engine.scoring.presentation.panels import Means, Scores
@@ -200,7 +201,7 @@ def _scatter(entry: FigureEntry, scatter: Scatter) -> Figure:
     columns = len(scatter.panels)
     titles = ["\n".join(filter(None, [figure_label(each.model, 26), each.remark])) for each in scatter.panels]
     levels = {level[entry.factor] for each in scatter.panels for level in each.levels if entry.factor}
-    looks = {level: nth_style(place) for place, level in enumerate(sorted(levels, key=natural_order))}
+    looks = {level: level_style(place) for place, level in enumerate(sorted(levels, key=natural_order))}
     side_in = {1: 1.9, 2: 1.4, 3: 1.6}.get(columns, 1.55)
     height_in = side_in + 0.75 + 0.12 * max(title.count("\n") for title in titles) + (0.2 if looks else 0)
     figure, panels = journal_figure(1, columns, height_in, is_wide=entry.is_wide)

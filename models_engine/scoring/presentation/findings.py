@@ -1,7 +1,7 @@
 """The report's findings in full, question by question. They claim no more than the intervals allow."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from models_engine.scoring.presentation.effect_findings import (
     as_sentence,
@@ -37,6 +37,9 @@ _EQUIVALENCE = {
     "less accurate": "it is less accurate than people",
     "undecided": "whether it is as accurate as people, to within {margin:g}, is undecided",
 }
+
+# A lead can be sure and yet too small to matter.
+NARROW_LEAD = 0.02
 
 
 def findings(results: Results) -> list[str]:
@@ -106,7 +109,23 @@ def group_verdict(group: GroupReport) -> list[str]:
         model = group.answering[0].model
         reason = group.models[model][ranking.by].reason or f"{model} only guesses"
         return [f"The models cannot be ranked: {reason}."]
-    return _claim(ranking, group.ranking_on_these_items, SCALES[group.format].line, _tied(group, ranking))
+    these = group.ranking_on_these_items
+    first, *rest = _claim(ranking, these, SCALES[group.format].line, _tied(group, ranking))
+    if ranking.has_sure_lead or these.has_sure_lead:
+        first = f"{first.removesuffix('.')}{narrowly([ranking])}."
+    return [first, *rest]
+
+
+def narrowly(rankings: Sequence[Ranking]) -> str:
+    """Return a clause on the rivals whose correlations are all but the first model's, or "" if there are none."""
+    close = [
+        {model for model, lead in ranking.leads.items() if abs(lead.value or 0) < NARROW_LEAD}
+        if ranking.by == "correlation"
+        else set()
+        for ranking in rankings
+    ]
+    everywhere = sorted(set.intersection(*close))
+    return f", though it leads {listed(everywhere)} by very little" if everywhere else ""
 
 
 def group_finding(group: GroupReport, margin: float) -> list[str]:

@@ -14,6 +14,8 @@ COLUMN_IN, PAGE_IN = 3.5, 7.2
 TEXT_PT, SMALL_PT = 8, 7
 COLOURS = (*PALETTE, "#6f42a8", "#7a5230")
 MARKERS = "sD^vPX<*"
+LEVEL_COLOURS = ("#1b2a41", "#b3261e", "#7d8698", "#00707a", "#8a6d00")
+LEVEL_MARKERS = "oo>ph8"
 DASHES = ("--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 BAND, PALE_BAND = "#aab1bf", "#e6e9ee"
 
@@ -27,6 +29,13 @@ def nth_style(place: int) -> Style:
     colour = COLOURS[place % len(COLOURS)]
     face = "white" if place % 2 else colour
     return {"color": colour, "marker": MARKERS[place % len(MARKERS)], "markerfacecolor": face}
+
+
+def level_style(place: int) -> Style:
+    """Return the look of a factor's level, which no model has: colours and markers of their own."""
+    colour = LEVEL_COLOURS[place % len(LEVEL_COLOURS)]
+    face = "white" if place % 2 else colour
+    return {"color": colour, "marker": LEVEL_MARKERS[place % len(LEVEL_MARKERS)], "markerfacecolor": face}
 
 
 def journal_figure(rows: int, columns: int, height_in: float, *, is_wide: bool) -> tuple[Figure, list[Axes]]:

@@ -165,3 +165,41 @@ def test_factors_with_the_same_slug_have_files_of_their_own():
     names = report_of(responses("aabb", "abab", truth="aaaa", **levels)).figure_names()
     assert len(set(names)) == len(names)
     assert len([name for name in names if "-by" in name]) == 4
+
+
+def test_a_column_that_may_follow_from_the_answers_is_not_in_the_conclusion():
+    rng = np.random.default_rng(0)
+    rows = [
+        f"p{person},i{item},{rng.integers(100)},rating,{rng.choice(['won', 'lost'])}"
+        for person in range(20)
+        for item in range(10)
+    ]
+    table = "\n".join(["participant,item,answer,format,reward", *rows])
+    report = score(Dataset.from_frames(read_responses(table.encode(), "r.csv")), resamples=200)
+    assert [effect.was_set for effect in report.groups[0].effects] == [False]
+    assert "reward" not in " ".join(report.conclusion())
+
+
+def test_a_pool_that_is_won_by_correlation_has_no_though():
+    rng, people, models = np.random.default_rng(2), [], []
+    for question, offset in (("q1", 0), ("q2", 30)):
+        for item in range(24):
+            mean, error, name = (
+                25 + offset + rng.normal(0, 7),
+                rng.normal(0, 2),
+                f"{question},{question}i{item}",
+            )
+            people += [f"p{person},{name},{mean + rng.normal(0, 3):.0f},rating,0,100" for person in range(12)]
+            models += [
+                f"own,{name},{(mean + error) * 50}",
+                f"shifted,{name},{mean + error - offset * 0.6 + 25}",
+            ]
+            models.append(f"noisy,{name},{np.clip(mean + rng.normal(0, 16), 0, 100)}")
+    answers = read_responses(
+        "\n".join(["participant,question,item,answer,format,minimum,maximum", *people]).encode(), "r.csv"
+    )
+    predicted = read_predictions("\n".join(["model,question,item,answer", *models]).encode(), "p.csv")
+    report = score(Dataset.from_frames(answers, predicted), resamples=200)
+    (sentence,) = (each for each in report.conclusion() if each.startswith("Over "))
+    assert "own correlates clearly best" in sentence
+    assert "though" not in sentence

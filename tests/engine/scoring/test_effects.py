@@ -82,6 +82,22 @@ def test_each_model_s_effect_stands_beside_people_s():
     assert rows["value"].tolist() == pytest.approx([20])
 
 
+def test_a_model_that_abstains_is_not_called_opposite_where_people_are_too():
+    effect = np.where(np.arange(ITEMS) < 3, -8, 40)
+    base = (40 + OF_ITEM)[:3]
+    report = report_of(ratings(effect[ITEM] * CONDITION - 10), by_condition(exact=(base - 10, base - 18)))
+    (found,) = report.groups[0].effects
+    assert (found.clear, found.models["exact"].sign, found.model_shows) == (True, -1, {"exact": "undecided"})
+
+
+def test_a_sure_lead_that_is_very_small_is_called_so():
+    base = 40 + OF_ITEM
+    wobble = np.resize([1.0, -1.0], ITEMS)
+    exact = table(base[ITEM] + np.random.default_rng(1).normal(0, 0.1, len(ITEM)), minimum=0, maximum=100)
+    report = report_of(exact, by_condition(best=(base, base), near=(base + wobble, base + wobble)))
+    assert report.conclusion()[0].endswith(", though it leads near by very little.")
+
+
 def test_a_model_may_predict_an_effect_that_people_lack():
     base = 40 + OF_ITEM
     (effect,) = group_of(ratings(0), by_condition(bold=(base, base + 20), blind=(base, base))).effects

@@ -150,6 +150,7 @@ def test_a_lone_model_predicts_people_or_does_not(kind):
     assert "closest" not in good + poor
 
 
+@pytest.mark.slow
 def test_the_tally_allows_for_the_number_of_questions():
     """In each of four questions the two models tie, so every "clearly" is a false one."""
     rng, alone, in_tally = np.random.default_rng(0), 0, 0
