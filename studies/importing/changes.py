@@ -167,7 +167,8 @@ def _by_place(design: Design) -> dict[tuple[str, str, str], Asked]:
 
 def _forerunners(designs: list[Design], task: Design) -> dict[str, set[str]]:
     """Return, for each of the task's items, the other items that a row naming it has meant before."""
-    places, forerunners = _by_place(task), defaultdict(set)
+    places = _by_place(task)
+    forerunners: dict[str, set[str]] = defaultdict(set)
     for earlier in map(_by_place, designs):
         # Where the block or the condition has been renamed too, the item's own name is all that is left.
         moved = defaultdict(set)
