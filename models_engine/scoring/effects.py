@@ -20,6 +20,8 @@ NO_SPREAD = "no interval: the answers do not vary"
 UNANSWERED = "the model answered nothing at one of the levels"
 # A model's effect is called weaker if it is surely less than people's, and under this share of it.
 WEAKER = 0.5
+# It is called stronger if it is surely more, and over this many times as large.
+STRONGER = 2
 # The share of a choice's options is an outcome only if there are at most this many.
 MAX_SHARES = 6
 
@@ -86,6 +88,8 @@ def _shows(people: Measure, is_clear: bool, model: Measure, gap: Measure) -> Mod
         return "undecided"
     is_less = gap.sign == -direction and model.value / of_people < WEAKER
     if model.sign == direction:
+        if gap.sign == direction and model.value / of_people > STRONGER:
+            return "stronger"
         return "weaker" if is_less else "same"
     if model.sign:
         return "opposite"

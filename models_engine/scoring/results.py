@@ -14,7 +14,7 @@ TIED = 1e-9
 IntervalMethod = Literal["percentile", "widened", "bound", "exact", "luck", "t", "fisher", "jackknife"]
 AccuracyVerdict = Literal["as accurate", "more accurate", "less accurate", "undecided"]
 EffectOn = Literal["accuracy", "answer", "error", "share"]
-ModelShows = Literal["same", "weaker", "opposite", "absent", "model only", "neither", "undecided"]
+ModelShows = Literal["same", "weaker", "stronger", "opposite", "absent", "model only", "neither", "undecided"]
 
 
 class RunInfo(Value):

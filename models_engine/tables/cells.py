@@ -37,10 +37,10 @@ def fault(table: pd.DataFrame, position: int | np.integer, cause: str) -> InputE
 
 def refuse_error_cells(table: pd.DataFrame, columns: Iterable[str]) -> None:
     """Raise InputError if a cell of these columns shows a spreadsheet's error. The table need not have them all."""
-    is_error = table.filter(list(columns)).isin(ERRORS)
-    if is_error.to_numpy().any():
-        position, place = np.argwhere(is_error.to_numpy())[0]
-        column, count = is_error.columns[place], is_error.to_numpy().sum()
+    # Column by column, since only then does pandas look at each category once.
+    found = {column: np.flatnonzero(table[column].isin(ERRORS)) for column in columns if column in table}
+    if count := sum(map(len, found.values())):
+        position, column = min((places[0], column) for column, places in found.items() if len(places))
         others = f" There are {count:,} such cells." if count > 1 else ""
         cause = f"the cell under {column} shows the error {table[column].iloc[position]}. Mend or empty it."
         raise fault(table, position, cause + others)

@@ -140,13 +140,15 @@ def _long_table(data: bytes, name: str, items: ItemNames) -> pd.DataFrame:
     by_name = {"item": "item_name"} if "item_name" in both.shown and "item" not in both.shown else {}
     table, values = (as_long_table(frame, by_name, {})[0] for frame in (both.shown, both.values))
     require_named(table, ["item"] if is_table_of_means(table) else ["participant", "item", "answer"])
-    refuse_error_cells(table, KNOWN)
     quantities = values.filter(["mean", "position", "attempt", "finished", "excluded", "simulated"])
     table = table.assign(**{column: quantities[column].to_numpy() for column in quantities})
     if is_table_of_means(table):
+        refuse_error_cells(table, KNOWN)
         return _means(table, items)
 
     questions = list(_questions_asked(table, items))
+    # As an answer in words, someone may have typed #N/A.
+    refuse_error_cells(table[[not (each and each.format.scored_as == "text") for each in questions]], KNOWN)
     table["answer"] = [
         cell_for(question, shown, value) if question and shown != value else value
         for question, shown, value in zip(questions, table["answer"], values["answer"], strict=True)

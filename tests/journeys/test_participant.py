@@ -131,6 +131,7 @@ def test_a_second_tab_and_the_back_button_double_nothing(site, short, new_contex
     expect(first.page.locator("#completion-code")).to_have_text(code)
 
 
+@pytest.mark.slow
 def test_an_answer_confirmed_offline_is_sent_after_the_tab_is_closed(site, short, new_context):
     context = new_context(**PHONE)
     person = Participant(context.new_page())

@@ -43,4 +43,5 @@ def test_the_page_stands_alone_sorts_its_items_and_fits_a_phone(new_context, tmp
 
     page.set_viewport_size({"width": 360, "height": 640})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".report-conclusion img").bounding_box()["width"] <= 360
     assert [(each["id"], each["nodes"][0]["html"]) for each in Axe().run(page).response["violations"]] == []

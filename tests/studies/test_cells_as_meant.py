@@ -48,7 +48,7 @@ def answers_in(tmp_path, kind, options, *cells):
 @pytest.mark.parametrize(
     ("kind", "options", "cells", "stored"),
     [
-        ("text", "", ['{"a": 1}', "[]"], ['{"a": 1}', "[]"]),
+        ("text", "", ['{"a": 1}', "[]", "#N/A"], ['{"a": 1}', "[]", "#N/A"]),
         ("choice", "Red|Blue", ['{"Q0": "Red"}', "blue"], ["Red", "Blue"]),
         ("multiple", "Red|Blue", ['{"Q0": ["Red"]}', '{"Q0": []}', "blue, red"], ["Red", "[]", "Red|Blue"]),
         ("multiple", "Yes, often|No|Yes|often", ["Yes, often", "No,Yes"], ["Yes, often", "No|Yes"]),
@@ -161,7 +161,7 @@ def test_what_cannot_be_read_as_it_was_meant_is_refused_with_its_cause(name, cau
     [
         ("trials.csv", "trial,text,prompt\nt,#REF!,Why?\n"),
         ("settings.csv", "setting,value\ntitle,#REF!\n"),
-        ("responses.csv", "participant,item,answer\np,t/why,#REF!\n"),
+        ("responses.csv", "participant,item,answer\np,#REF!,Because\n"),
         ("predictions.csv", "model,item,answer\n#REF!,t/why,a\n"),
     ],
 )

@@ -72,6 +72,7 @@ def test_twelve_finishers_leave_no_scenario_under_two_raters(owner, seed):
     assert min(raters(hands)) >= 2
 
 
+@pytest.mark.slow
 def test_scenarios_keep_no_fixed_company(owner):
     study = open_study(owner, task(range(6), 2))
     hands = {hand(arrives(study)) for _ in range(90)}

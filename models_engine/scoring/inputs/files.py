@@ -53,15 +53,20 @@ def read_responses(
     for column in ("answer", "truth", "mean"):
         if column in table and missing:
             table[column] = table[column].mask(table[column].isin([value.strip() for value in missing]), "")
-    refuse_error_cells(table, KNOWN)
     for column, default in (("format", format), ("options", json.dumps(list(options)) if options else "")):
         if default:
             table[column] = table[column].replace("", default) if column in table else default
     table.attrs = {"source": name, "notes": notes}
-    responses.check_responses(table)
+    refuse_errors_in(responses.check_responses(table))
     if table.empty:
         raise InputError(f"{name} has a header, but no responses.")
     return table
+
+
+def refuse_errors_in(checked: responses.Responses) -> None:
+    """Raise InputError at a spreadsheet's error, such as #N/A. As an answer in words, someone may have typed it."""
+    rows = checked.everything
+    refuse_error_cells(rows[rows["format"] != "text"], KNOWN)
 
 
 def as_long_table(
@@ -102,13 +107,14 @@ def read_predictions(data: bytes, name: str, columns: Mapping[str, str] | None =
 
 def as_predictions(table: pd.DataFrame) -> pd.DataFrame:
     """Return a table of predictions, checked, with `probability` as floats."""
-    refuse_error_cells(table, OF_PREDICTIONS)
     table = table.assign(probability=predictions.probabilities(table))
     # Which other columns are factors is not known until the responses are there too.
     others = [
         each for each in table if each not in OF_PREDICTIONS and table[each].nunique() <= MAX_LEVELS + 1
     ]
-    if not predictions.check_predictions(table, others).models:
+    checked = predictions.check_predictions(table, others)
+    refuse_error_cells(checked.rows, OF_PREDICTIONS)
+    if not checked.models:
         raise InputError(f"{source(table)} has a header, but no predictions.")
     return table
 

@@ -12,6 +12,7 @@ MOST_NAMED = 3
 # What one model does, and what several do.
 _SHOWS: dict[ModelShows, tuple[str, str]] = {
     "same": ("shows this too", "show this too"),
+    "stronger": ("shows it over twice as strongly", "show it over twice as strongly"),
     "weaker": ("shows under half of it", "show under half of it"),
     "absent": ("does not show it", "do not show it"),
     "opposite": ("shows the opposite", "show the opposite"),

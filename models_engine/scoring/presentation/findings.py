@@ -187,7 +187,8 @@ def followers(group: GroupReport) -> Iterator[str]:
 
 def unexplained(group: GroupReport) -> Iterator[str]:
     if group.unexplained_items:
-        yield f"Every model misses {count(group.unexplained_items, 'item')} by more than people’s sampling error."
+        items = count(group.unexplained_items, "item")
+        yield f"On {items}, every model that answered misses by more than people’s sampling error."
 
 
 def _tied(group: GroupReport, ranking: Ranking) -> list[str]:

@@ -69,6 +69,7 @@ def test_the_result_is_the_same_at_any_thread_count(experiment):
 
 
 @both
+@pytest.mark.slow
 def test_every_option_changes_the_result(experiment):
     changes = SHARED_CHANGES | CHANGES[experiment]
     assert set(changes) == set(experiment.Options.model_fields) - {"threads"}

@@ -90,6 +90,14 @@ def test_a_model_that_abstains_is_not_called_opposite_where_people_are_too():
     assert (found.clear, found.models["exact"].sign, found.model_shows) == (True, -1, {"exact": "undecided"})
 
 
+def test_a_model_whose_effect_is_many_times_peoples_is_not_said_to_show_the_same():
+    base = 40 + OF_ITEM
+    report = report_of(
+        ratings(8 * CONDITION), by_condition(huge=(base - 15, base + 25), right=(base, base + 8))
+    )
+    assert report.groups[0].effects[0].model_shows == {"huge": "stronger", "right": "same"}
+
+
 def test_a_sure_lead_that_is_very_small_is_called_so():
     base = 40 + OF_ITEM
     wobble = np.resize([1.0, -1.0], ITEMS)

@@ -151,6 +151,11 @@ def test_compare_refuses_an_error_only_in_a_column_that_it_needs():
         read_responses(table.format("#N/A").encode(), "r.csv")
 
 
+def test_an_export_in_which_someone_typed_an_error_is_read():
+    table = b"participant,item,answer,format\np,i,#N/A,text\np,j,a,choice\n"
+    assert read_responses(table, "r.csv")["answer"].tolist() == ["#N/A", "a"]
+
+
 def test_one_nul_is_named_with_its_line():
     with pytest.raises(InputError, match=r"t\.csv, line 3: there is a NUL character"):
         read_table(b"trial,text\na,One\nb,Tw\0o\n", "t.csv")
