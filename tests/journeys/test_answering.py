@@ -90,8 +90,9 @@ def test_the_questions_and_their_clock_wait_for_a_picture(site, asking, new_cont
     expect(page.get_by_text("A picture is not loading")).to_be_visible()
     expect(page.locator("fieldset")).to_have_count(0)
     page.wait_for_timeout(1500)
-    context.unroute("**/pictures/*")
+    # The time is read first, since a retry may load the picture the moment that it can.
     unblocked_ms = page.evaluate("performance.now()")
+    context.unroute("**/pictures/*")
     page.get_by_role("radio").first.check()
     since_ms = page.evaluate("performance.now()") - unblocked_ms
     expect(page.locator(".prose img")).to_have_js_property("naturalWidth", 60)
