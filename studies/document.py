@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -18,7 +18,11 @@ MAX_BLOCKS = 500
 MAX_TRIALS = 5000
 MAX_STEPS = 20_000
 """Over all conditions, each of which may have its own copy of a trial, and with the pages round the task."""
-QUIZ_TRIES = 2
+MAX_TRIES = 1000
+"""At one screen of a quiz. A quiz whose tries are unlimited has this many."""
+MAX_PLAYS = 10
+MAX_TIME_LIMIT_S = 3600
+MAX_CONDITION_FACTORS = 10
 
 Place = tuple[int, int]
 """Where a step is: the index of its block in the design, and its own index in the block."""
@@ -30,7 +34,9 @@ class Role(StrEnum):
     CONSENT = "consent"
     PAGES = "pages"
     QUIZ = "quiz"
-    """Each step must be answered rightly within two tries, or the visit ends."""
+    """A wrong answer leads back to the instructions. When the block's tries are used up, the visit ends."""
+    PRACTICE = "practice"
+    """Trials that people answer and models are shown, and that are never scored."""
     TASK = "task"
     """Its questions are put to the models too, and scored for agreement."""
     ATTENTION = "attention"
@@ -64,6 +70,20 @@ class Step(Trial):
     """Whether the text is strict Markdown, as a .md file is. If not, its line breaks and stray signs are shown."""
     has_study_direction: bool = False
     """Whether its words run in the direction of the study's language, whatever their own script."""
+    text_above: str = ""
+    """Markdown that comes before the stimulus, where `text` comes after it."""
+    plays: int = Field(1, ge=1, le=MAX_PLAYS)
+    """How often the stimulus is played before the questions appear."""
+    playback: Literal["play", "step"] = "play"
+    """With "step", people go through the stimulus move by move or frame by frame, back and forth."""
+    time_limit_s: float | None = Field(None, gt=0, le=MAX_TIME_LIMIT_S)
+    """The seconds for which the questions are shown, or a screen that has none."""
+    labels: tuple[Annotated[str, Field(min_length=1, max_length=MAX_NAME)], ...] = ()
+    """The names of the places in which a stimulus's parts stand, from left to right."""
+    sides: Literal["fixed", "random"] = "fixed"
+    """With "random", two parts change places for half the people. Answers are stored as if they had not."""
+    ask: int | None = Field(None, ge=1)
+    """How many of the questions that share a name each person gets, in an order of their own."""
 
     @classmethod
     def of(cls, trial: Trial, *, key: str, title: str) -> Self:
@@ -71,7 +91,9 @@ class Step(Trial):
 
     def item_id(self, question: Question) -> str:
         item = super().item_id(question)
-        marks = []
+        marks: list[object] = []
+        if self.labels or self.text_above:
+            marks.append([self.labels, self.text_above])
         if self.title_counts:
             marks.append(self.title)
         if self.name_counts:
@@ -79,7 +101,7 @@ class Step(Trial):
         return "i" + fingerprint([item, *marks])[:15] if marks else item
 
     def showing(self) -> Showing:
-        return replace(super().showing(), stand_in=self.stand_in)
+        return replace(super().showing(), stand_in=self.stand_in, labels=self.labels)
 
     @property
     def choices_for_models(self) -> tuple[Stimulus, Stimulus | None]:
@@ -123,6 +145,8 @@ class Block(Value):
     """How many of its scenarios, or lone trials, each visit gets. None gives them all."""
     feedback: bool = False
     """After each scenario or lone trial, people are told its right answers and their points."""
+    tries: int = Field(2, ge=1, le=MAX_TRIES)
+    """How often each screen of a quiz may be tried."""
 
     @cached_property
     def scenarios(self) -> tuple[tuple[int, ...], ...]:
@@ -169,6 +193,8 @@ class Design(Value):
     title: str = Field(min_length=1)
     minutes: int = Field(ge=1)
     conditions: tuple[Name, ...] = Field(min_length=1, max_length=MAX_CONDITIONS)
+    condition_factors: dict[str, dict[Name, str]] = {}
+    """By condition, its level of each factor that is crossed between people."""
     blocks: tuple[Block, ...] = Field((), max_length=MAX_BLOCKS)
     notes: tuple[str, ...] = ()
     """Sentences that a reader of the report must know, such as how the items were chosen."""
@@ -181,6 +207,11 @@ class Design(Value):
     def _parts_fit(self) -> Self:
         if len(set(self.conditions)) < len(self.conditions):
             raise ValueError("two conditions have the same name")
+        for condition, levels in self.condition_factors.items():
+            if condition not in self.conditions:
+                raise ValueError(f"factors are given for an unknown condition, {condition}")
+            if len(levels) > MAX_CONDITION_FACTORS:
+                raise ValueError(f"conditions may have {MAX_CONDITION_FACTORS} factors")
         for block in self.blocks:
             if block.condition not in (None, *self.conditions):
                 raise ValueError(f"block {block.key} belongs to an unknown condition, {block.condition}")
@@ -203,7 +234,8 @@ class Design(Value):
         return ((block, step) for block in blocks for step in block.steps)
 
     def script_in(self, plan: list[Place]) -> list[Place]:
-        """Return the part of a visit's plan that models are shown: the instructions and the task, to its end."""
+        """Return the part of a visit's plan that models are shown: instructions, practice and the task, to its end."""
         roles = [self.blocks[block].role for block, _ in plan]
         end = max((number + 1 for number, role in enumerate(roles) if role is Role.TASK), default=0)
-        return [place for place in plan[:end] if self.blocks[place[0]].role in (Role.TASK, Role.PAGES)]
+        shown = (Role.PAGES, Role.PRACTICE, Role.TASK)
+        return [place for place in plan[:end] if self.blocks[place[0]].role in shown]

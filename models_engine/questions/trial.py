@@ -197,6 +197,10 @@ class Question(Value):
     subject: str = ""
     """Whom the question is about, where a trial asks it of several."""
     required: bool = True
+    text_above: str = ""
+    """Markdown that stands between the question before and this one."""
+    mirror: bool | None = None
+    """Whether the answer is reversed where a trial's two sides were swapped. If None, its words must tell."""
 
     @property
     def name(self) -> str:
@@ -227,6 +231,8 @@ class Showing:
     """A number shared by screens that belong together. It is None for the instructions, which bear on all."""
     stand_in: Stimulus | None = None
     """The lab's account of the evidence as another kind of stimulus, for models that cannot take the evidence."""
+    labels: tuple[str, ...] = ()
+    """The names under which people see the evidence's parts. `for_models` puts them into the evidence."""
 
 
 class Trial(Value):

@@ -26,6 +26,8 @@ _NUMBER = re.compile(r"[+−-]?[.,]?\d[\d.,]*\s?%?")
 _CODE = re.compile(r"[\w.-]+")
 _CODE_AMONG_WORDS = re.compile(r"\w{1,3}|\w*[_\d]\w*")
 _WHOLE = re.compile(r"-?[0-9]{1,9}")
+_PICTURE = re.compile(r"!\[(?P<words>(?:\\.|[^\]\\])*)\]\((?P<address>[^\n]*)\)")
+_STORED_PICTURE = re.compile(r"picture:([0-9a-f]{16})")
 _MATHS = re.compile(r"[+*×÷^²³<>=]|\s[−/-]\s")
 
 
@@ -35,7 +37,7 @@ def read_options(
     """Return the options for typed lines, each of which is an option's words or `code = words`.
 
     `codes` says whether the text before a = is a code. If it is None, the lines must make that plain. On a
-    scale, an empty line is a point with no words.
+    scale, an empty line is a point with no words. A picture in Markdown stands for its description.
     """
     lines = "\n".join(line.strip() for line in typed).strip().split("\n")
     lines = lines if is_scale else list(filter(None, lines))
@@ -43,6 +45,7 @@ def read_options(
         raise InputError(f"A choice needs at least two options, and may have {MAX_OPTIONS}.")
     if max(map(len, lines)) > MAX_LABEL:
         raise InputError(f"An option may be {MAX_LABEL:,} characters long.")
+    lines, pictures = map(list, zip(*map(_without_picture, lines), strict=True))
     has_codes = _plainly_coded(lines) if codes is None else codes
     is_numbered = is_scale and not all(_WHOLE.fullmatch(line) for line in lines)
     options: list[Option] = []
@@ -57,18 +60,44 @@ def read_options(
             value, label = str(place), line
         else:
             value, label = f"option_{place}" if joined_by and joined_by in line else line, line
-        options.append(Option(value=value, label=label))
+        options.append(Option(value=value, label=label, picture=pictures[place - 1]))
     _require_distinct(options)
     return options
 
 
+def _without_picture(line: str) -> tuple[str, str]:
+    """Return an option's line with any picture replaced by its description, and the picture's hash."""
+    found = _PICTURE.search(line)
+    if found is None:
+        return line, ""
+    before, words = line[: found.start()], re.sub(r"\\(.)", r"\1", found["words"]).strip()
+    if found.end() < len(line) or not (before == "" or _CODE_AND_LABEL.fullmatch(before + "x")):
+        raise InputError(f"An option is words or one picture, and “{line[:80]}” is more than that.")
+    stored = _STORED_PICTURE.fullmatch(found["address"])
+    if stored is None:
+        raise InputError(f"The option’s picture {found['address'][:80]} is not one of the study’s pictures.")
+    if not words:
+        raise InputError(
+            "An option’s picture needs a description, as in ![a red key](key.png). "
+            "It is stored as the answer, and read out to people who cannot see."
+        )
+    return before + words, stored[1]
+
+
+def _typed_label(option: Option) -> str:
+    if not option.picture:
+        return option.label
+    words = re.sub(r"[\\\]]", r"\\\g<0>", option.label)
+    return f"![{words}](picture:{option.picture})"
+
+
 def option_lines(options: Sequence[Option], *, is_scale: bool) -> tuple[list[str], bool | None]:
     """Return the simplest lines, and the `codes`, from which `read_options` makes these options again."""
-    bare = [Option(value=option.value, label=option.label) for option in options]
-    words = [option.label for option in options]
+    bare = [option.model_copy(update={"symbol": ""}) for option in options]
+    words = [_typed_label(option) for option in options]
     coded = [
-        as_line(option) if option.label and (is_scale or option.value != option.label) else option.label
-        for option in options
+        f"{option.value} = {line}" if line and (is_scale or option.value != option.label) else line
+        for option, line in zip(options, words, strict=True)
     ]
     for lines, codes in ((words, None), (words, False), (coded, None)):
         with suppress(InputError):

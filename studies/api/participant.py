@@ -17,7 +17,7 @@ from rest_framework.views import APIView
 from models_engine.errors import describe
 from studies.api.schema import REFUSAL, SCREEN, TOKEN, WORDING
 from studies.catalog import media_file
-from studies.design.markdown import pictures_in
+from studies.design.markdown import pictures_of
 from studies.models import Outcome, Picture
 from studies.participation.enrolment import enrol
 from studies.participation.ranges import ranged_response
@@ -100,7 +100,7 @@ class Events(ParticipantView):
 @cache_control(private=True, max_age=3600)
 def picture(request: HttpRequest, key: str, name: str) -> HttpResponse:
     visit, position = visit_for_media_key(key)
-    if name not in pictures_in(visit.step_at(position)[1].text):
+    if name not in pictures_of(visit.step_at(position)[1]):
         raise Http404
     found = get_object_or_404(Picture, study_id=visit.study_id, hash=name)
     return HttpResponse(*found.as_shown)

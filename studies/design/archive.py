@@ -38,7 +38,7 @@ from studies.design import markdown
 from studies.design.blank_study import PORTABLE_SETTINGS
 from studies.design.drafts import draft_of
 from studies.design.generation import new_recipe, save_new
-from studies.design.markdown import add_picture, pictures_in
+from studies.design.markdown import add_picture, pictures_of
 from studies.design.media_usage import sources_of
 from studies.design.presets import PRESETS
 from studies.document import Design
@@ -171,7 +171,7 @@ def _without_answers(parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def pictures_of(design: Design) -> set[str]:
-    return {name for _, step in design.steps() for name in pictures_in(step.text)}
+    return {name for _, step in design.steps() for name in pictures_of(step)}
 
 
 def runs_of(study: Study) -> list[PackedRun]:

@@ -9,7 +9,7 @@ from models_engine.questions.trial import Span, Stimulus
 from studies.catalog import domains
 from studies.design.across_versions import AMENDABLE
 from studies.design.builds import is_building
-from studies.design.markdown import pictures_in
+from studies.design.markdown import pictures_of
 from studies.design.parts import changed, with_part
 from studies.document import Block, Design, Place, Role, Step
 from studies.models import Study
@@ -156,7 +156,7 @@ def faults_of(study: Study, design: Design) -> list[str]:
     faults += [
         f"“{step.title}” in “{block.title}” shows a picture that this study does not have."
         for block, step in design.steps()
-        if pictures_in(step.text) - stored
+        if pictures_of(step) - stored
     ]
     faults += faults_in(design)
     faults += [fault for domain in domains() for fault in domain.faults(study, design)]

@@ -19,6 +19,7 @@ from models_engine.pictures import (
     open_picture,
     web_copy,
 )
+from models_engine.questions.formats.options import Options
 from models_engine.questions.markdown import commonmark, typed_markdown
 from studies.document import Step
 from studies.models import Picture, Study
@@ -90,6 +91,14 @@ def image_sources(text: str) -> list[str]:
         return []
     inline = (child for token in _COMMONMARK.parse(text) for child in token.children or ())
     return [str(token.attrs["src"]) for token in inline if token.type == "image"]
+
+
+def pictures_of(step: Step) -> set[str]:
+    """Return the hashes of the stored pictures that the step shows, in its texts and as options."""
+    texts = [step.text_above, step.text, *(question.text_above for question in step.questions)]
+    formats = (question.format for question in step.questions)
+    options = (option for each in formats if isinstance(each, Options) for option in each.options)
+    return {option.picture for option in options if option.picture}.union(*map(pictures_in, texts))
 
 
 def pictures_in(text: str) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from models_engine.questions.formats.text import MAX_TEXT_LENGTH
-from studies.document import QUIZ_TRIES
+from studies.document import MAX_TRIES
 
 
 class RefusalError(Exception):
@@ -57,7 +57,7 @@ class Answer(Request):
 
 class Submission(Request):
     answers: tuple[Answer, ...] = Field(max_length=MAX_ANSWERS)
-    attempt: int = Field(1, ge=1, le=QUIZ_TRIES)
+    attempt: int = Field(1, ge=1, le=MAX_TRIES)
     submit_ms: Count | None = None
     replays: Count = 0
     focus_lost: Count = 0

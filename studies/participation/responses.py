@@ -16,7 +16,7 @@ from django.utils import timezone
 from models_engine.errors import InputError
 from studies.access import is_revoked_preview
 from studies.design.across_versions import truths_of
-from studies.document import QUIZ_TRIES, Role, Step
+from studies.document import Role, Step
 from studies.models import Event, Outcome, Pool, Response, Version, Visit
 from studies.participation.assignment import has_lost_its_place
 from studies.participation.enrolment import check_not_barred_since
@@ -160,7 +160,7 @@ def _has_a_wrong_answer(step: Step, values: list[str]) -> bool:
 
 def _must_try_again(visit: Visit, position: int, attempt: int, values: list[str]) -> bool:
     block, step = visit.step_at(position)
-    return block.role is Role.QUIZ and attempt < QUIZ_TRIES and _has_a_wrong_answer(step, values)
+    return block.role is Role.QUIZ and attempt < block.tries and _has_a_wrong_answer(step, values)
 
 
 def _store(visit: Visit, position: int, submission: Submission) -> list[str]:

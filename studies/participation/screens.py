@@ -14,7 +14,7 @@ from models_engine.questions.formats.options import Options
 from studies.access import is_revoked_preview
 from studies.catalog import preloaded_names
 from studies.design.markdown import as_html
-from studies.document import QUIZ_TRIES, Role
+from studies.document import Role
 from studies.models import Outcome, Pool, Version, Visit
 from studies.models.visit import new_completion_code
 
@@ -61,7 +61,7 @@ def _step(visit: Visit, position: int, attempt: int) -> dict[str, Any]:
     quiz = None
     if block.role is Role.QUIZ and step.truths:
         earlier = (before for before in range(1, position) if visit.step_at(before)[0].role is Role.PAGES)
-        quiz = {"tries": QUIZ_TRIES, "instructions": [_page(visit, before) for before in earlier]}
+        quiz = {"tries": block.tries, "instructions": [_page(visit, before) for before in earlier]}
     return {
         **_page(visit, position),
         "questions": [_question(visit, position, question) for question in step.questions],

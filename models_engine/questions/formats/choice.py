@@ -38,7 +38,9 @@ class LikertType(QuestionType):
     numbers_its_options = True
 
     def from_row(self, cells: dict[str, Any]) -> dict[str, Any]:
-        """Return the scale's options. With a minimum and a maximum, the typed ones label its ends or every point."""
+        """Return the scale's options. With a minimum and a maximum, typed ones label every point, or
+        the ends and any middle.
+        """
         low, high, labels = cells.get("minimum"), cells.get("maximum"), cells.get("options", [])
         if low is None and high is None:
             return {"options": labels or list(AGREEMENT)}
@@ -47,11 +49,16 @@ class LikertType(QuestionType):
                 f"a scale of numbers needs a whole minimum and maximum, at most {WIDEST_SCALE} apart."
             )
         points = [str(point) for point in range(int(low), int(high) + 1)]
-        if len(labels) not in (0, 2, len(points)):
-            raise InputError(f"a scale of {len(points)} points takes that many options, or one for each end.")
+        if len(labels) not in (0, 2, 3, len(points)) or len(labels) > len(points):
+            raise InputError(
+                f"a scale of {len(points)} points takes that many options, or one for each end and any middle."
+            )
         if len(labels) < len(points):
-            ends = dict(zip((points[0], points[-1]), labels, strict=False))
-            labels = [f"{point} {ends.get(point, '')}".strip() for point in points]
+            if len(labels) == 3 and len(points) % 2 == 0:
+                raise InputError(f"a scale of {len(points)} points has no middle point to label.")
+            marked = (points[0], points[len(points) // 2], points[-1])
+            words = dict(zip(marked if len(labels) == 3 else marked[::2], labels, strict=False))
+            labels = [f"{point} {words.get(point, '')}".strip() for point in points]
         lines = [
             f"{point} = {label or point}" if label or point in (points[0], points[-1]) else ""
             for point, label in zip(points, labels, strict=True)

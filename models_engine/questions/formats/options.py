@@ -19,6 +19,8 @@ class Option(Value):
     """The words that people see. It is empty for an unlabelled point of a scale."""
     symbol: str = ""
     """A drawing from the player's set, such as `arrow-up` or `object-blue`."""
+    picture: str = Field("", pattern=r"^([0-9a-f]{16})?$")
+    """The hash of one of the study's pictures, which is shown in place of the label. The label describes it."""
 
     @property
     def words(self) -> str:

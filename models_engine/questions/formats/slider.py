@@ -25,17 +25,18 @@ FEWEST_WHOLE_STEPS = 20
 class SliderType(QuestionType):
     name = "slider"
     summary = "A rating on a line between two labelled ends."
-    fields = ("minimum", "maximum", "low_label", "high_label", "steps")
+    fields = ("minimum", "maximum", "low_label", "middle_label", "high_label", "steps")
 
     def from_row(self, cells: dict[str, Any]) -> dict[str, Any]:
-        """Take the row's two options as the labels of the ends. A long scale moves in whole numbers."""
+        """Take the row's options as the labels of the ends and any middle. A long scale moves in whole numbers."""
         labels = cells.pop("options", ["", ""])
-        if len(labels) != 2:
-            raise InputError("a slider takes two options, one for each end.")
+        if len(labels) not in (2, 3):
+            raise InputError("a slider takes two options, one for each end, or three with its middle.")
         low, high = cells.get("minimum", 0), cells.get("maximum", 100)
         if not (low % 1 or high % 1) and FEWEST_WHOLE_STEPS <= high - low <= 1000:
             cells = {"steps": int(high - low)} | cells
-        return cells | {"low_label": labels[0], "high_label": labels[1]}
+        middle = labels[1] if len(labels) == 3 else ""
+        return cells | {"low_label": labels[0], "middle_label": middle, "high_label": labels[-1]}
 
 
 class Slider(Format):
@@ -43,6 +44,7 @@ class Slider(Format):
     minimum: float = Field(0, ge=-FARTHEST_END, le=FARTHEST_END)
     maximum: float = Field(100, ge=-FARTHEST_END, le=FARTHEST_END)
     low_label: str = Field("", max_length=200, title="Label of the low end")
+    middle_label: str = Field("", max_length=200, title="Label of the middle")
     high_label: str = Field("", max_length=200, title="Label of the high end")
     steps: int = Field(100, ge=1, le=1000, description="From end to end. For 1 to 7 in whole numbers, 6.")
 
@@ -59,6 +61,7 @@ class Slider(Format):
     def reworded(self, reword: Callable[[str, str], str]) -> Self:
         ends = {
             "low_label": reword("low end", self.low_label),
+            "middle_label": reword("middle", self.middle_label),
             "high_label": reword("high end", self.high_label),
         }
         return self.read(self.model_dump() | ends)
@@ -71,11 +74,17 @@ class Slider(Format):
         return nearest
 
     def describe_values(self) -> str:
-        low, high = (
-            f"{format_number(number)} ({label})" if label else format_number(number)
-            for number, label in ((self.minimum, self.low_label), (self.maximum, self.high_label))
+        marks = (
+            (self.minimum, self.low_label),
+            ((self.minimum + self.maximum) / 2, self.middle_label),
+            (self.maximum, self.high_label),
         )
-        return f"From {low} to {high}, in {self.steps} steps"
+        low, middle, high = (
+            f"{format_number(number)} ({label})" if label else format_number(number)
+            for number, label in marks
+        )
+        through = f" through {middle}" if self.middle_label else ""
+        return f"From {low}{through} to {high}, in {self.steps} steps"
 
     @property
     def scored_as(self) -> str:
