@@ -138,6 +138,8 @@ def generate(
         # An equal design could be spelt differently, and would then look like a change to publish.
         if not current.draft_id or design != load_design(current.draft_id):
             replace_draft(current, Content.store(design), "Generate the study anew")
+        if preset.after_building:
+            preset.after_building(study.locked(), parameters)
         generated_by = {"seed": used["seed"], "parameters": used["parameters"]}
         Study.objects.filter(pk=study_id).update(recipe=current.recipe | generated_by)
     return design

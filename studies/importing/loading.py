@@ -12,38 +12,27 @@ from django.db import transaction
 from models_engine import catalog
 from models_engine.errors import InputError
 from models_engine.progress import Progress, unwatched
-from models_engine.questions.names import plain_name, typed_name
-from models_engine.tables import as_headed, column_name, read_shown_table, refuse_error_cells, require_named
-from models_engine.tables.cells import unguarded
+from models_engine.questions.names import plain_name
 from models_engine.tables.upload import Upload
 from studies.design.builds import wanted_recipe
 from studies.design.drafts import draft_of
-from studies.design.faults import faults_in, with_names_in_ids
+from studies.design.faults import faults_in
 from studies.design.generation import create_study, regenerate
 from studies.design.markdown import add_picture
-from studies.design.parts import MAX_TEXT, changed
+from studies.design.parts import changed
 from studies.design.problems import Problems, first_few
-from studies.document import Block, Design, Role, Step
+from studies.document import Design
 from studies.importing.answer_tables import read_answers
 from studies.importing.changes import Changes, changes_to
 from studies.importing.eml import read_eml
 from studies.importing.eml_answers import eml_answers
 from studies.importing.files import Folder
 from studies.importing.folder_tables import Decision, note_the_folders_models
-from studies.importing.materials import Materials, title_for
+from studies.importing.materials import Materials
 from studies.importing.preset import Parameters, framed_task
+from studies.importing.settings import read_settings
 from studies.importing.short_names import with_names_of
-from studies.importing.trials import (
-    QUESTION_COLUMNS,
-    STIMULUS_OPTIONS,
-    TRIAL_COLUMNS,
-    Screen,
-    make_steps,
-    read_screens,
-    read_trial_table,
-    require_column,
-    with_own_keys,
-)
+from studies.importing.task import read_task, with_namesakes_apart
 from studies.modelling import media
 from studies.modelling.imported_people import (
     Answers,
@@ -57,10 +46,6 @@ from studies.modelling.imported_people import (
 from studies.modelling.item_names import ItemNames, KnownAs
 from studies.modelling.uploaded_predictions import check_against, with_item_ids
 from studies.models import Job, Study, User
-
-TEXTS = {"instructions": "instructions.md", "consent_text": "consent.md", "debrief_text": "debrief.md"}
-SETTINGS = ("title", "contact", "shuffle", "per_person", "feedback", "questionnaires", "source")
-MAX_FACTORS = 30
 
 
 @dataclass(frozen=True)
@@ -96,17 +81,20 @@ def read_folder(
     task, lists, answers, predictions = None, None, None, None
     held = wanted_recipe(study)["parameters"] if study else {}
     remarks: list[str] = []
-    stated = _settings(materials, problems)
+    of_blocks: dict[str, list[int]] = {}
+    columns: list[str] = []
+    stated, report_notes = read_settings(materials, problems)
     with problems.at():
         if name := folder.table("trials"):
-            task, remarks = _read_task(materials, name, problems, progress)
+            earlier = draft_of(study) if study and study.draft_id else None
+            task, remarks, of_blocks, columns = read_task(materials, name, problems, progress, earlier)
         else:
             task, lists = read_eml(materials, problems, progress)
             stated = {"title": task.title, "instructions": "", "source": task.title} | stated
     if task is None:
         problems.refuse(folder.name)
     assert task
-    task = as_typed = with_names_in_ids(task)
+    task = as_typed = with_namesakes_apart(task)
     known_as: KnownAs = {}
     if study and study.draft_id and held.get("has_short_names"):
         task, known_as = with_names_of(study.live.design if study.live else draft_of(study), task)
@@ -114,10 +102,22 @@ def read_folder(
     given = given or {}
     parameters = {"source": folder.name.removesuffix(".zip")[:200]} | _set_by_hand(held) | stated | given
     parameters["from_files"] = ",".join(sorted(stated.keys() - given.keys()))
+    by_command = {*held.get("from_command", "").split(","), *given} - {""}
+    parameters |= {
+        "from_command": ",".join(sorted(by_command - stated.keys() | given.keys())),
+        "of_blocks": of_blocks,
+    }
+    if columns:
+        remarks.append(
+            f"These columns say how the trials are given: {', '.join(columns)}. "
+            f"If one is a factor, head it like factor:{columns[0]}."
+        )
     # With a trial missing, every answer to it would be a fault too.
     if not problems:
         with problems.at():
             problems.extend(faults_in(framed_task(task, Parameters.read(parameters))))
+        if problems and columns:
+            problems.append(remarks[-1])
         items = ItemNames([task], known_as)
         with problems.at():
             if name := folder.table("responses"):
@@ -127,18 +127,22 @@ def read_folder(
         with problems.at():
             predictions = _predictions(folder, items)
     problems.refuse(folder.name)
-    if described := len({step.name for _, step in task.steps() if step.description and not step.stand_in}):
-        note = (
-            f"For {described:,} of the trials, models were also given a description that people did not see."
-        )
-        task = changed(task, notes=(*task.notes, note))
-    if stand_ins := {step.name: step.stand_in.noun for _, step in task.steps() if step.stand_in}:
-        note = (
+    notes = dict.fromkeys([*task.notes, *report_notes, *notes_on_descriptions(task)])
+    return Contents(
+        changed(task, notes=tuple(notes)), parameters, materials, answers, predictions, tuple(remarks)
+    )
+
+
+def notes_on_descriptions(design: Design) -> Iterator[str]:
+    """Yield the report's notes on what models are given and people are not."""
+    steps = [step for _, step in design.steps()]
+    if described := len({step.name for step in steps if step.description and not step.stand_in}):
+        yield f"For {described:,} of the trials, models were also given a description that people did not see."
+    if stand_ins := {step.name: step.stand_in.noun for step in steps if step.stand_in}:
+        yield (
             f"For {len(stand_ins):,} of the trials, models that cannot take what people were shown got the lab's "
             f"{' or '.join(sorted(set(stand_ins.values())))} in its place, which people did not see."
         )
-        task = changed(task, notes=(*task.notes, note))
-    return Contents(task, parameters, materials, answers, predictions, tuple(remarks))
 
 
 def _remarks_on_names(task: Design, known_as: KnownAs) -> Iterator[str]:
@@ -178,125 +182,9 @@ def _with_ids_of(task: Design, as_typed: Design, answers: Answers | None) -> Ans
     return answers.model_copy(update={"people": tuple(people)})
 
 
-def _read_task(
-    materials: Materials, name: str, problems: Problems, progress: Progress
-) -> tuple[Design, list[str]]:
-    """Return the task in a table of trials, and what its reader noticed."""
-    table = read_trial_table(materials.folder.read(name), name).map(unguarded)
-    if "trial" not in table:
-        table = table.rename(columns={"page": "trial"})
-    require_column(table, "trial")
-    _refuse_misnamed_columns(table, name)
-    factors = {
-        column: typed_name(unguarded(as_headed(table, column)))
-        for column in table
-        if column not in (*TRIAL_COLUMNS, *QUESTION_COLUMNS)
-    }
-    if len(factors) > MAX_FACTORS:
-        raise InputError(
-            f"{name} has {len(factors)} columns that would be factors. The limit is {MAX_FACTORS}."
-        )
-    screens = read_screens(table, problems)
-    steps = make_steps(
-        name, screens, lambda screen: _bare_step(screen, materials, factors), problems, progress=progress
-    )
-    problems.extend(_shared_stand_ins(steps, name))
-    return _in_blocks(screens, steps), table.attrs["notes"]
-
-
-def _shared_stand_ins(steps: list[Step], name: str) -> Iterator[str]:
-    """Yield a fault where two cuts of a stimulus have one stand-in, which would give the earlier one's outcome away."""
-    first: dict[tuple[str, str], Step] = {}
-    for step in steps:
-        if step.stimulus and step.stand_in and step.stand_in.span(None, reveal=False):
-            other = first.setdefault((step.stimulus.model_dump_json(), step.description), step)
-            if other.cut != step.cut:
-                yield (
-                    f"{name}: {other.name} and {step.name} have different cuts, but the same for_models. "
-                    "Models get all of that file, so give each trial one that ends at its cut."
-                )
-
-
-def _refuse_misnamed_columns(table: pd.DataFrame, name: str) -> None:
-    # Taken for a factor, such a column would leave a video uncut, or a trial with nothing to show.
-    beginnings = {"cut": ("cut", "end") if "start" in table else ("cut",), "stimulus": ("stim",)}
-    for meant, beginning in beginnings.items():
-        near = [column for column in table if column.startswith(beginning)]
-        if near and meant not in table:
-            raise InputError(
-                f"{name}: is {near[0]} the column {meant}? Rename it so, or add an empty {meant} if it is a factor."
-            )
-
-
-def _bare_step(screen: Screen, materials: Materials, factors: dict[str, str]) -> Step:
-    cells = screen.cells
-    if not cells["trial"]:
-        raise InputError("the trial has no name")
-    files = [name.strip() for name in cells["stimulus"].replace("|", "\n").splitlines() if name.strip()]
-    stimulus = materials.stimulus(
-        files, {column: cells[column] for column in STIMULUS_OPTIONS if cells[column]}
-    )
-    if not (stimulus or cells["text"] or screen.has_question_cells):
-        raise InputError("the trial has no stimulus, text or question")
-    description = materials.folder.text(cells["for_models"], 4 * MAX_TEXT) if cells["for_models"] else ""
-    return Step.read(
-        {
-            "key": typed_name(cells["trial"]),
-            "name": cells["trial"],
-            "title": cells["title"][:200] or title_for(stimulus, asks=bool(screen.questions)),
-            "scenario": cells["scenario"],
-            "stimulus": stimulus,
-            "cut": screen.time("cut"),
-            "text": materials.markdown(cells["text"]),
-            "description": description.strip(),
-            "stand_in": materials.stand_in(cells["for_models"]),
-            "factors": {factor: cells[column] for column, factor in factors.items() if cells[column]},
-        }
-    )
-
-
-def _in_blocks(screens: list[Screen], steps: list[Step]) -> Design:
-    """Return the task. A block in which any trial names a condition is made once for each condition."""
-    by_block: dict[str, list[tuple[str, Step]]] = {}
-    for screen, step in zip(screens, steps, strict=True):
-        by_block.setdefault(screen.cells["block"] or "task", []).append((screen.cells["condition"], step))
-    conditions = list(dict.fromkeys(filter(None, (screen.cells["condition"] for screen in screens))))
-    blocks = []
-    for key, own in by_block.items():
-        is_split = any(only_for for only_for, _ in own)
-        for condition in conditions if is_split else [""]:
-            if seen := [step for only_for, step in own if only_for in ("", condition)]:
-                fields = {"key": key, "title": "Task", "role": Role.TASK, "condition": condition or None}
-                blocks.append(Block.read(fields | {"steps": with_own_keys(seen)}))
-    return Design.read(
-        {"title": "A study", "minutes": 1, "conditions": conditions or ["all"], "blocks": blocks}
-    )
-
-
 def _set_by_hand(held: dict[str, Any]) -> dict[str, Any]:
     """Return the parameters that the folder did not set last time. The others hold only if it sets them again."""
     return {name: value for name, value in held.items() if name not in held.get("from_files", "").split(",")}
-
-
-def _settings(materials: Materials, problems: Problems) -> dict[str, Any]:
-    folder, stated = materials.folder, {}
-    for parameter, name in TEXTS.items():
-        if name in folder:
-            with problems.at(name):
-                stated[parameter] = materials.markdown(folder.text(name).strip())
-                Parameters.read({parameter: stated[parameter]})
-    with problems.at():
-        if name := folder.table("settings"):
-            table = read_shown_table(folder.read(name), name, expected=("setting", "value")).shown
-            require_named(table, ("setting", "value"))
-            refuse_error_cells(table, ("setting", "value"))
-            for row, typed, value in table[["setting", "value"]].itertuples():
-                with problems.at(f"{name}, row {row}"):
-                    if (setting := column_name(typed)) not in SETTINGS:
-                        raise InputError(f"there is no setting {typed!r}. They are {', '.join(SETTINGS)}")
-                    chosen = Parameters.read({setting: unguarded(value)} if value else {})
-                    stated[setting] = getattr(chosen, setting)
-    return stated
 
 
 def _predictions(folder: Folder, items: ItemNames) -> pd.DataFrame | None:

@@ -34,14 +34,14 @@ def with_names_of(earlier: Design, task: Design) -> Shortened:
     )
     conditions = _pairs(_items_by_condition(earlier), _items_by_condition(task))
     blocks = _pairs(_items_by_block(earlier), _items_by_block(task))
-    old_blocks = {(block.key, block.condition): block for block in earlier.blocks}
+    old_blocks = {(block.key, block.role, block.condition): block for block in earlier.blocks}
 
     def renamed(block: Block) -> Block:
         key, condition = (
             blocks.get(block.key, block.key),
             conditions.get(block.condition or "", block.condition),
         )
-        old = old_blocks.get((key, condition))
+        old = old_blocks.get((key, block.role, condition))
         return changed(
             block, key=key, condition=condition, steps=_with_keys_of(old, block) if old else block.steps
         )
@@ -49,6 +49,7 @@ def with_names_of(earlier: Design, task: Design) -> Shortened:
     task = changed(
         task,
         conditions=[conditions.get(name, name) for name in task.conditions],
+        condition_factors={conditions.get(name, name): own for name, own in task.condition_factors.items()},
         blocks=list(map(renamed, task.blocks)),
     )
     by_kind = {"condition": conditions, "block": blocks}
@@ -144,6 +145,7 @@ def _renamed(step: Step, questions: Mapping[str, str], factors: Mapping[str, str
         step,
         questions=tuple(asked.values()),
         truths={asked[name].name: truth for name, truth in step.truths.items()},
+        declines={asked[name].name: answer for name, answer in step.declines.items()},
         factors={factors.get(name, name): level for name, level in step.factors.items()},
     )
 

@@ -5,7 +5,7 @@ A study folder, the preset `video` and the editor's Import questions all read it
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,27 +29,33 @@ from models_engine.tables import (
 )
 from models_engine.tables.cells import FLAGS
 from models_engine.tables.times import seconds
-from studies.design.parts import changed, free_key, name_for, with_question
+from studies.design.parts import MAX_TEXT, changed, free_key, name_for, with_question
 from studies.design.problems import Problems, first_few
 from studies.document import MAX_TRIALS, Step
+from studies.importing.details import with_question_details
+from studies.importing.presentation import IF_A_FACTOR, SPELLINGS, split_cell
 
-NAMING_COLUMNS = ("trial", "block", "condition")
+NAMING_COLUMNS = ("trial", "block", "condition", "role")
 """Together, these say which screen a row belongs to."""
-STIMULUS_OPTIONS = ("start", "captions", "masks")
+STIMULUS_OPTIONS = ("start", "captions", "masks", "parameters")
 TRIAL_COLUMNS = (
     *NAMING_COLUMNS,
-    "scenario",
-    "stimulus",
-    "cut",
-    *STIMULUS_OPTIONS,
-    "title",
-    "text",
-    "for_models",
+    *("scenario", "stimulus", "cut", *STIMULUS_OPTIONS),
+    *("title", "text_above", "text", "for_models"),
+    *("plays", "playback", "time_limit", "labels", "sides", "ask", "trial_details"),
 )
 TIME_COLUMNS = ("start", "cut")
-FLAG_COLUMNS = ("required", "shuffle", "whole", "codes")
+FLAG_COLUMNS = ("required", "shuffle", "whole", "codes", "mirror")
 NUMBER_COLUMNS = ("minimum", "maximum", "steps")
-QUESTION_COLUMNS = ("question", "name", "subject", "type", "options", "truth", *FLAG_COLUMNS, *NUMBER_COLUMNS)
+QUESTION_COLUMNS = (
+    *("question", "name", "subject", "type", "options", "truth", "required", "shuffle", "whole", "codes"),
+    *(*NUMBER_COLUMNS, "text_before", "question_details"),
+)
+"""The columns of a question that every kind of table takes."""
+ROW_COLUMNS = (*QUESTION_COLUMNS, "mirror")
+KNOWN_COLUMNS = (*TRIAL_COLUMNS, *ROW_COLUMNS)
+PROCEDURE_COLUMNS = (*SPELLINGS, "text_above", "text_before", "mirror", "parameters")
+"""These say how a trial is given, and have names that a lab may well have for a factor."""
 OTHER_NAMES = {
     "prompt": "question",
     "key": "name",
@@ -62,6 +68,7 @@ OTHER_NAMES = {
     "max": "maximum",
     "start_s": "start",
     "cut_s": "cut",
+    "time_limit_s": "time_limit",
 }
 """Each stands for its column in a table that lacks that column."""
 MAX_ROWS = 20_000
@@ -71,8 +78,6 @@ _TYPES = {
     for name, (_, question_type) in QUESTION_TYPES.items()
     for spelling in (name, *question_type.other_names)
 }
-# A bar or a line break comes between two options. A bar within an option is written \|.
-_BETWEEN_OPTIONS = re.compile(r"\n?(?<!\\)\|\n?|\n")
 
 
 @dataclass
@@ -105,7 +110,7 @@ def read_trial_table(data: bytes, name: str, *, max_rows: int = MAX_ROWS) -> pd.
 
     Quantities keep all their digits. The frame's `attrs` have `notes` for the author.
     """
-    both = read_shown_table(data, name, expected=[*TRIAL_COLUMNS, *QUESTION_COLUMNS, *OTHER_NAMES, "page"])
+    both = read_shown_table(data, name, expected=[*KNOWN_COLUMNS, *OTHER_NAMES, "page"])
     _refuse_ambiguous_columns(both.shown)
     if "prompt" in both.shown and "question" in both.shown:
         both = both.renamed({"question": "name"})
@@ -114,6 +119,10 @@ def read_trial_table(data: bytes, name: str, *, max_rows: int = MAX_ROWS) -> pd.
             both = both.renamed({other: main})
     quantities = both.values.filter([*TIME_COLUMNS, *FLAG_COLUMNS, *NUMBER_COLUMNS])
     table = both.shown.assign(**{column: quantities[column] for column in quantities})
+    if "time_limit" in table:
+        # A spreadsheet stores a typed 0:05 as five minutes, and shows it as it was typed.
+        shown = table["time_limit"]
+        table["time_limit"] = shown.where(shown.str.contains(":"), both.values["time_limit"])
     if "question" not in table:
         raise InputError(
             f"{name} has no column named question or prompt. Its columns are {', '.join(table)}."
@@ -168,25 +177,30 @@ def _refuse_ambiguous_columns(table: pd.DataFrame) -> None:
 
 
 def read_screens(
-    table: pd.DataFrame, problems: Problems, *, by: str = "trial", must_ask: bool = False
+    table: pd.DataFrame,
+    problems: Problems,
+    *,
+    by: str = "trial",
+    must_ask: bool = False,
+    markdown: Callable[[str], str] = str,
 ) -> list[Screen]:
     """Return the screens in the order of their first rows. What is wrong with a row goes into `problems`.
 
     Rows share a screen if they agree in the column `by`, where an empty cell continues the row above.
-    With `must_ask`, a row that has no question is a fault.
+    With `must_ask`, a row that has no question is a fault. `markdown` names a cell's pictures as the study does.
     """
     refuse_error_cells(table, table.columns)
     truth_values = table.attrs.pop("truth_values", {})
-    table = table.reindex(
-        columns=list(dict.fromkeys([*TRIAL_COLUMNS, *QUESTION_COLUMNS, *table])), fill_value=""
-    )
+    table = table.reindex(columns=list(dict.fromkeys([*KNOWN_COLUMNS, *table])), fill_value="")
+    for column in SPELLINGS:
+        table[column] = _in_one_spelling(table, column, problems)
     values = {
         column: _column_values(table, column, problems)
         for column in (*TIME_COLUMNS, *FLAG_COLUMNS, *NUMBER_COLUMNS)
     }
-    _refuse_slips(table, problems)
+    refuse_slips(table, ("trial", "block", "condition", "scenario", "name"), problems)
     first_rows = table[table[by] != ""].drop_duplicates(by)
-    often_empty = [part for part in ("block", "condition") if (first_rows[part] == "").any()]
+    often_empty = [part for part in NAMING_COLUMNS[1:] if (first_rows[part] == "").any()]
     by_trial: dict[str, list[Screen]] = {}
     screen = None
     for position, (row, cells) in enumerate(zip(table.index, table.to_dict("records"), strict=True)):
@@ -196,22 +210,37 @@ def read_screens(
         times = {column: round(parsed[column], 3) for column in TIME_COLUMNS}
         cells |= {column: "" if np.isnan(time) else repr(time) for column, time in times.items()}
         with problems.at(f"{source(table)}, row {row}"):
-            cells |= {column: typed_name(cells[column]) for column in ("block", "condition", "name")}
+            cells |= {column: typed_name(cells[column]) for column in ("block", "name")}
+            cells["condition"] = " ".join(cells["condition"].split())
             above = None if cells[by] else screen
             cells["trial"] = above.cells["trial"] if above else cells[by]
             namesakes = by_trial.setdefault(cells["trial"], [])
             screen = _screen_for(namesakes, row, cells, above, often_empty)
             _fill(screen, cells)
-            asks = must_ask or any(cells[column] for column in QUESTION_COLUMNS)
+            asks = must_ask or any(cells[column] for column in ROW_COLUMNS)
             screen.has_question_cells |= asks
-            if asks and unreadable.isdisjoint(QUESTION_COLUMNS):
-                question = _question(cells, parsed)
+            if asks and unreadable.isdisjoint(ROW_COLUMNS):
+                question = _question(cells, parsed, markdown)
                 truth = cell_for(question, cells["truth"], truth_values.get(row, cells["truth"]))
                 screen.questions.append(QuestionRow(row, question, bool(cells["name"]), truth))
     screens = [screen for namesakes in by_trial.values() for screen in namesakes]
     if len(screens) > MAX_TRIALS:
         raise InputError(f"{source(table)} has {len(screens):,} trials. The limit is {MAX_TRIALS:,}.")
     return sorted(screens, key=lambda screen: screen.row)
+
+
+def _in_one_spelling(table: pd.DataFrame, column: str, problems: Problems) -> pd.Series:
+    """Return one of the columns in `SPELLINGS`. A cell that cannot be read is noted once, and left empty."""
+    spelt = {"": ""}
+    for row, cell in table[column].drop_duplicates().items():
+        try:
+            spelt[cell] = cell and SPELLINGS[column](cell)
+        except InputError as error:
+            spelt[cell] = ""
+            problems.append(
+                f"{source(table)}, row {row}: {str(error).rstrip('.')}. {IF_A_FACTOR.format(column)}."
+            )
+    return table[column].map(spelt)
 
 
 def _column_values(table: pd.DataFrame, column: str, problems: Problems) -> np.ndarray:
@@ -240,9 +269,9 @@ def _read_column(table: pd.DataFrame, column: str) -> np.ndarray:
     return values
 
 
-def _refuse_slips(table: pd.DataFrame, problems: Problems) -> None:
+def refuse_slips(table: pd.DataFrame, columns: Iterable[str], problems: Problems) -> None:
     """Note a fault where two names could as well be one, such as Control and control."""
-    for column in (*NAMING_COLUMNS, "scenario", "name"):
+    for column in columns:
         first_spellings: dict[str, list[tuple[int, str]]] = {}
         for row, cell in table[column].drop_duplicates().items():
             name, earlier = " ".join(cell.split()), first_spellings.setdefault(without_slips(cell), [])
@@ -259,12 +288,12 @@ def _refuse_slips(table: pd.DataFrame, problems: Problems) -> None:
 def _screen_for(
     namesakes: list[Screen], row: int, cells: dict[str, str], above: Screen | None, often_empty: list[str]
 ) -> Screen:
-    """Return the screen that the row continues, or add one. In another block or condition, a name is another screen.
+    """Return the screen that the row continues, or add one. In another block, condition or role, a name is another.
 
-    `above` is the screen of the row above, if this row names no trial. An empty block or condition may be a cell
-    that was not repeated, or the block task and everyone. `often_empty` are those that other trials leave empty.
+    `above` is the screen of the row above, if this row names no trial. An empty block, condition or role may be a
+    cell that was not repeated, or the task and everyone. `often_empty` are those that other trials leave empty.
     """
-    parts = ("block", "condition")
+    parts = NAMING_COLUMNS[1:]
     fitting = [each for each in namesakes if all(cells[part] in ("", each.cells[part]) for part in parts)]
     if above and any(each is above for each in fitting):
         return above
@@ -275,7 +304,7 @@ def _screen_for(
         doubted = [part for part in often_empty if fitting[-1].cells[part] and not cells[part]]
         if not _is_another_trial(cells, fitting[-1], doubted):
             return fitting[-1]
-    own = {column: cell for column, cell in cells.items() if column not in QUESTION_COLUMNS}
+    own = {column: cell for column, cell in cells.items() if column not in ROW_COLUMNS}
     namesakes.append(Screen(row, own))
     return namesakes[-1]
 
@@ -312,20 +341,29 @@ def _fill(screen: Screen, cells: dict[str, str]) -> None:
     screen.cells = {column: cell or cells[column] for column, cell in screen.cells.items()}
 
 
-def _question(cells: dict[str, str], parsed: dict[str, float]) -> Question:
+def _question(cells: dict[str, str], parsed: dict[str, float], markdown: Callable[[str], str]) -> Question:
     if not cells["question"]:
         raise InputError("the question is empty.")
     stated = re.sub(r"[\s_-]+", " ", cells["type"].casefold()) or _implied_type(cells)
     if stated not in _TYPES:
         raise InputError(f"the type must be one of {', '.join(QUESTION_TYPES)}, not {cells['type']!r}.")
-    return typed_question(
+    if "![" in cells["options"]:
+        if "options" not in QUESTION_TYPES[_TYPES[stated]][1].fields:
+            raise InputError(f"a question of type {_TYPES[stated]} cannot have pictures as options.")
+        cells = cells | {"options": markdown(cells["options"])}
+    if len(cells["text_before"]) > MAX_TEXT:
+        raise InputError(f"text_before may be {MAX_TEXT:,} characters long.")
+    question = typed_question(
         _TYPES[stated],
         _format_settings(cells, parsed, _TYPES[stated]),
         key=cells["name"] or "question",
         subject=cells["subject"],
         prompt=cells["question"],
         required=parsed["required"] != 0,
+        text_above=markdown(cells["text_before"]),
+        mirror=parsed["mirror"] == 1 if cells["mirror"] else None,
     )
+    return with_question_details(question, cells["question_details"])
 
 
 def _implied_type(cells: dict[str, str]) -> str:
@@ -340,7 +378,7 @@ def _format_settings(cells: dict[str, str], parsed: dict[str, float], type_name:
         if "." in cells[column]:
             typed_number(cells[column])  # It refuses 10.000, which the table's reader takes for 10.
     if cells["options"]:
-        options = [option.strip().replace(r"\|", "|") for option in _BETWEEN_OPTIONS.split(cells["options"])]
+        options = split_cell(cells["options"])
         if len(options) < 2:
             raise InputError(f"put a | between the options, which {cells['options']!r} lacks.")
         filled["options"] = options

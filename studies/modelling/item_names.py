@@ -107,8 +107,17 @@ class ItemNames:
         )
 
 
+def name_meant(cell: str, names: Collection[str]) -> str:
+    """Return the name that the cell means, or "". Its letter case may differ, unless that looks meant, as in aB."""
+    typed = " ".join(cell.split())
+    if typed in names:
+        return typed
+    alike = [name for name in names if plain_name(name) == plain_name(typed)]
+    return alike[0] if len(alike) == 1 and has_usual_case(typed) else ""
+
+
 def _meant(cells: Iterable[str], names: Collection[str], known_as: Mapping[str, str]) -> dict[str, str]:
-    """Return the name that each cell means, or "". Its letter case may differ, unless that looks meant, as in aB."""
+    """Return the name that each cell means, or "", where some names are `known_as` others."""
 
     def meant(cell: str) -> str:
         typed = " ".join(cell.split())
@@ -116,8 +125,7 @@ def _meant(cells: Iterable[str], names: Collection[str], known_as: Mapping[str, 
             return typed
         if known_as.get(typed, "") in names:
             return known_as[typed]
-        alike = [name for name in names if plain_name(name) == plain_name(typed)]
-        return alike[0] if len(alike) == 1 and has_usual_case(typed) else ""
+        return name_meant(typed, names)
 
     return {cell: meant(cell) for cell in cells}
 

@@ -18,6 +18,7 @@ from studies.design.markdown import as_html
 from studies.design.parts import MAX_TEXT, appended, key_from, rivals_of
 from studies.design.problems import Problems
 from studies.document import Design, Role, Step
+from studies.importing.presentation import presentation_of
 from studies.importing.trials import QUESTION_COLUMNS, Screen, make_steps, read_screens, read_trial_table
 from studies.models import Study
 
@@ -29,7 +30,9 @@ class TableForm(forms.Form):
         help_text="CSV or xlsx, one question to a row. Only the column question is needed. The others: type "
         f"({', '.join(TYPES)}), options (with | between), right answer, "
         "required, shuffle, minimum, maximum, whole, codes, name, page (rows with the same page share a screen, "
-        "and an empty cell continues the row above) and text (shown above the page’s questions)."
+        "and an empty cell continues the row above), text (shown above the page’s questions), text_before "
+        "(shown above one question), time_limit (the page’s, in seconds) and ask (how many of the page’s "
+        "questions that share a name each person gets)."
     )
 
 
@@ -45,7 +48,8 @@ def read_questions(
     unused = [
         column
         for column in table
-        if column not in ("page" if has_pages else "trial", "title", "text", *QUESTION_COLUMNS)
+        if column
+        not in ("page" if has_pages else "trial", "title", "text", "time_limit", "ask", *QUESTION_COLUMNS)
     ]
     table = table.drop(columns=unused)
     if has_pages:
@@ -58,7 +62,8 @@ def read_questions(
         # A page's name heads it, unless it is a number. A trial's name is never shown.
         page = cells["trial"] if has_pages and not cells["trial"].isdigit() else ""
         heading = cells["title"][:200] or page or title
-        return Step(key=key_from(cells["trial"] or title, "page"), title=heading, text=cells["text"])
+        key = key_from(cells["trial"] or title, "page")
+        return Step.read({"key": key, "title": heading, "text": cells["text"], **presentation_of(cells)})
 
     screens = read_screens(table, problems, must_ask=True)
     steps = make_steps(name, screens, bare_step, problems, rivals=rivals, pooled=pooled)

@@ -23,6 +23,8 @@ class Preset(NamedTuple):
     """Given the same, whether `build` will first train a model."""
     prepare: Callable[[Any, Any, Study], dict[str, Any]] | None = None
     """Given the parameters, a progress callback and the study, it gets what `build` needs, and returns more of them."""
+    after_building: Callable[[Study, Any], None] | None = None
+    """Given the study with its new draft, and the parameters, it sets what is no part of a design."""
     after_publishing: Callable[[Study, Version], None] | None = None
     waiting: Callable[[Study], list[str]] | None = None
     """The function that says what `after_publishing` would change."""

@@ -98,19 +98,24 @@ def questionnaire_minutes(parameters: FrameParameters) -> int:
 
 def framed(task: list[Block], parameters: FrameParameters) -> tuple[Block, ...]:
     """Return the task's blocks, with consent before them, and the checks, questionnaires and debrief after."""
-    contact = f"\n\n**Questions?** {parameters.contact}" if parameters.contact else ""
     return (
-        _consent(parameters.consent_text + contact),
+        consent_block(parameters),
         *task,
-        _attention_checks(parameters.attention_checks),
-        *(_questionnaires() if parameters.questionnaires else ()),
-        _demographics(),
-        pages(
-            "debrief",
-            "Debrief",
-            Step(key="debrief", title="About this study", text=parameters.debrief_text + contact),
-        ),
+        attention_block(parameters.attention_checks),
+        *(questionnaire_blocks() if parameters.questionnaires else ()),
+        demographics_block(),
+        debrief_block(parameters),
     )
+
+
+def contact_line(contact: str) -> str:
+    """Return what follows the consent text and the debrief."""
+    return f"\n\n**Questions?** {contact}" if contact else ""
+
+
+def debrief_block(parameters: FrameParameters) -> Block:
+    text = parameters.debrief_text + contact_line(parameters.contact)
+    return pages("debrief", "Debrief", Step(key="debrief", title="About this study", text=text))
 
 
 def pages(key: str, title: str, *steps: Step) -> Block:
@@ -139,7 +144,7 @@ def choice(key: str, prompt: str, **labels: str) -> Question:
     return Question(key=key, prompt=prompt, format=Choice(options=options))
 
 
-def _consent(text: str) -> Block:
+def consent_block(parameters: FrameParameters) -> Block:
     question = choice(
         "consent",
         "Do you agree to take part?",
@@ -149,14 +154,14 @@ def _consent(text: str) -> Block:
     step = Step(
         key="consent",
         title="Before you begin",
-        text=text,
+        text=parameters.consent_text + contact_line(parameters.contact),
         questions=(question,),
         declines={"consent": "no"},
     )
     return Block(key="consent", title="Consent", role=Role.CONSENT, steps=(step,))
 
 
-def _attention_checks(count: int) -> Block:
+def attention_block(count: int) -> Block:
     question = choice(
         "attention",
         "To show that you are reading, please choose “Sometimes”, whatever your real answer is. "
@@ -184,7 +189,7 @@ def _attention_checks(count: int) -> Block:
     return Block(key="attention", title="A quick question", role=Role.ATTENTION, steps=steps[:count])
 
 
-def _questionnaires() -> tuple[Block, ...]:
+def questionnaire_blocks() -> tuple[Block, ...]:
     stories = [
         Step(
             key="stories",
@@ -227,7 +232,7 @@ def _questionnaires() -> tuple[Block, ...]:
     )
 
 
-def _demographics() -> Block:
+def demographics_block() -> Block:
     declined = "Prefer not to say"
     years = Number(minimum=18, maximum=120, whole=True, decline=Option(value="not_said", label=declined))
     questions = (
