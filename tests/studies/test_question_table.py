@@ -51,7 +51,7 @@ def test_questions_import_from_a_table_however_it_was_saved(editor, data):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("Q?,slider,a|b|c", "row 3: a slider takes two options"),
+        ("Q?,slider,a|b|c|d", "row 3: a slider takes two options"),
         ("Q?,ranking,", "row 3: the type must be one of"),
         ('Q?,choice,"a, b"', "row 3: put a | between the options"),
         (",choice,a|b", "row 3: the question is empty"),
