@@ -1,4 +1,4 @@
-"""Answers that were collected elsewhere, in a folder, in EML or uploaded."""
+"""Answers that were collected elsewhere, in a folder or uploaded."""
 
 import json
 
@@ -8,7 +8,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from models_engine.errors import InputError
 from models_engine.fitting.result import FitOptions
-from models_engine.scoring import Dataset, read_responses, score
 from studies.admin.owned import admin_url
 from studies.design.drafts import change_draft
 from studies.design.parts import changed
@@ -23,7 +22,7 @@ from studies.results.fitting import counted_visits, queue_fit
 from studies.results.participants import ids_table
 from studies.results.report import report_now
 from tests.studies.building import export, export_bytes, unwatched, work
-from tests.studies.folders import item_ids, opened_study, png, read, written
+from tests.studies.folders import opened_study, read, written
 from tests.studies.forms import submit
 from tests.studies.taking import Taker, finishers
 from tests.studies.test_researcher_api import script_of
@@ -202,67 +201,3 @@ def test_real_peoples_ratings_of_stories_have_their_known_ceiling(owner, outside
     assert group.humans["correlation_ceiling"].value == pytest.approx(
         expected["correlation_ceiling"], abs=0.005
     )
-
-
-def eml(path, answers):
-    """Spelt as the newer files are."""
-    slider = {
-        "min": 0,
-        "max": 100,
-        "labels": [{"value": 0, "label": "<b>No</b>"}, {"value": 50, "label": "Hm"}],
-    }
-    queries = [
-        {"prompt": "Sure?", "type": "single-slider", "tag": "Sure", "slider_config": slider},
-        {"prompt": "Which?", "type": "multi-choice", "tag": "pick", "option": ["Left", "Right"]},
-        {"prompt": "Order them", "type": "ranking", "tag": "order", "option": ["a", "b"]},
-    ]
-    trials = [
-        {"stimuli_id": f"t{n}", "stimuli": [{"input_type": "text", "text": f"Tale {n}"}], "queries": queries}
-        for n in range(3)
-    ]
-    page = "<p>Be <b>kind</b>.<script>alert(1)</script><img src='https://example.org/a.png'> 2 * 3</p>"
-    quiz = {"prompt": "Be?", "type": "multi-choice", "tag": "be", "option": ["Rude", "Kind"], "answer": 1}
-    pages = [
-        {"id": "hello", "type": "instruction", "text": page, "media_url": ["assets/a.png"]},
-        {"id": "quiz", "type": "comprehension_quiz", "queries": [quiz]},
-    ]
-    sequences = [
-        {"seq_id": name, "blocks": [["hello", "quiz"], order]}
-        for name, order in (("up", ["t0", "t1", "t2"]), ("down", ["t2", "t1", "t0"]))
-    ]
-    files = {
-        "config.json": json.dumps({"experimentName": "Tales", "experimentFlow": [{"sequences": sequences}]}),
-        "trial.jsonl": "\n".join(map(json.dumps, trials)),
-        "instruction.jsonl": "\n".join(map(json.dumps, pages)),
-        "human_data_ind.json": json.dumps(answers),
-        "assets/a.png": png(),
-    }
-    return written(path, files)
-
-
-def test_eml_is_carried_over_or_listed_and_nobody_is_invented(owner, tmp_path):
-    answers = {
-        f"t{n}": {"Sure": [20 * n, 20 * n + 9, None], "pick_1": [1, 0], "pick_2": [0, 1], "order": [[0, 1]]}
-        for n in range(3)
-    }
-    study = opened_study(owner, eml(tmp_path, answers))
-    design, report = study.live.design, imported_report(study)
-    assert design.conditions == ("up", "down")
-    page, quiz = (block.steps[0] for block in design.blocks[1:3])
-    assert (page.text, page.stimulus.kind, quiz.truths) == ("Be **kind**. 2 \\* 3", "media", {"be": "Kind"})
-    notes = " ".join(report.notes)
-    for lost in ("script", "example.org", "ranking", "Only the ends", "3 lists of answers", "who gave which"):
-        assert lost in notes
-    assert (report.participation.counted, report.participation.responses) == (0, 12)
-    assert {group.participants for group in report.groups} == {0}
-    assert {row["participant"] for row in export(study, "responses", imported=True)} == {""}
-    again = score(
-        Dataset.from_frames(read_responses(export_bytes(study, "responses", imported=True), "r.csv"))
-    )
-    assert [group.humans for group in again.groups] == [group.humans for group in report.groups]
-
-
-def test_eml_answers_that_are_off_their_slider_are_refused(tmp_path):
-    with pytest.raises(InputError, match=r"human_data_ind\.json, trial t0, Sure: the answer '140'"):
-        read(eml(tmp_path, {"t0": {"Sure": [140]}}))
-    assert len(item_ids(read(eml(tmp_path, {})).task)) == 6
