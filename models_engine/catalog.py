@@ -44,6 +44,7 @@ STIMULUS_KINDS = {
     "scene": "models_engine.questionnaires.beliefs:Scene",
     "ring": "models_engine.questionnaires.perspective:Ring",
     "media": "models_engine.media.stimulus:Media",
+    "page": "models_engine.media.own_page:OwnPage",
     "video": "models_engine.media.video.clip:Clip",
     "mission-video": "models_engine.usar.video_study.stimuli:MissionClip",
     "utterance": "models_engine.usar.video_study.stimuli:Said",

@@ -79,6 +79,10 @@ class Domain:
         """Return the path and the media type of a file that the step's renderer asks for."""
         return None
 
+    def page_file(self, owner_id: int, step: Step, address: str) -> tuple[Path | bytes, str] | None:
+        """Return a file of the step's own page, and its media type. Only a sandbox is ever sent one."""
+        return None
+
     def media_names(self, step: Step) -> list[str]:
         """Return the names of all the files that `media_file` has for the step."""
         return []
@@ -146,6 +150,10 @@ def media_file(owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
         if found := domain.media_file(owner_id, step, name):
             return found
     return None
+
+
+def page_file(owner_id: int, step: Step, address: str) -> tuple[Path | bytes, str] | None:
+    return next(filter(None, (domain.page_file(owner_id, step, address) for domain in domains())), None)
 
 
 def preloaded_names(step: Step) -> list[str]:

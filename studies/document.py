@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from models_engine.catalog import AnyStimulus
 from models_engine.questions import Question, Showing, Stimulus, Trial, Value, fingerprint
 from models_engine.questions.names import MAX_NAME, Name
+from models_engine.questions.sides import Counterpart, counterparts
 from models_engine.questions.trial import Passage
 
 MAX_CONDITIONS = 100
@@ -106,7 +107,21 @@ class Step(Trial):
     @property
     def choices_for_models(self) -> tuple[Stimulus, Stimulus | None]:
         """What people get, and any stand-in for it. A model is given one of the two."""
-        return self.stimulus or Passage(text=self.text), self.stand_in
+        return self.stimulus or Passage(text=self.whole_text), self.stand_in
+
+    @property
+    def varies(self) -> bool:
+        """Whether people get it in different arrangements."""
+        return self.sides == "random" or self.ask is not None
+
+    @cached_property
+    def counterparts(self) -> tuple[Counterpart, ...]:
+        """What becomes of each question where the sides are swapped. It raises InputError if that is not plain."""
+        return counterparts(self.questions, self.labels)
+
+    @property
+    def whole_text(self) -> str:
+        return "\n\n".join(filter(None, (self.text_above, self.text)))
 
     def item_name(self, question: Question) -> str:
         return f"{self.name or self.key}/{question.name}"
@@ -218,6 +233,11 @@ class Design(Value):
         if sum(len(block.steps) for block in self.blocks) > MAX_STEPS:
             raise ValueError(f"a study may have {MAX_STEPS:,} steps")
         return self
+
+    @cached_property
+    def deals(self) -> bool:
+        """Whether what a newcomer gets depends on what others hold."""
+        return any(block.per_person or step.varies for block, step in self.steps())
 
     def blocks_of(self, condition: str) -> Iterator[tuple[int, Block]]:
         for index, block in enumerate(self.blocks):

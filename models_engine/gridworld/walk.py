@@ -19,6 +19,7 @@ class Walk(Stimulus):
 
     cluster_unit = "walk"
     has_thumbnail = True
+    has_moves = True
 
     def until(self, cut: float | None, view: str = "") -> Self:
         if view:

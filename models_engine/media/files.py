@@ -13,7 +13,7 @@ from PIL import Image
 
 from models_engine.errors import InputError
 from models_engine.media import first_copies
-from models_engine.media.stimulus import Part, PartType
+from models_engine.media.stimulus import MAX_STEPPED_FRAMES, Part, PartType
 from models_engine.media.video.clip import Clip, Source, Stretch
 from models_engine.media.video.compositor import Recording, write_clip
 from models_engine.media.video.decoding import (
@@ -83,24 +83,28 @@ def _picture_in(path: Path, name: str) -> dict[str, Any]:
             picture.load()
             as_webp = copy_format(picture, path.stat().st_size) == "webp"
             return {"type": "picture", "encoding": encoding, "as_webp": as_webp}
-        seconds = _animation_s(frame_times_ms(picture), name)
+        *frames_s, seconds = _frame_edges_s(frame_times_ms(picture), name)
     seconds_in_id = seconds
     if encoding in first_copies.ENCODINGS:
         with open_picture(path, name, MAX_PICTURE_BYTES) as picture:
             seconds_in_id = sum(time_ms for _, time_ms in first_copies.frame_times_ms(picture)) / 1000
-    found = {"type": "video", "encoding": encoding, "seconds": seconds}
+    found: dict[str, Any] = {"type": "video", "encoding": encoding, "seconds": seconds}
+    if len(frames_s) <= MAX_STEPPED_FRAMES:
+        found["frames_s"] = frames_s
     return found if seconds_in_id == seconds else found | {"seconds_in_id": seconds_in_id}
 
 
-def _animation_s(frames: Iterable[tuple[int, float]], name: str) -> float:
-    total_ms = 0.0
+def _frame_edges_s(frames: Iterable[tuple[int, float]], name: str) -> list[float]:
+    """Return when each frame of an animation begins, and when the last ends."""
+    total_ms, edges_s = 0.0, [0.0]
     for count, (_, time_ms) in enumerate(frames, 1):
         total_ms += time_ms
         if count > MAX_FRAMES or total_ms > 1000 * MAX_TIME_S:
             raise InputError(
                 f"{name} is too long: an animation may have {MAX_FRAMES:,} frames. Save it as MP4."
             )
-    return round(total_ms) / 1000
+        edges_s.append(round(total_ms) / 1000)
+    return edges_s
 
 
 def _recording_in(path: Path, name: str) -> dict[str, Any]:

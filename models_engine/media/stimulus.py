@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 MAX_PARTS = 12
+MAX_STEPPED_FRAMES = 500
 PictureEncoding = Literal["png", "jpeg", "webp", "gif", "avif", "bmp", "tiff"]
 SoundEncoding = Literal["wav", "mp3", "ogg", "flac", "mov", "matroska", "aac", "aiff", "caf"]
 Encoding = Literal[PictureEncoding, "video", SoundEncoding]
@@ -55,11 +57,15 @@ class Part(Value):
     """Whether a picture's copy is a WebP, because it would be too large as a PNG."""
     seconds_in_id: float | None = Field(None, gt=0)
     """An animation's length by copy method 1, if that differs. Item ids use it, so a file is one item by both."""
+    frames_s: tuple[float, ...] = Field((), max_length=MAX_STEPPED_FRAMES)
+    """When each frame begins, for an animation that is short enough to step through."""
 
     def non_default_fields(self) -> dict[str, Any]:
         """Return the fields that say what is shown, and none that say how it is copied."""
         fields = self.model_dump(
-            mode="json", exclude_defaults=True, exclude={"copy_method", "as_webp", "seconds_in_id"}
+            mode="json",
+            exclude_defaults=True,
+            exclude={"copy_method", "as_webp", "seconds_in_id", "frames_s"},
         )
         return fields | {"seconds": self.seconds_in_id} if self.seconds_in_id else fields
 
@@ -71,7 +77,9 @@ class Part(Value):
         """Return the part as it is shown up to a cut, without the words that end after it."""
         seconds = min(self.seconds, max(cut_s, SHORTEST_S))
         cues = tuple(cue for cue in self.cues if cue.end_s <= seconds)
-        return self.model_copy(update={"seconds": seconds, "cues": cues, "seconds_in_id": None})
+        frames_s = tuple(start_s for start_s in self.frames_s if start_s < seconds)
+        shown = {"seconds": seconds, "cues": cues, "seconds_in_id": None, "frames_s": frames_s}
+        return self.model_copy(update=shown)
 
     @property
     def picture_format(self) -> Literal["png", "jpeg", "webp"]:
@@ -163,6 +171,26 @@ class Media(Stimulus):
             parts.append(shown)
         return {"kind": self.kind, "parts": parts}
 
+    def as_presented(self, labels: Sequence[str], *, swapped: bool, stepped: bool) -> dict[str, Any]:
+        shown = self.for_player()
+        if swapped:
+            shown["parts"].reverse()
+        for part, label in zip(shown["parts"], labels, strict=False):
+            part["label"] = label
+        if stepped and self.seconds:
+            # A browser that is sent to the very start of a frame may show the one before.
+            edges_s = (*self.parts[0].frames_s, self.seconds)
+            shown["parts"][0]["stops_s"] = [round((start + end) / 2, 4) for start, end in pairwise(edges_s)]
+        return shown
+
+    def count_places(self) -> int:
+        return len(self.parts)
+
+    def can_be_stepped(self) -> bool:
+        if len(self.parts) == 1:
+            return bool(self.parts[0].frames_s)
+        return all(part.type == "picture" for part in self.parts)
+
     def still(self, find: MediaPath) -> "Image.Image | None":
         """Return the pictures, and the last frame of each video, side by side."""
         from models_engine.media.files import pictures_of
@@ -179,8 +207,9 @@ class Media(Stimulus):
                 path=find("clips", part.made_name),
                 seconds=part.plays_s,
                 captions=as_lines(part.cues),
+                label=label or "",
             )
-            for part in self.parts
+            for part, label in zip_longest(self.parts, showing.labels)
         )
         return replace(showing, evidence=MediaFiles(parts=tuple(files)))
 
@@ -193,6 +222,8 @@ class MediaFile(Value):
     seconds: float
     captions: str = ""
     """What is said in it, with a line for each cue."""
+    label: str = ""
+    """The name under which people see it, if it has one."""
 
     def pictures(self) -> "list[Image.Image]":
         """Return the picture, or each frame of a video, as RGB. A sound has none."""
@@ -213,13 +244,13 @@ class MediaFiles(Stimulus):
         access.needed_for("pictures or film")
         shown: list[str | Image.Image] = []
         for part in self.parts:
+            if part.label:
+                shown.append(f"{part.label}:")
             shown += part.pictures() if part.type == "picture" else as_stills(part.path, access.frames)
             if part.captions:
                 shown.append(f"Its captions:\n{part.captions}")
         return shown
 
     def for_player(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "parts": [{"type": part.type, "seconds": part.seconds} for part in self.parts],
-        }
+        parts = [{"type": part.type, "seconds": part.seconds, "label": part.label} for part in self.parts]
+        return {"kind": self.kind, "parts": parts}

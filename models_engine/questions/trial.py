@@ -89,6 +89,10 @@ class Stimulus(Value):
     """Whether the editor's lists draw it."""
     has_sketch: ClassVar[bool] = False
     """Whether the report draws it, beside the answers at its several cuts."""
+    has_moves: ClassVar[bool] = False
+    """Whether its renderer can stop after each move, so that people can step through it."""
+    gives_answers: ClassVar[bool] = False
+    """Whether people answer in the stimulus itself, which hands their answers to the player."""
     example: ClassVar[Mapping[str, Any]] = {}
     """The fields of an example, for the contract test, if no preset shows this kind."""
 
@@ -170,6 +174,17 @@ class Stimulus(Value):
 
     def for_player(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+    def as_presented(self, labels: Sequence[str], *, swapped: bool, stepped: bool) -> dict[str, Any]:
+        """Return `for_player`, with its places named and perhaps swapped, and with what stepping needs."""
+        return self.for_player()
+
+    def count_places(self) -> int:
+        """Return how many of its parts stand side by side, in places that can be named. Most kinds have none."""
+        return 0
+
+    def can_be_stepped(self) -> bool:
+        return self.has_moves
 
     def for_models(self, showing: "Showing", earlier: Sequence["Stimulus"], find: MediaPath) -> "Showing":
         """Return the showing in the form that models get. `earlier` is the script's evidence so far."""

@@ -80,6 +80,8 @@ class Participation(Value):
     """How many counted people failed an attention check, or None if there was none."""
     responses: int
     skipped: int
+    timed_out: int = 0
+    page_failed: int = 0
     repeats: int
     unattributed: bool = False
     """Whether the answers do not say who gave which. Nobody is counted then."""

@@ -4,10 +4,15 @@ export interface Option {
   value: string;
   label: string;
   symbol: string;
+  /** One of the step's pictures, which is shown in place of the label. */
+  picture: string;
 }
 
 export interface Question<Format = { kind: string }> {
   key: string;
+  /** What a lab's own page calls it. Other steps' questions have none. */
+  name?: string;
+  html_above: string;
   prompt: string;
   required: boolean;
   format: Format;
@@ -25,14 +30,20 @@ interface Heading {
 }
 
 export interface Page extends Heading {
+  /** The text before the stimulus, and the text after it. */
+  html_above: string;
   html: string;
   stimulus: { kind: string } | null;
+  plays: number;
+  playback: "play" | "step";
+  time_limit_s: number | null;
 }
 
 export interface Step extends Page {
   questions: Question[];
   attempt: number;
-  quiz: { tries: number; instructions: Page[] } | null;
+  /** Its tries are null if unlimited. A wrong one leads back to the instructions from the index `back_to` on. */
+  quiz: { tries: number | null; instructions: Page[]; back_to: number } | null;
   /** The cut of the step before, which it plays on from. */
   from: number;
   /** The next step's files, if they give nothing away. */
@@ -92,6 +103,7 @@ export interface Submission {
   pastes: number;
   translated: boolean;
   attempt: number;
+  cut_short: "" | "timed_out" | "page_failed";
 }
 
 /** A step in progress, kept in the browser so that a reload loses none of it. */
@@ -99,6 +111,16 @@ export interface Draft extends Submission {
   position: number;
   watched: boolean;
   confirmed: boolean;
+  plays_done?: number;
+  /** When the time limit runs out, by the calendar's clock, so that a reload gains nothing. */
+  deadline_ms?: number;
+  /** Whether the instructions have been read again before this try at a quiz. */
+  reread?: boolean;
+  /** How often a lab's own page has been started, and the slots that it has answered. */
+  starts?: number;
+  by_page?: number[];
+  /** Why the server refused the answers. */
+  refusal?: string;
 }
 
 export interface RenderOptions {
@@ -108,6 +130,8 @@ export interface RenderOptions {
   from?: number;
   /** The folder of the step's files. Absent for a thumbnail. */
   mediaUrl?: string;
+  /** Whether people step through it. */
+  stepped?: boolean;
 }
 
 export interface Clip {
@@ -121,21 +145,39 @@ export interface Clip {
   prepare(): Promise<void>;
 }
 
+export interface Timeline {
+  start_ms: number;
+  end_ms: number;
+  draw(time_ms: number): void;
+  /** Moments to wait at, for a stimulus that is always stepped through. */
+  stops_ms?: number[];
+  /** Moments to wait at, if the study asks for stepping. */
+  moves_ms?: number[];
+}
+
+export interface Frames {
+  count: number;
+  /** Goes from one frame to another, and settles once that is in view. It is called again if it fails. */
+  show(index: number, before: number, hasFailed?: boolean): Promise<void>;
+  /** Whether the time that `show` takes is movement, which the next step may cut short, and not loading. */
+  isAnimated?: boolean;
+}
+
 /** What `create` returns in stimuli/KIND.js. It keeps no time: the host asks it to draw each moment. */
 export interface Rendering {
   element: HTMLElement;
   /** Absent if nothing moves. */
-  timeline?: {
-    start_ms: number;
-    end_ms: number;
-    draw(time_ms: number): void;
-    /** Moments to wait at, for a stimulus that is stepped through and not played. */
-    stops_ms?: number[];
-  };
+  timeline?: Timeline;
+  /** Stepped through, in place of a timeline. */
+  frames?: Frames;
+  /** The address of a lab's own page, which the host runs in `element`. */
+  ownPage?: string;
   /** Played by the host, in place of a timeline. */
   video?: Clip;
   /** Or several, one after another, each with its controls in its `holder`. */
   inTurn?: { clip: Clip; holder: HTMLElement }[];
+  /** Whether it needs more of the card's width than the questions do. */
+  isWide?: boolean;
   /** What happened after the cut, in words. */
   outcome?: string;
 }
@@ -151,11 +193,15 @@ export interface Widget {
   problem?(): string;
   /** A value as the participant saw it. */
   describe?(value: string): string;
+  /** Whether ↑ and ↓ stand for its options, as they do for moves. */
+  hasArrows?: boolean;
 }
 
 export interface WidgetOptions {
   /** Unique in the page. The prompt's element has the id `${id}-prompt`. */
   id: string;
+  /** The folder of the step's files. */
+  mediaUrl: string;
   changed(): void;
   /** The answer was given by a shortcut, so focus should move on. */
   advance(): void;

@@ -28,7 +28,7 @@ class ManyFilesField(forms.FileField):
     widget = _ManyFilesInput
 
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
-        return [forms.FileField.clean(self, file) for file in data or [None]]
+        return [forms.FileField.clean(self, file) for file in data or ([None] if self.required else [])]
 
 
 def lines_field(label: str | None, help_text: str) -> forms.CharField:

@@ -1,11 +1,13 @@
 """The routes that the player uses: entering, answering, and fetching a step's pictures and video."""
 
+from pathlib import Path
 from typing import Any, TypeVar
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import cache_control
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, ValidationError
@@ -16,13 +18,14 @@ from rest_framework.views import APIView
 
 from models_engine.errors import describe
 from studies.api.schema import REFUSAL, SCREEN, TOKEN, WORDING
-from studies.catalog import media_file
+from studies.catalog import media_file, page_file
 from studies.design.markdown import pictures_of
 from studies.models import Outcome, Picture
 from studies.participation.enrolment import enrol
 from studies.participation.ranges import ranged_response
 from studies.participation.requests import Arrival, BrowserEvent, RefusalError, Submission
 from studies.participation.responses import find_visit, log_from_browser, submit
+from studies.participation.sandbox import sandboxed
 from studies.participation.screens import current_screen, visit_for_media_key
 from studies.results.erasure import withdraw
 
@@ -92,7 +95,7 @@ class Events(ParticipantView):
     @extend_schema(auth=BY_VISIT, request=BrowserEvent, responses={204: None, "4XX": REFUSAL})
     def post(self, request: Request) -> Response:
         """Add to the visit's log."""
-        log_from_browser(find_visit(self.token), self.body(BrowserEvent).kind)
+        log_from_browser(find_visit(self.token), self.body(BrowserEvent))
         return Response(status=204)
 
 
@@ -114,3 +117,16 @@ def stimulus_file(request: HttpRequest, key: str, name: str) -> HttpResponseBase
     if found is None or (position > visit.steps_done and visit.outcome != Outcome.UNDER_WAY):
         raise Http404
     return ranged_response(request, *found)
+
+
+@require_safe
+@xframe_options_exempt
+@cache_control(private=True, max_age=3600)
+def own_page(request: HttpRequest, key: str, address: str = "") -> HttpResponseBase:
+    visit, position = visit_for_media_key(key)
+    found = page_file(visit.study.owner_id, visit.step_at(position)[1], address)
+    if found is None or visit.outcome != Outcome.UNDER_WAY or position > visit.steps_done + 1:
+        raise Http404
+    file, media_type = found
+    response = ranged_response(request, file, media_type) if isinstance(file, Path) else HttpResponse(*found)
+    return sandboxed(request, response, f"/api/v1/media/{key}/page/", visit.study.recruiting.origins)

@@ -10,5 +10,7 @@ urlpatterns = [
     path("visit/events/", participant.Events.as_view()),
     path("visit/withdrawal/", participant.Withdrawal.as_view()),
     path("media/<str:key>/pictures/<slug:name>", participant.picture),
+    path("media/<str:key>/page/", participant.own_page),
+    path("media/<str:key>/page/<path:address>", participant.own_page),
     path("media/<str:key>/<str:name>", participant.stimulus_file),
 ]

@@ -25,9 +25,30 @@ _HEADING = {
     "round": _ROUND,
     "has_study_direction": _FLAG,
 }
-_PAGE = {**_HEADING, "html": _TEXT, "stimulus": _STIMULUS}
-_QUESTION = _object(key=_TEXT, prompt=_TEXT, required=_FLAG, format=_object(kind=_TEXT))
-_QUIZ = _object(nullable=True, tries=_COUNT, instructions={"type": "array", "items": _object(**_PAGE)})
+_PAGE = {
+    **_HEADING,
+    "html_above": _TEXT,
+    "html": _TEXT,
+    "stimulus": _STIMULUS,
+    "plays": _COUNT,
+    "playback": {"type": "string", "enum": ["play", "step"]},
+    "time_limit_s": {"type": ["number", "null"]},
+}
+_QUESTION = _object(
+    ("name",),
+    key=_TEXT,
+    name=_TEXT,
+    prompt=_TEXT,
+    html_above=_TEXT,
+    required=_FLAG,
+    format=_object(kind=_TEXT),
+)
+_QUIZ = _object(
+    nullable=True,
+    tries={"type": ["integer", "null"]},
+    instructions={"type": "array", "items": _object(**_PAGE)},
+    back_to=_COUNT,
+)
 _ASKED_ON = _object(nullable=True, position=_COUNT, round=_ROUND, stopped=_TEXT)
 _LINE = _object(prompt=_TEXT, answer=_TEXT, truth=_TEXT, points=_COUNT, screen=_ASKED_ON)
 _FEEDBACK = _object(

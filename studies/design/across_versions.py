@@ -73,9 +73,9 @@ def introduction(design: Design, language: str, condition: str) -> str:
     plan = [design.at(place) for place in written_plan(design, condition)]
     trials = [place for place, (block, step) in enumerate(plan) if block.role is Role.TASK and step.questions]
     pages = [
-        (step.title, step.text, step.stimulus and step.stimulus.non_default_fields())
+        (step.title, step.whole_text, step.stimulus and step.stimulus.non_default_fields())
         for block, step in plan[: max(trials, default=0)]
-        if block.role in (Role.PAGES, Role.TASK) and not step.questions
+        if block.role is Role.PRACTICE or (block.role in (Role.PAGES, Role.TASK) and not step.questions)
     ]
     # A heading that several trials share, such as "Rate the blame", instructs too.
     titles = Counter(plan[place][1].title for place in trials)
@@ -83,13 +83,14 @@ def introduction(design: Design, language: str, condition: str) -> str:
     return fingerprint([language, pages, shared_titles, presentation(design)])
 
 
-def presentation(design: Design) -> list[bool]:
+def presentation(design: Design) -> list[object]:
     """Return the ways of showing the task that can change while its items stay the same."""
     steps = [step for _, step in design.steps(Role.TASK)]
     return [
         any(step.is_commonmark for step in steps),
         any(step.has_study_direction for step in steps),
         any(step.stimulus and step.stimulus.has_inexact_copy() for step in steps),
+        sorted({(step.plays, step.playback, step.time_limit_s or 0) for step in steps}),
     ]
 
 

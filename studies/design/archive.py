@@ -38,7 +38,7 @@ from studies.design import markdown
 from studies.design.blank_study import PORTABLE_SETTINGS
 from studies.design.drafts import draft_of
 from studies.design.generation import new_recipe, save_new
-from studies.design.markdown import add_picture, pictures_of
+from studies.design.markdown import add_picture, pictures_of_design
 from studies.design.media_usage import sources_of
 from studies.design.presets import PRESETS
 from studies.document import Design
@@ -146,7 +146,7 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
     archive = ZipStream(compress_type=ZIP_DEFLATED)
     archive.add(manifest.model_dump_json(indent=2), MANIFEST)
     archive.add(content.document, DESIGN)
-    for name in sorted(pictures_of(design)):
+    for name in sorted(pictures_of_design(design)):
         archive.add(_picture(study, name), f"pictures/{name}", compress_type=ZIP_STORED)
     for folder_name, digest in files:
         path = media.path_of(study.owner_id, folder_name, digest)
@@ -168,10 +168,6 @@ def packed(study: Study, *, published: bool = False) -> Iterator[bytes]:
 
 def _without_answers(parameters: dict[str, Any]) -> dict[str, Any]:
     return parameters | {"responses": ""} if "responses" in parameters else parameters
-
-
-def pictures_of(design: Design) -> set[str]:
-    return {name for _, step in design.steps() for name in pictures_of(step)}
 
 
 def runs_of(study: Study) -> list[PackedRun]:
@@ -238,7 +234,7 @@ def checked(archive: ZipFile, progress: Progress) -> tuple[Manifest, str, bool]:
     if answers := _table_named(manifest, "responses"):
         sources.add(("tables", answers))
     needed = {f"{folder_name}/{name}" for folder_name, name in sources} | {
-        f"pictures/{name}" for name in pictures_of(design)
+        f"pictures/{name}" for name in pictures_of_design(design)
     }
     present = {name for name in names if "/" in name and not name.startswith("models/")}
     listed = {
@@ -445,7 +441,7 @@ def copy_study(original: Study, slug: str, owner: User) -> Study:
 
 @transaction.atomic
 def _sharing_its_files(original: Study, slug: str) -> Study:
-    used = pictures_of(draft_of(original))
+    used = pictures_of_design(draft_of(original))
     kept = {name: getattr(original, name) for name in ("owner", "preset", "draft_id", *PORTABLE_SETTINGS)}
     recipe = original.recipe | {
         "parameters": _without_answers(original.recipe["parameters"]),

@@ -30,7 +30,10 @@ class BlockKind(NamedTuple):
 BLOCK_KINDS = {
     "consent": BlockKind(Role.CONSENT, "Consent", "Your consent text, with a way to decline.", "consent"),
     "pages": BlockKind(Role.PAGES, "Instructions", "Instructions or a debrief, in Markdown with pictures."),
-    "quiz": BlockKind(Role.QUIZ, "Quiz", "Questions on the instructions. Two wrong tries end the visit."),
+    "quiz": BlockKind(Role.QUIZ, "Quiz", "Questions on the instructions. A wrong try leads back to them."),
+    "practice": BlockKind(
+        Role.PRACTICE, "Practice", "Trials that models are shown too, and that are never scored."
+    ),
     "task": BlockKind(Role.TASK, "Task", "Trials that are scored, and put to the models too."),
     "attention checks": BlockKind(
         Role.ATTENTION, "A quick question", "Each falls at a random place among the trials.", "attention"

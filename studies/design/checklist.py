@@ -84,7 +84,7 @@ def _on_design(design: Design, minutes: int) -> Iterator[str]:
     for _, step in design.steps():
         if CONSENT_TO_REPLACE in step.text:
             yield "The consent text is still the placeholder."
-        if any(not source.startswith("picture:") for source in image_sources(step.text)):
+        if any(not source.startswith("picture:") for source in image_sources(step.whole_text)):
             yield f"“{step.title}” links to a picture elsewhere, which will not be shown. Upload it instead."
     if not minutes / 1.5 <= design.minutes <= minutes * 2 + 2:
         yield f"Participants are told {design.minutes} minutes, but the estimate is {minutes}."

@@ -1,6 +1,7 @@
 """How long a design takes."""
 
 import math
+from collections import Counter
 
 from studies.document import Block, Design, Step
 
@@ -20,9 +21,19 @@ def _share_seen(block: Block) -> float:
 
 
 def _seconds(step: Step) -> float:
-    words = len(step.text.split()) + sum(len(question.prompt.split()) for question in step.questions)
-    seconds: float = SECONDS_PER_STEP + sum(question.format.seconds_to_answer for question in step.questions)
+    namesakes = Counter(question.key for question in step.questions)
+    answering_s = 0.0
+    for question in step.questions:
+        share_asked = min(step.ask / namesakes[question.key], 1) if step.ask else 1
+        reading_s = _reading_s(f"{question.text_above} {question.prompt}")
+        answering_s += share_asked * (reading_s + question.format.seconds_to_answer)
+    answering_s += _reading_s(step.whole_text)
+    seconds = SECONDS_PER_STEP + min(answering_s, step.time_limit_s or answering_s)
     if step.stimulus:
-        words += len(step.stimulus.as_text().split())
-        seconds += step.stimulus.viewing_s(step.reveal)
-    return seconds + 60 * words / WORDS_PER_MINUTE
+        seconds += _reading_s(step.stimulus.as_text()) + step.stimulus.viewing_s(step.reveal)
+        seconds += (step.plays - 1) * step.stimulus.until(step.cut, step.view).viewing_s(False)
+    return seconds
+
+
+def _reading_s(text: str) -> float:
+    return 60 * len(text.split()) / WORDS_PER_MINUTE

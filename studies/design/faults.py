@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from models_engine.questions import Choice
 from models_engine.questions.trial import Span, Stimulus
+from models_engine.tables.header import column_name
 from studies.catalog import domains
 from studies.design.across_versions import AMENDABLE
 from studies.design.builds import is_building
 from studies.design.markdown import pictures_of
 from studies.design.parts import changed, with_part
+from studies.design.presentation import presentation_faults
 from studies.document import Block, Design, Place, Role, Step
 from studies.models import Study
 
@@ -179,19 +181,21 @@ def faults_in(design: Design) -> list[str]:
     for condition in design.conditions:
         faults += _of_condition(design, condition)
     faults += _too_many_names(design)
+    faults += _of_condition_factors(design)
     faults += [fault for _, _, fault in clashes(design)]
     faults += [spoiler.message for spoiler in spoilers(design)]
     return faults
 
 
 def _of_step(block: Block, step: Step) -> Iterator[str]:
-    if not (step.text.strip() or step.stimulus or step.questions):
+    if not (step.whole_text.strip() or step.stimulus or step.questions):
         yield "is empty"
     for asked in step.questions:
         if asked.name in step.declines and not (asked.required and isinstance(asked.format, Choice)):
             yield "asks for consent, so that question must be a single choice, and required"
     if step.reveal and block.role is Role.QUIZ:
         yield "cannot reveal its ending in a quiz"
+    yield from presentation_faults(block, step)
 
 
 def _of_condition(design: Design, condition: str) -> Iterator[str]:
@@ -202,6 +206,13 @@ def _of_condition(design: Design, condition: str) -> Iterator[str]:
     for name, count in Counter(asked.name for step in surveyed for asked in step.questions).items():
         if count > 1:
             yield f"Two survey questions are named {name}, and would share a column. Change a Name in the data."
+
+
+def _of_condition_factors(design: Design) -> Iterator[str]:
+    between = {column_name(name): name for levels in design.condition_factors.values() for name in levels}
+    of_trials = {column_name(name) for _, step in design.steps() for name in step.factors}
+    for column in sorted(between.keys() & of_trials):
+        yield f"{between[column]} is a factor both of the conditions and of the trials. Rename one."
 
 
 def _too_many_names(design: Design) -> Iterator[str]:

@@ -21,7 +21,7 @@ from models_engine.pictures import (
 )
 from models_engine.questions.formats.options import Options
 from models_engine.questions.markdown import commonmark, typed_markdown
-from studies.document import Step
+from studies.document import Design, Step
 from studies.models import Picture, Study
 
 MAX_PICTURE_BYTES = 10 * 2**20
@@ -79,10 +79,12 @@ def _render(text: str, is_commonmark: bool) -> str:
     return (_COMMONMARK if is_commonmark else _TYPED).render(text)
 
 
-def as_html(step: Step, pictures_url: str | None) -> str:
-    """Return the step's text as HTML. With no address for its pictures, each is left as its words."""
-    text = step.text.replace("](picture:", "](") if pictures_url is None else step.text
-    return _render(text, step.is_commonmark).replace(_SOURCE, _SOURCE + (pictures_url or ""))
+def as_html(step: Step, pictures_url: str | None, text: str | None = None) -> str:
+    """Return the step's text, or another of its texts, as HTML. With no address, each picture is left as its words."""
+    text = step.text if text is None else text
+    if pictures_url is None:
+        text = text.replace("](picture:", "](")
+    return text and _render(text, step.is_commonmark).replace(_SOURCE, _SOURCE + (pictures_url or ""))
 
 
 def image_sources(text: str) -> list[str]:
@@ -91,6 +93,10 @@ def image_sources(text: str) -> list[str]:
         return []
     inline = (child for token in _COMMONMARK.parse(text) for child in token.children or ())
     return [str(token.attrs["src"]) for token in inline if token.type == "image"]
+
+
+def pictures_of_design(design: Design) -> set[str]:
+    return {name for _, step in design.steps() for name in pictures_of(step)}
 
 
 def pictures_of(step: Step) -> set[str]:

@@ -178,13 +178,16 @@ def reworded(design: Design, reword: Reword) -> Design:
         return own
 
     def question(asked: Question, say: Reword) -> Question:
-        return changed(asked, prompt=say("prompt", asked.prompt), format=asked.format.reworded(say))
+        words = {"text_above": say("text before", asked.text_above), "prompt": say("prompt", asked.prompt)}
+        return changed(asked, **words, format=asked.format.reworded(say))
 
     def step(shown: Step, name: str) -> Step:
         say = under(reword, name)
         return changed(
             shown,
             title=say("title", shown.title),
+            text_above=say("text above", shown.text_above),
+            labels=[say(f"label {number}", label) for number, label in enumerate(shown.labels, 1)],
             text=say("text", shown.text),
             stimulus=shown.stimulus and shown.stimulus.reworded(say),
             questions=[

@@ -37,8 +37,8 @@ class Folder:
     def __contains__(self, name: str) -> bool:
         return name.casefold() in self._folded
 
-    def path(self, typed: str) -> Path:
-        """Return where a file lies. Letter case and the direction of slashes do not matter, as on Windows."""
+    def name_of(self, typed: str) -> str:
+        """Return a file's name as the folder has it. Letter case and the direction of slashes do not matter."""
         name = path_inside(typed)
         if not name:
             raise InputError(f"{typed} is outside the folder. Copy the file in, and name it from there")
@@ -49,10 +49,15 @@ class Folder:
             elsewhere = self.namesakes(name)
             hint = f". Is it {elsewhere[0]}?" if elsewhere else ""
             raise InputError(f"there is no file {typed}{hint}")
-        path = self.files[found[0]]
+        return found[0]
+
+    def path(self, typed: str) -> Path:
+        """Return where a file lies."""
+        name = self.name_of(typed)
+        path = self.files[name]
         if path is None:
             raise InputError(f"{typed} is a link. Put the file itself in the folder")
-        self._read.add(found[0])
+        self._read.add(name)
         return path
 
     def unread(self) -> list[str]:

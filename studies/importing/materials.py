@@ -18,6 +18,7 @@ from studies.importing.files import Folder
 from studies.modelling.media import MAX_RECORDING_BYTES
 
 MAX_JSON_BYTES = 2**20
+PAGE_SUFFIXES = (".html", ".htm")
 _PICTURE = re.compile(
     r"(?P<before>!\[(?:\\.|[^\]\\])*\]\()<?(?P<path>(?:[^()<>\n]|\([^()\n]*\))+?)>?(?P<title> \"[^\"\n]*\")?\)"
 )
@@ -73,14 +74,21 @@ class Materials:
         """The stimuli's files, by hash."""
         self.pictures: dict[str, bytes] = {}
         """The pictures in texts, by hash."""
-        self._described: dict[str, Any] = {}
+        self._described: dict[tuple[str, Callable[..., Any]], Any] = {}
 
     def stimulus(self, names: Sequence[str], options: Mapping[str, str] | None = None) -> Stimulus | None:
         """Return the stimulus that these files make, or None if there are none."""
         is_json = any(name.lower().endswith(".json") for name in names)
+        is_page = len(names) == 1 and names[0].lower().endswith(PAGE_SUFFIXES)
+        if options and "parameters" in options and not is_page:
+            raise InputError(
+                "the column parameters is for a trial whose stimulus is one HTML page. "
+                "If it is a factor, head it factor:parameters"
+            )
         if options and (is_json or not names):
             raise InputError(
-                f"the column {next(iter(options))} is for a trial that plays a video. If it is a factor, rename it"
+                f"the column {next(iter(options))} is for a trial that plays a video. "
+                f"If it is a factor, head it factor:{next(iter(options))}"
             )
         if not names:
             return None
@@ -101,13 +109,13 @@ class Materials:
 
     def stimulus_file(self, name: str, describe: Callable[[Path, str], Described]) -> Described:
         """Return what `describe` finds in a file, which is then kept with the study. Each file is read once."""
-        if name not in self._described:
+        if (name, describe) not in self._described:
             path = self.folder.path(name)
             if path.stat().st_size > MAX_RECORDING_BYTES:
                 raise InputError(f"{name} is larger than the limit of {MAX_RECORDING_BYTES // 2**30} GB")
-            described = self._described[name] = describe(path, name)
+            described = self._described[name, describe] = describe(path, name)
             self.files[described.file] = path
-        return self._described[name]
+        return self._described[name, describe]
 
     def markdown(self, text: str) -> str:
         """Return the text with the folder's pictures named as the study will keep them."""

@@ -38,7 +38,7 @@ def contexts_in(script: Script) -> list[list[Context]]:
 
 
 def _scenarios(design: Design, places: Sequence[Place]) -> Iterator[int | None]:
-    """Yield the number of each place's scenario, or None for a page. A name might tell a model something."""
+    """Yield the number of each place's scenario, or None for a page or practice. A name might tell something."""
     numbers: dict[str | int, int] = {}
     for position, (block, step) in enumerate(map(design.at, places)):
         is_page = block.role is not Role.TASK or not (step.questions or step.scenario)
@@ -47,14 +47,18 @@ def _scenarios(design: Design, places: Sequence[Place]) -> Iterator[int | None]:
 
 def _showing(design: Design, place: Place, scenario: int | None) -> Showing:
     block, step = design.at(place)
-    showing = step.showing() if step.stimulus else Showing(Passage(text=step.text), step.questions, None)
+    showing = (
+        step.showing() if step.stimulus else Showing(Passage(text=step.whole_text), step.questions, None)
+    )
     if block.role is not Role.TASK:
-        showing = replace(showing, questions=(), reveal=None)
+        showing = replace(
+            showing, questions=(), reveal=showing.reveal if block.role is Role.PRACTICE else None
+        )
     due = ((block.steps[index], slot) for index, slot in block.feedback_after(place[1]))
     feedback = tuple((each.questions[slot], each.truths[each.questions[slot].name]) for each, slot in due)
     return replace(
         showing,
-        text=step.text,
+        text=step.whole_text,
         description=step.description,
         stand_in=step.stand_in,
         feedback=feedback,

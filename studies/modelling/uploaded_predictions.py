@@ -44,7 +44,7 @@ def scripts_as_json(study: Study) -> Iterator[str]:
         trials, pages = [], []
         for place, showing in zip(script.places, showings_for_models(script), strict=True):
             block, step = script.version.design.at(place)
-            if block.role is not Role.TASK or not (step.stimulus or step.questions):
+            if block.role is Role.PAGES or not (step.stimulus or step.questions):
                 pages.append(showing.text)
             else:
                 trials.append(_trial(step, showing) | {"pages_before": pages})
@@ -55,11 +55,12 @@ def scripts_as_json(study: Study) -> Iterator[str]:
 
 
 def _trial(step: Step, showing: Showing) -> dict[str, Any]:
+    """Return what a model is shown of a trial. A practice trial asks it nothing."""
     return {
         "evidence": showing.evidence.for_player(),
         "questions": [
             {"item": item, "item_name": step.item_name(question), **question.model_dump(mode="json")}
-            for item, question in zip(step.item_ids, showing.questions, strict=True)
+            for item, question in zip(step.item_ids, showing.questions, strict=False)
         ],
         "reveal": showing.reveal and showing.reveal.for_player(),
         "text": showing.text,

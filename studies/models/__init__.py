@@ -20,7 +20,7 @@ from studies.models.payment import (
     StatusChange,
     VoidedBatch,
 )
-from studies.models.response import Event, Response
+from studies.models.response import CutShort, Event, Response
 from studies.models.run import ModelReply, Run, ScriptPass, TrainedModel
 from studies.models.standing import Outcome, PlatformStatus, Standing
 from studies.models.study import Intake, Study
@@ -34,6 +34,7 @@ __all__ = [
     "Collaborator",
     "Comparison",
     "Content",
+    "CutShort",
     "Debt",
     "Edit",
     "Event",

@@ -6,6 +6,13 @@ from django.db import models
 from studies.models.frozen import Frozen
 
 
+class CutShort(models.TextChoices):
+    """Why a screen ended before all its questions were answered."""
+
+    TIMED_OUT = "timed_out"
+    PAGE_FAILED = "page_failed"
+
+
 class Response(Frozen):
     """A person's final answer to one question."""
 
@@ -14,7 +21,11 @@ class Response(Frozen):
     slot = models.PositiveSmallIntegerField(help_text="The question of the step, from 0.")
     attempt = models.PositiveSmallIntegerField(default=1)
     item = models.CharField(max_length=16)
-    answer = models.TextField(blank=True, help_text="Empty if an optional question was skipped.")
+    answer = models.TextField(blank=True, help_text="Empty if it was skipped, or cut short.")
+    cut_short = models.CharField(max_length=12, choices=CutShort, blank=True, db_default="")
+    raw_answer = models.TextField(
+        blank=True, db_default="", help_text="What was given, where `answer` loses it."
+    )
     rt_ms = models.PositiveIntegerField(null=True)
     submit_ms = models.PositiveIntegerField(null=True)
     replays = models.PositiveIntegerField()

@@ -98,6 +98,9 @@ class Visit(models.Model):
     pool = models.CharField(max_length=20, choices=Pool)
     condition = models.CharField(max_length=200)
     plan = models.JSONField(help_text="Every step, in order, as indices into the version's design.")
+    arrangements = models.JSONField(
+        default=dict, help_text="By position, any swapped sides and sampled questions."
+    )
     steps_done = models.PositiveIntegerField(default=0)
     failed_tries = models.PositiveSmallIntegerField(default=0, help_text="At the quiz step that is next.")
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.UNDER_WAY)

@@ -6,11 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
+from sys import intern
 
 from django.db.models import Count, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
+from studies.design.arrangements import arrangement_ids
 from studies.design.trial_order import Held, scenario_ids
 from studies.document import Place
 from studies.models import Outcome, Pool, Study, Visit
@@ -34,7 +36,7 @@ def places_taken(study: Study, pool: Pool) -> Counter[str]:
 
 
 def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
-    """Count the holders of each scenario over all versions, for a newcomer to the condition.
+    """Count the holders of each scenario, side and sampled question over all versions, for a newcomer to the condition.
 
     Lock the study first if the counts will decide what someone is dealt.
     """
@@ -44,11 +46,15 @@ def scenarios_held(study: Study, pool: Pool, condition: str) -> dict[str, Held]:
     if unseen:
         since = study.visits.filter(pool=pool, pk__gte=min(unseen))
         # They are decoded one at a time, since thousands of plans at once would set off the garbage collector.
-        plans = since.values_list("pseudonym", "version__content", Cast("plan", TextField()))
-        for pseudonym, content_hash, plan in plans:
-            openings = _openings(content_hash)
+        plans = since.values_list(
+            "pseudonym", "version__content", Cast("plan", TextField()), Cast("arrangements", TextField())
+        )
+        for pseudonym, content_hash, plan_text, arrangements in plans:
+            openings, plan = _openings(content_hash), list(map(tuple, json.loads(plan_text)))
+            arranged = arrangement_ids(load_design(content_hash), plan, json.loads(arrangements))
             dealt[pseudonym] = [
-                openings[place] for place in map(tuple, json.loads(plan)) if place in openings
+                *(openings[place] for place in plan if place in openings),
+                *map(intern, arranged),
             ]
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for _, pseudonym, their_condition, outcome in holders:

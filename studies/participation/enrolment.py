@@ -16,6 +16,7 @@ from django.utils.translation import gettext_noop
 
 from models_engine.errors import InputError
 from studies.access import right_to
+from studies.design.arrangements import draw_arrangements
 from studies.design.publishing import preview_version
 from studies.design.trial_order import draw_plan, script_for
 from studies.modelling.runs import queue_new_scripts
@@ -269,8 +270,7 @@ def _admit(
         condition = _free_condition(study, version, entry)
         if condition is None:
             return "study_full"
-        deals = any(block.per_person for block in version.design.blocks)
-        held = scenarios_held(study, entry.pool, condition) if deals else {}
+        held = scenarios_held(study, entry.pool, condition) if version.design.deals else {}
         plan = draw_plan(version.design, condition, _RNG, entry.first_block, held)
         if not plan:
             raise RefusalError("not_open", f"Condition {condition} has no steps from this block on.")
@@ -283,6 +283,7 @@ def _admit(
             platform=study.recruiting.recruiter if entry.pool is Pool.REAL else "",
             condition=condition,
             plan=plan,
+            arrangements=draw_arrangements(version.design, plan, _RNG, held),
             automated=arrival.automated,
             previewed_by_id=entry.by,
             last_active_at=timezone.now(),

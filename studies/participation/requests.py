@@ -64,9 +64,20 @@ class Submission(Request):
     stalls: Count = 0
     pastes: Count = 0
     translated: bool = Field(False, description="Whether the browser changed the screen's words.")
+    cut_short: Literal["", "timed_out", "page_failed"] = Field(
+        "", description="Why required questions may be unanswered: the step's time limit, or its own page."
+    )
 
 
 class BrowserEvent(Request):
     kind: Literal[
-        "resumed", "reconnected", "reduced_motion", "autoplay_refused", "video_failed", "picture_failed"
+        "resumed",
+        "reconnected",
+        "reduced_motion",
+        "autoplay_refused",
+        "video_failed",
+        "picture_failed",
+        "page_failed",
+        "page_unanswered",
     ]
+    detail: Annotated[str, Field(max_length=300), Storable] = ""

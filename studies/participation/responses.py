@@ -7,22 +7,24 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection, connections, transaction
 from django.db.models import Field, Model
 from django.utils import timezone
 
 from models_engine.errors import InputError
+from models_engine.questions import Question
 from studies.access import is_revoked_preview
 from studies.design.across_versions import truths_of
+from studies.design.arrangements import arrangement_of
 from studies.document import Role, Step
-from studies.models import Event, Outcome, Pool, Response, Version, Visit
+from studies.models import CutShort, Event, Outcome, Pool, Response, Version, Visit
 from studies.participation.assignment import has_lost_its_place
 from studies.participation.enrolment import check_not_barred_since
 from studies.participation.payments import score_visit
 from studies.participation.quality import judge_by_rules
-from studies.participation.requests import MAX_COUNT, RefusalError, Submission
+from studies.participation.requests import MAX_COUNT, BrowserEvent, RefusalError, Submission
 from studies.participation.screens import give_code, screen_after
 
 SHORTEST_HOLD = timedelta(minutes=1)
@@ -126,55 +128,91 @@ def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
     return screen_after(visit, position)
 
 
-def _cleaned(step: Step, submission: Submission) -> list[str]:
-    if len(submission.answers) != len(step.questions):
+class _Given(NamedTuple):
+    """The columns of a response that come from one answer."""
+
+    answer: str
+    raw_answer: str = ""
+    cut_short: str = ""
+    rt_ms: int | None = None
+
+
+Answers = dict[int, _Given]
+"""A step's answers, by slot."""
+
+
+def _cleaned(visit: Visit, position: int, submission: Submission) -> Answers:
+    """Return the answers as they are stored: under their own slots, and as if the sides had not been swapped."""
+    step, arrangement = visit.step_at(position)[1], arrangement_of(visit, position)
+    if len(submission.answers) != len(arrangement.slots):
         raise RefusalError(
-            "invalid_answer", f"This step takes {len(step.questions)} answers, not {len(submission.answers)}."
+            "invalid_answer",
+            f"This step takes {len(arrangement.slots)} answers, not {len(submission.answers)}.",
         )
-    values = []
-    for question, answer in zip(step.questions, submission.answers, strict=True):
+    if submission.cut_short and not _can_be_cut_short(step, submission.cut_short):
+        raise RefusalError("invalid_answer", f"This step cannot end as {submission.cut_short}.")
+    answers = {}
+    for slot, sent in zip(arrangement.slots, submission.answers, strict=True):
+        question = step.questions[arrangement.shown_slot(step, slot)]
         try:
-            if answer.value.strip():
-                values.append(question.format.clean(answer.value))
-            elif question.required:
-                raise InputError("an answer is required")
-            else:
-                values.append("")
+            answer = _valid(question, sent.value)
         except InputError as error:
-            raise RefusalError("invalid_answer", f"For “{question.prompt}”, {error}.") from error
-    return values
+            if not submission.cut_short:
+                raise RefusalError("invalid_answer", f"For “{question.prompt}”, {error}.") from error
+            answers[slot] = _Given("", sent.value.strip(), submission.cut_short)
+            continue
+        if answer:
+            raw = arrangement.turned(step, slot, question.format.as_given(sent.value))
+            answers[slot] = _Given(arrangement.turned(step, slot, answer), raw, rt_ms=sent.rt_ms)
+        else:
+            answers[slot] = _Given("", cut_short=submission.cut_short)
+    return answers
 
 
-def _repeated(visit: Visit, position: int, submission: Submission) -> list[str]:
-    stored = visit.responses.filter(position=position, attempt=submission.attempt).order_by("slot")
-    values = _cleaned(visit.step_at(position)[1], submission)
-    if list(stored.values_list("answer", flat=True)) != values:
+def _can_be_cut_short(step: Step, cause: str) -> bool:
+    if cause == CutShort.TIMED_OUT:
+        return step.time_limit_s is not None
+    return step.stimulus is not None and step.stimulus.gives_answers
+
+
+def _valid(question: Question, value: str) -> str:
+    if value.strip():
+        return question.format.clean(value)
+    if question.required:
+        raise InputError("an answer is required")
+    return ""
+
+
+def _repeated(visit: Visit, position: int, submission: Submission) -> Answers:
+    stored = visit.responses.filter(position=position, attempt=submission.attempt)
+    values = _cleaned(visit, position, submission)
+    if dict(stored.values_list("slot", "answer")) != {slot: given.answer for slot, given in values.items()}:
         raise RefusalError("already_answered", f"Step {position} has been answered, and answers are final.")
     return values
 
 
-def _has_a_wrong_answer(step: Step, values: list[str]) -> bool:
-    answered = zip(step.questions, values, strict=True)
-    return any(step.is_correct(question, value) is False for question, value in answered)
+def _has_a_wrong_answer(step: Step, values: Answers) -> bool:
+    return any(step.is_correct(step.questions[slot], given.answer) is False for slot, given in values.items())
 
 
-def _must_try_again(visit: Visit, position: int, attempt: int, values: list[str]) -> bool:
+def _must_try_again(visit: Visit, position: int, attempt: int, values: Answers) -> bool:
     block, step = visit.step_at(position)
     return block.role is Role.QUIZ and attempt < block.tries and _has_a_wrong_answer(step, values)
 
 
-def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
+def _store(visit: Visit, position: int, submission: Submission) -> Answers:
     step = visit.step_at(position)[1]
-    values = _cleaned(step, submission)
+    values = _cleaned(visit, position, submission)
     before = vars(visit).copy()
     now = timezone.now()
     shared: dict[str, Any] = {"visit_id": visit.pk, "position": position, "answered_at": now}
     shared |= {name: getattr(submission, name) for name in OF_THE_STEP}
-    rows = []
-    for slot, value in enumerate(values):
-        rt_ms = submission.answers[slot].rt_ms if value else None
-        rows.append(shared | {"slot": slot, "item": step.item_ids[slot], "answer": value, "rt_ms": rt_ms})
-    insert_responses(rows)
+    insert_responses(
+        [
+            shared | {"slot": slot, "item": step.item_ids[slot]} | given._asdict()
+            for slot, given in values.items()
+        ]
+    )
     # The first test spares most steps a query for the study.
     if now - visit.last_active_at >= SHORTEST_HOLD and has_lost_its_place(visit):
         visit.over_quota = True
@@ -196,11 +234,10 @@ def _store(visit: Visit, position: int, submission: Submission) -> list[str]:
     return values
 
 
-def _apply_step(visit: Visit, position: int, values: list[str]) -> str | None:
+def _apply_step(visit: Visit, position: int, values: Answers) -> str | None:
     """Record consent or a failed attention check on the visit. Return the outcome if this step ends the visit."""
     block, step = visit.step_at(position)
-    answered = zip(step.questions, values, strict=True)
-    if any(step.declines.get(question.name) == value for question, value in answered):
+    if any(step.declines.get(step.questions[slot].name) == given.answer for slot, given in values.items()):
         return Outcome.NO_CONSENT
     ends_its_block = position == len(visit.plan) or visit.plan[position][0] != visit.plan[position - 1][0]
     if block.role is Role.CONSENT and ends_its_block and visit.consented_at is None:
@@ -216,7 +253,8 @@ def _apply_step(visit: Visit, position: int, values: list[str]) -> str | None:
 
 def _complete(visit: Visit) -> None:
     stored = list(visit.responses.filter(attempt=1).values_list("position", "slot", "answer", "rt_ms"))
-    if len(stored) != sum(len(visit.version.design.at(place)[1].questions) for place in visit.plan):
+    positions = range(1, len(visit.plan) + 1)
+    if len(stored) != sum(len(arrangement_of(visit, position).slots) for position in positions):
         raise RefusalError("answers_missing", "Some answers are not stored. Please contact the researcher.")
     times_ms = [
         ms for position, _, _, ms in stored if ms is not None and visit.step_at(position)[0].role is Role.TASK
@@ -227,6 +265,6 @@ def _complete(visit: Visit) -> None:
         score_visit(visit, (row[:3] for row in stored), truths_of(visit.study))
 
 
-def log_from_browser(visit: Visit, kind: str) -> None:
+def log_from_browser(visit: Visit, event: BrowserEvent) -> None:
     if visit.withdrawn_at is None and visit.events.count() < MAX_BROWSER_EVENTS:
-        Event.objects.create(visit=visit, kind=kind, position=visit.steps_done + 1)
+        Event.objects.create(visit=visit, kind=event.kind, detail=event.detail, position=visit.steps_done + 1)

@@ -9,12 +9,13 @@ from typing import Any
 from django.core import signing
 from django.http import Http404
 
-from models_engine.questions import Question
+from models_engine.questions import Question, Stimulus
 from models_engine.questions.formats.options import Options
 from studies.access import is_revoked_preview
 from studies.catalog import preloaded_names
+from studies.design.arrangements import arrangement_of
 from studies.design.markdown import as_html
-from studies.document import Role
+from studies.document import MAX_TRIES, Role
 from studies.models import Outcome, Pool, Version, Visit
 from studies.models.visit import new_completion_code
 
@@ -58,18 +59,32 @@ def option_order(visit: Visit, position: int, question: Question) -> list[str] |
 
 def _step(visit: Visit, position: int, attempt: int) -> dict[str, Any]:
     block, step = visit.step_at(position)
-    quiz = None
-    if block.role is Role.QUIZ and step.truths:
-        earlier = (before for before in range(1, position) if visit.step_at(before)[0].role is Role.PAGES)
-        quiz = {"tries": block.tries, "instructions": [_page(visit, before) for before in earlier]}
+    arrangement, page = arrangement_of(visit, position), _page(visit, position)
+    asked = (step.questions[arrangement.shown_slot(step, slot)] for slot in arrangement.slots)
     return {
-        **_page(visit, position),
-        "questions": [_question(visit, position, question) for question in step.questions],
+        **page,
+        "questions": [_question(visit, position, question, page["media_key"]) for question in asked],
         "attempt": attempt,
-        "quiz": quiz,
+        "quiz": _quiz(visit, position) if block.role is Role.QUIZ and step.truths else None,
         "from": plays_from(visit, position),
         "ahead": _ahead(visit, position),
     }
+
+
+def _quiz(visit: Visit, position: int) -> dict[str, Any]:
+    """Return a quiz's tries, and the instructions so far. A wrong try leads back to those of this part of the study."""
+    pages: list[dict[str, Any]] = []
+    back_to, is_new_part = 0, False
+    for before in range(1, position):
+        role = visit.step_at(before)[0].role
+        if role is Role.PAGES:
+            if is_new_part:
+                back_to, is_new_part = len(pages), False
+            pages.append(_page(visit, before))
+        elif role in (Role.CONSENT, Role.QUIZ, Role.TASK):
+            is_new_part = True
+    tries = visit.step_at(position)[0].tries
+    return {"tries": None if tries == MAX_TRIES else tries, "instructions": pages, "back_to": back_to}
 
 
 def _ahead(visit: Visit, position: int) -> list[str]:
@@ -81,15 +96,34 @@ def _ahead(visit: Visit, position: int) -> list[str]:
 def _page(visit: Visit, position: int) -> dict[str, Any]:
     step = visit.step_at(position)[1]
     heading = _heading(visit, position)
+    pictures_url = _pictures_url(heading["media_key"])
+    evidence = step.showing().evidence if step.stimulus else None
     return {
         **heading,
-        "html": as_html(step, f"/api/v1/media/{heading['media_key']}/pictures/"),
-        "stimulus": step.showing().evidence.for_player() if step.stimulus else None,
+        "html_above": as_html(step, pictures_url, step.text_above),
+        "html": as_html(step, pictures_url),
+        "stimulus": evidence and _presented(visit, position, evidence, stepped=step.playback == "step"),
+        "plays": step.plays,
+        "playback": step.playback,
+        "time_limit_s": step.time_limit_s,
     }
 
 
-def _question(visit: Visit, position: int, question: Question) -> dict[str, Any]:
+def _pictures_url(key: str) -> str:
+    return f"/api/v1/media/{key}/pictures/"
+
+
+def _presented(visit: Visit, position: int, stimulus: Stimulus, *, stepped: bool) -> dict[str, Any]:
+    labels, swapped = visit.step_at(position)[1].labels, arrangement_of(visit, position).swapped
+    return stimulus.as_presented(labels, swapped=swapped, stepped=stepped)
+
+
+def _question(visit: Visit, position: int, question: Question, key: str) -> dict[str, Any]:
+    step = visit.step_at(position)[1]
     shown = question.model_dump(mode="json", include={"key", "prompt", "format", "required"})
+    shown["html_above"] = as_html(step, _pictures_url(key), question.text_above)
+    if step.stimulus and step.stimulus.gives_answers:
+        shown["name"] = question.name
     if order := option_order(visit, position, question):
         shown["format"]["options"].sort(key=lambda option: order.index(option["value"]))
     return shown
@@ -102,7 +136,8 @@ def _reveal(visit: Visit, position: int) -> dict[str, Any] | None:
     whole = step.showing().reveal if step.reveal else None
     if whole is None:
         return None
-    return {**_heading(visit, position), "stimulus": whole.for_player(), "from": step.cut or 0}
+    stimulus = _presented(visit, position, whole, stepped=False)
+    return {**_heading(visit, position), "stimulus": stimulus, "from": step.cut or 0}
 
 
 def _heading(visit: Visit, position: int) -> dict[str, Any]:
@@ -115,7 +150,7 @@ def _heading(visit: Visit, position: int) -> dict[str, Any]:
         "round": None,
         "has_study_direction": step.has_study_direction,
     }
-    if block.role is Role.TASK and step.questions:
+    if block.role in (Role.PRACTICE, Role.TASK) and step.questions:
         block_index = visit.plan[position - 1][0]
         is_round = [index == block_index and bool(block.steps[at].questions) for index, at in visit.plan]
         heading["round"] = {"number": sum(is_round[:position]), "of": sum(is_round)}
@@ -173,6 +208,8 @@ def feedback_after(visit: Visit, position: int) -> dict[str, Any] | None:
         return None
     block_index, step_index = visit.plan[position - 1]
     block = visit.step_at(position)[0]
+    # Points from practice are not carried into the task.
+    role = block.role
     due = block.feedback_after(step_index)
     if not due:
         return None
@@ -185,13 +222,17 @@ def feedback_after(visit: Visit, position: int) -> dict[str, Any] | None:
         block, step = visit.step_at(at)
         question = step.questions[slot]
         truth = step.truths.get(question.name)
-        if not (block.feedback and truth):
+        if not (block.feedback and truth and block.role is role):
             continue
         points = round(POINTS * question.format.credit(answer, truth)) if answer else 0
         total += points
         if visit.plan[at - 1][0] == block_index and (visit.plan[at - 1][1], slot) in due:
-            given, right = map(question.format.in_words, (answer, truth))
-            line = {"prompt": question.prompt, "answer": given, "truth": right, "points": points}
+            arrangement = arrangement_of(visit, at)
+            given, right = (
+                question.format.in_words(arrangement.turned(step, slot, each)) for each in (answer, truth)
+            )
+            prompt = step.questions[arrangement.shown_slot(step, slot)].prompt
+            line = {"prompt": prompt, "answer": given, "truth": right, "points": points}
             lines.append(line | {"screen": _screen_named(visit, at) if has_several_screens else None})
     return {"position": position, "lines": lines, "most": POINTS, "total": total}
 

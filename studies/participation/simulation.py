@@ -1,5 +1,6 @@
 """Simulated participants, who take a study through the participant API as the player does."""
 
+import math
 import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,10 +16,11 @@ from models_engine.errors import InputError
 from models_engine.proxies import trusts_environment
 from models_engine.questions import fingerprint
 from studies import jobs
+from studies.design.arrangements import Arrangement, arrangement_of
 from studies.document import Block, Role, Step
 from studies.modelling.predictions import Predictions, complete_run, make_pass
 from studies.modelling.runs import is_remote, live_runs, was_cancelled
-from studies.models import Pool, Study, Visit
+from studies.models import CutShort, Pool, Study, Visit
 from studies.participation.enrolment import issue_pass
 
 MAX_PARTICIPANTS = 100_000
@@ -144,16 +146,26 @@ def _take_study(
     for position in range(visit.steps_done + 1, len(visit.plan) + 1):
         block, step = design.at(visit.plan[position - 1])
         rng = np.random.default_rng([*seed, *visit.plan[position - 1]])
-        times_ms = np.cumsum(rng.lognormal(7.3, 0.4, len(step.questions) + 1)).astype(int).tolist()
-        answers = [
-            {"value": _answer(block, step, slot, predictions, rng), "rt_ms": times_ms[slot]}
-            for slot in range(len(step.questions))
-        ]
-        _post(
-            client, f"/api/v1/visit/steps/{position}/", {"answers": answers, "submit_ms": times_ms[-1]}, token
-        )
-        acknowledged += len(answers)
+        body = _submission(block, step, arrangement_of(visit, position), predictions, rng)
+        _post(client, f"/api/v1/visit/steps/{position}/", body, token)
+        acknowledged += len(body["answers"])
     return acknowledged
+
+
+def _submission(
+    block: Block, step: Step, arrangement: Arrangement, predictions: Predictions, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Return the answers to the screen as this person got it. Those that would take too long are not given."""
+    times_ms = np.cumsum(rng.lognormal(7.3, 0.4, len(arrangement.slots) + 1)).astype(int).tolist()
+    limit_ms = round(1000 * step.time_limit_s) if step.time_limit_s else math.inf
+    answers = []
+    for slot, time_ms in zip(arrangement.slots, times_ms, strict=False):
+        value = arrangement.turned(step, slot, _answer(block, step, slot, predictions, rng))
+        # Simulated people never fail a quiz or a check.
+        is_late = time_ms > limit_ms and block.role not in (Role.ATTENTION, Role.QUIZ)
+        answers.append({"value": ""} if is_late else {"value": value, "rt_ms": min(time_ms, limit_ms)})
+    cut_short = CutShort.TIMED_OUT if times_ms[-1] > limit_ms else ""
+    return {"answers": answers, "submit_ms": min(times_ms[-1], limit_ms), "cut_short": cut_short}
 
 
 def _answer(block: Block, step: Step, slot: int, predictions: Predictions, rng: np.random.Generator) -> str:

@@ -6,7 +6,7 @@ from studies.document import Block, Role
 from studies.models import Study
 from studies.results import columns
 from studies.results.cohort import Cohort
-from studies.results.participants import SurveyColumns, wide_items
+from studies.results.participants import ConditionColumns, SurveyColumns, wide_items
 from studies.results.responses import ItemCells
 from studies.results.table import Table
 
@@ -20,7 +20,15 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
     cells = ItemCells(study)
     factors = dict.fromkeys(cells.factors, "A factor of the trial")
     of_steps = [cells.levels(step) for _, step in steps]
-    levels = {column: "; ".join(sorted({own[column] for own in of_steps} - {""})) for column in factors}
+    conditions = {
+        condition for version in study.published_versions() for condition in version.design.conditions
+    }
+    given = [*of_steps, *map(cells.condition_levels, conditions)]
+    levels = {
+        column: "; ".join(sorted({own.get(column, "") for own in given} - {""}))
+        for column in cells.all_factors
+    }
+    between = dict.fromkeys(cells.condition_factors, columns.CONDITION_FACTOR)
     items = wide_items(study).values()
     values: dict[str, str] = {item.column: item.question.format.describe_values() for item in items}
     surveys = SurveyColumns(study)
@@ -31,9 +39,10 @@ def _rows(study: Study, imported: bool) -> Iterator[tuple[str, str, str, str]]:
     consents = {block.wording_version: _wording(block) for block, _ in steps if block.role is Role.CONSENT}
     values["consent_version"] = "\n\n".join(f"{version} = {text}" for version, text in consents.items())
 
-    of_people = columns.PARTICIPANT_COLUMNS | surveys.meanings
+    of_people = columns.PARTICIPANT_COLUMNS | surveys.meanings | ConditionColumns(study, surveys).meanings
+    values |= {column: levels[column] for column in between if column not in surveys.meanings}
     tables = {
-        "responses": (columns.RESPONSE_COLUMNS | factors, levels),
+        "responses": (columns.RESPONSE_COLUMNS | factors | between, levels),
         "participants": (of_people, values),
         "wide": (of_people | {name: text for item in items for name, text in item.columns.items()}, values),
         "items": (columns.ITEM_COLUMNS | factors, levels),

@@ -15,11 +15,13 @@ _STANDING = {
 _VERSION = {"version": "The published version that the visit took"}
 _CONDITION = {"condition": "The visit’s condition"}
 
+CONDITION_FACTOR = "A factor of the visit’s condition"
+
 QUESTION_COLUMNS = {
     "question": "The question’s name",
     "subject": "Whom it is about, where a trial asks it of several",
     "block": "The block’s name",
-    "role": "What the block is for: task, consent, pages, quiz, attention, scale or survey",
+    "role": "What the block is for: task, consent, pages, quiz, practice, attention, scale or survey",
     "trial": "The step’s name",
     "format": "How it is scored: choice, rating (such as a Likert scale), multiple, weights, number, angle or text",
     "options": "The values that could be chosen, as a JSON list",
@@ -41,7 +43,7 @@ _SHOWN = {
 RESPONSE_COLUMNS = {
     **_PARTICIPANT,
     **_ITEM,
-    "answer": "Empty if an optional question was skipped. Several choices have a | between them, "
+    "answer": "Empty if none was given: see no_answer. Several choices have a | between them, "
     "and weights are like A=0.75|B=0.25",
     **_TRUTH,
     "correct": "1 or 0; empty if there is no right answer",
@@ -49,7 +51,7 @@ RESPONSE_COLUMNS = {
     **QUESTION_COLUMNS,
     "option_order": "The order in which this person saw the options, if they were shuffled",
     "position": "The step’s number in this visit, from 1, counting pages",
-    "attempt": "1, or 2 for the second try at a quiz",
+    "attempt": "1, or the number of the try at a quiz",
     "rt_ms": "From the question’s appearing, after any animation, to the last change of its answer, if any",
     "submit_ms": "From the same moment to Confirm",
     "replays": "Replays of the step’s stimulus. Repeated on each of the step’s rows",
@@ -65,6 +67,13 @@ RESPONSE_COLUMNS = {
     **_ITEM_NAME,
     "minimum": "The low end of a slider. Ratings of different ranges are scored apart",
     "maximum": "Its high end",
+    "no_answer": "Why the answer is empty: skipped (it was optional), timed_out or page_failed",
+    "raw_answer": "For weights by sliders, each slider’s own value. With no_answer, whatever had been entered",
+    "swapped": "Where sides are random, 1 if they were swapped. The answer is given as if they had not been",
+    "question_order": "The question’s place on this person’s screen, from 1",
+    "step_plays": "How often the stimulus was played before the question appeared",
+    "step_playback": "play, or step if people went through the stimulus at their own pace",
+    "step_time_limit": "The seconds that were allowed, if there was a limit",
 }
 PARTICIPANT_COLUMNS = {
     **_PARTICIPANT,
@@ -96,6 +105,7 @@ PARTICIPANT_COLUMNS = {
     "rule or a researcher), rejected (on the platform), unlisted (in none of its files) or unfinished",
     "platform": "How the person came: open, prolific, mturk, connect or sona. Empty if that was not recorded",
     "language": "The code of the language of the visit’s version. Empty if that was not recorded",
+    "quiz_tries": "1, and one more for each time that they tried a quiz again. Empty if they tried none",
 }
 ITEM_COLUMNS = {
     **_ITEM,
@@ -105,6 +115,7 @@ ITEM_COLUMNS = {
     **CLUSTER_COLUMNS,
     **_SHOWN,
     **_ITEM_NAME,
+    "step_labels": "The names of the stimulus’s places, from left to right, as a JSON list",
 }
 PREDICTION_COLUMNS = {
     "model": "The run’s label",
@@ -121,7 +132,7 @@ EVENT_COLUMNS = {
     **_PARTICIPANT,
     "event": "Such as resumed, reconnected, excluded or included",
     "position": "The step that was next, for an event from the browser",
-    "detail": "The reason for an exclusion or its reversal",
+    "detail": "The reason for an exclusion or its reversal, or what went wrong in a lab’s own page",
     "by": "The researcher who did it",
     "at": "When, in UTC",
     **_SIMULATED,

@@ -23,7 +23,17 @@ from studies.results.responses import ItemCells, answer_cells
 from studies.results.table import cell
 
 OF_VISIT = ("participant", "condition", "script", "finished", "excluded", "simulated", "introduction")
-OF_ANSWER = ("item", "answer", "truth", "correct", "error_deg", *QUESTION_COLUMNS, "minimum", "maximum")
+OF_ANSWER = (
+    "item",
+    "answer",
+    "truth",
+    "correct",
+    "error_deg",
+    *QUESTION_COLUMNS,
+    "minimum",
+    "maximum",
+    "no_answer",
+)
 
 
 class Numbering(dict[Any, int]):
@@ -41,32 +51,41 @@ def responses_frame(cohort: Cohort) -> pd.DataFrame:
     answers, turns = Numbering(), Numbering()
     rows = array("l")
     introductions: dict[tuple[int, str], str] = {}
+    is_crossed = False
     for batch in in_batches(cohort.visits().annotate(left_out=EXCLUDED).values_list(*fields, named=True)):
         known = {}
         for pk, version, plan, pseudonym, condition, script, outcome, excluded in batch:
             # These are read late, since a version may be published while the visits are being read.
             if (version, condition) not in introductions:
                 introductions = introductions_of(cohort.study)
-            known[pk] = len(visits), version, plan
+                is_crossed = any(each.design.condition_factors for each in cohort.study.published_versions())
+            known[pk] = len(visits), version, plan, condition if is_crossed else ""
             standing = map(cell, (outcome == "complete", excluded, cohort.simulated))
             visits.append((pseudonym, condition, script, *standing, introductions[version, condition]))
         stored = Response.objects.filter(visit__in=known).order_by("visit", "position", "slot", "attempt")
-        for pk, position, slot, attempt, answer in stored.values_list(
-            "visit", "position", "slot", "attempt", "answer"
+        for pk, position, slot, attempt, answer, cut_short in stored.values_list(
+            "visit", "position", "slot", "attempt", "answer", "cut_short"
         ):
-            number, version, plan = known[pk]
-            rows.extend(
-                (number, answers[version, *plan[position - 1], slot, answer], turns[position, attempt])
-            )
+            number, version, plan, condition = known[pk]
+            given = answers[version, condition, *plan[position - 1], slot, answer, cut_short]
+            rows.extend((number, given, turns[position, attempt]))
 
     items = ItemCells(cohort.study)
-    answer_columns = (*OF_ANSWER, *items.factors, *CLUSTER_COLUMNS)
+    answer_columns = (*OF_ANSWER, *items.all_factors, *CLUSTER_COLUMNS)
     designs = {version.pk: version.design for version in cohort.study.published_versions()}
 
-    def described(version: int, block_index: int, step_index: int, slot: int, answer: str) -> tuple[str, ...]:
+    def described(
+        version: int,
+        condition: str,
+        block_index: int,
+        step_index: int,
+        slot: int,
+        answer: str,
+        cut_short: str,
+    ) -> tuple[str, ...]:
         block, step = designs[version].at((block_index, step_index))
-        cells = items.of(block, step, slot)
-        cells |= answer_cells(step.questions[slot], answer, cells["truth"])
+        cells = items.of(block, step, slot) | items.condition_levels(condition)
+        cells |= answer_cells(step.questions[slot], answer, cells["truth"], cut_short)
         return tuple(cells[column] for column in answer_columns)
 
     of_visit, of_answer, of_turn = np.array(rows).reshape(-1, 3).T

@@ -13,6 +13,7 @@ NOBODY = {"means": "means", "unattributed": ""}
 NOT_KNOWN = (
     *("answered_at", "started_at", "ended_at", "consented_at", "steps_done", "steps_total", "option_order"),
     *("replays", "focus_lost", "stalls", "pastes", "automated", "over_quota", "failed_checks", "flags"),
+    *("no_answer", "swapped", "question_order", "step_plays", "step_playback", "step_time_limit"),
 )
 
 

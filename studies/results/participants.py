@@ -6,6 +6,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from models_engine.questions import Question
+from models_engine.tables.header import column_name
 from studies.design.across_versions import Truths, is_correct, truths_of
 from studies.document import Role, Step
 from studies.models import Event, Pool, Study, User, Visit
@@ -13,7 +14,8 @@ from studies.models.standing import WITHDRAWN
 from studies.participation.enrolment import keyed_hash
 from studies.participation.quality import flags_of
 from studies.results.cohort import Cohort
-from studies.results.columns import EVENT_COLUMNS, PARTICIPANT_COLUMNS
+from studies.results.columns import CONDITION_FACTOR, EVENT_COLUMNS, PARTICIPANT_COLUMNS
+from studies.results.responses import ItemCells
 from studies.results.table import Table, cell
 
 
@@ -55,10 +57,33 @@ def _unreserved(name: str) -> str:
     )
 
 
+class ConditionColumns:
+    """The columns of the conditions' factors, in the tables of people."""
+
+    def __init__(self, study: Study, surveys: SurveyColumns) -> None:
+        self._cells = ItemCells(study)
+        taken = {*map(column_name, (*PARTICIPANT_COLUMNS, *surveys.meanings))}
+        self._columns = {
+            name: f"factor_{name}" if column_name(name) in taken else name
+            for name in self._cells.condition_factors
+        }
+        self.meanings = dict.fromkeys(self._columns.values(), CONDITION_FACTOR)
+
+    def of(self, visit: Visit) -> dict[str, object]:
+        return {
+            self._columns[name]: level
+            for name, level in self._cells.condition_levels(visit.condition).items()
+        }
+
+
 def participants_table(cohort: Cohort) -> Table:
     surveys, truths = SurveyColumns(cohort.study), truths_of(cohort.study)
-    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings)
-    summaries = (summary_of(visit, stored, truths, surveys) for visit, stored in cohort.with_responses())
+    factors = ConditionColumns(cohort.study, surveys)
+    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings, *factors.meanings)
+    summaries = (
+        summary_of(visit, stored, truths, surveys) | factors.of(visit)
+        for visit, stored in cohort.with_responses()
+    )
     return Table(columns, ([cell(summary.get(column)) for column in columns] for summary in summaries))
 
 
@@ -86,13 +111,15 @@ def summary_of(visit: Visit, stored: list[Any], truths: Truths, surveys: SurveyC
     }
     of_visit = (column for column in PARTICIPANT_COLUMNS if column not in summary and hasattr(visit, column))
     summary |= {column: getattr(visit, column) for column in of_visit}
-    task = []
+    task, quiz_tries = [], set()
     for response in stored:
         block, step = visit.step_at(response.position)
         question = step.questions[response.slot]
         is_right = bool(is_correct(question, response.answer, truths.of(block, step, response.slot)))
         if block.role is Role.TASK:
             task.append((is_right, response.rt_ms))
+        elif block.role is Role.QUIZ:
+            quiz_tries.add((response.position, response.attempt))
         elif block.role is Role.SURVEY:
             summary[surveys.of(visit.version_id, question)] = response.answer
         elif block.role is Role.SCALE and visit.finished:
@@ -100,6 +127,7 @@ def summary_of(visit: Visit, stored: list[Any], truths: Truths, surveys: SurveyC
             summary[f"{block.key}_score"] = summary.get(f"{block.key}_score", 0) + is_right
     times_ms = [rt_ms for _, rt_ms in task if rt_ms is not None]
     return summary | {
+        "quiz_tries": 1 + sum(attempt > 1 for _, attempt in quiz_tries) if quiz_tries else None,
         "task_answers": len(task),
         "task_correct": sum(is_right for is_right, _ in task),
         "median_rt_ms": round(median(times_ms)) if times_ms else None,
@@ -180,10 +208,11 @@ def wide_items(study: Study) -> dict[tuple[str, str], WideItem]:
 def wide_table(cohort: Cohort) -> Table:
     items, truths, surveys = wide_items(cohort.study), truths_of(cohort.study), SurveyColumns(cohort.study)
     of_items = (column for item in items.values() for column in item.columns)
-    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings, *of_items)
+    factors = ConditionColumns(cohort.study, surveys)
+    columns = (*PARTICIPANT_COLUMNS, *surveys.meanings, *factors.meanings, *of_items)
 
     def row(visit: Visit, stored: list[Any]) -> list[str]:
-        cells = summary_of(visit, stored, truths, surveys)
+        cells = summary_of(visit, stored, truths, surveys) | factors.of(visit)
         # In order of attempt, so that a quiz's last try is the one that stays.
         for response in stored:
             block, step = visit.step_at(response.position)

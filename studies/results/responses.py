@@ -1,7 +1,7 @@
 """The tables of responses and of items, whose cells the report reads too."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any
@@ -11,6 +11,7 @@ from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
 from models_engine.tables.header import column_name
 from studies.design.across_versions import introductions_of, is_correct, published_steps, truths_of
+from studies.design.arrangements import arrangement_of
 from studies.document import Block, Step
 from studies.models import Study, Visit
 from studies.participation.screens import option_order
@@ -28,6 +29,7 @@ AS_STORED = (
     "focus_lost",
     "stalls",
     "answered_at",
+    "raw_answer",
 )
 RESERVED = (*RESPONSE_COLUMNS, *ITEM_COLUMNS, "source", "model", "probability", "row_id")
 """The names that no factor's column can have. Psych-DS requires that row_id differs in every row."""
@@ -38,23 +40,38 @@ class ItemCells:
 
     def __init__(self, study: Study) -> None:
         self._truths = truths_of(study)
+        self._conditions = {
+            condition: levels
+            for version in study.published_versions()
+            for condition, levels in version.design.condition_factors.items()
+        }
+        of_trials = [name for step in published_steps(study) for name in step.factors]
+        between = [name for levels in self._conditions.values() for name in levels]
         # A table's reader takes Size and size for one column, so they are one here too.
-        spellings: dict[str, str] = {}
-        for step in published_steps(study):
-            spellings |= {
-                column_name(name): name for name in step.factors if column_name(name) not in spellings
-            }
+        spellings = {column_name(name): name for name in reversed(dict.fromkeys(of_trials + between))}
         self._columns = {
             plain: f"factor_{name}" if plain in RESERVED or plain.startswith("factor_") else name
             for plain, name in sorted(spellings.items())
         }
-        self.factors = tuple(self._columns.values())
-        """The factors' columns."""
+        self.factors = self._columns_of(of_trials)
+        """The columns of the trials' factors."""
+        self.condition_factors = self._columns_of(between)
+        self.all_factors = tuple(dict.fromkeys(self.factors + self.condition_factors))
+
+    def _columns_of(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self._columns[plain] for plain in sorted({*map(column_name, set(names))}))
+
+    def condition_levels(self, condition: str) -> dict[str, str]:
+        """Return the levels that the condition has, by column. The latest version that gives it any decides."""
+        return {
+            self._columns[column_name(name)]: level
+            for name, level in self._conditions.get(condition, {}).items()
+        }
 
     def levels(self, step: Step) -> dict[str, str]:
         """Return the step's level of each factor, by column."""
         own = {self._columns[column_name(name)]: level for name, level in step.factors.items()}
-        return dict.fromkeys(self.factors, "") | own
+        return dict.fromkeys(self.all_factors, "") | own
 
     def of(self, block: Block, step: Step, slot: int) -> dict[str, str]:
         """Return the cells of one of the step's questions, by column."""
@@ -88,10 +105,11 @@ def question_cells(step: Step, question: Question) -> dict[str, str]:
     }
 
 
-def answer_cells(question: Question, answer: str, truth: str) -> dict[str, str]:
+def answer_cells(question: Question, answer: str, truth: str, cut_short: str) -> dict[str, str]:
     error = question.format.error_deg(answer, truth) if answer and truth else None
     return {
         "answer": answer,
+        "no_answer": "" if answer else cut_short or "skipped",
         "correct": cell(is_correct(question, answer, truth)),
         "error_deg": "" if error is None else f"{error:g}",
     }
@@ -99,7 +117,7 @@ def answer_cells(question: Question, answer: str, truth: str) -> dict[str, str]:
 
 def responses_table(cohort: Cohort) -> Table:
     items, introductions = ItemCells(cohort.study), introductions_of(cohort.study)
-    columns = (*RESPONSE_COLUMNS, *items.factors)
+    columns = (*RESPONSE_COLUMNS, *items.all_factors)
     described: dict[tuple[int, ...], dict[str, str]] = {}
 
     def rows_of(visit: Visit, stored: list[Any]) -> Iterator[dict[str, str]]:
@@ -112,20 +130,39 @@ def responses_table(cohort: Cohort) -> Table:
             "simulated": cell(cohort.simulated),
             "version": cell(visit.version.number),
             "introduction": introductions[visit.version_id, visit.condition],
+            **items.condition_levels(visit.condition),
         }
         for response in stored:
             block, step = visit.step_at(response.position)
             question = step.questions[response.slot]
             key = (visit.version_id, *visit.plan[response.position - 1], response.slot)
             if key not in described:
-                described[key] = items.of(block, step, response.slot)
-            order = option_order(visit, response.position, question)
+                described[key] = items.of(block, step, response.slot) | _presentation_cells(step)
             row = described[key] | of_visit | {name: cell(getattr(response, name)) for name in AS_STORED}
-            row["option_order"] = _as_json(tuple(order)) if order else ""
-            yield row | answer_cells(question, response.answer, row["truth"])
+            row |= _arrangement_cells(visit, response.position, response.slot, step)
+            yield row | answer_cells(question, response.answer, row["truth"], response.cut_short)
 
     rows = (row for visit, stored in cohort.with_responses() for row in rows_of(visit, stored))
     return Table(columns, map(itemgetter(*columns), rows))
+
+
+def _presentation_cells(step: Step) -> dict[str, str]:
+    return {
+        "step_plays": str(step.plays) if step.stimulus else "",
+        "step_playback": step.playback if step.stimulus else "",
+        "step_time_limit": format_number(step.time_limit_s) if step.time_limit_s else "",
+    }
+
+
+def _arrangement_cells(visit: Visit, position: int, slot: int, step: Step) -> dict[str, str]:
+    """Return the cells that say how this person got the question."""
+    arrangement = arrangement_of(visit, position)
+    order = option_order(visit, position, step.questions[arrangement.shown_slot(step, slot)])
+    return {
+        "option_order": _as_json(tuple(order)) if order else "",
+        "swapped": cell(arrangement.swapped) if step.sides == "random" else "",
+        "question_order": str(arrangement.slots.index(slot) + 1),
+    }
 
 
 def items_table(cohort: Cohort) -> Table:
@@ -144,7 +181,8 @@ def _shown_cells(step: Step) -> dict[str, str]:
     part = step.stimulus and step.stimulus.part_shown(step.cut)
     return {
         "step_title": step.title,
-        "step_text": step.text,
+        "step_text": step.whole_text,
+        "step_labels": _as_json(step.labels) if step.labels else "",
         "stimulus_text": step.stimulus.as_text() if step.stimulus else "",
         "stimulus_start": format_number(part[0]) if part else "",
         "stimulus_cut": format_number(part[1]) if part else "",

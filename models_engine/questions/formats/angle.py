@@ -40,6 +40,9 @@ class Angle(Format):
             raise InputError("the answer must be an angle from 0 to 360 degrees")
         return format_number(degrees % 360)
 
+    def mirrored(self, answer: str) -> str:
+        return format_number(round(-float(answer) % 360, 9))
+
     def error_deg(self, answer: str, truth: str) -> float:
         return abs((float(answer) - float(truth) + 180) % 360 - 180)
 

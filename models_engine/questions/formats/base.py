@@ -52,9 +52,23 @@ class Format(Value):
     """How long an answer takes, for the checklist's estimate of a study's length."""
     is_numeric: ClassVar[bool] = False
     """Whether a typed right answer is read as a number, with a decimal comma if it has one."""
+    can_be_mirrored: ClassVar[bool] = True
 
     def clean(self, answer: str) -> str:
         """Return the answer in the one spelling that is stored, or raise InputError if it is not valid."""
+        raise NotImplementedError
+
+    def as_given(self, answer: str) -> str:
+        """Return what `clean` would lose of a valid answer, for the exports, or "" if it loses nothing."""
+        return ""
+
+    @property
+    def ends(self) -> tuple[str, str] | None:
+        """The words at the two ends, if it is a scale."""
+        return None
+
+    def mirrored(self, answer: str) -> str:
+        """Return the stored answer that lies as far from the other end."""
         raise NotImplementedError
 
     def is_correct(self, answer: str, truth: str) -> bool:

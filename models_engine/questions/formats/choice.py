@@ -85,6 +85,15 @@ class Choice(Options):
             return numbers
         return {value: float(place) for place, value in enumerate(self.values, 1)}
 
+    @property
+    def ends(self) -> tuple[str, str] | None:
+        labels = [option.label for option in self.options if option.value in self.points]
+        return (labels[0], labels[-1]) if self.scale else None
+
+    def mirrored(self, answer: str) -> str:
+        values = list(self.points if self.scale else self.values)
+        return self.exchanged(answer, dict(zip(values, reversed(values), strict=True)))
+
     def clean(self, answer: str) -> str:
         if answer not in self.values:
             raise InputError(f"the answer must be one of {', '.join(self.values)}")

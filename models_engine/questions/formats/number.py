@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -71,6 +72,13 @@ class Number(Format):
         if self.whole and not number.is_integer():
             raise InputError("the answer must be a whole number")
         return format_number(number)
+
+    def mirrored(self, answer: str) -> str:
+        if self.decline and answer == self.decline.value:
+            return answer
+        # As decimals, so that 0.3 from the one end is just 0.3 from the other.
+        low, high, number = (Decimal(str(each)) for each in (self.minimum, self.maximum, answer))
+        return format_number(float(low + high - number))
 
     def describe_values(self) -> str:
         span = f"From {format_number(self.minimum)} to {format_number(self.maximum)}"

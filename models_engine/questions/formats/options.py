@@ -63,6 +63,13 @@ class Options(Format):
     def chosen(self, answer: str) -> list[Option]:
         return [option for option in self.options if option.value == answer]
 
+    def exchanged(self, answer: str, others: Mapping[str, str]) -> str:
+        """Return the answer with other options in place of those that `others` names, by value."""
+        return self.clean("|".join(others.get(option.value, option.value) for option in self.chosen(answer)))
+
+    def mirrored(self, answer: str) -> str:
+        return self.exchanged(answer, dict(zip(self.values, reversed(self.values), strict=True)))
+
     def in_words(self, answer: str) -> str:
         return ", ".join(option.words for option in self.chosen(answer))
 

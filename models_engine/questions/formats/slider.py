@@ -73,6 +73,13 @@ class Slider(Format):
             raise InputError(f"the answer must be a point of the slider, such as {nearest}")
         return nearest
 
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.low_label, self.high_label
+
+    def mirrored(self, answer: str) -> str:
+        return self._nearest_point(self.minimum + self.maximum - float(answer))
+
     def describe_values(self) -> str:
         marks = (
             (self.minimum, self.low_label),

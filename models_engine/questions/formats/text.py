@@ -23,6 +23,7 @@ class Text(Format):
 
     question_types = (TextType(),)
     seconds_to_answer = 30
+    can_be_mirrored = False
 
     def clean(self, answer: str) -> str:
         if len(answer) > self.max_length:

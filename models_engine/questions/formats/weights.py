@@ -1,5 +1,6 @@
 """An answer that is spread over the options."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -56,6 +57,20 @@ class Weights(SeveralOptions):
         total = 1 if abs(total - 1) < ROUNDING else total
         shares = {value: round(given.get(value, 0) / total, DECIMALS) for value in self.values}
         return "|".join(f"{value}={format_number(share)}" for value, share in shares.items() if share)
+
+    def as_given(self, answer: str) -> str:
+        """Return the sliders' own values, which need not sum to anything."""
+        return self._spelt(self.weights(answer)) if self.sliders else ""
+
+    def exchanged(self, answer: str, others: Mapping[str, str]) -> str:
+        return self._spelt(
+            {others.get(value, value): weight for value, weight in self.weights(answer).items()}
+        )
+
+    def _spelt(self, weights: Mapping[str, float]) -> str:
+        return "|".join(
+            f"{value}={format_number(weights[value])}" for value in self.values if value in weights
+        )
 
     def chosen(self, answer: str) -> list[Option]:
         given = self.weights(answer)

@@ -1,7 +1,7 @@
 """Which columns are factors, and the order of their levels."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +56,24 @@ def find_factors(
             level = pd.Index(levels, dtype=object).get_indexer(names)[codes(cells)]
             factors[column] = Factor(tuple(levels), level, varies, column not in doubtful)
     return factors
+
+
+def without_crossed_condition(factors: Mapping[str, Factor]) -> dict[str, Factor]:
+    """Return the factors, less `condition` if it is just their combination, as in a 2 × 2 design.
+
+    Its pairs of levels would test the same differences again, and make every test stricter.
+    """
+    others = {name: factor for name, factor in factors.items() if name != "condition"}
+    if "condition" not in factors:
+        return others
+    _, first, condition = np.unique(factors["condition"].level, return_index=True, return_inverse=True)
+    parts = [
+        factor.level[first]
+        for factor in others.values()
+        if factor.was_set and (factor.level == factor.level[first][condition]).all()
+    ]
+    is_their_combination = len(set(zip(*parts, strict=True))) == len(first)
+    return others if is_their_combination else dict(factors)
 
 
 def most_levels(column: str) -> int:

@@ -12,7 +12,13 @@ from scipy.sparse.csgraph import connected_components
 
 from models_engine.scoring.comparisons import with_empty_level
 from models_engine.scoring.inputs.columns import codes, listed_options
-from models_engine.scoring.inputs.factors import MAX_FACTORS, MAX_LEVELS, Factor, find_factors
+from models_engine.scoring.inputs.factors import (
+    MAX_FACTORS,
+    MAX_LEVELS,
+    Factor,
+    find_factors,
+    without_crossed_condition,
+)
 from models_engine.scoring.inputs.predictions import Predictions
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
 from models_engine.scoring.measures.contrast import Design
@@ -116,7 +122,8 @@ class Group:
     def compared_factors(self) -> dict[str, Factor]:
         """The factors whose effects are reported. A condition that is either named or empty is one too."""
         lone = {name: factor for name, factor in self.conditions.items() if len(factor.levels) == 1}
-        return {name: with_empty_level(factor) for name, factor in (self.factors | lone).items()}
+        factors = without_crossed_condition(self.factors | lone)
+        return {name: with_empty_level(factor) for name, factor in factors.items()}
 
     def sample(self, bootstrap: Bootstrap) -> Sample:
         has_clusters = any(self.clusters) or self.split_by

@@ -89,12 +89,18 @@ RESPONSE_COLUMNS = ("participant", "item", "answer")
 OPTIONAL = (
     *("truth", "question", "block", "role", "format", "options", "condition", "script", "position"),
     *("attempt", "correct", "error_deg", "finished", "excluded", "simulated"),
-    *("cluster", "parent_cluster", "cluster_unit", "minimum", "maximum"),
+    *("cluster", "parent_cluster", "cluster_unit", "minimum", "maximum", "no_answer"),
 )
 UNUSED = (
     *("trial", "subject", "rt_ms", "submit_ms", "replays", "focus_lost", "stalls"),
     *("option_order", "version", "answered_at", "item_name", "source"),
 )
+OF_THE_SCREEN = ("raw_answer", "swapped", "question_order", "step_plays", "step_playback", "step_time_limit")
+"""Unused in a table that has them all, as an export does. In any other, `swapped` may be a factor."""
+CUT_SHORT = {
+    "timed_out": "were not given in time",
+    "page_failed": "are missing because the lab’s own page failed",
+}
 ONE_ANSWER = ("participant", "block", "question", "item")
 # A column of flags that the checks add. No header can have this name, as none starts with a space.
 FORMAT_UNSTATED = " format unstated"
@@ -145,7 +151,8 @@ def check_responses(
         table = table.assign(participant=np.arange(len(table)).astype(str), position="")
         notes.append(UNATTRIBUTED)
     require_columns(table, RESPONSE_COLUMNS, "If a row is a person and a column an item, say so with --wide.")
-    others = tuple(sorted(set(table.columns) - {*RESPONSE_COLUMNS, *OPTIONAL, *UNUSED}))
+    unused = (*UNUSED, *OF_THE_SCREEN) if set(OF_THE_SCREEN) <= set(table.columns) else UNUSED
+    others = tuple(sorted(set(table.columns) - {*RESPONSE_COLUMNS, *OPTIONAL, *unused}))
     rows = as_categories(table, [*RESPONSE_COLUMNS, *OPTIONAL, *others])
     require_ids(rows, ["participant", "item"])
     rows["role"] = categories(rows["role"], lambda role: role.casefold() or "task")
@@ -186,6 +193,13 @@ def check_responses(
             f"Empty rows hid later answers to the same item ({hidden:,}), as only the first row counts. If they "
             "are other screens, such as a fixation, name the rows that count with --keep COLUMN=VALUE."
         )
+    causes = first_tasks["no_answer"][first_tasks["answer"] == ""]
+    cut_short = {cause: int((causes == cause).sum()) for cause in CUT_SHORT}
+    notes += [
+        f"{count:,} of {len(first_tasks):,} answers {CUT_SHORT[cause]}. They are left out of every figure."
+        for cause, count in cut_short.items()
+        if count
+    ]
     checks = counted[counted["role"] == "attention"]
     everyone, finishers = rows["participant"].nunique(), rows["participant"][finished].nunique()
     participation = Participation(
@@ -194,7 +208,8 @@ def check_responses(
         excluded=finishers - counted["participant"].nunique(),
         failed_attention=checks["participant"][marks(checks) == 0].nunique() if len(checks) else None,
         responses=len(answered),
-        skipped=len(first_tasks) - len(answered),
+        skipped=len(causes) - sum(cut_short.values()),
+        **cut_short,
         repeats=len(tasks) - len(first_tasks),
         unattributed=unattributed,
     )

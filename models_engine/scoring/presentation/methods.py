@@ -39,6 +39,10 @@ def _participants(results: Results, with_those_left_out: bool) -> str:
         sentences.append(f"Of those counted, {people.failed_attention:,} failed an attention check.")
     if people.skipped:
         sentences.append(f"Empty answers ({people.skipped:,}) were left out.")
+    if people.timed_out:
+        sentences.append(f"Questions that were not answered in time ({people.timed_out:,}) were left out.")
+    if people.page_failed:
+        sentences.append(f"Questions on a page that failed ({people.page_failed:,}) were left out.")
     if people.repeats:
         sentences.append(
             f"Where a participant met an item again ({people.repeats:,}), the first answer counts."

@@ -21,6 +21,10 @@ export const headingOf = (action) => HEADINGS[action.replace(/.*-/, "")] ?? [0, 
 /** How many actions have begun. @param {number} walked_ms @param {number} actions */
 export const stepAt = (walked_ms, actions) => Math.min(Math.max(Math.ceil(walked_ms / STEP_MS), 0), actions);
 
+/** The moments at which the agent stands still, from one move to another. @param {number} first @param {number} last */
+export const movesFrom = (first, last) =>
+  Array.from({ length: last - first + 1 }, (_, moves) => (first + moves) * STEP_MS);
+
 export function agentDrawing() {
   const eyes = svg("g", { fill: "#fff" }, ...[-11, 11].map((cx) => svg("circle", { cx, cy: -3, r: 6.5 })));
   const body = svg("g", {}, svg("circle", { r: 33, fill: "#11151f", stroke: "#fff", "stroke-width": 5 }), eyes);

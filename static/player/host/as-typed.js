@@ -6,7 +6,7 @@ const LETTER = /\p{L}/gu;
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 // The parts of a screen that hold a lab's words. The player never changes them once they are shown.
 const PARAGRAPHS = ".prose :is(p, ul, ol, h1, h2, h3, h4, h5, h6, blockquote, table), .story p";
-const LABELS = "legend, .option > span, .ends > span, .weight > p > :first-child";
+const LABELS = "legend, .place, .option > span, .ends > span, .weight > p > :first-child";
 
 /**
  * Returns the direction of most of the letters, if any has more. The first letter would mislead, as a foreign name may

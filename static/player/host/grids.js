@@ -1,6 +1,7 @@
-/** Ratings that share a name and a scale, drawn as the rows of one grid. */
+/** Ratings that share a name and a scale, drawn as the rows of one grid, and the text between questions. */
 
 import { html } from "../drawing/dom.js";
+import { prose } from "./prose.js";
 
 /** @import {Question} from "../types.js" */
 
@@ -15,10 +16,14 @@ export function inGrids(questions, fieldsets) {
   /** @type {number[][]} */
   const runs = [];
   questions.forEach((question, slot) => {
-    if (slot && kindOf(question) && kindOf(question) === kindOf(questions[slot - 1])) runs[runs.length - 1].push(slot);
+    const continues =
+      slot && !question.html_above && kindOf(question) && kindOf(question) === kindOf(questions[slot - 1]);
+    if (continues) runs[runs.length - 1].push(slot);
     else runs.push([slot]);
   });
-  return runs.map((slots) => {
+
+  /** @param {number[]} slots */
+  function gridOf(slots) {
     const rows = slots.map((slot) => fieldsets[slot]);
     if (rows.length === 1) return rows[0];
 
@@ -30,5 +35,9 @@ export function inGrids(questions, fieldsets) {
       words.data = words.data.slice(stem.length + 1);
     }
     return html("fieldset", { class: "grid" }, hasStem && html("legend", {}, stem), ...rows);
+  }
+  return runs.flatMap((slots) => {
+    const { html_above } = questions[slots[0]];
+    return html_above ? [prose(html_above), gridOf(slots)] : [gridOf(slots)];
   });
 }

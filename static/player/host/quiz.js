@@ -9,26 +9,39 @@ import { prose } from "./prose.js";
 
 /** @param {Page} page */
 async function reread(page) {
-  const staged = page.stimulus && stage(await render(page.stimulus, mediaOf(page)), { alreadyWatched: true });
-  return html("section", {}, html("h2", {}, page.title), staged?.element, prose(page.html));
+  const stepped = page.playback === "step";
+  const rendering = page.stimulus && (await render(page.stimulus, { stepped, ...mediaOf(page) }));
+  const staged = rendering && stage(rendering, { alreadyWatched: true, stepped });
+  return html("section", {}, html("h2", {}, page.title), prose(page.html_above), staged?.element, prose(page.html));
+}
+
+/**
+ * @param {number | null} tries
+ * @param {number} attempt
+ */
+function triesLeft(tries, attempt) {
+  if (attempt === 1) {
+    if (tries === null) return gettext("All of these must be right before you go on.");
+    return tries === 1
+      ? gettext("You have one try to get all of these right.")
+      : gettext("You have {tries} tries to get all of these right.", { tries });
+  }
+  if (tries === null) return gettext("At least one answer was not right. Please try again.");
+  return attempt === tries
+    ? gettext("At least one answer was not right. This is your last try.")
+    : gettext("At least one answer was not right. You have {tries} tries left.", { tries: tries - attempt + 1 });
 }
 
 /** @param {Step} step */
 export async function quizHelp({ quiz, attempt }) {
   if (!quiz) return null;
   const pages = await Promise.all(quiz.instructions.map(reread));
-  const tries =
-    attempt > 1
-      ? html(
-          "p",
-          { class: "retry", role: "alert" },
-          gettext("At least one answer was not right. This is your last try."),
-        )
-      : html(
-          "p",
-          { class: "hint" },
-          gettext("You have {tries} tries to get all of these right.", { tries: quiz.tries }),
-        );
+  const look = attempt > 1 ? { class: "retry", role: "alert" } : { class: "hint" };
   const summary = html("summary", {}, gettext("Read the instructions again"));
-  return html("div", { class: "quiz" }, tries, pages.length > 0 && html("details", {}, summary, ...pages));
+  return html(
+    "div",
+    { class: "quiz" },
+    html("p", look, triesLeft(quiz.tries, attempt)),
+    pages.length > 0 && html("details", {}, summary, ...pages),
+  );
 }

@@ -24,7 +24,7 @@ export async function showReveal(reveal, predicted) {
     predicted.length > 0 && fact(gettext("You predicted"), predicted.join(" · ")),
     waiting,
   );
-  const card = showCard(reveal, "split reveal", staged.element, panel);
+  const card = showCard(reveal, rendering.isWide ? "split wide reveal" : "split reveal", staged.element, panel);
   if (!reveal.has_study_direction) inOwnDirections(card);
 
   await staged.watched;

@@ -4,6 +4,7 @@ import { showConnection } from "./page.js";
 
 const TIMEOUT_MS = 15_000;
 const LONGEST_WAIT_MS = 8000;
+const LONGEST_DETAIL = 300;
 
 export class Refusal extends Error {
   /** @param {{code: string, detail: string, end?: import("../types.js").End}} body */
@@ -68,8 +69,10 @@ export async function reachable(url) {
  * @param {string} token
  * @param {string} kind
  */
-export function logEvent(token, kind) {
-  attempt("visit/events/", { token, body: { kind } }).catch(() => undefined);
+export function logEvent(token, kind, detail = "") {
+  attempt("visit/events/", { token, body: { kind, detail: [...detail].slice(0, LONGEST_DETAIL).join("") } }).catch(
+    () => undefined,
+  );
 }
 
 /** Returns a signal that gives up on a request. */

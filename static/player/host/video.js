@@ -1,4 +1,4 @@
-/** Playing a clip: once through before any question, with no way to skip, whatever the network does. */
+/** Playing a clip: through before any question, with no way to skip, whatever the network does. */
 
 import { button, html } from "../drawing/dom.js";
 import { gettext } from "../drawing/words.js";
@@ -13,17 +13,17 @@ const LONGEST_WAIT_MS = 8000;
 const SLACK_S = 0.35;
 
 /**
- * Adds the controls to `staged`. Settles once every part of the clip has really been played.
+ * Adds the controls to `staged`, and loads the clip. It stands still until it is told to play.
  * @param {import("../types.js").Clip} clip
  * @param {HTMLElement} staged
- * @param {{alreadyWatched: boolean, replayed(): void, troubled(kind: Trouble): void, after?: Promise<void>}} host
- *   It loads at once, but plays only `after` the clip before it.
- * @returns {Promise<void>}
+ * @param {{alreadyWatched: boolean, replayed(): void, troubled(kind: Trouble): void}} host
+ * @returns {{playThrough(): Promise<void>, release(): void}} `playThrough` settles once every part of the clip has
+ *   really been played. `release` lets people replay it.
  */
-export function playVideo(clip, staged, { alreadyWatched, replayed, troubled, after }) {
+export function videoPlayer(clip, staged, { alreadyWatched, replayed, troubled }) {
   const { element: video, url, from_s = 0, draw, prepare } = clip;
   let isWatched = alreadyWatched;
-  let shouldPlay = !(alreadyWatched || after);
+  let shouldPlay = false;
   /** How far it has been played without a gap, over all loads. */
   let furthest_s = from_s;
   let position_s = alreadyWatched ? Infinity : from_s;
@@ -33,8 +33,6 @@ export function playVideo(clip, staged, { alreadyWatched, replayed, troubled, af
   let isInPlace = false;
   /** @type {() => void} */
   let reachedEnd = () => undefined;
-  /** @type {Promise<void>} */
-  const watched = alreadyWatched ? Promise.resolve() : new Promise((resolve) => (reachedEnd = resolve));
 
   const status = html("span", { class: "hint", role: "status" });
   const bar = html("progress", { "aria-label": gettext("How far the clip has played"), max: 1, value: 0 });
@@ -174,14 +172,21 @@ export function playVideo(clip, staged, { alreadyWatched, replayed, troubled, af
   document.addEventListener("visibilitychange", () => want(shouldPlay), leaving);
 
   load();
-  want(shouldPlay);
-  if (after && !alreadyWatched) {
-    toggle.disabled = true;
-    after.then(() => {
+  want(false);
+  toggle.disabled = true;
+  return {
+    async playThrough() {
+      if (isWatched) {
+        isWatched = false;
+        video.currentTime = position_s = furthest_s = from_s;
+      }
       toggle.disabled = false;
-      staged.scrollIntoView({ block: "nearest" });
       want(true);
-    });
-  }
-  return watched;
+      await new Promise((resolve) => (reachedEnd = () => resolve(undefined)));
+      toggle.disabled = true;
+    },
+    release() {
+      toggle.disabled = false;
+    },
+  };
 }

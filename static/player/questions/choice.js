@@ -1,4 +1,5 @@
 import { button, html } from "../drawing/dom.js";
+import { optionFace } from "../drawing/options.js";
 import { icon, symbol } from "../drawing/symbols.js";
 import { gettext } from "../drawing/words.js";
 
@@ -11,7 +12,7 @@ const SHORT_LABEL = 16;
  * @param {WidgetOptions} host
  * @returns {Widget}
  */
-export function create({ required, format: { options, scale } }, { id, changed, advance }) {
+export function create({ required, format: { options, scale } }, { id, mediaUrl, changed, advance }) {
   const radios = options.map(({ value, label }, index) =>
     html("input", {
       type: "radio",
@@ -33,7 +34,7 @@ export function create({ required, format: { options, scale } }, { id, changed, 
         { class: option.symbol ? "option pictured" : "option" },
         radios[index],
         option.symbol && icon(symbol(option.symbol)),
-        html("span", {}, option.label),
+        html("span", {}, optionFace(option, mediaUrl)),
         hasShortcuts && index < 9 && html("kbd", { "aria-hidden": "true" }, String(index + 1)),
       ),
     ),
@@ -65,6 +66,7 @@ export function create({ required, format: { options, scale } }, { id, changed, 
       for (const radio of radios) radio.checked = radio.value === value;
     },
     focus: () => (chosen() ?? radios[0]).focus({ preventScroll: true }),
+    hasArrows: areArrows,
     describe: (value) => options.find((option) => option.value === value)?.label || value,
   };
 }

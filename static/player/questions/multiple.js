@@ -1,4 +1,5 @@
 import { html } from "../drawing/dom.js";
+import { optionFace } from "../drawing/options.js";
 import { gettext } from "../drawing/words.js";
 
 /** @import {Option, Question, Widget, WidgetOptions} from "../types.js" */
@@ -8,13 +9,15 @@ import { gettext } from "../drawing/words.js";
  * @param {WidgetOptions} host
  * @returns {Widget}
  */
-export function create({ format: { options } }, { changed }, hint = gettext("Choose all that apply.")) {
+export function create({ format: { options } }, { mediaUrl, changed }, hint = gettext("Choose all that apply.")) {
   const boxes = options.map(({ value }) => html("input", { type: "checkbox", value }));
   const element = html(
     "div",
     { class: "options" },
     html("span", { class: "hint" }, hint),
-    ...options.map(({ label }, index) => html("label", { class: "option" }, boxes[index], html("span", {}, label))),
+    ...options.map((option, index) =>
+      html("label", { class: "option" }, boxes[index], html("span", {}, optionFace(option, mediaUrl))),
+    ),
   );
   element.addEventListener("change", changed);
 

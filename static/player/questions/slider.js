@@ -6,15 +6,16 @@ import { asNumber, gettext, isRightToLeft } from "../drawing/words.js";
 
 /**
  * A range input always has a thumb and a value, so this one is drawn by hand.
- * @param {Question<{minimum: number, maximum: number, low_label: string, high_label: string, steps: number}>} question
+ * @param {Question<{minimum: number, maximum: number, low_label: string, middle_label: string,
+ *   high_label: string, steps: number}>} question
  * @param {WidgetOptions} host
  * @returns {Widget}
  */
-export function create({ format: { minimum, maximum, low_label, high_label, steps } }, { id, changed }) {
+export function create({ format: { minimum, maximum, low_label, middle_label, high_label, steps } }, { id, changed }) {
   /** @type {number | null} */
   let step = null;
   const thumb = html("span", { class: "thumb" });
-  const track = html("span", { class: "track" }, thumb);
+  const track = html("span", { class: middle_label ? "track halved" : "track" }, thumb);
   const line = html(
     "div",
     {
@@ -32,6 +33,7 @@ export function create({ format: { minimum, maximum, low_label, high_label, step
     "div",
     { class: "ends", id: `${id}-ends` },
     html("span", {}, low_label || asNumber(minimum)),
+    middle_label && html("span", { class: "middle" }, middle_label),
     html("span", {}, high_label || asNumber(maximum)),
   );
   const readout = html("p", { class: "hint" });

@@ -1,4 +1,5 @@
 import { html } from "../drawing/dom.js";
+import { optionFace } from "../drawing/options.js";
 import { asPercent, gettext } from "../drawing/words.js";
 import { create as createTicks } from "./multiple.js";
 import { create as createSlider } from "./slider.js";
@@ -10,6 +11,7 @@ const LINE = {
   minimum: 0,
   maximum: 100,
   low_label: gettext("Not at all likely"),
+  middle_label: "",
   high_label: gettext("Very likely"),
   steps: 100,
 };
@@ -53,11 +55,16 @@ function bySliders(question, host) {
     host.changed();
   }
 
-  const rows = options.map(({ label }, index) =>
+  const rows = options.map((option, index) =>
     html(
       "div",
       { class: "weight" },
-      html("p", {}, html("span", { id: `${host.id}-${index}-prompt` }, label), shares[index]),
+      html(
+        "p",
+        {},
+        html("span", { id: `${host.id}-${index}-prompt` }, optionFace(option, host.mediaUrl)),
+        shares[index],
+      ),
       sliders[index].element,
     ),
   );

@@ -1,6 +1,6 @@
 import { createBoard, describeObjects } from "../drawing/board.js";
 import { gridObject, OBJECTS, placed } from "../drawing/symbols.js";
-import { centre, LEAD_IN_MS, STEP_MS } from "../drawing/walker.js";
+import { centre, LEAD_IN_MS, movesFrom, STEP_MS } from "../drawing/walker.js";
 import { gettext } from "../drawing/words.js";
 
 /** @import {Episode, Rendering, RenderOptions} from "../types.js" */
@@ -37,6 +37,7 @@ export function create(episode, options) {
     timeline: {
       start_ms: from * STEP_MS - LEAD_IN_MS,
       end_ms: episode.actions.length * STEP_MS,
+      moves_ms: movesFrom(from, episode.actions.length),
       draw: (time_ms) => board.walk(Math.max(time_ms, from * STEP_MS)),
     },
   };

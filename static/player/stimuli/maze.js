@@ -3,7 +3,7 @@ import { html, set, svg } from "../drawing/dom.js";
 import { doorDrawing, goalDrawing, hiddenDrawing, keyDrawing } from "../drawing/maze-parts.js";
 import { eased } from "../drawing/motion.js";
 import { icon, label, placed } from "../drawing/symbols.js";
-import { agentDrawing, centre, createWalker, LEAD_IN_MS, STEP_MS, stepAt, WALL } from "../drawing/walker.js";
+import { agentDrawing, centre, createWalker, LEAD_IN_MS, movesFrom, STEP_MS, stepAt, WALL } from "../drawing/walker.js";
 import { gettext, named } from "../drawing/words.js";
 
 /** @import {Cell, Maze, Rendering, RenderOptions} from "../types.js" */
@@ -119,7 +119,12 @@ export function create(maze, options) {
     outcome: maze.taken
       ? gettext("The agent took {goal}.", { goal: named(maze.taken) })
       : gettext("The agent took no goal."),
-    timeline: { start_ms: from * STEP_MS - LEAD_IN_MS, end_ms: maze.actions.length * STEP_MS, draw },
+    timeline: {
+      start_ms: from * STEP_MS - LEAD_IN_MS,
+      end_ms: maze.actions.length * STEP_MS,
+      moves_ms: movesFrom(from, maze.actions.length),
+      draw,
+    },
   };
 }
 

@@ -2,7 +2,7 @@ import { createBoard, describeObjects, inWords } from "../drawing/board.js";
 import { set, svg } from "../drawing/dom.js";
 import { between, eased } from "../drawing/motion.js";
 import { gridObject, label, OBJECTS, placed, symbol } from "../drawing/symbols.js";
-import { centre, LEAD_IN_MS, STEP_MS } from "../drawing/walker.js";
+import { centre, LEAD_IN_MS, movesFrom, STEP_MS } from "../drawing/walker.js";
 import { gettext } from "../drawing/words.js";
 
 /** @import {Cell, Episode, Rendering, RenderOptions} from "../types.js" */
@@ -88,6 +88,10 @@ export function create(episode, options) {
     timeline: {
       start_ms: (isReveal ? departure_ms : 0) - LEAD_IN_MS,
       end_ms: episode.actions.length * STEP_MS + WAIT_MS,
+      moves_ms: [
+        ...movesFrom(0, episode.star_step),
+        ...movesFrom(episode.star_step, episode.actions.length).map((time_ms) => time_ms + WAIT_MS),
+      ],
       draw,
     },
   };

@@ -52,6 +52,7 @@ export function create({ parts }, { mediaUrl }) {
   return {
     element: html("div", { class: "clip" }, html("div", { class: "screen" }, video, label), said.element),
     video: { element: video, url: `${mediaUrl}clip.mp4`, draw, prepare },
+    isWide: true,
   };
 }
 

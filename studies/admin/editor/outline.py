@@ -26,7 +26,7 @@ from studies.admin.editor.base import (
     rows_under,
     url_of,
 )
-from studies.admin.editor.steps import thumbnail
+from studies.admin.editor.steps import factor_in, thumbnail
 from studies.admin.owned import choice_page, chosen, posted, render_page
 from studies.design import drafts
 from studies.design.blank_study import BLOCK_KINDS, ready_made
@@ -43,7 +43,7 @@ from studies.design.parts import (
     with_children,
     with_part,
 )
-from studies.document import MAX_CONDITIONS, MAX_STEPS, Block, Design, Role
+from studies.document import MAX_CONDITIONS, MAX_STEPS, MAX_TRIES, Block, Design, Role
 from studies.languages import language_name
 from studies.models import Study
 
@@ -69,6 +69,28 @@ class BasicsForm(PartForm):
         help_text="Their names, one to a line, or all on one line with commas between. Each person gets one, and "
         "sees the blocks that belong to it or to everyone. Participants never see the names.",
     )
+    condition_factors = TextField(
+        label="Factors of the conditions",
+        required=False,
+        max_length=100_000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="If the conditions cross several factors, a line for each, such as quick-cued: speed = quick | "
+        "cue = yes. Each factor is a column in the data, and has its effect in the report.",
+    )
+
+    def clean_condition_factors(self) -> dict[str, dict[str, str]]:
+        conditions = sorted(self.cleaned_data.get("conditions", ()), key=len, reverse=True)
+        is_edited = self.cleaned_data["condition_factors"] != self.initial["condition_factors"]
+        factors = {}
+        for line in filter(None, map(str.strip, self.cleaned_data["condition_factors"].split("\n"))):
+            condition = next((name for name in conditions if line.startswith(f"{name}:")), None)
+            if condition is not None:
+                factors[condition] = dict(
+                    factor_in(pair.strip()) for pair in line[len(condition) + 1 :].split("|")
+                )
+            elif is_edited:
+                raise forms.ValidationError(f"“{line}” must begin with one of the conditions, and a colon.")
+        return factors
 
     def clean_conditions(self) -> list[str]:
         typed, before = self.cleaned_data["conditions"], self.initial["conditions"].split("\n")
@@ -124,7 +146,13 @@ def outline(request: HttpRequest, study: Study) -> HttpResponse:
 
 def basics(request: HttpRequest, study: Study) -> HttpResponse:
     opened: Design = part_as_opened(request, study, (), depth=0)
-    form = BasicsForm(*posted(request), stored=dict(opened) | {"conditions": "\n".join(opened.conditions)})
+    lines = (
+        f"{condition}: {' | '.join(f'{name} = {level}' for name, level in levels.items())}"
+        for condition, levels in opened.condition_factors.items()
+        if levels
+    )
+    typed = {"conditions": "\n".join(opened.conditions), "condition_factors": "\n".join(lines)}
+    form = BasicsForm(*posted(request), stored=dict(opened) | typed)
 
     def change(design: Design) -> Design:
         edited = form.edited
@@ -133,6 +161,10 @@ def basics(request: HttpRequest, study: Study) -> HttpResponse:
             return changed(design, **fields)
         conditions = fields["conditions"]
         renamed = form.renamed(design)
+        factors = {renamed.get(name, name): levels for name, levels in design.condition_factors.items()}
+        fields.setdefault(
+            "condition_factors", {name: factors[name] for name in conditions if name in factors}
+        )
         blocks = [
             changed(block, condition=renamed.get(block.condition or "", block.condition))
             for block in design.blocks
@@ -203,14 +235,23 @@ class BlockForm(PartForm):
         required=False,
         help_text="After each scenario, people are told its right answers and their points.",
     )
+    tries = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MAX_TRIES,
+        initial=Block.model_fields["tries"].default,
+        help_text="A wrong try leads back to the instructions, and the last ends the visit. Empty is unlimited.",
+    )
     key = KeyField(
         "Made from the title if left empty. Blocks of different conditions that share a name are scored together."
     )
 
     def __init__(self, design: Design, role: Role, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if role is not Role.TASK:
+        if role not in (Role.PRACTICE, Role.TASK):
             del self.fields["per_person"], self.fields["feedback"]
+        if role is not Role.QUIZ:
+            del self.fields["tries"]
         choices = [("", "everyone"), *((name, f"condition {name}") for name in design.conditions)]
         self.fields["condition"].choices = choices  # type: ignore[attr-defined]
 
@@ -226,7 +267,7 @@ class BlockForm(PartForm):
         if key in taken:
             raise InputError(f"The same people already see a block named {key}.")
         fields = {name: given[name] for name in ("title", "shuffle", "per_person", "feedback")}
-        return changed(block, key=key, condition=condition, **fields)
+        return changed(block, key=key, condition=condition, tries=given["tries"] or MAX_TRIES, **fields)
 
 
 def show(request: HttpRequest, study: Study, block: int) -> HttpResponse:
@@ -248,6 +289,7 @@ def show(request: HttpRequest, study: Study, block: int) -> HttpResponse:
         index=block,
         shown=shown,
         role=ROLE_NAMES[shown.role],
+        tries="unlimited tries" if shown.tries == MAX_TRIES else f"tries: {shown.tries}",
         rows=[row | thumbnail(row["part"]) | {"factors": row["part"].factors.values()} for row in rows],
         last_edit=study.edits.first(),
         **from_domains,
@@ -281,7 +323,8 @@ def add(request: HttpRequest, study: Study) -> HttpResponse:
 def edit(request: HttpRequest, study: Study, block: int) -> HttpResponse:
     design = draft_as_seen(request, study)
     opened: Block = part_as_opened(request, study, (block,), depth=1)
-    form = BlockForm(design, opened.role, *posted(request), stored=dict(opened))
+    stored = dict(opened) | {"tries": None if opened.tries == MAX_TRIES else opened.tries}
+    form = BlockForm(design, opened.role, *posted(request), stored=stored)
 
     def change(design: Design) -> Design:
         others = [other for index, other in enumerate(design.blocks) if index != block]

@@ -1,20 +1,26 @@
 """Adding and editing a question."""
 
+import re
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from pydantic.fields import FieldInfo
 
+from models_engine.errors import InputError
 from models_engine.questions import Question, typed
 from models_engine.questions.formats import QUESTION_TYPES
 from models_engine.questions.formats.options import MAX_LABEL, Options
 from models_engine.questions.formats.text import MAX_TEXT_LENGTH
+from studies.admin.downloads import ManyFilesField
 from studies.admin.editor.base import KeyField, PartForm, TextField, as_opened, draft_as_seen, editor_form
 from studies.admin.owned import choice_page, chosen, posted
 from studies.admin.parameter_form import form_field
+from studies.design.markdown import MAX_PICTURE_BYTES, add_picture
 from studies.design.parts import (
     BY_QUESTION,
+    MAX_TEXT,
     changed,
     name_for,
     part_at,
@@ -23,7 +29,7 @@ from studies.design.parts import (
     with_question,
     with_questions,
 )
-from studies.document import Design, Role, Step
+from studies.document import MAX_NAME, Design, Role, Step
 from studies.models import Study
 
 TYPES = {name: question_type.summary for name, (_, question_type) in QUESTION_TYPES.items()}
@@ -33,6 +39,11 @@ CODES = {
     "unknown": "where that is plainly meant",
     "true": "yes: what comes before a = is a code",
     "false": "no: each line is all words",
+}
+MIRROR = {
+    "unknown": "go by the places that its ends or options name",
+    "true": "mirror the answer: it runs from one side to the other",
+    "false": "keep the answer: it is the same either way",
 }
 
 
@@ -52,6 +63,21 @@ class QuestionForm(PartForm):
         help_text="Giving it ends the visit.",
     )
     required = forms.BooleanField(label="An answer is required", required=False, initial=True)
+    text_above = TextField(
+        label="Text before it",
+        required=False,
+        max_length=MAX_TEXT,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Markdown that stands between the question before and this one.",
+    )
+    mirror = forms.NullBooleanField(
+        label="If the sides are swapped", help_text="This matters only in a step whose sides are random."
+    )
+    subject = forms.CharField(
+        required=False,
+        max_length=MAX_NAME,
+        help_text="Whom or what it is about. It tells apart a step’s questions that share a name.",
+    )
     key = KeyField(
         "Made from the question if left empty. The report pools a block’s questions that share a name.",
     )
@@ -64,11 +90,17 @@ class QuestionForm(PartForm):
         del self.fields["right" if role is Role.CONSENT else "declines"]
         for name in self.question_type.fields:
             self.fields[name] = self._setting_field(name, answer_format.model_fields[name])
+        self.fields["mirror"].widget.choices = list(MIRROR.items())
         if "options" in self.fields:
+            self.fields["option_pictures"] = ManyFilesField(
+                label="Pictures as options",
+                required=False,
+                help_text="Name each in the options, with its description: ![a red key](key.png).",
+            )
             widget = forms.NullBooleanSelect()
             widget.choices = list(CODES.items())
             self.fields["codes"] = forms.NullBooleanField(widget=widget)
-        self.order_fields(["prompt", *self.question_type.fields, "codes"])
+        self.order_fields(["prompt", *self.question_type.fields, "option_pictures", "codes"])
 
     def _setting_field(self, name: str, declared: FieldInfo) -> forms.Field:
         initial = self.question_type.initial.get(name, None if declared.is_required() else declared.default)
@@ -80,13 +112,16 @@ class QuestionForm(PartForm):
         field.help_text = self.question_type.help.get(name) or declared.description or ""
         return field
 
-    def applied_to(self, step: Step, slot: int, rivals: list[Question]) -> Step:
+    def applied_to(self, step: Step, slot: int, rivals: list[Question], study: Study) -> Step:
         edited = self.edited
+        if files := self.cleaned_data.get("option_pictures"):
+            edited |= {"options": _with_pictures(self.cleaned_data["options"], files, study)}
         old = step.questions[slot] if slot < len(step.questions) else None
         given = (_as_typed(old, step) if old else {}) | edited
         if "options" in edited:
             given["options"] = edited["options"].split("\n")
         fields = {"key": given["key"] or "question", "prompt": given["prompt"], "required": given["required"]}
+        fields |= {name: given[name] for name in ("text_above", "mirror", "subject")}
         if old and edited.keys().isdisjoint([*self.question_type.fields, "codes"]):
             new = changed(old, **fields)
         else:
@@ -103,6 +138,17 @@ class QuestionForm(PartForm):
             else:
                 typed_answers[name] = given.get(name, "")
         return _with_answers(with_question(step, slot, new, **typed_answers), new, kept_answers)
+
+
+def _with_pictures(options: str, files: list[UploadedFile], study: Study) -> str:
+    """Keep the pictures, and return the typed options with each named as the study keeps it."""
+    for file in files:
+        named = re.compile(rf"\]\(<?{re.escape(str(file.name))}>?\)", re.IGNORECASE)
+        if not named.search(options):
+            raise InputError(f"No option shows {file.name}. Add one such as ![its description]({file.name}).")
+        stored = add_picture(study, file.read(MAX_PICTURE_BYTES + 1), str(file.name))
+        options = named.sub(f"](picture:{stored.hash})", options)
+    return options
 
 
 def _with_answers(step: Step, question: Question, answers: dict[str, str | None]) -> Step:
@@ -138,7 +184,7 @@ def edit(request: HttpRequest, study: Study, block: int, step: int, slot: int | 
         at = len(edited.questions) if slot is None else slot
         if opened and slot is None:
             edited = _with_question_of(first_step, opened, edited)
-        new = form.applied_to(edited, at, rivals_of(design, design.blocks[block]))
+        new = form.applied_to(edited, at, rivals_of(design, design.blocks[block]), study)
         return with_part(design, (block, step), lambda _: new)
 
     return editor_form(

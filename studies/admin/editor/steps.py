@@ -29,15 +29,27 @@ from studies.catalog import media_file
 from studies.design import markdown
 from studies.design.drafts import draft_of
 from studies.design.markdown import as_html
-from studies.design.parts import MAX_TEXT, appended, changed, key_from, part_at, with_children, with_part
-from studies.document import MAX_NAME, Design, Step
+from studies.design.parts import (
+    MAX_QUESTIONS,
+    MAX_TEXT,
+    appended,
+    changed,
+    key_from,
+    part_at,
+    with_children,
+    with_part,
+)
+from studies.design.presentation import in_words
+from studies.document import MAX_NAME, MAX_PLAYS, MAX_TIME_LIMIT_S, Design, Step
 from studies.models import Study
 from studies.participation.ranges import ranged_response
 
 MAX_FACTORS = 30
+AS_ENTERED = ("title", "text", "text_above", "scenario")
+PRESENTATION = ("plays", "playback", "time_limit_s", "labels", "sides", "ask")
 
 
-def _factor_in(line: str) -> tuple[str, str]:
+def factor_in(line: str) -> tuple[str, str]:
     """Return a line's name and level. A = between spaces divides them, or else the first = or colon."""
     pair = re.fullmatch(r"(.+?) = \s*(\S.*)", line) or re.fullmatch(r"([^=:]+)[=:]\s*(\S.*)", line)
     if pair is None:
@@ -78,6 +90,49 @@ class StepForm(PartForm):
         help_text="One to a line, such as difficulty = hard. Each is a column in the data, and the report "
         "breaks accuracy down by it.",
     )
+    text_above = TextField(
+        label="Text above the stimulus",
+        required=False,
+        max_length=MAX_TEXT,
+        widget=forms.Textarea({"rows": 2}),
+    )
+    plays = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MAX_PLAYS,
+        initial=1,
+        help_text="How often a walk, film or sound is played before the questions appear.",
+    )
+    playback = forms.ChoiceField(
+        required=False,
+        choices=[("play", "It plays by itself"), ("step", "People step through it, back and forth")],
+        help_text="Stepping takes a walk, one animated GIF, or several pictures.",
+    )
+    time_limit_s = forms.FloatField(
+        label="Time limit (seconds)",
+        required=False,
+        min_value=0.1,
+        max_value=MAX_TIME_LIMIT_S,
+        help_text="From when the questions appear. No answer in time is recorded as timed_out.",
+    )
+    labels = TextField(
+        required=False,
+        max_length=2000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="A name for each of the stimulus’s files, one to a line, from left to right.",
+    )
+    sides = forms.ChoiceField(
+        required=False,
+        choices=[("fixed", "The same for everyone"), ("random", "Swapped for half the people")],
+        help_text="For two files. The labels keep their places, and answers are stored as if nothing had moved.",
+    )
+    ask = forms.IntegerField(
+        label="Questions to ask",
+        required=False,
+        min_value=1,
+        max_value=MAX_QUESTIONS,
+        help_text="How many of the questions that share a name each person gets, in random order. Empty asks all.",
+    )
     key = KeyField("The data’s trial column. Made from the title if left empty.")
 
     def __init__(self, step: Step | None, *args: Any, **kwargs: Any) -> None:
@@ -86,7 +141,8 @@ class StepForm(PartForm):
         self.factor_lines = {f"{name} = {level}".strip(): (name, level) for name, level in factors}
         stored = None
         if step:
-            stored = {name: getattr(step, name) for name in ("title", "text", "key", "scenario")}
+            stored = {name: getattr(step, name) for name in (*AS_ENTERED, *PRESENTATION, "key")}
+            stored["labels"] = "\n".join(step.labels)
             stored["factors"] = "\n".join(self.factor_lines)
         super().__init__(*args, stored=stored, **kwargs)
         self.stimulus_editor = None
@@ -98,11 +154,14 @@ class StepForm(PartForm):
                 self.order_fields(["title", "text", *fields])
                 break
 
+    def clean_labels(self) -> list[str]:
+        return [label.strip() for label in re.split(r"[|\n]", self.cleaned_data["labels"]) if label.strip()]
+
     def clean_factors(self) -> dict[str, str]:
         factors: dict[str, str] = {}
         spellings: dict[str, str] = {}
         for line in filter(None, map(str.strip, self.cleaned_data["factors"].split("\n"))):
-            name, level = self.factor_lines.get(line) or _factor_in(line)
+            name, level = self.factor_lines.get(line) or factor_in(line)
             if spellings.setdefault(column_name(name), name) != name:
                 other = spellings[column_name(name)]
                 raise forms.ValidationError(
@@ -121,8 +180,9 @@ class StepForm(PartForm):
 
     def applied_to(self, step: Step, study: Study, others: list[Step]) -> Step:
         edited = self.edited
-        fields = {
-            name: edited.get(name, getattr(step, name)) for name in ("title", "text", "factors", "scenario")
+        fields = {name: edited.get(name, getattr(step, name)) for name in (*AS_ENTERED, "factors")}
+        fields |= {
+            name: edited[name] or Step.model_fields[name].default for name in PRESENTATION if name in edited
         }
         if self.stimulus_editor and edited.keys() & self.stimulus_fields:
             fields["stimulus"], fields["cut"] = self.stimulus_editor.step_stimulus(
@@ -154,6 +214,7 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
     design = draft_of(study)
     shown: Step = part_at(design, (block, step))
     rows = rows_under(study, design, (block, step), shown.questions)
+    pictures_url = admin_url(study, "picture", "-").removesuffix("-")
     from_domains: dict[str, Any] = {}
     for added in domain_pages():
         from_domains |= added.step_context(study, shown, (block, step))
@@ -168,7 +229,9 @@ def show(request: HttpRequest, study: Study, block: int, step: int) -> HttpRespo
         index=step,
         shown=shown,
         factors=shown.factors.items(),
-        text=as_html(shown, admin_url(study, "picture", "-").removesuffix("-")),
+        text=as_html(shown, pictures_url, shown.whole_text),
+        pictures_url=pictures_url,
+        presentation=in_words(shown),
         rows=[row | described(shown, row["part"]) for row in rows],
         last_edit=study.edits.first(),
         **thumbnail(shown),

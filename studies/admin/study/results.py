@@ -102,8 +102,10 @@ def report_file(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 def item_evidence(request: HttpRequest, study: Study, item: str) -> HttpResponse:
     for step in published_steps(study):
         if item in step.item_ids:
-            words = Story(paragraphs=(step.title, step.text, dict(step.items())[item].prompt))
-            return JsonResponse((step.showing().evidence if step.stimulus else words).for_player())
+            words = Story(paragraphs=(step.title, step.whole_text, dict(step.items())[item].prompt))
+            # A lab's own page is never run among the researcher's pages.
+            shown = words if step.stimulus is None or step.stimulus.gives_answers else step.showing().evidence
+            return JsonResponse(shown.as_presented(step.labels, swapped=False, stepped=False))
     raise Http404
 
 

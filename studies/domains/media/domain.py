@@ -9,7 +9,7 @@ from models_engine.errors import InputError
 from models_engine.media.video.clip import Clip, Mask
 from studies.catalog import Demo, Domain
 from studies.document import Design, Step
-from studies.domains.media import clips
+from studies.domains.media import clips, own_pages
 from studies.domains.media.own_files import describe_missing_copies, own_file, served_by
 from studies.models import Job, Mission, Recording, Study, User
 
@@ -31,7 +31,7 @@ class MediaDomain(Domain):
         return list(clips.lost_feedback(design))
 
     def faults(self, study: Study, design: Design) -> list[str]:
-        faults = []
+        faults = list(own_pages.uncut_files(design))
         if clips.is_out_of_step(study, design, study.recipe):
             faults.append(f"{clips.OUT_OF_STEP} Press Make the clips, on the overview.")
         elif missing := clips.describe_missing(study, design):
@@ -63,6 +63,9 @@ class MediaDomain(Domain):
 
     def media_file(self, owner_id: int, step: Step, name: str) -> tuple[Path, str] | None:
         return clips.clip_file(owner_id, step, name) or own_file(owner_id, step, name)
+
+    def page_file(self, owner_id: int, step: Step, address: str) -> tuple[Path | bytes, str] | None:
+        return own_pages.file_of(owner_id, step, address)
 
     def media_names(self, step: Step) -> list[str]:
         return list(clips.FILES if isinstance(step.stimulus, Clip) else served_by(step))

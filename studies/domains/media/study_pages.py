@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 
 from models_engine.errors import InputError
 from models_engine.media.files import read_part
+from models_engine.media.own_page import OwnPage
 from models_engine.media.stimulus import Media, Part, typed_cut
 from models_engine.media.video.clip import Clip
 from models_engine.questions import Stimulus
@@ -25,6 +26,7 @@ from studies.design.faults import spoilers
 from studies.document import Design, Step
 from studies.domains.media import clips
 from studies.domains.media.clips import bring_into_step, clips_of, is_out_of_step
+from studies.domains.media.folder_pages import is_page, typed_parameters, uploaded_page, with_parameters
 from studies.domains.media.own_files import served_by
 from studies.modelling import media
 from studies.models import Study
@@ -83,7 +85,7 @@ def _clips_overview(study: Study) -> dict[str, Any]:
 
 class StimulusFiles(ManyFilesField):
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
-        return sorted(super().clean(data), key=lambda file: natural_order(str(file.name))) if data else []
+        return sorted(super().clean(data), key=lambda file: natural_order(str(file.name)))
 
 
 def _stored_part(file: UploadedFile, owner_id: int) -> Part:
@@ -117,18 +119,21 @@ class MediaPages(DomainPages):
             (part.type, admin_url(study, "step_file", *address, name))
             for name, part in served_by(step).items()
         ]
-        return {"own_files": files, "media_jobs": jobs.worth_showing(study.jobs.filter(name="media"))}
+        page = step.stimulus if isinstance(step.stimulus, OwnPage) else None
+        shown = {"own_files": files, "own_page": page, "page_parameters": page and typed_parameters(page)}
+        return shown | {"media_jobs": jobs.worth_showing(study.jobs.filter(name="media"))}
 
     def step_fields(self, step: Step | None) -> dict[str, forms.Field]:
         stimulus = step and step.stimulus
         # Other kinds of stimulus have editors of their own.
-        if stimulus and not isinstance(stimulus, Media):
+        if stimulus and not isinstance(stimulus, Media | OwnPage):
             return {}
         fields: dict[str, forms.Field] = {}
         fields["stimulus"] = StimulusFiles(
             label="Stimulus",
             required=False,
-            help_text="Pictures, GIFs, videos or sounds, shown in the order of their names. They replace any it has.",
+            help_text="Pictures, GIFs, videos or sounds, shown in the order of their names. Or an HTML page of "
+            "your own, with its scripts and pictures. They replace any that it has.",
         )
         if stimulus:
             fields["no_stimulus"] = forms.BooleanField(label="Remove the stimulus", required=False)
@@ -138,14 +143,26 @@ class MediaPages(DomainPages):
             initial=format_number(step.cut) if step and step.cut is not None else "",
             help_text="Where a video or sound stops: 95.5 or 1:35. Empty plays it all.",
         )
+        fields["parameters"] = forms.CharField(
+            required=False,
+            widget=forms.Textarea({"rows": 2}),
+            initial=typed_parameters(stimulus) if isinstance(stimulus, OwnPage) else "",
+            help_text='For a page of your own, as JSON: {"size": 5}.',
+        )
         return fields
 
     def step_stimulus(
         self, study: Study, step: Step, entered: dict[str, Any]
     ) -> tuple[Stimulus | None, float | None]:
         stimulus = None if entered.get("no_stimulus") else step.stimulus
-        if entered["stimulus"]:
+        if any(is_page(str(file.name)) for file in entered["stimulus"]):
+            stimulus = uploaded_page(entered["stimulus"], entered["parameters"], study.owner_id)
+        elif entered["stimulus"]:
             stimulus = Media.read(
                 {"parts": [_stored_part(file, study.owner_id) for file in entered["stimulus"]]}
             )
+        elif isinstance(stimulus, OwnPage):
+            stimulus = with_parameters(stimulus, entered["parameters"], study.owner_id)
+        elif entered["parameters"] and not entered.get("no_stimulus"):
+            raise InputError("Parameters are for a page of your own. Choose its HTML file as the stimulus.")
         return stimulus, typed_cut(entered["cut"])

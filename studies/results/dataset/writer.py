@@ -20,7 +20,7 @@ from models_engine.questions import Text
 from models_engine.scoring import Report, write_report
 from models_engine.tables.cells import guarded
 from studies.catalog import domains
-from studies.design.archive import pictures_of
+from studies.design.markdown import pictures_of_design
 from studies.document import Role
 from studies.models import Outcome, Study, Visit
 from studies.results.codebook import codebook_table
@@ -89,6 +89,9 @@ def public_tables(cohort: Cohort, included: Included) -> Iterator[tuple[str, Tab
     unscored = unscored_models(cohort)
 
     def answer(row: Row) -> Row | None:
+        # What was entered and could not be taken for an answer may be any text.
+        if not row["answer"]:
+            row = row | {"raw_answer": shown(row["raw_answer"])}
         if row["format"] == "text":
             return row | {"answer": shown(row["answer"])}
         return row if included.survey_answers or row["role"] != Role.SURVEY else None
@@ -202,7 +205,7 @@ def _write_materials(folder: Path, study: Study) -> dict[Path, str]:
         _write(folder / f"materials/version-{version.number}.json", json.loads(version.content.document))
         if phrases := version.wording.phrases:
             _write(folder / f"materials/version-{version.number}-phrases.json", phrases)
-        for picture in study.pictures.filter(hash__in=pictures_of(version.design)).iterator(1):
+        for picture in study.pictures.filter(hash__in=pictures_of_design(version.design)).iterator(1):
             shown, media_type = picture.as_shown
             _write(folder / f"materials/pictures/{picture.hash}.{media_type.partition('/')[2]}", shown)
         for block, step in version.design.steps():
