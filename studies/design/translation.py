@@ -30,7 +30,7 @@ Reword = Callable[[str, str], str]
 def text_rows(study: Study) -> Iterator[tuple[str, str, str, str]]:
     """Yield the rows of the translator's table: each text once, at its first place, and then the player's phrases."""
     first: dict[tuple[str, str], str] = {}
-    for place, text in _texts(draft_of(study)).items():
+    for place, text in texts_of(draft_of(study)).items():
         first.setdefault(_sharing_key(place, text), place)
     yield from ((place, text, "", "") for (_, text), place in first.items())
     phrases = study.wording.phrases
@@ -59,20 +59,20 @@ def untranslated_texts(study: Study, design: Design) -> list[str]:
     if not study.text_languages:
         return []
     language = base_language(study.language)
-    texts = dict.fromkeys([*_texts(design).values(), *_names_left(study, design)])
+    texts = dict.fromkeys([*texts_of(design).values(), *_names_left(study, design)])
     return [
         text
         for text in texts
-        if _WORD.search(text) and study.text_languages.get(_text_name(text), language) != language
+        if _WORD.search(text) and study.text_languages.get(text_name(text), language) != language
     ]
 
 
-def _text_name(text: str) -> str:
+def text_name(text: str) -> str:
     return fingerprint(text)[:12]
 
 
-def _in_its_language(study: Study, texts: Iterable[str]) -> dict[str, str]:
-    return dict.fromkeys(map(_text_name, texts), base_language(study.language))
+def in_its_language(study: Study, texts: Iterable[str]) -> dict[str, str]:
+    return dict.fromkeys(map(text_name, texts), base_language(study.language))
 
 
 def set_language(study: Study, code: str, by: User | None = None) -> None:
@@ -81,8 +81,8 @@ def set_language(study: Study, code: str, by: User | None = None) -> None:
     if not re.match(LANGUAGE_CODE, language):
         raise InputError(f"“{code}” is no code of a language. Write one such as de, am or es-mx.")
     study.refresh_from_db(fields=["draft", "language", "text_languages"])
-    texts = [*_texts(draft_of(study)).values(), *_names_shown(draft_of(study))] if study.draft_id else []
-    study.text_languages = _in_its_language(study, texts) | study.text_languages
+    texts = [*texts_of(draft_of(study)).values(), *_names_shown(draft_of(study))] if study.draft_id else []
+    study.text_languages = in_its_language(study, texts) | study.text_languages
     study.language = {"zh": "zh-hans", "zh-cn": "zh-hans"}.get(language, language)
     study.save(update_fields=["language", "text_languages"])
     study.audit.create(actor=by, action=f"Set the language to {study.language}")
@@ -110,7 +110,7 @@ def translate(
     table = read_shown_table(data, name, expected=COLUMNS).shown
     require_named(table, NEEDED)
     refuse_error_cells(table, NEEDED)
-    texts = _texts(draft_of(study))
+    texts = texts_of(draft_of(study))
     places = {place.casefold(): place for place in texts}
     known = {_plain(english): english for english in phrases_of(study)}
     new: dict[tuple[str, str], str] = {}
@@ -145,7 +145,7 @@ def translate(
             lambda design: reworded(design, lambda place, text: new.get(_sharing_key(place, text), text)),
         )
         # A translator may give a word, such as a name, back as it was.
-        study.text_languages |= _in_its_language(study, new.values())
+        study.text_languages |= in_its_language(study, new.values())
         study.save(update_fields=["text_languages"])
     correct_phrases(study, phrases, by)
     left = {_sharing_key(place, text) for place, text in texts.items()} - set(new)
@@ -207,7 +207,7 @@ def reworded(design: Design, reword: Reword) -> Design:
     )
 
 
-def _texts(design: Design) -> dict[str, str]:
+def texts_of(design: Design) -> dict[str, str]:
     found: dict[str, str] = {}
     reworded(design, found.setdefault)
     return found

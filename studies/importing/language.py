@@ -10,7 +10,7 @@ from models_engine.tables import read_shown_table, refuse_error_cells, require_n
 from models_engine.tables.cells import unguarded
 from studies.design.drafts import draft_of
 from studies.design.problems import Problems
-from studies.design.translation import _in_its_language, _text_name, _texts, correct_phrases, set_language
+from studies.design.translation import correct_phrases, in_its_language, set_language, text_name, texts_of
 from studies.document import Design
 from studies.languages import LANGUAGE_CODE, check_phrase
 from studies.models import Study
@@ -55,9 +55,9 @@ def use_language(study: Study, code: str, phrases: Mapping[str, str], frame: Des
     """
     if study.language != code:
         set_language(study, code)
-    texts = set(_texts(draft_of(study)).values())
-    in_english = stock.union(_texts(frame).values())
-    study.text_languages |= _in_its_language(study, texts)
-    study.text_languages |= dict.fromkeys(map(_text_name, texts & in_english), "en")
+    texts = set(texts_of(draft_of(study)).values())
+    in_english = stock.union(texts_of(frame).values())
+    study.text_languages |= in_its_language(study, texts)
+    study.text_languages |= dict.fromkeys(map(text_name, texts & in_english), "en")
     study.save(update_fields=["text_languages"])
     correct_phrases(study, phrases)

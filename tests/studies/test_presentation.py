@@ -240,9 +240,9 @@ def test_simulated_people_meet_sides_samples_and_limits_and_crossed_factors_are_
     from_file = score(
         Dataset.from_frames(read_responses(export_bytes(study, "responses", True), "r.csv")), resamples=100
     )
-    for each, speed in ((report, "Speed"), (from_file, "speed")):
+    for each in (report, from_file):
         assert {frozenset(effect.factors) for group in each.groups for effect in group.effects} == {
-            frozenset(names) for names in (["cue"], [speed], ["cue", speed])
+            frozenset(names) for names in (["cue"], ["Speed"], ["cue", "Speed"])
         }
 
 
