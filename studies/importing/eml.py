@@ -12,10 +12,11 @@ from studies.document import Design, Role, Step
 from studies.importing.eml_answers import Found, HumanData, find_answers
 from studies.importing.eml_files import MODULES, TRIALS, Screen, read_config, read_screens
 from studies.importing.eml_flow import Screens, arranged, orders_in
-from studies.importing.eml_screens import TITLES, Asked, make_step
+from studies.importing.eml_screens import Asked, make_step
 from studies.importing.eml_text import Text, plain
 from studies.importing.files import EML_CONFIG, Folder
 from studies.importing.materials import Materials
+from studies.importing.preset import BLOCK_TITLES
 
 
 class Line(NamedTuple):
@@ -83,7 +84,7 @@ def _named_lines(folder: Folder, problems: Problems) -> Iterator[tuple[str, Line
         elif screen.type == "test_trial":
             role = Role.PRACTICE
         own_id = screen.id or ("" if _names_a_trial(screen) else screen.stimuli_id)
-        yield own_id or f"{TITLES[role]} {number}", Line(where, screen, role)
+        yield own_id or f"{BLOCK_TITLES[role]} {number}", Line(where, screen, role)
     for where, screen in read_screens(folder, TRIALS, problems):
         yield screen.id or screen.stimuli_id, Line(where, screen, Role.TASK)
 
@@ -112,7 +113,7 @@ def _steps(
     told = "\n\n".join(filter(None, map(text.markdown, feedback)))
     if told and role is Role.PRACTICE:
         after = f"{typed_name(name)[: MAX_NAME - 9]} feedback"
-        page = Step(key=after, name=after, title="Feedback", text=told, is_commonmark=True)
+        page = Step(key=after, name=after, title=step.title, text=told, is_commonmark=True)
         return [(role, step), (role, page)], asked
     if told:
         text.lose("Only practice has a text as feedback, so that of these screens is left out", name)

@@ -10,9 +10,9 @@ from models_engine.questions.names import MAX_NAME, typed_name
 from studies.design.parts import changed, free_key
 from studies.document import MAX_BLOCKS, MAX_CONDITIONS, MAX_STEPS, MAX_TRIES, Block, Role, Step
 from studies.importing.eml_files import Config
-from studies.importing.eml_screens import TITLES
 from studies.importing.eml_text import Text
 from studies.importing.files import EML_CONFIG
+from studies.importing.preset import BLOCK_TITLES
 from studies.importing.trials import with_own_keys
 
 # With fewer, a block is a part of the session, and no story whose screens belong together.
@@ -205,7 +205,12 @@ def _runs(placed: list[Placed]) -> list[list[Placed]]:
 
 def _block(run: list[Placed], condition: str | None) -> Block:
     role = run[0].role
-    fields = {"key": TITLES[role].lower(), "title": TITLES[role], "role": role, "condition": condition}
+    fields = {
+        "key": BLOCK_TITLES[role].lower(),
+        "title": BLOCK_TITLES[role],
+        "role": role,
+        "condition": condition,
+    }
     # EML sets no limit on a quiz's tries.
     options = {"tries": MAX_TRIES} if role is Role.QUIZ else {"shuffle": run[0].shuffled_in is not None}
     return Block.read(fields | options | {"steps": with_own_keys([each.step for each in run])})

@@ -16,8 +16,8 @@ from studies.document import Role, Step
 from studies.importing.eml_files import Query, Screen
 from studies.importing.eml_text import Picture, Text, plain
 from studies.importing.materials import title_for
+from studies.importing.preset import STEP_TITLES
 
-TITLES = {Role.PAGES: "Instructions", Role.QUIZ: "Quiz", Role.PRACTICE: "Practice", Role.TASK: "Task"}
 CHOICES = ("multi-choice", "multiple-choice", "single-select", "single-choice")
 ONE_SLIDER = ("slider", "single-slider")
 SLIDER_FOR_EACH_OPTION = ("multi-slider", "ranking")
@@ -59,7 +59,7 @@ def make_step(
         {
             "key": typed_name(name),
             "name": name,
-            "title": title_for(stimulus, asks=bool(asked)) if role is Role.TASK else TITLES[role],
+            "title": title_for(stimulus, asks=bool(asked)) if role is Role.TASK else STEP_TITLES[role],
             # A trial that is practised and then asked must not be one item.
             "title_counts": role is Role.PRACTICE,
             "text_above": _joined(above),

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-Files = dict[str, Path | str]
-"""A study folder: by each file's name, its text or the authors' file that it is."""
+Files = dict[str, Path | str | bytes]
+"""A study folder: by each file's name, its content or the authors' file that it is."""
 NO_LICENCE = "None stated"
 
 
@@ -16,6 +16,11 @@ class QuizQuestion(NamedTuple):
     prompt: str
     right: str
     wrong: tuple[str, ...]
+
+    @property
+    def options(self) -> list[str]:
+        """The options in alphabetical order, in which a place says nothing of which is right."""
+        return sorted((self.right, *self.wrong))
 
 
 @dataclass(frozen=True)
@@ -34,11 +39,11 @@ class Entry:
     title: str
     instructions: str
     """Markdown, which may show the folder's pictures."""
-    quiz: tuple[QuizQuestion, ...]
     differences: str
     """How the study that is made differs from the original."""
     tuned_here: tuple[str, ...] = ()
     """The built-in models whose form or defaults were chosen on these people."""
+    quiz_tries: int | Literal["unlimited"] = 2
 
     @property
     def files(self) -> dict[str, str]:
@@ -63,4 +68,21 @@ def hashes_in(name: str) -> str:
 
 
 def as_csv(rows: Iterable[Mapping[str, Any]]) -> str:
-    return pd.DataFrame(list(rows)).to_csv(index=False, lineterminator="\n")
+    # As objects, whole numbers stay whole in a column that some rows lack.
+    return pd.DataFrame(list(rows), dtype=object).to_csv(index=False, lineterminator="\n")
+
+
+def quiz_rows(*questions: QuizQuestion) -> list[dict[str, Any]]:
+    """Return the rows of trials.csv for a quiz of one screen."""
+    return [
+        {
+            "trial": "quiz",
+            "role": "quiz",
+            "question": f"quiz_{number}",
+            "prompt": question.prompt,
+            "type": "choice",
+            "options": "|".join(f"{place} = {words}" for place, words in enumerate(question.options, 1)),
+            "truth": question.right,
+        }
+        for number, question in enumerate(questions, 1)
+    ]

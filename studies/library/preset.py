@@ -38,7 +38,8 @@ def prepare(parameters: Parameters, progress: Progress, study: Study) -> dict[st
         return {}
     of_another = () if is_loaded else parameters.from_files.split(",")
     texts = parameters.model_dump(include={"title", "instructions"})
-    given = {name: text for name, text in texts.items() if text and name not in of_another}
+    chosen = texts | {"quiz_tries": parameters.quiz_tries} if parameters.is_stated("quiz_tries") else texts
+    given = {name: value for name, value in chosen.items() if value and name not in of_another}
     with contents_of(entry_named(parameters.experiment), progress, given) as contents:
         kept = keep_for(study, contents)
     return kept | {"shuffle": parameters.shuffle, "loaded": parameters.experiment}

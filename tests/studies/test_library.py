@@ -18,14 +18,15 @@ from models_engine.questions import Observer
 from observer_site.library import bench
 from studies.design.drafts import draft_of
 from studies.design.generation import regenerate
-from studies.document import Role
+from studies.document import MAX_TRIES, Role
+from studies.importing.preset import Parameters, framed_task
 from studies.library import ENTRIES, entry_named
 from studies.library.sources import cache_folder, fetch, is_fetched
 from studies.models import Job, Study
 from tests.language_servers import completion
 from tests.mirror import mirror_of
 from tests.studies.building import unwatched, work
-from tests.studies.folders import png, written
+from tests.studies.folders import png, read, written
 
 DOCS = Path(__file__).parents[2] / "docs"
 MODEL, PROGRAM = re.findall(
@@ -132,11 +133,37 @@ def test_an_entry_has_the_mazes_and_answers_of_a_folder_that_was_made_apart(
     assert mazes[0] == mazes[1]
     for table in ("trials.csv", "responses.csv"):
         made, expected = pd.read_csv(ours / table), pd.read_csv(theirs / table)
+        if "role" in made:
+            made = made[made["role"] != "quiz"]
         shared = [column for column in made if column in expected and column != "prompt"]
         assert len(shared) >= 3
         assert sorted(made[shared].to_numpy().tolist()) == sorted(expected[shared].to_numpy().tolist())
     with pytest.raises(InputError, match="is not empty"):
         command("library", name, "--out", ours)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ENTRIES)
+def test_an_entrys_folder_holds_its_quiz_and_says_how_it_differs(mirror, tmp_path, name):
+    command("library", name, "--out", tmp_path / "folder")
+    contents = read(tmp_path / "folder")
+    design = framed_task(contents.task, Parameters.read(contents.parameters))
+    ((block, quiz),) = design.steps(Role.QUIZ)
+    assert len(quiz.truths) == len(quiz.questions) >= 2
+    assert block.tries == (MAX_TRIES if name == "help-or-hinder" else 2)
+    assert any(note.endswith(entry_named(name).differences) for note in design.notes)
+    asking = [step for _, step in design.steps(Role.TASK) if step.questions]
+    assert {step.ask for step in asking} == {2 if name == "belief-statements" else None}
+    assert {step.playback for step in asking} == {"step" if name == "help-or-hinder" else "play"}
+
+
+@pytest.mark.parametrize(("chosen", "tries"), [([], MAX_TRIES), (["--set", "quiz_tries=3"], 3)])
+def test_a_study_has_its_entrys_tries_unless_others_are_chosen(example, owner, monkeypatch, chosen, tries):
+    monkeypatch.setattr("studies.library.preset.entry_named", lambda name: entry)
+    entry = replace(example.module.ENTRY, quiz_tries="unlimited")
+    command("study", "new", "again", "--preset", "library", "--owner", "owner", *chosen)
+    ((block, quiz),) = draft_of(Study.objects.get()).steps(Role.QUIZ)
+    assert (block.tries, quiz.questions[0].format.in_words(quiz.truths["quiz_1"])) == (tries, "Surprise")
 
 
 def test_listing_fetches_nothing(example):

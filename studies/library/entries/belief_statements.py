@@ -6,6 +6,10 @@ from pathlib import Path
 from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, hashes_in
 
 EXPERIMENT = "ying2025understanding/exp1/"
+QUIZ = (
+    QuizQuestion("How many gems does the player want?", "One", ("All four", "Two")),
+    QuizQuestion("Does the player know what the boxes hold?", "Perhaps", ("Always", "Never")),
+)
 
 
 def folder(top: Path) -> Files:
@@ -13,7 +17,12 @@ def folder(top: Path) -> Files:
     config = json.loads((top / EXPERIMENT / "config.json").read_text(encoding="utf-8"))
     # The first block is the authors' instructions.
     del config["experimentFlow"][0]["blocks"][0]
-    return files | {"config.json": json.dumps(config)}
+    queries = [
+        {"tag": f"quiz_{number}", "prompt": asked.prompt, "option": asked.options, "answer": asked.right}
+        for number, asked in enumerate(QUIZ, 1)
+    ]
+    quiz = {"id": "quiz", "type": "comprehension_quiz", "queries": queries}
+    return files | {"config.json": json.dumps(config), "instruction.jsonl": json.dumps(quiz)}
 
 
 ENTRY = Entry(
@@ -40,10 +49,6 @@ You will watch a player in a maze like this one. The player wants exactly one of
 
 Each walk comes in several clips. After some, you will tick the gems that the player is likely to be after, and rate
 sentences about what the player believed **at the start**.""",
-    quiz=(
-        QuizQuestion("How many gems does the player want?", "One", ("All four", "Two")),
-        QuizQuestion("Does the player know what the boxes hold?", "Perhaps", ("Always", "Never")),
-    ),
-    differences="The animations and questions are the authors', and the instructions are ours. Everyone rates all "
-    "five sentences at a pause, where the original drew two. There is no practice.",
+    differences="The animations and questions are the authors', and the instructions and quiz are ours. As in the "
+    "original, each person rates two of a pause's five sentences. There is no practice, and the quiz is shorter.",
 )

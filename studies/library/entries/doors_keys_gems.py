@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in
+from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in, quiz_rows
 
 GEMS = ("gem1", "gem2", "gem3")
 PROMPT = "Which gem is the agent after?"
@@ -21,6 +21,10 @@ PAUSES = {
     "4_1": (0, 7, 13, 19), "4_2": (0, 3, 6, 9), "4_3": (0, 4, 7, 9), "4_4": (0, 6, 11, 17),
 }  # fmt: skip
 """After how many actions people were asked. The times in the authors' stimuli.json do not fit their means."""
+QUIZ = (
+    QuizQuestion("How many gems does the agent want?", "One", ("Two", "All three")),
+    QuizQuestion("How many doors can one key open?", "One", ("Any number", "Two")),
+)
 
 
 def folder(top: Path) -> Files:
@@ -45,7 +49,11 @@ def folder(top: Path) -> Files:
                 predictions.append(
                     item | {"model": "bounded-2021", "answer": gem, "probability": probability}
                 )
-    tables = {"trials.csv": trials, "responses.csv": responses, "predictions.csv": predictions}
+    tables = {
+        "trials.csv": [*quiz_rows(*QUIZ), *trials],
+        "responses.csv": responses,
+        "predictions.csv": predictions,
+    }
     return files | {name: as_csv(rows) for name, rows in tables.items()}
 
 
@@ -98,10 +106,6 @@ then used up. The agent may make mistakes, and may even waste a key that it need
 
 Each walk pauses several times, first before the agent has moved. At each pause, tick every gem that you think it
 is likely to be after.""",
-    quiz=(
-        QuizQuestion("How many gems does the agent want?", "One", ("Two", "All three")),
-        QuizQuestion("How many doors can one key open?", "One", ("Any number", "Two")),
-    ),
     differences="Onlooker draws the walks, with numbered gems, and the wording is ours. There is no practice and no "
     "bonus. The authors' files hold only people's means, and their model is the mean of its five runs.",
     tuned_here=("btom", "ibl"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from scipy.io import loadmat
 
-from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in
+from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in, quiz_rows
 
 WIDTH, HEIGHT = 15, 5
 MOVES = {WIDTH: "up", -WIDTH: "down", 1: "right", -1: "left", 0: "wait"}
@@ -21,6 +21,14 @@ MODELS = {
     "motion-2017": ("motionheuristic", None),
 }
 """Each model's file, and the index of the value of its softmax parameter that is scored."""
+QUIZ = (
+    QuizQuestion("Can the agent see through the building?", "No", ("Yes",)),
+    QuizQuestion(
+        "When you rate what the agent thought, which moment is meant?",
+        "The start of the walk",
+        ("The end of the walk", "The moment of seeing the far spot"),
+    ),
+)
 
 
 def folder(top: Path) -> Files:
@@ -59,7 +67,11 @@ def folder(top: Path) -> Files:
                 values = models[model][f"{question}_model"][place, index]
                 answer = values if scored is None else values[scored]
                 predictions.append({"model": model, "item": item, "answer": round(float(answer), 6)})
-    tables = {"trials.csv": trials, "responses.csv": responses, "predictions.csv": predictions}
+    tables = {
+        "trials.csv": [*quiz_rows(*QUIZ), *trials],
+        "responses.csv": responses,
+        "predictions.csv": predictions,
+    }
     return files | {name: as_csv(rows) for name, rows in tables.items()}
 
 
@@ -113,14 +125,6 @@ You can always see both spots. Some walks stop before the agent has chosen.
 
 After each walk, rate how much the agent likes each kind of food, from 1 (not at all) to 7 (very much). Then rate
 what the agent thought was in the far spot **before setting out**, from 1 (surely not) to 7 (surely).""",
-    quiz=(
-        QuizQuestion("Can the agent see through the building?", "No", ("Yes",)),
-        QuizQuestion(
-            "When you rate what the agent thought, which moment is meant?",
-            "The start of the walk",
-            ("The end of the walk", "The moment of seeing the far spot"),
-        ),
-    ),
     differences="Onlooker draws the walks, and the wording is ours. The original gave each agent a name and a "
     "colour, mirrored scenes and exchanged trucks at random, and began with familiarisation. The five walks that "
     "its authors mark as irrational are left out. Beliefs are compared as raw means, which the authors normalise.",

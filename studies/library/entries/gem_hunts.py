@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageSequence
 
-from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in
+from studies.library.entry import NO_LICENCE, Entry, Files, QuizQuestion, as_csv, hashes_in, quiz_rows
 
 Cell = tuple[int, int]
 PROMPT = "Which gem is the player after?"
@@ -31,7 +31,9 @@ COLOURS = {
 }
 
 
-def folder(top: Path, *, kind: str, cell_px: int, rules: dict[str, str]) -> Files:
+def folder(
+    top: Path, *, kind: str, cell_px: int, rules: dict[str, str], quiz: tuple[QuizQuestion, ...]
+) -> Files:
     def by_walk(path: str, number_at: int) -> dict[int, list[float]]:
         document = json.loads((top / path).read_text(encoding="utf-8"))
         return {int(name.split("_")[number_at]): values for name, values in document.items()}
@@ -58,7 +60,11 @@ def folder(top: Path, *, kind: str, cell_px: int, rules: dict[str, str]) -> File
                 item | {"model": model, "answer": gem, "probability": rating / sum(ratings[walk])}
                 for gem, rating in zip(gems, ratings[walk], strict=True)
             ]
-    tables = {"trials.csv": trials, "responses.csv": responses, "predictions.csv": predictions}
+    tables = {
+        "trials.csv": [*quiz_rows(*quiz), *trials],
+        "responses.csv": responses,
+        "predictions.csv": predictions,
+    }
     return files | {name: as_csv(rows) for name, rows in tables.items()}
 
 
@@ -136,6 +142,8 @@ Each clip shows only the beginning of a walk. When it stops, tick every gem that
 after."""
 ONE_GEM = QuizQuestion("How many gems does the player want?", "One", ("All of them", "Two"))
 DOORS_FOR_A_KEY = "How many blue doors can one blue key open?"
+ONE_DOOR = QuizQuestion(DOORS_FOR_A_KEY, "One", ("Any number", "None"))
+ANY_DOORS = QuizQuestion(DOORS_FOR_A_KEY, "Any number", ("None", "One"))
 
 SINGLE = Entry(
     summary="Which gem is a player after, from its first few moves among coloured keys and doors?",
@@ -146,10 +154,9 @@ SINGLE = Entry(
     hashes=hashes_in("gem_hunt"),
     megabytes=1.1,
     people="Means only",
-    folder=partial(folder, kind="single", cell_px=80, rules={}),
+    folder=partial(folder, kind="single", cell_px=80, rules={}, quiz=(ONE_GEM, ONE_DOOR)),
     title="A gem hunt",
     instructions=INSTRUCTIONS.format(rule="A key is used up when it opens a door."),
-    quiz=(ONE_GEM, QuizQuestion(DOORS_FOR_A_KEY, "One", ("Any number", "None"))),
     differences="The animations are the authors'. The wording is ours, and so is answering by ticks, since the "
     "authors' files hold only people's means. The ratings of their language models are made to sum to 1.",
 )
@@ -158,7 +165,6 @@ REUSE = replace(
     summary="The same, where a key opens any number of doors.",
     hashes=hashes_in("gem_hunt_reuse"),
     megabytes=0.7,
-    folder=partial(folder, kind="reuse", cell_px=100, rules={"key_rule": "reuse"}),
+    folder=partial(folder, kind="reuse", cell_px=100, rules={"key_rule": "reuse"}, quiz=(ONE_GEM, ANY_DOORS)),
     instructions=INSTRUCTIONS.format(rule="A key is never used up, so it can open several doors."),
-    quiz=(ONE_GEM, QuizQuestion(DOORS_FOR_A_KEY, "Any number", ("None", "One"))),
 )
