@@ -1,5 +1,6 @@
 """The preset `folder`: a lab's own trials, in the usual frame."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
 from pydantic import Field, field_validator
@@ -67,7 +68,7 @@ BLOCK_TITLES = {
     Role.CONSENT: "Consent",
 }
 UNLIMITED = ("unlimited", "infinite", "inf", "∞")
-_FOR_ALL_BLOCKS = {
+FOR_ALL_BLOCKS = {
     "shuffle": (Role.TASK, "shuffle"),
     "per_person": (Role.TASK, "per_person"),
     "feedback": (Role.TASK, "feedback"),
@@ -171,29 +172,41 @@ def build(parameters: Parameters, seed: int, progress: Progress, study: Study) -
 
 def framed_task(task: Design, parameters: Parameters) -> Design:
     """Return the whole study: a folder's blocks, and those parts of the frame that it does not have itself."""
-    roles = [block.role for block in task.blocks]
-    opening = roles[: roles.index(Role.TASK)] if Role.TASK in roles else roles
+    its_own = parts_of_its_own(task.blocks)
 
-    def is_wanted(name: str, *, has_its_own: bool) -> bool:
-        return bool(getattr(parameters, name)) and (parameters.is_stated(name) or not has_its_own)
+    def is_wanted(name: str) -> bool:
+        return bool(getattr(parameters, name)) and (parameters.is_stated(name) or name not in its_own)
 
     before, after = [], []
-    if is_wanted("consent", has_its_own=Role.CONSENT in roles):
+    if is_wanted("consent"):
         before.append(text_block("consent_text", parameters))
     own = [_with_settings(block, index, parameters) for index, block in enumerate(task.blocks)]
-    if is_wanted("instructions", has_its_own=Role.PAGES in opening):
+    if is_wanted("instructions"):
         consents = list(takewhile(lambda block: block.role is Role.CONSENT, own))
         own.insert(len(consents), text_block("instructions", parameters))
-    if is_wanted("attention_checks", has_its_own=Role.ATTENTION in roles):
+    if is_wanted("attention_checks"):
         after.append(attention_block(parameters.attention_checks))
     if parameters.questionnaires:
         after += questionnaire_blocks()
-    if is_wanted("demographics", has_its_own=Role.SURVEY in roles or Role.SCALE in roles):
+    if is_wanted("demographics"):
         after.append(demographics_block())
     if parameters.debrief:
         after.append(text_block("debrief_text", parameters))
     design = changed(task, title=parameters.title, contact=parameters.contact, blocks=[*before, *own, *after])
     return changed(design, minutes=parameters.minutes or longest_minutes(design))
+
+
+def parts_of_its_own(blocks: Sequence[Block]) -> set[str]:
+    """Return the parameters for those parts of the frame that these blocks stand in for."""
+    roles = [block.role for block in blocks]
+    opening = list(takewhile(lambda role: role is not Role.TASK, roles))
+    has = {
+        "consent": Role.CONSENT in roles,
+        "instructions": Role.PAGES in opening,
+        "attention_checks": Role.ATTENTION in roles,
+        "demographics": Role.SURVEY in roles or Role.SCALE in roles,
+    }
+    return {name for name, is_there in has.items() if is_there}
 
 
 def longest_minutes(design: Design) -> int:
@@ -203,7 +216,7 @@ def longest_minutes(design: Design) -> int:
 def _with_settings(block: Block, index: int, parameters: Parameters) -> Block:
     fields = {
         field: getattr(parameters, name)
-        for name, (role, field) in _FOR_ALL_BLOCKS.items()
+        for name, (role, field) in FOR_ALL_BLOCKS.items()
         if block.role is role
         and parameters.is_stated(name)
         and index not in parameters.of_blocks.get(name, ())
@@ -226,10 +239,8 @@ def text_block(name: str, parameters: Parameters) -> Block:
 def after_building(study: Study, parameters: Parameters) -> None:
     if not parameters.language:
         return
-    ours = framed_task(
-        Design(title="A study", minutes=1, conditions=("all",)),
-        Parameters(attention_checks=2, questionnaires=True, contact=parameters.contact),
-    )
+    every_part = Parameters(attention_checks=2, questionnaires=True, contact=parameters.contact)
+    ours = framed_task(Design(title="A study", minutes=1, conditions=("all",)), every_part)
     steps = (step for _, step in draft_of(study).steps())
     headings = {title_for(step.stimulus, asks=bool(step.questions)) for step in steps}
     in_english = {*headings, *STEP_TITLES.values(), *BLOCK_TITLES.values(), *AGREEMENT}

@@ -1,63 +1,72 @@
-"""A study as a folder, if the format can hold its task."""
+"""A study as a folder that loads as the same study, or a refusal that says what a folder cannot hold."""
 
 import csv
 import io
-import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from markdownify import MarkdownConverter
 from zipstream import ZipStream
 
 from models_engine.errors import InputError
 from models_engine.progress import unwatched
-from models_engine.questions import Question, Trial
 from models_engine.questions.formats.base import format_number
-from models_engine.questions.markdown import is_read_otherwise_as_commonmark, typed_markdown
-from models_engine.questions.typed import answer_as_typed, as_typed, type_of
 from models_engine.tables.cells import guarded
 from studies.design.drafts import draft_of
-from studies.design.problems import RefusedError
-from studies.document import Block, Design, Role, Step
+from studies.design.parts import changed
+from studies.design.presets.frame import (
+    attention_block,
+    contact_line,
+    demographics_block,
+    questionnaire_blocks,
+)
+from studies.design.problems import MAX_NAMED, RefusedError
+from studies.document import Block, Design, Role
+from studies.importing.exactness import block_differences, differences
 from studies.importing.files import Folder
-from studies.importing.loading import read_folder
-from studies.importing.materials import stimulus_readers
-from studies.importing.preset import Parameters, framed_task
+from studies.importing.language import PHRASE_COLUMNS
+from studies.importing.loading import notes_on_descriptions, read_folder
+from studies.importing.preset import Parameters, framed_task, longest_minutes, parts_of_its_own, text_block
+from studies.importing.settings import TEXTS
+from studies.importing.task import with_namesakes_apart
+from studies.importing.written_tables import (
+    Files,
+    Row,
+    as_setting,
+    block_rows,
+    common_settings,
+    families_of,
+    trial_rows,
+)
 from studies.models import Study
 from studies.scratch import ScratchFolder
 
+_TRIAL_COLUMNS = (
+    *("trial", "role", "block", "condition", "scenario", "title", "text_above", "stimulus", "start", "cut"),
+    *("captions", "masks", "parameters", "text", "for_models", "plays", "playback", "time_limit", "labels"),
+    *("sides", "ask", "text_before", "question", "subject", "prompt", "type", "options", "codes", "minimum"),
+    *("maximum", "steps", "whole", "shuffle", "required", "mirror", "truth"),
+)
+"""The order in which they are written. Factors and details follow."""
+
 
 def packed_folder(study: Study) -> Iterator[bytes]:
-    """Return the draft as a zip. It is read back first, and refused unless it gives the very same items."""
-    design, files = draft_of(study), _Files(study)
-    tasks = [block for block in design.blocks if block.role is Role.TASK]
-    if not any(block.steps for block in tasks):
+    """Return the draft as a zip. It is read back first, and refused unless it gives the same design."""
+    design = draft_of(study)
+    if not any(design.steps(Role.TASK)):
         raise InputError(f"{study} has no trials to put in a folder.")
-    files.add(
-        "trials.csv",
-        _as_csv([row for block in tasks for step in block.steps for row in _rows(block, step, files)]),
-    )
-    chosen = {name: getattr(tasks[0], name) for name in ("shuffle", "per_person", "feedback")}
-    chosen |= {"title": design.title, "contact": design.contact}
-    files.add("settings.csv", _as_csv([{"setting": name, "value": value} for name, value in chosen.items()]))
-    first = design.blocks.index(tasks[0])
-    texts = {
-        "consent.md": [block for block in design.blocks if block.role is Role.CONSENT],
-        "instructions.md": [block for block in design.blocks[:first] if block.role is Role.PAGES],
-        "debrief.md": [block for block in design.blocks[first:] if block.role is Role.PAGES][-1:],
-    }
-    for name, blocks in texts.items():
-        if text := "\n\n".join(
-            dict.fromkeys(_as_commonmark(step) for block in blocks for step in block.steps)
-        ).strip():
-            files.add(name, files.markdown(text))
-    if lost := _left_out(design, _read_back(study, design, files)):
-        files.add(
-            "left-out.txt", "A folder does not hold these as they are. The study’s archive does.\n\n" + lost
-        )
-
+    try:
+        files = _files_of(study, design)
+        lost = list(islice(dict.fromkeys(differences(design, _read_back(study, files))), MAX_NAMED))
+        if lost:
+            raise InputError(f"It would change {'; '.join(lost)}.")
+    except InputError as error:
+        cause = error.problems[0] if isinstance(error, RefusedError) else error
+        raise InputError(
+            f"A folder cannot hold {study} as it is, so download its archive instead. {cause}"
+        ) from error
     archive = ZipStream()
     for name, source in files.items():
         if isinstance(source, Path):
@@ -67,94 +76,123 @@ def packed_folder(study: Study) -> Iterator[bytes]:
     return iter(archive)
 
 
-def _as_commonmark(step: Step) -> str:
-    """Return the step's text so that it looks the same in an .md file, where a single line break is a space."""
-    if step.is_commonmark or not is_read_otherwise_as_commonmark(step.text):
-        return step.text
-    converter = MarkdownConverter(
-        heading_style="atx", bullets="-", escape_misc=True, newline_style="backslash"
-    )
-    return converter.convert(typed_markdown().render(step.text).replace("<br />\n", "<br />")).strip()
-
-
-class _Files(dict[str, Path | bytes]):
-    """The folder that is being written, by each file's path in it."""
-
-    def __init__(self, study: Study) -> None:
-        self.study = study
-
-    def add(self, name: str, text: str) -> str:
-        self[name] = text.encode()
-        return name
-
-    def markdown(self, text: str) -> str:
-        """Add the text's pictures, and return it with their paths in the folder."""
-
-        def filed(found: re.Match[str]) -> str:
-            if (picture := self.study.pictures.filter(hash=found[1]).first()) is None:
-                return found[0]
-            name = f"pictures/{picture.hash}.{picture.media_type.removeprefix('image/')}"
-            self[name] = bytes(picture.data)
-            return f"]({name}"
-
-        return re.sub(r"\]\(picture:([0-9a-f]{16})", filed, text)
-
-    def stimulus(self, step: Step) -> dict[str, str]:
-        """Add the files of the step's stimulus, and return the cells that name them."""
-        if step.stimulus is None:
-            return {"stimulus": ""}
-        for reader in stimulus_readers():
-            if written := reader.write(step.stimulus, self.study.owner_id):
-                self.update(written.files)
-                return written.cells
-        return {"stimulus": self.add(f"stimuli/{len(self)}.json", step.stimulus.model_dump_json())}
-
-
-def _rows(block: Block, step: Step, files: _Files) -> Iterator[dict[str, Any]]:
-    which = {"trial": step.name or step.key, "block": block.key, "condition": block.condition}
-    own = {
-        "scenario": step.scenario,
-        **files.stimulus(step),
-        "cut": step.cut,
-        "title": step.title,
-        "text": files.markdown(step.text),
-    }
-    if step.description:
-        own["for_models"] = files.add(
-            f"for_models/{len(files)}.{'json' if step.stand_in else 'txt'}", step.description
+def _files_of(study: Study, design: Design) -> Files:
+    for block in design.blocks:
+        if not block.steps:
+            raise InputError(f"The block “{block.title}” has no steps.")
+    files = Files(study)
+    blocks, frame = _without_frame(design)
+    own = _without_implied_marks(changed(design, blocks=blocks))
+    families, common = families_of(own), common_settings(own)
+    rows = list(trial_rows(families, files))
+    # Without the column sides, mirror would be taken for a factor.
+    kept = ["sides"] if any(row.get("mirror") is not None for row in rows) else []
+    files.add("trials.csv", _as_csv(rows, _TRIAL_COLUMNS, kept))
+    if rows := list(block_rows(families, common)):
+        files.add("blocks.csv", _as_csv(rows))
+    if design.conditions != ("all",) or design.condition_factors:
+        levels = ({"condition": name} | design.condition_factors.get(name, {}) for name in design.conditions)
+        files.add("conditions.csv", _as_csv(list(levels)))
+    for parameter, name in TEXTS.items():
+        if parameter in frame:
+            files.add(name, files.markdown(frame.pop(parameter)))
+    if phrases := study.phrases.get(study.language):
+        files.add(
+            "phrases.csv", _as_csv([dict(zip(PHRASE_COLUMNS, pair, strict=True)) for pair in phrases.items()])
         )
-    asked = [_question_cells(question, step) for question in step.questions] or [
-        {"question": "", "prompt": ""}
-    ]
-    yield which | own | asked[0] | step.factors
-    yield from (which | cells for cells in asked[1:])
-
-
-def _question_cells(question: Question, step: Step) -> dict[str, Any]:
-    typed = as_typed(question)
-    ends = [typed.get("low_label", ""), typed.get("high_label", "")]
-    options = typed.get("options") or (ends if any(ends) else [])
-    return {
-        "question": question.key,
-        "subject": question.subject,
-        "prompt": question.prompt,
-        "type": type_of(question),
-        "options": "|".join(option.replace("|", r"\|") for option in options),
-        **{
-            name: typed.get(name)
-            for name in ("codes", "minimum", "maximum", "steps", "whole", "shuffle", "required")
-        },
-        "truth": answer_as_typed(question, step.truths.get(question.name, "")),
+    settings = {
+        "title": design.title,
+        "contact": design.contact or None,
+        "language": study.language if phrases or study.language != "en" else None,
+        "minutes": None if design.minutes == longest_minutes(design) else design.minutes,
     }
+    stated = [(name, value) for name, value in (settings | common | frame).items() if value is not None]
+    implied = set(notes_on_descriptions(own))
+    stated += [("report_note", note) for note in (*design.notes, *design.media_notes) if note not in implied]
+    files.add(
+        "settings.csv",
+        _as_csv([{"setting": name, "value": as_setting(name, value)} for name, value in stated]),
+    )
+    return files
 
 
-def _as_csv(rows: list[dict[str, Any]]) -> str:
+def _without_frame(design: Design) -> tuple[list[Block], dict[str, Any]]:
+    """Return the blocks that the table must hold, and the parameters with which the frame adds just the others."""
+    blocks = list(design.blocks)
+    stated: dict[str, Any] = {}
+
+    def take_text(parameter: str, index: int) -> bool:
+        text = _text_of(blocks[index], parameter, design.contact)
+        if text is None:
+            return False
+        is_usual = (
+            text == Parameters.model_fields[parameter].default and not blocks[index].steps[0].is_commonmark
+        )
+        if not is_usual:
+            stated[parameter] = text
+        del blocks[index]
+        return True
+
+    def take_last(ours: Sequence[Block]) -> bool:
+        if blocks[-len(ours) :] != list(ours):
+            return False
+        del blocks[-len(ours) :]
+        return True
+
+    taken: dict[str, int] = {"consent": take_text("consent_text", 0)}
+    consents = len(list(takewhile(lambda block: block.role is Role.CONSENT, blocks)))
+    has_instructions = take_text("instructions", consents)
+    taken["debrief"] = take_text("debrief_text", -1)
+    taken["demographics"] = take_last([demographics_block()])
+    taken["questionnaires"] = take_last(questionnaire_blocks())
+    taken["attention_checks"] = next((count for count in (1, 2) if take_last([attention_block(count)])), 0)
+    its_own = parts_of_its_own(blocks)
+    for name, value in taken.items():
+        unstated = 0 if name in its_own else Parameters.model_fields[name].default
+        if value != unstated:
+            stated[name] = value
+    if has_instructions == ("instructions" in its_own):
+        stated.setdefault("instructions", Parameters().instructions if has_instructions else "")
+    return blocks, stated
+
+
+def _text_of(block: Block, parameter: str, contact: str) -> str | None:
+    """Return the text of the .md file that would make this block, or None if none would."""
+    text = block.steps[0].text.removesuffix(contact_line(contact)).strip()
+    with suppress(InputError):
+        ours = text_block(
+            parameter, Parameters.read({parameter: text, "contact": contact, "from_files": parameter})
+        )
+        if text and not any(block_differences(block, ours)):
+            return text
+    return None
+
+
+def _without_implied_marks(design: Design) -> Design:
+    """Return the design with no step's name counted in its ids, if loading would count just the same ones."""
+    blocks = [
+        changed(block, steps=[changed(step, name_counts=False) for step in block.steps])
+        for block in design.blocks
+    ]
+    bare = changed(design, blocks=blocks)
+    return bare if with_namesakes_apart(bare) == design else design
+
+
+def _as_csv(rows: list[Row], order: Sequence[str] = (), kept: Sequence[str] = ()) -> str:
+    """Return a table with the columns that are filled or `kept`. Those in `order` come first."""
+
     def cell(value: Any) -> str:
         if value is None:
             return ""
+        if isinstance(value, bool):
+            return "yes" if value else "no"
         return format_number(value) if isinstance(value, int | float) else guarded(value)
 
-    columns = list(dict.fromkeys(column for row in rows for column, value in row.items() if cell(value)))
+    filled = dict.fromkeys([*kept, *(column for row in rows for column, value in row.items() if cell(value))])
+    columns = [
+        *(column for column in order if column in filled),
+        *(each for each in filled if each not in order),
+    ]
     text = io.StringIO()
     csv.writer(text).writerows(
         [map(guarded, columns), *([cell(row.get(column)) for column in columns] for row in rows)]
@@ -162,48 +200,12 @@ def _as_csv(rows: list[dict[str, Any]]) -> str:
     return "\ufeff" + text.getvalue()
 
 
-def _read_back(study: Study, design: Design, files: _Files) -> Design:
-    refusal = f"A folder cannot hold {study}, so download its archive instead."
+def _read_back(study: Study, files: Files) -> Design:
     with ScratchFolder() as scratch:
         paths: dict[str, Path | None] = {}
         for number, (name, source) in enumerate(files.items()):
             paths[name] = source if isinstance(source, Path) else Path(scratch, str(number))
             if isinstance(source, bytes):
                 Path(scratch, str(number)).write_bytes(source)
-        try:
-            contents = read_folder(Folder(study.slug, paths), unwatched)
-        except RefusedError as error:
-            raise InputError(f"{refusal} {error.problems[0]}") from error
-    kept = {_meaning(step) for _, step in contents.task.steps()}
-    for block, step in design.steps():
-        if block.role is Role.TASK and _meaning(step) not in kept:
-            raise InputError(
-                f"{refusal} “{step.title}” ({step.key}) has a reveal, a view or a kind of option that it "
-                "lacks, or a factor with the name of one of its columns."
-            )
+        contents = read_folder(Folder(study.slug, paths), unwatched)
     return framed_task(contents.task, Parameters.read(contents.parameters))
-
-
-def _meaning(step: Step) -> str:
-    """Return all of a step that its answers depend on: its items, their truths, its reveal and its factors."""
-    items = [Trial.item_id(step, asked) for asked in step.questions]
-    return json.dumps([items, step.truths, step.reveal, step.factors], sort_keys=True)
-
-
-def _left_out(design: Design, read_back: Design) -> str:
-    """Return a line for each block that the folder does not give back as it is."""
-
-    def outline(block: Block) -> tuple[Any, ...]:
-        steps = (
-            ()
-            if block.role is Role.TASK
-            else tuple((step.text, step.stimulus, step.questions) for step in block.steps)
-        )
-        return block.role, block.shuffle, block.per_person, block.feedback, steps
-
-    kept = [outline(block) for block in read_back.blocks]
-    return "".join(
-        f"- The block “{block.title}” ({block.key})\n"
-        for block in design.blocks
-        if outline(block) not in kept
-    )

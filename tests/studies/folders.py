@@ -12,6 +12,7 @@ from studies.design.generation import queue_build
 from studies.design.publishing import publish
 from studies.importing.files import opened
 from studies.importing.loading import changes_of, load_again, new_from_folder, read_folder
+from studies.importing.preset import Parameters, framed_task
 from studies.results.participants import ids_table
 from tests.studies.building import export, unwatched, work
 
@@ -40,6 +41,11 @@ def written(path, files):
 def read(path, **given):
     with opened(path, "lab") as folder:
         return read_folder(folder, unwatched, given=given)
+
+
+def whole(contents):
+    """Returns the design that a folder's contents make, with the frame round it."""
+    return framed_task(contents.task, Parameters.read(contents.parameters))
 
 
 def loaded(owner, path, slug="s", **given):

@@ -213,11 +213,6 @@ def test_a_study_comes_back_from_its_folder_and_from_its_archive(owner, research
     assert not copy.visits.exists()
 
 
-def test_a_study_that_a_folder_cannot_hold_is_refused(study):
-    with pytest.raises(InputError, match="download its archive instead"):
-        packed_folder(study)
-
-
 WORDS = st.text("ab =|,;\"'-+é1", min_size=1, max_size=6).map(str.strip).filter(bool)
 
 

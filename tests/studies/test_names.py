@@ -128,6 +128,7 @@ def test_no_two_names_are_confused_from_a_folder_to_its_exports_and_back(
     answers = [[f"p{conditions.index(c)}", c, b, f"{t}/{q}", n] for n, (c, b, t, q) in enumerate(places)]
     files = {
         "trials.csv": as_csv([map(guarded, row) for row in (header, *rows)]),
+        "conditions.csv": as_csv([["condition"], *([guarded(name)] for name in conditions)]),
         "responses.csv": as_csv([["participant", "condition", "block", "item", "answer"], *answers]),
     }
     with transaction.atomic():
