@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from models_engine.media.video.encoder import write_mp4
 
-OUT = Path(__file__).parents[1] / "studies" / "design" / "folder" / "example"
+OUT = Path(__file__).parents[1] / "studies" / "importing" / "example"
 SIZE, START = (480, 360), (240, 310)
 HUTS = {"Red": ((70, 70), "#d1342f"), "Green": ((240, 50), "#2f9e44"), "Blue": ((410, 70), "#2563eb")}
 GOAL = ("goal", "", "Which hut is the walker going to?", "weights", "Red|Green|Blue")

@@ -3,11 +3,14 @@
 Its templates can also fill the places that the tag `from_domains` marks in the generic ones.
 """
 
+from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from django import forms
+from PIL.Image import Image
 
 from models_engine.questions import Stimulus
 from studies.admin.owned import Route
@@ -35,6 +38,10 @@ class DomainPages:
     def step_context(self, study: Study, step: Step, address: tuple[int, int]) -> dict[str, Any]:
         """Return what its templates need on a step's page."""
         return {}
+
+    def thumbnails(self, stimulus: Stimulus, files: Mapping[str, Path]) -> list[Image]:
+        """Return pictures of one of its stimuli in a folder that is not yet stored. `files` are by hash."""
+        return []
 
     def step_fields(self, step: Step | None) -> dict[str, forms.Field]:
         """Return the fields that it adds to the form of a step, or of a new one."""

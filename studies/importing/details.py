@@ -6,6 +6,7 @@ from typing import Any
 from models_engine.errors import InputError
 from models_engine.questions import Question
 from models_engine.questions.formats.options import Options
+from models_engine.questions.formats.text import MAX_TEXT_LENGTH, Text
 from studies.design.parts import changed
 from studies.document import Step
 from studies.importing.files import parse_json
@@ -41,7 +42,15 @@ def with_question_details(question: Question, cell: str) -> Question:
     return changed(question, format=changed(answer_format, **details))
 
 
-def question_details(question: Question) -> str:
+def holds_json(question: Question, step: Step) -> bool:
+    """Return whether a lab's own page answers the question with text, which then has all the room there is."""
+    return isinstance(question.format, Text) and step.stimulus is not None and step.stimulus.gives_answers
+
+
+def question_details(question: Question, step: Step) -> str:
+    if holds_json(question, step):
+        length = question.format.model_dump(include={"max_length"})
+        return "" if length == {"max_length": MAX_TEXT_LENGTH} else _as_cell(length)
     details = question.format.model_dump(mode="json", include=set(FORMAT_DETAILS), exclude_defaults=True)
     options = question.format.options if isinstance(question.format, Options) else ()
     if symbols := {option.value: option.symbol for option in options if option.symbol}:

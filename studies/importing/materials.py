@@ -75,9 +75,19 @@ class Materials:
         self.pictures: dict[str, bytes] = {}
         """The pictures in texts, by hash."""
         self._described: dict[tuple[str, Callable[..., Any]], Any] = {}
+        self._names: dict[str, dict[str, None]] = {}
+
+    def names_of(self, stimulus: Stimulus) -> list[str]:
+        """Return each way in which the folder names a stimulus's files. Copies of a file give several."""
+        return list(self._names.get(stimulus.model_dump_json(), ()))
 
     def stimulus(self, names: Sequence[str], options: Mapping[str, str] | None = None) -> Stimulus | None:
         """Return the stimulus that these files make, or None if there are none."""
+        if stimulus := self._read_stimulus(names, options):
+            self._names.setdefault(stimulus.model_dump_json(), {})[" | ".join(names)] = None
+        return stimulus
+
+    def _read_stimulus(self, names: Sequence[str], options: Mapping[str, str] | None) -> Stimulus | None:
         is_json = any(name.lower().endswith(".json") for name in names)
         is_page = len(names) == 1 and names[0].lower().endswith(PAGE_SUFFIXES)
         if options and "parameters" in options and not is_page:

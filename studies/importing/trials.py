@@ -16,6 +16,7 @@ from models_engine.errors import InputError
 from models_engine.progress import Progress, unwatched
 from models_engine.questions import Question
 from models_engine.questions.formats import QUESTION_TYPES
+from models_engine.questions.formats.text import MAX_TEXT_LENGTH, Text
 from models_engine.questions.names import MAX_NAME, could_be_one_name, typed_name, without_slips
 from models_engine.questions.typed import cell_for, typed_number, typed_question
 from models_engine.tables import (
@@ -32,7 +33,7 @@ from models_engine.tables.times import seconds
 from studies.design.parts import MAX_TEXT, changed, free_key, name_for, with_question
 from studies.design.problems import Problems, first_few
 from studies.document import MAX_TRIALS, Step
-from studies.importing.details import with_question_details
+from studies.importing.details import holds_json, with_question_details
 from studies.importing.presentation import IF_A_FACTOR, SPELLINGS, split_cell
 
 NAMING_COLUMNS = ("trial", "block", "condition", "role")
@@ -87,6 +88,7 @@ class QuestionRow:
     is_named: bool
     truth: str
     """As it was typed."""
+    has_details: bool = False
 
 
 @dataclass
@@ -222,7 +224,9 @@ def read_screens(
             if asks and unreadable.isdisjoint(ROW_COLUMNS):
                 question = _question(cells, parsed, markdown)
                 truth = cell_for(question, cells["truth"], truth_values.get(row, cells["truth"]))
-                screen.questions.append(QuestionRow(row, question, bool(cells["name"]), truth))
+                screen.questions.append(
+                    QuestionRow(row, question, bool(cells["name"]), truth, bool(cells["question_details"]))
+                )
     screens = [screen for namesakes in by_trial.values() for screen in namesakes]
     if len(screens) > MAX_TRIALS:
         raise InputError(f"{source(table)} has {len(screens):,} trials. The limit is {MAX_TRIALS:,}.")
@@ -419,6 +423,8 @@ def make_steps(
         for asked in screen.questions:
             with problems.at(f"{name}, row {asked.row}"):
                 question = asked.question
+                if holds_json(question, step) and not asked.has_details:
+                    question = changed(question, format=Text(max_length=MAX_TEXT_LENGTH))
                 if not asked.is_named:
                     key = name_for(question, list(distinct.values()), step.questions, pooled=pooled)
                     question = changed(question, key=key)

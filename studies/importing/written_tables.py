@@ -196,5 +196,5 @@ def _question_cells(question: Question, step: Step, files: Files) -> Row:
         **{name: typed.get(name) or None for name in ("whole", "shuffle")},
         "required": None if question.required else False,
         "truth": answer_as_typed(question, step.truths.get(question.name, "")),
-        "question_details": question_details(question),
+        "question_details": question_details(question, step),
     }

@@ -49,7 +49,9 @@ def test_the_example_goes_from_a_zip_to_a_report_with_a_model_that_looks(site, a
     researcher.fill(
         {"Name": "walker", "Folder": file("lab.zip", download.value.path().read_bytes())}, "Preview"
     )
-    expect(admin.get_by_text("stopped at 2.8")).to_be_visible()
+    expect(admin.get_by_text("media/walk.mp4 · stopped at 0:02.8")).to_be_visible()
+    expect(admin.get_by_alt_text("Picture 1 of media/early.png")).to_be_visible()
+    assert serious_violations(admin) == []
     researcher.fill({}, "Add")
     admin.get_by_role("link", name="Check and publish").wait_for()
     site.run("study", "publish", "walker")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -36,6 +37,15 @@ def written(path, files):
         (path / name).parent.mkdir(parents=True, exist_ok=True)
         (path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def zipped(files, prepare=lambda entry: entry):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(prepare(zipfile.ZipInfo(name)), content, zipfile.ZIP_DEFLATED)
+    data.seek(0)
+    return data
 
 
 def read(path, **given):

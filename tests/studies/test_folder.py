@@ -26,19 +26,10 @@ from studies.models import Study, User
 from tests.filming import filmed, number_in, pictures_of
 from tests.studies.building import unwatched, work
 from tests.studies.editing import Editor
-from tests.studies.folders import gif, item_ids, loaded, opened_study, png, read, written
+from tests.studies.folders import gif, item_ids, loaded, opened_study, png, read, written, zipped
 from tests.studies.forms import kept_in, submit
 
 PLAIN = {"trials.csv": "trial,stimulus,prompt,options\none,art/Café.png,Which?,a|b\n", "art/Café.png": png()}
-
-
-def zipped(files, prepare=lambda entry: entry):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(prepare(zipfile.ZipInfo(name)), content, zipfile.ZIP_DEFLATED)
-    data.seek(0)
-    return data
 
 
 def test_rows_become_screens_blocks_and_conditions(tmp_path):

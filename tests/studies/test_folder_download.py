@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from models_engine.errors import InputError
+from models_engine.media.video.clip import Clip, Source, Stretch
 from studies.design.blank_study import blank_study
 from studies.design.drafts import draft_of
 from studies.design.parts import changed, with_part
@@ -14,7 +15,7 @@ from studies.design.translation import correct_phrases, set_language
 from studies.document import Block, Role, Step
 from studies.importing.loading import new_from_folder
 from studies.importing.writer import packed_folder
-from tests.studies.building import set_draft, small_design
+from tests.studies.building import design_of, set_draft, small_design
 from tests.studies.folders import as_csv, gif, loaded, png, read, whole, written
 
 FILES = {"a.png": png(), "b.png": png("blue"), "a.gif": gif("red", "blue"), "b.gif": gif("blue", "red")}
@@ -63,7 +64,9 @@ def random_trial(rng, number, role, conditions):
     question["mirror"] = "no" if "sides" in shown else ""
     if rng.random() < 0.5:
         return [first | question]
-    extra = rng.choice([{"ask": 1}, {}])
+    # Sampled questions can have neither feedback nor a score.
+    extra = {"ask": 1} if role in ("task", "practice") and rng.random() < 0.5 else {}
+    question["truth"] = "" if extra else question["truth"]
     second = {"subject": "b", "text_before": "" if extra else rng.choice(WORDS)}
     return [first | extra | question | {"subject": "a"}, question | second]
 
@@ -102,7 +105,7 @@ def test_a_random_folder_study_comes_back_unchanged(owner, tmp_path, seed):
     assert whole(read(downloaded(study))) == whole(contents)
 
 
-def test_a_presets_study_comes_back_with_its_quiz_reveals_and_symbols(owner):
+def test_a_presets_study_comes_back_with_its_reveals_and_symbols(owner):
     design = small_design(questionnaires=True, attention_checks=2)
     file = downloaded(with_draft(owner, design))
     again = whole(read(file))
@@ -111,7 +114,6 @@ def test_a_presets_study_comes_back_with_its_quiz_reveals_and_symbols(owner):
         return changed(block, steps=[changed(step, is_commonmark=False) for step in block.steps])
 
     assert any(step.reveal for _, step in design.steps())
-    assert any(design.steps(Role.QUIZ))
     assert changed(again, blocks=list(map(as_typed, again.blocks))) == design
     assert {"s/consent.md", "s/debrief.md"} <= set(zipfile.ZipFile(file).namelist())
 
@@ -126,6 +128,24 @@ def test_an_edited_frame_comes_back_as_it_is(owner):
     kept = [block for block in design.blocks[1:-1] if block.role not in (Role.SURVEY, Role.ATTENTION)]
     design = changed(design, blocks=[design.blocks[0], demographics, *kept, page], minutes=41)
     assert whole(read(downloaded(with_draft(owner, design)))) == design
+
+
+def test_a_page_of_ones_own_has_room_for_json_and_comes_back(owner, tmp_path):
+    rows = [{"trial": "t", "stimulus": "p/a.html", "parameters": '{"n": 1}', "prompt": "Path?"}]
+    rows.append({"prompt": "Why?", "question_details": '{"max_length": 2000}'})
+    study = loaded(owner, written(tmp_path, {"trials.csv": table(rows), "p/a.html": "<p>Hello"}))
+    ((_, step),) = draft_of(study).steps(Role.TASK)
+    assert [question.format.max_length for question in step.questions] == [10_000, 2000]
+    assert whole(read(downloaded(study))) == draft_of(study)
+
+
+def test_a_clip_that_a_preset_cuts_from_a_recording_is_refused(owner):
+    clip = Clip(sources=(Source(recording="a" * 64),), stretches=(Stretch(start_s=0, end_s=1),))
+    study = with_draft(owner, design_of(Step(key="clip-1", title="Watch", stimulus=clip)))
+    with pytest.raises(
+        InputError, match=r"archive instead. The clip of “Watch” \(clip-1\) is made from a recording"
+    ):
+        packed_folder(study)
 
 
 def test_the_language_and_its_phrases_come_back(owner, tmp_path):

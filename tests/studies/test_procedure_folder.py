@@ -1,8 +1,14 @@
 """A folder's roles, presentation, conditions and settings."""
 
+import base64
+import io
 from datetime import time
 
+import numpy as np
 import pytest
+from bs4 import BeautifulSoup
+from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import Image
 
 from models_engine.errors import InputError
 from studies.design.drafts import draft_of
@@ -10,8 +16,21 @@ from studies.design.markdown import hash_of
 from studies.design.translation import untranslated_texts
 from studies.document import MAX_TRIES, Role
 from studies.importing.preset import Parameters, framed_task
-from tests.studies.folders import as_workbook, gif, item_ids, loaded, loaded_again, png, read, whole, written
+from tests.studies.folders import (
+    as_workbook,
+    gif,
+    item_ids,
+    loaded,
+    loaded_again,
+    png,
+    read,
+    whole,
+    written,
+    zipped,
+)
+from tests.studies.forms import submit
 
+NEW_STUDY = "/admin/studies/study/add/?from=folder"
 HEADER = "trial,role,condition,text,prompt,options,truth\n"
 TASK = "t,,,A story,Who?,Ann|Bo,\n"
 PROCEDURE = (
@@ -265,3 +284,29 @@ def test_import_questions_takes_the_columns_that_it_has_a_use_for(editor):
     step = editor.design.blocks[2].steps[-1]
     assert (step.time_limit_s, step.ask) == (20, 1)
     assert (step.questions[0].text_above, step.questions[0].format.middle_label) == ("First **this**", "Half")
+
+
+def test_the_preview_has_every_trial_under_its_block_and_condition(researcher):
+    files = {
+        "trials.csv": "trial,role,condition,stimulus,cut,text,prompt\nhow,instructions,x,,,Left ![k](a.png)\n"
+        "how,instructions,y,,,Right\nt,,x,a.png\nt,,y,f.gif,0.7\n"
+        + "".join(f"n{number},,,,,Story {number},Why?\n" for number in range(13)),
+        "a.png": png(),
+        "f.gif": gif("red", "blue", "green"),
+    }
+    upload = SimpleUploadedFile("lab.zip", zipped(files).read())
+    page = BeautifulSoup(submit(researcher, NEW_STUDY, folder=upload, slug="s").text, "html.parser")
+    sections = page.select(".folder-block:not(.ours)")
+    assert [(each.h2.text.split(), len(each.select("h3"))) for each in sections] == [
+        (["instructions", "x"], 1),
+        (["instructions", "y"], 1),
+        (["task", "x"], 14),
+        (["task", "y"], 14),
+    ]
+    assert [each.li.p.text for each in sections[2:]] == ["a.png", "f.gif · stopped at 0:00.7"]
+
+    def strongest_colour(section):
+        data = base64.b64decode(section.img["src"].partition(",")[2])
+        return "rgb"[np.argmax(Image.open(io.BytesIO(data)).getpixel((5, 5)))]
+
+    assert [strongest_colour(sections[place]) for place in (0, 2, 3)] == ["r", "r", "b"]

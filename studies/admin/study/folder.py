@@ -13,12 +13,11 @@ from models_engine.errors import InputError
 from models_engine.progress import unwatched
 from studies.access import Right
 from studies.admin.downloads import attachment, read_upload
-from studies.admin.editor.questions import described
 from studies.admin.owned import ShowAgainError, admin_url, form_page, needs, posted, researcher
+from studies.admin.study.folder_preview import Preview
 from studies.design.checklist import changes_from_live
 from studies.design.generation import queue_build
-from studies.design.markdown import as_html
-from studies.document import Role, Step
+from studies.document import Role
 from studies.importing import EXAMPLE
 from studies.importing.changes import Changes
 from studies.importing.files import opened
@@ -27,8 +26,6 @@ from studies.importing.loading import Contents, changes_of, load_again, new_from
 from studies.importing.preset import SUMMARY, Parameters, framed_task
 from studies.importing.writer import packed_folder
 from studies.models import Study
-
-SCREENS_PREVIEWED = 12
 
 
 class FolderForm(forms.Form):
@@ -121,10 +118,11 @@ def _folder_page(
 
 def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[str, Any]:
     # A trial that several conditions share is one trial.
-    trials: dict[tuple[Any, ...], tuple[Step, list[str]]] = {}
-    for block, step in contents.task.steps(Role.TASK):
-        trials.setdefault((block.key, step.name, step.item_ids), (step, []))[1].append(block.condition or "")
-    steps = [step for step, _ in trials.values()]
+    steps = list(
+        {
+            (block.key, step.name, step.item_ids): step for block, step in contents.task.steps(Role.TASK)
+        }.values()
+    )
     framed = framed_task(contents.task, Parameters.read(contents.parameters))
     people = contents.answers.people if contents.answers else ()
     counts = {
@@ -132,7 +130,7 @@ def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[
         "Questions": sum(len(step.questions) for step in steps),
         "Scenarios": len({step.scenario for step in steps} - {""}),
         "Conditions": ", ".join(contents.task.conditions),
-        "Pictures, films and sounds": len(contents.materials.files),
+        "Files of stimuli": len(contents.materials.files),
         "Earlier answers": sum(len(person.answers) for person in people),
         "Their source": contents.parameters["source"] if people else "",
         "Predictions of": ""
@@ -148,16 +146,7 @@ def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[
             *changes.still_left_out,
             *filter(None, [study and changes_from_live(study, framed)]),
         ],
-        "screens": [
-            (
-                step,
-                "" if len(conditions) == len(contents.task.conditions) else ", ".join(conditions),
-                as_html(step, None),
-                [described(step, asked) for asked in step.questions],
-            )
-            for step, conditions in list(trials.values())[:SCREENS_PREVIEWED]
-        ],
-        "more": max(len(steps) - SCREENS_PREVIEWED, 0),
+        "sections": Preview(contents, framed).sections(),
     }
 
 

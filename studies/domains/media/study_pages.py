@@ -1,5 +1,7 @@
 """What a study's pages show of its clips and its own files, and the form fields that upload those files."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from django import forms
@@ -7,6 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from PIL.Image import Image
 
 from models_engine.errors import InputError
 from models_engine.media.files import read_part
@@ -28,6 +31,7 @@ from studies.domains.media import clips
 from studies.domains.media.clips import bring_into_step, clips_of, is_out_of_step
 from studies.domains.media.folder_pages import is_page, typed_parameters, uploaded_page, with_parameters
 from studies.domains.media.own_files import served_by
+from studies.domains.media.thumbnails import picture_of
 from studies.modelling import media
 from studies.models import Study
 from studies.models.design import load_design
@@ -122,6 +126,10 @@ class MediaPages(DomainPages):
         page = step.stimulus if isinstance(step.stimulus, OwnPage) else None
         shown = {"own_files": files, "own_page": page, "page_parameters": page and typed_parameters(page)}
         return shown | {"media_jobs": jobs.worth_showing(study.jobs.filter(name="media"))}
+
+    def thumbnails(self, stimulus: Stimulus, files: Mapping[str, Path]) -> list[Image]:
+        parts = stimulus.parts if isinstance(stimulus, Media) else ()
+        return [picture for part in parts if (picture := picture_of(part, files[part.file]))]
 
     def step_fields(self, step: Step | None) -> dict[str, forms.Field]:
         stimulus = step and step.stimulus
