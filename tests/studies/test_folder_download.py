@@ -133,7 +133,10 @@ def test_an_edited_frame_comes_back_as_it_is(owner):
 def test_a_page_of_ones_own_has_room_for_json_and_comes_back(owner, tmp_path):
     rows = [{"trial": "t", "stimulus": "p/a.html", "parameters": '{"n": 1}', "prompt": "Path?"}]
     rows.append({"prompt": "Why?", "question_details": '{"max_length": 2000}'})
-    study = loaded(owner, written(tmp_path, {"trials.csv": table(rows), "p/a.html": "<p>Hello"}))
+    study = loaded(
+        owner,
+        written(tmp_path, {"trials.csv": table(rows), "p/a.html": '<script src="onlooker.js"></script>'}),
+    )
     ((_, step),) = draft_of(study).steps(Role.TASK)
     assert [question.format.max_length for question in step.questions] == [10_000, 2000]
     assert whole(read(downloaded(study))) == draft_of(study)
