@@ -5,6 +5,11 @@ import random
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+DEVICES = {
+    "laptop": {"viewport": {"width": 1280, "height": 760}},
+    "phone": {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touch": True},
+}
+
 
 def serious_violations(page):
     violations = Axe().run(page).response["violations"]
@@ -44,11 +49,12 @@ class Participant:
         values = []
         for fieldset in self.page.locator("fieldset:not(.grid)").all():
             if fieldset.locator(".dial").count():
-                fieldset.get_by_role("slider").press("PageUp")
                 fieldset.get_by_role("slider").press("Shift+ArrowLeft")
+                fieldset.get_by_role("slider").press("PageUp")
                 values.append("44")
             elif lines := fieldset.locator(".line").all():
                 for line in lines:
+                    line.press("ArrowRight")
                     line.press("End")
                 values.append(lines[0].get_attribute("aria-valuenow"))
             elif boxes := fieldset.locator(".options [type=checkbox]").all():

@@ -12,7 +12,10 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.filming import filmed
+from tests.journeys.test_own_page import page_of
+from tests.journeys.test_procedure import open_folder
 from tests.journeys.test_video import open_study
+from tests.studies.folders import gif
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("video")]
 
@@ -94,6 +97,24 @@ def take(browser, url):
         wait.until(lambda _, button=button: has_left(button))
 
 
+@pytest.fixture(scope="module")
+def own_study(site, tmp_path_factory):
+    trials = "trial,stimulus,playback,name,question,options\nown,own.html,,origin,Origin,\nframes,lights.gif,step,next,Next?,a|b"
+    page = page_of('fetch("/healthz", {mode: "no-cors"}).catch(() => onlooker.answer({origin}))')
+    files = {"trials.csv": trials, "own.html": page, "lights.gif": gif("red", "green", "blue")}
+    return open_folder(site, tmp_path_factory.mktemp("own"), "other-own", files)
+
+
+def step_through(browser, url):
+    """Waits for the page of the lab's own to answer, and then steps to an animation's last frame."""
+    wait = WebDriverWait(browser, 60, 0.05)
+    browser.get(url)
+    wait.until(lambda _: browser.find_element(By.CSS_SELECTOR, "#welcome:not([hidden]) #begin")).click()
+    onward = wait.until(lambda _: browser.find_element(By.CSS_SELECTOR, ".controls .strong"))
+    wait.until(lambda _: onward.click() or browser.find_elements(By.CSS_SELECTOR, "fieldset"))
+    return browser.find_element(By.TAG_NAME, "video").get_property("currentTime")
+
+
 def has_left(button):
     try:
         if button.is_enabled():
@@ -104,9 +125,11 @@ def has_left(button):
 
 
 @pytest.mark.parametrize("start", [firefox, webkit], ids=["firefox", "webkit"])
-def test_a_gridworld_study_and_a_video_study_are_taken_to_the_end(site, studies, start):
+def test_a_gridworld_a_video_a_page_of_ones_own_and_stepping_all_work(site, studies, own_study, start):
     with start() as browser:
         taken = {slug: take(browser, url) for slug, url in studies.items()}
+        assert step_through(browser, own_study) == pytest.approx(1.25, abs=0.25)
+    assert site.export("other-own", "responses")[-1]["answer"] == "null"
     for slug, (given, shown) in taken.items():
         assert [row["answer"] for row in site.export(slug, "responses")][-len(given) :] == given
         assert shown == {slug.removeprefix("other-")}

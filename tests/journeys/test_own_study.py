@@ -8,17 +8,13 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.participant import Participant, serious_violations
+from tests.journeys.participant import DEVICES, Participant, serious_violations
 from tests.journeys.test_building import Researcher, file
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-study")]
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "your-own-study.md").read_text(encoding="utf-8")
 (MODEL,) = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
-DEVICES = {
-    "laptop": {"viewport": {"width": 1280, "height": 760}},
-    "phone": {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touch": True},
-}
 
 
 def take(site, new_context, slug, device):

@@ -1,6 +1,8 @@
 """Swapped sides, sampled questions, time limits, practice, quiz loops and crossed conditions, on the server."""
 
+import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -27,7 +29,7 @@ from studies.results.report import report_now
 from tests.engine.questions.test_sides import LABELS, asked
 from tests.studies.building import export, export_bytes, set_draft, small_design, unwatched, work
 from tests.studies.editing import Editor
-from tests.studies.folders import gif, png
+from tests.studies.folders import as_csv, gif, opened_study, png, written
 from tests.studies.taking import Taker
 
 pytestmark = pytest.mark.django_db
@@ -275,6 +277,22 @@ def test_presentation_counts_in_the_duration_and_the_introduction_but_in_no_item
         assert other.blocks[0].steps[0].item_ids == WALK.item_ids
         assert introduction(other, "en", "all") != introduction(plain, "en", "all")
         assert (estimated_minutes(other, "all") > estimated_minutes(plain, "all")) == ("plays" in fields)
+
+
+def test_the_manuals_example_is_a_study_that_can_be_published(owner, tmp_path):
+    guide = (Path(__file__).parents[2] / "docs" / "procedure.md").read_text(encoding="utf-8")
+    header, _, *lines = guide.split("\n\n")[2].splitlines()
+    table = [
+        [cell.strip().replace(r"\|", "|") for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+        for line in (header, *lines)
+    ]
+    clips = {
+        f"{name}.gif": gif(colour, "white")
+        for name, colour in (("push", "red"), ("wait", "blue"), ("kick", "green"))
+    }
+    study = opened_study(owner, written(tmp_path, {"trials.csv": as_csv(table), **clips}))
+    ((_, trial),) = study.live.design.steps(Role.TASK)
+    assert (trial.plays, trial.time_limit_s, trial.counterparts[0].answer("10")) == (2, 10, "90")
 
 
 def test_the_editor_has_each_of_these(owner, researcher):

@@ -20,6 +20,7 @@ export function stepper({ count, show, isAnimated }, staged, { alreadyWatched, r
   const last = count - 1;
   let index = alreadyWatched ? last : 0;
   let [isGoingBack, isLoading] = [false, false];
+  let waitingPress = 0;
   /** @type {() => void} */
   let reachedEnd = () => undefined;
   /** @type {Promise<void>} */
@@ -56,7 +57,8 @@ export function stepper({ count, show, isAnimated }, staged, { alreadyWatched, r
   /** @param {number} by */
   async function go(by) {
     const [before, target] = [index, index + by];
-    // A frame that has not come yet must not be skipped.
+    // A frame that has not come yet must not be skipped, so one press waits for it and any more are lost.
+    waitingPress = isLoading ? by : 0;
     if (isLoading || target < 0 || target > last) return;
     if (by < 0 && !isGoingBack) replayed();
     isGoingBack = by < 0;
@@ -69,6 +71,7 @@ export function stepper({ count, show, isAnimated }, staged, { alreadyWatched, r
     await (isAnimated ? show(target, before) : load(target, before));
     isLoading = false;
     if (target === last) reachedEnd();
+    if (waitingPress) go(waitingPress);
   }
 
   go(0);
