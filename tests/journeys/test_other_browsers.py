@@ -99,7 +99,8 @@ def take(browser, url):
 
 @pytest.fixture(scope="module")
 def own_study(site, tmp_path_factory):
-    trials = "trial,stimulus,playback,name,question,options\nown,own.html,,origin,Origin,\nframes,lights.gif,step,next,Next?,a|b"
+    trials = "trial,stimulus,playback,name,question,options\n"
+    trials += "own,own.html,,origin,Origin,\nframes,lights.gif,step,next,Next?,a|b"
     page = page_of('fetch("/healthz", {mode: "no-cors"}).catch(() => onlooker.answer({origin}))')
     files = {"trials.csv": trials, "own.html": page, "lights.gif": gif("red", "green", "blue")}
     return open_folder(site, tmp_path_factory.mktemp("own"), "other-own", files)
