@@ -1,6 +1,6 @@
 """A folder's conditions: their table, and the cells of other tables that name some of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from models_engine.errors import InputError
@@ -8,7 +8,7 @@ from models_engine.questions.names import plain_name, typed_name
 from models_engine.tables import as_headed, column_name, read_shown_table, refuse_error_cells
 from models_engine.tables.cells import unguarded
 from studies.design.problems import Problems, first_few
-from studies.document import MAX_CONDITION_FACTORS, MAX_CONDITIONS
+from studies.document import MAX_CONDITION_FACTORS, MAX_CONDITIONS, Design, Role
 from studies.importing.files import Folder
 from studies.importing.trials import refuse_slips
 from studies.modelling.item_names import name_meant
@@ -94,3 +94,18 @@ def refuse_shared_factors(conditions: Conditions, of_trials: Iterable[str]) -> N
                 f"{factor} is a factor of both the trials and {conditions.table}, and the exports have one column "
                 "of that name. Rename or remove one."
             )
+
+
+def remarks_on_conditions(conditions: Conditions, design: Design) -> Iterator[str]:
+    """Yield what the table of conditions is taken to say, since any row of it will be given participants."""
+    if not conditions.table:
+        return
+    if factors := list(dict.fromkeys(factor for own in conditions.levels.values() for factor in own)):
+        yield f"These columns of {conditions.table} are taken for factors: {', '.join(factors)}."
+    lacking = [name for name, own in conditions.levels.items() if len(own) < len(factors)]
+    if lacking:
+        yield f"People will be put in these conditions too, although a factor is empty: {first_few(lacking)}."
+    with_task = {block.condition for block, _ in design.steps(Role.TASK)}
+    idle = [name for name in conditions.names if name not in with_task]
+    if idle and with_task and None not in with_task:
+        yield f"These conditions have no trial of the task: {first_few(idle)}."

@@ -1,12 +1,13 @@
 """The cells that say what a trial is for and how it is given, as people type them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from models_engine.errors import InputError
-from models_engine.questions.formats.base import format_number
-from models_engine.questions.names import plain_name
+from models_engine.questions.formats.base import DECIMAL, format_number
+from models_engine.questions.names import without_slips
 from models_engine.questions.typed import typed_number
 from models_engine.tables.times import clock_seconds
 from studies.design.parts import MAX_QUESTIONS
@@ -37,7 +38,7 @@ _SECONDS_IN = {
     **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("min", "mins", "minute", "minutes"), 60),
 }
-_WITH_UNIT = re.compile(r"(\d+[.,]?\d*|[.,]\d+)\s*([a-z]*)\.?")
+_WITH_UNIT = re.compile(r"((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d\d?)?)\s*([a-z]*)\.?", re.ASCII)
 _WHOLE_MINUTES = re.compile(r"0?0:(\d\d):00")
 # A bar or a line break comes between two parts. A bar within a part is written \|.
 _BETWEEN_PARTS = re.compile(r"\n?(?<!\\)\|\n?|\n")
@@ -52,21 +53,22 @@ def joined_cell(parts: list[str] | tuple[str, ...]) -> str:
 
 
 def whole_number(name: str, cell: str, highest: int) -> int:
-    number = re.fullmatch(r"([0-9]{1,9})(\.0*)?", typed_number(cell))
-    if number is None or "%" in cell or not 1 <= int(number[1]) <= highest:
+    number = typed_number(cell)
+    is_whole = DECIMAL.fullmatch(number) and "%" not in cell and float(number).is_integer()
+    if not (is_whole and 1 <= float(number) <= highest):
         raise InputError(f"{name} must be a whole number from 1 to {highest:,}, not {cell[:40]!r}")
-    return int(number[1])
+    return int(float(number))
 
 
 def _word(column: str, cell: str, words: tuple[str, ...]) -> str:
-    word = _OTHER_WORDS.get(plain_name(cell), plain_name(cell))
+    word = _OTHER_WORDS.get(without_slips(cell), without_slips(cell))
     if word not in words:
         raise InputError(f"{column} must be {', '.join(words[:-1])} or {words[-1]}, not {cell[:40]!r}")
     return word
 
 
 def _time_limit(cell: str) -> str:
-    typed = cell.casefold()
+    typed = unicodedata.normalize("NFKC", cell).casefold()
     if typed in ("none", "no", "unlimited"):
         return ""
     if (whole := _WHOLE_MINUTES.fullmatch(typed)) and int(whole[1]):

@@ -67,6 +67,7 @@ BLOCK_TITLES = {
     Role.SCALE: "Questions",
     Role.CONSENT: "Consent",
 }
+MAX_MINUTES = 10_000
 UNLIMITED = ("unlimited", "infinite", "inf", "∞")
 FOR_ALL_BLOCKS = {
     "shuffle": (Role.TASK, "shuffle"),
@@ -107,7 +108,7 @@ class Parameters(FrameParameters):
         "", title="Language", description="A code such as de or es-mx. Empty leaves the study's as it is."
     )
     minutes: int | None = Field(
-        None, ge=1, le=10_000, title="Minutes", description="How long it takes. Empty gives an estimate."
+        None, ge=1, le=MAX_MINUTES, title="Minutes", description="How long it takes. Empty gives an estimate."
     )
     attention_checks: int = Field(
         1,

@@ -10,7 +10,7 @@ from studies.document import MAX_TRIALS, MAX_TRIES
 from studies.importing.language import read_phrases
 from studies.importing.materials import Materials
 from studies.importing.presentation import whole_number
-from studies.importing.preset import UNLIMITED, Parameters
+from studies.importing.preset import MAX_MINUTES, UNLIMITED, Parameters
 
 TEXTS = {"instructions": "instructions.md", "consent_text": "consent.md", "debrief_text": "debrief.md"}
 SETTINGS = (
@@ -79,6 +79,8 @@ def _value(setting: str, cell: str) -> Any:
         value = read_tries(cell)
     elif setting == "per_person":
         value = None if cell.casefold() == "all" else whole_number(setting, cell, MAX_TRIALS)
+    elif setting == "minutes":
+        value = whole_number(setting, cell, MAX_MINUTES)
     elif setting == "attention_checks" or Parameters.model_fields[setting].annotation is bool:
         value = int(FLAGS[cell.casefold()]) if cell.casefold() in FLAGS else cell
     return getattr(Parameters.read({setting: value}), setting)

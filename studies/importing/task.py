@@ -17,7 +17,7 @@ from studies.design.parts import MAX_TEXT, changed
 from studies.design.problems import Problems
 from studies.document import Design, Role, Step
 from studies.importing.blocks import Placed, grouped
-from studies.importing.conditions import read_conditions, refuse_shared_factors
+from studies.importing.conditions import read_conditions, refuse_shared_factors, remarks_on_conditions
 from studies.importing.details import TRIAL_DETAILS, read_details
 from studies.importing.materials import Materials, title_for
 from studies.importing.presentation import IF_A_FACTOR, ROLES, presentation_of
@@ -96,7 +96,8 @@ def read_task(
     for index, group in enumerate(groups):
         for setting in group.stated:
             of_blocks[setting].append(index)
-    return Task(design, table.attrs["notes"], dict(of_blocks), used)
+    remarks = [*table.attrs["notes"], *remarks_on_conditions(conditions, design)]
+    return Task(design, remarks, dict(of_blocks), used)
 
 
 def with_namesakes_apart(design: Design) -> Design:

@@ -169,7 +169,7 @@ def test_every_column_of_presentation_reaches_its_step(tmp_path):
         ("0:00:05", 5),
         ("5000 ms", 5),
         ("1,5 min", 90),
-        ("None", None),
+        ("7.5E+00", 7.5), ("７．５", 7.5), ("None", None),
     ],
 )
 def test_a_time_limit_as_it_is_typed(tmp_path, cell, seconds):
@@ -226,6 +226,15 @@ def test_conditions_are_crossed_and_named_by_level_or_in_a_list(tmp_path):
         "task: b c d",
     ]
     assert design.condition_factors["fl"] == {"Speed": "fast", "size": "large"}
+
+
+def test_a_stray_row_or_column_of_the_conditions_is_pointed_out(tmp_path):
+    files = {"trials.csv": HEADER + "t,,fs|fl|ss,Hm,Why?,,\n", "conditions.csv": CROSSED + "Total,,\n"}
+    assert read(written(tmp_path, files)).notes == [
+        "These columns of conditions.csv are taken for factors: Speed, size.",
+        "People will be put in these conditions too, although a factor is empty: Total.",
+        "These conditions have no trial of the task: Total.",
+    ]
 
 
 def test_without_their_table_conditions_keep_their_signs(tmp_path):
@@ -288,9 +297,9 @@ def test_import_questions_takes_the_columns_that_it_has_a_use_for(editor):
 
 def test_the_preview_has_every_trial_under_its_block_and_condition(researcher):
     files = {
-        "trials.csv": "trial,role,condition,stimulus,cut,text,prompt\nhow,instructions,x,,,Left ![k](a.png)\n"
+        "trials.csv": "trial,role,condition,stimulus,cut,text,prompt,options\nhow,instructions,x,,,Left ![k](a.png)\n"
         "how,instructions,y,,,Right\nt,,x,a.png\nt,,y,f.gif,0.7\n"
-        + "".join(f"n{number},,,,,Story {number},Why?\n" for number in range(13)),
+        + "".join(f"n{number},,,,,Story {number},Why?,![k](a.png)|No\n" for number in range(13)),
         "a.png": png(),
         "f.gif": gif("red", "blue", "green"),
     }
@@ -310,3 +319,4 @@ def test_the_preview_has_every_trial_under_its_block_and_condition(researcher):
         return "rgb"[np.argmax(Image.open(io.BytesIO(data)).getpixel((5, 5)))]
 
     assert [strongest_colour(sections[place]) for place in (0, 2, 3)] == ["r", "r", "b"]
+    assert strongest_colour(page.select_one(".options")) == "r"

@@ -14,7 +14,7 @@ from models_engine.progress import unwatched
 from studies.access import Right
 from studies.admin.downloads import attachment, read_upload
 from studies.admin.owned import ShowAgainError, admin_url, form_page, needs, posted, researcher
-from studies.admin.study.folder_preview import Preview
+from studies.admin.study.folder_preview import SCHEME, Preview
 from studies.design.checklist import changes_from_live
 from studies.design.generation import queue_build
 from studies.document import Role
@@ -147,6 +147,7 @@ def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[
             *filter(None, [study and changes_from_live(study, framed)]),
         ],
         "sections": Preview(contents, framed).sections(),
+        "pictures_url": SCHEME,
     }
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from PIL import Image
 
 from models_engine.pictures import on_white
+from models_engine.questions import Question
 from studies.admin.domain_pages import domain_pages
 from studies.admin.editor.questions import described
 from studies.design.markdown import as_html
@@ -25,7 +26,7 @@ MAX_IN_FULL = 400
 MAX_PICTURES = 200
 THUMBNAIL_PX = (256, 256)
 _STORED = re.compile(r'(?<=<img src=")[0-9a-f]{16}')
-_NO_PICTURE = "data:,"
+SCHEME = "data:"
 
 
 class Preview:
@@ -71,21 +72,29 @@ class Preview:
             else [],
             "facts": list(_facts(step)),
             "text": self._html(step, step.whole_text),
-            "rows": [described(step, asked) for asked in step.questions],
+            "rows": [self._question(step, asked) for asked in step.questions],
         }
 
     def _files(self, step: Step) -> str:
         names = self.materials.names_of(step.stimulus) if step.stimulus else []
         return " or ".join(names) + (", which are alike" if len(names) > 1 else "")
 
-    def _html(self, step: Step, text: str) -> str:
-        def address(found: re.Match[str]) -> str:
-            data = self.materials.pictures[found[0]]
-            return (
-                self._pictures(found[0], lambda: [on_white(Image.open(io.BytesIO(data)))]) or [_NO_PICTURE]
-            )[0]
+    def _question(self, step: Step, question: Question) -> dict[str, Any]:
+        row = described(step, question)
+        options = [
+            {"label": option.label, "picture": option.picture and self._stored(option.picture).removeprefix(SCHEME)}
+            for option in row["options"]
+        ]
+        return row | {"options": options}
 
-        return _STORED.sub(address, as_html(step, "", text))
+    def _html(self, step: Step, text: str) -> str:
+        return _STORED.sub(lambda found: self._stored(found[0]), as_html(step, "", text))
+
+    def _stored(self, digest: str) -> str:
+        """Return the address of a picture of a text or an option, which is empty once there are too many."""
+        data = self.materials.pictures.get(digest)
+        found = data and self._pictures(digest, lambda: [on_white(Image.open(io.BytesIO(data)))])
+        return found[0] if found else f"{SCHEME},"
 
     def _of_stimulus(self, step: Step) -> list[Image.Image]:
         shown = step.showing().evidence
@@ -107,7 +116,7 @@ def _as_address(picture: Image.Image) -> str:
     picture.thumbnail(THUMBNAIL_PX)
     packed = io.BytesIO()
     picture.save(packed, "WEBP", quality=80, method=0)
-    return f"data:image/webp;base64,{base64.b64encode(packed.getvalue()).decode()}"
+    return f"{SCHEME}image/webp;base64,{base64.b64encode(packed.getvalue()).decode()}"
 
 
 def _fair_share(sizes: list[int], total: int) -> int:
