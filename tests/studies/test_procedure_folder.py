@@ -169,7 +169,9 @@ def test_every_column_of_presentation_reaches_its_step(tmp_path):
         ("0:00:05", 5),
         ("5000 ms", 5),
         ("1,5 min", 90),
-        ("7.5E+00", 7.5), ("７．５", 7.5), ("None", None),
+        ("7.5E+00", 7.5),
+        ("７．５", 7.5),
+        ("None", None),
     ],
 )
 def test_a_time_limit_as_it_is_typed(tmp_path, cell, seconds):

@@ -82,7 +82,10 @@ class Preview:
     def _question(self, step: Step, question: Question) -> dict[str, Any]:
         row = described(step, question)
         options = [
-            {"label": option.label, "picture": option.picture and self._stored(option.picture).removeprefix(SCHEME)}
+            {
+                "label": option.label,
+                "picture": option.picture and self._stored(option.picture).removeprefix(SCHEME),
+            }
             for option in row["options"]
         ]
         return row | {"options": options}
