@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
@@ -27,10 +28,10 @@ GPU_TOKENS_PER_BATCH = 16_384
 class Bert(nn.Module, TalkClassifier):
     name = "bert"
 
-    def __init__(self, encoder: str, options: UtteranceOptions) -> None:
+    def __init__(self, encoder: str, options: UtteranceOptions, revision: str = "") -> None:
         super().__init__()
         self.options, self.topic, self.threshold = options, options.chosen_topic, options.threshold
-        self.tokenizer, self.encoder = _pretrained(encoder)
+        self.tokenizer, self.encoder = _pretrained(encoder, revision)
         self.head = nn.Sequential(
             nn.Dropout(options.dropout),
             nn.Linear(self.encoder.config.hidden_size, options.hidden_size),
@@ -103,7 +104,7 @@ def fine_tune(
     rng = np.random.default_rng(options.seed)
     rows = np.repeat(np.arange(len(texts)), np.where(positive, options.repeats, 1))
     with seeded(options.seed):
-        network = Bert(options.encoder, options).train()
+        network = Bert(options.encoder, options, commit_of(options.encoder, options.revision)).train()
         tokens = network.tokens(texts)
         lengths = np.array([len(utterance) for utterance in tokens])
         targets = torch.tensor(positive, dtype=torch.float32, device=network.device)
@@ -139,24 +140,46 @@ def by_length(batch: np.ndarray, lengths: np.ndarray) -> Iterator[np.ndarray]:
             yield from by_length(part, lengths)
 
 
-def _pretrained(name: str) -> tuple[Any, Any]:
+def commit_of(encoder: str, revision: str) -> str:
+    """Return the commit on Hugging Face that a revision names, or the newest. A folder has none.
+
+    Loading by commit also keeps transformers from asking a public service to convert weights to safetensors.
+    """
+    if Path(encoder).is_dir():
+        if revision:
+            raise InputError(f"{encoder} is a folder, which has no revision. Leave the revision empty.")
+        return ""
+    try:
+        # The cache keeps each file in a folder that is named after its commit.
+        return Path(hf_hub_download(encoder, "config.json", revision=revision or None)).parent.name
+    except Exception as error:  # As in _pretrained.
+        raise _not_downloaded(f"{encoder} at the revision {revision}" if revision else encoder) from error
+
+
+def _not_downloaded(name: str) -> InputError:
+    return InputError(
+        f"The encoder {name} is not a folder, and could not be downloaded from Hugging Face. Check the name, the "
+        "connection and that it has safetensors weights, or name a folder that holds the encoder. `keywords` "
+        "needs no download."
+    )
+
+
+def _pretrained(name: str, commit: str) -> tuple[Any, Any]:
     # The library's report of the unused pretraining head reads like a fault, and its bars tear ours.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    source: dict[str, Any] = {"trust_remote_code": False} | ({"revision": commit} if commit else {})
     try:
         encoder = transformers.AutoModel.from_pretrained(
-            name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
+            name, use_safetensors=True, dtype=torch.float32, **source
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
     except Exception as error:  # The hub, its HTTP client and each file's parser have errors of their own.
         if Path(name).is_dir():
             raise InputError(
                 f"{name} holds no usable encoder. It needs config.json, model.safetensors and a tokenizer."
             ) from error
-        raise InputError(
-            f"The encoder {name} is not a folder, and could not be downloaded from Hugging Face. Check the name "
-            "and the connection, or name a folder that holds the encoder. `keywords` needs no download."
-        ) from error
+        raise _not_downloaded(name) from error
     config = encoder.config
     if (
         config.is_encoder_decoder

@@ -9,6 +9,7 @@ from models_engine.usar.utterances.keywords import Topic
 
 PAPER_ENCODER = "google-bert/bert-base-uncased"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+SMALL_ENCODER_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 TINY_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 
@@ -26,6 +27,12 @@ class UtteranceOptions(Value):
         min_length=1,
         title="Encoder",
         description="A pretrained model's name on Hugging Face, or a folder that holds one.",
+    )
+    revision: str = Field(
+        "",
+        pattern=r"^[\w./-]{0,200}$",
+        title="Encoder's revision",
+        description="A commit, tag or branch on Hugging Face. Empty takes the newest. The card records the commit.",
     )
     learning_rate: float = Field(
         0.0,

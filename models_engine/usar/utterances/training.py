@@ -42,8 +42,10 @@ def train_utterances(
     training, testing, notes = _split(tables, test, options)
     folds = _folds(training, options)
     with model_folder(Path(out), "utterances") as folder:
-        from models_engine.usar.utterances.network import fine_tune
+        from models_engine.usar.utterances.network import commit_of, fine_tune
 
+        # Every fold starts from the same commit, and the card records it.
+        options = options.model_copy(update={"revision": commit_of(options.encoder, options.revision)})
         cost = len(training) + (options.repeats - 1) * int(training.positive.sum())
         *validating, fitting, scoring = stages(
             progress, *(cost * (1 - fold.mean()) for fold in folds), cost, READING_COST * len(testing)

@@ -17,7 +17,12 @@ from models_engine.tables import column_name
 from models_engine.usar.beliefs.belief_models import STARTER_FOLDER
 from models_engine.usar.reading.missions import files_in
 from models_engine.usar.utterances.examples import share_heard
-from models_engine.usar.utterances.options import PAPER_ENCODER, SMALL_ENCODER, TINY_ENCODER
+from models_engine.usar.utterances.options import (
+    PAPER_ENCODER,
+    SMALL_ENCODER,
+    SMALL_ENCODER_REVISION,
+    TINY_ENCODER,
+)
 from models_engine.usar.video_study.stimuli import MissionClip, Said
 from studies.admin.parameter_form import PREFIX
 from studies.admin.trained_model import TrainingForm
@@ -62,7 +67,12 @@ class Utterances(UsarModelKind):
     command_help = "fine-tune BERT to find marker talk or map talk"
     Options = usar.UtteranceOptions
     form = "studies.domains.usar.training:UtterancesForm"
-    starter_options = {"encoder": usar.SMALL_ENCODER, "simulated_teams": 16, "repeats": 2}
+    starter_options = {
+        "encoder": SMALL_ENCODER,
+        "revision": SMALL_ENCODER_REVISION,
+        "simulated_teams": 16,
+        "repeats": 2,
+    }
     starter_edition = 2
 
     def train(
@@ -187,7 +197,7 @@ class UtterancesForm(TrainingForm):
             max_length=200,
             help_text="In place of those: its full name on Hugging Face, such as FacebookAI/roberta-base.",
         )
-        self.order_fields(["name", "tables", "test", ENCODER, "other_encoder"])
+        self.order_fields(["name", "tables", "test", ENCODER, "other_encoder", PREFIX + "revision"])
 
     def start_from(self, model: TrainedModel) -> None:
         super().start_from(model)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -218,3 +220,31 @@ def test_the_tiny_encoder_finds_marker_talk_in_real_speech_of_unseen_teams(outsi
         for seed in range(seeds)
     ]
     assert np.mean([card.scores["bert"]["f1"].value for card in cards]) >= 0.80
+
+
+@pytest.mark.slow
+def test_the_card_records_the_encoders_commit_and_that_commit_is_what_is_loaded(
+    options, tmp_path, monkeypatch
+):
+    """By any other revision than main, transformers never asks its public service to convert weights."""
+    import transformers
+
+    load, revisions = transformers.AutoModel.from_pretrained, []
+
+    def watched(name, **settings):
+        revisions.append(settings.get("revision"))
+        return load(name, **settings)
+
+    monkeypatch.setattr(transformers.AutoModel, "from_pretrained", watched)
+    commit = train_utterances([speech()], tmp_path / "first", options(encoder=TINY_ENCODER)).parameters[
+        "revision"
+    ]
+    again = train_utterances([speech()], tmp_path / "again", options(encoder=TINY_ENCODER, revision=commit))
+    assert re.fullmatch("[0-9a-f]{40}", commit)
+    assert (revisions, again.parameters["revision"]) == ([commit, commit], commit)
+    assert len(load_classifier(tmp_path / "again", "marker").detect(["A marker"])) == 1
+
+
+def test_a_folder_has_no_revision(options, tmp_path):
+    with pytest.raises(InputError, match="is a folder, which has no revision"):
+        train_utterances([speech()], tmp_path, options(revision="main"))
