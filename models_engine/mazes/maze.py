@@ -273,6 +273,8 @@ def _in_words(maze: Maze) -> str:
     if maze.doors and maze.key_rule != "once":
         lines.append(KEY_RULES[maze.key_rule])
     lines += [f"A hidden place at {_at(place.at)} holds {place.holds}." for place in maze.hidden]
+    if could_hide := {thing for place in maze.hidden for thing in place.could_hold}:
+        lines.append(f"A hidden place could have held any of these: {', '.join(sorted(could_hide))}.")
     lines.append(f"The agent started at {_at(maze.start)}.{_in_sight(maze, maze.start)}")
     for step, (action, cell) in enumerate(zip(maze.actions, maze.path[1:], strict=True), 1):
         lines.append(f"{step}. {action}, at {_at(cell)}.{_in_sight(maze, cell)}")

@@ -9,7 +9,7 @@ from models_engine.mazes.layout import ACTIONS, FINISH, KEY_RULES, State
 from models_engine.mazes.questions import goal_question
 from models_engine.mazes.states import ILLEGAL, state_graph
 from tests.engine.mazes import brute_force
-from tests.engine.mazes.building import maze
+from tests.engine.mazes.building import STREET, maze
 
 
 def corridor(rule, keys, doors, actions=(), **changes):
@@ -110,3 +110,10 @@ def test_language_models_are_told_an_unusual_rule_and_the_usual_one_changes_no_i
     assert "A door takes" not in maze().for_prompt(None)[0]
     assert "key_rule" not in maze().non_default_fields()
     assert maze(key_rule="reuse").parent_cluster() != maze().parent_cluster()
+
+
+def test_language_models_are_told_what_a_hidden_place_could_hold_as_the_legend_tells_people():
+    street = maze(STREET)
+    (told,) = street.for_prompt(None)
+    assert all(thing in told for thing in street.things)
+    assert f"could have held any of these: {', '.join(sorted(street.hidden[0].could_hold))}." in told
