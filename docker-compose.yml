@@ -12,12 +12,16 @@ x-onlooker: &onlooker
     ONLOOKER_SECRET_KEY: ${ONLOOKER_SECRET_KEY:?Set ONLOOKER_SECRET_KEY}
     ONLOOKER_HOSTS: ${ONLOOKER_DOMAIN:-}
     ONLOOKER_BEHIND_HTTPS_PROXY: ${ONLOOKER_DOMAIN:+1}
+    ONLOOKER_MODEL_TIMEOUT_S: ${ONLOOKER_MODEL_TIMEOUT_S:-1800}
+    ONLOOKER_LIBRARY_URL: ${ONLOOKER_LIBRARY_URL:-}
     ONLOOKER_LLM_URL: ${ONLOOKER_LLM_URL:-}
     ONLOOKER_LLM_KEY: ${ONLOOKER_LLM_KEY:-}
     ONLOOKER_LLM_CONCURRENCY: ${ONLOOKER_LLM_CONCURRENCY:-4}
     ONLOOKER_LLM_MAX_REQUESTS: ${ONLOOKER_LLM_MAX_REQUESTS:-20000}
     ONLOOKER_LLM_RETRIES: ${ONLOOKER_LLM_RETRIES:-6}
     ONLOOKER_LLM_TIMEOUT_S: ${ONLOOKER_LLM_TIMEOUT_S:-120}
+  # A language model's server on the host is reached by this name, on Linux too.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   volumes: ["media:/data"]
   depends_on:
     migrate: { condition: service_completed_successfully }

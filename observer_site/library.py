@@ -32,7 +32,7 @@ def bench(
         only=[only] if isinstance(only, str) else only,
         parameters=parameters,
         seed=seed,
-        accept=lambda most, sentence: most <= requests,
+        accept=lambda offered: requests,
     )
     if out:
         write_page(board, Path(out))

@@ -513,3 +513,56 @@ def cause_of_change(observer: str, measure: str, *, is_rating: bool) -> str:
 
 def _without(document: Document, *keys: str) -> Document:
     return {key: value for key, value in document.items() if key not in keys}
+
+
+# Language models
+
+UNRECORDED_SERVER = "unrecorded"
+_PIECES_OF_A_FULL_REPLY = 10
+"""A reply was limited to 12 tokens. One with this many words and signs that ends in mid-sentence had reached that."""
+
+
+def model_reply(old: Document, settings: Document) -> Document | None:
+    """Return a stored reply with its text as a list of samples, or None if it was empty or cut off.
+
+    Why a reply ended was not stored, so that is judged from its text.
+    """
+    text = old["text"]
+    answer = text.rpartition("</think>")[2].strip()
+    is_full = "max_tokens" in settings and len(re.findall(r"\w+|[^\w ]", text)) >= _PIECES_OF_A_FULL_REPLY
+    is_finished = (
+        bool(answer) and "<think>" not in answer and (not is_full or answer.endswith((".", "!", "?")))
+    )
+    # The first token of a model that thinks belongs to its thinking.
+    first_token = old["first_token"] if answer and "think>" not in text else {}
+    if not (is_finished or first_token):
+        return None
+    return {
+        "texts": [text] if is_finished else [],
+        "first_token": first_token,
+        "blocked": "",
+        "served_as": old["served_as"],
+        "input_tokens": 0,
+        "output_tokens": 0,
+    }
+
+
+def wording_digest(question: Document, seed: int) -> str:
+    """Return the digest under which a run with this seed looks for the reply to a stored question."""
+    settings = question["settings"]
+    return fingerprint([settings["model"], "max_completion_tokens" in settings, seed, question["prompt"]])
+
+
+def language_pass(old: Document) -> Document:
+    """Return a pass whose remarks are keyed, so that passes with the same predictions are counted once."""
+    if "remarks" not in old:
+        return old
+    remarks, key = old["remarks"], fingerprint(old["predictions"])[:12]
+    reasons = [why for why, items in remarks["abstained"].items() for _ in range(items)]
+    return old | {
+        "remarks": {
+            "read": {key: [remarks["replies"], remarks["unread"]]},
+            "abstained": {f"{key} {number}": why for number, why in enumerate(reasons)},
+            "served_as": remarks["served_as"],
+        }
+    }

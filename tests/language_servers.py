@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from models_engine.llm.asking import TRIAL_PROMPT
+from models_engine.llm.budget import Ledger, Usage
 from tests.faults.cluster import free_port, is_healthy
 from tests.site import wait_for
 
@@ -19,19 +21,23 @@ KEY = "sk-not-a-real-key"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def completion(text, **first_token):
+def completion(text, finish_reason="stop", **first_token):
     """`first_token` gives probabilities."""
     top = [
         {"token": token, "logprob": math.log(share), "bytes": None} for token, share in first_token.items()
     ]
     logprobs = {"content": [{**top[0], "top_logprobs": top}]} if top else None
     message = {"role": "assistant", "content": text}
-    choices = [{"index": 0, "message": message, "logprobs": logprobs, "finish_reason": "stop"}]
+    choices = [{"index": 0, "message": message, "logprobs": logprobs, "finish_reason": finish_reason}]
     return {"id": "c", "object": "chat.completion", "created": 0, "model": "stand-in-1", "choices": choices}
 
 
+def is_trial(body):
+    return body["messages"][0]["content"] == TRIAL_PROMPT
+
+
 class StandIn(ThreadingHTTPServer):
-    """`answer` turns a request's body into a completion, bytes, or a status with a body."""
+    """`answer` turns a request's body into a completion, bytes, or a status with a body. `pages` answers GET."""
 
     request_queue_size = 64
 
@@ -39,16 +45,21 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answer, self.delay_s = lambda body: completion("A", A=1), 0
-        self.bodies, self.answered, self.keys = [], [], set()
+        self.bodies, self.answered, self.keys, self.pages = [], [], set(), {}
         self.at_once = self.most_at_once = 0
         self.lock = threading.Lock()
 
     @property
     def prompts(self):
-        return [body["messages"][0]["content"] for body in self.bodies]
+        """Those of the study, without the trial request's."""
+        return [body["messages"][0]["content"] for body in self.bodies if not is_trial(body)]
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        self.respond(*((200, page) if page else (404, {"error": {"message": "Not found"}})))
+
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         assert self.path == "/v1/chat/completions"
@@ -63,6 +74,9 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.at_once -= 1
             server.answered += [json.dumps(body)] * (status == 200)
+        self.respond(status, reply)
+
+    def respond(self, status, reply):
         data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
         with suppress(ConnectionError):
             self.send_response(status)
@@ -79,6 +93,23 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+class MemoryLedger(Ledger):
+    def __init__(self, accepted=10_000):
+        self.accepted, self.used, self.replies = accepted, Usage(), {}
+
+    def left(self):
+        return self.accepted - self.used.requests
+
+    def add(self, usage):
+        self.used = self.used.plus(usage)
+
+    def stored(self, digests):
+        return {digest: dict(self.replies[digest]) for digest in digests if digest in self.replies}
+
+    def keep(self, wording, number, sent, reply):
+        self.replies.setdefault(wording.digest, {})[number] = reply
+
+
 @contextmanager
 def standing_in():
     with StandIn() as server:
@@ -90,7 +121,7 @@ def standing_in():
 
 
 @contextmanager
-def llama_server(folder, model=SMALL_MODEL):
+def llama_server(folder, model=SMALL_MODEL, context=8192):
     """Yields its URL."""
     if not (program := shutil.which("llama-server")):
         pytest.skip("llama.cpp's llama-server is not on PATH")
@@ -103,9 +134,9 @@ def llama_server(folder, model=SMALL_MODEL):
         "--alias",
         model,
         "--ctx-size",
-        "4096",
+        str(context),
         "--parallel",
-        "1",
+        "2",
     ]
     with subprocess.Popen(
         [program, "--model", weights, "--threads", "1", *options], stderr=subprocess.DEVNULL

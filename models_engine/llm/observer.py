@@ -1,7 +1,8 @@
 """The observer `language-model`: it puts what people were shown into a prompt."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from models_engine.errors import InputError
@@ -9,6 +10,7 @@ from models_engine.llm.interview import Interview
 from models_engine.llm.parameters import LanguageParameters
 from models_engine.llm.protocol import Picture, Prompt
 from models_engine.questions import Observer, Prediction, Question, Showing, Stimulus, walk
+from models_engine.questions.formats.options import Options
 from models_engine.questions.markdown import without_escapes
 from models_engine.questions.observer import Screen
 from models_engine.questions.trial import CannotBeShownError, MediaPath, PictureAccess
@@ -17,9 +19,15 @@ SCORED = ("choice", "rating", "weights", "multiple", "number", "angle")
 _PICTURE = re.compile(r"(?<!\\)!\[((?:\\.|[^\]\\])*)\]\(picture:([0-9a-f]{16})[^)]*\)")
 
 
+def teaches(script: Iterable[Showing]) -> bool:
+    """Return whether people can learn from the script's trials, since they are shown endings or right answers."""
+    return any(showing.reveal is not None or showing.feedback for showing in script)
+
+
 class LanguageModelObserver(Observer):
     """A language model, on the server that this site’s operator has set. It is told what people were shown."""
 
+    version = "2"
     Parameters = LanguageParameters
     runs_by_default = False
     learns_from_reveals = False
@@ -42,19 +50,28 @@ class Interviewer(LanguageModelObserver):
         """`find` locates a stimulus's file. `picture` returns the bytes of a picture that a text names."""
         super().__init__(**settings)
         frames = self.parameters.frames if self.parameters.sees else 0
-        self._sight, self._picture = PictureAccess(frames, find), picture
+        self._sight = PictureAccess(frames, find)
+        # With history, every later prompt holds the same picture again.
+        self._picture = cache(lambda name: Picture.of_file(picture(name)))
+        self._history = self.parameters.history
 
     def interviews(self, script: Sequence[Showing]) -> list[Interview | str]:
         """Return an interview for each question of the script, or else the reason why the model abstains.
 
         The reason is empty for a kind of question that is not scored.
         """
+        history = teaches(script) if self._history == "auto" else self._history
+        self.parameters = self.parameters.model_copy(update={"history": history})
         walk(self, script)
         return self._interviews
 
     def reset(self) -> None:
         self._interviews: list[Interview | str] = []
         self._reveals: dict[int, Stimulus] = {}
+        # The texts between the questions so far: of the present screen, and of each earlier one by its number.
+        self._present: Screen | None = None
+        self._between: list[str] = []
+        self._earlier_between: dict[int, list[str]] = {}
         # Keyed by id(), since a stimulus may be large or unhashable. The script keeps each one alive.
         self._stimulus_prompts: dict[tuple[int, str], Prompt] = {}
 
@@ -63,12 +80,25 @@ class Interviewer(LanguageModelObserver):
             self._reveals[len(self.screens_seen) - 1] = reveal
 
     def predict(self, evidence: Any, question: Question) -> Prediction | None:
+        if self._present is not self.screens_seen[-1]:
+            self._present, self._between = self.screens_seen[-1], []
+            if self.parameters.history:
+                self._earlier_between[len(self.screens_seen) - 1] = self._between
+        self._between.append(question.text_above)
         try:
-            interview = Interview(self._prompt(), question, self.parameters, self.seed)
+            pictures = self._option_pictures(question)
+            interview = Interview(self._prompt(), question, self.parameters, self.seed, pictures)
             self._interviews.append(interview if self.can_answer(evidence, question) else "")
         except CannotBeShownError as error:
             self._interviews.append(str(error))
         return None
+
+    def _option_pictures(self, question: Question) -> dict[str, Picture]:
+        options = question.format.options if isinstance(question.format, Options) else ()
+        if any(option.picture and not option.label for option in options):
+            self._sight.needed_for("pictures or film")
+        names = (option.picture for option in options if option.picture and self._sight.frames)
+        return {name: self._picture(name) for name in names}
 
     def _prompt(self) -> Prompt:
         prompt = tuple(filter(None, (self.parameters.preamble, *self._screens())))
@@ -78,7 +108,8 @@ class Interviewer(LanguageModelObserver):
         if self.parameters.history:
             raise InputError(
                 f"With the earlier trials, a prompt has {length:,} characters, and max_characters is "
-                f"{self.parameters.max_characters:,}. Raise that if the model can take them, or turn history off."
+                f"{self.parameters.max_characters:,}. Raise that if the model can take them. With history "
+                "off it would fit, but the model would know less than people did."
             )
         raise CannotBeShownError("a prompt longer than its max_characters")
 
@@ -94,9 +125,11 @@ class Interviewer(LanguageModelObserver):
         for number, screen in enumerate(earlier):
             yield "An earlier screen:"
             try:
-                yield from self._text(screen, is_present=False)
+                yield from self._text(screen.text, screen, is_present=False)
                 if not shown[number + 1].includes(shown[number]):
                     yield from self._stimulus(shown[number], screen)
+                for text in self._earlier_between.get(number, ()):
+                    yield from self._text(text, screen, is_present=False)
             except CannotBeShownError:
                 yield "[Something that cannot be shown here.]"
             for question, truth in screen.feedback:
@@ -104,7 +137,8 @@ class Interviewer(LanguageModelObserver):
         if earlier:
             yield "The present screen:"
         yield from self._stimulus(present.evidence, present)
-        yield from self._text(present, is_present=True)
+        for text in (present.text, *self._between):
+            yield from self._text(text, present, is_present=True)
 
     def _stimulus(self, stimulus: Stimulus, screen: Screen) -> Prompt:
         key = (id(stimulus), screen.description)
@@ -120,15 +154,15 @@ class Interviewer(LanguageModelObserver):
             )
         return self._stimulus_prompts[key]
 
-    def _text(self, screen: Screen, *, is_present: bool) -> Iterator[str | Picture]:
+    def _text(self, text: str, screen: Screen, *, is_present: bool) -> Iterator[str | Picture]:
         """Yield a screen's Markdown with its pictures in place, or their alt text if the model cannot see."""
-        pieces = [without_escapes(piece) for piece in _PICTURE.split(screen.text)]
+        pieces = [without_escapes(piece) for piece in _PICTURE.split(text)]
         for before, words, name in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
             yield before.strip()
             if is_present and not (words or screen.description):
                 self._sight.needed_for("pictures or film")
             if self._sight.frames:
-                yield Picture.of_file(self._picture(name))
+                yield self._picture(name)
             else:
                 yield f"[A picture. {words or screen.description}]"
         yield pieces[-1].strip()

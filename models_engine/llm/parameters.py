@@ -1,3 +1,5 @@
+from typing import Literal
+
 from pydantic import Field
 
 from models_engine.questions import Value
@@ -17,31 +19,33 @@ class LanguageParameters(Value):
         title="Preamble",
         description="It opens each prompt, before the study's instructions.",
     )
-    history: bool = Field(
-        False,
-        title="Carry the earlier trials",
-        description="Each prompt then holds the script's earlier trials and reveals, so no two orders share a request.",
+    history: bool | Literal["auto"] = Field(
+        "auto",
+        title="Show it the earlier trials",
+        description="People learn from earlier trials wherever they are shown endings or right answers.",
     )
     sees: bool = Field(
         False, title="It sees pictures", description="Otherwise it gets the lab's description, or abstains."
     )
     frames: int = Field(4, ge=1, le=32, title="Frames", description="Of each film, for a model that sees.")
     probabilities: bool = Field(
-        True, title="Ask for token probabilities", description="Turn it off if the server refuses them."
+        True,
+        title="Use token probabilities",
+        description="Where the server gives them, they are exact and take the fewest requests.",
     )
     samples: int = Field(
-        8,
+        64,
         ge=1,
-        le=200,
+        le=1000,
         title="Samples",
-        description="For each item, at least, where there are no probabilities to read.",
+        description="Replies for each item, where there are no probabilities. With fewer, chance counts against it.",
     )
     reasoning_tokens: int = Field(
         0,
         ge=0,
         le=100_000,
-        title="Tokens for reasoning",
-        description="For a model that thinks before it answers, which is always sampled.",
+        title="Tokens for thinking",
+        description="0 asks it to answer at once. A model that always thinks is given room anyway.",
     )
     max_characters: int = Field(
         100_000,

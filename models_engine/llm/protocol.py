@@ -1,20 +1,16 @@
-"""One request to a server with OpenAI's chat completions protocol, and its reply."""
+"""A prompt and its reply, in OpenAI's chat completions protocol."""
 
 import base64
 import hashlib
 import io
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from PIL import Image
 
-from models_engine.llm.parameters import LanguageParameters
 from models_engine.pictures import frame_times_ms, is_animated, on_white
-from models_engine.questions import Value, fingerprint
+from models_engine.questions import Value
 
 LONGEST_SIDE_PX = 768
-ANSWER_TOKENS = 12
 MOST_PROBABILITIES = 20
 """The most token probabilities that the protocol returns for one position."""
 
@@ -48,43 +44,32 @@ def as_text(prompt: Prompt) -> str:
     return "\n\n".join(part if isinstance(part, str) else f"[picture {part.digest}]" for part in prompt)
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
-    prompt: Prompt
-    parameters: LanguageParameters
-    seed: int
-    """The seed sent to the server. It differs between the samples of one prompt."""
-    wants_probabilities: bool
+def as_content(prompt: Prompt) -> str | list[dict[str, Any]]:
+    """Return the prompt as a message's content. Without pictures it is a string, which every server takes."""
+    if not any(isinstance(part, Picture) for part in prompt):
+        return as_text(prompt)
+    return [
+        {"type": "text", "text": f"{part}\n\n"}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": part.url}}
+        for part in prompt
+    ]
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = {"model": self.parameters.model, "temperature": 1, "seed": self.seed}
-        if self.parameters.reasoning_tokens:
-            settings["max_completion_tokens"] = self.parameters.reasoning_tokens + ANSWER_TOKENS
-        else:
-            settings["max_tokens"] = ANSWER_TOKENS
-        if self.wants_probabilities:
-            settings |= {"logprobs": True, "top_logprobs": MOST_PROBABILITIES}
-        return settings
 
-    @cached_property
-    def hash(self) -> str:
-        return fingerprint([self.settings, as_text(self.prompt)])
-
-    def body(self) -> dict[str, Any]:
-        """Return the request's JSON. A prompt without pictures is a plain string, which every server takes."""
-        parts = [
-            {"type": "text", "text": f"{part}\n\n"}
-            if isinstance(part, str)
-            else {"type": "image_url", "image_url": {"url": part.url}}
-            for part in self.prompt
-        ]
-        content = parts if any(isinstance(part, Picture) for part in self.prompt) else as_text(self.prompt)
-        return self.settings | {"messages": [{"role": "user", "content": content}]}
+def fewest_tokens(prompt: Prompt) -> int:
+    """Return a number of tokens that no tokenizer goes below, since each gives nearly every word its own."""
+    return int(0.9 * sum(len(part.split()) for part in prompt if isinstance(part, str)))
 
 
 class Reply(Value):
-    text: str
+    """What is kept of a server's response: answers and abstentions, and never a failure."""
+
+    texts: tuple[str, ...] = ()
+    """The samples that the model finished."""
     first_token: dict[str, float] = {}
     """The probabilities of the likeliest first tokens, if the server gave them."""
+    blocked: str = ""
+    """What the server said, if its content filter kept the prompt from the model."""
     served_as: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0

@@ -24,6 +24,7 @@ from studies.jobs import JobStoppedError
 from studies.library import ENTRIES, entry_named
 from studies.library.experiment import Experiment, Predictions
 from studies.library.folders import contents_of
+from studies.library.language_models import BenchInterviews
 from studies.library.leaderboard import Leaderboard, Scores
 from studies.modelling.model_process import predict_apart
 
@@ -41,8 +42,8 @@ class Contestant:
     source: str | ModelFile | None
     """What another process would load it by. It is None for a class that a program has given."""
     parameters: dict[str, Any] = field(default_factory=dict)
-    interviews: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """For a language model, what it will be asked, by experiment and item."""
+    interviews: BenchInterviews | None = None
+    """For a language model, what it will be asked."""
 
     @property
     def is_built_in(self) -> bool:
@@ -55,12 +56,14 @@ def run_bench(
     only: Sequence[str] = (),
     parameters: Mapping[str, Any] | None = None,
     seed: int = 0,
-    accept: Callable[[int, str], bool] = lambda most, sentence: False,
+    accept: Callable[[int], int] = lambda offered: 0,
+    tell: Callable[[str], None] = logger.info,
     watch: Watch = lambda title: nullcontext(unwatched),
 ) -> Leaderboard:
     """Return the models' scores, or with no model those of the built-in ones that can answer something.
 
-    `accept` is given the most requests that a language model could need, and a sentence that says so.
+    `accept` is offered a number of requests for a language model, and returns the number that may be sent.
+    `tell` gets sentences on the requests that are needed and used.
     """
     entries = {name: entry_named(name) for name in only or ENTRIES}
     contestants = _contestants(models or _built_in(), parameters or {})
@@ -73,11 +76,14 @@ def run_bench(
             contestants = [each for each in contestants if any(_may_answer(each, one) for one in experiments)]
         for contestant in contestants:
             if contestant.model.is_remote:
-                _prepare_interviews(contestant, experiments, seed, accept)
+                _prepare_interviews(contestant, experiments, seed, accept, tell)
         scores = []
         for experiment in experiments:
             with watch(f"Scoring {experiment.name}") as progress:
                 scores += _score(experiment, contestants, seed, progress)
+    for contestant in contestants:
+        if contestant.interviews:
+            tell(f"{contestant.label} used {contestant.interviews.ledger.used.in_words()}.")
     ran = {contestant.label: contestant.parameters for contestant in contestants}
     return Leaderboard(
         code_version=code_version(), models=ran, experiments=scores, notes=_notes(contestants, experiments)
@@ -135,28 +141,23 @@ def _may_answer(contestant: Contestant, experiment: Experiment) -> bool:
 
 
 def _prepare_interviews(
-    contestant: Contestant, experiments: list[Experiment], seed: int, accept: Callable[[int, str], bool]
+    contestant: Contestant,
+    experiments: list[Experiment],
+    seed: int,
+    accept: Callable[[int], int],
+    tell: Callable[[str], None],
 ) -> None:
-    from studies.library.language_models import count_requests, interviews_of, require_server
-
-    contestant.interviews = {
-        each.name: interviews_of(each, contestant.parameters, seed) for each in experiments
-    }
-    least, most = count_requests(chain(*(own.values() for own in contestant.interviews.values())))
-    if not least:
-        return
-    require_server()
-    sentence = f"{contestant.label} needs {least:,} new requests"
-    sentence += f", or up to {most:,} if its token probabilities cannot be read." if most > least else "."
-    if not accept(most, sentence):
-        raise InputError(f"{sentence} Nothing was sent. To accept that, give --requests {most}.")
+    contestant.interviews = BenchInterviews(experiments, contestant.parameters, seed)
+    need = contestant.interviews.need()
+    tell(f"{contestant.label} needs {need.in_words()}.")
+    accepted = accept(need.with_spare)
+    need.require_within(accepted, need.with_spare)
+    contestant.interviews.ledger.accepted = accepted
 
 
 def _predict(contestant: Contestant, experiment: Experiment, seed: int, progress: Progress) -> Predictions:
-    if contestant.model.is_remote:
-        from studies.library.language_models import ask
-
-        return ask(contestant.interviews[experiment.name], progress)
+    if contestant.interviews:
+        return contestant.interviews.predictions(experiment, progress)
     predictions: Predictions = {}
     for items, showings in experiment.scripts(contestant.model):
         if contestant.source and not contestant.is_built_in and settings.MODEL_TIMEOUT_S:
@@ -231,8 +232,5 @@ def _scores(
 
 
 def _abstained(contestant: Contestant, experiment: Experiment) -> str:
-    reasons = (
-        each for each in contestant.interviews.get(experiment.name, {}).values() if isinstance(each, str)
-    )
-    reason = next(filter(None, reasons), "")
+    reason = contestant.interviews.why_not_shown(experiment) if contestant.interviews else ""
     return f"It abstained on items with {reason}." if reason else "It abstained on every item."

@@ -10,6 +10,7 @@ from django.core.management import CommandParser
 from models_engine.scoring import Report, print_report, write_report
 from studies.management.base import OnlookerCommand, progress_bar
 from studies.modelling.predictions import catch_up
+from studies.modelling.runs import is_spoilt
 from studies.models import Run, Study
 
 
@@ -40,5 +41,6 @@ def run_models(study: Study) -> None:
     with progress_bar("Running the models") as progress:
         catch_up(study, progress, retry_failed=True)
     failed = Run.objects.filter(version__study=study).exclude(error="")
-    for label, error in dict(failed.values_list("label", "error")).items():
-        print(f"Warning: the model {label} failed, and is left out. {error}", file=sys.stderr)
+    for run in {run.label: run for run in failed}.values():
+        what = "failed, and is left out" if is_spoilt(run) else "has stopped"
+        print(f"Warning: the model {run.label} {what}. {run.error}", file=sys.stderr)

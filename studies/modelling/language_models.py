@@ -1,110 +1,51 @@
-"""Running a language model on a study: what would be sent, sending it, and the stored replies."""
+"""Running a language model on a study: its server, its stored replies, and what the report says of them."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.db.models import F
 
 from models_engine.errors import InputError
-from models_engine.llm.interview import Interview
+from models_engine.llm.asking import ask
+from models_engine.llm.budget import Ledger, NotAcceptedError, Usage, need_of, wordings_of
+from models_engine.llm.client import Connection, Server
+from models_engine.llm.dialect import Dialect
+from models_engine.llm.interview import Interview, Replies, Wording
 from models_engine.llm.observer import Interviewer
-from models_engine.llm.protocol import Reply, Request, as_text
+from models_engine.llm.protocol import Reply, as_text
 from models_engine.progress import Progress
 from models_engine.questions import Prediction, Showing
 from models_engine.scoring.presentation.wording import count, listed
 from studies import jobs
 from studies.modelling.media import stored_path
 from studies.modelling.showings import showings_for_models
-from studies.models import ModelReply, Run, Script, Study
-
-if TYPE_CHECKING:
-    from models_engine.llm.client import Server
+from studies.models import RequestBudget, Run, Script, Study
 
 NO_SERVER = (
     "No server for language models is set, so nothing can be sent. Whoever runs this site sets ONLOOKER_LLM_URL, "
     "and ONLOOKER_LLM_KEY if that server needs a key."
 )
+OTHER_WEIGHTS = (
+    "The server’s address, or the weights that it serves under this name, have changed since this run began, and "
+    "one label must not mix two models. Bring the earlier ones back, or add the model under a new label."
+)
 LOOKED_UP_AT_ONCE = 500
 
 
-class Preview(NamedTuple):
-    prompt: str
-    items: int
-    requests: int
-    """The number of new requests, if the server gives token probabilities that can be read."""
-    most_requests: int
-    """The number of new requests, if the server gives no token probabilities."""
-    abstentions: Counter[str]
-    each_order: int
-    """The requests that one more order of the trials would add."""
-
-    def sentences(self) -> list[str]:
-        asked = f"It will be asked {count(self.items, 'item')} in {count(self.requests, 'new request')}"
-        if self.most_requests > self.requests:
-            asked += f", or up to {self.most_requests:,} if its token probabilities cannot be read"
-        sentences = [f"{asked}."]
-        for why, number in self.abstentions.items():
-            sentences.append(f"It will abstain on {count(number, 'item')} with {why}.")
-        if self.each_order:
-            sentences.append(
-                f"Each participant who gets a new order of trials, simulated or not, adds about {self.each_order:,}."
-            )
-        return [*sentences, f"A run stops at {settings.LLM_MAX_REQUESTS:,} requests."]
-
-
-def preview(study: Study, scripts: Iterable[Script], parameters: dict[str, Any], seed: int) -> Preview:
-    """Count the requests that a run would send, without sending any. Raise InputError if it could not be made."""
-    require_server()
-    prompt, asked, each_order = "", set(), 0
-    abstentions: dict[str, str] = {}
-    least: set[str] = set()
-    most: set[str] = set()
-    for script in scripts:
-        items = [item for step in script.steps() for item in step.item_ids]
-        interviews = interviews_of(study, parameters, seed, list(showings_for_models(script)))
-        for item, interview in zip(items, interviews, strict=True):
-            if isinstance(interview, str):
-                if interview:
-                    abstentions[item] = interview
-                continue
-            asked.add(item)
-            prompt = prompt or as_text(interview.used({})[0].prompt)
-            least |= {request.hash for request in interview.used({})}
-            most |= {request.hash for wording in interview.wordings for request in wording.requests}
-        if parameters.get("history") and not each_order:
-            each_order = len(least)
-        _check_cap(len(least))
-    if not asked:
-        raise InputError(
-            f"It would abstain on every item, as they have {listed(sorted(set(abstentions.values())))}."
-        )
-    answered = _stored(study, most).keys()
-    return Preview(
-        prompt,
-        len(asked),
-        len(least - answered),
-        len(most - answered),
-        Counter(abstentions.values()),
-        each_order,
-    )
-
-
-def require_server() -> None:
+def site_server() -> Server:
     if not settings.LLM_URL:
         raise InputError(NO_SERVER)
     if not (settings.LLM_KEY.isascii() and settings.LLM_KEY.isprintable()):
         raise InputError(
             "ONLOOKER_LLM_KEY holds a character that no key has. Ask the operator to copy it again."
         )
-
-
-def site_server() -> "Server":
-    from models_engine.llm.client import Server
-
     return Server(
         settings.LLM_URL,
         settings.LLM_KEY,
@@ -114,55 +55,113 @@ def site_server() -> "Server":
     )
 
 
+def served_identity(model: str) -> str:
+    """Return a hash of the site's server and of the weights that it now serves under this name."""
+    with closing(Connection(site_server())) as connection:
+        return connection.identity(model)
+
+
+def usage_of(budget: RequestBudget) -> Usage:
+    return Usage(budget.requests, budget.failures, budget.input_tokens, budget.output_tokens)
+
+
+class StudyLedger(Ledger):
+    """The replies and the requests of one label of a study."""
+
+    def __init__(self, budget: RequestBudget) -> None:
+        self.budget, self._row = budget, RequestBudget.objects.filter(pk=budget.pk)
+        self.dialect = None if budget.dialect is None else Dialect.model_validate(budget.dialect)
+        self.items: dict[str, str] = {}
+        """The item of each wording that may be asked, by its digest."""
+
+    def left(self) -> int:
+        # The researcher may change the number, or remove the model, while it runs.
+        budget = self._row.first()
+        return budget.left if budget else 0
+
+    def add(self, usage: Usage) -> None:
+        self._row.update(**{name: F(name) + amount for name, amount in usage._asdict().items()})
+
+    def stored(self, digests: Collection[str]) -> dict[str, dict[int, Reply]]:
+        ordered, kept = list(digests), self.budget.study.replies.filter(source=self.budget.source)
+        replies: dict[str, dict[int, Reply]] = defaultdict(dict)
+        for start in range(0, len(ordered), LOOKED_UP_AT_ONCE):
+            found = kept.filter(request__in=ordered[start : start + LOOKED_UP_AT_ONCE])
+            for digest, number, document in found.values_list("request", "number", "document"):
+                replies[digest][number] = Reply.model_validate_json(document)
+        return dict(replies)
+
+    def keep(self, wording: Wording, number: int, sent: dict[str, Any], reply: Reply) -> None:
+        question = {
+            "format_version": 2,
+            "server": urlsplit(settings.LLM_URL).hostname,
+            "settings": sent,
+            "prompt": as_text(wording.prompt),
+        }
+        self.budget.study.replies.create(
+            source=self.budget.source,
+            request=wording.digest,
+            number=number,
+            label=self.budget.label,
+            item=self.items[wording.digest],
+            question=json.dumps(question),
+            document=reply.model_dump_json(),
+        )
+
+    def learn(self, dialect: Dialect | None) -> None:
+        super().learn(dialect)
+        self._row.update(dialect=dialect and dialect.model_dump(mode="json"))
+
+    def require_same_server(self, model: str) -> None:
+        """Record who answers for the label, or raise InputError if someone else has begun to."""
+        budget, identity = self.budget, served_identity(model)
+        if budget.identity not in ("", identity):
+            raise InputError(OTHER_WEIGHTS)
+        budget.identity, budget.source = identity, budget.source or identity
+        self._row.update(identity=budget.identity, source=budget.source)
+
+
 def ask_remote(
     run: Run, items: Sequence[str], showings: list[Showing], progress: Progress
 ) -> tuple[list[Prediction | None], dict[str, Any]]:
     """Ask the language model, and return each question's prediction, and the remarks that `remarks_in_words` reads."""
-    from models_engine.llm.client import send
-
-    study = run.version.study
-    interviews = interviews_of(study, run.parameters, run.seed or 0, showings)
-    asked = [
-        (item, each) for item, each in zip(items, interviews, strict=True) if isinstance(each, Interview)
-    ]
-
-    def keep(request: Request, reply: Reply) -> None:
-        question = {"format_version": 1, "settings": request.settings, "prompt": as_text(request.prompt)}
-        stored = {"label": run.label, "item": wanted[request.hash][0], "question": json.dumps(question)}
-        ModelReply.objects.create(
-            study=study, request=request.hash, document=reply.model_dump_json(), **stored
-        )
-        replies[request.hash] = reply
-
+    interviews = interviews_of(run.version.study, run.parameters, run.seed or 0, showings)
     # One process asks at a time, so that the operator's limit holds, and no two ask the same thing.
     with jobs.exclusive("language-model", progress):
-        replies = _stored(
-            study, {each.hash for _, own in asked for wording in own.wordings for each in wording.requests}
-        )
-        # A reply that cannot be read leads to further requests, so this may take several rounds.
-        while True:
-            needed = ((item, each) for item, own in asked for each in own.used(replies))
-            wanted = {each.hash: (item, each) for item, each in needed if each.hash not in replies}
-            if not wanted:
-                break
-            require_server()
-            _check_cap(_replies_so_far(run) + len(wanted))
-            send(site_server(), [request for _, request in wanted.values()], keep, progress)
-
-    answers = [(None, 0) if isinstance(each, str) else each.answer(replies) for each in interviews]
-    used = [replies[request.hash] for _, own in asked for request in own.used(replies)]
-    unanswered = (
-        each if isinstance(each, str) else "replies that could not be read"
-        for each, (prediction, _) in zip(interviews, answers, strict=True)
-        if prediction is None
-    )
+        replies = _replies_to(run, list(zip(items, interviews, strict=True)), progress)
+    predictions: list[Prediction | None] = []
+    read, abstained = {}, {}
+    for item, interview in zip(items, interviews, strict=True):
+        if isinstance(interview, str):
+            predictions.append(None)
+            abstained[item] = interview
+        else:
+            answer = interview.answer(replies)
+            predictions.append(answer.prediction)
+            read[interview.digest[:12]], abstained[item] = [answer.replies, answer.unread], answer.abstention
+    used = (reply for own in replies.values() for reply in own.values())
     remarks = {
-        "replies": len(used),
-        "unread": sum(unread for _, unread in answers),
+        "read": read,
+        "abstained": {item: why for item, why in abstained.items() if why},
         "served_as": sorted({reply.served_as for reply in used} - {""}),
-        "abstained": dict(Counter(filter(None, unanswered))),
     }
-    return [prediction for prediction, _ in answers], remarks
+    return predictions, remarks
+
+
+def _replies_to(run: Run, asked: list[tuple[str, Interview | str]], progress: Progress) -> Replies:
+    budget, _ = run.version.study.budgets.get_or_create(label=run.label)
+    ledger, wordings = StudyLedger(budget), wordings_of(interview for _, interview in asked)
+    replies = ledger.stored(wordings)
+    if not need_of(wordings.values(), replies, ledger.dialect).least:
+        return replies
+    ledger.require_same_server(run.parameters["model"])
+    ledger.items = {digest: item for item, interview in asked for digest in wordings_of([interview])}
+    try:
+        return ask(wordings, site_server(), ledger, progress)
+    except NotAcceptedError as error:
+        RequestBudget.objects.filter(pk=budget.pk).update(is_short=True)
+        command = f"onlooker study requests {run.version.study.slug} {run.label}"
+        raise InputError(f"{error} Accept more on its page of requests, or with `{command}`.") from error
 
 
 def remarks_in_words(run: Run) -> Iterator[str]:
@@ -171,9 +170,19 @@ def remarks_in_words(run: Run) -> Iterator[str]:
     remarks = list(filter(None, runs.values_list("passes__document__remarks", flat=True)))
     if served := sorted(set(chain(*(each["served_as"] for each in remarks)))):
         yield f"served as {listed(served[:5])}"
-    if unread := sum(each["unread"] for each in remarks):
-        yield f"{unread:,} of {sum(each['replies'] for each in remarks):,} replies could not be read"
-    for why, number in sorted(sum((Counter(each["abstained"]) for each in remarks), Counter()).items()):
+    budgets = RequestBudget.objects.filter(study=run.version.study_id, label=run.label)
+    if dialect := budgets.values_list("dialect", flat=True).first():
+        yield (
+            "it could think before answering"
+            if dialect["thinking_tokens"]
+            else "it was asked to answer at once"
+        )
+    # Scripts and versions share replies and items, and each is counted once.
+    read = {digest: counts for each in remarks for digest, counts in each["read"].items()}.values()
+    if unread := sum(unread for _, unread in read):
+        yield f"{unread:,} of {sum(replies for replies, _ in read):,} replies could not be read"
+    abstained = {item: why for each in remarks for item, why in each["abstained"].items()}
+    for why, number in sorted(Counter(abstained.values()).items()):
         yield f"it abstained on {count(number, 'item')} with {why}"
 
 
@@ -188,24 +197,8 @@ def interviews_of(
     )
 
 
-def _stored(study: Study, hashes: set[str]) -> dict[str, Reply]:
-    ordered = list(hashes)
-    rows: list[tuple[str, str]] = []
-    for start in range(0, len(ordered), LOOKED_UP_AT_ONCE):
-        found = study.replies.filter(request__in=ordered[start : start + LOOKED_UP_AT_ONCE])
-        rows += found.values_list("request", "document")
-    return {request: Reply.model_validate_json(document) for request, document in rows}
-
-
-def _replies_so_far(run: Run) -> int:
-    """Count the replies that the run's label has had. A label that was removed and used again starts from 0."""
-    first = Run.objects.filter(version__study=run.version.study_id, label=run.label).earliest("pk")
-    return run.version.study.replies.filter(label=run.label, answered_at__gte=first.created_at).count()
-
-
-def _check_cap(requests: int) -> None:
-    if requests > settings.LLM_MAX_REQUESTS:
-        raise InputError(
-            f"It needs more than {settings.LLM_MAX_REQUESTS:,} requests, which is this site’s limit for a run "
-            "(ONLOOKER_LLM_MAX_REQUESTS). Ask for fewer samples, or turn history off."
-        )
+def interviews_in(script: Script, parameters: dict[str, Any], seed: int) -> list[tuple[str, Interview | str]]:
+    """Return each of the script's items with its interview, or with the reason why the model abstains."""
+    items = [item for step in script.steps() for item in step.item_ids]
+    showings = list(showings_for_models(script))
+    return list(zip(items, interviews_of(script.version.study, parameters, seed, showings), strict=True))

@@ -25,6 +25,7 @@ from studies.modelling.runs import (
     is_outdated,
     is_remote,
     is_slow,
+    is_spoilt,
     is_waiting,
     learns,
     queue_of,
@@ -34,7 +35,7 @@ from studies.modelling.runs import (
     was_cancelled,
 )
 from studies.modelling.showings import Context, contexts_in, showings_for_models
-from studies.models import Run, Script, ScriptPass, Study
+from studies.models import Outcome, Run, Script, ScriptPass, Study
 
 logger = logging.getLogger(__name__)
 
@@ -54,10 +55,17 @@ def complete_run(run: Run, progress: Progress) -> None:
     if run.error or is_waiting(run):
         run.error, run.code_version = "", run.code_version or catalog.observer_version(run.model)
         Run.objects.filter(pk=run.pk).update(error="", code_version=run.code_version)
+        if not Run.objects.filter(version__study=run.version.study_id, label=run.label).exclude(error=""):
+            run.version.study.budgets.filter(label=run.label).update(is_short=False)
 
 
 def _make_missing_passes(run: Run, scripts: QuerySet[Script], progress: Progress) -> None:
     missing = list(scripts.exclude(passes__run=run).order_by("pk"))
+    if is_remote(run):
+        # Requests may run out or fail, and the report needs only the finishers' scripts.
+        finishers = run.version.visits.filter(outcome=Outcome.COMPLETE)
+        finished = set(finishers.values_list("script", flat=True))
+        missing.sort(key=lambda script: script.pk not in finished)
     for done, script in enumerate(missing):
         progress(done, len(missing))
         make_pass(run, script, within(progress, done, len(missing)))
@@ -151,6 +159,9 @@ def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) ->
     for run in runs if retry_failed else runs.filter(error=""):
         if was_cancelled(run) or ((is_waiting(run) or is_slow(run)) and not retry_failed):
             continue
+        # Replacing a language model's predictions may cost money, so only the researcher starts that.
+        if is_remote(run) and is_outdated(run):
+            continue
         if retry_failed and is_outdated(run):
             renew(run)
         with suppress(InputError):
@@ -160,9 +171,9 @@ def catch_up(study: Study, progress: Progress, *, retry_failed: bool = False) ->
 def stored_predictions(script: Script, runs: Sequence[Run], condition: str = "") -> dict[str, Predictions]:
     """Return, by label, what the runs predicted for people of that condition who were shown the script.
 
-    A model that failed anywhere is left out, since the scripts that it got through are no fair sample.
+    A model whose failure spoils its other predictions is left out.
     """
-    failed = {run.label for run in runs if run.error}
+    failed = {run.label for run in runs if is_spoilt(run)}
     labels = {
         run.pk: run.label for run in runs if run.version_id == script.version_id and run.label not in failed
     }

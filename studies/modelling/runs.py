@@ -1,8 +1,11 @@
 """Which models a study runs. Every published version has the same runs, so that the report can pool them."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 
 from models_engine import catalog
 from models_engine.errors import InputError
@@ -23,6 +26,7 @@ from studies.models import Job, Run, Study, Version
 from studies.models.design import load_design
 
 MAX_LABEL_LENGTH = 100
+NAMES_LISTED = 8
 
 
 def can_answer(model: str, design: Design) -> bool:
@@ -59,8 +63,40 @@ def why_not_addable(study: Study, model: str) -> str:
     if catalog.observer_class(model).needs_neural and not neural_installed():
         return NEURAL_MISSING
     if not any(can_answer(model, design) for design in designs_of(study)):
-        return f"{model} can answer no question of the task in {study}."
+        return _what_does_not_fit(model, study)
     return ""
+
+
+def require_addable(study: Study, model: str) -> None:
+    if catalog.observer_class(model).needs_neural and not neural_installed():
+        raise InputError(NEURAL_MISSING)
+    if reason := why_not_addable(study, model):
+        raise InputError(f"{model} can answer no question of the task in {study}. {reason}")
+
+
+def _what_does_not_fit(model: str, study: Study) -> str:
+    """Return a sentence that sets the stimuli or the questions that the model takes against the study's."""
+    observer = catalog.observer_class(model)
+    steps = [step for design in designs_of(study) for _, step in design.steps(Role.TASK) if step.questions]
+    if not steps:
+        return "The task asks none."
+    understood = [
+        step for step in steps if observer.understands(observer.choose_evidence(*step.choices_for_models))
+    ]
+    if not understood:
+        shown = {each.kind for step in steps for each in step.choices_for_models if each}
+        return f"It takes stimuli of kind {_some(observer.kinds or ())}, and the study shows {_some(shown)}."
+    questions = [question for step in understood for question in step.questions]
+    if not any(map(observer.answers, questions)):
+        asked = {question.key for question in questions}
+        return f"It answers questions named {_some(observer.questions or ())}, and the study’s are {_some(asked)}."
+    named = {question.key for question in questions if observer.answers(question)}
+    return f"It cannot give the type of answer, or the options, that the study has for {_some(named)}."
+
+
+def _some(names: Iterable[str]) -> str:
+    ordered = sorted(names)
+    return ", ".join(ordered[:NAMES_LISTED]) + (" and others" if len(ordered) > NAMES_LISTED else "")
 
 
 def start_runs(version: Version, previous: Version | None) -> None:
@@ -100,16 +136,20 @@ def add_run(
     parameters: dict[str, Any],
     seed: int = 0,
     held: list[str] | None = None,
+    *,
+    requests: int = 0,
 ) -> None:
     """Run a model on every published version, or on a draft once it is published.
 
     `held` names the parameters that a fit must leave alone. By default those are all that were given.
+    `requests` is the most that a language model may send.
     """
     check_label_is_free(study, label)
-    if reason := why_not_addable(study, model):
-        raise InputError(reason)
+    require_addable(study, model)
     held = sorted(parameters if held is None else held)
     run = {"label": label, "model": model, "parameters": parameters, "held": held, "seed": seed}
+    if sends_requests(model):
+        accept_requests(study, label, requests)
     if study.live is None:
         catalog.observer_class(model).Parameters.read(parameters)
         recipe = study.locked().recipe
@@ -132,12 +172,26 @@ def check_label_is_free(study: Study, label: str) -> None:
         raise InputError(f"{study} already has a model labelled {label}. Remove it, or use another label.")
 
 
+@transaction.atomic
 def remove_run(study: Study, label: str) -> None:
     Run.objects.filter(version__study=study, label=label).delete()
+    study.budgets.filter(label=label).delete()
+
+
+def accept_requests(study: Study, label: str, requests: int) -> None:
+    """Let a language model send this many requests from now on, in place of any that it had left."""
+    budget, _ = study.budgets.get_or_create(label=label)
+    if not 0 <= requests <= budget.most_to_accept:
+        raise InputError(
+            f"Accept from 0 to {budget.most_to_accept:,} requests. This site’s limit for a run is "
+            f"{settings.LLM_MAX_REQUESTS:,} (ONLOOKER_LLM_MAX_REQUESTS)."
+        )
+    study.budgets.filter(label=label).update(accepted=F("requests") + requests)
 
 
 @transaction.atomic
 def run_again(study: Study, label: str) -> None:
+    study.budgets.filter(label=label).update(is_short=False)
     for run in Run.objects.filter(version__study=study, label=label).exclude(model=""):
         renew(run)
         queue_run(run, even_if_cancelled=True)
@@ -218,14 +272,35 @@ def sends_requests(model: str) -> bool:
     return model in catalog.OBSERVERS and catalog.observer_class(model).is_remote
 
 
+def is_spoilt(run: Run) -> bool:
+    """Return whether the model failed on a script, so that those which it got through are no fair sample.
+
+    A language model's failure is its server's or its budget's, and says nothing of the answers that it gave.
+    """
+    return bool(run.error) and not is_remote(run)
+
+
 def is_slow(run: Run) -> bool:
     """Return whether the run is of a lab's own model or a language model. No report waits for those."""
     return not is_built_in(run) or is_remote(run)
 
 
 def learns(run: Run) -> bool:
+    if is_remote(run):
+        return carries_history(run.parameters, run.version.design)
     observer = catalog.observer_class(run.model)
     return observer.learns_from_reveals or bool(run.parameters.get(observer.learns_if))
+
+
+def carries_history(parameters: dict[str, Any], design: Design) -> bool:
+    """Return whether a language model with these parameters is shown the design's earlier trials."""
+    return design_teaches(design) if parameters["history"] == "auto" else parameters["history"]
+
+
+def design_teaches(design: Design) -> bool:
+    """Return whether any trial shows its ending or its right answers, from which people can learn."""
+    steps = design.steps(Role.TASK, Role.PRACTICE)
+    return any(step.reveal or (block.feedback and step.truths) for block, step in steps)
 
 
 def was_cancelled(run: Run) -> bool:
@@ -261,8 +336,10 @@ def note_for(run: Run) -> str:
         from studies.modelling.language_models import remarks_in_words
 
         notes += remarks_in_words(run)
+        if not learns(run) and design_teaches(run.version.design):
+            notes.append("it was not shown the earlier trials from which people could learn")
         if was_cancelled(run):
-            notes.append("it was cancelled, and Run again goes on from there")
+            notes.append("it was cancelled, and can go on from there")
     if simulated:
         # If the whole model was trained on simulated data, its parts need no mention.
         choice = min(simulated, key=lambda choice: bool(choice.part))

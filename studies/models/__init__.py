@@ -21,7 +21,7 @@ from studies.models.payment import (
     VoidedBatch,
 )
 from studies.models.response import CutShort, Event, Response
-from studies.models.run import ModelReply, Run, ScriptPass, TrainedModel
+from studies.models.run import ModelReply, RequestBudget, Run, ScriptPass, TrainedModel
 from studies.models.standing import Outcome, PlatformStatus, Standing
 from studies.models.study import Intake, Study
 from studies.models.usar import LabelTable, Mission, Timeline
@@ -58,6 +58,7 @@ __all__ = [
     "Recording",
     "Replication",
     "ReplicationFile",
+    "RequestBudget",
     "Response",
     "Run",
     "Script",

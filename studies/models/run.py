@@ -101,17 +101,64 @@ class ModelReply(Frozen):
     """A language model's reply to one request. It outlives its run, so that nothing is paid for twice."""
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="replies")
-    request = models.CharField(max_length=64, help_text="The request's hash.")
+    source = models.CharField(max_length=64, help_text="A hash of the server and its weights.")
+    request = models.CharField(
+        max_length=64, help_text="A hash of the model's name, the seed and the prompt."
+    )
+    number = models.PositiveSmallIntegerField(
+        help_text="0 asked for token probabilities, and others for samples."
+    )
     label = models.CharField(max_length=100, help_text="Of the run that first asked.")
     item = models.CharField(max_length=16)
     question = models.TextField(
-        help_text="JSON: `format_version`, the request's `settings` and its `prompt`."
+        help_text="JSON: `format_version`, the `server`, the request's `settings` and its `prompt`."
     )
     document = models.TextField(help_text="JSON: the reply.")
     answered_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "request"], name="one_reply_per_request")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "source", "request", "number"], name="one_reply_per_request"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"reply {self.pk}"
+
+
+class RequestBudget(models.Model):
+    """The requests that a researcher has accepted for one language model, over all versions, and those used."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="budgets")
+    label = models.CharField(max_length=100)
+    accepted = models.IntegerField(default=0)
+    requests = models.IntegerField(default=0, help_text="Sent, and not turned away by the server.")
+    failures = models.IntegerField(default=0)
+    input_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+    is_short = models.BooleanField(default=False, help_text="A run has stopped until more are accepted.")
+    source = models.CharField(max_length=64, blank=True, help_text="Of the replies that it uses and adds to.")
+    identity = models.CharField(
+        max_length=64,
+        blank=True,
+        help_text="A hash of the server and weights that alone may answer, once known.",
+    )
+    dialect = models.JSONField(
+        null=True, help_text="What the server takes, once a trial request has shown it."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "label"], name="one_budget_per_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def most_to_accept(self) -> int:
+        """The requests that the site's limit for a run still allows."""
+        return max(settings.LLM_MAX_REQUESTS - self.requests, 0)
+
+    @property
+    def left(self) -> int:
+        return min(max(self.accepted - self.requests, 0), self.most_to_accept)

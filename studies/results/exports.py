@@ -142,17 +142,24 @@ REPLY_COLUMNS = (
     "first_token",
     "settings",
     "request",
+    "server",
+    "blocked",
+    "input_tokens",
+    "output_tokens",
 )
 
 
 def replies_table(study: Study) -> Table:
-    return Table(
-        REPLY_COLUMNS, (_reply_row(row) for batch in in_batches(study.replies.all()) for row in batch)
-    )
+    replies = (row for batch in in_batches(study.replies.all()) for row in batch)
+    return Table(REPLY_COLUMNS, (cells for row in replies for cells in _sample_rows(row)))
 
 
-def _reply_row(row: ModelReply) -> tuple[str, ...]:
+def _sample_rows(row: ModelReply) -> Iterator[tuple[str, ...]]:
+    """Yield a row for each sample of a reply. Only the first has the request's tokens, so that they can be summed."""
     asked, reply = json.loads(row.question), json.loads(row.document)
     about = (row.label, row.item, asked["settings"]["model"], reply["served_as"], cell(row.answered_at))
-    as_json = map(json.dumps, (reply["first_token"], asked["settings"]))
-    return (*about, asked["prompt"], reply["text"], *as_json, row.request)
+    record = (*map(json.dumps, (reply["first_token"], asked["settings"])), row.request, asked["server"])
+    tokens = [str(reply[name] or "") for name in ("input_tokens", "output_tokens")]
+    for text in reply["texts"] or [""]:
+        yield (*about, asked["prompt"], text, *record, reply["blocked"], *tokens)
+        tokens = ["", ""]

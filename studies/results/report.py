@@ -25,6 +25,7 @@ from studies.modelling.runs import (
     is_built_in,
     is_remote,
     is_slow,
+    is_spoilt,
     note_for,
     queue_run,
     runs_behind,
@@ -125,8 +126,9 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
     catch_up(cohort.study, progress)
     runs = [run for run in _runs(cohort.study) if run.pk in run_ids]
     unready = _unready(cohort, runs)
+    failed = {run.label for run in runs if run.error}
     for run in runs:
-        if run.label in unready:
+        if run.label in unready and not (is_remote(run) and run.label in failed):
             queue_run(run)
 
     left_out = _left_out(runs, unready)
@@ -200,7 +202,7 @@ def unscored_models(cohort: Cohort) -> set[str]:
 
 def _left_out(runs: Sequence[Run], unready: list[str]) -> set[str]:
     """Return the labels that are not scored: unready models, and any that failed on a script, which biases the rest."""
-    return {*unready, *(run.label for run in runs if run.error)}
+    return {*unready, *(run.label for run in runs if is_spoilt(run))}
 
 
 def _on_winners(report: Report, runs: Sequence[Run]) -> Iterator[str]:
@@ -234,7 +236,7 @@ def _runs(study: Study) -> list[Run]:
 def _unready(cohort: Cohort, runs: Sequence[Run]) -> list[str]:
     """Return the labels of the slow models that have yet to answer some finisher's script."""
     finishers = cohort.visits().filter(outcome=Outcome.COMPLETE)
-    own = (run for run in runs if run.model and not run.error and is_slow(run))
+    own = (run for run in runs if run.model and not is_spoilt(run) and is_slow(run))
     return sorted(
         {
             run.label
@@ -286,7 +288,12 @@ def _provenance(
         for run in runs
         if run.label in unready and was_cancelled(run)
     }
-    notes |= {run.label: f"It failed, and is not scored: {run.error}" for run in runs if run.error}
+    notes |= {
+        run.label: f"It stopped before it had answered for everyone, and is not scored: {run.error}"
+        for run in runs
+        if run.label in unready and run.error
+    }
+    notes |= {run.label: f"It failed, and is not scored: {run.error}" for run in runs if is_spoilt(run)}
     return Provenance(
         title=study.slug,
         source=study.imported["source"] if cohort.imported else "",

@@ -1,6 +1,5 @@
 """What an operator or a researcher may do to a site that is running."""
 
-import json
 import os
 import re
 import signal
@@ -236,20 +235,21 @@ def test_a_language_models_run_that_is_killed_half_way_asks_only_for_what_it_had
         site = Site(tmp_path / "home", DATABASE_URL="", REDIS_URL="", **limits)
         site.run("study", "new", "s", "--preset", "folder", "--files", tmp_path / "lab")
         site.run("study", "publish", "s")
-        site.run("study", "add-model", "s", "language-model", "--set", "model=m")
+        site.run("study", "add-model", "s", "language-model", "--set", "model=m", "--requests", "20")
         killed = threading.Event()
-        server.answer = lambda body: (len(server.bodies) == 6 and killed.wait(120), completion("A", A=1))[1]
+        server.answer = lambda body: (len(server.prompts) == 6 and killed.wait(120), completion("A", A=1))[1]
         with subprocess.Popen([*site.program, "export", "s", "predictions"], env=site.environment) as command:
             wait_for(
-                lambda: len(server.bodies) == 6 and len(sql(site, "SELECT 1 FROM studies_modelreply")) == 5
+                lambda: len(server.prompts) == 6 and len(sql(site, "SELECT 1 FROM studies_modelreply")) == 5
             )
             command.kill()
         killed.set()
         # As it would be half a minute later.
         sql(site, "UPDATE studies_job SET signalled_at = '2000-01-01 00:00:00' WHERE status = 'running'")
         site.export("s", "predictions")
-        asked = Counter(map(json.dumps, server.bodies))
+        asked = Counter(server.prompts)
     assert (len(site.export("s", "replies")), sorted(asked.values())) == (12, [1] * 11 + [2])
+    assert sql(site, "SELECT requests FROM studies_requestbudget")[0][0] == len(server.bodies) == 14
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a folder that not even root can write to")

@@ -95,7 +95,7 @@ def write(out):
     )
     Taker(mazes).finish()
     with standing_in() as server, override_settings(LLM_URL=server.url):
-        add_run(mazes, "lm", "language-model", {"model": "stand-in"})
+        add_run(mazes, "lm", "language-model", {"model": "stand-in"}, requests=1000)
         work()
     work()
     for cohort in (Cohort(grids), Cohort(rescue), Cohort(mazes), Cohort(folder, Pool.IMPORTED)):

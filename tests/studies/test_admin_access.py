@@ -24,6 +24,7 @@ from studies.domains.usar.labels import add_label_table
 from studies.domains.usar.missions import queue_simulation
 from studies.domains.usar.timelines import start_timeline
 from studies.domains.walks.replications import start_replication
+from studies.modelling.runs import add_run
 from studies.modelling.trained_models import MODEL_KINDS
 from studies.models import Job, Mission, PaymentKind, Study, TrainedModel, User, Visit
 from studies.participation.payments import make_batches
@@ -98,12 +99,14 @@ def rows(study, owner, tmp_path):
     line_up(recording, mission, "", 0, [])
     item = next(row["item"] for row in export(study, "items") if row["question"] == "goal")
     run = study.live.runs.first().pk
+    add_run(study, "lm", "language-model", {"model": "m"})
     change_draft(study, "An edit", lambda design: changed(design, minutes=9))
     colleague = study.collaborators.create(user=User.objects.create_user("colleague"), can_edit=False)
     debtor = study.identities.create(keyed_hash="owed", erased=True)
     found = {
         study: {
             **dict.fromkeys(("rerun", "remove_model"), (run,)),
+            "model_requests": (study.live.runs.get(label="lm").pk,),
             **dict.fromkeys(
                 ("block", "edit_block", "import_questions", "generate", "draw", "draw_maze", "add_step"), (2,)
             ),

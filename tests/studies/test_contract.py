@@ -147,7 +147,9 @@ def test_every_format_stimulus_kind_and_observer_goes_through_a_whole_study(
     monkeypatch.setitem(catalog.OBSERVERS, "guesser", f"{__name__}:Guesser")
     for slug in catalog.OBSERVERS:
         if not study.live.runs.filter(label=slug).exists():
-            add_run(study, slug, slug, {"model": "m", "sees": True} if slug == REMOTE else {})
+            add_run(
+                study, slug, slug, {"model": "m", "sees": True} if slug == REMOTE else {}, requests=10_000
+            )
     work()
     assert dict(study.live.runs.exclude(error="").values_list("label", "error")) == {}
     assert simulate(study, PEOPLE, batch="b", observer="guesser", progress=unwatched).completed == PEOPLE

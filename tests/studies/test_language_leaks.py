@@ -7,7 +7,10 @@ import pytest
 from models_engine import catalog
 from models_engine.gridworld.episode import Episode
 from models_engine.gridworld.swap_episode import SwapEpisode
+from models_engine.llm.asking import Request
+from models_engine.llm.dialect import Dialect
 from models_engine.media.files import read_part
+from models_engine.media.own_page import OwnPage
 from models_engine.media.stimulus import Media
 from models_engine.media.video.clip import Clip
 from models_engine.questionnaires.beliefs import SCENES, STORIES
@@ -97,6 +100,12 @@ STIMULI = {
         Said(text="Marked it", team=f"T{other}", simulated=other),
         None,
     ),
+    "page": lambda owner, folder, other: (
+        OwnPage(
+            entry=f"{other}.html", files={f"{other}.html": "ab"[other] * 64}, parameters={"right": other}
+        ),
+        None,
+    ),
     "story": lambda *_: (STORIES[0].trial().stimulus, None),
     "scene": lambda *_: (SCENES[0].scene, None),
     "ring": lambda *_: (RING, None),
@@ -113,7 +122,8 @@ def requests_for(owner, slug, step):
     script = Script(version=Version(study=study, content_id=study.draft_id), places=[(0, 0)])
     parameters = {"model": "m", "sees": True, "history": True}
     (interview,) = interviews_of(study, parameters, 0, list(showings_for_models(script)))
-    return [json.dumps(request.body()) for wording in interview.wordings for request in wording.requests]
+    requests = (Request(wording, number, 1, Dialect()) for wording in interview.wordings for number in (0, 1))
+    return [json.dumps(request.body()) for request in requests]
 
 
 @pytest.mark.parametrize("kind", catalog.STIMULUS_KINDS)
@@ -128,6 +138,7 @@ def test_requests_depend_on_no_truth_factor_name_or_future(owner, tmp_path, kind
         }
         return Step(
             title="Look",
+            description="A maze to walk." if kind == "page" else "",
             stimulus=stimulus,
             questions=[QUESTION],
             reveal=cut is not None,

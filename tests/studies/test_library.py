@@ -23,6 +23,7 @@ from studies.importing.preset import Parameters, framed_task
 from studies.library import ENTRIES, entry_named
 from studies.library.sources import cache_folder, fetch, is_fetched
 from studies.models import Job, Study
+from tests.language_providers import OpenAIPlain
 from tests.language_servers import completion
 from tests.mirror import mirror_of
 from tests.studies.building import unwatched, work
@@ -282,9 +283,9 @@ def test_a_bad_model_is_refused_before_anything_is_fetched(tmp_path, monkeypatch
 
 
 def test_a_language_model_is_asked_once_and_only_when_its_requests_are_accepted(mirror, server):
-    server.answer = lambda body: completion("A", A=0.6, B=0.3, C=0.1)
+    OpenAIPlain().serve(server)
     options = {"only": "gem-hunt-reuse", "parameters": {"model": "m"}}
-    with pytest.raises(InputError, match=r"needs \d+ new requests.*Nothing was sent") as refusal:
+    with pytest.raises(InputError, match=r"needs \d+ to [\d,]+ new requests.*Nothing was sent") as refusal:
         bench("language-model", requests=3, **options)
     assert server.bodies == []
     most = int(re.search(r"--requests (\d+)", str(refusal.value))[1])
@@ -294,6 +295,11 @@ def test_a_language_model_is_asked_once_and_only_when_its_requests_are_accepted(
     assert all("A maze, in which # is a wall" in prompt for prompt in server.prompts)
     assert bench("language-model", **options) == scores
     assert len(server.bodies) == sent
+
+    server.bodies, server.answer = [], lambda body: completion("A")
+    short = bench("language-model", requests=sent, only="gem-hunt-reuse", parameters={"model": "sampled"})
+    assert len(server.bodies) == 1
+    assert "To go on, give --requests" in json.dumps(short)
 
 
 @pytest.mark.slow

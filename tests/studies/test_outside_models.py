@@ -185,6 +185,18 @@ def test_only_models_that_can_answer_the_study_are_offered_or_accepted(researche
         add_run(study, "count", "count-rule", {})
 
 
+def test_a_model_that_cannot_answer_says_what_does_not_fit(researcher, study, monkeypatch):
+    def reason(slug):
+        return dict(researcher.get(admin_url(study, "add_model")).context["reasons"])[slug]
+
+    assert "and the study shows gridworld." in reason("count-rule")
+    assert "for_models" in researcher.get(admin_url(study, "add_model")).text
+    monkeypatch.setattr(catalog.observer_class("chance"), "can_answer", lambda stimulus, question: False)
+    assert reason("chance").startswith("It cannot give the type of answer")
+    monkeypatch.setattr(catalog.observer_class("chance"), "questions", frozenset({"mood"}))
+    assert reason("chance") == "It answers questions named mood, and the study’s are goal, next_action."
+
+
 def test_the_docs_model_is_fitted_once_it_declares_a_parameter_and_a_broken_one_says_why(
     researcher, study, install, settings
 ):

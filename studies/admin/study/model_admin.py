@@ -74,6 +74,7 @@ class StudyAdmin(OwnedAdmin):
             ("add_model", "models/add/", runs.add_model, FORM),
             ("upload", "models/upload/", runs.upload, FORM),
             ("rerun", "models/<int:run_id>/rerun/", runs.rerun, POST),
+            ("model_requests", "models/<int:run_id>/requests/", runs.model_requests, FORM),
             ("remove_model", "models/<int:run_id>/remove/", runs.remove_model, FORM),
             ("scripts", "scripts.json", runs.scripts, GET),
             ("replies", "replies.csv", runs.replies, GET),

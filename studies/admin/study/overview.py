@@ -72,6 +72,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 def _runs(study: Study) -> list[dict[str, Any]]:
     """Return one entry for each label, over all versions."""
     scripts = dict(study.published_versions().values_list("pk").annotate(Count("scripts")))
+    budgets = {budget.label: budget for budget in study.budgets.all()}
     by_label: dict[str, dict[str, Any]] = {}
     runs = Run.objects.filter(version__study=study).order_by("pk")
     for run in runs.annotate(passed=Count("passes"), yoked=Count("passes__script")):
@@ -83,6 +84,7 @@ def _runs(study: Study) -> list[dict[str, Any]]:
         with suppress(InputError):
             entry["held"] = held_parameters(run)
         entry["note"] = note_for(run)
+        entry["budget"] = budgets.get(run.label)
         entry["total"] = sum(scripts.values())
         entry["outdated"] = entry.get("outdated") or is_outdated(run)
         entry["error"] = entry.get("error") or run.error
@@ -107,6 +109,8 @@ class FindForm(forms.Form):
 
 def live_page(request: HttpRequest, study: Study) -> HttpResponse:
     now = monitor(study)
+    waiting = list(study.budgets.filter(is_short=True).values_list("label", flat=True))
+    stopped = Run.objects.filter(version__study=study).exclude(error="")
     return render_page(
         request,
         "monitor",
@@ -116,9 +120,8 @@ def live_page(request: HttpRequest, study: Study) -> HttpResponse:
         now=now,
         hourly_pay=now.median_minutes and float(study.base_pay) * 60 / now.median_minutes,
         failures=[job for job in jobs_to_show(study) if job.status == Job.Status.FAILED],
-        failed_models=dict(
-            Run.objects.filter(version__study=study).exclude(error="").values_list("label", "error")
-        ).items(),
+        failed_models=dict(stopped.exclude(label__in=waiting).values_list("label", "error")).items(),
+        waiting_models=waiting,
     )
 
 

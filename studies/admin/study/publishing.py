@@ -14,6 +14,7 @@ from studies.design import publishing
 from studies.design.checklist import checklist
 from studies.design.drafts import draft_of
 from studies.design.generation import delete_study
+from studies.design.model_preview import accept_and_go_on, publishing_notices
 from studies.design.parts import part_at
 from studies.models import Intake, Pool, Study
 from studies.participation.enrolment import issue_pass
@@ -51,9 +52,24 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         label = f"Open it to new participants too (it is {study.intake})"
         form.fields["open_it"] = forms.BooleanField(label=label, required=False)
 
+    notices = publishing_notices(study)
+    offers = {f"requests_{notice.label}": notice for notice in notices if notice.to_accept}
+    for name, notice in offers.items():
+        form.fields[name] = forms.IntegerField(
+            label=f"Requests to accept for {notice.label}",
+            help_text=f"{notice.to_accept:,} would let it finish. Leave this empty to decide later.",
+            min_value=0,
+            required=False,
+        )
+
     def act() -> None:
         if form.cleaned_data["draft"] not in ("", study.draft_id):
             raise InputError("The draft has changed since you opened this checklist. Open it again.")
+        for name, notice in offers.items():
+            if (requests := form.cleaned_data[name]) is not None:
+                accept_and_go_on(study, notice.label, requests)
+                action = f"Accepted {requests:,} requests for {notice.label}"
+                study.audit.create(actor=researcher(request), action=action)
         version = publishing.publish(study, open_it=form.cleaned_data.get("open_it", True))
         study.audit.create(actor=researcher(request), action=f"Published {version}")
         messages.success(request, f"{study} is {study.intake}, on {version}.")
@@ -66,6 +82,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         template="publish",
         design=design,
+        notices=notices,
         checklist=checklist(study, design),
         verb="Publish",
     )

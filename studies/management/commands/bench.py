@@ -1,17 +1,16 @@
 import json
-import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from rich.console import Console
-from rich.prompt import Confirm
 
 from models_engine.errors import InputError
 from models_engine.text_table import plain_text, print_tables
 from studies.design.generation import MAX_SEED
 from studies.library.bench import run_bench
 from studies.library.page import write_page
+from studies.management.accepting import accepted_requests, add_requests
 from studies.management.base import OnlookerCommand, add_repeated, progress_bar
 
 
@@ -26,9 +25,7 @@ class Command(OnlookerCommand):
         add_repeated(parser, "--only", "NAME", "an experiment that `onlooker library` lists; default: all")
         add_repeated(parser, "--set", "NAME=VALUE", "a parameter, for each model that has it")
         parser.add_argument("--seed", type=int, default=0, help="the models' seed; default: 0")
-        parser.add_argument(
-            "--requests", type=int, default=0, metavar="N", help="accept up to N requests to a language model"
-        )
+        add_requests(parser)
         parser.add_argument("--json", action="store_true", help="print the scores as one JSON document")
         parser.add_argument(
             "--out", type=Path, metavar="DIR", help="also write bench.html, its figure and JSON"
@@ -46,18 +43,13 @@ class Command(OnlookerCommand):
         if options["out"]:
             options["out"].mkdir(parents=True, exist_ok=True)
 
-        def accept(most: int, sentence: str) -> bool:
-            if most <= options["requests"]:
-                self.note(sentence)
-                return True
-            return sys.stdin.isatty() and Confirm.ask(f"{sentence} Send them?", console=Console(stderr=True))
-
         board = run_bench(
             options["models"],
             only=options["only"],
             parameters=parameters,
             seed=options["seed"],
-            accept=accept,
+            accept=partial(accepted_requests, options["requests"]),
+            tell=self.note,
             watch=progress_bar,
         )
         if options["out"]:

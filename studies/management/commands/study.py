@@ -16,7 +16,7 @@ from studies.design.archive import import_study, packed
 from studies.design.checklist import changes_from_live
 from studies.design.drafts import draft_of
 from studies.design.generation import MAX_SEED, create_study, queue_build
-from studies.design.model_preview import preview_of
+from studies.design.model_preview import accept_and_go_on, preview_of, publishing_notices, still_to_send
 from studies.design.presets import PRESETS, waiting_for_publishing
 from studies.design.publishing import publish
 from studies.design.translation import COLUMNS, set_language, text_rows, translate
@@ -26,6 +26,7 @@ from studies.importing.folder_tables import Decision
 from studies.importing.loading import changes_of, load_again, new_from_folder, read_folder
 from studies.importing.writer import packed_folder
 from studies.languages import language_name
+from studies.management.accepting import accepted_requests, add_requests
 from studies.management.base import (
     OnlookerCommand,
     add_repeated,
@@ -34,8 +35,9 @@ from studies.management.base import (
     study_named,
 )
 from studies.management.file_arguments import add_file_flags, by_hash, from_files
+from studies.modelling.language_models import usage_of
 from studies.modelling.model_files import add_file
-from studies.modelling.runs import add_run, why_not_addable
+from studies.modelling.runs import add_run, check_label_is_free, require_addable
 from studies.models import Study
 from studies.results.table import Table, as_csv
 
@@ -81,6 +83,13 @@ class Command(OnlookerCommand):
         )
         model.add_argument("--seed", type=int, default=0, help="default: 0")
         add_repeated(model, "--set", "NAME=VALUE", "one of its parameters")
+        add_requests(model)
+        requests = actions.add_parser(
+            "requests", help="show what a language model has used and needs, and accept more requests"
+        )
+        requests.add_argument("slug")
+        requests.add_argument("label")
+        add_requests(requests)
         export = actions.add_parser("export", help="write the design, media and models as one archive")
         export.add_argument("slug")
         export.add_argument("file", type=Path)
@@ -112,6 +121,7 @@ class Command(OnlookerCommand):
             "new": self.new,
             "publish": self.publish,
             "add-model": self.add_model,
+            "requests": self.requests,
             "export": self.export,
             "text": self.write_text,
             "translate": self.translate,
@@ -143,7 +153,13 @@ class Command(OnlookerCommand):
         _make_media(study)
         changes = changes_from_live(study, draft_of(study)) if study.has_unpublished_draft else ""
         had_new_tables = waiting_for_publishing(study)
+        notices = publishing_notices(study)
         version = publish(study)
+        for notice in notices:
+            how = (
+                f" To accept them: onlooker study requests {slug} {notice.label}" if notice.to_accept else ""
+            )
+            self.note(notice.sentence + how)
         if had_new_tables:
             self.note("The folder’s earlier answers and predictions are now in use as they were last loaded.")
         advice = [line for domain in domains() for line in domain.advice(study, version.design)]
@@ -193,8 +209,7 @@ class Command(OnlookerCommand):
         if not 0 <= options["seed"] <= MAX_SEED:
             raise InputError(f"The seed must be from 0 to {MAX_SEED}.")
         parameters = by_hash(_parameters(options["set"], schema), schema, study.owner)
-        if reason := why_not_addable(study, model):
-            raise InputError(reason)
+        require_addable(study, model)
         if preview := preview_of(study, model, parameters, options["seed"]):
             for line in ("The first prompt:", "", *preview.prompt.splitlines(), "", *preview.sentences()):
                 self.console.print(plain_text(line), soft_wrap=True)
@@ -202,9 +217,35 @@ class Command(OnlookerCommand):
             reason = "" if preview else " Only a language model has a preview."
             self.note(f"Nothing was added.{reason}")
             return
-        add_run(study, label, model, parameters, options["seed"])
+        check_label_is_free(study, label)
+        requests = 0
+        if preview:
+            requests = accepted_requests(options["requests"], preview.to_accept)
+            preview.need.require_within(requests, preview.to_accept)
+        add_run(study, label, model, parameters, options["seed"], requests=requests)
         when = "" if study.live else " It runs once that is published."
         self.stdout.write(f"Added {label} to {study}.{when}")
+
+    def requests(self, slug: str, options: dict[str, Any]) -> None:
+        study, label = study_named(slug), options["label"]
+        budget = study.budgets.filter(label=label).first()
+        if budget is None:
+            labels = ", ".join(study.budgets.values_list("label", flat=True)) or "none"
+            raise InputError(f"{study} has no language model {label}. Its language models are: {labels}.")
+        self.stdout.write(
+            f"{label} has used {usage_of(budget).in_words()}. It may send {budget.left:,} more."
+        )
+        offered = 0
+        if study.live:
+            preview = still_to_send(study, label)
+            self.stdout.write(f"It needs {preview.need.in_words()}.")
+            offered = min(preview.to_accept, budget.most_to_accept)
+        requests = accepted_requests(options["requests"], offered)
+        if requests or options["requests"] is not None:
+            accept_and_go_on(study, label, requests)
+            self.stdout.write(f"From now on it may send {requests:,}.")
+        elif offered:
+            self.note(f"To accept that and set it going, add --requests {offered}.")
 
     def load_folder(self, slug: str, options: dict[str, Any]) -> None:
         """Load a study folder into a new study, or into the study of that name if it came from a folder too."""
