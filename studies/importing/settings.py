@@ -39,7 +39,8 @@ def read_tries(cell: str) -> int:
 
 def read_settings(materials: Materials, problems: Problems) -> tuple[dict[str, Any], list[str]]:
     """Return the preset's parameters that the folder states, and its notes for the report."""
-    folder, stated = materials.folder, {}
+    folder = materials.folder
+    stated: dict[str, Any] = {}
     notes: list[str] = []
     for parameter, name in TEXTS.items():
         if name in folder:
