@@ -71,7 +71,8 @@ class Wording:
         return list(zip((number for number in count(1) if number not in own), sizes, strict=False))
 
     def is_blocked(self, replies: Replies) -> bool:
-        return any(reply.blocked for reply in replies.get(self.digest, {}).values())
+        own = replies.get(self.digest, {})
+        return bool(own) and all(reply.blocked for reply in own.values())
 
     def probabilities(self, replies: Replies) -> np.ndarray | None:
         """Return the share of the option at each position, or None if the probabilities do not give them."""
@@ -81,8 +82,9 @@ class Wording:
         return by_probabilities(reply.first_token, self.marks, self.labels)
 
     def texts(self, replies: Replies) -> list[str]:
+        """Return the samples. One that the server's filter blocked is empty."""
         own = replies.get(self.digest, {})
-        sampled = (own[number].texts for number in sorted(own) if number != PROBABILITIES)
+        sampled = (own[number].texts or ("",) for number in sorted(own) if number != PROBABILITIES)
         return list(islice(chain(*sampled), self.samples))
 
     @property

@@ -17,6 +17,8 @@ _DRESSING = re.compile(r"\\text\w*|\\math\w*|\\[()\[\]]|[*`$\"“”„«»「�
 _ANSWER_IS = re.compile(r"\b(?:answer|choice)(?:\s+(?:is|would be)\b\s*:?|\s*:)", re.IGNORECASE)
 # A few words and a colon, such as "Antwort:", introduce an answer in any language.
 _HEADING = re.compile(r"(?:[^\W\d_]+ ){0,3}[^\W\d_]{2,} ?:")
+# An explanation may end with the answer alone, as a paragraph of its own.
+_LAST_WORD = re.compile(r"[^\W\d_]{2}[.:。]\n\n+(\S+)$")
 _LEAD_IN = re.compile(
     r"[\s(\[']*(?:I (?:would )?(?:choose|pick|select|say)\s+)?(?:(?:option|letter)\s+)?[(\[']*", re.IGNORECASE
 )
@@ -103,6 +105,8 @@ def _statements(reply: str) -> list[str]:
     text = _plain(text)
     if announced := list(_ANSWER_IS.finditer(text)):
         return [text[announced[-1].end() :].strip(), text]
+    if last_word := _LAST_WORD.search(text):
+        return [text, last_word[1]]
     heading = _HEADING.match(text)
     if heading and not _DENIAL.search(heading[0]):
         return [text, text[heading.end() :].strip()]

@@ -26,7 +26,7 @@ from models_engine.scoring.presentation.wording import count, listed
 from studies import jobs
 from studies.modelling.media import stored_path
 from studies.modelling.showings import showings_for_models
-from studies.models import RequestBudget, Run, Script, Study
+from studies.models import RequestBudget, Run, Script, ScriptPass, Study
 
 NO_SERVER = (
     "No server for language models is set, so nothing can be sent. Whoever runs this site sets ONLOOKER_LLM_URL, "
@@ -116,7 +116,13 @@ class StudyLedger(Ledger):
         """Record who answers for the label, or raise InputError if someone else has begun to."""
         budget, identity = self.budget, served_identity(model)
         if budget.identity not in ("", identity):
-            raise InputError(OTHER_WEIGHTS)
+            if ScriptPass.objects.filter(
+                run__version__study=budget.study_id, run__label=budget.label
+            ).exists():
+                raise InputError(OTHER_WEIGHTS)
+            # With no predictions yet, as after a mistyped address, it simply starts afresh.
+            budget.source = ""
+            self.learn(None)
         budget.identity, budget.source = identity, budget.source or identity
         self._row.update(identity=budget.identity, source=budget.source)
 

@@ -118,6 +118,7 @@ def test_numbers_are_averaged_and_angles_round_the_circle():
                 '{"answer": "B"}',
                 '```json\n{"answer": "Green"}\n```',
                 "Option B",
+                "She never saw it leave, so A is out.\n\n**B**",
                 "I choose B.",
                 "Ｂ",
                 "Réponse : B",
@@ -129,7 +130,10 @@ def test_numbers_are_averaged_and_angles_round_the_circle():
         ),
         ("<think>A. Or C.</think>\nB", 1),
         *((text, None) for text in ("A good question", "I think so", "", "A or B", "D", "<think>B.", "Both")),
-        *((text, None) for text in ("Not B", "Wrong: B", "A) is wrong", "B) Red", "The answer is B or C.")),
+        *(
+            (text, None)
+            for text in ("Not B", "A\n\nB\n\nC", "Wrong: B", "A) is wrong", "B) Red", "The answer is B or C.")
+        ),
         *((text, None) for text in ("A. Red\nB. Green\nC. Blue", "The answer is not B.", '{"answer": null}')),
         *(
             (text, None)

@@ -261,6 +261,14 @@ def test_one_flagged_prompt_is_an_abstention_with_the_servers_words_and_the_rest
     assert blocked == {"", "m requires moderation, and your input was flagged"}
 
 
+def test_one_filtered_sample_among_others_costs_only_that_sample(server, ledger):
+    served = providers.Anthropic()
+    filtered = completion("", "content_filter")
+    server.answer = lambda body: filtered if len(server.prompts) == 1 else served.answer(body)
+    (answer,) = asked(server, ledger)
+    assert (answer.replies, answer.unread, answer.prediction["Basket"] > 0.5) == (8, 1, True)
+
+
 @pytest.mark.parametrize(
     ("status", "error", "cause"),
     [

@@ -439,6 +439,17 @@ def test_other_weights_under_the_same_name_get_no_old_replies_and_join_no_old_ru
     assert (stories.live.runs.get(label="lm").error, len(server.prompts)) == ("", 28)
 
 
+def test_a_run_that_failed_on_a_mistyped_address_goes_on_once_that_is_mended(stories, server, settings):
+    with standing_in() as wrong:
+        settings.LLM_URL, wrong.answer = wrong.url, lambda body: (404, b"Not found")
+        run = ran(stories)
+    assert "check ONLOOKER_LLM_URL" in run.error
+    settings.LLM_URL = server.url
+    run_again(stories, "lm")
+    work()
+    assert shares(run) == [[0.5, 0.5]] * 6
+
+
 def test_outdated_predictions_are_replaced_only_when_the_researcher_says_so_and_can_pay(stories, server):
     run = ran(stories)
     finishers(stories, 1)
