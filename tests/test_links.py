@@ -15,7 +15,9 @@ def anchors(page):
 
 
 def links(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    # Markdown that is quoted as code is an example, and no link.
+    text = re.sub(r"```.*?```|`[^`\n]+`", "code", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         yield (page.parent / path).resolve() if path else page, anchor
 
 
