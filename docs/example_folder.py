@@ -14,6 +14,7 @@ OUT = Path(__file__).parents[1] / "studies" / "importing" / "example"
 SIZE, START = (480, 360), (240, 310)
 HUTS = {"Red": ((70, 70), "#d1342f"), "Green": ((240, 50), "#2f9e44"), "Blue": ((410, 70), "#2563eb")}
 GOAL = ("goal", "", "Which hut is the walker going to?", "weights", "Red|Green|Blue")
+GRID = '{"rows": ["S..#", "..#.", "...G"]}'
 STORY = (
     "Noor leaves a flask of tea on the bench and goes for a swim. While she is in the water, the gardener "
     "moves the flask into the shed. Noor comes back, cold and thirsty."
@@ -52,7 +53,9 @@ def write_media() -> None:
 
 def write_table(name: str, rows: list[tuple[object, ...]]) -> None:
     with (OUT / name).open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
+        csv.writer(file, lineterminator="\n").writerows(
+            (*row, *[""] * (len(rows[0]) - len(row))) for row in rows
+        )
 
 
 def main() -> None:
@@ -74,7 +77,7 @@ def main() -> None:
     write_table(
         "trials.csv",
         [
-            (*header, "minimum", "maximum", "truth"),
+            (*header, "minimum", "maximum", "truth", "parameters"),
             ("early", "", "media/early.png", "", "", *GOAL, "", "", "Red"),
             ("middle", "", "media/middle.png", "", "", *GOAL, "", "", "Green"),
             ("late", "", "media/late.png", "", "", *GOAL, "", "", "Blue"),
@@ -113,6 +116,8 @@ def main() -> None:
             ),
             ("flask", "", "", "", STORY, "look", "bench", f"{look}on the bench?", "likert", LIKELY, 1, 5, ""),
             ("", "", "", "", "", "look", "shed", f"{look}in the shed?", "likert", LIKELY, 1, 5, ""),
+            ("route", "", "pages/path.html", "", "", "path", "", "The path", "text", "", "", "", "", GRID),
+            ("", "", "", "", "", "steps", "", "Its length", "number", "", 0, 1000, ""),
         ],
     )
     settings = {"title": "Where is the walker going?", "shuffle": "yes", "feedback": "yes"}

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -83,7 +83,7 @@ def _picture_in(path: Path, name: str) -> dict[str, Any]:
             picture.load()
             as_webp = copy_format(picture, path.stat().st_size) == "webp"
             return {"type": "picture", "encoding": encoding, "as_webp": as_webp}
-        *frames_s, seconds = _frame_edges_s(frame_times_ms(picture), name)
+        *frames_s, seconds = _frame_edges_s(picture, name)
     seconds_in_id = seconds
     if encoding in first_copies.ENCODINGS:
         with open_picture(path, name, MAX_PICTURE_BYTES) as picture:
@@ -94,17 +94,19 @@ def _picture_in(path: Path, name: str) -> dict[str, Any]:
     return found if seconds_in_id == seconds else found | {"seconds_in_id": seconds_in_id}
 
 
-def _frame_edges_s(frames: Iterable[tuple[int, float]], name: str) -> list[float]:
-    """Return when each frame of an animation begins, and when the last ends."""
-    total_ms, edges_s = 0.0, [0.0]
-    for count, (_, time_ms) in enumerate(frames, 1):
+def _frame_edges_s(animation: Image.Image, name: str) -> list[float]:
+    """Return when each frame of an animation begins, and when the last ends. A frame that is repeated counts once."""
+    total_ms, edges_s, before = 0.0, [], b""
+    for count, (_, time_ms) in enumerate(frame_times_ms(animation), 1):
+        if len(edges_s) <= MAX_STEPPED_FRAMES and (pixels := on_white(animation).tobytes()) != before:
+            edges_s.append(round(total_ms) / 1000)
+            before = pixels
         total_ms += time_ms
         if count > MAX_FRAMES or total_ms > 1000 * MAX_TIME_S:
             raise InputError(
                 f"{name} is too long: an animation may have {MAX_FRAMES:,} frames. Save it as MP4."
             )
-        edges_s.append(round(total_ms) / 1000)
-    return edges_s
+    return [*edges_s, round(total_ms) / 1000]
 
 
 def _recording_in(path: Path, name: str) -> dict[str, Any]:

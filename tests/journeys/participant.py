@@ -33,7 +33,12 @@ class Participant:
         """Watches whatever comes before the next step's button. Returns its position, or None at the end."""
         page = self.page
         while True:
-            page.locator(".card .primary:enabled, .card .strong, .ending:not(#welcome) h1").first.wait_for()
+            page.locator(
+                ".card .primary:enabled, .card .strong, .ending:not(#welcome) h1, iframe"
+            ).first.wait_for()
+            if page.locator("iframe").count():
+                self._leave(self._click_the_examples_path)
+                continue
             if page.locator(".ending").count():
                 return None
             if not page.locator(".reveal, .told").count():
@@ -97,6 +102,10 @@ class Participant:
             pass
         expect(self.page.get_by_role("heading", name="Thank you!")).to_be_visible()
         return self.page.locator("#completion-code").inner_text()
+
+    def _click_the_examples_path(self):
+        for row, column in ((2, 1), (3, 1), (3, 2), (3, 3), (3, 4)):
+            self.page.frame_locator("iframe").get_by_label(f"Row {row}, column {column}").click()
 
     def _leave(self, action):
         card = self.page.locator(".card").element_handle()

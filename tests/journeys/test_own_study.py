@@ -61,7 +61,13 @@ def test_the_example_goes_from_a_zip_to_a_report_with_a_model_that_looks(site, a
             "Read and answer",
             "feedback",
         } <= seen
-        assert {url.rpartition("/")[2] for url in fetched if "/media/" in url} == {"1.png", "1.mp4", "1.m4a"}
+        assert {url.rpartition("/")[2] for url in fetched if "/media/" in url} == {
+            "1.png",
+            "1.mp4",
+            "1.m4a",
+            "",
+            "onlooker.js",
+        }
     answers = {row["item_name"]: row["answer"] for row in site.export("walker", "responses")}
     assert (answers["walk-2/goal"], answers["knock/hurry"]) == ("Red=0.5|Green=0.5", "100")
     assert answers["knock/want"] == "Shelter=0.333333|A chat=0.333333|Help=0.333333"

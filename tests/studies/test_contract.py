@@ -11,7 +11,6 @@ from pkgutil import resolve_name
 import numpy as np
 import pytest
 from django.contrib.staticfiles import finders
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from models_engine import catalog
 from models_engine.errors import InputError
@@ -28,7 +27,6 @@ from studies.design.drafts import draft_of
 from studies.design.generation import create_study, queue_build
 from studies.design.parts import changed
 from studies.document import Role, Step
-from studies.domains.media.folder_pages import uploaded_page
 from studies.importing import EXAMPLE
 from studies.modelling.media import keep_table
 from studies.modelling.run_parameters import engine_parameters
@@ -78,9 +76,7 @@ def preset_steps(owner, folder):
         small_design(questionnaires=True),
         *map(draft_of, [*studies, worked(video), worked(swaps), worked(trucks)]),
     ]
-    page = SimpleUploadedFile("path.html", (EXAMPLE / "pages" / "path.html").read_bytes())
-    own = Step(key="own", title="Own", stimulus=uploaded_page([page], "", owner.pk))
-    return [*(step for design in designs for _, step in design.steps() if step.stimulus), own]
+    return [step for design in designs for _, step in design.steps() if step.stimulus]
 
 
 def trials_for_everything(steps, observers):

@@ -1,6 +1,5 @@
 """Which files a lab's own page gets, and where it is never sent."""
 
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 

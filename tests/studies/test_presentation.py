@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import GifImagePlugin, Image
 
 from models_engine.media.files import read_part
 from models_engine.media.stimulus import Media
@@ -214,6 +215,18 @@ def test_stepping_sends_nothing_past_the_cut(owner):
 
     assert shown("red", "blue", "green") == shown("red", "blue", "white", "black")
     assert shown("red", "blue", "green")["parts"][0]["stops_s"] == [0.25, 0.75]
+
+
+def test_a_frame_that_is_repeated_is_one_step(owner):
+    red, blue = (Image.new("P", (8, 8), colour) for colour in ("red", "blue"))
+    header, _ = GifImagePlugin.getheader(red)
+    # Pillow's own writer would join the repeats.
+    frames = (
+        GifImagePlugin.getdata(frame, duration=100, include_color_table=True) for frame in (red, red, blue)
+    )
+    repeating = b"".join([*header, *(piece for frame in frames for piece in frame), b";"])
+    (part,) = files(owner, repeating).parts
+    assert (part.frames_s, part.seconds) == ((0, 0.2), 0.3)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -103,7 +103,9 @@ def import_table(request: HttpRequest, study: Study, block: int) -> HttpResponse
                 )
                 for step in steps
             ]
-            raise ShowAgainError(seen=digest, screens=screens, count=count, unused=unused, pictures_url=pictures, verb="Import")
+            raise ShowAgainError(
+                seen=digest, screens=screens, count=count, unused=unused, pictures_url=pictures, verb="Import"
+            )
         return design
 
     def then(design: Design) -> tuple[int]:
