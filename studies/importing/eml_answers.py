@@ -32,6 +32,7 @@ from studies.importing.eml_shapes import (
     stored_means,
     text_answers,
 )
+from studies.importing.eml_text import storable
 from studies.importing.files import Folder
 from studies.modelling.imported_people import Answers, Layout, Person
 
@@ -128,7 +129,7 @@ def find_answers(data: HumanData, design: Design, asked: dict[str, list[Asked]])
     for name in data.files:
         reader = _Reader(data, name, design, asked)
         answers = reader.answers()
-        notes += reader.notes
+        notes += map(storable, reader.notes)
         found = Found(name, answers, notes)
         if answers:
             break

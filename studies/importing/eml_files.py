@@ -109,7 +109,7 @@ def read_config(folder: Folder) -> Config:
 
 def read_screens(folder: Folder, name: str, problems: Problems) -> Iterator[tuple[str, Screen]]:
     """Yield the file and line of each screen in a JSON Lines file, and the screen."""
-    for number, line in enumerate(folder.text(name).split("\n"), 1):
+    for number, line in enumerate(folder.text(name).replace("\r", "\n").split("\n"), 1):
         where, screen = f"{name}, line {number}", None
         if line.strip():
             with problems.at(where):

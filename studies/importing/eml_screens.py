@@ -86,7 +86,7 @@ def _in_order(screen: Screen, text: Text) -> list[str | File]:
     titles = [plain(shown.title) for shown in with_files]
     are_labels = (
         not screen.media_url
-        and len(set(titles)) == len(titles) > 1
+        and len({title.casefold() for title in titles}) == len(titles) > 1
         and all(0 < len(title) <= MAX_NAME for title in titles)
         and all(len(shown.media_url) == 1 for shown in with_files)
     )

@@ -7,6 +7,7 @@ MisfitError.
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ from models_engine.questions.names import plain_name
 from models_engine.scoring.inputs.other_tools import NONE_TICKED
 from studies.importing.answer_tables import clean_mean
 from studies.importing.eml_screens import ONE_SLIDER, Asked
-from studies.importing.eml_text import plain
+from studies.importing.eml_text import plain, storable
 
 ROUNDING = 0.02
 NOT_ANSWERS = ("", "na", "n/a", "nan")
@@ -70,9 +71,7 @@ class Names:
             found = [index for index, option in enumerate(options) if wanted and option == wanted]
             if found:
                 return found[0] if len(found) == 1 else None
-        found = [
-            index for index, words in enumerate(self.words) if words.casefold() == plain(name).casefold()
-        ]
+        found = [index for index, words in enumerate(self.words) if _folded(words) == _folded(plain(name))]
         return found[0] if len(found) == 1 else None
 
     def index(self, name: str) -> int:
@@ -100,6 +99,10 @@ class Names:
         if len(by_index) < len(given):
             raise MisfitError("names an option twice")
         return by_index
+
+
+def _folded(words: str) -> str:
+    return unicodedata.normalize("NFC", words).casefold()
 
 
 COUNTINGS: dict[str, Counting] = {
@@ -273,7 +276,8 @@ def text_answers(question: Question, given: Any) -> list[str]:
     for entry in entries:
         if not (isinstance(entry, str) or is_number(entry)):
             raise MisfitError(f"holds {shown(entry)}, which is no text")
+    texts = (storable(str(entry)).strip() for entry in entries)
     try:
-        return [question.format.clean(str(entry).strip()) for entry in entries if str(entry).strip()]
+        return [question.format.clean(text) for text in texts if text]
     except InputError as error:
         raise MisfitError(f"holds a text that is too long, as {error}") from error

@@ -40,7 +40,9 @@ class Text:
 
     @property
     def notes(self) -> list[str]:
-        return [f"From EML. {what}: {first_few(list(places))}." for what, places in self._lost.items()]
+        return [
+            storable(f"From EML. {what}: {first_few(list(places))}.") for what, places in self._lost.items()
+        ]
 
     def markdown(self, html: str) -> str:
         page = self._shown_part(html)
@@ -90,7 +92,7 @@ class Text:
 def plain(html: str) -> str:
     """Return the words of the HTML on one line, without its pictures."""
     if "<" not in html and "&" not in html:
-        return " ".join(html.split())
+        return " ".join(storable(html).split())
     page = _parsed(html)
     for tag in page.find_all([*UNSHOWN, *PICTURES]):
         tag.extract()
@@ -99,8 +101,13 @@ def plain(html: str) -> str:
     return " ".join(page.get_text().split())
 
 
+def storable(text: str) -> str:
+    """Return the text without what JSON can spell and a database cannot hold: NUL, and half of a character."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
 def _parsed(html: str) -> BeautifulSoup:
-    return BeautifulSoup(f"<div>{html}</div>", "html.parser")
+    return BeautifulSoup(f"<div>{storable(html)}</div>", "html.parser")
 
 
 def _as_icon(data: bytes, name: str) -> bytes:

@@ -3,12 +3,20 @@
 import pytest
 from playwright.sync_api import expect
 
-from studies.library import ENTRIES, entry_named
+from studies.library import ENTRIES
+from studies.library.entries import belief_statements, doors_keys_gems, food_trucks, gem_hunts
 from tests.journeys.participant import Participant, serious_violations
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-study"), pytest.mark.usefixtures("outside_data")]
 
 FAST_FILMS = "document.addEventListener('playing', (event) => { event.target.playbackRate = 8; }, true)"
+QUIZZES = {
+    "food-trucks": food_trucks.QUIZ,
+    "doors-keys-gems": doors_keys_gems.QUIZ,
+    "gem-hunt": (gem_hunts.ONE_GEM, gem_hunts.ONE_DOOR),
+    "gem-hunt-reuse": (gem_hunts.ONE_GEM, gem_hunts.ANY_DOORS),
+    "belief-statements": belief_statements.QUIZ,
+}
 
 
 class Reader(Participant):
@@ -16,7 +24,7 @@ class Reader(Participant):
 
     def __init__(self, page, name, on_screen):
         super().__init__(page, on_screen)
-        self.quiz = entry_named(name).quiz
+        self.quiz = QUIZZES[name]
 
     def choose(self):
         if not self.page.get_by_role("heading", name="Check your understanding").count():
@@ -59,7 +67,10 @@ def test_a_row_of_the_library_becomes_a_study_that_can_be_taken(site, admin, new
     assert take(site, new_context, "again", "doors-keys-gems", tmp_path) in (4, 5, 6)
 
 
-@pytest.mark.parametrize("name", [name for name in ENTRIES if name != "doors-keys-gems"])
+# test_published.py takes help-or-hinder.
+@pytest.mark.parametrize(
+    "name", [name for name in ENTRIES if name not in ("doors-keys-gems", "help-or-hinder")]
+)
 def test_each_other_entry_is_taken_to_its_end(site, new_context, tmp_path, name):
     site.run(
         "study",
