@@ -3,7 +3,8 @@
 import csv
 import shutil
 from collections import Counter
-from itertools import cycle
+from itertools import cycle, pairwise, product
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -24,6 +25,7 @@ window.endings = [];
 document.addEventListener('playing', (event) => { event.target.playbackRate = 8; }, true);
 document.addEventListener('ended', () => endings.push(Boolean(document.querySelector('.card .line'))), true);
 """
+SHORT = ("--set", "attention_checks=0", "--set", "demographics=false", "--set", "debrief=false")
 QUIZ_TITLE = "Check your understanding"
 
 SCENE = (
@@ -43,9 +45,9 @@ def billiards_quiz(condition):
     return BLOCK, QuizQuestion("What will you judge?", JUDGEMENTS[condition], others)
 
 
-def billiards(source, target):
-    """Return a copy of the folder of clips and answers, with the rest of its author's procedure."""
-    shutil.copytree(source, target)
+def billiards(source, target, clips):
+    """Return a copy of the folder's trials of these clips, with the rest of its author's procedure."""
+    shutil.copytree(source / "media", target / "media")
     rows = []
     for condition, judgement in JUDGEMENTS.items():
         page = {
@@ -55,7 +57,7 @@ def billiards(source, target):
         }
         rows += [row | {"condition": condition} for row in (page, *quiz_rows(*billiards_quiz(condition)))]
     with (source / "trials.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
+        for row in (row for row in csv.DictReader(file) if int(Path(row["stimulus"]).stem) in clips):
             # People who judge before the collision then see how the clip ends.
             details = '{"reveal": true}' if row["cut"] else ""
             role = "practice" if row["block"] == "practice" else "task"
@@ -91,7 +93,16 @@ class Visitor(Participant):
             page.screenshot(path=f"{self.pictures}-{len(self.titles):02}.png")
         self.titles.append(title)
 
+    def touch(self, control):
+        if self.page.evaluate("navigator.maxTouchPoints"):
+            control.tap()
+        else:
+            control.click()
+
     def choose(self):
+        if self.page.locator(".card .line").count():
+            self.touch(self.page.locator(".card .line"))
+            return []
         if not self.page.get_by_role("heading", name=QUIZ_TITLE).count():
             return super().choose()
         (condition,) = self.conditions
@@ -103,7 +114,7 @@ class Visitor(Participant):
 
     def pages_between_tries(self):
         tries = [place for place, title in enumerate(self.titles) if title == QUIZ_TITLE]
-        return [self.titles[before + 1 : after] for before, after in zip(tries, tries[1:], strict=False)]
+        return [self.titles[before + 1 : after] for before, after in pairwise(tries)]
 
 
 class Stepper(Visitor):
@@ -128,8 +139,7 @@ class Stepper(Visitor):
     def press_until(self, name, place, frame):
         # A press does nothing while the frame before is still loading.
         while not place.inner_text().startswith(f"{frame} of "):
-            button = self.page.get_by_role("button", name=name, exact=True)
-            button.tap() if self.page.evaluate("navigator.maxTouchPoints") else button.click()
+            self.touch(self.page.get_by_role("button", name=name, exact=True))
         expect(self.page.locator(".card video, .card canvas, .card img").first).to_be_visible()
 
 
@@ -157,30 +167,25 @@ def answers_by_role(site, slug):
     return Counter((row["condition"], row["role"]) for row in rows)
 
 
-def take_billiards(site, new_context, source, tmp_path, trials):
-    folder = billiards(source, tmp_path / "billiards")
-    site.run(
-        "study", "new", "billiards", "--preset", "folder", "--files", folder, "--set", f"per_person={trials}"
-    )
+def test_billiards_has_two_plays_practice_and_each_conditions_instructions(
+    site, new_context, outside_data, tmp_path
+):
+    # Clip 9 is one of the two for practice.
+    folder = billiards(outside_data / "people/billiards", tmp_path / "billiards", clips=(9, 1))
+    site.run("study", "new", "billiards", "--preset", "folder", "--files", folder, *SHORT)
     site.run("study", "publish", "billiards")
     people = visits(site, new_context, "billiards", Visitor, JUDGEMENTS, billiards_quiz, tmp_path)
-    assert [person.pages_between_tries() for person in people] == [
-        [["Instructions"], ["Instructions"]],
-        [["Instructions"]],
-        [],
-    ]
+    again = ["Instructions"]
+    assert [person.pages_between_tries() for person in people] == [[again, again], [again], []]
     for person in people:
-        assert person.endings == [[False, False] for _ in range(2 + trials)]
-        assert person.titles.count("reveal") == (2 + trials if person.conditions == {"hypothetical"} else 0)
-    counts = {"practice": 2, "task": trials}
-    assert answers_by_role(site, "billiards") == {
-        (name, role): counts[role] for name in JUDGEMENTS for role in counts
-    }
+        assert person.endings == [[False, False], [False, False]]
+        assert person.titles.count("reveal") == (2 if person.conditions == {"hypothetical"} else 0)
+    assert answers_by_role(site, "billiards") == dict.fromkeys(product(JUDGEMENTS, ("practice", "task")), 1)
 
 
-def take_help_or_hinder(site, new_context, tmp_path, trials):
+def test_help_or_hinder_is_stepped_through_and_its_quiz_loops(site, new_context, tmp_path):
     slug, tasks = "help-or-hinder", help_or_hinder.TASKS
-    settings = ("--set", f"experiment={slug}", "--set", f"per_person={trials}")
+    settings = ("--set", f"experiment={slug}", "--set", "per_person=1", *SHORT)
     site.run("study", "new", slug, "--preset", "library", *settings)
     site.run("study", "publish", slug)
     people = visits(site, new_context, slug, Stepper, tasks, lambda _: help_or_hinder.QUIZ, tmp_path)
@@ -188,16 +193,5 @@ def take_help_or_hinder(site, new_context, tmp_path, trials):
     assert [person.pages_between_tries() for person in people] == [[again, again], [again], [], []]
     for person in people:
         assert person.titles[1:5] == ["Your task", "Practice", "Your question", QUIZ_TITLE]
-        assert person.stepped == 1 + trials
-    counts = {"practice": 1, "task": trials}
-    assert answers_by_role(site, slug) == {(name, role): counts[role] for name in tasks for role in counts}
-
-
-def test_billiards_has_two_plays_practice_and_each_conditions_instructions(
-    site, new_context, outside_data, tmp_path
-):
-    take_billiards(site, new_context, outside_data / "people/billiards", tmp_path, trials=1)
-
-
-def test_help_or_hinder_is_stepped_through_and_its_quiz_loops(site, new_context, tmp_path):
-    take_help_or_hinder(site, new_context, tmp_path, trials=1)
+        assert person.stepped == 2
+    assert answers_by_role(site, slug) == dict.fromkeys(product(tasks, ("practice", "task")), 1)
