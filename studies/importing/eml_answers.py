@@ -125,7 +125,8 @@ def _rows(tags: dict[str, Any], tag: str) -> Iterator[Any]:
 
 def find_answers(data: HumanData, design: Design, asked: dict[str, list[Asked]]) -> Found | None:
     """Return the answers that fit the task, or None if the folder has none. Means stand in if no single answer fits."""
-    found, notes = None, []
+    found = None
+    notes: list[str] = []
     for name in data.files:
         reader = _Reader(data, name, design, asked)
         answers = reader.answers()
@@ -281,7 +282,8 @@ def _differ(readings: dict[str, Reading]) -> bool:
 
 def _matched(filed: ByTrial, asked: dict[str, list[Asked]]) -> tuple[list[Matched], list[tuple[str, str]]]:
     """Return each query that has answers, and the trial and tag of all that belongs to no query."""
-    matched, read = [], set()
+    matched = []
+    read: set[tuple[str, str]] = set()
     for trial, queries in asked.items():
         held = filed.get(trial, {})
         owners = {name: _owner(name, queries) for name in held}

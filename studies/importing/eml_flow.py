@@ -142,7 +142,7 @@ def _placed(order: Order, screens: Screens, stories: set[str], text: Text) -> li
         for index, block in enumerate(order.blocks)
         if any(role is Role.TASK for name in block for role, _ in screens.get(name, ()))
     ]
-    placed = []
+    placed: list[Placed] = []
     for index, block in enumerate(order.blocks):
         steps = [pair for name in block for pair in screens.get(name, ())]
         names = [step.name for role, step in steps if role is Role.TASK]

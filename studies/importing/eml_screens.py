@@ -180,7 +180,11 @@ def _pictures_above(html: str, key: str, text: Text) -> str:
 
 
 def _rows(query: Query, key: str, text: Text, *, is_weights: bool) -> list[list[Question]]:
-    fields = {"key": key, "prompt": plain(query.prompt) or "Your answer", "required": query.required}
+    fields: dict[str, Any] = {
+        "key": key,
+        "prompt": plain(query.prompt) or "Your answer",
+        "required": query.required,
+    }
     if query.type in (*CHOICES, "multi-select"):
         lines = [_option(html, number, key, text) for number, html in enumerate(query.options, 1)]
         several = "weights" if is_weights else "multiple choice"

@@ -84,7 +84,7 @@ class Names:
 
     def of_entry(self, entry: dict[str, Any]) -> int:
         """Return the option of {"idx", "option_text"}. Where options were shuffled, only the words are sure."""
-        words, index = entry.get("option_text"), entry.get("idx")
+        words, index = entry.get("option_text"), entry.get("idx", -1)
         if isinstance(words, str) and words.strip():
             if index in range(self.count) and self.typed[int(index)] == words:
                 return int(index)

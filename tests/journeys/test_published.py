@@ -58,10 +58,14 @@ def billiards(source, target, clips):
         rows += [row | {"condition": condition} for row in (page, *quiz_rows(*billiards_quiz(condition)))]
     with (source / "trials.csv").open(encoding="utf-8") as file:
         for row in (row for row in csv.DictReader(file) if int(Path(row["stimulus"]).stem) in clips):
-            # People who judge before the collision then see how the clip ends.
-            details = '{"reveal": true}' if row["cut"] else ""
             role = "practice" if row["block"] == "practice" else "task"
-            rows.append(row | {"role": role, "plays": 2, "trial_details": details})
+            rows.append(row | {"role": role, "plays": 2, "scenario": row["trial"]})
+            if row["cut"]:
+                # People who judge before the collision then see how the clip ends.
+                same = {
+                    name: rows[-1][name] for name in ("role", "block", "condition", "scenario", "stimulus")
+                }
+                rows.append(same | {"trial": f"{row['trial']} end", "title": "How it ends"})
     (target / "trials.csv").write_text(as_csv(rows), encoding="utf-8")
     (target / "settings.csv").write_text(
         "setting,value\nshuffle,yes\nquiz_tries,unlimited\n", encoding="utf-8"
@@ -83,7 +87,7 @@ class Visitor(Participant):
         page = self.page
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), title
         endings = page.evaluate("endings.splice(0)")
-        if page.locator(".card .line").count() and title != "reveal":
+        if page.locator(".card .line").count():
             self.endings.append(endings)
         if title != QUIZ_TITLE:
             text = page.locator(".card").inner_text()
@@ -179,7 +183,7 @@ def test_billiards_has_two_plays_practice_and_each_conditions_instructions(
     assert [person.pages_between_tries() for person in people] == [[again, again], [again], []]
     for person in people:
         assert person.endings == [[False, False], [False, False]]
-        assert person.titles.count("reveal") == (2 if person.conditions == {"hypothetical"} else 0)
+        assert person.titles.count("How it ends") == (2 if person.conditions == {"hypothetical"} else 0)
     assert answers_by_role(site, "billiards") == dict.fromkeys(product(JUDGEMENTS, ("practice", "task")), 1)
 
 
