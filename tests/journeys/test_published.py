@@ -19,9 +19,12 @@ DEVICES = {
     "laptop": {"viewport": {"width": 1366, "height": 657}},
     "phone": {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touch": True},
 }
-# Films run fast. Each time that one ends, this notes whether a question could already be answered.
+# Films run fast, which the player would undo if it read their true rate.
+# Each time that one ends, this notes whether a question could already be answered.
 WATCHER = """
 window.endings = [];
+const rate = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, 'playbackRate');
+Object.defineProperty(HTMLMediaElement.prototype, 'playbackRate', { ...rate, get: () => 1 });
 document.addEventListener('playing', (event) => { event.target.playbackRate = 8; }, true);
 document.addEventListener('ended', () => endings.push(Boolean(document.querySelector('.card .line'))), true);
 """
