@@ -8,6 +8,7 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Executor
+from contextlib import suppress
 from io import BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
@@ -16,6 +17,7 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
 from observer_site.middleware import may_upload
+from studies.disk import DISK_FULL, is_disk_full
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -23,6 +25,7 @@ Send = Callable[[Message], Awaitable[None]]
 
 IN_MEMORY_BYTES = 2**16
 PIECE_BYTES = 2**16
+PLAIN_HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 SILENCE_S = 120
 """After this long without taking or giving a byte, a client is dropped."""
 
@@ -54,8 +57,16 @@ async def answer(
     limit = max(stated, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
     with _Body(IN_MEMORY_BYTES, dir=str(settings.FILE_UPLOAD_TEMP_DIR)) as body:
         # One that is too large is not read. Django is told its size, and refuses it.
-        if not await is_too_large(scope, threads) and not await _has_arrived(receive, body, limit):
-            return
+        try:
+            if not await is_too_large(scope, threads) and not await _has_arrived(receive, body, limit):
+                return None
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            # Closing the file would otherwise try once more to write what is left.
+            with suppress(OSError):
+                body.close()
+            return await reply(send, 507, f"{DISK_FULL}\n".encode(), b"text/plain; charset=utf-8")
         body.length = body.tell()
         body.seek(0)
         environ |= {"wsgi.input": body, "CONTENT_LENGTH": str(max(stated, body.length))}
@@ -63,7 +74,7 @@ async def answer(
     await send(start)
     if rest is None:
         await send({"type": "http.response.body", "body": piece})
-        return
+        return None
     has_left = asyncio.ensure_future(wait_for_disconnect(receive))
     try:
         while piece and not has_left.done():
@@ -76,6 +87,33 @@ async def answer(
     finally:
         has_left.cancel()
         await in_thread(rest.close)
+
+
+async def reply(send: Send, status: int, body: bytes, media_type: bytes = b"application/json") -> None:
+    """Send a whole reply that Django has no part in."""
+    headers = [(b"content-type", media_type), (b"content-length", b"%d" % len(body)), *PLAIN_HEADERS]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
+
+
+async def small_json(scope: Message, receive: Receive) -> tuple[bytes | None, Receive]:
+    """Return the body of a short JSON request, or None for any other, and a `receive` that gives it all again."""
+    headers = dict(scope["headers"])
+    is_short = int(headers.get(b"content-length", IN_MEMORY_BYTES)) < IN_MEMORY_BYTES
+    is_secure_enough = not settings.SECURE_SSL_REDIRECT or headers.get(b"x-forwarded-proto") == b"https"
+    is_json = headers.get(b"content-type") == b"application/json"
+    if not (scope["method"] == "POST" and is_short and is_secure_enough and is_json):
+        return None, receive
+    body = BytesIO()
+    is_whole = await _has_arrived(receive, body, IN_MEMORY_BYTES)
+    unread: list[Message] = [
+        {"type": "http.request" if is_whole else "http.disconnect", "body": body.getvalue()}
+    ]
+
+    async def again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return body.getvalue() if is_whole else None, again
 
 
 async def is_too_large(scope: Message, threads: Executor) -> bool:
@@ -94,8 +132,16 @@ async def _has_arrived(receive: Receive, body: IO[bytes], limit: int) -> bool:
                 message = await receive()
             if message["type"] == "http.disconnect":
                 return False
-            body.write(message.get("body", b""))
+            try:
+                body.write(message.get("body", b""))
+            except OSError:
+                # A client hears no reply until it has sent all that it has.
+                while message.get("more_body"):
+                    async with asyncio.timeout(SILENCE_S):
+                        message = await receive()
+                raise
             if not message.get("more_body") or body.tell() > limit:
+                body.flush()
                 return True
     except TimeoutError:
         return False

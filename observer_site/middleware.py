@@ -95,12 +95,14 @@ def count_forms_once(get_response: Handler) -> Handler:
         receipt = _receipts() / _fingerprint(request)
         # The second sending may come while the first is still at work.
         with FileLock(receipt.with_suffix(".lock")):
-            if receipt.exists():
+            if receipt.exists() and receipt.read_text():
                 messages.info(request, "That form was sent twice, and has counted once.")
                 return redirect(receipt.read_text())
             response = get_response(request)
             if response.status_code == 302 and not _was_refused(request):
-                receipt.write_text(response["Location"])
+                # The form has been acted on, so a disk that is full by now must not make it look failed.
+                with suppress(OSError):
+                    receipt.write_text(response["Location"])
             return response
 
     return middleware

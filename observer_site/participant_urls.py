@@ -9,3 +9,4 @@ urlpatterns = [
     path("healthz", views.health),
     path("s/<slug:slug>/", views.player, name="player"),
 ]
+handler500 = "studies.disk.server_error"

@@ -75,8 +75,9 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 
-# `serve` sets it for the processes that take participants, which pass all else on to that port.
+# `serve` sets these for the processes that take participants, which pass all else on to the first port.
 RESEARCHERS_PORT = env.int("ONLOOKER_RESEARCHERS_PORT", 0)
+SUPERVISOR_PORT = env.int("ONLOOKER_SUPERVISOR_PORT", 0)
 ROOT_URLCONF = "observer_site.participant_urls" if RESEARCHERS_PORT else "observer_site.urls"
 WSGI_APPLICATION = "observer_site.wsgi.application"
 
@@ -183,7 +184,8 @@ SPECTACULAR_SETTINGS = {
     "APPEND_COMPONENTS": {"securitySchemes": {"visit": _VISIT_HEADER}},
 }
 
-if env.str("REDIS_URL", ""):
+BROKER_FILE = None if env.str("REDIS_URL", "") else ONLOOKER_HOME / "broker.sqlite3"
+if BROKER_FILE is None:
     CELERY_BROKER_URL = env.str("REDIS_URL")
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
         "socket_connect_timeout": 2,
@@ -194,7 +196,7 @@ else:
     # The file is not named in the URL, where a % or a ? in its path would mean something else.
     CELERY_BROKER_URL = "sqla+sqlite:///broker"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "creator": partial(sqlite3.connect, ONLOOKER_HOME / "broker.sqlite3", check_same_thread=False)
+        "creator": partial(sqlite3.connect, BROKER_FILE, check_same_thread=False)
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True

@@ -12,3 +12,4 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/v1/", include("studies.api.urls", namespace="v1")),
 ]
+handler500 = "studies.disk.server_error"

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from models_engine.tables.reader import ZIP_SIGNATURE
 from models_engine.tables.upload import MAX_BYTES
-from models_engine.tables.zips import open_zip
+from models_engine.tables.zips import ZIP_SIGNATURE, open_zip
 
 REMOVED = "[id removed]"
 SHORTEST_ID = 3

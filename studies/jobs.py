@@ -15,18 +15,20 @@ from datetime import timedelta
 from pkgutil import resolve_name
 from typing import Any
 
-from celery import current_app
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from models_engine.errors import InputError
 from models_engine.progress import Progress
 from models_engine.questions import fingerprint
+from studies import broker
 from studies.catalog import job_handlers
+from studies.disk import DISK_FULL, is_disk_full
+from studies.load import is_crowded
 from studies.models import Job, Study, User
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,7 @@ PROGRESS_INTERVAL_S = 0.5
 HEARTBEAT_S = 3.0
 STALE_AFTER = timedelta(seconds=30)
 RING_AGAIN_AFTER = timedelta(seconds=10)
+SUPERSEDED_KEPT = timedelta(days=1)
 
 HANDLERS = {
     "build": "studies.design.generation:build_draft",
@@ -130,41 +133,21 @@ def latest(name: str, **arguments: Any) -> Job | None:
 
 
 def in_demand() -> list[str]:
-    """Return which of the queues `clips` and `language` need a worker now. They have none while they are idle."""
-
-    def has_job(queue: str, status: str) -> bool:
-        return Job.objects.filter(queue=queue, status=status).exists()
-
-    queues = []
+    """Return the queues that need a worker now. They have none while they are idle."""
+    active = set(
+        Job.objects.filter(status__in=Job.ACTIVE).order_by().values_list("queue", "status").distinct()
+    )
+    waiting = {queue for queue, status in active if status == Job.Status.QUEUED}
     # The long queue's worker makes clips too, unless it is busy.
-    if has_job("clips", Job.Status.QUEUED) and has_job("long", Job.Status.RUNNING):
-        queues.append("clips")
-    if has_job("language", Job.Status.QUEUED):
-        queues.append("language")
-    return queues
+    if "clips" in waiting and ("long", Job.Status.RUNNING) not in active:
+        waiting = waiting - {"clips"} | {"long"}
+    return sorted(waiting)
 
 
 def ring(job: Job) -> None:
     """Ask the broker to wake a worker for the job, once the transaction commits."""
     job_id, queue = job.pk, job.queue
-    transaction.on_commit(lambda: _doorbell.submit(_send, job_id, queue))
-
-
-def declare_queues() -> None:
-    """Create the broker's queues before the workers start, or they would race to create SQLite's tables."""
-    try:
-        with current_app.connection_for_write() as broker:
-            for queue in QUEUES:
-                broker.default_channel.queue_declare(queue)
-    except Exception as error:  # As in _send.
-        logger.warning("The broker cannot be reached, so jobs will wait until it can: %s", error)
-
-
-def _send(job_id: int, queue: str) -> None:
-    try:
-        current_app.send_task("studies.tasks.run_job", args=[job_id], queue=queue, retry=False)
-    except Exception as error:  # Each transport has its own errors, and the sweeper makes up for all of them.
-        logger.warning("The broker did not take job %s, which will be sent again: %s", job_id, error)
+    transaction.on_commit(lambda: _doorbell.submit(broker.send, job_id, queue))
 
 
 def sweep() -> None:
@@ -173,9 +156,20 @@ def sweep() -> None:
     silent = Job.objects.filter(status=Job.Status.RUNNING, signalled_at__lt=now - STALE_AFTER)
     if silent.exists():
         release(silent, "Its worker stopped responding.")
-    for job in Job.objects.filter(status=Job.Status.QUEUED, signalled_at__lt=now - RING_AGAIN_AFTER):
+    overdue = Job.objects.filter(status=Job.Status.QUEUED, signalled_at__lt=now - RING_AGAIN_AFTER)
+    # While a queue still has messages its workers are busy, and more would only pile up.
+    unheard = [queue for queue in {job.queue for job in overdue} if not broker.has_messages(queue)]
+    for job in overdue.filter(queue__in=unheard):
         if Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED).update(signalled_at=now):
             ring(job)
+
+
+def delete_superseded() -> None:
+    """Delete the old jobs whose work a later job has done again, as each newcomer's are."""
+    later = Job.objects.filter(key=OuterRef("key"), pk__gt=OuterRef("pk"))
+    old = Job.objects.filter(Exists(later), ended_at__lt=timezone.now() - SUPERSEDED_KEPT)
+    while batch := list(old.values_list("pk", flat=True)[:500]):
+        Job.objects.filter(pk__in=batch).delete()
 
 
 def release(running: QuerySet[Job], cause: str) -> None:
@@ -228,7 +222,7 @@ def run(job_id: int, watch: Progress | None = None) -> bool:
         release(claim, f"The database failed: {error}")
     except Exception as error:
         logger.exception("Job %s failed", job_id)
-        message = f"{type(error).__name__}: {error}"
+        message = DISK_FULL if is_disk_full(error) else f"{type(error).__name__}: {error}"
         claim.update(status=Job.Status.FAILED, error=message, ended_at=timezone.now())
     except KeyboardInterrupt:
         release(claim, "It was interrupted.")
@@ -264,6 +258,9 @@ def _reporter(claim: QuerySet[Job], watch: Progress | None) -> Progress:
         if watch:
             watch(done, total)
         if time.monotonic() - last_write_s >= PROGRESS_INTERVAL_S:
+            # Participants come first. A pause inside a transaction would hold them up instead.
+            while is_crowded() and not connection.in_atomic_block and claim.exists():
+                time.sleep(PROGRESS_INTERVAL_S)
             last_write_s = time.monotonic()
             if not claim.update(done=done, total=total):
                 raise JobStoppedError

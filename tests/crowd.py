@@ -12,6 +12,7 @@ from itertools import cycle
 
 class Person:
     give_up_after_s = 120
+    was_told_to_wait = False
 
     def __init__(self, ports, slug):
         self.ports, self.slug = cycle(ports), slug
@@ -60,6 +61,9 @@ class Person:
             else:
                 if reply.status < 300:
                     return json.loads(content)
+                if reply.status == 429 and json.loads(content)["code"] == "waiting":
+                    self.was_told_to_wait, deadline = True, time.monotonic() + self.give_up_after_s
+                    continue
                 assert reply.status >= 500, content
                 self.failures.append(reply.status)
             assert time.monotonic() < deadline, self.failures[-5:]

@@ -1,19 +1,6 @@
 """Instance-based learning: activation, retrieval and blending (Gonzalez, Lerch & Lebiere 2003)."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from models_engine.ibl.trace import Decision, InstanceTrace, OptionTrace
-
-if TYPE_CHECKING:
-    from models_engine.ibl.memory import Memory
-
-__all__ = ["Decision", "InstanceTrace", "Memory", "OptionTrace"]
-
-
-def __getattr__(name: str) -> type:
-    # Memory loads numba, which a web process that only reads parameters should not pay for.
-    if name == "Memory":
-        from models_engine.ibl.memory import Memory
-
-        return Memory
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# The names are in __init__.pyi. Each is imported when it is first used, with the libraries that it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,27 +1,6 @@
 """How closely models' answers match people's: measures, intervals, tests and the report."""
 
-from models_engine.scoring.inputs.dataset import Dataset
-from models_engine.scoring.inputs.files import read_predictions, read_responses
-from models_engine.scoring.presentation.page import report_body, report_css, report_page, write_report
-from models_engine.scoring.presentation.terminal import print_report
-from models_engine.scoring.report import Report
-from models_engine.scoring.results import FORMAT_VERSION, Provenance, RunInfo
-from models_engine.scoring.scorer import DEFAULT_RESAMPLES, DEFAULT_SEED, score
+import lazy_loader
 
-__all__ = [
-    "DEFAULT_RESAMPLES",
-    "DEFAULT_SEED",
-    "FORMAT_VERSION",
-    "Dataset",
-    "Provenance",
-    "Report",
-    "RunInfo",
-    "print_report",
-    "read_predictions",
-    "read_responses",
-    "report_body",
-    "report_css",
-    "report_page",
-    "score",
-    "write_report",
-]
+# The names are in __init__.pyi. Each is imported when it is first used, with the libraries that it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,28 +1,6 @@
 """The one reader of users' tables: CSV with any separator, and xlsx."""
 
-from models_engine.tables.cells import categories, fault, flags, numbers, refuse_error_cells, source
-from models_engine.tables.header import column_name
-from models_engine.tables.reader import (
-    ShownTable,
-    as_headed,
-    read_shown_table,
-    read_table,
-    rename_columns,
-    require_named,
-)
+import lazy_loader
 
-__all__ = [
-    "ShownTable",
-    "as_headed",
-    "categories",
-    "column_name",
-    "fault",
-    "flags",
-    "numbers",
-    "read_shown_table",
-    "read_table",
-    "refuse_error_cells",
-    "rename_columns",
-    "require_named",
-    "source",
-]
+# The names are in __init__.pyi. Each is imported when it is first used, with the libraries that it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-"""Reading a column's cells as text, numbers or flags, and writing text that no spreadsheet runs as a formula."""
+"""Reading a column's cells as text, numbers or flags."""
 
 import re
 import unicodedata
@@ -120,18 +120,3 @@ def _number(cell: str, percent_of: int) -> float:
     if not np.isfinite(value):
         return np.nan
     return value / (100 / percent_of) if cell.endswith("%") else value
-
-
-# Text that already starts like a guarded cell is guarded too, so that the guard can always be taken off.
-_FORMULA = re.compile(r"[=@\t\r]|'+[=+\-@\t\r]|[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?\Z)", re.ASCII)
-_GUARD = re.compile(r"'(?='*[=+\-@\t\r])")
-
-
-def guarded(text: str) -> str:
-    """Return the text with an apostrophe before a formula sign. A signed number or percentage stays bare."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def unguarded(cell: str) -> str:
-    """Return the cell without the apostrophe that `guarded` puts before a formula sign."""
-    return cell[1:].strip() if _GUARD.match(cell) else cell

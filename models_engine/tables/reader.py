@@ -13,8 +13,7 @@ from models_engine.tables.delimited import read_delimited
 from models_engine.tables.header import QUALTRICS_IDS, Header, are_alike, as_header, column_name
 from models_engine.tables.upload import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, refuse_above
 from models_engine.tables.workbook import Formatted, read_workbook
-
-ZIP_SIGNATURE = b"PK\x03\x04"
+from models_engine.tables.zips import ZIP_SIGNATURE
 
 
 class ShownTable(NamedTuple):

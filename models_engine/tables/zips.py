@@ -11,6 +11,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_LZMA, ZIP_STORED, BadZipFile, Z
 
 from models_engine.errors import InputError
 
+ZIP_SIGNATURE = b"PK\x03\x04"
 MAX_FILES = 20_000
 MAX_UNPACKED_BYTES = 64 * 2**30
 # A zip may unpack to this many times its own size, and this many bytes more. A design packs about 30 to 1.

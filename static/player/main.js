@@ -5,6 +5,7 @@
 
 import { button } from "./drawing/dom.js";
 import { gettext } from "./drawing/words.js";
+import { throughTheDoor } from "./host/door.js";
 import { showEnd, showMessage } from "./host/endings.js";
 import { recall, remember } from "./host/memory.js";
 import { NotLoaded } from "./host/modules.js";
@@ -70,7 +71,7 @@ async function enter(begin) {
     automated: navigator.webdriver,
     begin,
   };
-  return (await request(`studies/${slug}/visits/`, { body })).token;
+  return (await throughTheDoor(() => request(`studies/${slug}/visits/`, { body }))).token;
 }
 
 /**

@@ -9,6 +9,7 @@ from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from studies.disk import is_disk_full
 from studies.participation.requests import RefusalError
 
 logger = logging.getLogger(__name__)
@@ -47,7 +48,8 @@ def as_response(error: Exception, context: Any) -> Response | None:
         return refusal
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("The database failed: %s", error)
-        return _refusal("unavailable", "The database cannot be used just now. Send this again.", 503)
+        cause = "The server’s disk is full" if is_disk_full(error) else "The database cannot be used just now"
+        return _refusal("unavailable", f"{cause}. Send this again.", 503)
     if isinstance(error, ValidationError):
         # Only a query's flags go through a serializer, so the detail is a flat list for each.
         by_flag = cast(dict[str, list[str]], error.detail)

@@ -1,7 +1,6 @@
 """Backups of a whole site: its database, as plain rows that either engine can take, and its files."""
 
-from studies.backup.restore import restore_backup
-from studies.backup.site_lock import present
-from studies.backup.write import write_backup
+import lazy_loader
 
-__all__ = ["present", "restore_backup", "write_backup"]
+# The names are in __init__.pyi. Each is imported when it is first used, with the libraries that it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

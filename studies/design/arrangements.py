@@ -1,10 +1,13 @@
-"""How a visit's screens are arranged: which have their sides swapped, and which of their questions are asked."""
+"""How a visit's screens are arranged: their sides, which of their questions are asked, and the order of options."""
 
+import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from models_engine.questions import Question
+from models_engine.questions.formats.options import Options
 from studies.design.trial_order import Held
 from studies.document import Design, Place, Step
 from studies.models import Visit
@@ -31,6 +34,14 @@ def arrangement_of(visit: Visit, position: int) -> Arrangement:
     if stored := visit.arrangements.get(str(position)):
         return Arrangement(**stored)
     return Arrangement(False, range(len(visit.step_at(position)[1].questions)))
+
+
+def option_order(visit: Visit, position: int, question: Question) -> list[str] | None:
+    """Return this visit's order of the options, or None if they are not shuffled. A hash decides, so none is stored."""
+    if not (isinstance(question.format, Options) and question.format.shuffle):
+        return None
+    where = f"{visit.pseudonym}:{position}:{question.name}:"
+    return sorted(question.format.values, key=lambda value: hashlib.sha256((where + value).encode()).digest())
 
 
 def draw_arrangements(

@@ -9,7 +9,7 @@ from django.db import transaction
 from models_engine.errors import InputError
 from models_engine.questions import Question, fingerprint
 from models_engine.tables import fault, read_shown_table, refuse_error_cells, require_named
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.design.drafts import change_draft, draft_of
 from studies.design.markdown import pictures_in
 from studies.design.parts import MAX_TEXT, changed

@@ -22,7 +22,7 @@ from models_engine.scoring.inputs.files import EXPECTED, KNOWN, as_long_table, u
 from models_engine.scoring.inputs.other_tools import NONE_TICKED
 from models_engine.scoring.inputs.responses import Responses, check_responses, is_table_of_means
 from models_engine.tables import numbers, read_shown_table, refuse_error_cells, require_named
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.design.problems import Problems, first_few
 from studies.modelling.imported_people import Answers, Layout, Person
 from studies.modelling.item_names import ItemNames

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from models_engine.errors import InputError
 from models_engine.questions.names import typed_name
 from models_engine.tables import read_shown_table, refuse_error_cells
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.design.problems import Problems, first_few
 from studies.document import MAX_STEPS, Block, Role, Step
 from studies.importing.conditions import Conditions

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from models_engine.errors import InputError
 from models_engine.questions.names import plain_name, typed_name
 from models_engine.tables import as_headed, column_name, read_shown_table, refuse_error_cells
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.design.problems import Problems, first_few
 from studies.document import MAX_CONDITION_FACTORS, MAX_CONDITIONS, Design, Role
 from studies.importing.files import Folder

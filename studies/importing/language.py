@@ -7,7 +7,7 @@ from django.conf.locale import LANG_INFO
 
 from models_engine.errors import InputError
 from models_engine.tables import read_shown_table, refuse_error_cells, require_named
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.design.drafts import draft_of
 from studies.design.problems import Problems
 from studies.design.translation import correct_phrases, in_its_language, set_language, text_name, texts_of

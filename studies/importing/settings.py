@@ -4,7 +4,8 @@ from typing import Any
 
 from models_engine.errors import InputError
 from models_engine.tables import column_name, read_shown_table, refuse_error_cells, require_named
-from models_engine.tables.cells import FLAGS, unguarded
+from models_engine.tables.cells import FLAGS
+from models_engine.tables.formulas import unguarded
 from studies.design.problems import Problems
 from studies.document import MAX_TRIALS, MAX_TRIES
 from studies.importing.language import read_phrases

@@ -11,7 +11,7 @@ from models_engine.errors import InputError
 from models_engine.progress import Progress
 from models_engine.questions.names import typed_name
 from models_engine.tables import as_headed, column_name
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.design.faults import with_names_in_ids
 from studies.design.parts import MAX_TEXT, changed
 from studies.design.problems import Problems

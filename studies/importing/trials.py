@@ -29,7 +29,7 @@ from models_engine.tables import (
     source,
 )
 from models_engine.tables.cells import FLAGS
-from models_engine.tables.times import seconds
+from models_engine.tables.time_column import seconds
 from studies.design.parts import MAX_TEXT, changed, free_key, name_for, with_question
 from studies.design.problems import Problems, first_few
 from studies.document import MAX_TRIALS, Step

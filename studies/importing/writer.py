@@ -13,7 +13,7 @@ from zipstream import ZipStream
 from models_engine.errors import InputError
 from models_engine.progress import unwatched
 from models_engine.questions.formats.base import format_number
-from models_engine.tables.cells import guarded
+from models_engine.tables.formulas import guarded
 from studies.design.drafts import draft_of
 from studies.design.parts import changed
 from studies.design.presets.frame import (

@@ -6,7 +6,7 @@ import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, get_args, get_origin
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
@@ -14,14 +14,15 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from pydantic.fields import FieldInfo
-from rich import progress as bars
-from rich.console import Console
 
 from models_engine.errors import InputError
 from models_engine.questions import Value
 from studies.design.problems import RefusedError
 from studies.jobs import Progress
 from studies.models import Study, User
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 
 class _Parser(CommandParser):
@@ -76,8 +77,10 @@ class OnlookerCommand(BaseCommand):
         return super().execute(*args, **options)
 
     @property
-    def console(self) -> Console:
+    def console(self) -> "Console":
         """The console for results. It prints users' text as it is, and does not squeeze tables in a pipe."""
+        from rich.console import Console
+
         width = None if self.stdout.isatty() else 140
         return Console(file=self.stdout._out, markup=False, highlight=False, emoji=False, width=width)
 
@@ -102,6 +105,9 @@ def study_named(slug: str) -> Study:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
+    from rich import progress as bars
+    from rich.console import Console
+
     console = Console(stderr=True)
     if not console.is_terminal:
         print(f"{title}…", file=sys.stderr)

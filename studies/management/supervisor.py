@@ -1,6 +1,7 @@
-"""Running the web server and the workers as child processes, and the sweeper beside them."""
+"""Running the web server and the workers as child processes, each only while it is needed, beside the sweeper."""
 
 import logging
+import math
 import os
 import signal
 import socket
@@ -9,21 +10,29 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-import httpx
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseError
 from django.db import connection
 
 from models_engine.errors import InputError
-from studies import jobs
+from studies import broker, jobs
 from studies.scratch import clear_abandoned
 
 logger = logging.getLogger(__name__)
 
-TICK_S = 2.0
+WEB, RESEARCHERS = "web server", "researchers' web server"
+TICK_S = 0.25
+SWEEP_EVERY_S = 2
+TIDY_EVERY_S = 60
+RESTART_AFTER_S = 2
+RESEARCHERS_IDLE_S = 600
 START_WITHIN_S = 120
 STOP_WITHIN_S = 5
 RESEARCHERS_NICENESS = 5
@@ -78,40 +87,113 @@ class Child(NamedTuple):
 
 
 def supervise(address: Address, web_processes: int, workers: bool, on_ready: Callable[[], None]) -> None:
-    """Run the web servers and workers until Ctrl-C or SIGTERM, and start again any that dies."""
-    inner = free_address("127.0.0.1", 0)
-    wanted = {
-        "web server": Child(_web(address, web_processes), {"ONLOOKER_RESEARCHERS_PORT": str(inner.port)}),
-        "researchers' web server": Child(_web(inner, 1), niceness=RESEARCHERS_NICENESS),
-    }
-    if workers:
-        wanted |= {f"{queue} worker": _worker(queue) for queue in ("short", "long")}
+    """Run the web server until Ctrl-C or SIGTERM, and the other processes while they are needed."""
     stop = threading.Event()
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), lambda *_: stop.set())
     _allow_many_connections()
-    children: dict[str, subprocess.Popen[bytes]] = {}
-    jobs.declare_queues()
-    try:
-        children |= {name: _start(child) for name, child in wanted.items()}
-        servers = zip((address, inner), children.values(), strict=False)
-        if all(_wait_until_healthy(*server, stop) for server in servers):
-            on_ready()
-        while not stop.wait(TICK_S):
-            for queue in _sweep():
-                name = f"{queue} worker"
-                if workers and name not in wanted:
-                    wanted[name] = _worker(queue)
-                    children[name] = _start(wanted[name])
-            for name, child in children.items():
-                if child.poll() is not None and not stop.is_set():
-                    logger.warning(
-                        "The %s ended with status %s, and is being restarted.", name, child.returncode
-                    )
-                    children[name] = _start(wanted[name])
-    finally:
-        _stop(list(children.values()))
+    broker.declare_queues(jobs.QUEUES)
+    inner, children, sweeper = free_address("127.0.0.1", 0), _Children(), _Sweeper()
+    researchers = Child(_web(inner, 1), niceness=RESEARCHERS_NICENESS)
+    with _Knocks() as knocks:
+        ports = {"ONLOOKER_RESEARCHERS_PORT": str(inner.port), "ONLOOKER_SUPERVISOR_PORT": str(knocks.port)}
+        web = Child(_web(address, web_processes), ports)
+        try:
+            if _wait_until_healthy(address, children.keep_running(WEB, web), stop):
+                on_ready()
+            while not stop.is_set():
+                children.keep_running(WEB, web)
+                if knocks.silent_s < RESEARCHERS_IDLE_S:
+                    children.keep_running(RESEARCHERS, researchers)
+                else:
+                    children.stop(RESEARCHERS)
+                queues = sweeper.tick()
+                for queue in queues if workers else ():
+                    children.keep_running(f"{queue} worker", _worker(queue))
+                children.forget_the_finished()
+                knocks.listen(TICK_S)
+        finally:
+            children.stop(*children.running)
+
+
+class _Knocks(socket.socket):
+    """The port on which the web server says that a researcher wants a page."""
+
+    def __init__(self) -> None:
+        super().__init__(type=socket.SOCK_DGRAM)
+        self.bind(("127.0.0.1", 0))
+        self.port = self.getsockname()[1]
+        self._last_s = -math.inf
+
+    @property
+    def silent_s(self) -> float:
+        return time.monotonic() - self._last_s
+
+    def listen(self, time_s: float) -> None:
+        end_s = time.monotonic() + time_s
+        while (left_s := end_s - time.monotonic()) > 0:
+            self.settimeout(left_s)
+            with suppress(OSError):
+                self.recv(16)
+                self._last_s = time.monotonic()
+
+
+class _Children:
+    def __init__(self) -> None:
+        self.running: dict[str, subprocess.Popen[bytes]] = {}
+        self._started_s: dict[str, float] = {}
+
+    def keep_running(self, name: str, child: Child) -> subprocess.Popen[bytes]:
+        """Start the child unless it is running, or has failed just after its last start."""
+        process = self.running.get(name)
+        if process and (process.poll() is None or time.monotonic() - self._started_s[name] < RESTART_AFTER_S):
+            return process
+        if process and process.returncode:
+            logger.warning("The %s ended with status %s, and is being restarted.", name, process.returncode)
+        self.running[name], self._started_s[name] = _start(child), time.monotonic()
+        return self.running[name]
+
+    def forget_the_finished(self) -> None:
+        self.running = {name: process for name, process in self.running.items() if process.poll() != 0}
+
+    def stop(self, *names: str) -> None:
+        """Stop those that are running. The sweeper sends again any job that this cuts short."""
+        processes = [self.running.pop(name) for name in names if name in self.running]
+        for process in processes:
+            process.terminate()
+        deadline = time.monotonic() + STOP_WITHIN_S
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(deadline - time.monotonic(), 0))
+            process.kill()
+            process.wait()
+
+
+class _Sweeper:
+    def __init__(self) -> None:
+        self._swept_s = self._tidied_s = -math.inf
+
+    def tick(self) -> list[str]:
+        """Send stale jobs again and clear up, as often as is due. Return the queues that need a worker now."""
+        now_s = time.monotonic()
+        is_sweep_due = now_s - self._swept_s >= SWEEP_EVERY_S
+        try:
+            if is_sweep_due:
+                self._swept_s = now_s
+                clear_abandoned()
+                jobs.sweep()
+            if now_s - self._tidied_s >= TIDY_EVERY_S:
+                self._tidied_s = now_s
+                broker.delete_taken_messages()
+                jobs.delete_superseded()
+                SessionStore.clear_expired()
+            return jobs.in_demand()
+        except (DatabaseError, OSError) as error:
+            if is_sweep_due:
+                logger.warning("The sweeper cannot do its work: %s", error)
+            connection.close()
+            return []
 
 
 def _web(address: Address, processes: int) -> list[str]:
@@ -128,7 +210,7 @@ def _web(address: Address, processes: int) -> list[str]:
 
 
 def _worker(queue: str) -> Child:
-    return Child(["observer_site", "worker", queue])
+    return Child(["observer_site", "worker", queue, "--until-idle"])
 
 
 def _start(child: Child) -> subprocess.Popen[bytes]:
@@ -160,35 +242,14 @@ def _allow_many_connections() -> None:
 
 def _wait_until_healthy(address: Address, web: subprocess.Popen[bytes], stop: threading.Event) -> bool:
     deadline = time.monotonic() + START_WITHIN_S
-    with httpx.Client(headers={"Host": "localhost"}, trust_env=False) as client:
-        while not stop.wait(0.1):
-            with suppress(httpx.TransportError):
-                if client.get(f"{address.url}/healthz").is_success:
-                    return True
-            if not stop.is_set() and (web.poll() is not None or time.monotonic() > deadline):
-                raise InputError("The web server did not start. Its own messages are above.")
+    while not stop.wait(0.1):
+        with (
+            suppress(OSError, HTTPException),
+            closing(HTTPConnection(urlsplit(address.url).netloc, timeout=5)) as probe,
+        ):
+            probe.request("GET", "/healthz", headers={"Host": "localhost"})
+            if probe.getresponse().status == HTTPStatus.OK:
+                return True
+        if not stop.is_set() and (web.poll() is not None or time.monotonic() > deadline):
+            raise InputError("The web server did not start. Its own messages are above.")
     return False
-
-
-def _sweep() -> list[str]:
-    """Send stale jobs again, and return which of the queues `clips` and `language` need a worker started now."""
-    clear_abandoned()
-    try:
-        jobs.sweep()
-        return jobs.in_demand()
-    except DatabaseError as error:
-        logger.warning("The sweeper cannot reach the database: %s", error)
-        connection.close()
-        return []
-
-
-def _stop(children: list[subprocess.Popen[bytes]]) -> None:
-    """Stop the children. The next sweeper sends again any job that this cuts short."""
-    for child in children:
-        child.terminate()
-    deadline = time.monotonic() + STOP_WITHIN_S
-    for child in children:
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(max(deadline - time.monotonic(), 0))
-        child.kill()
-        child.wait()

@@ -32,12 +32,17 @@ def predict_apart(request: tuple[Any, ...], timeout_s: float, keep_going: Callab
         try:
             predictions, failure = _reply(_child, pickle.dumps(request), timeout_s, keep_going)
         except BaseException:
-            _child.kill()
-            _child.wait()
+            stop_child()
             raise
     if failure:
         raise InputError(failure)
     return predictions
+
+
+def stop_child() -> None:
+    if _child is not None:
+        _child.kill()
+        _child.wait()
 
 
 def _reply(

@@ -19,7 +19,7 @@ from models_engine.scoring.inputs.files import OF_PREDICTIONS, as_predictions
 from models_engine.scoring.inputs.predictions import is_nearly_one
 from models_engine.scoring.scales import SCALES
 from models_engine.tables import fault, numbers, read_shown_table
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.document import Role, Step
 from studies.modelling.item_names import ItemNames
 from studies.modelling.predictions import Predictions

@@ -25,13 +25,14 @@ from studies.participation.enrolment import check_not_barred_since
 from studies.participation.payments import score_visit
 from studies.participation.quality import judge_by_rules
 from studies.participation.requests import MAX_COUNT, BrowserEvent, RefusalError, Submission
-from studies.participation.screens import give_code, screen_after
+from studies.participation.screens import current_screen, give_code, screen_after
 
 SHORTEST_HOLD = timedelta(minutes=1)
 COUNTERS = ("replays", "focus_lost", "stalls", "pastes")
 OF_THE_STEP = ("attempt", "submit_ms", "replays", "focus_lost", "stalls")
 MAX_BROWSER_EVENTS = 1000
 
+_PLAIN = (int, str, bool, type(None))
 _VISIT_FIELDS = Visit._meta.fields
 _VISIT_COLUMNS = [field.attname for field in _VISIT_FIELDS]
 _VERSION_COLUMNS = ["id", "number", "content_id"]
@@ -39,21 +40,30 @@ _VERSION_COLUMNS = ["id", "number", "content_id"]
 
 def find_visit(token: str, *, lock: bool = False) -> Visit:
     """Return the token's visit, with enough of its version to reach the design."""
-    sql, converters = _selection(lock)
-    database = connections["default"]
-    with database.cursor() as cursor:
-        cursor.execute(sql, [token])
-        found = cursor.fetchone()
-    if found is None:
+    found = _visits([token], "FOR NO KEY UPDATE OF visit" if lock else "")
+    if token not in found:
         raise RefusalError("no_such_visit", "This link does not belong to a visit.")
-    row = list(found)
-    for index, convert, column in converters:
-        row[index] = convert(row[index], column, database)
-    visit = Visit.from_db("default", _VISIT_COLUMNS, row[: len(_VISIT_COLUMNS)])
-    visit.version = Version.from_db("default", _VERSION_COLUMNS, row[len(_VISIT_COLUMNS) :])
-    if is_revoked_preview(visit):
+    if is_revoked_preview(found[token]):
         raise RefusalError("no_such_visit", "Whoever began this preview can no longer see the study.")
-    return visit
+    return found[token]
+
+
+def _visits(tokens: Sequence[str], locking: str) -> dict[str, Visit]:
+    sql, converters = _selection()
+    database = connections["default"]
+    # SQLite has no row locks. There, a transaction holds the one write lock from its start.
+    locking = locking if database.features.has_select_for_update else ""
+    with database.cursor() as cursor:
+        cursor.execute(f"{sql} WHERE visit.token IN ({', '.join(['%s'] * len(tokens))}) {locking}", tokens)
+        rows = list(map(list, cursor.fetchall()))
+    visits = {}
+    for row in rows:
+        for index, convert, column in converters:
+            row[index] = convert(row[index], column, database)
+        visit = Visit.from_db("default", _VISIT_COLUMNS, row[: len(_VISIT_COLUMNS)])
+        visit.version = Version.from_db("default", _VERSION_COLUMNS, row[len(_VISIT_COLUMNS) :])
+        visits[visit.token] = visit
+    return visits
 
 
 def insert_responses(rows: Sequence[Mapping[str, Any]]) -> None:
@@ -75,7 +85,12 @@ def update_visit(pk: int, changes: Mapping[str, Any]) -> None:
 
 def _execute(sql: str, model: type[Model], rows: Sequence[Mapping[str, Any]]) -> None:
     database, fields = connections["default"], _fields(model)
-    values = [fields[name].get_db_prep_save(value, database) for row in rows for name, value in row.items()]
+    # Asking a field to prepare a plain value was a seventh of a step's work.
+    values = [
+        value if type(value) in _PLAIN else fields[name].get_db_prep_save(value, database)
+        for row in rows
+        for name, value in row.items()
+    ]
     with database.cursor() as cursor:
         cursor.execute(sql, values)
 
@@ -86,18 +101,15 @@ def _fields(model: type[Model]) -> dict[str, Field]:
 
 
 @cache
-def _selection(lock: bool) -> tuple[str, list[tuple[int, Callable[..., Any], Any]]]:
-    """Return the SQL that selects a visit by its token, and the ORM's converters for the columns."""
+def _selection() -> tuple[str, list[tuple[int, Callable[..., Any], Any]]]:
+    """Return the SQL that selects visits, and the ORM's converters for the columns."""
     names = [f'visit."{name}"' for name in _VISIT_COLUMNS] + [
         f'version."{name}"' for name in _VERSION_COLUMNS
     ]
     sql = (
         f"SELECT {', '.join(names)} FROM studies_visit visit "
-        "JOIN studies_version version ON version.id = visit.version_id WHERE visit.token = %s"
+        "JOIN studies_version version ON version.id = visit.version_id"
     )
-    # SQLite has no row locks. There, a transaction holds the one write lock from its start.
-    if lock and connection.features.has_select_for_update:
-        sql += " FOR NO KEY UPDATE OF visit"
     columns: list[Any] = [field.get_col(Visit._meta.db_table) for field in _VISIT_FIELDS]
     converters = [
         (index, convert, column)
@@ -111,7 +123,7 @@ def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
     """Store a step's answers, and return the next screen. A repeat of a stored step gets the same screen again."""
     with transaction.atomic():
         visit = find_visit(token, lock=True)
-        sent, due = (position, submission.attempt), (visit.steps_done + 1, visit.failed_tries + 1)
+        sent, due = (position, submission.attempt), _due(visit)
         if visit.withdrawn_at is None and position >= 1 and sent < due:
             values = _repeated(visit, position, submission)
         elif visit.outcome != Outcome.UNDER_WAY:
@@ -122,10 +134,47 @@ def submit(token: str, position: int, submission: Submission) -> dict[str, Any]:
             raise RefusalError("out_of_order", f"The next attempt is {due[1]}, not {submission.attempt}.")
         else:
             check_not_barred_since(visit)
-            values = _store(visit, position, submission)
+            values = _cleaned(visit, position, submission)
+            _store(visit, position, submission, values)
     if _must_try_again(visit, position, submission.attempt, values):
         return screen_after(visit, position - 1, failed_tries=submission.attempt)
     return screen_after(visit, position)
+
+
+class SentStep(NamedTuple):
+    token: str
+    position: int
+    submission: Submission
+
+
+def submit_together(steps: Sequence[SentStep]) -> list[dict[str, Any] | None]:
+    """Store, in one transaction, the steps that are due and valid. Return each one's next screen, or else None.
+
+    It waits for no visit that is locked, so one person's trouble holds up nobody else. `submit` is for those left.
+    """
+    with transaction.atomic():
+        visits = _visits([step.token for step in steps], "FOR NO KEY UPDATE OF visit SKIP LOCKED")
+        stored = [_stored_if_due(visits.pop(step.token, None), step) for step in steps]
+    return [visit and current_screen(visit) for visit in stored]
+
+
+def _stored_if_due(visit: Visit | None, step: SentStep) -> Visit | None:
+    if visit is None or visit.outcome != Outcome.UNDER_WAY or is_revoked_preview(visit):
+        return None
+    if (step.position, step.submission.attempt) != _due(visit):
+        return None
+    try:
+        check_not_barred_since(visit)
+        values = _cleaned(visit, step.position, step.submission)
+    except RefusalError:
+        return None
+    _store(visit, step.position, step.submission, values)
+    return visit
+
+
+def _due(visit: Visit) -> tuple[int, int]:
+    """Return the position and the attempt that the visit must send next."""
+    return visit.steps_done + 1, visit.failed_tries + 1
 
 
 class _Given(NamedTuple):
@@ -200,9 +249,8 @@ def _must_try_again(visit: Visit, position: int, attempt: int, values: Answers) 
     return block.role is Role.QUIZ and attempt < block.tries and _has_a_wrong_answer(step, values)
 
 
-def _store(visit: Visit, position: int, submission: Submission) -> Answers:
+def _store(visit: Visit, position: int, submission: Submission, values: Answers) -> None:
     step = visit.step_at(position)[1]
-    values = _cleaned(visit, position, submission)
     before = vars(visit).copy()
     now = timezone.now()
     shared: dict[str, Any] = {"visit_id": visit.pk, "position": position, "answered_at": now}
@@ -231,7 +279,6 @@ def _store(visit: Visit, position: int, submission: Submission) -> Answers:
                 _complete(visit)
             give_code(visit)
     update_visit(visit.pk, {name: value for name, value in vars(visit).items() if value != before[name]})
-    return values
 
 
 def _apply_step(visit: Visit, position: int, values: Answers) -> str | None:

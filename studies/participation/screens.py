@@ -3,20 +3,20 @@
 Factors, ids and conditions are never in it, and right answers only as feedback.
 """
 
-import hashlib
+from functools import lru_cache
 from typing import Any
 
 from django.core import signing
 from django.http import Http404
 
-from models_engine.questions import Question, Stimulus
-from models_engine.questions.formats.options import Options
+from models_engine.questions import Question
 from studies.access import is_revoked_preview
 from studies.catalog import preloaded_names
-from studies.design.arrangements import arrangement_of
+from studies.design.arrangements import arrangement_of, option_order
 from studies.design.markdown import as_html
-from studies.document import MAX_TRIES, Role
+from studies.document import MAX_TRIES, Place, Role
 from studies.models import Outcome, Pool, Version, Visit
+from studies.models.design import load_design
 from studies.models.visit import new_completion_code
 
 POINTS = 10
@@ -47,14 +47,6 @@ def screen_after(visit: Visit, steps_done: int, *, failed_tries: int = 0) -> dic
         "step": None if has_ended else _step(visit, steps_done + 1, failed_tries + 1),
         "end": ending_of(visit) if has_ended else None,
     }
-
-
-def option_order(visit: Visit, position: int, question: Question) -> list[str] | None:
-    """Return this visit's order of the options, or None if they are not shuffled. A hash decides, so none is stored."""
-    if not (isinstance(question.format, Options) and question.format.shuffle):
-        return None
-    where = f"{visit.pseudonym}:{position}:{question.name}:"
-    return sorted(question.format.values, key=lambda value: hashlib.sha256((where + value).encode()).digest())
 
 
 def _step(visit: Visit, position: int, attempt: int) -> dict[str, Any]:
@@ -97,12 +89,11 @@ def _page(visit: Visit, position: int) -> dict[str, Any]:
     step = visit.step_at(position)[1]
     heading = _heading(visit, position)
     pictures_url = _pictures_url(heading["media_key"])
-    evidence = step.showing().evidence if step.stimulus else None
     return {
         **heading,
         "html_above": as_html(step, pictures_url, step.text_above),
         "html": as_html(step, pictures_url),
-        "stimulus": evidence and _presented(visit, position, evidence, stepped=step.playback == "step"),
+        "stimulus": _presented(visit, position, is_reveal=False),
         "plays": step.plays,
         "playback": step.playback,
         "time_limit_s": step.time_limit_s,
@@ -113,9 +104,20 @@ def _pictures_url(key: str) -> str:
     return f"/api/v1/media/{key}/pictures/"
 
 
-def _presented(visit: Visit, position: int, stimulus: Stimulus, *, stepped: bool) -> dict[str, Any]:
-    labels, swapped = visit.step_at(position)[1].labels, arrangement_of(visit, position).swapped
-    return stimulus.as_presented(labels, swapped=swapped, stepped=stepped)
+def _presented(visit: Visit, position: int, *, is_reveal: bool) -> dict[str, Any] | None:
+    swapped = arrangement_of(visit, position).swapped
+    return _stimulus_at(visit.version.content_id, tuple(visit.plan[position - 1]), swapped, is_reveal)
+
+
+@lru_cache(maxsize=2048)
+def _stimulus_at(content_hash: str, place: Place, swapped: bool, is_reveal: bool) -> dict[str, Any] | None:
+    """Return a step's evidence or its reveal, as the player gets it. It is the same for many people."""
+    step = load_design(content_hash).at(place)[1]
+    if step.stimulus is None:
+        return None
+    shown = step.showing().reveal if is_reveal else step.showing().evidence
+    stepped = step.playback == "step" and not is_reveal
+    return shown and shown.as_presented(step.labels, swapped=swapped, stepped=stepped)
 
 
 def _question(visit: Visit, position: int, question: Question, key: str) -> dict[str, Any]:
@@ -133,10 +135,9 @@ def _reveal(visit: Visit, position: int) -> dict[str, Any] | None:
     if position == 0:
         return None
     step = visit.step_at(position)[1]
-    whole = step.showing().reveal if step.reveal else None
-    if whole is None:
+    if not step.reveal:
         return None
-    stimulus = _presented(visit, position, whole, stepped=False)
+    stimulus = _presented(visit, position, is_reveal=True)
     return {**_heading(visit, position), "stimulus": stimulus, "from": step.cut or 0}
 
 

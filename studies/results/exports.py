@@ -1,4 +1,7 @@
-"""The tables that a researcher can download, and the record of a study's requests to language models."""
+"""The tables that a researcher can download, and the record of a study's requests to language models.
+
+Those that need the models or the scorer import them, since that would be most of what a plain export costs.
+"""
 
 import json
 import tempfile
@@ -12,16 +15,12 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from django.conf import settings
 
 from models_engine.errors import InputError
-from studies.modelling.runs import queue_run, runs_behind
 from studies.models import ModelReply, Study
 from studies.results import responses
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort, in_batches
 from studies.results.imported_tables import as_imported
 from studies.results.participants import events_table, participants_table, wide_table
-from studies.results.predictions import predictions_table
-from studies.results.report import cached_report, read_report, report_to_download
-from studies.results.snapshot import snapshot, snapshot_with_report
 from studies.results.table import Table, as_csv, cell
 
 CHUNK_BYTES = 2**16
@@ -45,17 +44,30 @@ class Export(NamedTuple):
 
 
 def _start_models(cohort: Cohort) -> None:
+    from studies.modelling.runs import queue_run, runs_behind
+
     for run in runs_behind(version__study=cohort.study):
         queue_run(run)
 
 
 def _whole_predictions(cohort: Cohort) -> Table:
+    from studies.modelling.runs import runs_behind
+    from studies.results.predictions import predictions_table
+
     if runs_behind(version__study=cohort.study):
         raise InputError("The models are still running, so their predictions are not complete yet.")
     return predictions_table(cohort)
 
 
+def _make_report(cohort: Cohort) -> None:
+    from studies.results.report import report_to_download
+
+    report_to_download(cohort)
+
+
 def _scores(cohort: Cohort) -> Table:
+    from studies.results.report import cached_report, read_report
+
     cached = cached_report(cohort)
     if cached is None:
         raise InputError("Someone has just withdrawn, so the report must be made anew. Ask again.")
@@ -72,7 +84,7 @@ EXPORTS = {
         "What each model predicted for each participant’s trials", _whole_predictions, prepare=_start_models
     ),
     "items": Export("Each question, with its truth and factors", responses.items_table, False),
-    "scores": Export("The report’s measures, with their intervals", _scores, prepare=report_to_download),
+    "scores": Export("The report’s measures, with their intervals", _scores, prepare=_make_report),
     "events": Export("Reloads, reconnections and exclusions", events_table),
     "codebook": Export("What each column of these tables means", codebook_table, False),
 }
@@ -97,6 +109,8 @@ def zipped(cohort: Cohort, *, excel: bool = False) -> Iterator[bytes]:
 
 
 def _write_tables(archive: ZipFile, cohort: Cohort, excel: bool) -> None:
+    from studies.results.snapshot import snapshot, snapshot_with_report
+
     _start_models(cohort)
     missing: dict[str, InputError] = {}
     with ExitStack() as reading:

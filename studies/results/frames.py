@@ -19,7 +19,8 @@ from studies.models import Response, Run, Script, ScriptPass, Version
 from studies.models.standing import EXCLUDED
 from studies.results.cohort import BATCH, Cohort, in_batches
 from studies.results.columns import CLUSTER_COLUMNS, QUESTION_COLUMNS
-from studies.results.responses import ItemCells, answer_cells
+from studies.results.imported_tables import as_imported
+from studies.results.responses import ItemCells, answer_cells, responses_table
 from studies.results.table import cell
 
 OF_VISIT = ("participant", "condition", "script", "finished", "excluded", "simulated", "introduction")
@@ -94,6 +95,13 @@ def responses_frame(cohort: Cohort) -> pd.DataFrame:
         | _columns(answer_columns, [described(*key) for key in answers], of_answer)
         | _columns(("position", "attempt"), [tuple(map(str, turn)) for turn in turns], of_turn)
     )
+
+
+def imported_frame(cohort: Cohort) -> pd.DataFrame:
+    table = as_imported(responses_table(cohort), cohort)
+    frame = pd.DataFrame(table.rows, columns=list(table.columns), dtype=object)
+    frame.attrs["means_only"] = cohort.study.imported["layout"] == "means"
+    return frame
 
 
 class PredictionRows:

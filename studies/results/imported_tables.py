@@ -2,10 +2,7 @@
 
 from collections.abc import Collection
 
-import pandas as pd
-
 from studies.results.cohort import Cohort
-from studies.results.responses import responses_table
 from studies.results.table import Table
 
 NOBODY = {"means": "means", "unattributed": ""}
@@ -48,10 +45,3 @@ def as_imported(table: Table, cohort: Cohort) -> Table:
         (*table.columns, "source"),
         (labelled(dict(zip(table.columns, row, strict=True))) for row in rows),
     )
-
-
-def imported_frame(cohort: Cohort) -> pd.DataFrame:
-    table = as_imported(responses_table(cohort), cohort)
-    frame = pd.DataFrame(table.rows, columns=list(table.columns), dtype=object)
-    frame.attrs["means_only"] = cohort.study.imported["layout"] == "means"
-    return frame

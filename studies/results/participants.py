@@ -11,7 +11,6 @@ from studies.design.across_versions import Truths, is_correct, truths_of
 from studies.document import Role, Step
 from studies.models import Event, Pool, Study, User, Visit
 from studies.models.standing import WITHDRAWN
-from studies.participation.enrolment import keyed_hash
 from studies.participation.quality import flags_of
 from studies.results.cohort import Cohort
 from studies.results.columns import CONDITION_FACTOR, EVENT_COLUMNS, PARTICIPANT_COLUMNS
@@ -160,6 +159,9 @@ def ids_table(study: Study, *, by: User | None) -> Table:
 
 
 def visit_with_id(study: Study, platform_id: str, *, by: User) -> Visit | None:
+    # Here, so that an export does not load all that enrolment needs.
+    from studies.participation.enrolment import keyed_hash
+
     study.audit.create(actor=by, action="Looked up a platform id")
     return study.visits.filter(identity__keyed_hash=keyed_hash(Pool.REAL, platform_id=platform_id)).first()
 

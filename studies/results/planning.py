@@ -29,8 +29,7 @@ from studies.models.analysis import PowerPlan
 from studies.models.design import load_design
 from studies.models.standing import WITHDRAWN
 from studies.results.cohort import Cohort
-from studies.results.frames import responses_frame
-from studies.results.imported_tables import imported_frame
+from studies.results.frames import imported_frame, responses_frame
 
 UNFINISHED_PLANS_KEPT = 20
 SHUFFLED_ORDERS = 12

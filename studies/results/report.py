@@ -37,8 +37,8 @@ from studies.models.standing import EXCLUDED, WITHDRAWN
 from studies.results import fitting
 from studies.results.cohort import Cohort
 from studies.results.fitted_models import OUTGROWN, fitted_families, fitted_runs, held_out_rows
-from studies.results.frames import PredictionRows, responses_frame
-from studies.results.imported_tables import NOBODY, imported_frame, nobody_in
+from studies.results.frames import PredictionRows, imported_frame, responses_frame
+from studies.results.imported_tables import NOBODY, nobody_in
 from studies.results.item_cards import item_cards
 
 SHOWN_KEPT, MOST_SHOWN_KEPT = timedelta(days=1), 10

@@ -11,10 +11,9 @@ from models_engine.questions.formats.base import format_number
 from models_engine.questions.formats.options import Options
 from models_engine.tables.header import column_name
 from studies.design.across_versions import introductions_of, is_correct, published_steps, truths_of
-from studies.design.arrangements import arrangement_of
+from studies.design.arrangements import arrangement_of, option_order
 from studies.document import Block, Step
 from studies.models import Study, Visit
-from studies.participation.screens import option_order
 from studies.results.cohort import Cohort
 from studies.results.columns import CLUSTER_COLUMNS, ITEM_COLUMNS, RESPONSE_COLUMNS
 from studies.results.table import Table, cell

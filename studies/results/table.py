@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from models_engine.tables.cells import guarded
+from models_engine.tables.formulas import guarded
 
 CHUNK_CHARACTERS = 64_000
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import openpyxl
 from PIL import Image
 
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.design.generation import queue_build
 from studies.design.publishing import publish
 from studies.importing.files import opened

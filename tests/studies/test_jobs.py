@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F
 
 from models_engine.errors import InputError
-from studies import jobs
+from studies import broker, jobs
 from studies.admin.owned import admin_url
 from studies.design.generation import create_study, queue_build
 from studies.jobs import RING_AGAIN_AFTER, STALE_AFTER
@@ -43,7 +43,8 @@ def rung(monkeypatch):
     """Gives the doorbells rung so far."""
     sent = []
     jobs._doorbell.submit(int).result()
-    monkeypatch.setattr(jobs, "_send", lambda *message: sent.append(message))
+    monkeypatch.setattr(broker, "send", lambda *message: sent.append(message))
+    monkeypatch.setattr(broker, "has_messages", lambda queue: False)
     return lambda: jobs._doorbell.submit(lambda: sent).result()
 
 
@@ -164,7 +165,7 @@ def test_the_real_jobs_run_twice_leave_one_result(study):
 def test_a_broker_that_hangs_holds_up_nobody(study, monkeypatch):
     answered, waited = threading.Event(), []
     jobs._doorbell.submit(int).result()
-    monkeypatch.setattr(jobs, "_send", lambda *message: waited.append(answered.wait(60)))
+    monkeypatch.setattr(broker, "send", lambda *message: waited.append(answered.wait(60)))
 
     Script.objects.all().delete()
     end = Taker(study).finish()
@@ -181,5 +182,5 @@ def test_a_new_study_waits_behind_training_only_if_it_must_train_and_then_says_w
         queue_build(create_study(talk, owner, "usar-team", {"marker_talk": talk}, 0))
         for talk in ("keywords", "starter")
     )
-    assert (plain.queue, jobs.in_demand(), trains.queue) == ("clips", ["clips"], "long")
+    assert (plain.queue, jobs.in_demand(), trains.queue) == ("clips", ["clips", "long"], "long")
     assert "Queued behind another job, which is 25% done" in researcher.get(admin_url(trains.study)).text

@@ -16,7 +16,7 @@ from models_engine.questions import Question
 from models_engine.questions.names import could_be_one_name
 from models_engine.scoring import Dataset, read_predictions, read_responses
 from models_engine.tables import column_name
-from models_engine.tables.cells import guarded, unguarded
+from models_engine.tables.formulas import guarded, unguarded
 from studies.admin.owned import admin_url
 from studies.design.drafts import draft_of
 from studies.design.publishing import publish

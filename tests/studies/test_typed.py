@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from models_engine.questionnaires.perspective import POINTINGS, RING, bearing_deg, pointing_trial
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 from studies.admin.owned import admin_url
 from studies.design.archive import import_study, packed
 from studies.design.blank_study import blank_study

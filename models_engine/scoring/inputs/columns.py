@@ -10,7 +10,7 @@ import pandas as pd
 from models_engine.errors import AdvisedError
 from models_engine.scoring.presentation.wording import listed
 from models_engine.tables import categories, fault, source
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 
 MAX_NAMED = 30
 

@@ -12,7 +12,7 @@ from models_engine.scoring.inputs.factors import MAX_LEVELS
 from models_engine.scoring.inputs.other_tools import unpack_json_answers, wide_as_responses
 from models_engine.scoring.scales import FORMATS, SCALES
 from models_engine.tables import as_headed, column_name, read_table, refuse_error_cells, require_named, source
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 
 KNOWN = (*responses.RESPONSE_COLUMNS, *responses.OPTIONAL, *responses.MEANS_COLUMNS)
 EXPECTED = (*KNOWN, *other_tools.MTURK_COLUMNS, *other_tools.TOOL_COLUMNS)

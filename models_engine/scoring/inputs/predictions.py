@@ -19,7 +19,7 @@ from models_engine.scoring.inputs.columns import (
 )
 from models_engine.scoring.inputs.factors import MAX_FACTORS
 from models_engine.tables import categories, column_name, fault, numbers, source
-from models_engine.tables.cells import unguarded
+from models_engine.tables.formulas import unguarded
 
 PREDICTION_COLUMNS = ("model", "item", "answer")
 # From the weakest claim on a response to the strongest. An empty cell applies to all.

@@ -29,7 +29,7 @@ from models_engine.scoring.presentation.table import Table
 from models_engine.scoring.report import Report
 from models_engine.scoring.results import GroupReport, Results
 from models_engine.scoring.scales import SCALES
-from models_engine.tables.cells import guarded
+from models_engine.tables.formulas import guarded
 
 if TYPE_CHECKING:
     from models_engine.plotting import FileType

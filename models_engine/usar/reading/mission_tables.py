@@ -9,7 +9,7 @@ import pandas as pd
 
 from models_engine.errors import InputError
 from models_engine.tables import column_name, fault, numbers
-from models_engine.tables.times import seconds
+from models_engine.tables.time_column import seconds
 from models_engine.tables.upload import Upload
 from models_engine.usar.mission import (
     MARKERS,

@@ -9,7 +9,7 @@ import pandas as pd
 from models_engine.errors import InputError
 from models_engine.media.video import captions
 from models_engine.tables import fault, source
-from models_engine.tables.times import seconds
+from models_engine.tables.time_column import seconds
 from models_engine.tables.upload import Upload
 from models_engine.usar.mission import Utterance
 from models_engine.usar.reading.columns import find_column, with_columns

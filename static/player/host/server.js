@@ -7,10 +7,11 @@ const LONGEST_WAIT_MS = 8000;
 const LONGEST_DETAIL = 300;
 
 export class Refusal extends Error {
-  /** @param {{code: string, detail: string, end?: import("../types.js").End}} body */
-  constructor({ code, detail, end }) {
+  /** @param {{code: string, detail: string, ahead?: number, end?: import("../types.js").End}} body */
+  constructor({ code, detail, ahead, end }) {
     super(detail);
     this.code = code;
+    this.ahead = ahead;
     this.end = end;
   }
 }
@@ -30,7 +31,7 @@ async function attempt(path, { token, body }) {
   // A reply that is not the API's JSON came from something in between, such as a hotel's login page.
   const content = reply.status === 204 ? null : await reply.json();
   if (reply.ok) return content;
-  if (reply.status < 500 && reply.status !== 429 && content.code) throw new Refusal(content);
+  if (reply.status < 500 && content.code) throw new Refusal(content);
   throw new Error(`Status ${reply.status}`);
 }
 

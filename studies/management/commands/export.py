@@ -8,12 +8,9 @@ from django.core.management import CommandParser
 from models_engine.errors import InputError
 from studies.catalog import Registry
 from studies.management.base import OnlookerCommand, add_pool, add_repeated, progress_bar, study_named
-from studies.management.report_command import run_models
 from studies.results.cohort import Cohort
-from studies.results.dataset.writer import packed_dataset
 from studies.results.exports import EXPORTS, replies_table, zipped
 from studies.results.participants import ids_table
-from studies.results.report import report_now
 from studies.results.table import Table, as_csv
 
 DOMAIN_TABLES: Registry[Callable[[Cohort], Table]] = Registry(lambda domain: domain.exports)
@@ -52,13 +49,12 @@ class Command(OnlookerCommand):
         if not (cohort.label or table in ("items", "codebook", "replies") or cohort.visits().exists()):
             self.note("There are no real visits yet. --simulated or --imported exports those instead.")
         if is_zip or table in ("predictions", "scores"):
-            run_models(cohort.study)
-        if is_zip or table == "scores":
-            with progress_bar("Scoring") as progress:
-                report_now(cohort, progress)
+            _bring_up_to_date(cohort, with_report=table != "predictions")
         if table == "zip":
             chunks = zipped(cohort, excel=excel)
         elif table == "dataset":
+            from studies.results.dataset.writer import packed_dataset
+
             with progress_bar("Writing the data set"):
                 chunks = packed_dataset(
                     cohort,
@@ -82,3 +78,14 @@ class Command(OnlookerCommand):
         # As bytes, so that the file is UTF-8 whatever the terminal's encoding.
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.flush()
+
+
+def _bring_up_to_date(cohort: Cohort, *, with_report: bool) -> None:
+    # Here, so that a plain export does not wait for the scorer's libraries.
+    from studies.management.report_command import run_models
+    from studies.results.report import report_now
+
+    run_models(cohort.study)
+    if with_report:
+        with progress_bar("Scoring") as progress:
+            report_now(cohort, progress)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,12 @@ class Command(OnlookerCommand):
     def handle(self, *, host: str, port: int, web_processes: int, **options: Any) -> None:
         if not 1 <= web_processes <= MAX_WEB_PROCESSES:
             raise InputError(f"--web-processes must be from 1 to {MAX_WEB_PROCESSES}.")
+        if sys.platform == "win32" and web_processes > 1:
+            # With several, uvicorn takes an event loop that Python limits to 512 connections there.
+            self.note(
+                "On Windows, one web process takes more participants than several do, so one is started."
+            )
+            web_processes = 1
         address = free_address(host, port)
         lines = self.prepare(address)
 

@@ -18,7 +18,7 @@ from zipstream import ZIP_DEFLATED, ZIP_STORED, ZipStream
 from models_engine.errors import InputError
 from models_engine.questions import Text
 from models_engine.scoring import Report, write_report
-from models_engine.tables.cells import guarded
+from models_engine.tables.formulas import guarded
 from studies.catalog import domains
 from studies.design.markdown import pictures_of_design
 from studies.document import Role
