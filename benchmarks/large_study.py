@@ -7,14 +7,12 @@ their own, as when trials are shuffled. It runs on PostgreSQL if DATABASE_URL na
 """
 
 import argparse
-import os
-import subprocess
 import time
 from statistics import median
 
 import httpx
 
-from benchmarks.temporary_site import print_machine, temporary_site
+from benchmarks.temporary_site import print_machine, temporary_site, usage_of
 from tests.site import Site, logged_in
 
 SIZES = (200, 2000)
@@ -66,18 +64,6 @@ def fill(site: Site) -> None:
     site.run("score", "s", "--simulated", "--json")
 
 
-def score(site: Site) -> tuple[float, float]:
-    """Return the CPU seconds and the peak megabytes that `onlooker score` takes."""
-    command = [*site.program, "score", "s", "--json"]
-    with subprocess.Popen(
-        command, env=site.environment, cwd=site.home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError("score failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def page_s(browser: httpx.Client, page: str) -> float:
     """Return the median time of five requests for the page, after one to warm up."""
     times_s = []
@@ -100,7 +86,7 @@ def main() -> None:
             for size in SIZES:
                 site.run("shell", "--command", GROW.format(size=size, shuffled=arguments.shuffled))
                 pages_s |= {(page, size): page_s(browser, page) for page in ("monitor", "pay")}
-        cpu_s, megabytes = score(site)
+        cpu_s, megabytes = usage_of(site, *site.program, "score", "s", "--json")
     print(f"The report takes {cpu_s:.1f} CPU s and {megabytes:.0f} MB")
     for page in ("monitor", "pay"):
         few_s, many_s = (pages_s[page, size] for size in SIZES)

@@ -7,16 +7,18 @@ script for every model. Without DATABASE_URL it runs on SQLite. It can try sever
 """
 
 import argparse
+import math
 import sys
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from itertools import product
 from statistics import median, quantiles
 
 import httpx
 
-from benchmarks.temporary_site import print_machine, temporary_site
+from benchmarks.temporary_site import add_release, checkouts, print_machine, temporary_site
 from tests.crowd import Crowd, Person
 from tests.site import Site
 
@@ -35,21 +37,25 @@ def launch(site: Site, size: int, step_s: float, hold_s: float) -> None:
         all_in_s: list[float] = []
         exports: Counter[int] = Counter()
         opened = time.monotonic()
-        last_arrival = opened + size / ARRIVALS_A_SECOND
+        all_in_at = math.inf
         most_at_once, has_ended = 0, threading.Event()
 
         def take_part(number: int) -> None:
+            nonlocal all_in_at
             person = people[number]
-            time.sleep(max(opened + number / ARRIVALS_A_SECOND - time.monotonic(), 0))
+            if has_ended.wait(max(opened + number / ARRIVALS_A_SECOND - time.monotonic(), 0)):
+                return
             started = time.monotonic()
             person.enter()
             entries_s.append(time.monotonic() - started)
+            if len(entries_s) == size:
+                all_in_at = time.monotonic()
             while person.screen["step"]:
                 time.sleep(step_s * person.rng.uniform(0.5, 1.5))
-                if (now := time.monotonic()) > last_arrival + hold_s:
+                if (now := time.monotonic()) > all_in_at + hold_s or has_ended.is_set():
                     break
                 person.step()
-                if now > last_arrival:
+                if now > all_in_at:
                     all_in_s.append(person.waits_s[-1])
             person.connection.close()
 
@@ -68,11 +74,12 @@ def launch(site: Site, size: int, step_s: float, hold_s: float) -> None:
 
         with ThreadPoolExecutor(size + 1) as threads:
             exporting = threads.submit(export)
-            try:
-                list(threads.map(take_part, range(size)))
-            finally:
-                has_ended.set()
-            exporting.result()
+            taking = [threads.submit(take_part, number) for number in range(size)]
+            # Once one person has given up, the rest leave too.
+            wait(taking, return_when=FIRST_EXCEPTION)
+            has_ended.set()
+        gave_up = sum(own.exception() is not None for own in taking)
+        exporting.result()
     passes, failed_jobs = site.run("shell", "-v0", "--command", TALLY).split()
     stored = Counter((row["position"], row["answer"]) for row in site.export("s", "responses"))
     acknowledged = Counter((str(position), value) for _, position, _, value in people.answers())
@@ -80,12 +87,18 @@ def launch(site: Site, size: int, step_s: float, hold_s: float) -> None:
     print(
         f"  {most_at_once:,} at once; {people.steps():,} steps; failed requests: {Counter(people.failures()) or 0}"
     )
-    steps_s = [wait for own in people for wait in own.waits_s]
+    told = sum(person.was_told_to_wait for person in people)
+    print(
+        f"  {len(entries_s):,} were let in, {told:,} were told to wait at the door, and {gave_up:,} gave up"
+    )
+    steps_s = [wait_s for own in people for wait_s in own.waits_s]
     for name, waits_s in (
         ("Entering", entries_s),
         ("A step", steps_s),
         ("A step, once all have come", all_in_s),
     ):
+        if len(waits_s) < 2:
+            continue
         median_ms, p95_ms, longest_ms = (
             1000 * own for own in (median(waits_s), quantiles(waits_s, n=20)[-1], max(waits_s))
         )
@@ -103,13 +116,14 @@ def main() -> None:
     parser.add_argument("--participants", type=int, nargs="+", default=[1000])
     parser.add_argument("--seconds-a-step", type=float, default=8)
     parser.add_argument(
-        "--hold", type=float, default=600, help="seconds from the last arrival until all leave"
+        "--hold", type=float, default=600, help="seconds from when the last is let in until all leave"
     )
+    add_release(parser)
     arguments = parser.parse_args()
     print_machine()
-    for size in arguments.participants:
-        print(f"{size:,} people:", flush=True)
-        with temporary_site() as site:
+    for size, (name, release) in product(arguments.participants, checkouts(arguments.release).items()):
+        print(f"{name}, {size:,} people:", flush=True)
+        with temporary_site(release) as site:
             launch(site, size, arguments.seconds_a_step, arguments.hold)
 
 
