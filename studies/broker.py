@@ -30,8 +30,9 @@ def send(job_id: int, queue: str) -> None:
 def has_messages(queue: str) -> bool:
     """Return whether the queue holds messages that no worker has taken yet."""
     try:
-        with current_app.connection_for_write() as broker:
-            return broker.default_channel.queue_declare(queue).message_count > 0
+        # A pooled channel, since the SQLite transport never gives a closed one's connection back.
+        with current_app.producer_or_acquire() as producer:
+            return producer.channel.queue_declare(queue).message_count > 0
     except Exception:  # `send` will say what is wrong.
         return False
 

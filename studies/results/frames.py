@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import product, repeat
 from typing import Any
 
@@ -13,14 +14,15 @@ from django.db.models.functions import Cast
 from pydantic_core import from_json
 
 from models_engine.questions.formats.options import Options
+from models_engine.tables import categories
 from studies.design.across_versions import introductions_of
 from studies.modelling.predictions import merged_passes
 from studies.models import Response, Run, Script, ScriptPass, Version
 from studies.models.standing import EXCLUDED
 from studies.results.cohort import BATCH, Cohort, in_batches
 from studies.results.columns import CLUSTER_COLUMNS, QUESTION_COLUMNS
-from studies.results.imported_tables import as_imported
-from studies.results.responses import ItemCells, answer_cells, responses_table
+from studies.results.imported_tables import fixed_cells, format_in
+from studies.results.responses import ItemCells, answer_cells
 from studies.results.table import cell
 
 OF_VISIT = ("participant", "condition", "script", "finished", "excluded", "simulated", "introduction")
@@ -50,7 +52,7 @@ def responses_frame(cohort: Cohort) -> pd.DataFrame:
     fields = ("pk", "version", "plan", "pseudonym", "condition", "script__name", "outcome", "left_out")
     visits: list[tuple[str, ...]] = []
     answers, turns = Numbering(), Numbering()
-    rows = array("l")
+    rows = array("i")
     introductions: dict[tuple[int, str], str] = {}
     is_crossed = False
     for batch in in_batches(cohort.visits().annotate(left_out=EXCLUDED).values_list(*fields, named=True)):
@@ -98,9 +100,11 @@ def responses_frame(cohort: Cohort) -> pd.DataFrame:
 
 
 def imported_frame(cohort: Cohort) -> pd.DataFrame:
-    table = as_imported(responses_table(cohort), cohort)
-    frame = pd.DataFrame(table.rows, columns=list(table.columns), dtype=object)
-    frame.attrs["means_only"] = cohort.study.imported["layout"] == "means"
+    frame, layout = responses_frame(cohort), cohort.study.imported["layout"]
+    fixed = {column: cell for column, cell in fixed_cells(cohort).items() if column in frame}
+    frame = frame.assign(**_columns(list(fixed), [list(fixed.values())], np.zeros(len(frame), np.int8)))
+    frame["format"] = categories(frame["format"], partial(format_in, layout))
+    frame.attrs["means_only"] = layout == "means"
     return frame
 
 

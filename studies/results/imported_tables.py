@@ -24,20 +24,30 @@ def has_a_row_for_each_person(columns: Collection[str]) -> bool:
     return "outcome" in columns and "item" not in columns
 
 
-def as_imported(table: Table, cohort: Cohort) -> Table:
+def fixed_cells(cohort: Cohort) -> dict[str, str]:
+    """Return the cells that are the same in every row, by column, since the pool's file said nothing of them."""
     pool = cohort.study.imported
     fixed = dict.fromkeys(NOT_KNOWN, "") | ({} if pool["has_order"] else {"position": ""})
-    has_people = pool["layout"] not in NOBODY
-    if not has_people:
+    if pool["layout"] in NOBODY:
         fixed |= {"participant": NOBODY[pool["layout"]], "attempt": ""}
     if pool["layout"] == "means":
         fixed |= dict.fromkeys(("truth", "correct", "error_deg"), "")
+    return fixed
+
+
+def format_in(layout: str, scored_as: str) -> str:
+    """Return how answers in this layout are scored. The means of a choice are shares of its options."""
+    return "weights" if (layout, scored_as) == ("means", "choice") else scored_as
+
+
+def as_imported(table: Table, cohort: Cohort) -> Table:
+    pool, fixed = cohort.study.imported, fixed_cells(cohort)
+    has_people = pool["layout"] not in NOBODY
     is_of_people = has_a_row_for_each_person(table.columns)
 
     def labelled(row: dict[str, str]) -> list[str]:
-        # The means of a choice are shares of its options.
-        if pool["layout"] == "means" and row.get("format") == "choice":
-            row["format"] = "weights"
+        if "format" in row:
+            row["format"] = format_in(pool["layout"], row["format"])
         return [*(fixed.get(column, cell) for column, cell in row.items()), pool["source"]]
 
     rows = table.rows if has_people or not is_of_people else ()

@@ -44,7 +44,7 @@ def test_sliders_start_empty_take_touch_mouse_and_keys_and_survive_a_reload(site
     page.mouse.down()
     page.mouse.move(*point_on(kind, 0.15))
     page.mouse.up()
-    for key in ("End", "ArrowRight", "PageDown", "ArrowLeft"):
+    for key in ("ArrowRight", "End", "ArrowRight", "PageDown", "ArrowLeft"):
         fast.press(key)
     page.reload()
     expect(page.locator(".slider .hint")).to_have_text(["50", "-0.7", "6.34"])

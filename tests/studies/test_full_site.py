@@ -5,6 +5,7 @@ import errno
 import sqlite3
 import subprocess
 import sys
+import uuid
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -141,6 +142,13 @@ def test_the_sqlite_broker_keeps_only_the_messages_that_nobody_has_taken(tmp_pat
         with closing(sqlite3.connect(settings.BROKER_FILE)) as file:
             assert file.execute("SELECT count(*) FROM kombu_message").fetchall() == [(2,)]
         assert queue.get_nowait().payload == 1
+
+
+def test_the_broker_can_be_asked_more_often_than_it_has_connections():
+    queue = f"test-{uuid.uuid4().hex}"
+    assert [broker.has_messages(queue) for _ in range(20)] == [False] * 20
+    broker.send(0, queue)
+    assert broker.has_messages(queue)
 
 
 def no_space(*arguments, **options):
