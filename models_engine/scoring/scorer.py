@@ -27,6 +27,7 @@ from models_engine.scoring.results import (
     BlockReport,
     Breakdown,
     Difference,
+    Effect,
     Equivalence,
     GroupReport,
     Level,
@@ -81,7 +82,6 @@ class GroupScorer:
             standings=[self._standing(model, margin) for model in order],
             differences=[self._difference(*pair) for pair in measures.pairs],
             factors=[self._breakdown(name, factor) for name, factor in group.factors.items()],
-            effects=effects(group, self.whole, measures.quantities()),
             people_by_model=self._people_by_model(),
             unexplained_items=measures.unexplained.count,
             learning=tests.learning_curve(),
@@ -92,7 +92,14 @@ class GroupScorer:
             wilcoxon={} if self.whole.unattributed else tests.signed_ranks(self.whole),
             correlations=tests.with_questionnaires(questionnaires),
             notes=[*group.notes, *measures.cluster_notes()],
+            effects=self._effects(),
         )
+
+    def _effects(self) -> list[Effect]:
+        """Return the effects. They come last, as they need no resamples and would double the memory beside them."""
+        quantities = self.measures.quantities()
+        self.whole.forget_resamples()
+        return effects(self.group, self.whole, quantities)
 
     def _levels(self, item: int) -> dict[str, str]:
         group, row = self.group, self._first_rows[item]
@@ -240,7 +247,6 @@ def score(
         for group in in_block:
             measures = SCALES[group.format].measures(group, group.sample(bootstrap))
             groups.append(GroupScorer(group, measures).report(models, margin, questionnaires))
-            measures.whole.forget_resamples()
             by_format[group.format].append(measures)
             if progress:
                 progress(len(groups), len(dataset.groups))

@@ -140,6 +140,8 @@ def take(page, link, wrong_first=False):
     if wrong_first:
         page.get_by_label("A wall").check()
         person.confirm()
+        expect(page.get_by_text("Please read the instructions again.")).to_be_visible()
+        person.take_step()
         expect(page.get_by_text("This is your last try")).to_be_visible()
         page.get_by_text("Read the instructions again").click()
         expect(page.get_by_text("An agent moves.")).to_be_visible()

@@ -35,7 +35,9 @@ async function animation([bytes, type]) {
 }
 async function frameAfter(video, start_ms) {
   for (let tries = 0; tries < 3000; tries += 1) {
-    const frame = !video.seeking && video.readyState > 1 && new VideoFrame(video);
+    // On a busy machine the video is ready a moment before it has a frame to give.
+    let frame = null;
+    try { frame = !video.seeking && video.readyState > 1 && new VideoFrame(video); } catch {}
     if (frame && frame.timestamp / 1000 > start_ms) return frame;
     if (frame) frame.close();
     await new Promise((resolve) => setTimeout(resolve, 10));

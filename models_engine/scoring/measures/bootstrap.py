@@ -18,6 +18,8 @@ from models_engine.scoring.results import Counts
 # Resamples handled at once. It bounds memory, and the seeded draws depend on it.
 BATCH = 250
 MIN_ITEMS_TO_RESAMPLE = 5
+# The weights of more people than this are drawn again for each question, which is quick beside their use.
+MOST_PEOPLE_CACHED = 2500
 FOLDS = 5
 SPLITS = 200
 Matrix: TypeAlias = np.ndarray | csr_array
@@ -191,6 +193,8 @@ class Sample:
         """Free the cached resamples, which are most of a sample's memory. They are drawn again if needed."""
         vars(self).pop("resamples", None)
         self._last_part = None
+        if self.people > MOST_PEOPLE_CACHED:
+            self.bootstrap.weights.cache_clear()
 
     def estimate(self, statistic: Statistic, bounds: tuple[float, float] = SHARE, **traits: Any) -> Estimate:
         """Return the statistic's value with its resamples. The value is NaN where the statistic is undefined."""
