@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.participant import Participant, serious_violations
+from tests.site import wait_for
 
 pytestmark = pytest.mark.xdist_group("journeys")
 
@@ -204,3 +205,25 @@ def test_a_copied_address_does_not_put_someone_else_into_the_visit(short, new_co
     other.page.get_by_role("button", name="Begin").click()
     assert other.next_step() == 1
     assert other.page.url != person.page.url
+
+
+def test_a_newcomer_to_a_full_site_is_told_to_wait_and_is_let_in_unasked(short, new_context):
+    page, held, keys = new_context().new_page(), [], set()
+
+    def door(route):
+        if not route.request.post_data_json["begin"]:
+            return route.fallback()
+        keys.add(route.request.post_data_json["entry_key"])
+        held.append(route)
+        return len(held) == 1 and route.fulfill(
+            status=429, json={"code": "waiting", "detail": "", "ahead": 7}
+        )
+
+    page.route("**/visits/", door)
+    Participant(page).begin(short)
+    expect(page.get_by_text("People ahead of you: 7")).to_be_visible()
+    assert (serious_violations(page), page.locator("#connection").inner_text()) == ([], "")
+    wait_for(lambda: page.title() and len(held) == 2)
+    held[1].fallback()
+    expect(page.get_by_role("heading", name="Before you begin")).to_be_visible()
+    assert len(keys) == 1
