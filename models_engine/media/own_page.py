@@ -24,6 +24,7 @@ class OwnPage(Stimulus):
     parameters: JsonValue = None
 
     noun = "page"
+    can_be_revealed = False
     gives_answers = True
 
     @model_validator(mode="after")

@@ -105,6 +105,7 @@ class Media(Stimulus):
     parts: tuple[Part, ...] = Field(min_length=1, max_length=MAX_PARTS)
 
     noun = "clip"
+    can_be_revealed = False
 
     def non_default_fields(self) -> dict[str, Any]:
         return {"parts": [part.non_default_fields() for part in self.parts]}

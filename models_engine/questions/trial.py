@@ -91,6 +91,8 @@ class Stimulus(Value):
     """Whether the report draws it, beside the answers at its several cuts."""
     has_moves: ClassVar[bool] = False
     """Whether its renderer can stop after each move, so that people can step through it."""
+    can_be_revealed: ClassVar[bool] = True
+    """Whether the player can show the rest of it after the answers."""
     gives_answers: ClassVar[bool] = False
     """Whether people answer in the stimulus itself, which hands their answers to the player."""
     example: ClassVar[Mapping[str, Any]] = {}

@@ -34,6 +34,8 @@ def presentation_faults(block: Block, step: Step) -> Iterator[str]:
 
 
 def _of_playing(step: Step) -> Iterator[str]:
+    if step.reveal and step.stimulus and not step.stimulus.can_be_revealed:
+        yield "cannot reveal the rest of your own file. Show that on a later screen of the same scenario"
     if step.plays > 1 and not (step.stimulus and step.stimulus.span(step.cut, reveal=False)):
         yield f"is to be played {step.plays} times, but has no walk, film or sound"
     if step.playback != "step":

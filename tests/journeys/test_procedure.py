@@ -92,7 +92,7 @@ def test_people_step_up_to_the_cut_and_a_wrong_quiz_leads_back_to_the_instructio
         {"kind": "maze", "floor": ["...."], "start": [0, 0], "goals": {"A": [0, 3]}, "actions": ["right"] * 3}
     )
     trials = """trial,role,stimulus,cut,playback,text,question,options,truth
-rules,instructions,,,,Red comes first.,,,
+rules,instructions,,,,# Red comes first.,,,
 check,quiz,,,,,What comes first?,![a red square](red.png)|![a blue square](blue.png),a red square
 frames,,lights.gif,1.5,step,,Which is next?,Red|Black,
 pictures,,red.png|blue.png,,step,,Which was last?,Red|Blue,
@@ -105,6 +105,7 @@ walk,,maze.json,2,step,,Where to?,Left|Right,"""
     }
     person, page = begun(new_context(**DEVICES["laptop"]), open_folder(site, tmp_path, "steps", files))
 
+    expect(page.get_by_role("heading", level=2)).to_have_text("Red comes first.")
     person.take_step()
     for _ in range(2):
         assert person.next_step() == 2

@@ -265,6 +265,7 @@ def test_what_does_not_fit_together_is_a_fault(owner):
     picture = files(owner, png())
     cases = {
         "played 2 times, but has no walk": block(step(WHICH, stimulus=picture, plays=2)),
+        "cannot reveal the rest": block(step(WHICH, stimulus=picture, reveal=True)),
         "cannot be stepped through": block(step(WHICH, stimulus=picture, playback="step")),
         "has no number of plays": block(changed(WALK, playback="step", plays=2)),
         "It has 2 for 1": block(step(WHICH, stimulus=picture, labels=LABELS)),

@@ -12,6 +12,8 @@ const wait = (time_ms) => new Promise((resolve) => setTimeout(resolve, time_ms))
 export function prose(markup) {
   const text = html("div", { class: "prose" });
   text.innerHTML = markup;
+  // The screen's title is its one first-level heading.
+  for (const heading of text.querySelectorAll("h1")) heading.replaceWith(html("h2", {}, ...heading.childNodes));
   for (const link of text.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
   return text;
 }
