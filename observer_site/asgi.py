@@ -4,6 +4,7 @@ import gc
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 
 from observer_site.buffering import Message, Receive, Send, answer, is_too_large, reply, small_json
 from observer_site.door import Door
+from observer_site.player_files import send_player_file
 from observer_site.relay import relay
 
 django = get_wsgi_application()
@@ -43,6 +45,8 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
         return await answer(django, VISITS, scope, receive, send)
     if ENTRY_PATH.match(path):
         return await _entry(scope, receive, send)
+    if path.startswith("/static/player/") and not settings.DEBUG:
+        return await send_player_file(scope, send, partial(answer, django, FILES, scope, receive))
     if FILE_PATH.match(path):
         return await answer(django, FILES, scope, receive, send)
     if not settings.RESEARCHERS_PORT:

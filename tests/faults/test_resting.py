@@ -2,6 +2,7 @@
 
 import subprocess
 
+import httpx
 import psutil
 import pytest
 
@@ -44,6 +45,20 @@ def test_an_idle_worker_stops_or_starts_afresh_as_the_same_process(site, until_i
     assert starts == [[starts[0][0], "0"], [starts[0][0], "1"]][: 1 if until_idle else 2]
 
 
+def check_the_players_files(url):
+    """From the second request on they come from memory, and must be the same."""
+    with httpx.Client(trust_env=False) as client:
+        first, second = client.get(url), client.get(url)
+        for reply in first, second:
+            del reply.headers["date"]
+        assert (second.content, second.headers) == (first.content, first.headers)
+        statuses = [
+            client.get(url, headers={"If-None-Match": tag}).status_code
+            for tag in (first.headers["ETag"], '"old"')
+        ]
+        assert (statuses, client.get(f"{url}x").status_code) == ([304, 200], 404)
+
+
 def test_at_rest_only_the_participants_server_runs_and_a_researcher_wakes_theirs(site, monkeypatch):
     def children():
         return psutil.Process(site.server.pid).children()
@@ -55,6 +70,7 @@ def test_at_rest_only_the_participants_server_runs_and_a_researcher_wakes_theirs
     )
     with site.serving():
         (web,) = children()
+        check_the_players_files(f"{site.url}/static/player/main.js")
         with logged_in(site.url) as browser:
             assert len(children()) == 2
             wait_for(lambda: children() == [web])
