@@ -522,17 +522,19 @@ _PIECES_OF_A_FULL_REPLY = 10
 """A reply was limited to 12 tokens. One with this many words and signs that ends in mid-sentence had reached that."""
 
 
-def model_reply(old: Document, settings: Document) -> Document | None:
+def model_reply(old: Document, question: Document) -> Document | None:
     """Return a stored reply with its text as a list of samples, or None if it was empty or cut off.
 
     Why a reply ended was not stored, so that is judged from its text.
     """
     text = old["text"]
     answer = text.rpartition("</think>")[2].strip()
-    is_full = "max_tokens" in settings and len(re.findall(r"\w+|[^\w ]", text)) >= _PIECES_OF_A_FULL_REPLY
-    is_finished = (
-        bool(answer) and "<think>" not in answer and (not is_full or answer.endswith((".", "!", "?")))
-    )
+    # Chinese and Japanese have no spaces, and about a token for each character.
+    pieces = re.findall(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+|[^\w ]", text)
+    is_full = "max_tokens" in question["settings"] and len(pieces) >= _PIECES_OF_A_FULL_REPLY
+    is_whole_option = answer.replace("*", "") in question["prompt"].splitlines()
+    has_ended = not is_full or is_whole_option or answer.rstrip('*")”').endswith(tuple(".!?。！？"))
+    is_finished = bool(answer) and "<think>" not in answer and has_ended
     # The first token of a model that thinks belongs to its thinking.
     first_token = old["first_token"] if answer and "think>" not in text else {}
     if not (is_finished or first_token):

@@ -4,6 +4,7 @@ A trial request comes first, to learn the server's dialect. The longest prompt c
 run that cannot work stops before much is spent.
 """
 
+import math
 import random
 import threading
 from collections import deque
@@ -19,6 +20,7 @@ from models_engine.llm.client import LARGER_CONTEXT, Connection, Fault, Outcome,
 from models_engine.llm.dialect import Dialect
 from models_engine.llm.interview import PROBABILITIES, Replies, Wording
 from models_engine.llm.protocol import Picture, Reply, as_content, as_text, fewest_tokens
+from models_engine.llm.reading import opens_with_a_false_mark
 from models_engine.progress import Progress
 from models_engine.seeds import subseed
 
@@ -32,6 +34,8 @@ SMALLEST_CONTEXT = 1000
 """A prompt that a server counts as fewer tokens is checked only against its number of words."""
 PADDING = "These sixteen words at the very end are here only to make the prompt slightly longer."
 LEAST_GROWTH = 4
+LEAST_DENSITY = 0.75
+"""A prompt may have been halved if its tokens for each character are below this share of any checked prompt's."""
 CHARACTERS_PER_PICTURE = 1000
 
 
@@ -86,6 +90,7 @@ class _Session:
         self._kept = self._planned = self._paid_failures = 0
         # The largest prompts that the server is known to read whole.
         self._whole_size = self._whole_tokens = 0
+        self._whole_density = math.inf
 
     def complete(self, wordings: Mapping[str, Wording]) -> Replies:
         self._replies = self._ledger.stored(wordings.keys())
@@ -138,7 +143,7 @@ class _Session:
                 outcome = self._recorded(future.result())
                 is_wanted = take == self._take and not _lacked_room(request, outcome)
                 if is_wanted and outcome.reply and self._is_surely_whole(request, outcome.reply):
-                    self._keep(request, outcome.reply)
+                    self._keep(request, outcome.reply, outcome.opening)
 
     def _post(self, request: Request) -> Outcome:
         if self._stopped.wait(request.wait_s):
@@ -176,7 +181,7 @@ class _Session:
             self._ledger.learn(request.dialect.with_room_to_think())
         elif outcome.reply:
             self._require_whole(request, outcome.reply)
-            self._keep(request, outcome.reply)
+            self._keep(request, outcome.reply, outcome.opening)
         elif outcome.fault is Fault.INVALID and (less := request.dialect.with_less_room(outcome.said)):
             # A long prompt leaves less of the context than the trial's did.
             self._ledger.learn(less)
@@ -184,7 +189,10 @@ class _Session:
             return self._again(request, outcome)
         return None
 
-    def _keep(self, request: Request, reply: Reply) -> None:
+    def _keep(self, request: Request, reply: Reply, opening: str) -> None:
+        if reply.first_token and opens_with_a_false_mark(opening, request.wording.marks):
+            # Its first token was no answer. Without its probabilities, the wording is sampled.
+            reply = reply.model_copy(update={"first_token": {}})
         self._ledger.keep(request.wording, request.number, request.settings, reply)
         self._replies.setdefault(request.wording.digest, {})[request.number] = reply
         self._kept += 1
@@ -218,8 +226,10 @@ class _Session:
             return True
         if tokens < fewest_tokens(request.wording.prompt):
             return False
-        is_within_known = tokens <= self._whole_tokens and _size(request.wording) <= self._whole_size
-        return tokens < SMALLEST_CONTEXT or is_within_known
+        size = _size(request.wording)
+        is_within_known = tokens <= self._whole_tokens and size <= self._whole_size
+        is_dense_enough = tokens / size >= LEAST_DENSITY * self._whole_density
+        return tokens < SMALLEST_CONTEXT or (is_within_known and is_dense_enough)
 
     def _require_whole(self, request: Request, reply: Reply) -> None:
         """Raise InputError if the server cut the prompt short, as Ollama does without a word."""
@@ -236,6 +246,7 @@ class _Session:
             )
         self._whole_tokens = max(self._whole_tokens, tokens)
         self._whole_size = max(self._whole_size, _size(request.wording))
+        self._whole_density = min(self._whole_density, tokens / _size(request.wording))
 
     def _stays_the_same_when_padded(self, request: Request, tokens: int) -> bool:
         """Send the prompt with a few more words. A server that cuts it short counts as many tokens as before."""

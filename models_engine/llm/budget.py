@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from models_engine.errors import InputError
 from models_engine.llm.dialect import Dialect
 from models_engine.llm.interview import PROBABILITIES, Interview, Replies, Wording
+from models_engine.llm.parameters import LanguageParameters
 from models_engine.llm.protocol import Reply, as_text
 from models_engine.scoring.presentation.wording import count
 
@@ -98,6 +99,16 @@ class Ledger(ABC):
 
     def learn(self, dialect: Dialect | None) -> None:
         self.dialect = dialect
+
+
+def on_output(parameters: LanguageParameters) -> str:
+    """Return sentences on the output tokens, of which a number of requests says little."""
+    dialect = Dialect.hoped_for(parameters).with_room_to_think()
+    return (
+        f"Output is paid for too. A question that is sampled takes {count(parameters.samples, 'sample')}, with up to "
+        f"{dialect.samples} in one request. A model that thinks may write {dialect.most_tokens:,} tokens for each "
+        "sample, which can cost far more than the prompts."
+    )
 
 
 def wordings_of(interviews: Iterable[Interview | str]) -> dict[str, Wording]:

@@ -14,12 +14,14 @@ import httpx
 from models_engine.errors import InputError
 from models_engine.llm.budget import Usage
 from models_engine.llm.protocol import Reply
-from models_engine.llm.reading import after_thinking
+from models_engine.llm.reading import after_thinking, shows_thinking
 from models_engine.proxies import trusts_environment
 from models_engine.questions import fingerprint
 
 LONGEST_REPLY = 400_000
 LONGEST_WAIT_S = 120
+SHORTEST_SECRET = 8
+"""A shorter key, such as x or 1 for a local server, may be part of an answer by chance."""
 LISTING_TIMEOUT_S, LISTING_RETRIES = 10, 2
 _CUT_OFF = ("length", "max_tokens", "model_length")
 _FILTERS = ("content_filter", "content_policy_violation", "invalid_prompt", "refusal")
@@ -64,6 +66,8 @@ class Outcome:
     usage: Usage = field(default_factory=Usage)
     choices: int = 0
     """How many samples came back, finished or not."""
+    opening: str = ""
+    """The text of the first sample, finished or not."""
     has_thought: bool = False
     wait_s: float | None = None
     """How long the server asks to be left alone."""
@@ -200,7 +204,7 @@ class Connection:
             bool((counts.get("completion_tokens_details") or {}).get("reasoning_tokens"))
             or usage.output_tokens > (counts.get("completion_tokens") or math.inf)
             or any(each.get("reasoning") or each.get("reasoning_content") for each in messages)
-            or any("think>" in text for text in texts)
+            or any(map(shows_thinking, texts))
             or any(ending in _CUT_OFF and not text for ending, text in zip(endings, texts, strict=True))
         )
         finished = tuple(
@@ -211,12 +215,13 @@ class Connection:
         is_sound = endings[0] not in ("error", "abort") and not has_thought
         first_token = self._first_token(choices[0]) if wants_probabilities and is_sound else {}
         is_blocked = all(ending.startswith(_FILTERS) for ending in endings)
-        outcome = Outcome(usage=usage, choices=len(choices), has_thought=has_thought)
+        outcome = Outcome(usage=usage, choices=len(choices), opening=texts[0], has_thought=has_thought)
         if finished or first_token or is_blocked:
             reply = Reply(
                 texts=finished,
                 first_token=first_token,
                 blocked=self._clean(endings[0])[:300] if is_blocked else "",
+                has_thought=has_thought,
                 served_as=self._clean(document.get("model") or "")[:200],
                 input_tokens=usage.input_tokens,
                 output_tokens=usage.output_tokens,
@@ -237,11 +242,16 @@ class Connection:
         return first_token
 
     def _clean(self, text: Any) -> str:
-        text = str(text).replace(self.server.key, "[the key]") if self.server.key else str(text)
+        key = self.server.key
+        text = str(text).replace(key, "[the key]") if len(key) >= SHORTEST_SECRET else str(text)
         return text.replace("\0", "").encode(errors="replace").decode()
 
     def _quoted(self, text: str) -> str:
-        return " ".join(self._clean(text)[:2000].split()).removesuffix(".")
+        """Return the start of the server's own words, in which even a short key is hidden."""
+        text = self._clean(text)
+        if self.server.key:
+            text = re.sub(rf"(?<!\w){re.escape(self.server.key)}(?!\w)", "[the key]", text)
+        return " ".join(text[:2000].split()).removesuffix(".")
 
 
 def _json(response: httpx.Response) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, count, groupby, islice, product
 from typing import NamedTuple
 
@@ -210,7 +210,7 @@ class Interview:
         pictures: Sequence[Picture | None] = (),
     ) -> list[Wording]:
         """Return a wording for each order. `about` follows the question, and each of `pictures` its option."""
-        places, marks = list(range(len(labels))), marks_for(prompt, labels)
+        places, marks = list(range(len(labels))), marks_for(prompt, labels, self._evidence)
         orders = [places, places[::-1]] if is_scale else [places[turn:] + places[:turn] for turn in places]
         instruction = f"Reply with only the {'letter' if len(marks[0]) == 1 else 'letters'} of your answer."
         samples = math.ceil(self._parameters.samples / len(orders))
@@ -238,15 +238,25 @@ def _joined(lines: Sequence[str | Picture | None]) -> Iterator[str | Picture]:
             yield from run
 
 
-def marks_for(prompt: str, labels: Sequence[str]) -> list[str]:
-    """Return a mark for each option. None is a word of the question or of an option, such as a goal named B."""
+def marks_for(prompt: str, labels: Sequence[str], evidence: Prompt = ()) -> list[str]:
+    """Return a mark for each option. None is a word of the question or of an option, such as a goal named B.
+
+    As far as the alphabet allows, none is a name in the evidence either, such as a map's B for the blue square.
+    """
     taken = set(re.findall(r"(?<![A-Za-z])[A-Z]+(?![A-Za-z])", " ".join([prompt, *labels])))
     taken |= {label.strip().upper() for label in labels}
     letters = [letter for letter in LETTERS if letter not in taken]
     if len(labels) <= min(len(letters), MOST_PROBABILITIES):
-        return letters[: len(labels)]
+        named = {name for part in evidence if isinstance(part, str) for name in _lone_letters(part)}
+        return sorted(sorted(letters, key=lambda letter: letter in named)[: len(labels)])
     longer = ("".join(mark) for length in count(2) for mark in product(CONSONANTS, repeat=length))
     return list(islice((mark for mark in longer if mark not in taken), len(labels)))
+
+
+@lru_cache(maxsize=1024)
+def _lone_letters(text: str) -> frozenset[str]:
+    """Return the capitals that stand alone in the text, but for the article A. With history, texts recur often."""
+    return frozenset(re.findall(r"(?<![A-Za-z])(?:[B-Z]|A(?! [A-Za-z]{2}))(?![A-Za-z])", text))
 
 
 def _shares(wordings: Sequence[Wording], replies: Replies, imagined: float) -> _Shares:

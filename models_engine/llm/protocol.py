@@ -70,6 +70,8 @@ class Reply(Value):
     """The probabilities of the likeliest first tokens, if the server gave them."""
     blocked: str = ""
     """What the server said, if its content filter kept the prompt from the model."""
+    has_thought: bool = False
+    """Whether the server showed or counted any thinking before the answer."""
     served_as: str = ""
     input_tokens: int = 0
     output_tokens: int = 0

@@ -13,18 +13,39 @@ LONGEST_READ = 2000
 """Only this many characters of a reply's end are read."""
 
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
-_DRESSING = re.compile(r"\\text\w*|\\math\w*|\\[()\[\]]|[*`$\"“”„«»「」{}]")
-_ANSWER_IS = re.compile(r"\b(?:answer|choice)(?:\s+(?:is|would be)\b\s*:?|\s*:)", re.IGNORECASE)
-# A few words and a colon, such as "Antwort:", introduce an answer in any language.
-_HEADING = re.compile(r"(?:[^\W\d_]+ ){0,3}[^\W\d_]{2,} ?:")
+_DRESSING = re.compile(r"</?answer>|\\text\w*|\\math\w*|\\[()\[\]]|[*`$\"“”„«»「」{}]")
+_THINKING = r"(?:think|thinking|thought|THINK)"
+_THINKING_BEGINS = re.compile(rf"[<\[]{_THINKING}[>\]]")
+_THINKING_ENDS = re.compile(rf"[<\[]/{_THINKING}[>\]]")
+# Only these words may lead up to it, since "the worst choice is" and "I doubt the answer is" announce no answer.
+_ANSWER_IS = re.compile(
+    r"(?:^|[.!?\n,;:]|\b(?:so|therefore|thus|hence|I think|I believe)\b)[ #>-]*"
+    r"(?:(?:the|my|final|correct|right|best|most likely) +)*"
+    r"(?:answer|choice)(?:\s+(?:is|would be)\b\s*:?|\s*:)",
+    re.IGNORECASE,
+)
+_SUPPOSITION = re.compile(r"\b(?:if|unless|suppose)\b[^.!?\n]*", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(?:(?:my|meine|ma|mi) )?(?:response|prediction|guess|estimate|option|letter|antwort|réponse|respuesta"
+    r"|resposta|risposta|antwoord|svar|odpowiedź|cevap|ответ|答案|回答|答え|정답) ?[:是]",
+    re.IGNORECASE,
+)
+_SECOND_THOUGHT = re.compile(
+    r"[.!?\n…]\s*(?:(?:no|but|oh),? )?(?:wait|actually|correction|on second thought)\b", re.IGNORECASE
+)
 # An explanation may end with the answer alone, as a paragraph of its own.
 _LAST_WORD = re.compile(r"[^\W\d_]{2}[.:。]\n\n+(\S+)$")
-_LEAD_IN = re.compile(
-    r"[\s(\[']*(?:I (?:would )?(?:choose|pick|select|say)\s+)?(?:(?:option|letter)\s+)?[(\[']*", re.IGNORECASE
-)
+_SAYING = r"(?:I(?: would|['’]d)? (?:choose|pick|select|say|think|guess|estimate)|it(?: is|['’]s))\s+"
+_LEAD_IN = re.compile(rf"[\s(\[']*(?:{_SAYING})?(?:(?:option|letter)\s+)?[(\[']*", re.IGNORECASE)
 _REASON = re.compile(r"[\s,;(]+(?:because|since|as)\s")
-_DENIAL = re.compile(
-    r"\b(?:not|never|wrong|incorrect|unlikely|except|nicht|falsch|pas)\b|n['’]t\b|不", re.IGNORECASE
+# A reason such as "she did not see it" rejects nothing. To abstain on those would drop mainly the answers that
+# allow for a false belief.
+_REJECTION = re.compile(
+    r"^(?:(?:it|this|that) )?(?:(?:is|was|would|can|could) ?)?(?:no|not|never|n['’]t)\b|^can['’]t\b|^(?:or|and)\b|^/"
+    r"|(?:^|\b(?:is|was|seems|be) (?:\w+ )?)(?:wrong|incorrect|unlikely)\b"
+    r"|(?:\bnot|n['’]t) (?:be )?(?:right|correct|likely|it|the (?:right |correct )?answer)$"
+    r"|\b(?:except|nicht|falsch|pas)\b|不",
+    re.IGNORECASE,
 )
 _AFTER_A_MARK = re.compile(r"\s*$|\s*[).:\]'\n。!]|\s+[-–—(]|\s+is (?:the )?(?:correct|right|answer|best)\b")
 _ARTICLE = re.compile(r"\bA(?= (?!(?:is|or|and|but|was|seems|would|could)\b)[a-z])")
@@ -34,12 +55,16 @@ _NUMBER = re.compile(
     r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9])(?:\.[0-9]+)?"
     r"|-?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 )
-_CHANGES_A_NUMBER = re.compile(
-    r"[a-z]|\s*[:^万萬千百亿億]|\s*(?:k|mil|mille|mio|mrd)\b"
-    r"|\s*(?:hundred|thousand|dozen|[mb]illi?[oó]n|milliard|tausend|and a half)",
+_BEFORE_A_NUMBER = re.compile(
+    rf"(?:{_SAYING}|there (?:are|were)\s+)?(?:(?:about|around|roughly|approximately|probably)\s+)?[~≈£€¥(+]? ?",
     re.IGNORECASE,
 )
-_BOUND = re.compile(r"\b(?:than|least|most|over|under|step)\s*$|[<>≤≥]\s*$|-\s+$", re.IGNORECASE)
+_UNIT = re.compile(r"[ %°)]*(?:[^\W\d_]+(?: [^\W\d_]+)?)?")
+_CHANGES_A_NUMBER = re.compile(
+    r"^[a-z]|^\s*[万萬千百亿億]|\b(?:k|(?-i:[MB])|mil|mille|mio|mrd|hundred|thousand|dozen|[mb]illi?[oó]n|milliard|tausend"
+    r"|and|or|plus|is|was|not|left|(?:counter|anti)\w*)\b",
+    re.IGNORECASE,
+)
 
 
 def by_probabilities(
@@ -87,10 +112,21 @@ def number_given(reply: str, low: float, high: float) -> float | None:
     return None
 
 
+def opens_with_a_false_mark(reply: str, marks: Sequence[str]) -> bool:
+    """Return whether the reply's first token is a mark that chooses nothing: the article A, or the head of a list."""
+    text = _plain(reply)
+    listed = set(re.findall(r"^\(?([A-Z])[).:] ", text, re.MULTILINE)) & set(marks)
+    return ("A" in marks and bool(_ARTICLE.match(text))) or (len(listed) > 1 and text[0] in marks)
+
+
+def shows_thinking(reply: str) -> bool:
+    return bool(_THINKING_BEGINS.search(reply) or _THINKING_ENDS.search(reply))
+
+
 def after_thinking(reply: str) -> str:
-    """Return the reply's text after its <think> section, or nothing if that section never ends."""
-    text = reply.rpartition("</think>")[2]
-    return "" if "<think>" in text else text.strip()
+    """Return the reply's text after a section such as <think>, or nothing if that section never ends."""
+    text = _THINKING_ENDS.split(reply)[-1]
+    return "" if _THINKING_BEGINS.search(text) else text.strip()
 
 
 def _statements(reply: str) -> list[str]:
@@ -103,14 +139,16 @@ def _statements(reply: str) -> list[str]:
     if boxed := _BOXED.findall(text):
         return [_plain(boxed[0])] if len(set(boxed)) == 1 else []
     text = _plain(text)
-    if announced := list(_ANSWER_IS.finditer(text)):
-        return [text[announced[-1].end() :].strip(), text]
-    if last_word := _LAST_WORD.search(text):
-        return [text, last_word[1]]
-    heading = _HEADING.match(text)
-    if heading and not _DENIAL.search(heading[0]):
-        return [text, text[heading.end() :].strip()]
-    return [text]
+    asserted = _SUPPOSITION.sub(lambda supposed: "_" * len(supposed[0]), text)
+    if announced := list(_ANSWER_IS.finditer(asserted)):
+        statements = [text[announced[-1].end() :].strip(), text]
+    elif last_word := _LAST_WORD.search(text):
+        statements = [text, last_word[1]]
+    elif heading := _HEADING.match(text):
+        statements = [text, text[heading.end() :].strip()]
+    else:
+        statements = [text]
+    return [statement for statement in statements if not _SECOND_THOUGHT.search(statement)]
 
 
 def _plain(text: str) -> str:
@@ -142,18 +180,25 @@ def _marked(statement: str, marks: Sequence[str], labels: Sequence[str]) -> int 
     other_marks = set(re.findall(r"\b[A-Z]+\b", _ARTICLE.sub("", rest), re.ASCII)) & set(marks) - {
         marks[place]
     }
-    first_sentence = re.split(r"[.!\n]", rest.lstrip(" ).:]"), maxsplit=1)[0]
-    return None if names_another_label or other_marks or _DENIAL.search(first_sentence) else place
+    first_sentence = re.split(r"[.!\n]", rest.lstrip(" ).:],-–—("), maxsplit=1)[0]
+    return None if names_another_label or other_marks or _REJECTION.search(first_sentence) else place
 
 
 def _only_number(statement: str) -> float | None:
     text = _MINUS.sub("-", statement).replace("٫", ".").replace("٬", ",")
+    # A number that stands alone as the first paragraph is the answer, whatever numbers the reasons then hold.
+    first, *others = (paragraph.strip() for paragraph in text.split("\n\n"))
+    if _NUMBER.fullmatch(first) and not any(_NUMBER.fullmatch(each.rstrip(".")) for each in others):
+        text = first
     found = list(_NUMBER.finditer(text))
     if len({each[0] for each in found}) != 1:
         return None
     before, after = text[: found[0].start()], text[found[0].end() :]
     is_list_item = re.match(r"[.)] +\w", after) and not before
-    if is_list_item or _CHANGES_A_NUMBER.match(after) or _BOUND.search(before) or _DENIAL.search(before):
+    unit = re.split(r"[.!。\n]", _REASON.split(after)[0])[0].rstrip()
+    # A number within a sentence, as in "seven out of 10" or "I cannot see picture 1", is often not the answer.
+    stands_alone = _BEFORE_A_NUMBER.fullmatch(before) and _UNIT.fullmatch(unit)
+    if is_list_item or not stands_alone or _CHANGES_A_NUMBER.search(unit):
         return None
     without_thousands = re.sub(r"(?<!\b0),(?=[0-9]{3}\b)", "", found[0][0])
     return float(without_thousands.replace(",", "."))

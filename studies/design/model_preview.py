@@ -9,8 +9,9 @@ from django.conf import settings
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.llm.budget import Need, need_of, wordings_of
+from models_engine.llm.budget import Need, need_of, on_output, wordings_of
 from models_engine.llm.interview import Wording
+from models_engine.llm.parameters import LanguageParameters
 from models_engine.llm.protocol import as_text
 from models_engine.scoring.presentation.wording import count, listed
 from studies.design.trial_order import draw_plan, written_plan
@@ -20,6 +21,7 @@ from studies.models import RequestBudget, Run, Script, Study, Version
 
 
 class Preview(NamedTuple):
+    parameters: LanguageParameters
     need: Need
     prompt: str
     """The first item's."""
@@ -48,14 +50,16 @@ class Preview(NamedTuple):
                 "The lower number holds if the server gives token probabilities. Otherwise replies are sampled, "
                 "and some servers take one request for each sample."
             )
+        if self.need.least:
+            yield on_output(self.parameters)
         if self.has_history:
             yield "Each prompt holds the earlier trials, as people saw them."
         if self.lacks_history:
             yield "It will not be shown the earlier trials from which people learn, and the report will say so."
         if self.each_participant.least:
             yield (
-                "The order of trials differs between people, so each new participant, real or simulated, adds up "
-                f"to {self.each_participant.in_words()}."
+                "The order of trials differs between people, so each new participant, real or simulated, adds "
+                f"about {self.each_participant.in_words()}."
             )
         for why, number in self.abstentions.items():
             yield f"It will abstain on {count(number, 'item')} with {why}."
@@ -180,6 +184,7 @@ def _preview(
         newcomer = interviews_in(Script(version=newest, places=design.script_in(plan)), parameters, seed)
         each_participant = need_of(wordings_of(each for _, each in newcomer).values(), {}, ledger.dialect)
     return Preview(
+        parameters=LanguageParameters.read(parameters),
         need=need_of(wordings.values(), ledger.stored(wordings), ledger.dialect),
         prompt=next((as_text(wording.prompt) for wording in wordings.values()), ""),
         items=len(asked),

@@ -14,6 +14,8 @@ from django.utils.text import capfirst
 from models_engine import catalog
 from models_engine.code_version import code_version
 from models_engine.errors import InputError
+from models_engine.llm.budget import on_output
+from models_engine.llm.parameters import LanguageParameters
 from models_engine.model_files import ModelFile
 from models_engine.prediction import cause_of
 from models_engine.progress import Progress, unwatched, within
@@ -150,6 +152,8 @@ def _prepare_interviews(
     contestant.interviews = BenchInterviews(experiments, contestant.parameters, seed)
     need = contestant.interviews.need()
     tell(f"{contestant.label} needs {need.in_words()}.")
+    if need.least:
+        tell(on_output(LanguageParameters.read(contestant.parameters)))
     accepted = accept(need.with_spare)
     need.require_within(accepted, need.with_spare)
     contestant.interviews.ledger.accepted = accepted

@@ -14,7 +14,7 @@ from models_engine.llm.protocol import Reply
 from models_engine.progress import Progress
 from studies.library.experiment import Experiment, Predictions
 from studies.library.sources import cache_folder
-from studies.modelling.language_models import served_identity, site_server
+from studies.modelling.language_models import served_identity, site_server, with_history_settled
 
 
 class FileLedger(Ledger):
@@ -86,6 +86,7 @@ def _interviews_of(
     experiment: Experiment, parameters: dict[str, Any], seed: int
 ) -> dict[str, Interview | str]:
     """Return each item's interview, or else the reason why the model abstains."""
+    parameters = with_history_settled(parameters, experiment.design)
     interviewer = Interviewer(
         experiment.find, experiment.contents.materials.pictures.__getitem__, seed=seed, **parameters
     )

@@ -33,17 +33,20 @@ def upgrade(apps, schema_editor):
             if run["model"] == "language-model":
                 rows("RequestBudget").create(study=study, label=run["label"])
 
+    first_seeds = dict(runs.order_by("-pk").values_list("version__study", "seed"))
     sampled, with_probabilities = Counter(), set()
     for pk in list(replies.order_by("pk").values_list("pk", flat=True)):
         row = replies.get(pk=pk)
         question = json.loads(row.question)
-        reply = upgrades.model_reply(json.loads(row.document), question["settings"])
+        reply = upgrades.model_reply(json.loads(row.document), question)
         if reply is None:
             replies.filter(pk=pk).delete()
             continue
         digest, number = row.request, 0
-        if (row.study_id, row.label) in seeds:
-            wording = upgrades.wording_digest(question, seeds[row.study_id, row.label] or 0)
+        if row.study_id in first_seeds:
+            # The label that first asked may have been removed, and its replies used by another.
+            seed = seeds.get((row.study_id, row.label), first_seeds[row.study_id])
+            wording = upgrades.wording_digest(question, seed or 0)
             if not reply["first_token"]:
                 sampled[row.study_id, wording] += 1
                 digest, number = wording, sampled[row.study_id, wording]

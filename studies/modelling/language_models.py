@@ -19,14 +19,17 @@ from models_engine.llm.client import Connection, Server
 from models_engine.llm.dialect import Dialect
 from models_engine.llm.interview import Interview, Replies, Wording
 from models_engine.llm.observer import Interviewer
+from models_engine.llm.parameters import LanguageParameters
 from models_engine.llm.protocol import Reply, as_text
 from models_engine.progress import Progress
 from models_engine.questions import Prediction, Showing
 from models_engine.scoring.presentation.wording import count, listed
 from studies import jobs
+from studies.document import Design
 from studies.modelling.media import stored_path
+from studies.modelling.runs import carries_history, is_outdated
 from studies.modelling.showings import showings_for_models
-from studies.models import RequestBudget, Run, Script, ScriptPass, Study
+from studies.models import RequestBudget, Run, Script, ScriptPass, Version
 
 NO_SERVER = (
     "No server for language models is set, so nothing can be sent. Whoever runs this site sets ONLOOKER_LLM_URL, "
@@ -131,7 +134,7 @@ def ask_remote(
     run: Run, items: Sequence[str], showings: list[Showing], progress: Progress
 ) -> tuple[list[Prediction | None], dict[str, Any]]:
     """Ask the language model, and return each question's prediction, and the remarks that `remarks_in_words` reads."""
-    interviews = interviews_of(run.version.study, run.parameters, run.seed or 0, showings)
+    interviews = interviews_of(run.version, run.parameters, run.seed or 0, showings)
     # One process asks at a time, so that the operator's limit holds, and no two ask the same thing.
     with jobs.exclusive("language-model", progress):
         replies = _replies_to(run, list(zip(items, interviews, strict=True)), progress)
@@ -145,16 +148,21 @@ def ask_remote(
             answer = interview.answer(replies)
             predictions.append(answer.prediction)
             read[interview.digest[:12]], abstained[item] = [answer.replies, answer.unread], answer.abstention
-    used = (reply for own in replies.values() for reply in own.values())
-    remarks = {
+    used = [reply for own in replies.values() for reply in own.values()]
+    remarks: dict[str, Any] = {
         "read": read,
         "abstained": {item: why for item, why in abstained.items() if why},
         "served_as": sorted({reply.served_as for reply in used} - {""}),
     }
+    if any(reply.has_thought for reply in used):
+        remarks["has_thought"] = True
     return predictions, remarks
 
 
 def _replies_to(run: Run, asked: list[tuple[str, Interview | str]], progress: Progress) -> Replies:
+    # While it waited its turn, its label may have gone to another model, whose requests are not for this one.
+    if not Run.objects.filter(pk=run.pk).exists():
+        raise InputError("It has been removed.")
     budget, _ = run.version.study.budgets.get_or_create(label=run.label)
     ledger, wordings = StudyLedger(budget), wordings_of(interview for _, interview in asked)
     replies = ledger.stored(wordings)
@@ -176,13 +184,17 @@ def remarks_in_words(run: Run) -> Iterator[str]:
     remarks = list(filter(None, runs.values_list("passes__document__remarks", flat=True)))
     if served := sorted(set(chain(*(each["served_as"] for each in remarks)))):
         yield f"served as {listed(served[:5])}"
-    budgets = RequestBudget.objects.filter(study=run.version.study_id, label=run.label)
-    if dialect := budgets.values_list("dialect", flat=True).first():
+    if any("has_thought" in each for each in remarks):
+        yield "it thought before answering"
+    elif remarks and not is_outdated(run):
+        # A server may refuse the setting that asks for thinking, or silently ignore it.
         yield (
-            "it could think before answering"
-            if dialect["thinking_tokens"]
+            "it was asked to think first, but the server reported no thinking"
+            if run.parameters["reasoning_tokens"]
             else "it was asked to answer at once"
         )
+    if is_outdated(run):
+        yield "the way of asking it and of reading its replies has changed since it ran"
     # Scripts and versions share replies and items, and each is counted once.
     read = {digest: counts for each in remarks for digest, counts in each["read"].items()}.values()
     if unread := sum(unread for _, unread in read):
@@ -192,9 +204,17 @@ def remarks_in_words(run: Run) -> Iterator[str]:
         yield f"it abstained on {count(number, 'item')} with {why}"
 
 
+def with_history_settled(parameters: dict[str, Any], design: Design) -> dict[str, Any]:
+    """Return the parameters with history on or off for the whole design, so that all conditions are asked alike."""
+    history = LanguageParameters.read(parameters).history
+    return parameters | {"history": carries_history({"history": history}, design)}
+
+
 def interviews_of(
-    study: Study, parameters: dict[str, Any], seed: int, showings: list[Showing]
+    version: Version, parameters: dict[str, Any], seed: int, showings: list[Showing]
 ) -> list[Interview | str]:
+    study, parameters = version.study, with_history_settled(parameters, version.design)
+
     def picture(name: str) -> bytes:
         return study.pictures.get(hash=name).as_shown[0]
 
@@ -207,4 +227,4 @@ def interviews_in(script: Script, parameters: dict[str, Any], seed: int) -> list
     """Return each of the script's items with its interview, or with the reason why the model abstains."""
     items = [item for step in script.steps() for item in step.item_ids]
     showings = list(showings_for_models(script))
-    return list(zip(items, interviews_of(script.version.study, parameters, seed, showings), strict=True))
+    return list(zip(items, interviews_of(script.version, parameters, seed, showings), strict=True))

@@ -173,6 +173,60 @@ def test_a_number_is_read_only_where_it_is_plain(text, number):
     assert number_given(text, -100, 20_000) == number
 
 
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("B) Bag\n\nThe least likely choice is C.", None),
+        ("B\n\nMy second choice would be A.", None),
+        ("I don't think the answer is A.", None),
+        ("A tempting but wrong answer is A.", None),
+        ("Rule out: A.", None),
+        ("If she saw it, the answer is A. But she did not.", None),
+        ("A, because she saw it. No wait, B.", None),
+        ("The answer is A because she saw it. Actually B.", None),
+        ("A. No.\nThe bag.", None),
+        ("A) Drawer or Bag", None),
+        ("A) The drawer is wrong", None),
+        ("A) Drawer isn't it", None),
+        ("A. Wait, the answer is B.", 1),
+        ("She left, so the answer is B.", 1),
+        ("B. She didn't see it move.", 1),
+        ("B) Bag - Sally does not know that it moved", 1),
+        ("B) Bag. She has the wrong idea.", 1),
+        ("I'd say B", 1),
+        ("答案是B", 1),
+        ("<answer>B</answer>", 1),
+        ("<thought>The answer is A.</thought>B", 1),
+        ("[THINK]The answer is A? No.[/THINK]B", 1),
+    ],
+)
+def test_an_option_that_is_rejected_is_no_answer_and_a_reason_may_say_not(text, place):
+    assert option_chosen(text, ["A", "B", "C"], ["Drawer", "Bag", "Shed"]) == place
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        *((text, None) for text in ("\\boxed{\\frac{1}{2}}", "Seven out of 10", "half of 10", "twenty-5")),
+        *((text, None) for text in ("I cannot answer question 3.", "Agent 2 has none", "Error 429", "5 M")),
+        *((text, None) for text in ("5 is wrong", "5 or more", "up to 5", "5+", "90° counterclockwise")),
+        *((text, None) for text in ("The answer is 5. Wait, it is six.", "Let me think.\n\n1. S", "5\n\n6")),
+        *((text, 7) for text in ("7\n\nThere were 10 at first.", "I'd say about 7 marbles.", "£7", "7%")),
+        *((text, 7) for text in ("7, because she took some.", "7 degrees clockwise", "Antwort: 7", "7 m")),
+    ],
+)
+def test_a_number_within_a_sentence_about_something_else_is_no_answer(text, number):
+    assert number_given(text, -100, 20_000) == number
+
+
+def test_a_letter_on_the_map_is_no_mark_while_the_alphabet_has_others():
+    question = Question(key="goal", prompt="Which?", format=Choice(options=OPTIONS))
+    grid = "A grid, in which S is the start.\n. B . G\nS . C ."
+    interview = Interview((grid,), question, LanguageParameters(model="m"), 0)
+    assert interview.wordings[0].marks == ["A", "D", "E"]
+    assert marks_for("Which?", ["Red", "Blue"], ("A . " + " ".join("BCDEFGHJKLMNOPQRSTUVWXY"),)) == ["A", "Z"]
+
+
 def test_a_label_may_itself_say_not():
     assert option_chosen("A) Not at all", "AB", ["Not at all", "Very much"]) == 0
 

@@ -162,6 +162,33 @@ def test_a_long_prompt_that_fits_is_checked_with_one_more_request(server, ledger
     assert len(server.prompts) == 4 + 1
 
 
+def test_a_prompt_that_is_halved_is_found_although_one_with_more_characters_fitted(server, ledger):
+    providers.Ollama().serve(server).keeps_half = True
+    with pytest.raises(InputError, match="cut a prompt short"):
+        asked(server, ledger, ["故事故事" * 3800 + "。" * 200, "故事故事" * 3600 + "。" * 600])
+    assert len(ledger.replies) <= 2
+
+
+@pytest.mark.parametrize("opening", ["A) Box\nB) Basket\n\nLet me", "A good way to think about"])
+def test_the_first_token_of_recited_options_or_of_a_sentence_is_no_answer(server, ledger, opening):
+    def answer(body):
+        is_for_probabilities = "logprobs" in body and not is_trial(body)
+        return completion(opening, "length", A=1) if is_for_probabilities else served.answer(body)
+
+    served, server.answer = providers.Provider(), answer
+    assert asked(server, ledger)[0].prediction["Basket"] == pytest.approx(SMOOTHED)
+
+
+def test_a_placeholder_for_a_key_changes_no_answer_and_is_still_hidden_in_an_error(server, ledger):
+    (interview,) = interviews_of(questions=[HOW_MANY])
+    server.answer = lambda body: completion("10")
+    replies = ask(wordings_of([interview]), Server(server.url, "1"), ledger, unwatched)
+    assert interview.answer(replies).prediction == 10
+    server.answer = lambda body: (401, {"error": "The text x is no key"})
+    with pytest.raises(InputError, match=r"The text \[the key\] is"):
+        ask(wordings_of([interview]), Server(server.url, "x"), MemoryLedger(), unwatched)
+
+
 def test_a_prompt_that_llama_cpp_refuses_as_too_long_says_what_to_change(server, ledger):
     providers.LlamaCpp().serve(server)
     with pytest.raises(InputError, match=r"exceeds the available context size.*--ctx-size"):

@@ -26,6 +26,9 @@ from tests.studies.building import unwatched
         ("I cannot tell.", {}, ["I cannot tell."]),
         ("B) The bag, because she never saw it move.", {}, ["B) The bag, because she never saw it move."]),
         ("B) The bag, because she never saw it being moved to", {"B": 0.9}, []),
+        ("C) She thinks that the ball is in the shed", {}, ["C) She thinks that the ball is in the shed"]),
+        ("**The bag, because she never saw it move.**", {}, ["**The bag, because she never saw it move.**"]),
+        ("步骤1：首先我们需要考虑她看到", {}, None),
         ("", {}, None),
         ("Step 1: Let me think about how many marbles the", {}, None),
         ("A. Drawer\nB. Bag\nC. Shed", {}, None),
@@ -33,8 +36,10 @@ from tests.studies.building import unwatched
     ],
 )
 def test_an_answer_or_an_abstention_is_kept_and_a_failure_is_not(text, first_token, texts):
+    prompt = "Where?\nA) Drawer\nB) Bag\nC) She thinks that the ball is in the shed"
     reply = upgrades.model_reply(
-        {"text": text, "first_token": first_token, "served_as": ""}, {"max_tokens": 12}
+        {"text": text, "first_token": first_token, "served_as": ""},
+        {"settings": {"max_tokens": 12}, "prompt": prompt},
     )
     assert (reply and reply["texts"]) == texts
 
@@ -45,6 +50,7 @@ def add_failures_and_samples(tables):
     for row, text in zip(rows, ("", "Step 1: Let me think about how much the agent", "B", "C"), strict=False):
         row["document"] = json.dumps({"text": text, "first_token": {}, "served_as": "old"})
     rows[3]["question"] = rows[2]["question"]
+    rows[4]["label"] = "since-removed"
     for stored in tables["studies_scriptpass"]:
         if "remarks" in stored["document"]:
             stored["document"]["remarks"] |= {"replies": 72, "unread": 2, "abstained": {"a sound": 2}}
@@ -61,6 +67,7 @@ def test_stored_replies_are_kept_less_the_failures_and_serve_their_run_again(set
     table = replies_table(budget.study)
     assert [row[table.columns.index("prompt")] for row in table.rows] == prompts[2:]
     assert "2 of 72 replies could not be read; it abstained on 2 items with a sound" in note_for(run)
+    assert "reading its replies has changed since it ran" in note_for(run)
 
     parameters = LanguageParameters(**run.parameters)
     wordings = [Wording((prompt,), parameters, run.seed, 2, marks=list("ABCDEFG")) for prompt in prompts]

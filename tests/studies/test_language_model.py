@@ -30,6 +30,7 @@ from studies.design.trial_order import written_plan
 from studies.document import Role
 from studies.importing import EXAMPLE
 from studies.modelling.language_models import interviews_in
+from studies.modelling.predictions import complete_run
 from studies.modelling.runs import add_run, design_teaches, note_for, remove_run, run_again
 from studies.modelling.trained_models import model_kind
 from studies.models import Job, ModelReply, Run, Script, Version
@@ -37,7 +38,7 @@ from studies.participation.simulation import simulate
 from studies.results.cohort import Cohort
 from studies.results.report import report_now, report_to_download
 from tests.faults.cluster import COMPOSE
-from tests.language_providers import LlamaCpp, OpenAIPlain
+from tests.language_providers import Anthropic, LlamaCpp, OpenAIPlain, OpenAIReasoning
 from tests.language_servers import KEY, SMALL_MODEL, completion, llama_server, standing_in
 from tests.studies.building import export, published, set_draft, small_design, unwatched, work
 from tests.studies.by_hand import TASK, design_with
@@ -331,6 +332,44 @@ def test_feedback_turns_history_on_and_people_who_saw_the_same_things_share_requ
     } == {5}
 
 
+def test_a_condition_that_is_shown_no_endings_gets_history_like_the_others(owner):
+    design = small_design(conditions=2)
+    for number, block in enumerate(design.blocks):
+        if block.role is Role.TASK and block.condition == design.conditions[0]:
+            steps = [changed(step, reveal=False) for step in block.steps]
+            design = with_part(design, (number,), partial(changed, steps=steps))
+    assert {prompt.count("A grid,") for prompt in last_prompts(owner, "s", design)} == {7}
+
+
+@pytest.mark.parametrize(
+    ("provider", "reasoning_tokens", "note"),
+    [
+        (OpenAIPlain, 0, "it was asked to answer at once"),
+        (OpenAIPlain, 2000, "the server reported no thinking"),
+        (Anthropic, 2000, "the server reported no thinking"),
+        (OpenAIReasoning, 0, "it thought before answering"),
+    ],
+)
+def test_the_note_says_that_a_model_thought_only_if_it_did(stories, server, provider, reasoning_tokens, note):
+    provider().serve(server)
+    assert note in note_for(ran(stories, samples=2, reasoning_tokens=reasoning_tokens))
+
+
+def test_the_preview_says_how_much_output_a_request_may_hold(stories, server):
+    said = command("add-model", "s", "language-model", "--set", "model=m", "--preview")
+    assert "64 samples, with up to 32 in one request. A model that thinks may write 8,400 tokens" in said
+
+
+def test_a_removed_run_spends_nothing_that_was_accepted_for_the_next_with_its_label(stories, server):
+    add_run(stories, "lm", "language-model", {"model": "dear"}, requests=99)
+    removed = Run.objects.get(label="lm")
+    remove_run(stories, "lm")
+    add_run(stories, "lm", "language-model", {"model": "cheap"}, requests=99)
+    with pytest.raises(InputError, match="has been removed"):
+        complete_run(removed, unwatched)
+    assert server.bodies == []
+
+
 def test_a_command_sends_nothing_until_its_requests_are_accepted_and_then_shows_the_tokens(
     stories, server, researcher
 ):
@@ -357,7 +396,7 @@ def test_new_participants_stay_within_what_was_accepted_and_a_mere_visitor_costs
     study = opened_study(owner, written(tmp_path, {"trials.csv": STORIES}), feedback="true", shuffle="true")
     finishers(study, 2)
     preview = preview_of(study, "language-model", {"model": "m"}, 0)
-    assert "each new participant, real or simulated, adds up to 12 to 396" in " ".join(preview.sentences())
+    assert "each new participant, real or simulated, adds about 12 to 396" in " ".join(preview.sentences())
     run = ran(study, requests=preview.need.least + 1)
     sent = len(server.bodies)
     while study.live.scripts.count() == run.passes.count():
