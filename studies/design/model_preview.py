@@ -9,6 +9,7 @@ from django.conf import settings
 
 from models_engine import catalog
 from models_engine.errors import InputError
+from models_engine.llm.asking import SMALLEST_CONTEXT
 from models_engine.llm.budget import Need, need_of, on_output, wordings_of
 from models_engine.llm.interview import Wording
 from models_engine.llm.parameters import LanguageParameters
@@ -52,6 +53,8 @@ class Preview(NamedTuple):
             )
         if self.need.least:
             yield on_output(self.parameters)
+        if self.need.least and (self.has_history or self.need.tokens_each >= SMALLEST_CONTEXT):
+            yield "Allow about one more request for each order of trials, to check that no long prompt is cut short."
         if self.has_history:
             yield "Each prompt holds the earlier trials, as people saw them."
         if self.lacks_history:

@@ -92,7 +92,7 @@ def test_people_and_a_model_get_a_texts_picture_upright_and_without_its_notes(ow
     assert b"secret" not in sent
     assert bytes(study.pictures.get().data) == photograph
     showings = list(showings_for_models(taker.visit.script))
-    (interview,) = interviews_of(study, {"model": "any", "sees": True}, 0, showings)
+    (interview,) = interviews_of(study.live, {"model": "any", "sees": True}, 0, showings)
     assert f"3*4\n\n[picture {Picture.of_file(sent).digest}]" in as_text(interview.wordings[0].prompt)
 
 

@@ -121,7 +121,7 @@ def requests_for(owner, slug, step):
         work()
     script = Script(version=Version(study=study, content_id=study.draft_id), places=[(0, 0)])
     parameters = {"model": "m", "sees": True, "history": True}
-    (interview,) = interviews_of(study, parameters, 0, list(showings_for_models(script)))
+    (interview,) = interviews_of(script.version, parameters, 0, list(showings_for_models(script)))
     requests = (Request(wording, number, 1, Dialect()) for wording in interview.wordings for number in (0, 1))
     return [json.dumps(request.body()) for request in requests]
 

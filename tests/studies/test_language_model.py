@@ -397,6 +397,7 @@ def test_new_participants_stay_within_what_was_accepted_and_a_mere_visitor_costs
     finishers(study, 2)
     preview = preview_of(study, "language-model", {"model": "m"}, 0)
     assert "each new participant, real or simulated, adds about 12 to 396" in " ".join(preview.sentences())
+    assert "one more request for each order of trials" in " ".join(preview.sentences())
     run = ran(study, requests=preview.need.least + 1)
     sent = len(server.bodies)
     while study.live.scripts.count() == run.passes.count():
