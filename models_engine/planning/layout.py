@@ -1,6 +1,6 @@
 """One block of a design as arrays, with two models' predictions, and what each trial does to tell them apart."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -25,6 +25,13 @@ class Shown(NamedTuple):
     condition: str = ""
     cluster: str = ""
     """The name that it shares with related trials, if the study gives one."""
+    condition_factors: Mapping[str, str] = {}
+    """The condition's level of each factor that is crossed between people."""
+    asked: Collection[int] | None = None
+    """The places of the questions that this person gets, or None for all. A model answers the others too."""
+
+    def asks(self, place: int) -> bool:
+        return self.asked is None or place in self.asked
 
     @property
     def parent_cluster(self) -> str:
@@ -181,7 +188,7 @@ def _walked(observer: Observer, script: Script, block: str) -> Predicted:
 
 
 def _shares(predicted: Predicted, script: Script, key: str = "") -> dict[tuple[int, int], list[float]]:
-    """Return the predictions for choices, or for those of one key, as a probability for each option."""
+    """Return the predictions for the choices that are asked, or those of one key, as each option's probability."""
     shares = {}
     for (step, place), prediction in predicted.items():
         question = script[step].trial.questions[place]
@@ -191,6 +198,7 @@ def _shares(predicted: Predicted, script: Script, key: str = "") -> dict[tuple[i
             and not shape.scale
             and isinstance(prediction, dict)
             and key in ("", question.key)
+            and script[step].asks(place)
         ):
             shares[step, place] = [prediction.get(value, 0.0) for value in shape.values]
     return shares

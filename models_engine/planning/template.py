@@ -159,7 +159,8 @@ def _asked(script: Script, block: str, like: Question) -> Iterator[tuple[int, in
     seen = set()
     for step, shown in enumerate(script):
         for place, question in enumerate(shown.trial.questions if shown.block == block else ()):
-            if (question.key, question.format.scored_as) != (like.key, like.format.scored_as):
+            is_alike = (question.key, question.format.scored_as) == (like.key, like.format.scored_as)
+            if not (is_alike and shown.asks(place)):
                 continue
             # As in the report, an item that is asked again counts only under other factors.
             identity = shown.trial.item_id(question), *shown.trial.factors.items()
@@ -175,7 +176,7 @@ def _cells(shown: Shown, question: Question, item: str) -> dict[str, str]:
     points = list(shape.points) if isinstance(shape, Choice) and shape.scale else []
     factors = {
         f"factor_{name}" if column_name(name) in _RESERVED else name: level
-        for name, level in trial.factors.items()
+        for name, level in (*trial.factors.items(), *shown.condition_factors.items())
     }
     return {
         **factors,
