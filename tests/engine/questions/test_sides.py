@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from models_engine.errors import InputError
 from models_engine.questions.formats import QUESTION_TYPES
-from models_engine.questions.sides import counterparts
+from models_engine.questions.sides import counterparts, follows_the_places
 from models_engine.questions.typed import option_lines, read_options, typed_question
 
 LABELS = ("Clip A", "Clip B")
@@ -79,6 +79,70 @@ def test_the_same_question_about_each_side_changes_places_with_its_twin():
         (1, "10"),
         (0, "10"),
     ]
+
+
+def test_twins_change_places_though_their_answers_are_not_to_be_mirrored():
+    questions = [asked("slider", "Fine|Bad", prompt=f"How bad is {label}?", mirror=False) for label in LABELS]
+    turned = [(each.slot, each.answer("10")) for each in counterparts(questions, LABELS)]
+    assert turned == [(1, "10"), (0, "10")]
+
+
+def test_only_two_questions_that_are_each_others_twin_change_places():
+    def slots(*prompts, mirror=False):
+        questions = [asked("choice", "Yes|No", prompt=prompt, mirror=mirror) for prompt in prompts]
+        return [each.slot for each in counterparts(questions, LABELS)]
+
+    assert slots("Is the left one bad?", "Is the right one bad?", mirror=None) == [1, 0]
+    assert slots("Does anyone turn left?", "Does anyone turn right?") == [0, 1]
+    assert slots("Is Clip A bad?", "Is Clip B bad?", "Is Clip B bad?") == [0, 1, 2]
+    assert slots("Is Clip A worse than Clip B?", "Is Clip B worse than Clip A?", mirror=True) == [0, 1]
+    with pytest.raises(InputError, match="about Clip A alone"):
+        slots("Does Clip A go left?", "Does Clip B go left?", "Does Clip A go right?", mirror=None)
+
+
+@pytest.mark.parametrize("labels", [LABELS, ("Left", "Right")])
+def test_left_and_right_within_one_sides_scene_stay_as_they_were_given(labels):
+    questions = [asked("choice", "Left|Right", prompt=f"Which way does {label} turn?") for label in labels]
+    turned = [(each.slot, each.answer("Left")) for each in counterparts(questions, labels)]
+    assert turned == [(1, "Left"), (0, "Left")]
+    with pytest.raises(InputError, match=f"about {labels[1]} alone, ask the same of {labels[0]} too"):
+        counterparts(questions[1:], labels)
+
+
+@pytest.mark.parametrize(
+    ("labels", "ends"),
+    [(("أ", "ب"), "غير متأكد|واثق بشدة"), (("क", "ख"), "कम|खूब"), (("А", "Б"), "Абы как|Без сомнений")],
+)
+def test_a_letter_within_a_word_is_no_label_in_any_script(labels, ends):
+    with pytest.raises(InputError, match="not plain"):
+        counterparts([asked("slider", ends)], labels)
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (("أ", "ب"), ("أ أسوأ", "ب أسوأ")),
+        (("يسار", "يمين"), ("اليسار", "اليمين")),
+        (("A", "B"), ("A가 나쁘다", "B가 나쁘다")),
+    ],
+)
+def test_options_name_the_sides_in_any_script(labels, options):
+    (counterpart,) = counterparts([asked("choice", "|".join(options))], labels)
+    assert counterpart.answer(options[0]) == options[1]
+
+
+@pytest.mark.parametrize(
+    ("question", "follows"),
+    [
+        (asked("slider", "Clip A|Clip B"), True),
+        (asked("choice", "Neither|Clip A|Clip B"), True),
+        (asked("slider", "The first|The second", mirror=True), True),
+        (asked("slider", "Clip B|Clip A", mirror=True), False),
+        (asked("slider", "Unsure|Sure", mirror=False), False),
+    ],
+)
+def test_a_question_follows_the_places_if_it_names_them_in_their_order(question, follows):
+    assert follows_the_places(question, LABELS) is follows
 
 
 @given(st.sampled_from(sorted(set(QUESTION_TYPES) - {"text"})), st.integers(0, 999))
