@@ -12,6 +12,8 @@ export interface Question<Format = { kind: string }> {
   key: string;
   /** What a lab's own page calls it. Other steps' questions have none. */
   name?: string;
+  /** Whether its ends or options stand for the stimulus's places, which run from left to right in any language. */
+  follows_the_places?: boolean;
   html_above: string;
   prompt: string;
   required: boolean;

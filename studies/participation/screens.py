@@ -10,6 +10,7 @@ from django.core import signing
 from django.http import Http404
 
 from models_engine.questions import Question
+from models_engine.questions.sides import follows_the_places
 from studies.access import is_revoked_preview
 from studies.catalog import preloaded_names
 from studies.design.arrangements import arrangement_of, option_order
@@ -117,13 +118,15 @@ def _stimulus_at(content_hash: str, place: Place, swapped: bool, is_reveal: bool
         return None
     shown = step.showing().reveal if is_reveal else step.showing().evidence
     stepped = step.playback == "step" and not is_reveal
-    return shown and shown.as_presented(step.labels, swapped=swapped, stepped=stepped)
+    return shown.as_presented(step.labels, swapped=swapped, stepped=stepped) if shown else None
 
 
 def _question(visit: Visit, position: int, question: Question, key: str) -> dict[str, Any]:
     step = visit.step_at(position)[1]
     shown = question.model_dump(mode="json", include={"key", "prompt", "format", "required"})
     shown["html_above"] = as_html(step, _pictures_url(key), question.text_above)
+    if step.stimulus and step.stimulus.count_places() == 2:
+        shown["follows_the_places"] = follows_the_places(question, step.labels)
     if step.stimulus and step.stimulus.gives_answers:
         shown["name"] = question.name
     if order := option_order(visit, position, question):

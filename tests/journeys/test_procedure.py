@@ -170,8 +170,38 @@ last,,,pick,Which now?,choice,This|That"""
     expect(page.get_by_role("heading", name="The time is up")).to_be_visible()
     person.confirm()
     expect(page.get_by_text("Look at this.")).to_be_visible()
+    expect(page.get_by_role("button", name="Continue")).to_have_count(0)
+    context.set_offline(True)
     context.clock.fast_forward("00:30")
+    expect(page.get_by_text("Look at this.")).to_be_hidden()
+    context.set_offline(False)
     expect(page.get_by_text("Which now?")).to_be_visible()
 
     stored = [(row["answer"], row["no_answer"]) for row in site.export("hurry", "responses")]
     assert stored == [("That", ""), ("", "timed_out")]
+
+
+def test_from_right_to_left_an_end_or_an_option_lies_towards_its_place(site, new_context, tmp_path):
+    trials = """trial,role,stimulus,labels,time_limit,text,name,question,type,options,truth
+glimpse,instructions,,,0.1,Seven,,,,,
+check,quiz,,,,,seen,Which?,choice,Six|Seven,Seven
+pair,,red.png|blue.png,يسار|يمين,,,line,أيهما؟,slider,يسار|يمين,
+,,,,,,pick,أيهما الآن؟,choice,يسار|يمين,
+,,,,,,sure,واثق؟,slider,لا|نعم,"""
+    files = {"trials.csv": trials, "settings.csv": BARE + "language,ar", "red.png": png("red")}
+    link = open_folder(site, tmp_path, "places", files | {"blue.png": png("blue")})
+    person, page = begun(new_context(**DEVICES["laptop"]), link)
+    page.get_by_role("radio", name="Seven").check()
+    expect(page.locator("details")).to_have_count(0)
+    person.confirm()
+    person.next_step()
+
+    for selector in (".place", ".by-place .ends span", ".option"):
+        left, right = (page.locator(selector, has_text=name).bounding_box()["x"] for name in ("يسار", "يمين"))
+        assert left < right
+    for track in page.locator(".track").all():
+        track.click(position={"x": track.bounding_box()["width"] * 0.2, "y": 0})
+        page.keyboard.press("ArrowLeft")
+    page.get_by_role("radio").first.check()
+    person.confirm()
+    assert [row["answer"] for row in site.export("places", "responses")][1:] == ["19", "يسار", "81"]

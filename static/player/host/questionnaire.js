@@ -36,7 +36,7 @@ export async function createQuestionnaire(questions, draft, { changed, last, med
       advance: () => goTo(slot + 1),
     }),
   );
-  const fieldsets = questions.map(({ prompt, required }, slot) => {
+  const fieldsets = questions.map(({ prompt, required, follows_the_places }, slot) => {
     widgets[slot].restore(draft.answers[slot].value);
     const legend = html(
       "legend",
@@ -45,6 +45,7 @@ export async function createQuestionnaire(questions, draft, { changed, last, med
       !required && " ",
       !required && gettext("(optional)"),
     );
+    if (follows_the_places) widgets[slot].element.classList.add("by-place");
     return html("fieldset", { tabindex: -1 }, legend, widgets[slot].element, problems[slot]);
   });
   const rest = keepScrollKeys(

@@ -35,7 +35,8 @@ function triesLeft(tries, attempt) {
 /** @param {Step} step */
 export async function quizHelp({ quiz, attempt }) {
   if (!quiz) return null;
-  const pages = await Promise.all(quiz.instructions.map(reread));
+  // A page that is shown for a set time cannot be looked at again at leisure.
+  const pages = await Promise.all(quiz.instructions.filter((page) => !page.time_limit_s).map(reread));
   const look = attempt > 1 ? { class: "retry", role: "alert" } : { class: "hint" };
   const summary = html("summary", {}, gettext("Read the instructions again"));
   return html(

@@ -31,6 +31,8 @@ export async function takeStep(step, draft, { save, log, signal }) {
     { class: "primary" },
     step.questions.length ? gettext("Confirm") : gettext("Continue"),
   );
+  // Such a screen is shown for just its time.
+  confirm.hidden = Boolean(step.time_limit_s) && !step.questions.length;
   const stepped = step.playback === "step";
   const [questionnaire, rendering, help] = await Promise.all([
     createQuestionnaire(step.questions, draft, { changed: keep, last: confirm, signal, ...mediaOf(step) }),
@@ -120,6 +122,8 @@ export async function takeStep(step, draft, { save, log, signal }) {
 
   draft.cut_short = await Promise.race([answered(), clock.ranOut]);
   if (draft.cut_short) questionnaire.dropUnfinished();
+  // A slow connection must not give anyone a longer look.
+  card.classList.toggle("is-over", draft.cut_short === "timed_out");
   keep();
   draft.confirmed = true;
   save();

@@ -1,6 +1,6 @@
 import { html, set } from "../drawing/dom.js";
 import { followPointer } from "../drawing/pointing.js";
-import { asNumber, gettext, isRightToLeft } from "../drawing/words.js";
+import { asNumber, gettext } from "../drawing/words.js";
 
 /** @import {Question, Widget, WidgetOptions} from "../types.js" */
 
@@ -37,6 +37,7 @@ export function create({ format: { minimum, maximum, low_label, middle_label, hi
     html("span", {}, high_label || asNumber(maximum)),
   );
   const readout = html("p", { class: "hint" });
+  const isRightToLeft = () => getComputedStyle(line).direction === "rtl";
   const value = () => (step === null ? "" : String(+(minimum + ((maximum - minimum) * step) / steps).toFixed(6)));
 
   function show() {

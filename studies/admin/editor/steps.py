@@ -113,7 +113,8 @@ class StepForm(PartForm):
         required=False,
         min_value=0.1,
         max_value=MAX_TIME_LIMIT_S,
-        help_text="From when the questions appear. No answer in time is recorded as timed_out.",
+        help_text="From when the questions appear. No answer in time is recorded as timed_out. A step with no "
+        "question is shown for just this long.",
     )
     labels = TextField(
         required=False,
