@@ -63,7 +63,7 @@ class StepQueue:
 def _stored(steps: list[SentStep]) -> list[bytes | None]:
     try:
         return [
-            screen and json.dumps(screen, ensure_ascii=False, separators=(",", ":")).encode()
+            json.dumps(screen, ensure_ascii=False, separators=(",", ":")).encode() if screen else None
             for screen in submit_together(steps)
         ]
     except (DatabaseError, RefusalError):

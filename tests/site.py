@@ -28,7 +28,7 @@ _redis_databases = cycle(range(_FIRST, _FIRST + 7))
 
 
 class Site:
-    program = (sys.executable, MANAGE)
+    program: tuple = (sys.executable, MANAGE)
 
     def __init__(self, home, **environment):
         self.home = Path(home)

@@ -96,7 +96,8 @@ def _picture_in(path: Path, name: str) -> dict[str, Any]:
 
 def _frame_edges_s(animation: Image.Image, name: str) -> list[float]:
     """Return when each frame of an animation begins, and when the last ends. A frame that is repeated counts once."""
-    total_ms, edges_s, before = 0.0, [], b""
+    total_ms, before = 0.0, b""
+    edges_s: list[float] = []
     for count, (_, time_ms) in enumerate(frame_times_ms(animation), 1):
         if len(edges_s) <= MAX_STEPPED_FRAMES and (pixels := on_white(animation).tobytes()) != before:
             edges_s.append(round(total_ms) / 1000)

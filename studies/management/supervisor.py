@@ -112,7 +112,7 @@ def supervise(address: Address, web_processes: int, workers: bool, on_ready: Cal
                 for queue in queues if workers else ():
                     children.keep_running(f"{queue} worker", _worker(queue))
                 children.forget_the_finished()
-                knocks.listen(TICK_S)
+                knocks.hear_for(TICK_S)
         finally:
             children.stop(*children.running)
 
@@ -130,7 +130,7 @@ class _Knocks(socket.socket):
     def silent_s(self) -> float:
         return time.monotonic() - self._last_s
 
-    def listen(self, time_s: float) -> None:
+    def hear_for(self, time_s: float) -> None:
         end_s = time.monotonic() + time_s
         while (left_s := end_s - time.monotonic()) > 0:
             self.settimeout(left_s)

@@ -155,7 +155,7 @@ def submit_together(steps: Sequence[SentStep]) -> list[dict[str, Any] | None]:
     with transaction.atomic():
         visits = _visits([step.token for step in steps], "FOR NO KEY UPDATE OF visit SKIP LOCKED")
         stored = [_stored_if_due(visits.pop(step.token, None), step) for step in steps]
-    return [visit and current_screen(visit) for visit in stored]
+    return [current_screen(visit) if visit else None for visit in stored]
 
 
 def _stored_if_due(visit: Visit | None, step: SentStep) -> Visit | None:
