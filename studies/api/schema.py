@@ -35,9 +35,10 @@ _PAGE = {
     "time_limit_s": {"type": ["number", "null"]},
 }
 _QUESTION = _object(
-    ("name",),
+    ("name", "follows_the_places"),
     key=_TEXT,
     name=_TEXT,
+    follows_the_places=_FLAG,
     prompt=_TEXT,
     html_above=_TEXT,
     required=_FLAG,

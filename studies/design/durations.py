@@ -28,7 +28,9 @@ def _seconds(step: Step) -> float:
         reading_s = _reading_s(f"{question.text_above} {question.prompt}")
         answering_s += share_asked * (reading_s + question.format.seconds_to_answer)
     answering_s += _reading_s(step.whole_text)
-    seconds = SECONDS_PER_STEP + min(answering_s, step.time_limit_s or answering_s)
+    if step.time_limit_s:
+        answering_s = min(answering_s, step.time_limit_s) if step.questions else step.time_limit_s
+    seconds = SECONDS_PER_STEP + answering_s
     if step.stimulus:
         seconds += _reading_s(step.stimulus.as_text()) + step.stimulus.viewing_s(step.reveal)
         seconds += (step.plays - 1) * step.stimulus.until(step.cut, step.view).viewing_s(False)

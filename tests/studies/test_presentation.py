@@ -293,6 +293,10 @@ def test_presentation_counts_in_the_duration_and_the_introduction_but_in_no_item
         assert (estimated_minutes(other, "all") > estimated_minutes(plain, "all")) == ("plays" in fields)
 
 
+def test_a_screen_that_is_shown_for_a_set_time_takes_that_time():
+    assert estimated_minutes(design(block(step(text="Wait.", time_limit_s=600))), "all") in (10, 11)
+
+
 def test_the_manuals_example_is_a_study_that_can_be_published(owner, tmp_path):
     guide = (Path(__file__).parents[2] / "docs" / "procedure.md").read_text(encoding="utf-8")
     header, _, *lines = guide.split("\n\n")[2].splitlines()
