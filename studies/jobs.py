@@ -55,6 +55,14 @@ HANDLERS = {
     "bench": "studies.library.site_board:make_board",
     "fit": "studies.results.fitting:run_fit",
     "plan": "studies.results.planning:run_plan",
+    "take_in": "studies.importing.folder_tables:take_in",
+    "read_folder": "studies.admin.study.folder:read_uploaded_folder",
+    "import_answers": "studies.admin.study.folder:import_uploaded_answers",
+    "import_predictions": "studies.admin.study.runs:import_uploaded_predictions",
+    "reconcile": "studies.admin.study.pay:compare_uploaded_submissions",
+    "settle": "studies.participation.settling:settle_in_pieces",
+    "unsettle": "studies.participation.settling:undo_in_pieces",
+    "dataset": "studies.results.dataset.writer:keep_dataset",
 }
 """The path of each job's function, which takes `progress` and the job's arguments. The domains add their own.
 

@@ -1,5 +1,6 @@
 """Temporary files in the data folder, and clearing away those that a killed process left there."""
 
+import glob
 import shutil
 import time
 import uuid
@@ -47,6 +48,30 @@ def kept_folder() -> Path:
     folder = Path(settings.FILE_UPLOAD_TEMP_DIR) / "kept"
     folder.mkdir(exist_ok=True)
     return folder
+
+
+def made_from_upload(upload: Path, ticket: str) -> Path:
+    """Return the file in which a job leaves what it found in a kept upload."""
+    return upload.with_name(f"{upload.name}.{ticket}.json")
+
+
+def delete_upload(upload: Path) -> None:
+    """Delete a waiting upload, and then what jobs have found in it."""
+    upload.unlink(missing_ok=True)
+    for made in upload.parent.glob(f"{glob.escape(upload.name)}.*.json"):
+        made.unlink(missing_ok=True)
+
+
+def dataset_path(study_id: int, pool: str, ticket: str) -> Path:
+    """Return the file in which a finished data set waits to be downloaded."""
+    return kept_folder() / f"dataset-{study_id}-{pool}-{ticket}.zip"
+
+
+def delete_datasets(study_id: int, pool: str = "*") -> None:
+    for path in kept_folder().glob(dataset_path(study_id, pool, "*").name):
+        # Windows cannot delete a file that is being downloaded. It is cleared away within a day.
+        with suppress(OSError):
+            path.unlink()
 
 
 def waiting_uploads() -> Iterator[Path]:

@@ -100,7 +100,7 @@ def keep_files(request: HttpRequest, form: forms.BaseForm) -> None:
     for name in form.fields.keys() & request.FILES.keys():
         field: Any = form.fields[name]
         field.kept = [
-            (signing.dumps([name, _stored(file).name, file.name], salt=_salt(request)), file.name)
+            (signing.dumps([name, stored_file(file).name, file.name], salt=_salt(request)), file.name)
             for file in request.FILES.getlist(name)
         ]
         form.use_required_attribute = False
@@ -116,7 +116,8 @@ def drop_kept_files(request: HttpRequest) -> None:
     clear_abandoned()
 
 
-def _stored(file: UploadedFile) -> Path:
+def stored_file(file: UploadedFile) -> Path:
+    """Move an upload among the kept files, unless it is there, and return its path."""
     if isinstance(file, KeptFile):
         return file.path
     path = kept_folder() / uuid.uuid4().hex

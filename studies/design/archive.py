@@ -316,7 +316,7 @@ def import_study(file: IO[bytes], name: str, slug: str, owner: User, progress: P
             personal, newcomers = _take_people_out(archive, manifest, study)
             study.draft = Content.store(document)
             undo.callback(save_new(study).delete)
-            keep_folder_answers(study, personal, newcomers)
+            keep_folder_answers(study, personal.key, personal, newcomers)
             for entry in archive.namelist():
                 if entry.startswith("pictures/") and not entry.endswith("/"):
                     add_picture(study, archive.read(entry), entry)

@@ -13,8 +13,11 @@ from studies.design.drafts import replace_draft
 from studies.design.parts import changed
 from studies.design.presets import preset_named
 from studies.document import Block, Design
-from studies.models import Content, Job, Pool, Study, User
+from studies.modelling.imported_people import delete_folder_answers, record_imported
+from studies.models import Content, Intake, Job, Pool, Response, Script, ScriptPass, Study, User
 from studies.models.design import load_design
+from studies.scratch import delete_datasets
+from studies.writing import delete_in_pieces
 
 MAX_SEED = 2**31 - 1
 
@@ -61,8 +64,29 @@ def save_new(study: Study) -> Study:
     return study
 
 
-@transaction.atomic
 def delete_study(study: Study) -> None:
+    """Delete a study that nobody has taken. It is closed first, and what may be large goes in short transactions."""
+    with transaction.atomic():
+        _require_deletable(study)
+        Study.objects.filter(pk=study.pk).update(intake=Intake.CLOSED)
+        study.jobs.filter(status__in=Job.ACTIVE).update(status=Job.Status.CANCELLED)
+        if study.visits.filter(pool=Pool.IMPORTED).exists():
+            record_imported(study, is_half_stored=True)
+    visits = study.visits.exclude(pool=Pool.REAL)
+    delete_in_pieces(Response.objects.filter(visit__in=visits.filter(pool=Pool.IMPORTED)))
+    delete_in_pieces(visits, weight=25)
+    delete_folder_answers(study, set(study.folder_answers.values_list("key", flat=True)))
+    delete_in_pieces(study.identities.filter(is_imported=True, erased=False), weight=10)
+    delete_in_pieces(ScriptPass.objects.filter(run__version__study=study), weight=20)
+    delete_in_pieces(Script.objects.filter(version__study=study, visits=None), weight=10)
+    with transaction.atomic():
+        _require_deletable(study)
+        delete_datasets(study.pk)
+        study.visits.all().delete()
+        study.delete()
+
+
+def _require_deletable(study: Study) -> None:
     Study.objects.select_for_update().get(pk=study.pk)
     if study.visits.filter(pool=Pool.REAL).exists():
         raise InputError(f"People have taken {study}, so it cannot be deleted. Close it instead.")
@@ -70,8 +94,6 @@ def delete_study(study: Study) -> None:
         raise InputError(
             f"The ledger of {study} records payments, so it cannot be deleted. Close it instead."
         )
-    study.visits.all().delete()
-    study.delete()
 
 
 def queue_build(study: Study, *, wake_worker: bool = True, **change: Any) -> Job:
@@ -127,6 +149,10 @@ def generate(
     design = changed(
         preset.build(parameters, used["seed"], progress, *owner_of_files), contact=parameters.contact
     )
+    # With a large design these are slow, so they are done before the lock is taken.
+    content = Content.made_from(design)
+    if study.draft_id:
+        load_design(study.draft_id)
     with transaction.atomic():
         current = study.locked()
         if recipe and not (is_building(current) and wanted_recipe(current) == recipe):
@@ -135,9 +161,10 @@ def generate(
             return None
         if keep_edits and current.draft_id:
             design = _with_the_media_of(design, load_design(current.draft_id))
+            content = Content.made_from(design)
         # An equal design could be spelt differently, and would then look like a change to publish.
         if not current.draft_id or design != load_design(current.draft_id):
-            replace_draft(current, Content.store(design), "Generate the study anew")
+            replace_draft(current, content.stored(), "Generate the study anew")
         if preset.after_building:
             preset.after_building(study.locked(), parameters)
         generated_by = {"seed": used["seed"], "parameters": used["parameters"]}

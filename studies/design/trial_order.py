@@ -96,8 +96,13 @@ def _dealt(block: Block, held: Mapping[str, Held], rng: random.Random) -> Sequen
 
 def script_for(version: Version, plan: list[Place]) -> tuple[Script, bool]:
     """Return the plan's script, and whether it is new."""
+    new = unsaved_script(version, plan)
+    return Script.objects.get_or_create(
+        version=version, order=new.order, defaults={"name": new.name, "places": new.places}
+    )
+
+
+def unsaved_script(version: Version, plan: list[Place]) -> Script:
     places = version.design.script_in(plan)
     name = "s" + fingerprint([version.number, version.content_id, places])[:15]
-    return Script.objects.get_or_create(
-        version=version, order=fingerprint(places), defaults={"name": name, "places": places}
-    )
+    return Script(version=version, order=fingerprint(places), name=name, places=places)

@@ -17,7 +17,7 @@ from studies.design.builds import wanted_recipe
 from studies.design.problems import MAX_NAMED, first_few
 from studies.document import Design, Role, Step
 from studies.importing.folder_tables import Decision, prediction_rows
-from studies.modelling.imported_people import Answers, folder_answers
+from studies.modelling.imported_people import UPLOAD_KEY, Answers, Part, erased_people, folder_answers
 from studies.modelling.media import kept_table
 from studies.models import Study
 
@@ -82,11 +82,12 @@ def changes_to(
     """Compare a folder's pseudonymised tables with those of the last load, and with those that are in use."""
     last, versions = wanted_recipe(study)["parameters"], list(study.published_versions())
     recipes = [last, *(version.recipe["parameters"] for version in reversed(versions))]
-    latest = study.folder_answers.order_by("-pk").values_list("key", flat=True)[:MAX_EARLIER_TABLES]
+    of_folders = study.folder_answers.filter(part=Part.OUTLINE).exclude(key=UPLOAD_KEY)
+    latest = of_folders.order_by("-pk").values_list("key", flat=True)[:MAX_EARLIER_TABLES]
     keys = dict.fromkeys([last["responses"], study.imported.get("from_folder", ""), *latest])
-    erased = set(study.identities.filter(is_imported=True, erased=True).values_list("keyed_hash", flat=True))
+    erased = erased_people(study)
     earlier = {
-        "responses": [_of_answers(folder_answers(study, key).answers, erased) for key in keys],
+        "responses": [_of_answers(folder_answers(study, key), erased) for key in keys],
         "predictions": [
             _of_predictions(_kept_predictions(study, each)) for each in recipes[:MAX_EARLIER_TABLES]
         ],

@@ -1,104 +1,152 @@
-"""Storing answers that were collected elsewhere as a study's imported pool."""
+"""Placing answers that were collected elsewhere in a study's conditions and steps, as its imported pool."""
 
+import uuid
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
+from models_engine.errors import InputError
+from models_engine.progress import Progress, stages, unwatched
 from models_engine.questions import fingerprint
+from studies import jobs
 from studies.design.drafts import draft_of
 from studies.design.problems import Problems, first_few
 from studies.design.publishing import freeze_for_scoring
-from studies.design.trial_order import script_for, written_plan
+from studies.design.trial_order import written_plan
 from studies.document import Design, Place, Role
 from studies.importing.answer_tables import read_answers
-from studies.modelling.derived import follow_originals, forget_plans_made_from
+from studies.importing.pool import Placed, Row, begin_storing, store_pool
 from studies.modelling.imported_people import (
+    UPLOAD_KEY,
     Answers,
-    Newcomer,
     Person,
     PersonalData,
+    delete_folder_answers,
+    erased_people,
+    folder_answers,
     forget_the_replaced,
+    keep_folder_answers,
+    only_intake,
     pseudonymised,
-    register,
+    record_imported,
 )
 from studies.modelling.item_names import ItemNames
 from studies.modelling.runs import queue_new_scripts
-from studies.models import Identity, Outcome, Pool, Response, Study, Version, Visit
+from studies.models import Job, Study
 
 NO_ORDER = (
     "The imported answers do not say in what order the trials came, so models had them in the design's."
 )
 
-BATCH = 500
-
 Slots = dict[str, tuple[Place, int]]
 """Where a condition asks each item."""
 
 
-def upload_answers(study: Study, data: bytes, name: str, source: str) -> None:
+def upload_answers(study: Study, data: bytes, name: str, source: str, progress: Progress = unwatched) -> None:
+    """Make a table's answers the study's imported pool. A fault in the table changes nothing."""
+    keeping, storing = stages(progress, 1, 2)
+    ticket = uuid.uuid4().hex
+    keep_upload(study, ticket, data, name, source, keeping)
+    take_in_upload(study, ticket, storing)
+
+
+def keep_upload(study: Study, ticket: str, data: bytes, name: str, source: str, progress: Progress) -> None:
+    """Read a table of answers, and keep them pseudonymised for the `take_in_upload` that has this ticket."""
     problems = Problems()
     design = study.live.design if study.live and not study.is_draft else draft_of(study)
     answers = read_answers(data, name, ItemNames.of(study, [design]), problems)
     problems.refuse(name)
     if study.is_draft:
-        freeze_for_scoring(study)
+        freeze_for_scoring(study, in_background=True)
+    # The folder's answers were asked for first, so they must not come afterwards and replace these.
+    for earlier in study.jobs.filter(name="take_in", status__in=Job.ACTIVE):
+        with suppress(InputError):
+            jobs.finish(earlier, lambda done, total: progress(0, 1))
     hashed, newcomers = pseudonymised(PersonalData(answers=answers))
-    assert hashed.answers
-    store_answers(study, hashed.answers, source or name, newcomers)
+    with only_intake(progress):
+        record_imported(study, upload=None)
+        delete_folder_answers(study, [UPLOAD_KEY])
+        try:
+            keep_folder_answers(study, UPLOAD_KEY, hashed, newcomers, progress)
+        except (InputError, jobs.JobStoppedError):
+            _forget_upload(study)
+            raise
+        erased = len(erased_people(study) & hashed.names())
+        record_imported(study, upload={"ticket": ticket, "source": source or name, "erased": erased})
 
 
-def store_answers(study: Study, answers: Answers, source: str, newcomers: Sequence[Newcomer] = ()) -> None:
-    """Store pseudonymised answers as visits to the live version, in place of any that were imported before."""
-    version, now = study.live, timezone.now()
+def is_upload_kept(study: Study, ticket: str) -> bool:
+    return study.imported.get("upload", {}).get("ticket") == ticket
+
+
+def take_in_upload(study: Study, ticket: str, progress: Progress) -> None:
+    with only_intake(progress):
+        study.refresh_from_db()
+        answers = folder_answers(study, UPLOAD_KEY)
+        if not (answers and is_upload_kept(study, ticket)):
+            raise InputError("Other answers have been imported since, so these were not.")
+        upload = study.imported["upload"]
+        if erased := upload["erased"]:
+            note = f"Left out: people who were erased at their request ({erased:,})."
+            answers = answers.model_copy(update={"notes": (*answers.notes, note)})
+        store_answers(study, answers, upload["source"], progress, folders_visits=None, upload=None)
+        _forget_upload(study)
+
+
+def _forget_upload(study: Study) -> None:
+    delete_folder_answers(study, [UPLOAD_KEY])
+    forget_the_replaced(study)
+
+
+def store_answers(study: Study, answers: Answers, source: str, progress: Progress, **facts: Any) -> None:
+    """Store pseudonymised answers as visits to the live version, in place of any that were imported before.
+
+    Take `only_intake` first. The `facts` are recorded in `Study.imported` as the pool comes into use. If this is cut
+    short, the pool stays marked as half stored, and a second call does what is left.
+    """
+    version = study.live
     assert version
     design = version.design
+    placing, storing = stages(progress, 1, 5)
     slots = {condition: _slots(design, condition) for condition in design.conditions}
-    visits: dict[str, Visit] = {}
-    responses: list[Response] = []
     names = ItemNames.of(study, [design])
     stated = names.conditions_meant(person.condition for person in answers.people)
-    for person in placeable(answers, names):
+    placed, stored = [], 0
+    for done, person in enumerate(placeable(answers, names)):
+        placing(done, len(answers.people))
         for condition, given in _by_condition(person, stated[person.condition], slots):
             plan = _plan(
                 design, condition, [slots[condition][item][0] for item, _ in given], answers.has_order
             )
-            visit = Visit(study=study, version=version, pool=Pool.IMPORTED, condition=condition, plan=plan)
-            visit.outcome, visit.steps_done = Outcome.COMPLETE, len(plan)
-            visit.last_active_at = now
-            visits[person.name or fingerprint(visit.token)] = visit
-            responses += _responses(visit, given, slots[condition])
-    notes = [*answers.notes, *_notes_on_placing(answers, stated, slots, stored=len(responses))]
+            rows = partial(_rows, plan, given, slots[condition])
+            placed.append(Placed(person.name, condition, plan, len(given), rows))
+            stored += len(given)
+    notes = [*answers.notes, *_notes_on_placing(answers, stated, slots, stored)]
+    before, content = study.imported, fingerprint([answers.model_dump(mode="json"), source])
+    is_other_content = before.get("content") != content
+    number = before.get("number", 1 if before.get("source") else 0) + is_other_content
+    if number > 1:
+        notes.append(f"These are version {number} of the imported answers.")
+
+    begin_storing(study, is_other_content)
+    store_pool(version, placed, {person.name for person in answers.people}, storing)
     with transaction.atomic():
-        study.locked()
-        erased = register(study, newcomers)
-        if left_out := len(erased & visits.keys()):
-            notes.append(f"Left out: people who were erased at their request ({left_out:,}).")
-        visits = {person: visit for person, visit in visits.items() if person not in erased}
-        before, content = study.locked().imported, fingerprint([answers.model_dump(mode="json"), source])
-        number = before.get("number", 1 if before.get("source") else 0) + (before.get("content") != content)
-        if number > 1:
-            notes.append(f"These are version {number} of the imported answers.")
-        pool = {
-            "number": number,
-            "content": content,
-            "source": source[:200],
-            "layout": answers.layout,
-            "has_order": answers.has_order,
-            "notes": notes,
-        }
-        study.imported = before | {"format_version": 1, **pool, "folders_visits": None}
-        study.save(update_fields=["imported"])
-        study.reports.filter(pool=Pool.IMPORTED).delete()
-        study.fits.filter(pool=Pool.IMPORTED).delete()
-        if before.get("content") != content:
-            forget_plans_made_from(
-                study, study.visits.filter(pool=Pool.IMPORTED).values_list("pk", flat=True)
-            )
-        _replace_visits(study, version, visits, {person.name for person in answers.people})
-        follow_originals(study.visits.all())
-        Response.objects.bulk_create([each for each in responses if each.visit.pk], batch_size=2000)
+        record_imported(
+            study,
+            format_version=1,
+            number=number,
+            content=content,
+            source=source[:200],
+            layout=answers.layout,
+            has_order=answers.has_order,
+            notes=notes,
+            is_half_stored=None,
+            **facts,
+        )
         queue_new_scripts(study, version)
 
 
@@ -129,44 +177,6 @@ def _notes_on_placing(
         yield f"Left out: {lost:,} imported answers whose item or condition has since been changed or deleted."
     if not answers.has_order:
         yield NO_ORDER
-
-
-def _replace_visits(study: Study, version: Version, visits: dict[str, Visit], listed: set[str]) -> None:
-    """Make these, by keyed hash, the study's imported visits, with no answers yet.
-
-    Whoever had a visit keeps it, and with it their pseudonym and whether a researcher has excluded them.
-    An excluded person who is `listed` keeps theirs even while none of their answers is in use.
-    """
-    placed = study.identities.filter(visit__pool=Pool.IMPORTED)
-    earlier = {
-        person: (pk, pseudonym)
-        for person, pk, pseudonym in placed.values_list("keyed_hash", "visit", "visit__pseudonym")
-    }
-    Response.objects.filter(visit__study=study, visit__pool=Pool.IMPORTED).delete()
-    waiting = listed.intersection(placed.filter(visit__excluded=True).values_list("keyed_hash", flat=True))
-    gone = [pk for person, (pk, _) in earlier.items() if person not in visits and person not in waiting]
-    for start in range(0, len(gone), BATCH):
-        placed.filter(visit__in=gone[start : start + BATCH]).update(visit=None)
-    study.visits.filter(pool=Pool.IMPORTED, identity=None).delete()
-    for person, visit in visits.items():
-        visit.pk, visit.pseudonym = earlier.get(person, (None, visit.pseudonym))
-        visit.script = script_for(version, visit.plan)[0]
-    Visit.objects.bulk_create(
-        visits.values(),
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=["version", "script", "condition", "plan", "steps_done", "last_active_at"],
-    )
-    Identity.objects.bulk_create(
-        [
-            Identity(study=study, keyed_hash=person, visit=visit, is_imported=True)
-            for person, visit in visits.items()
-        ],
-        update_conflicts=True,
-        unique_fields=["study", "keyed_hash"],
-        update_fields=["visit"],
-    )
-    forget_the_replaced(study)
 
 
 def _slots(design: Design, condition: str) -> Slots:
@@ -208,19 +218,10 @@ def _plan(design: Design, condition: str, answered: list[Place], has_order: bool
     return [(block, step) for block, scenario in order for step in scenario]
 
 
-def _responses(visit: Visit, given: list[tuple[str, str]], slots: Slots) -> Iterator[Response]:
-    positions = {place: position for position, place in enumerate(visit.plan, 1)}
+def _rows(plan: list[Place], given: list[tuple[str, str]], slots: Slots) -> Iterator[Row]:
+    positions = {place: position for position, place in enumerate(plan, 1)}
     attempts: Counter[str] = Counter()
     for item, answer in given:
         place, slot = slots[item]
         attempts[item] += 1
-        where = {"position": positions[place], "slot": slot, "attempt": attempts[item]}
-        yield Response(
-            visit=visit,
-            item=item,
-            answer=answer,
-            replays=0,
-            focus_lost=0,
-            answered_at=visit.last_active_at,
-            **where,
-        )
+        yield positions[place], slot, attempts[item], item, answer

@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from django.db import transaction
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.progress import Progress, unwatched
+from models_engine.progress import Progress, stages, unwatched
 from models_engine.questions.names import plain_name
 from models_engine.tables.upload import Upload
 from studies.design.builds import wanted_recipe
 from studies.design.drafts import draft_of
 from studies.design.faults import faults_in
-from studies.design.generation import create_study, regenerate
+from studies.design.generation import create_study, delete_study, make_recipe, regenerate
 from studies.design.markdown import add_picture
 from studies.design.parts import changed
 from studies.design.problems import Problems, first_few
@@ -33,13 +32,17 @@ from studies.importing.preset import Parameters, framed_task
 from studies.importing.settings import read_settings
 from studies.importing.short_names import with_names_of
 from studies.importing.task import read_task, with_namesakes_apart
+from studies.jobs import JobStoppedError
 from studies.modelling import media
 from studies.modelling.imported_people import (
+    UPLOAD_KEY,
     Answers,
     Newcomer,
     PersonalData,
+    delete_folder_answers,
     forget_the_replaced,
     keep_folder_answers,
+    only_intake,
     pseudonymised,
     split_predictions,
 )
@@ -199,18 +202,29 @@ def _predictions(folder: Folder, items: ItemNames) -> pd.DataFrame | None:
 
 def new_from_folder(slug: str, owner: User, contents: Contents, progress: Progress = unwatched) -> Study:
     """Create a study from a folder's contents. It has no draft until the job of `queue_build` has run."""
-    parameters, personal, newcomers = _keep(owner.pk, contents, progress)
-    with transaction.atomic():
-        study = create_study(slug, owner, "folder", parameters, seed=0)
-        keep_folder_answers(study, personal, newcomers)
-    _add_pictures(study, contents)
+    of_files, of_answers = stages(progress, 1, 1)
+    parameters, personal, newcomers = _keep(owner.pk, contents, of_files)
+    with only_intake(of_answers):
+        # A job that was killed half-way goes on with the study that it made.
+        begun = Study.objects.filter(slug=slug, owner=owner, preset="folder", live=None).first()
+        if begun and begun.recipe != make_recipe("folder", parameters, 0):
+            begun = None
+        study = begun or create_study(slug, owner, "folder", parameters, seed=0)
+        try:
+            _add_pictures(study, contents)
+            keep_folder_answers(study, parameters["responses"], personal, newcomers, of_answers)
+        except (InputError, JobStoppedError, KeyboardInterrupt):
+            if not begun:
+                delete_study(study)
+            raise
     return study
 
 
 def keep_for(study: Study, contents: Contents) -> dict[str, Any]:
     """Store a folder's contents for a study that exists, and return the preset's parameters that name them."""
     parameters, personal, newcomers = _keep(study.owner_id, contents, unwatched)
-    keep_folder_answers(study, personal, newcomers)
+    with only_intake(unwatched):
+        keep_folder_answers(study, parameters["responses"], personal, newcomers)
     _add_pictures(study, contents)
     return parameters
 
@@ -230,23 +244,34 @@ def load_again(
     `old_answers` is needed if a trial has changed under its earlier answers or predictions.
     """
     outdated = changes_of(study, contents).decided(old_answers)
-    parameters, personal, newcomers = _keep(study.owner_id, contents, progress)
+    of_files, of_answers = stages(progress, 1, 1)
+    parameters, personal, newcomers = _keep(study.owner_id, contents, of_files)
     parameters["outdated"] = outdated
     _add_pictures(study, contents)
-    with transaction.atomic():
-        locked = study.locked()
-        note_the_folders_models(locked)
-        # Earlier answers stay while they are in use, or an undo could need them.
-        recipes = [locked.recipe, *locked.edits.values_list("recipe", flat=True)]
-        recipes += [locked.live.recipe] if locked.live else []
-        needed = [
-            locked.imported.get("from_folder", ""),
-            *(each["parameters"]["responses"] for each in recipes),
-        ]
-        locked.folder_answers.exclude(key__in=needed).delete()
-        keep_folder_answers(locked, personal, newcomers)
-        forget_the_replaced(locked)
-        return regenerate(study, parameters, seed=0)
+    with only_intake(of_answers):
+        note_the_folders_models(Study.objects.get(pk=study.pk))
+        try:
+            keep_folder_answers(study, parameters["responses"], personal, newcomers, of_answers)
+            return regenerate(study, parameters, seed=0)
+        finally:
+            _forget_unneeded_answers(study.pk)
+
+
+def _forget_unneeded_answers(study_id: int) -> None:
+    """Delete the earlier answers that are not in use or on their way there, and that no undo could need."""
+    study = Study.objects.get(pk=study_id)
+    # A build that ends meanwhile moves its recipe to the study, and the study's to an edit, so they are read in turn.
+    recipes = [wanted_recipe(study)]
+    study.refresh_from_db()
+    recipes += [study.recipe, *study.edits.values_list("recipe", flat=True)]
+    recipes += [study.live.recipe] if study.live else []
+    needed = {study.imported.get("from_folder"), *(each["parameters"]["responses"] for each in recipes)}
+    if due := study.imported.get("due"):
+        needed.add(due["tables"]["responses"])
+    if "upload" in study.imported:
+        needed.add(UPLOAD_KEY)
+    delete_folder_answers(study, set(study.folder_answers.values_list("key", flat=True)) - needed)
+    forget_the_replaced(study)
 
 
 def _keep(

@@ -23,7 +23,7 @@ from studies.design.presets.frame import (
     reworded,
 )
 from studies.document import MAX_TRIALS, MAX_TRIES, Block, Design, Role, Step
-from studies.importing.folder_tables import Decision, store_folder_tables, waiting_tables
+from studies.importing.folder_tables import Decision, queue_folder_tables, waiting_tables
 from studies.importing.language import language_code, use_language
 from studies.importing.materials import title_for
 from studies.jobs import Progress
@@ -254,6 +254,6 @@ FOLDER = Preset(
     build,
     uses_files=True,
     after_building=after_building,
-    after_publishing=store_folder_tables,
+    on_publishing=queue_folder_tables,
     waiting=waiting_tables,
 )

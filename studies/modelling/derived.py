@@ -10,6 +10,7 @@ from django.template.defaultfilters import pluralize
 
 from studies.models import (
     Comparison,
+    Identity,
     Job,
     LabelTable,
     PlatformStatus,
@@ -20,6 +21,7 @@ from studies.models import (
     Visit,
 )
 from studies.models.standing import WITHDRAWN
+from studies.scratch import delete_datasets
 
 SET_ASIDE = (
     "set aside, since it was made from the answers of someone who has returned the study. It comes back if "
@@ -47,7 +49,7 @@ def forget_plans_made_from(study: Study, visit_ids: Iterable[int]) -> None:
 
 
 def forget_what_was_made_from(visit: Visit) -> None:
-    """Delete the fits, plans, reports, label tables and comparisons that may hold the visit's answers.
+    """Delete the fits, plans, reports, data sets, label tables and comparisons that may hold the visit's answers.
 
     Lock the study first, as those who save these do.
     """
@@ -62,15 +64,17 @@ def _delete_reports(visit: Visit) -> None:
     reports = visit.study.reports.all()
     # The other pools' reports draw their people against the imported ones.
     (reports if visit.pool == Pool.IMPORTED else reports.filter(pool=visit.pool)).delete()
+    delete_datasets(visit.study_id, "*" if visit.pool == Pool.IMPORTED else visit.pool)
 
 
-def follow_return(visit: Visit) -> None:
-    """Bring the reports and imported copies in line with a visit that was returned, or is no longer.
+def follow_return(*visits: Visit) -> None:
+    """Bring the reports and imported copies in line with visits of one pool that were returned, or are no longer.
 
     Fits, label tables and comparisons need nothing, since their managers `in_use` ask each time.
     """
-    _delete_reports(visit)
-    follow_originals(Visit.objects.filter(identity__platform_id=visit.pseudonym))
+    _delete_reports(visits[0])
+    copies = Identity.objects.filter(is_imported=True, platform_id__in=[visit.pseudonym for visit in visits])
+    follow_originals(Visit.objects.filter(pk__in=copies.values("visit")))
 
 
 def follow_originals(visits: QuerySet[Visit]) -> None:

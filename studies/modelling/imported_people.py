@@ -6,18 +6,38 @@ All else knows them by a keyed hash. A folder's answers wait in `FolderAnswers` 
 import csv
 import io
 import json
-from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils.crypto import salted_hmac
 
 from models_engine.errors import InputError
+from models_engine.progress import Progress, stages, unwatched
 from models_engine.questions import Value, fingerprint
-from studies.models import Identity, Study
+from studies import jobs
+from studies.models import FolderAnswers, Identity, Job, Study
+from studies.writing import (
+    ROWS,
+    delete_in_pieces,
+    insert_rows,
+    pieces,
+    short_transaction,
+    update_rows,
+    weight_of,
+)
 
 Layout = Literal["people", "means", "unattributed"]
+Part = FolderAnswers.Part
+
+UPLOAD_KEY = "upload"
+"""Uploaded answers wait under this key until they are taken in, so that erasure reaches them as it does a folder's."""
+ANSWERS_PER_ROW = 5
+"""So many answers in a document weigh as much as a row of their own."""
+IDENTITY_WEIGHT = 4
 
 
 class Person(Value):
@@ -49,6 +69,10 @@ class PersonalData(Value):
     def key(self) -> str:
         """What a recipe calls it. It is empty if there is nothing to keep."""
         return fingerprint(self.model_dump(mode="json")) if self.answers or self.predictions else ""
+
+    def names(self) -> set[str]:
+        people = self.answers.people if self.answers else ()
+        return {*(person.name for person in people), *(row["participant"] for row in self.predictions)}
 
     def without(self, hashes: Collection[str]) -> "PersonalData":
         answers = self.answers
@@ -118,56 +142,173 @@ def rows_as_csv(rows: list[dict[str, str]]) -> str:
     return text.getvalue()
 
 
-def register(study: Study, newcomers: Iterable[Newcomer]) -> set[str]:
-    """Give each newcomer an identity, and return the hashes of all who are erased. Lock the study first.
+def only_intake(progress: Progress) -> AbstractContextManager[None]:
+    """Return the site's lock for storing imported answers or predictions, which takes many transactions."""
+    return jobs.exclusive("intake", progress)
+
+
+def record_imported(study: Study, **facts: Any) -> None:
+    """Change these facts in `Study.imported`, and no others. None removes a fact."""
+    with transaction.atomic():
+        kept = {name: fact for name, fact in study.locked().imported.items() if name not in facts}
+        study.imported = kept | {name: fact for name, fact in facts.items() if fact is not None}
+        study.save(update_fields=["imported"])
+
+
+def require_whole_pool(study: Study) -> None:
+    """Raise InputError while the study's imported answers are being taken in."""
+    if not study.is_taking_in_answers:
+        return
+    if intake_job(study):
+        raise InputError(f"The earlier answers of {study} are being taken in. Ask again once that is done.")
+    raise InputError(
+        f"The earlier answers of {study} were not taken in to the end. Try that job again, or publish or "
+        "import them again."
+    )
+
+
+def intake_job(study: Study) -> Job | None:
+    """Return the first job that is taking in the study's earlier answers, or waiting to."""
+    return study.jobs.filter(name__in=("take_in", "import_answers"), status__in=Job.ACTIVE).last()
+
+
+def register(study: Study, newcomers: list[Newcomer], progress: Progress = unwatched) -> None:
+    """Give each newcomer an identity.
 
     Someone who was erased from any study of this owner stays erased, if they come with the same answers.
     """
-    erased = Identity.objects.filter(is_imported=True, erased=True)
-    hashes = set(erased.filter(study=study).values_list("keyed_hash", flat=True))
-    elsewhere = set(erased.filter(study__owner=study.owner_id).values_list("answers_hash", flat=True))
-    present = set(study.identities.filter(is_imported=True).values_list("keyed_hash", flat=True))
-    identities = []
-    for name, keyed_hash, answers_hash in newcomers:
-        if keyed_hash in hashes:
-            continue
-        is_erased = answers_hash in elsewhere and keyed_hash not in present
-        identities.append(
-            Identity(
-                study=study,
-                keyed_hash=keyed_hash,
-                answers_hash=answers_hash,
-                platform_id="" if is_erased else name,
-                is_imported=True,
-                erased=is_erased,
-            )
+    of_the_owner = Identity.objects.filter(is_imported=True, erased=True, study__owner=study.owner_id)
+    present = {
+        keyed_hash: (pk, answers_hash)
+        for pk, keyed_hash, answers_hash in study.identities.filter(is_imported=True).values_list(
+            "pk", "keyed_hash", "answers_hash"
         )
-    Identity.objects.bulk_create(
-        identities,
-        update_conflicts=True,
-        unique_fields=["study", "keyed_hash"],
-        update_fields=["answers_hash"],
+    }
+    erased = erased_people(study)
+    changed = [
+        (answers_hash, present[keyed_hash][0])
+        for _, keyed_hash, answers_hash in newcomers
+        if keyed_hash in present and keyed_hash not in erased and present[keyed_hash][1] != answers_hash
+    ]
+    for corrected in pieces(changed, lambda row: IDENTITY_WEIGHT):
+        with short_transaction():
+            update_rows(Identity, ["answers_hash"], corrected)
+    new = list(
+        pieces((each for each in newcomers if each.keyed_hash not in present), lambda each: IDENTITY_WEIGHT)
     )
-    return hashes | {identity.keyed_hash for identity in identities if identity.erased}
+    for done, piece in enumerate(new, 1):
+        with short_transaction():
+            study.locked()
+            elsewhere = set(of_the_owner.values_list("answers_hash", flat=True))
+            rows = [
+                (
+                    keyed_hash,
+                    answers_hash,
+                    "" if answers_hash in elsewhere else name,
+                    answers_hash in elsewhere,
+                )
+                for name, keyed_hash, answers_hash in piece
+            ]
+            names = ["keyed_hash", "answers_hash", "platform_id", "erased"]
+            insert_rows(Identity(study=study, is_imported=True), names, rows)
+        progress(done, len(new))
 
 
-def keep_folder_answers(study: Study, data: PersonalData, newcomers: list[Newcomer]) -> None:
-    """Store a folder's pseudonymised data under its key, without anyone who is erased."""
-    if not (key := data.key):
+def erased_people(study: Study) -> set[str]:
+    """Return the keyed hashes of the study's imported people who were erased."""
+    return set(study.identities.filter(is_imported=True, erased=True).values_list("keyed_hash", flat=True))
+
+
+def keep_folder_answers(
+    study: Study, key: str, data: PersonalData, newcomers: list[Newcomer], progress: Progress = unwatched
+) -> None:
+    """Store pseudonymised data under its key, without anyone who is erased. Data that are there already stay."""
+    if not key:
         return
-    with transaction.atomic():
-        study.locked()
-        document = data.without(register(study, newcomers)).model_dump_json()
-        study.folder_answers.update_or_create(key=key, defaults={"document": document})
+    registering, storing = stages(progress, 1, 3)
+    register(study, newcomers, registering)
+    if has_folder_answers(study, key):
+        return
+    delete_folder_answers(study, [key])
+    parts = list(parts_of(data))
+    for done, (part, content) in enumerate(parts):
+        storing(done, len(parts))
+        document, people = content.model_dump_json(), list(content.names())
+        with short_transaction():
+            study.locked()
+            erased = study.identities.filter(keyed_hash__in=people, erased=True)
+            if gone := set(erased.values_list("keyed_hash", flat=True)):
+                document = content.without(gone).model_dump_json()
+            study.folder_answers.create(key=key, part=part, document=document)
 
 
-def folder_answers(study: Study, key: str) -> PersonalData:
-    stored = study.folder_answers.filter(key=key).first()
-    return PersonalData.model_validate_json(stored.document) if stored else PersonalData()
+def parts_of(data: PersonalData) -> Iterator[tuple[str, PersonalData]]:
+    """Yield the data in parts that each fit a short transaction. One person's answers may fill several."""
+
+    def weight(person: Person) -> int:
+        typed = "".join(answer for _, answer in person.answers)
+        return IDENTITY_WEIGHT + len(person.answers) // ANSWERS_PER_ROW + weight_of(typed)
+
+    def shares(person: Person) -> Iterator[Person]:
+        if weight(person) <= ROWS:
+            yield person
+            return
+        for some in pieces(person.answers, lambda pair: weight_of(pair[1])):
+            yield person.model_copy(update={"answers": tuple(some)})
+
+    outline = data.answers and data.answers.model_copy(update={"people": ()})
+    if data.answers and outline:
+        for people in pieces((share for person in data.answers.people for share in shares(person)), weight):
+            yield Part.PEOPLE, PersonalData(answers=outline.model_copy(update={"people": tuple(people)}))
+    for rows in pieces(data.predictions):
+        yield Part.PREDICTIONS, PersonalData(predictions=tuple(rows))
+    yield Part.OUTLINE, PersonalData(answers=outline)
+
+
+def has_folder_answers(study: Study, key: str) -> bool:
+    """Return whether all parts of the data with this key are stored."""
+    return study.folder_answers.filter(key=key, part=Part.OUTLINE).exists()
+
+
+def has_earlier_answers(study: Study, key: str) -> bool:
+    """Return whether the data with this key hold answers, and not only predictions."""
+    return any(part.answers for part in _parts(study, key, Part.OUTLINE))
+
+
+def folder_answers(study: Study, key: str) -> Answers | None:
+    *parts, outline = _parts(study, key, Part.PEOPLE) or [PersonalData()]
+    if outline.answers is None:
+        return None
+    shares = (person for part in parts if part.answers for person in part.answers.people)
+    people = (
+        Person.model_construct(
+            name=name, condition=condition, answers=tuple(pair for share in own for pair in share.answers)
+        )
+        for (name, condition), own in groupby(shares, lambda person: (person.name, person.condition))
+    )
+    return outline.answers.model_copy(update={"people": tuple(people)})
+
+
+def personal_predictions(study: Study, key: str) -> tuple[dict[str, str], ...]:
+    return tuple(row for part in _parts(study, key, Part.PREDICTIONS) for row in part.predictions)
+
+
+def _parts(study: Study, key: str, wanted: str) -> list[PersonalData]:
+    """Return the parts of one kind, and last the outline. Return none unless the data are whole."""
+    stored = study.folder_answers.filter(key=key, part__in={wanted, Part.OUTLINE}).order_by("pk")
+    rows = list(stored.values_list("part", "document"))
+    is_whole = rows and rows[-1][0] == Part.OUTLINE
+    return [PersonalData.model_validate_json(document) for _, document in rows] if is_whole else []
+
+
+def delete_folder_answers(study: Study, keys: Collection[str]) -> None:
+    parts = study.folder_answers.filter(key__in=keys)
+    delete_in_pieces(parts.filter(part=Part.OUTLINE))
+    delete_in_pieces(parts, weight=ROWS // 2)
 
 
 def remove_from_folder_answers(study: Study, keyed_hash: str) -> None:
-    for stored in study.folder_answers.filter(document__contains=keyed_hash):
+    for stored in list(study.folder_answers.filter(document__contains=keyed_hash)):
         stored.document = (
             PersonalData.model_validate_json(stored.document).without({keyed_hash}).model_dump_json()
         )
@@ -175,16 +316,18 @@ def remove_from_folder_answers(study: Study, keyed_hash: str) -> None:
 
 
 def forget_the_replaced(study: Study) -> None:
-    """Delete the identities of imported people whose answers the study no longer holds. Lock the study first."""
+    """Delete the identities of imported people whose answers the study no longer holds. Take `only_intake` first."""
     unplaced = study.identities.filter(is_imported=True, erased=False, visit=None)
-    if not unplaced.exists():
+    replaced = dict(unplaced.values_list("keyed_hash", "pk"))
+    if not replaced:
         return
-    waiting = set()
-    for document in study.folder_answers.values_list("document", flat=True):
-        waiting |= {person["name"] for person in (json.loads(document)["answers"] or {}).get("people", ())}
-    for identity in unplaced:
-        if identity.keyed_hash not in waiting:
-            identity.delete()
+    for document in study.folder_answers.filter(part=Part.PEOPLE).values_list("document", flat=True):
+        for person in json.loads(document)["answers"]["people"]:
+            replaced.pop(person["name"], None)
+    for ids in pieces(replaced.values(), lambda pk: 2 * IDENTITY_WEIGHT):
+        with short_transaction():
+            study.locked()
+            unplaced.filter(pk__in=ids).delete()
 
 
 def imported_with_id(study: Study, name: str) -> Identity | None:

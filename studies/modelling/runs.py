@@ -99,17 +99,23 @@ def _some(names: Iterable[str]) -> str:
     return ", ".join(ordered[:NAMES_LISTED]) + (" and others" if len(ordered) > NAMES_LISTED else "")
 
 
-def start_runs(version: Version, previous: Version | None) -> None:
-    """Give a new version the runs of the one before it, and any default run that only the new one can use."""
+def runs_to_start(version: Version, previous: Version | None) -> list[dict[str, Any]]:
+    """Return the runs that a version gets beside those of the one before it. This loads the models, so it is slow."""
     if previous is None:
         wanted = [run for run in version.recipe["runs"] if _is_installed(run["model"])]
         if version.recipe["with_default_runs"]:
             wanted += default_runs(version)
     else:
-        _copy_runs(previous, version)
         # A default run that the researcher has removed stays removed.
         offered = {run["label"] for run in default_runs(previous)}
         wanted = [run for run in default_runs(version) if run["label"] not in offered]
+    return wanted
+
+
+def start_runs(version: Version, previous: Version | None, wanted: list[dict[str, Any]]) -> None:
+    """Give a new version the runs of the one before it, and those that `runs_to_start` returned."""
+    if previous:
+        _copy_runs(previous, version)
     for run in wanted:
         if not Run.objects.filter(version__study=version.study, label=run["label"]).exists():
             _start(version, run)

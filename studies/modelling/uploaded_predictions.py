@@ -10,6 +10,7 @@ import pandas as pd
 from django.db import transaction
 
 from models_engine.errors import InputError, without_advice
+from models_engine.progress import Progress, unwatched, within
 from models_engine.questions import Question, Showing
 from models_engine.questions.formats.base import DECIMAL
 from models_engine.questions.formats.options import Options, SeveralOptions
@@ -21,12 +22,16 @@ from models_engine.scoring.scales import SCALES
 from models_engine.tables import fault, numbers, read_shown_table
 from models_engine.tables.formulas import unguarded
 from studies.document import Role, Step
+from studies.modelling.imported_people import only_intake, record_imported, require_whole_pool
 from studies.modelling.item_names import ItemNames
 from studies.modelling.predictions import Predictions
 from studies.modelling.runs import MAX_LABEL_LENGTH, check_label_is_free
 from studies.modelling.showings import showings_for_models
 from studies.modelling.typed_options import options_named
 from studies.models import Pool, Run, Script, ScriptPass, Study
+from studies.writing import delete_in_pieces, insert_rows, pieces, short_transaction, weight_of
+
+PASS_WEIGHT = 20
 
 ByScript = dict[tuple[str, str], Predictions]
 """A model's predictions by script name and condition. An empty name stands for all."""
@@ -70,20 +75,20 @@ def _trial(step: Step, showing: Showing) -> dict[str, Any]:
     }
 
 
-def upload_predictions(study: Study, data: bytes, name: str) -> list[str]:
+def upload_predictions(study: Study, data: bytes, name: str, progress: Progress = unwatched) -> list[str]:
     """Add or replace a run for each model in the table, and return their labels. A fault adds nothing."""
     if study.live is None:
         raise InputError(f"Publish {study} before uploading predictions.")
     names = ItemNames.of(study, (version.design for version in study.published_versions()))
-    by_label = gathered(study, with_item_ids(data, name, names))
-    with transaction.atomic():
-        imported = study.locked().imported
-        store_predictions(study, by_label, name)
-        if of_the_folder := imported.get("models"):
-            study.imported = imported | {
-                "models": [label for label in of_the_folder if label not in by_label]
-            }
-            study.save(update_fields=["imported"])
+    table = with_item_ids(data, name, names)
+    with only_intake(progress):
+        study.refresh_from_db(fields=["imported"])
+        if "participant" in table:
+            require_whole_pool(study)
+        by_label, facts = gathered(study, table), {}
+        if of_the_folder := study.imported.get("models"):
+            facts["models"] = [label for label in of_the_folder if label not in by_label]
+        store_predictions(study, by_label, name, progress, facts=facts)
     return list(by_label)
 
 
@@ -173,33 +178,73 @@ def gathered(study: Study, table: pd.DataFrame) -> dict[str, ByScript]:
 
 
 def store_predictions(
-    study: Study, by_label: dict[str, ByScript], name: str, kept_items: Collection[str] = ()
+    study: Study,
+    by_label: dict[str, ByScript],
+    name: str,
+    progress: Progress,
+    *,
+    facts: dict[str, Any],
+    kept_items: Collection[str] = (),
+    dropped: Collection[str] = (),
 ) -> None:
-    """Make a run of each label, in place of any that was uploaded. It keeps that one's predictions for `kept_items`."""
+    """Make a run of each label, in place of any that was uploaded. It keeps that one's predictions for `kept_items`.
+
+    Take `only_intake` first. The new runs are stored out of sight. One transaction then brings them all into use,
+    takes away the `dropped` labels' runs, and records the `facts` in `Study.imported`.
+    """
     scripts = {script.name: script for script in published_scripts(study)}
-    with transaction.atomic():
-        for label, by_script in by_label.items():
-            replaced = Run.objects.filter(version__study=study, label=label, model="")
+    uploaded = Run.objects.filter(version__study=study, model="")
+    _delete_unused_runs(study)
+    try:
+        new = []
+        for done, (label, by_script) in enumerate(by_label.items()):
+            replaced = uploaded.filter(label=label)
+            if not replaced.exists():
+                check_label_is_free(study, label)
             passes = ScriptPass.objects.filter(run__in=replaced) if kept_items else ScriptPass.objects.none()
             for script, condition, document in passes.values_list("script__name", "condition", "document"):
                 if kept := {
                     item: each for item, each in document["predictions"].items() if item in kept_items
                 }:
                     by_script[script or "", condition] = kept | by_script.get((script or "", condition), {})
-            replaced.delete()
-            check_label_is_free(study, label)
             for version in study.published_versions():
-                run = Run.objects.create(version=version, label=label, parameters={"file": name})
-                ScriptPass.objects.bulk_create(
-                    ScriptPass(
-                        run=run,
-                        script=scripts.get(script),
-                        condition=condition,
-                        document={"format_version": 1, "predictions": predictions},
-                    )
-                    for (script, condition), predictions in by_script.items()
-                    if not script or scripts[script].version_id == version.pk
-                )
+                run = Run(version=version, label=label, parameters={"file": name}, is_in_use=False)
+                _store_run(run, by_script, scripts, within(progress, done, len(by_label)))
+                new.append(run.pk)
+        with transaction.atomic():
+            record_imported(study, **facts)
+            uploaded.filter(label__in=[*by_label, *dropped]).update(is_in_use=False)
+            for label in by_label:
+                check_label_is_free(study, label)
+            Run.with_unused.filter(pk__in=new).update(is_in_use=True)
+    finally:
+        _delete_unused_runs(study)
+
+
+def _store_run(run: Run, by_script: ByScript, scripts: dict[str, Script], progress: Progress) -> None:
+    rows = (
+        (
+            scripts[script].pk if script else None,
+            condition,
+            json.dumps({"format_version": 1, "predictions": predictions}),
+        )
+        for (script, condition), predictions in by_script.items()
+        if not script or scripts[script].version_id == run.version_id
+    )
+    with short_transaction():
+        run.save()
+    done = 0
+    for piece in pieces(rows, lambda row: weight_of(row[2])):
+        progress(done, len(by_script))
+        with short_transaction():
+            insert_rows(ScriptPass(run=run), ["script", "condition", "document"], piece)
+        done += len(piece)
+
+
+def _delete_unused_runs(study: Study) -> None:
+    unused = Run.with_unused.filter(version__study=study, is_in_use=False)
+    delete_in_pieces(ScriptPass.objects.filter(run__in=unused), weight=PASS_WEIGHT)
+    delete_in_pieces(unused)
 
 
 def _yoked_to_scripts(table: pd.DataFrame, study: Study) -> pd.DataFrame:

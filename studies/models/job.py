@@ -56,6 +56,12 @@ class Job(models.Model):
         return self.get_status_display()
 
     @property
+    def page_url(self) -> str:
+        """The address of the page that started it and shows what comes of it, or "" if there is none."""
+        page = self.document["arguments"].get("page", "")
+        return page and f"{page}{'' if page.endswith('?') else '&'}job={self.pk}"
+
+    @property
     def can_be_retried(self) -> bool:
         return self.status in (self.Status.FAILED, self.Status.CANCELLED) and self.max_attempts > 0
 

@@ -98,6 +98,9 @@ class Settlement(models.Model):
     study = models.ForeignKey("Study", models.CASCADE, related_name="settlements")
     summary = models.CharField(max_length=200)
     is_undone = models.BooleanField(default=False)
+    is_under_way = models.BooleanField(
+        default=False, help_text="A job is still making it, or undoing it. Until then nobody can be paid."
+    )
     made_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

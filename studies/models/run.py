@@ -41,6 +41,11 @@ class TrainedModel(models.Model):
         return settings.ONLOOKER_HOME / self.folder
 
 
+class RunsInUse(models.Manager["Run"]):
+    def get_queryset(self) -> "models.QuerySet[Run]":
+        return super().get_queryset().filter(is_in_use=True)
+
+
 class Run(models.Model):
     """One model, with fixed parameters and seed, over the scripts of one version."""
 
@@ -54,10 +59,20 @@ class Run(models.Model):
     seed = models.PositiveIntegerField(null=True)
     code_version = models.CharField(max_length=100, blank=True)
     error = models.TextField(blank=True)
+    is_in_use = models.BooleanField(
+        default=True, help_text="Uploaded predictions are not, while they are being stored or deleted."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = RunsInUse()
+    with_unused = models.Manager()  # noqa: DJ012
+
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["version", "label"], name="one_run_per_label")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["version", "label"], condition=models.Q(is_in_use=True), name="one_run_per_label"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.label

@@ -135,6 +135,12 @@ class Study(models.Model):
         return self.live_id is None or bool(self.imported.get("is_unpublished"))
 
     @property
+    def is_taking_in_answers(self) -> bool:
+        """Whether its imported pool is only partly stored, or its first is still to come."""
+        first_is_due = not self.imported.get("source") and self.imported.get("due", {}).get("has_answers")
+        return bool(self.imported.get("is_half_stored") or first_is_due)
+
+    @property
     def state(self) -> str:
         return "Draft" if self.is_draft else self.get_intake_display()
 

@@ -51,14 +51,22 @@ class Identity(models.Model):
 
 
 class FolderAnswers(models.Model):
-    """The answers that came in a study's folder, from which each published version's imported pool is made."""
+    """One part of the answers that came in a study's folder, from which its imported pool is made."""
+
+    class Part(models.TextChoices):
+        OUTLINE = "outline"
+        """All but the rows. It is stored last, so the other parts are whole if it is there."""
+        PEOPLE = "people"
+        PREDICTIONS = "predictions"
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="folder_answers")
     key = models.CharField(max_length=64, help_text="What a recipe calls them.")
+    part = models.CharField(max_length=12, choices=Part, default=Part.OUTLINE)
     document = models.TextField(help_text="JSON, in which people are named by their keyed hashes.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_set_of_answers_per_key")]
+        # With it, finding a part reads none of the documents.
+        indexes = [models.Index(fields=["study", "key", "part"], name="parts_of_folder_answers")]
 
     def __str__(self) -> str:
         return f"folder answers {self.pk}"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -26,6 +27,7 @@ from studies.models import (
 )
 from studies.models.standing import PAY_HELD, PLATFORM_HOLD
 from studies.recruiting import approval_id, platform_study
+from studies.writing import insert_rows, short_transaction, update_rows
 
 BATCH = 200
 UNFINISHED_RESTORE = "unfinished-restore.json"
@@ -57,20 +59,25 @@ def totals_owed(study: Study, kind: PaymentKind) -> tuple[int, Decimal]:
 
 def make_batches(study: Study, kind: PaymentKind, *, by: User) -> list[PaymentBatch]:
     """Enter all who are owed into the ledger, in one batch for each platform study, as its bulk forms require."""
-    # Scoring first with no lock leaves next to nothing to score under it.
+    # Scoring and reading first, with no lock, leave little to do under it.
     _rescore_unpaid(study, kind)
+    payees = _payees(_unpaid(study, kind), kind)
     with transaction.atomic():
         study = study.locked()
+        require_settled(study)
         _rescore_unpaid(study, kind)
-        unpaid = _unpaid(study, kind).select_related("identity").defer("plan").order_by("pk")
+        unpaid = list(_unpaid(study, kind).order_by("pk").values_list("identity", "right_answers"))
+        if newcomers := [identity for identity, _ in unpaid if identity not in payees]:
+            payees |= _payees(study.visits.filter(identity__in=newcomers), kind)
         owed: dict[tuple[str, str], dict[int, Decimal]] = defaultdict(dict)
         nameless = 0
-        for visit in unpaid:
-            amount = amount_due(study, kind, visit.right_answers)
+        for identity, right_answers in unpaid:
+            amount = amount_due(study, kind, right_answers)
             if amount is None:
                 continue
-            owed[visit.platform, platform_study(visit.identity.platform_fields)][visit.identity.pk] = amount
-            if not payee_of(visit, kind):
+            payee = payees[identity]
+            owed[payee.platform, payee.platform_study][identity] = amount
+            if not payee.name:
                 nameless += 1
         for debt in _unpaid_debts(study, kind):
             owed[debt.platform, debt.platform_study][debt.identity_id] = debt.amount
@@ -84,12 +91,32 @@ def make_batches(study: Study, kind: PaymentKind, *, by: User) -> list[PaymentBa
         return [_enter_batch(study, kind, amounts, by) for amounts in owed.values()]
 
 
+class Payee(NamedTuple):
+    name: str
+    platform: str
+    platform_study: str
+
+
+def _payees(visits: QuerySet[Visit], kind: str) -> dict[int, Payee]:
+    """Return how a batch names each of these people, by their identity's id."""
+    return {
+        visit.identity.pk: Payee(
+            payee_of(visit, kind), visit.platform, platform_study(visit.identity.platform_fields)
+        )
+        for visit in visits.select_related("identity").defer("plan", "arrangements")
+    }
+
+
+def require_settled(study: Study) -> None:
+    """Raise InputError while only some of a settlement's changes are made."""
+    if study.settlements.filter(is_under_way=True).exists():
+        raise InputError(f"Settling up is not finished in {study}. Under Pay, wait for it or undo it.")
+
+
 def _enter_batch(study: Study, kind: PaymentKind, amounts: dict[int, Decimal], by: User) -> PaymentBatch:
     batch = study.batches.create(kind=kind, currency=study.currency, made_by=by)
-    Payment.objects.bulk_create(
-        Payment(batch=batch, identity_id=identity, kind=kind, amount=amount)
-        for identity, amount in amounts.items()
-    )
+    rows = [(identity, f"{amount:.2f}") for identity, amount in amounts.items()]
+    insert_rows(Payment(batch=batch, kind=kind), ["identity", "amount"], rows)
     study.audit.create(
         actor=by,
         action=f"Made batch {batch}: {len(amounts)} people, {sum(amounts.values())} {batch.currency}",
@@ -147,21 +174,24 @@ def payee_of(visit: Visit, kind: str) -> str:
     return assignment or identity.platform_id or visit.own_code
 
 
-@transaction.atomic
 def batch_file(batch: PaymentBatch, *, by: User) -> str:
     """Return the batch as the platforms' bulk forms take it: an id to a line, and for a bonus `id,amount`.
 
     Someone who was erased is named only while their debt is kept.
     """
-    # Erasure takes this lock too, so it either keeps an id for this file or sees that the file has it.
-    study = batch.study.locked()
-    study.audit.create(actor=by, action=f"Downloaded the ids of batch {batch}")
-    # A plain QuerySet may change a frozen row.
-    QuerySet(PaymentBatch).filter(pk=batch.pk).update(is_downloaded=True)
-    visits = study.visits.filter(identity__payments__batch=batch).select_related("identity").defer("plan")
-    payees = {visit.identity.pk: payee_of(visit, batch.kind) for visit in visits}
-    debts = Debt.objects.filter(identity__study=study, kind=batch.kind)
-    payees |= dict(debts.values_list("identity", "payee"))
+    study = batch.study
+    visits = study.visits.filter(identity__payments__batch=batch)
+    payees = {identity: payee.name for identity, payee in _payees(visits, batch.kind).items()}
+    with transaction.atomic():
+        # Erasure takes this lock too, so it either keeps an id for this file or sees that the file has it.
+        require_settled(study.locked())
+        study.audit.create(actor=by, action=f"Downloaded the ids of batch {batch}")
+        # A plain QuerySet may change a frozen row.
+        QuerySet(PaymentBatch).filter(pk=batch.pk).update(is_downloaded=True)
+        erased = study.identities.filter(erased=True).values_list("pk", flat=True)
+        payees |= dict.fromkeys(erased, "")
+        debts = Debt.objects.filter(identity__study=study, kind=batch.kind)
+        payees |= dict(debts.values_list("identity", "payee"))
     return "".join(
         f"{payees[identity]},{amount:.2f}\n" if batch.kind == PaymentKind.BONUS else f"{payees[identity]}\n"
         for identity, amount in batch.payments.order_by("pk").values_list("identity", "amount")
@@ -219,4 +249,6 @@ def _rescore_unpaid(study: Study, kind: PaymentKind) -> None:
             answers[pk].append((position, slot, answer))
         for visit in batch:
             score_visit(visit, answers[visit.pk], truths)
-        Visit.objects.bulk_update(batch, ["right_answers", "scored_by"])
+        with short_transaction():
+            scores = [(visit.right_answers, visit.scored_by, visit.pk) for visit in batch]
+            update_rows(Visit, ["right_answers", "scored_by"], scores)

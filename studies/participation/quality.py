@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -11,6 +11,7 @@ from studies.modelling.derived import follow_return
 from studies.models import Event, Outcome, Pool, Study, User, Visit
 from studies.models.standing import matches
 from studies.rules import Rules
+from studies.writing import insert_rows, update_rows
 
 HASTY_RT_MS = 500
 HASTY_SHARE = 1 / 3
@@ -19,6 +20,8 @@ MANY_ABSENCES = 5
 MANY_STALLS = 5
 MANY_REPLAYS = 30
 _JUDGEMENT = ["judged_by_hand", "excluded", "included_despite"]
+_RULED_ON = ("duration_s", "median_rt_ms", "failed_checks", "focus_lost", "pastes", "automated")
+"""The fields of a visit that `broken_rules` reads."""
 
 
 def flags_of(visit: Visit, announced_minutes: int) -> list[str]:
@@ -73,8 +76,11 @@ def judge_by_rules(visit: Visit, rules: Rules, by: User | None = None) -> bool:
     reasons = list(broken_rules(visit, rules))
     if visit.judged_by_hand or visit.excluded == bool(reasons):
         return False
-    reason = f"By rule: {', '.join(reasons)}" if reasons else "It breaks no rule now"
-    return _set_excluded(visit, bool(reasons), by, reason)
+    return _set_excluded(visit, bool(reasons), by, _by_rule(reasons))
+
+
+def _by_rule(reasons: list[str]) -> str:
+    return f"By rule: {', '.join(reasons)}" if reasons else "It breaks no rule now"
 
 
 @transaction.atomic
@@ -82,8 +88,16 @@ def set_rules(study: Study, rules: Rules, *, by: User) -> int:
     """Save the rules and apply them to past finishers. Return how many were newly excluded or included."""
     study.rules_document = rules.model_dump(mode="json") | {"format_version": 1}
     study.save(update_fields=["rules_document"])
-    finishers = study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE).defer("plan")
-    return sum(judge_by_rules(visit, rules, by) for visit in finishers.select_for_update(no_key=True))
+    finishers = study.visits.filter(pool=Pool.REAL, outcome=Outcome.COMPLETE, judged_by_hand=False)
+    # Bare rows are read and written, since every participant waits for this transaction.
+    changes = []
+    for row in finishers.select_for_update(no_key=True).values_list("pk", "excluded", *_RULED_ON, named=True):
+        reasons = list(broken_rules(cast(Visit, row), rules))
+        if row.excluded != bool(reasons):
+            changes.append((row.pk, "excluded" if reasons else "included", _by_rule(reasons)))
+    update_rows(Visit, ["excluded"], [(kind == "excluded", pk) for pk, kind, _ in changes])
+    insert_rows(Event(actor=by), ["visit", "kind", "detail"], changes)
+    return len(changes)
 
 
 @transaction.atomic

@@ -2,23 +2,42 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 
 from models_engine.errors import InputError
+from models_engine.progress import Progress
 from models_engine.tables import fault, read_table
+from studies import jobs
 from studies.modelling.derived import follow_return
-from studies.models import Debt, Identity, Outcome, PlatformStatus, Pool, Settlement, Study, User, Visit
-from studies.models.standing import GONE, HANDED_IN
+from studies.models import (
+    Debt,
+    Event,
+    Identity,
+    Job,
+    Outcome,
+    PlatformStatus,
+    Pool,
+    Settlement,
+    StatusChange,
+    Study,
+    User,
+    Visit,
+)
+from studies.models.standing import GONE, HANDED_IN, WITHDRAWN
 from studies.participation.debts import forget_approved_payees, submission_hash
 from studies.participation.enrolment import keyed_hash
+from studies.participation.payments import require_settled
 from studies.recruiting import platform_study, submission_id
+from studies.writing import ROWS, insert_rows, pieces, short_transaction
 
 MAX_SUBMISSIONS = 50_000
+CHANGE_WEIGHT = 4
 PERSON_COLUMNS = ("participant_id", "workerid", "worker_id", "participantid")
 STATUS_COLUMNS = ("status", "assignmentstatus", "assignment_status")
 _CODE_COLUMN = re.compile(r"(answer\.)?(survey|completion|confirmation|exit|validation)?_?code")
@@ -247,61 +266,160 @@ def _change(identity: Identity, before: str, after: PlatformStatus) -> Change | 
 
 @transaction.atomic
 def settle(study: Study, changes: Sequence[Change], *, by: User | None) -> Settlement:
-    """Apply the changes that `reconcile` proposed, except for people whose status has changed since."""
+    """Apply the changes that `reconcile` proposed in one transaction, but for people whose status has changed since."""
     study.locked()
     settlement = study.settlements.create()
-    done: Counter[str] = Counter()
-    for change in changes:
-        if _apply(change, settlement, by, f"On the platform: {PlatformStatus(change.after).label.lower()}"):
-            settlement.changes.create(identity_id=change.identity, before=change.before, after=change.after)
-            done[change.after] += 1
-    if not done:
+    for piece in _pieces(changes):
+        _apply(piece, settlement, by)
+    if not _end_settling(settlement, by):
         raise InputError("All of that has been done already.")
-    forget_approved_payees(study)
-    settlement.summary = ", ".join(
-        f"{status.label.lower()}: {done[status]}" for status in reversed(PlatformStatus) if done[status]
-    )
-    settlement.save()
-    study.audit.create(actor=by, action=f"Settled up with the platform ({settlement.summary})")
     return settlement
 
 
+@transaction.atomic
+def start_settling(study: Study, changes: Sequence[Change], *, by: User) -> Settlement:
+    """Settle up, by a job if it is too much for one short transaction. Until the job is done, nobody can be paid."""
+    require_settled(study.locked())
+    if len(changes) * CHANGE_WEIGHT <= ROWS:
+        return settle(study, changes, by=by)
+    settlement = study.settlements.create(is_under_way=True)
+    people = defaultdict(list)
+    for identity, before, after in changes:
+        people[before, after].append(identity)
+    groups = [[before, after, identities] for (before, after), identities in people.items()]
+    jobs.enqueue(
+        "settle", "Settle up", study=study, settlement_id=settlement.pk, user_id=by.pk, groups=groups
+    )
+    return settlement
+
+
+def settle_in_pieces(progress: Progress, settlement_id: int, user_id: int, groups: list[Any]) -> None:
+    changes = [Change(identity, before, after) for before, after, people in groups for identity in people]
+    under_way = Settlement.objects.filter(pk=settlement_id, is_under_way=True, is_undone=False)
+    _in_pieces(changes, under_way, User.objects.filter(pk=user_id).first(), _end_settling, progress)
+
+
+def _end_settling(settlement: Settlement, by: User | None) -> bool:
+    """Sum up and log the settlement, and return True. If it has changed nothing, delete it instead."""
+    done = dict(settlement.changes.values_list("after").annotate(Count("pk")))
+    if not done:
+        settlement.delete()
+        return False
+    forget_approved_payees(settlement.study)
+    settlement.summary = ", ".join(
+        f"{status.label.lower()}: {done[status]}" for status in reversed(PlatformStatus) if status in done
+    )
+    settlement.is_under_way = False
+    settlement.save()
+    settlement.study.audit.create(actor=by, action=f"Settled up with the platform ({settlement.summary})")
+    return True
+
+
 def last_settlement(study: Study) -> Settlement | None:
-    return study.settlements.filter(is_undone=False).order_by("pk").last()
+    """Return the last settlement that is in effect, in whole or in part."""
+    return study.settlements.filter(Q(is_undone=False) | Q(is_under_way=True)).order_by("pk").last()
 
 
 @transaction.atomic
-def undo_settlement(study: Study, settlement_id: int, *, by: User) -> None:
-    """Give back the statuses that the last settlement changed."""
+def undo_settlement(study: Study, settlement_id: int, *, by: User) -> Settlement:
+    """Give back the statuses that the last settlement changed, even if it is not finished. Many take a job."""
     study.locked()
     last = last_settlement(study)
     if last is None or last.pk != settlement_id:
         raise InputError("That is no longer the last settlement, so nothing was undone.")
-    for identity, before, after in last.changes.values_list("identity", "before", "after"):
-        _apply(Change(identity, after, before), last, by, "Settling up was undone")
-    last.is_undone = True
+    study.jobs.filter(name="settle", status=Job.Status.FAILED).update(status=Job.Status.CANCELLED)
+    last.is_undone = last.is_under_way = True
     last.save()
-    study.audit.create(actor=by, action=f"Undid settling up ({last.summary})")
+    if last.changes.count() * CHANGE_WEIGHT > ROWS:
+        jobs.enqueue("unsettle", "Undo settling up", study=study, settlement_id=last.pk, user_id=by.pk)
+        return last
+    for piece in _pieces(_changes_back(last.pk)):
+        _apply(piece, last, by)
+    _end_undoing(last, by)
+    return last
 
 
-def _apply(change: Change, settlement: Settlement, by: User | None, reason: str) -> bool:
-    """Change the status of the person's visit and debts, and return whether it was still the old one."""
+def undo_in_pieces(progress: Progress, settlement_id: int, user_id: int) -> None:
+    under_way = Settlement.objects.filter(pk=settlement_id, is_under_way=True, is_undone=True)
+    by = User.objects.filter(pk=user_id).first()
+    _in_pieces(_changes_back(settlement_id), under_way, by, _end_undoing, progress)
+
+
+def _changes_back(settlement_id: int) -> list[Change]:
+    made = StatusChange.objects.filter(settlement=settlement_id)
+    return [Change(*row) for row in made.values_list("identity", "after", "before")]
+
+
+def _end_undoing(settlement: Settlement, by: User | None) -> None:
+    settlement.is_under_way = False
+    settlement.save()
+    summary = settlement.summary or "it was not finished"
+    settlement.study.audit.create(actor=by, action=f"Undid settling up ({summary})")
+
+
+def _in_pieces(
+    changes: Sequence[Change],
+    under_way: QuerySet[Settlement],
+    by: User | None,
+    end: Callable[[Settlement, User | None], object],
+    progress: Progress,
+) -> None:
+    """Apply the changes and then `end`, for as long as the settlement is under way. One that is made is skipped."""
+    settlement = under_way.first()
+    if settlement is None:
+        return
+    all_pieces = list(_pieces(changes))
+    for done, piece in enumerate(all_pieces):
+        progress(done, len(all_pieces))
+        with short_transaction():
+            settlement.study.locked()
+            if not under_way.exists():
+                return
+            _apply(piece, settlement, by)
+    with transaction.atomic():
+        settlement.study.locked()
+        if under_way.exists():
+            end(settlement, by)
+    # The debts that it closed had ids.
+    jobs.enqueue("scrub", "Clear deleted ids from the database’s log", study=settlement.study)
+
+
+def _pieces(changes: Sequence[Change]) -> Iterator[list[Change]]:
+    """Yield the changes in lists that each fit a short transaction, and go from one status to one other."""
+    alike = defaultdict(list)
+    for change in changes:
+        alike[change.before, change.after].append(change)
+    for group in alike.values():
+        yield from pieces(group, lambda change: CHANGE_WEIGHT)
+
+
+def _apply(piece: list[Change], settlement: Settlement, by: User | None) -> None:
+    """Change the status of those of these people's visits and debts that still have the old one."""
+    _, before, after = piece[0]
+    own = Identity.objects.filter(pk__in=[change.identity for change in piece]).values_list("pk", "study")
     as_before = {
-        "identity": change.identity,
-        "identity__study": settlement.study_id,
-        "platform_status": change.before,
+        "identity__in": [identity for identity, study in own if study == settlement.study_id],
+        "platform_status": before,
     }
-    visit = (
-        Visit.objects.select_for_update(no_key=True, of=["self"]).filter(**as_before).defer("plan").first()
-    )
-    if visit:
-        had_withdrawn, visit.platform_status = visit.has_withdrawn, change.after
-        visit.save(update_fields=["platform_status"])
-        if visit.has_withdrawn != had_withdrawn:
-            follow_return(visit)
-        settlement.events.create(visit=visit, kind="platform_status", detail=reason, actor=by)
-    debts_changed = Debt.objects.filter(**as_before).update(platform_status=change.after)
-    return visit is not None or debts_changed > 0
+    visits = Visit.objects.select_for_update(no_key=True, of=["self"]).filter(**as_before)
+    identity_of = dict(visits.values_list("pk", "identity"))
+    changed = Visit.objects.filter(pk__in=identity_of)
+    withdrawn = changed.filter(WITHDRAWN).values_list("pk", flat=True)
+    had_withdrawn = set(withdrawn.all())
+    changed.update(platform_status=after)
+    if turned := had_withdrawn.symmetric_difference(withdrawn.all()):
+        follow_return(*Visit.objects.filter(pk__in=turned).only("study", "pool", "pseudonym"))
+    debts = Debt.objects.filter(**as_before)
+    people = {*identity_of.values(), *debts.values_list("identity", flat=True)}
+    debts.update(platform_status=after)
+    if settlement.is_undone:
+        reason = "Settling up was undone"
+    else:
+        reason = f"On the platform: {PlatformStatus(after).label.lower()}"
+        like = StatusChange(settlement=settlement, before=before, after=after)
+        insert_rows(like, ["identity"], [(identity,) for identity in sorted(people)])
+    event = Event(settlement=settlement, kind="platform_status", detail=reason, actor=by)
+    insert_rows(event, ["visit"], [(visit,) for visit in identity_of])
 
 
 def _finding(status: PlatformStatus, has_finished: bool = False, is_sent_away: bool = False) -> Finding:

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from django.db.models import Count, QuerySet
 
 from models_engine.errors import InputError
+from studies.modelling.imported_people import require_whole_pool
 from studies.models import Outcome, Pool, Response, Standing, Study, Visit
 from studies.models.standing import COUNTED, STANDING, WITHDRAWN
 
@@ -36,15 +37,26 @@ def pools_in_order(finishers: Counter[Pool]) -> list[Pool]:
     return sorted((Pool.REAL, Pool.IMPORTED, Pool.SIMULATED), key=lambda pool: not finishers[pool])
 
 
+class PoolChangedError(InputError):
+    """The imported pool was stored anew while it was being read."""
+
+
 @dataclass(frozen=True)
 class Cohort:
     """A study's real, simulated or imported visits: never a mix, never previews, and nobody who withdrew."""
 
     study: Study
     pool: Pool = Pool.REAL
+    revision: int = field(default=0, init=False, compare=False)
+    """How often the imported pool had been stored when this was made."""
 
     def __post_init__(self) -> None:
-        if self.imported and not self.study.imported.get("source"):
+        if not self.imported:
+            return
+        self.study.refresh_from_db(fields=["imported"])
+        require_whole_pool(self.study)
+        object.__setattr__(self, "revision", self.study.imported.get("revision", 0))
+        if not self.study.imported.get("source"):
             raise InputError(
                 f"{self.study} has no imported answers. Those of a folder come when it is published or scored."
             )
@@ -71,6 +83,16 @@ class Cohort:
         """The pool's word for an address or a file's name. It is empty for the real visits."""
         return "" if self.pool == Pool.REAL else self.pool.value
 
+    def require_unchanged(self) -> None:
+        """Raise PoolChangedError if what has been read so far could mix two sets of imported answers."""
+        if not self.imported:
+            return
+        now = Study.objects.values_list("imported", flat=True).get(pk=self.study.pk)
+        if now.get("is_half_stored") or now.get("revision", 0) != self.revision:
+            raise PoolChangedError(
+                f"The earlier answers of {self.study} were being taken in anew while they were read. Ask again."
+            )
+
     def visits(self) -> QuerySet[Visit]:
         return self.study.visits.filter(~WITHDRAWN, pool=self.pool).order_by("pk")
 
@@ -85,7 +107,10 @@ class Cohort:
         return Counter({Standing(standing): count for standing, count in counts})
 
     def batches(self) -> Iterator[list[Visit]]:
-        return in_batches(self.visits().select_related("version", "script"))
+        for batch in in_batches(self.visits().select_related("version", "script")):
+            self.require_unchanged()
+            yield batch
+        self.require_unchanged()
 
     def with_responses(self) -> Iterator[tuple[Visit, list[Any]]]:
         """Yield each visit with its answers. The visit is read first, so one that reads as finished has them all."""
@@ -94,5 +119,6 @@ class Cohort:
             by_visit = defaultdict(list)
             for response in stored.values_list(named=True):
                 by_visit[response.visit_id].append(response)
+            self.require_unchanged()
             for visit in batch:
                 yield visit, by_visit[visit.pk]

@@ -20,7 +20,7 @@ from studies.models import Comparison, Event, Identity, Outcome, Pool, Study, Tr
 from studies.participation.debts import keep_debts
 from studies.participation.responses import find_visit
 from studies.participation.screens import give_code
-from studies.scratch import clear_abandoned, waiting_uploads
+from studies.scratch import clear_abandoned, delete_upload, waiting_uploads
 
 
 @transaction.atomic
@@ -115,6 +115,8 @@ def erase(visit: Visit, *, by: User | None) -> None:
     _erase_copies(locked.pseudonym, by=by)
     study.audit.create(actor=by, action=f"Erased a {visit.pool} participant")
     transaction.on_commit(partial(_clear_files_naming, locked.pseudonym))
+    # A job may have read a copy out of such a file before it went. From now on, a job sees that its file has gone.
+    transaction.on_commit(partial(_erase_copies, locked.pseudonym, by=by))
     transaction.on_commit(partial(scrub, study))
 
 
@@ -154,13 +156,13 @@ def _erase_copies(pseudonym: str, *, by: User | None) -> None:
 
 
 def _clear_files_naming(name: str) -> None:
-    """Delete the temporary files of killed processes, and the uploads of unfinished forms that hold this id."""
+    """Delete the temporary files of killed processes, and the waiting uploads that hold this id."""
     clear_abandoned()
     for path in waiting_uploads():
         # A file that cannot be read is cleared away within a day, like any other.
         with suppress(OSError, InputError):
             if file_holds_id(path, name):
-                path.unlink()
+                delete_upload(path)
 
 
 def scrub(study: Study) -> None:

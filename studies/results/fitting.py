@@ -28,6 +28,7 @@ from studies.models import Job, Pool, Response, Run, Script, Study, Visit
 from studies.models.analysis import HeldOutPass, StoredFit
 from studies.results.cohort import Cohort
 from studies.results.imported_tables import nobody_in
+from studies.writing import insert_rows
 
 NOTHING_TO_FIT = "There is nothing to fit: no model of the study has a parameter left to estimate."
 
@@ -149,12 +150,17 @@ def run_fit(progress: jobs.Progress, study_id: int, pool: str, options: dict[str
     visits = list(counted_visits(cohort))
     scripts, people = _read_answers(cohort, visits)
     fit, held_out = _fit_runs(cohort, scripts, people, settings, progress)
+    document, passes = fit.model_dump_json(), []
+    for person, visit in enumerate(visits):
+        predictions = {model: of_person(person) for model, of_person in held_out.items()}
+        passes.append((visit.pk, json.dumps({"format_version": 1, "predictions": predictions})))
 
     with transaction.atomic():
         # With the lock, a fit is stored either before an erasure, which removes it, or after, when it is seen here.
         cohort.study.locked()
-        still_here = set(cohort.visits().filter(Exists(Response.objects.filter(visit=OuterRef("pk")))))
-        if not still_here.issuperset(visits):
+        cohort.require_unchanged()
+        still_here = cohort.visits().filter(Exists(Response.objects.filter(visit=OuterRef("pk"))))
+        if not set(still_here.values_list("pk", flat=True)).issuperset(visit.pk for visit in visits):
             raise InputError(
                 "A participant withdrew or was erased during the fit, so it was not kept. Fit again."
             )
@@ -163,12 +169,9 @@ def run_fit(progress: jobs.Progress, study_id: int, pool: str, options: dict[str
             pool=cohort.pool,
             key=key_of(visit.pseudonym for visit in visits),
             code_version=code_version(),
-            document=fit.model_dump_json(),
+            document=document,
         )
-        for person, visit in enumerate(visits):
-            predictions = {model: of_person(person) for model, of_person in held_out.items()}
-            document = json.dumps({"format_version": 1, "predictions": predictions})
-            HeldOutPass.objects.create(fit=stored, visit=visit, document=document)
+        insert_rows(HeldOutPass(fit=stored), ["visit", "document"], passes)
 
 
 def _would_be_the_same(stored: StoredFit, options: FitOptions) -> bool:

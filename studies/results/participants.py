@@ -9,6 +9,7 @@ from models_engine.questions import Question
 from models_engine.tables.header import column_name
 from studies.design.across_versions import Truths, is_correct, truths_of
 from studies.document import Role, Step
+from studies.modelling.imported_people import require_whole_pool
 from studies.models import Event, Pool, Study, User, Visit
 from studies.models.standing import WITHDRAWN
 from studies.participation.quality import flags_of
@@ -137,6 +138,7 @@ LINK_COLUMNS = ("STUDY_ID", "SESSION_ID", "assignmentId", "hitId", "projectId")
 
 
 def ids_table(study: Study, *, by: User | None) -> Table:
+    require_whole_pool(study)
     study.audit.create(actor=by, action="Exported the platform ids")
     known = study.visits.exclude(identity=None).exclude(identity__platform_id="")
     stored = (

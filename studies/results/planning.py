@@ -181,6 +181,8 @@ def run_plan(progress: jobs.Progress, plan_id: int) -> None:
     with transaction.atomic():
         # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
         study.locked()
+        for cohort in cohorts:
+            cohort.require_unchanged()
         if set(used) <= set(study.visits.filter(~WITHDRAWN).values_list("pk", flat=True)):
             settings = plan.settings | {"pilot_visits": used}
             PowerPlan.objects.filter(pk=plan_id).update(document=power.model_dump_json(), settings=settings)
@@ -240,7 +242,8 @@ def _script(design: Design, condition: str, plan: list[Place]) -> list[Shown]:
 
 
 def _pilot_cohorts(study: Study, options: PowerOptions) -> list[Cohort]:
-    pools = [Pool.REAL, *([Pool.IMPORTED] if study.imported.get("source") else [])]
+    has_imported = study.imported.get("source") or study.is_taking_in_answers
+    pools = [Pool.REAL, *([Pool.IMPORTED] if has_imported else [])]
     cohorts = [
         Cohort(study, pool) for pool in pools if options.wants_pilot and options.pilot in ("any", pool.value)
     ]
@@ -265,7 +268,7 @@ def _ready_to_run(contender: Contender, version: Version, progress: jobs.Progres
 def _stored_predictions(study: Study, label: str) -> dict[str, dict[str, Any]]:
     """Return a run's predictions by condition and item. Where they differ between scripts, the first one's count."""
     found: dict[str, dict[str, Any]] = defaultdict(dict)
-    passes = ScriptPass.objects.filter(run__version__study=study, run__label=label)
+    passes = ScriptPass.objects.filter(run__version__study=study, run__label=label, run__is_in_use=True)
     for stored in passes.order_by("run__version__number", F("script").desc(nulls_last=True)).iterator():
         found[stored.condition] |= {item: own for item, own in stored.predictions.items() if own is not None}
     return dict(found)

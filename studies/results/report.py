@@ -35,13 +35,14 @@ from studies.models import CachedReport, Job, Outcome, Pool, Run, Study
 from studies.models.analysis import StoredFit
 from studies.models.standing import EXCLUDED, WITHDRAWN
 from studies.results import fitting
-from studies.results.cohort import Cohort
+from studies.results.cohort import Cohort, PoolChangedError
 from studies.results.fitted_models import OUTGROWN, fitted_families, fitted_runs, held_out_rows
 from studies.results.frames import PredictionRows, imported_frame, responses_frame
 from studies.results.imported_tables import NOBODY, nobody_in
 from studies.results.item_cards import item_cards
 
 SHOWN_KEPT, MOST_SHOWN_KEPT = timedelta(days=1), 10
+NOT_YET_COMPARED = "The earlier answers are still being taken in, so these people are not drawn against them."
 
 
 def cached_report(cohort: Cohort) -> CachedReport | None:
@@ -111,11 +112,22 @@ def report_now(cohort: Cohort, watch: jobs.Progress) -> Report:
 
 
 def _latest(cohort: Cohort) -> Report:
+    cohort.require_unchanged()
     return read_report(cohort.study.reports.filter(pool=cohort.pool).latest("pk").document)
 
 
 def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
-    cohort = Cohort(Study.objects.get(pk=study_id), Pool(pool))
+    study = Study.objects.get(pk=study_id)
+    # Whoever asks for that report is told why there is none.
+    if pool == Pool.IMPORTED and study.is_taking_in_answers:
+        return
+    try:
+        _make_report(Cohort(study, Pool(pool)), progress)
+    except PoolChangedError:
+        refresh_report(progress, study_id, pool)
+
+
+def _make_report(cohort: Cohort, progress: jobs.Progress) -> None:
     if (cached := cached_report(cohort)) and is_current(cached, cohort):
         return
     # The key is taken before the data and the models run after it, so whatever arrives meanwhile can
@@ -160,6 +172,7 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
             for version in cohort.study.published_versions()
             for note in (*version.design.notes, *version.design.media_notes)
         ),
+        *([NOT_YET_COMPARED] if cohort.study.is_taking_in_answers else []),
         *([OUTGROWN] if fit and not fitted else []),
         *_on_winners(report, runs),
         *report.notes,
@@ -170,17 +183,19 @@ def refresh_report(progress: jobs.Progress, study_id: int, pool: str) -> None:
     added = {"replications": replicated, "inferences": inferred, "items": item_cards(cohort.study, report)}
     report = report.model_copy(update={"notes": notes, **added})
     made = {"key": _key(cohort, visit_states, runs, unready, fit), "document": json.dumps(report.to_json())}
+    people = responses["participant"].unique()
     with transaction.atomic():
         # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
         cohort.study.locked()
+        cohort.require_unchanged()
         here = {*cohort.visits().values_list("pseudonym", flat=True), *NOBODY.values()}
-        if here.issuperset(responses["participant"].unique()) and originals <= _imported_visits(cohort.study):
+        if here.issuperset(people) and originals <= _imported_visits(cohort.study):
             earlier = cohort.study.reports.filter(pool=cohort.pool)
             open_pages = earlier.filter(shown_at__gt=timezone.now() - SHOWN_KEPT)[:MOST_SHOWN_KEPT]
             earlier.exclude(pk__in=list(open_pages.values_list("pk", flat=True))).delete()
             cohort.study.reports.create(pool=cohort.pool, **made)
             return
-    refresh_report(progress, study_id, pool)
+    refresh_report(progress, cohort.study.pk, cohort.pool)
 
 
 def _imported_visits(study: Study) -> set[int]:
@@ -224,9 +239,15 @@ def _pauses(design: Design) -> Iterator[Pause]:
 
 def _against_the_original(cohort: Cohort, responses: pd.DataFrame) -> list[Replication]:
     source = cohort.study.imported.get("source")
-    if cohort.imported or not source or responses.empty:
+    if cohort.imported or not source or responses.empty or cohort.study.is_taking_in_answers:
         return []
-    return replications(responses, imported_frame(Cohort(cohort.study, Pool.IMPORTED)), source)
+    study = Study.objects.get(pk=cohort.study.pk)
+    if study.is_taking_in_answers:
+        raise PoolChangedError
+    original = Cohort(study, Pool.IMPORTED)
+    theirs = imported_frame(original)
+    original.require_unchanged()
+    return replications(responses, theirs, study.imported["source"])
 
 
 def _runs(study: Study) -> list[Run]:

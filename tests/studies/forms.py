@@ -4,6 +4,8 @@ import re
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from studies import jobs
+
 
 def picture(colour="red", kind="PNG"):
     file = io.BytesIO()
@@ -31,6 +33,27 @@ def as_shown(client, url, **changes):
 
 def submit(client, url, **changes):
     return client.post(url, as_shown(client, url, **changes))
+
+
+def followed(client, reply):
+    """Runs the job that a form was handed to, and returns what its page then gives."""
+    waiting = re.search(r"[?&]job=(\d+)$", reply.get("Location", ""))
+    if not waiting:
+        return reply
+    jobs.run(int(waiting[1]))
+    return client.get(reply.url)
+
+
+def submit_and_wait(client, url, **changes):
+    return followed(client, submit(client, url, **changes))
+
+
+def post_and_wait(client, url, data):
+    return followed(client, client.post(url, data))
+
+
+def dataset_from(client, url, **form):
+    return client.get(post_and_wait(client, url, form).context["download_url"]).streaming_content
 
 
 def kept_in(page):

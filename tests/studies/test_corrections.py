@@ -19,7 +19,7 @@ from studies.participation.quality import set_excluded
 from tests.studies.building import export, work
 from tests.studies.editing import Editor
 from tests.studies.folders import INPUTS, imported, item_ids, loaded, loaded_again, opened_study, png, written
-from tests.studies.forms import kept_in, submit
+from tests.studies.forms import kept_in, submit_and_wait
 from tests.studies.test_folder import zipped
 
 FIRST, SECOND = INPUTS / "reload/first", INPUTS / "reload/second"
@@ -208,12 +208,18 @@ def test_the_admin_asks_and_has_no_answer_ready(study, folder, researcher):
         admin_url(study, "load_folder"),
         {path.name: path.read_bytes() for path in reworded(folder).iterdir()},
     )
-    preview = submit(researcher, url, folder=SimpleUploadedFile("lab.zip", zipped(files).read()))
+    preview = submit_and_wait(researcher, url, folder=SimpleUploadedFile("lab.zip", zipped(files).read()))
     assert preview.text.count('type="radio"') == 2
-    unanswered = submit(researcher, url, seen=preview.context["seen"], kept=kept_in(preview))
+    unanswered = submit_and_wait(
+        researcher, url, seen=preview.context["form"]["seen"].value(), kept=kept_in(preview)
+    )
     assert "Choose one." in unanswered.text
-    reply = submit(
-        researcher, url, seen=preview.context["seen"], kept=kept_in(unanswered), old_answers="keep"
+    reply = submit_and_wait(
+        researcher,
+        url,
+        seen=preview.context["form"]["seen"].value(),
+        kept=kept_in(unanswered),
+        old_answers="keep",
     )
     assert reply.status_code == 302
     work()
@@ -332,7 +338,7 @@ def test_an_exclusion_outlasts_the_leaving_out_of_all_their_answers(study, folde
 
 def test_the_preview_of_an_unchanged_folder_does_not_call_its_instructions_new(study, folder, researcher):
     files = {path.name: path.read_bytes() for path in folder.iterdir()}
-    preview = submit(
+    preview = submit_and_wait(
         researcher,
         admin_url(study, "load_folder"),
         folder=SimpleUploadedFile("lab.zip", zipped(files).read()),

@@ -39,6 +39,7 @@ from tests.studies.by_hand import (
     open_study,
 )
 from tests.studies.folders import opened_study
+from tests.studies.forms import dataset_from
 from tests.studies.taking import Taker, finishers
 
 
@@ -69,8 +70,8 @@ def test_a_data_set_keeps_the_standards_rules_and_gives_the_same_figures_elsewhe
     set_excluded(takers[0].visit, True, by=owner, reason="Careless")
     work()
     Run.objects.filter(model="nearest").update(error="It broke half-way")
-    page = researcher.post(admin_url(study, "dataset"), {"authors": "The lab"})
-    folder = unpacked(page.streaming_content, tmp_path / "elsewhere")
+    chunks = dataset_from(researcher, admin_url(study, "dataset"), authors="The lab")
+    folder = unpacked(chunks, tmp_path / "elsewhere")
     assert errors_in(folder) == set()
     assert list(folder.glob("results/figures/*.svg"))
     assert (

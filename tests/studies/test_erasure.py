@@ -58,7 +58,7 @@ from tests.studies.by_hand import (
     open_study,
 )
 from tests.studies.folders import loaded, opened_study, read, written
-from tests.studies.forms import submit
+from tests.studies.forms import post_and_wait, submit
 from tests.studies.taking import Taker
 
 ID, WORDS = "5f0c1e2d3b4a59687766aabb", "my heron is called Quillfeather"
@@ -350,8 +350,8 @@ def test_a_return_sets_aside_what_was_made_from_the_answers_until_it_is_undone(
 
     assert all(uses())
     returned = f"Participant id,Status\n{ID},RETURNED\n{OTHERS_ID},APPROVED".encode()
-    shown = researcher.post(
-        admin_url(study, "settle"), {"submissions": SimpleUploadedFile("p.csv", returned)}
+    shown = post_and_wait(
+        researcher, admin_url(study, "settle"), {"submissions": SimpleUploadedFile("p.csv", returned)}
     )
     assert "their answers: 1 fit, 1 kept label table, 1 comparison." in shown.text
     researcher.post(admin_url(study, "apply_settlement"), {"changes": shown.context["changes"]})

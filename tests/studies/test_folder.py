@@ -27,7 +27,7 @@ from tests.filming import filmed, number_in, pictures_of
 from tests.studies.building import unwatched, work
 from tests.studies.editing import Editor
 from tests.studies.folders import gif, item_ids, loaded, opened_study, png, read, written, zipped
-from tests.studies.forms import kept_in, submit
+from tests.studies.forms import kept_in, submit_and_wait
 
 PLAIN = {"trials.csv": "trial,stimulus,prompt,options\none,art/Café.png,Which?,a|b\n", "art/Café.png": png()}
 
@@ -80,7 +80,7 @@ def test_every_fault_is_listed_by_file_and_row_and_nothing_is_added(researcher, 
     }
     files["settings.csv"] = "setting,value\nshufle,yes\n"
     upload = SimpleUploadedFile("lab.zip", zipped(files).read())
-    page = submit(researcher, "/admin/studies/study/add/?from=folder", slug="s", folder=upload)
+    page = submit_and_wait(researcher, "/admin/studies/study/add/?from=folder", slug="s", folder=upload)
     (message,) = page.context["form"].non_field_errors()
     for fault in (
         "settings.csv, row 2: there is no setting 'shufle'",
@@ -169,12 +169,14 @@ def test_cuts_that_would_spoil_each_other_are_refused_unless_they_are_a_scenario
 
 def test_the_admin_previews_a_zip_and_loading_it_again_keeps_unchanged_items(researcher):
     def load(url, files, **fields):
-        preview = submit(
+        preview = submit_and_wait(
             researcher, url, folder=SimpleUploadedFile("lab.zip", zipped(files).read()), **fields
         )
         before = list(Study.objects.values_list("draft"))
         assert "Nothing has been added yet" in preview.text
-        reply = submit(researcher, url, seen=preview.context["seen"], kept=kept_in(preview), **fields)
+        reply = submit_and_wait(
+            researcher, url, seen=preview.context["form"]["seen"].value(), kept=kept_in(preview), **fields
+        )
         assert reply.status_code == 302, reply.context["form"].errors
         work()
         assert list(Study.objects.values_list("draft")) != before

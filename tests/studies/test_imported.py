@@ -23,7 +23,7 @@ from studies.results.participants import ids_table
 from studies.results.report import report_now
 from tests.studies.building import export, export_bytes, unwatched, work
 from tests.studies.folders import opened_study, read, written
-from tests.studies.forms import submit
+from tests.studies.forms import submit_and_wait
 from tests.studies.taking import Taker, finishers
 from tests.studies.test_researcher_api import script_of
 
@@ -133,7 +133,7 @@ def test_means_of_options_and_of_ratings_come_in_one_table(owner, tmp_path):
 
 def test_an_upload_lists_its_faults_and_keeps_what_was_there(old, researcher):
     bad = b"participant,item,answer\nann,t0/rate,101\nann,t9/rate,5\nann,t1/rate,NA\n"
-    page = submit(
+    page = submit_and_wait(
         researcher, admin_url(old, "import_answers"), responses=SimpleUploadedFile("r.csv", bad), source="x"
     )
     (message,) = page.context["form"].non_field_errors()

@@ -53,6 +53,7 @@ from tests.studies.by_hand import (
     from_prolific,
     open_study,
 )
+from tests.studies.forms import dataset_from
 from tests.studies.taking import Taker, finishers
 from tests.studies.test_dataset import unpacked, without_figures  # noqa: F401
 
@@ -285,7 +286,7 @@ def test_by_default_none_of_100_simulated_people_is_singled_out(owner, researche
     work()
 
     def downloaded(name, **form):
-        return unpacked(researcher.post(admin_url(study, "dataset"), form).streaming_content, tmp_path / name)
+        return unpacked(dataset_from(researcher, admin_url(study, "dataset"), **form), tmp_path / name)
 
     def unique_in(folder):
         people = rows_in(folder, "data/*wide_data.csv")

@@ -18,6 +18,7 @@ from studies.models import Run
 from studies.results import fitting
 from studies.results.cohort import Cohort
 from tests.studies.building import export, unwatched, work
+from tests.studies.forms import post_and_wait
 from tests.studies.taking import finishers
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "your-own-model.md").read_text(encoding="utf-8")
@@ -55,7 +56,7 @@ def add_habit(researcher, study, label="habit", prior=1):
 
 def upload(researcher, study, text):
     file = SimpleUploadedFile("mine.csv", text.encode())
-    return researcher.post(admin_url(study, "upload"), {"predictions": file})
+    return post_and_wait(researcher, admin_url(study, "upload"), {"predictions": file})
 
 
 def predictions_of(study, model):

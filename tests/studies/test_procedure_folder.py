@@ -28,7 +28,7 @@ from tests.studies.folders import (
     written,
     zipped,
 )
-from tests.studies.forms import submit
+from tests.studies.forms import submit_and_wait
 
 NEW_STUDY = "/admin/studies/study/add/?from=folder"
 HEADER = "trial,role,condition,text,prompt,options,truth\n"
@@ -306,7 +306,7 @@ def test_the_preview_has_every_trial_under_its_block_and_condition(researcher):
         "f.gif": gif("red", "blue", "green"),
     }
     upload = SimpleUploadedFile("lab.zip", zipped(files).read())
-    page = BeautifulSoup(submit(researcher, NEW_STUDY, folder=upload, slug="s").text, "html.parser")
+    page = BeautifulSoup(submit_and_wait(researcher, NEW_STUDY, folder=upload, slug="s").text, "html.parser")
     sections = page.select(".folder-block:not(.ours)")
     assert [(each.h2.text.split(), len(each.select("h3"))) for each in sections] == [
         (["instructions", "x"], 1),

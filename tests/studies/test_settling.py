@@ -19,6 +19,7 @@ from studies.results.erasure import erase
 from studies.rules import Rules
 from tests.studies.building import small_design
 from tests.studies.by_hand import PROLIFIC, TASK, answer, open_study
+from tests.studies.forms import post_and_wait
 from tests.studies.taking import Taker, enter
 
 HEADER = "Submission id,Participant id,Status,Started at,Completion code,Age,Nationality"
@@ -84,8 +85,8 @@ def found_in(study, data):
 
 
 def click(researcher, study, data):
-    page = researcher.post(
-        admin_url(study, "settle"), {"submissions": SimpleUploadedFile("export.csv", data)}
+    page = post_and_wait(
+        researcher, admin_url(study, "settle"), {"submissions": SimpleUploadedFile("export.csv", data)}
     )
     return researcher.post(
         admin_url(study, "apply_settlement"), {"changes": page.context["changes"]}, follow=True
@@ -219,7 +220,7 @@ def test_a_file_as_people_save_it_reads_the_same(spelt):
 )
 def test_a_faulty_file_names_its_cause(owner, researcher, data, cause):
     url = admin_url(open_study(owner, TASK, recruiting_document=PROLIFIC), "settle")
-    assert cause in researcher.post(url, {"submissions": SimpleUploadedFile("f.csv", data)}).text
+    assert cause in post_and_wait(researcher, url, {"submissions": SimpleUploadedFile("f.csv", data)}).text
 
 
 def test_a_batch_file_is_matched_by_each_persons_own_code_unless_two_give_the_same(owner):

@@ -25,7 +25,7 @@ from studies.results.monitoring import monitor
 from studies.results.report import report_now
 from tests.studies.building import export, unwatched
 from tests.studies.by_hand import CONSENT, PROLIFIC, TASK, answer, from_prolific, open_study
-from tests.studies.forms import submit
+from tests.studies.forms import post_and_wait, submit
 from tests.studies.taking import Taker, enter
 from tests.studies.test_settling import HEADER, arrive, click, export_of, found_in, study, visit_of
 
@@ -300,7 +300,7 @@ def test_undoing_an_approval_opens_its_debt_again(owing, researcher, owner, is_e
     undo_settlement(owing, owing.settlements.get().pk, by=owner)
     assert open_kinds() == {"approval", "bonus"}
     upload = SimpleUploadedFile("p.csv", f"{HEADER}\ns-gone,gone,AWAITING REVIEW,,,,".encode())
-    named = researcher.post(admin_url(owing, "settle"), {"submissions": upload}).text
+    named = post_and_wait(researcher, admin_url(owing, "settle"), {"submissions": upload}).text
     assert f"{Debt.objects.get(kind='approval')} (approval)" in named
 
 

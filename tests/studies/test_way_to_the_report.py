@@ -21,7 +21,7 @@ from studies.results.erasure import erase_person
 from studies.results.report import report_now
 from tests.studies.building import unwatched, work
 from tests.studies.folders import gif, loaded, opened_study, png, written
-from tests.studies.forms import kept_in, submit
+from tests.studies.forms import kept_in, submit, submit_and_wait
 from tests.studies.taking import enter, finishers
 from tests.studies.test_imported import GUESSES, PEOPLE, TRIALS, imported_report
 
@@ -42,6 +42,7 @@ def main_buttons(page):
 def test_a_drafts_answers_are_scored_and_nobody_gets_in_until_it_is_published(draft, researcher):
     assert main_buttons(researcher.get(admin_url(draft))) == ["Score the imported answers"]
     url = researcher.post(admin_url(draft, "score_draft")).url
+    work()
     researcher.get(url)
     work()
     assert "mine predicts people" in researcher.get(url).text
@@ -55,6 +56,7 @@ def test_a_drafts_answers_are_scored_and_nobody_gets_in_until_it_is_published(dr
     assert main_buttons(researcher.get(admin_url(draft))) == ["Check and publish", "Imported report"]
 
     submit(researcher, admin_url(draft, "publish"))
+    work()
     draft.refresh_from_db()
     assert (draft.state, draft.live.number, imported_report(draft).participation.counted) == ("Open", 1, 2)
     with pytest.raises(InputError, match="has been published meanwhile"):
@@ -77,20 +79,23 @@ def test_the_command_scores_a_draft_without_those_who_were_erased(draft, owner):
 def test_answers_are_imported_into_a_draft_and_a_faulty_file_changes_nothing(owner, researcher, tmp_path):
     study = loaded(owner, written(tmp_path, {"trials.csv": TRIALS}))
     url = admin_url(study, "import_answers")
-    submit(
+    submit_and_wait(
         researcher,
         url,
         source="Last year",
         responses=SimpleUploadedFile("r.csv", b"participant,item,answer\np,nope,1\n"),
     )
     assert not study.published_versions().exists()
-    submit(researcher, url, source="Last year", responses=SimpleUploadedFile("r.csv", PEOPLE.encode()))
+    submit_and_wait(
+        researcher, url, source="Last year", responses=SimpleUploadedFile("r.csv", PEOPLE.encode())
+    )
     study.refresh_from_db()
     assert (study.state, imported_report(study).participation.counted) == ("Draft", 2)
 
 
 def test_the_admin_leads_with_the_pool_that_has_people(draft, researcher):
     submit(researcher, admin_url(draft, "publish"))
+    work()
     draft.refresh_from_db()
     report, overview = admin_url(draft, "report"), researcher.get(admin_url(draft))
     assert (main_buttons(overview), "0 began" in overview.text) == (["Imported report"], False)

@@ -1,27 +1,27 @@
 """A study folder coming in as a zip, or going out, and answers that were collected elsewhere."""
 
 import hashlib
-from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from django import forms
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.template.loader import render_to_string
 from zipstream import ZipStream
 
-from models_engine.errors import InputError
-from models_engine.progress import unwatched
+from models_engine.progress import Progress, stages
 from studies.access import Right
-from studies.admin.downloads import attachment, read_upload
-from studies.admin.owned import ShowAgainError, admin_url, form_page, needs, posted, researcher
+from studies.admin.downloads import attachment
+from studies.admin.owned import admin_url, needs
 from studies.admin.study.folder_preview import SCHEME, Preview
+from studies.admin.waiting import PageOutcome, Waiting, upload_job, upload_page
 from studies.design.checklist import changes_from_live
 from studies.design.generation import queue_build
 from studies.document import Role
 from studies.importing import EXAMPLE
 from studies.importing.changes import Changes
 from studies.importing.files import opened
-from studies.importing.imported_answers import upload_answers
+from studies.importing.folder_tables import Decision
+from studies.importing.imported_answers import is_upload_kept, keep_upload, take_in_upload
 from studies.importing.loading import Contents, changes_of, load_again, new_from_folder, read_folder
 from studies.importing.preset import SUMMARY, Parameters, framed_task
 from studies.importing.writer import packed_folder
@@ -36,21 +36,23 @@ class FolderForm(forms.Form):
     old_answers = forms.ChoiceField(
         label="The old answers and predictions",
         required=False,
-        widget=forms.HiddenInput,
+        widget=forms.RadioSelect,
         choices=[
             ("keep", "Keep them: the question is still the same, as after a mended typo"),
             ("leave-out", "Leave them out: they were given to something else"),
         ],
     )
-
-    def ask_about_old_answers(self) -> None:
-        field: Any = self.fields["old_answers"]
-        field.widget = forms.RadioSelect(choices=field.choices)
+    seen = forms.CharField(required=False, max_length=64, widget=forms.HiddenInput)
+    """The hash of the zip that was previewed. Only that one is added."""
 
 
 class NewFolderForm(FolderForm):
     slug = Study._meta.get_field("slug").formfield()
     field_order = ("slug",)
+
+    def clean(self) -> None:
+        if Study.objects.filter(slug=self.cleaned_data.get("slug", "")).exists():
+            raise forms.ValidationError(f"There is already a study named {self.cleaned_data['slug']}.")
 
 
 class AnswersForm(forms.Form):
@@ -66,14 +68,7 @@ class AnswersForm(forms.Form):
 def new_from_zip(request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
     if "example" in request.GET:
         return attachment(iter(ZipStream.from_path(EXAMPLE)), "example-study.zip")
-    form = NewFolderForm(*posted(request))
-
-    def add(contents: Contents) -> Study:
-        study = new_from_folder(form.cleaned_data["slug"], researcher(request), contents)
-        queue_build(study)
-        return study
-
-    return _folder_page(request, form, None, add, title="New study from a folder", intro=SUMMARY)
+    return _folder_page(request, NewFolderForm, "New study from a folder", Study, SUMMARY)
 
 
 def reload(request: HttpRequest, study: Study) -> HttpResponse:
@@ -83,37 +78,44 @@ def reload(request: HttpRequest, study: Study) -> HttpResponse:
         "This replaces the whole draft, with any edits that you made by hand; the design page can undo it. "
         "Items that have not changed keep their ids, and so their answers."
     )
-
-    form = FolderForm(*posted(request))
-
-    def add(contents: Contents) -> Study:
-        load_again(study, contents, old_answers=form.cleaned_data["old_answers"] or None)
-        return study
-
-    return _folder_page(request, form, study, add, title="Load the folder again", intro=intro)
+    return _folder_page(request, FolderForm, "Load the folder again", study, intro)
 
 
 def _folder_page(
-    request: HttpRequest, form: FolderForm, study: Study | None, add: Callable[[Contents], Study], **text: Any
+    request: HttpRequest, form: type[FolderForm], title: str, trail: Any, intro: str
 ) -> HttpResponse:
-    def act() -> Study:
-        file = form.cleaned_data["folder"]
-        digest = hashlib.file_digest(file.file, "sha256").hexdigest()
-        if not study and Study.objects.filter(slug=form.cleaned_data["slug"]).exists():
-            raise InputError(f"There is already a study named {form.cleaned_data['slug']}.")
-        with opened(file, file.name) as folder:
-            contents = read_folder(folder, unwatched, study=study)
-            changes = changes_of(study, contents) if study else Changes()
-            is_seen = request.POST.get("seen") == digest
-            if changes.question:
-                form.ask_about_old_answers()
-            if is_seen and changes.question and not form.cleaned_data["old_answers"]:
-                form.add_error("old_answers", "Choose one.")
-            if not is_seen or form.errors:
-                raise ShowAgainError(seen=digest, verb="Add", **_preview(contents, study, changes))
-            return add(contents)
+    job_title = "Load the folder" if request.POST.get("seen") else "Read the folder"
+    return upload_page(
+        request, form, "read_folder", job_title, title, trail, template="folder", intro=intro, verb="Preview"
+    )
 
-    return form_page(request, form, act, trail=study or Study, template="folder", verb="Preview", **text)
+
+@upload_job()
+def read_uploaded_folder(progress: Progress, waiting: Waiting) -> PageOutcome:
+    """Preview a zipped folder, or add it if that is the one whose preview was seen."""
+    study, decision = waiting.study if waiting.study_id else None, waiting.fields["old_answers"]
+    reading, adding = stages(waiting.while_here(progress), 1, 1 if waiting.fields["seen"] else 0)
+    with waiting.path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        with opened(file, waiting.file_name) as folder:
+            contents = read_folder(folder, reading, study=study)
+            changes = changes_of(study, contents) if study else Changes()
+            is_seen = waiting.fields["seen"] == digest
+            if not is_seen or (changes.question and not decision):
+                preview = render_to_string(
+                    "admin/parts/folder_preview.html", _preview(contents, study, changes)
+                )
+                return {
+                    "context": {"preview": preview, "question": changes.question, "verb": "Add"},
+                    "fields": {"seen": digest},
+                    "errors": {"old_answers": "Choose one."} if is_seen else {},
+                }
+            if study:
+                load_again(study, contents, adding, old_answers=cast(Decision | None, decision or None))
+            else:
+                study = new_from_folder(waiting.fields["slug"], waiting.user, contents, adding)
+                queue_build(study)
+    return {"goto": admin_url(study)}
 
 
 def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[str, Any]:
@@ -139,7 +141,6 @@ def _preview(contents: Contents, study: Study | None, changes: Changes) -> dict[
     }
     return {
         "counts": [(name, count) for name, count in counts.items() if count],
-        "question": changes.question,
         "notes": [
             *contents.notes,
             *changes.sentences,
@@ -157,17 +158,22 @@ def download(request: HttpRequest, study: Study) -> StreamingHttpResponse:
 
 
 def import_answers(request: HttpRequest, study: Study) -> HttpResponse:
-    form = AnswersForm(*posted(request))
-
-    def store() -> str:
-        upload_answers(study, *read_upload(form.cleaned_data["responses"]), form.cleaned_data["source"])
-        study.audit.create(
-            actor=researcher(request), action=f"Imported answers from {study.imported['source']}"[:200]
-        )
-        messages.success(request, "The answers are imported.")
-        return admin_url(study, "report") + "?imported"
-
     intro = "They get a report of their own, and this study’s people are drawn against them."
     if source := study.imported.get("source"):
         intro += f" They replace those from {source}."
-    return form_page(request, form, store, "Import answers", study, intro=intro, verb="Import")
+    title = "Import answers"
+    return upload_page(
+        request, AnswersForm, "import_answers", title, title, study, intro=intro, verb="Import"
+    )
+
+
+@upload_job()
+def import_uploaded_answers(progress: Progress, waiting: Waiting) -> PageOutcome:
+    study, source = waiting.study, waiting.fields["source"]
+    keeping, storing = stages(progress, 1, 2)
+    # Once the answers are kept, a job that was cut short goes on without the file, which erasure may have deleted.
+    if not is_upload_kept(study, waiting.ticket):
+        keep_upload(study, waiting.ticket, *waiting.table(), source, waiting.while_here(keeping))
+    take_in_upload(study, waiting.ticket, storing)
+    study.audit.create(actor=waiting.user, action=f"Imported answers from {source}"[:200])
+    return {"goto": admin_url(study, "report") + "?imported", "message": "The answers are imported."}

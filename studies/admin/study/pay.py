@@ -10,12 +10,16 @@ from django.core.exceptions import BadRequest
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
 
 from models_engine.errors import InputError
+from models_engine.progress import Progress
+from studies import jobs
 from studies.access import Right
-from studies.admin.downloads import file_response, read_upload
+from studies.admin.downloads import file_response
 from studies.admin.owned import admin_url, form_page, needs, posted, render_page, researcher
 from studies.admin.study.sharing import log_changes
+from studies.admin.waiting import PageOutcome, Waiting, upload_job, upload_page
 from studies.modelling.derived import made_from
 from studies.models import Outcome, PaymentKind, PlatformStatus, Pool, Study, Visit
 from studies.models.standing import PLATFORM_HOLD
@@ -26,6 +30,7 @@ from studies.participation.payments import (
     make_batches,
     may_have_been_paid,
     platform_studies,
+    require_settled,
     totals_owed,
     void_batch,
 )
@@ -33,10 +38,11 @@ from studies.participation.settling import (
     Change,
     Finding,
     Line,
+    Reconciliation,
     last_settlement,
     read_submissions,
     reconcile,
-    settle,
+    start_settling,
     undo_settlement,
 )
 from studies.results.erasure import scrub
@@ -68,6 +74,7 @@ def ledger(request: HttpRequest, study: Study) -> HttpResponse:
             for batch in batches.select_related("made_by").order_by("-pk")
         ],
         settlement=last_settlement(study),
+        jobs=jobs.worth_showing(study.jobs.filter(name__in=("settle", "unsettle"))),
         unvoided=batches_with_withheld(study),
         withheld=study.visits.filter(pool=Pool.REAL, pay_withheld=True).count(),
         held=finishers.filter(pay_withheld=False, **PLATFORM_HOLD).count(),
@@ -167,22 +174,25 @@ class SubmissionsForm(forms.Form):
 
 
 def compare(request: HttpRequest, study: Study) -> HttpResponse:
-    """Compare the platform's submissions with the visits. The file holds demographics, so it is never kept."""
-    form = SubmissionsForm(request.POST, request.FILES) if request.method == "POST" else SubmissionsForm()
-    if form.is_valid():
-        try:
-            return render_page(request, "settle", "Settle up", study, **_findings(request, study, form))
-        except InputError as error:
-            form.add_error(None, str(error))
-    intro = (
-        "Only ids, statuses and codes are read, and the file is not kept. Nothing changes until you say so."
-    )
-    return render_page(request, "form_page", "Settle up", study, form=form, intro=intro, verb="Compare")
+    """Compare the platform's submissions with the visits. The file holds demographics, so it goes once it is read."""
+    require_settled(study)
+    intro = "Only ids, statuses and codes are read, and the file is then deleted. Nothing changes until you say so."
+    names = "reconcile", "Compare the platform’s submissions", "Settle up"
+    return upload_page(request, SubmissionsForm, *names, study, intro=intro, verb="Compare")
 
 
-def _findings(request: HttpRequest, study: Study, form: SubmissionsForm) -> dict[str, Any]:
-    found = reconcile(study, read_submissions(*read_upload(form.cleaned_data["submissions"])))
-    study.audit.create(actor=researcher(request), action="Compared the platform’s ids with the study’s")
+@upload_job(keeps_file=False)
+def compare_uploaded_submissions(progress: Progress, waiting: Waiting) -> PageOutcome:
+    study = waiting.study
+    submissions = read_submissions(*waiting.table())
+    progress(1, 3)
+    found = reconcile(study, submissions)
+    progress(2, 3)
+    study.audit.create(actor=waiting.user, action="Compared the platform’s ids with the study’s")
+    return {"template": "settle", "context": _findings(study, found)}
+
+
+def _findings(study: Study, found: Reconciliation) -> dict[str, Any]:
     groups = []
     for finding in Finding:
         lines = [line for line in found.lines if line.finding is finding]
@@ -198,7 +208,8 @@ def _findings(request: HttpRequest, study: Study, form: SubmissionsForm) -> dict
         if line.visit and line.change and line.change.after == PlatformStatus.RETURNED
     ]
     return {
-        "groups": groups,
+        "counts": [(heading, len(lines)) for heading, _, lines, _ in groups],
+        "tables": render_to_string("admin/parts/settle_findings.html", {"groups": groups}),
         "elsewhere": found.elsewhere,
         "changes": changes,
         "set_aside": made_from(returning),
@@ -233,16 +244,17 @@ def apply(request: HttpRequest, study: Study) -> HttpResponse:
         shown = signing.loads(request.POST.get("changes", ""), salt=_salt(study), max_age=SHOWN_FOR_S)
     except signing.BadSignature as error:
         raise InputError("That comparison is over an hour old. Upload the platform’s file again.") from error
-    settlement = settle(study, [Change(*each) for each in shown], by=researcher(request))
-    # The debts that it closed had ids.
-    scrub(study)
-    messages.success(request, f"Settled up ({settlement.summary}).")
+    settlement = start_settling(study, [Change(*each) for each in shown], by=researcher(request))
+    if not settlement.is_under_way:
+        # The debts that it closed had ids.
+        scrub(study)
+        messages.success(request, f"Settled up ({settlement.summary}).")
     return redirect(admin_url(study, "pay"))
 
 
 def undo(request: HttpRequest, study: Study, settlement_id: int) -> HttpResponse:
-    undo_settlement(study, settlement_id, by=researcher(request))
-    messages.success(request, "That was undone.")
+    if not undo_settlement(study, settlement_id, by=researcher(request)).is_under_way:
+        messages.success(request, "That was undone.")
     return redirect(admin_url(study, "pay"))
 
 

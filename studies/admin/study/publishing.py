@@ -70,7 +70,9 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
                 accept_and_go_on(study, notice.label, requests)
                 action = f"Accepted {requests:,} requests for {notice.label}"
                 study.audit.create(actor=researcher(request), action=action)
-        version = publishing.publish(study, open_it=form.cleaned_data.get("open_it", True))
+        version = publishing.publish(
+            study, open_it=form.cleaned_data.get("open_it", True), in_background=True
+        )
         study.audit.create(actor=researcher(request), action=f"Published {version}")
         messages.success(request, f"{study} is {study.intake}, on {version}.")
 

@@ -1,25 +1,31 @@
 """A study's report and exports."""
 
+from contextlib import suppress
+
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from models_engine.errors import InputError
 from models_engine.questionnaires.beliefs import Story
 from models_engine.scoring import report_body
-from studies.admin.downloads import attachment, drawing, lines_field, report_file_response, report_links
+from studies.admin.downloads import attachment, lines_field, report_file_response, report_links
 from studies.admin.owned import admin_url, form_page, posted, render_page, researcher
+from studies.admin.waiting import job_of_page, start_job, waiting_page
 from studies.design.across_versions import published_steps
 from studies.design.publishing import freeze_for_scoring
 from studies.importing.folder_tables import has_answers_to_score
-from studies.models import Pool, Study
+from studies.modelling.imported_people import intake_job
+from studies.models import Job, Pool, Study
 from studies.results.cohort import Cohort, finishers_by_pool, pools_in_order
-from studies.results.dataset.writer import packed_dataset
+from studies.results.dataset.writer import require_finishers
 from studies.results.exports import EXPORTS, file_prefix, zipped
 from studies.results.participants import ids_table
 from studies.results.report import cached_report, is_current, mark_shown, read_report, refresh_if_stale
 from studies.results.table import as_csv
+from studies.scratch import dataset_path
 
 
 class MarginForm(forms.ModelForm):
@@ -43,6 +49,8 @@ class DatasetForm(forms.Form):
 
 
 def report(request: HttpRequest, study: Study) -> HttpResponse:
+    if "imported" in request.GET and (intake := intake_job(study)):
+        return waiting_page(request, intake, "Report on imported participants", study)
     cohort, finishers = cohort_of(request, study), finishers_by_pool([study])[study.pk]
     # Simulated people are shown only to someone who asks for them.
     if cohort.pool is Pool.REAL and pools_in_order(finishers)[0] is Pool.IMPORTED:
@@ -78,7 +86,7 @@ def report(request: HttpRequest, study: Study) -> HttpResponse:
 
 def score_draft(request: HttpRequest, study: Study) -> HttpResponse:
     if has_answers_to_score(study):
-        freeze_for_scoring(study)
+        freeze_for_scoring(study, in_background=True)
         study.audit.create(actor=researcher(request), action="Scored the draft’s imported answers")
     return redirect(f"{admin_url(study, 'report')}?imported")
 
@@ -123,25 +131,38 @@ def everything(request: HttpRequest, study: Study) -> StreamingHttpResponse:
 
 
 def dataset(request: HttpRequest, study: Study) -> HttpResponseBase:
-    cohort, form = cohort_of(request, study), DatasetForm(posted(request)[0])
+    cohort, form, title = cohort_of(request, study), DatasetForm(posted(request)[0]), "A data set to publish"
+    if job := job_of_page(request, "dataset"):
+        return _made_dataset(request, cohort, job, title)
 
-    def download() -> StreamingHttpResponse:
+    def start() -> HttpResponse:
+        require_finishers(cohort)
         authors = list(filter(None, map(str.strip, form.cleaned_data["authors"].splitlines())))
-        with drawing:
-            chunks = packed_dataset(
-                cohort,
-                free_text=form.cleaned_data["free_text"],
-                survey_answers=form.cleaned_data["survey_answers"],
-                authors=authors,
-            )
-        return attachment(chunks, f"{file_prefix(cohort)}-dataset.zip")
+        options = form.cleaned_data | {"authors": authors}
+        return start_job(request, "dataset", "Write the data set", study, pool=cohort.pool, options=options)
 
     intro = (
         "One zip in the Psych-DS layout, for OSF or the like: the tables, their codebook, the stimuli, the report "
         "and a methods section. It holds no platform id, and only people who finished. It does hold your contact. "
         "Drawing the figures can take a minute."
     )
-    return form_page(request, form, download, "A data set to publish", study, intro=intro, verb="Download")
+    return form_page(request, form, start, title, study, intro=intro, verb="Write the data set")
+
+
+def _made_dataset(request: HttpRequest, cohort: Cohort, job: Job, title: str) -> HttpResponseBase:
+    if job.status != Job.Status.DONE:
+        return waiting_page(request, job, title, cohort.study)
+    arguments = job.document["arguments"]
+    path = dataset_path(cohort.study.pk, cohort.pool, arguments["ticket"])
+    with suppress(FileNotFoundError):
+        if "download" in request.GET:
+            return FileResponse(
+                path.open("rb"), as_attachment=True, filename=f"{file_prefix(cohort)}-dataset.zip"
+            )
+    if path.exists():
+        return waiting_page(request, job, title, cohort.study, download_url=f"{job.page_url}&download")
+    messages.warning(request, "That data set is no longer kept, since it is old or its people have changed.")
+    return redirect(arguments["page"])
 
 
 def platform_ids(request: HttpRequest, study: Study) -> StreamingHttpResponse:

@@ -11,10 +11,12 @@ from django.shortcuts import get_object_or_404, redirect
 
 from models_engine import catalog
 from models_engine.errors import InputError
+from models_engine.progress import Progress
 from models_engine.questions import fingerprint
-from studies.admin.downloads import attachment, read_upload
+from studies.admin.downloads import attachment
 from studies.admin.owned import ShowAgainError, admin_url, chosen, form_page, posted, render_page, researcher
 from studies.admin.parameter_form import PREFIX, ParameterForm, Picker
+from studies.admin.waiting import PageOutcome, Waiting, upload_job, upload_page
 from studies.design.generation import MAX_SEED
 from studies.design.model_preview import accept_and_go_on, preview_of, still_to_send
 from studies.modelling import runs
@@ -182,17 +184,18 @@ def model_requests(request: HttpRequest, study: Study, run_id: int) -> HttpRespo
 
 
 def upload(request: HttpRequest, study: Study) -> HttpResponse:
-    form = UploadForm(*posted(request))
-
-    def store() -> None:
-        labels = upload_predictions(study, *read_upload(form.cleaned_data["predictions"]))
-        messages.success(request, f"Added the predictions of {', '.join(labels)}.")
-
     intro = (
         "For a model that runs elsewhere, on the scripts that you downloaded from the study’s page. "
         "The report will say that its blindness to the truths was not enforced."
     )
-    return form_page(request, form, store, "Upload predictions", study, intro=intro, verb="Upload")
+    names = "import_predictions", "Take in the predictions", "Upload predictions"
+    return upload_page(request, UploadForm, *names, study, intro=intro, verb="Upload")
+
+
+@upload_job()
+def import_uploaded_predictions(progress: Progress, waiting: Waiting) -> PageOutcome:
+    labels = upload_predictions(waiting.study, *waiting.table(), progress)
+    return {"goto": admin_url(waiting.study), "message": f"Added the predictions of {', '.join(labels)}."}
 
 
 def scripts(request: HttpRequest, study: Study) -> StreamingHttpResponse:

@@ -7,7 +7,7 @@ from models_engine.errors import InputError
 from studies.catalog import Registry
 from studies.design.presets.frame import FrameParameters
 from studies.document import Design
-from studies.models import Study, Version
+from studies.models import Job, Study, Version
 
 
 class Preset(NamedTuple):
@@ -25,9 +25,10 @@ class Preset(NamedTuple):
     """Given the parameters, a progress callback and the study, it gets what `build` needs, and returns more of them."""
     after_building: Callable[[Study, Any], None] | None = None
     """Given the study with its new draft, and the parameters, it sets what is no part of a design."""
-    after_publishing: Callable[[Study, Version], None] | None = None
+    on_publishing: Callable[[Study, Version, bool], Job | None] | None = None
+    """Given the study, its live version and whether to wake a worker, it queues the job that does the rest."""
     waiting: Callable[[Study], list[str]] | None = None
-    """The function that says what `after_publishing` would change."""
+    """The function that says what that job would change."""
 
 
 PRESETS: Registry[Preset] = Registry(

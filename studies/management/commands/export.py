@@ -7,7 +7,8 @@ from django.core.management import CommandParser
 
 from models_engine.errors import InputError
 from studies.catalog import Registry
-from studies.management.base import OnlookerCommand, add_pool, add_repeated, progress_bar, study_named
+from studies.management.base import OnlookerCommand, add_pool, add_repeated, progress_bar
+from studies.management.intake import cohort_named
 from studies.results.cohort import Cohort
 from studies.results.exports import EXPORTS, replies_table, zipped
 from studies.results.participants import ids_table
@@ -40,7 +41,7 @@ class Command(OnlookerCommand):
         add_repeated(parser, "--author", "NAME", "of a dataset")
 
     def handle(self, *, slug: str, table: str, simulated: bool, excel: bool, **options: Any) -> None:
-        cohort = Cohort.asked_for(study_named(slug), simulated=simulated, imported=options["imported"])
+        cohort = cohort_named(slug, simulated=simulated, imported=options["imported"])
         is_zip = table in ("zip", "dataset")
         if is_zip and not options["out"] and sys.stdout.isatty():
             raise InputError(
@@ -55,12 +56,13 @@ class Command(OnlookerCommand):
         elif table == "dataset":
             from studies.results.dataset.writer import packed_dataset
 
-            with progress_bar("Writing the data set"):
+            with progress_bar("Writing the data set") as progress:
                 chunks = packed_dataset(
                     cohort,
                     free_text=options["free_text"],
                     survey_answers=options["survey_answers"],
                     authors=options["author"],
+                    progress=progress,
                 )
         elif table == "replies":
             chunks = as_csv(replies_table(cohort.study), excel=excel)

@@ -7,8 +7,8 @@ from models_engine.fitting import summary
 from models_engine.fitting.figures import figures_of
 from models_engine.fitting.result import FitOptions
 from studies.management.analysis_command import AnalysisCommand
-from studies.management.base import add_options, add_pool, progress_bar, read_options, study_named
-from studies.results.cohort import Cohort
+from studies.management.base import add_options, add_pool, progress_bar, read_options
+from studies.management.intake import cohort_named
 from studies.results.fitting import fit_now
 
 
@@ -21,7 +21,7 @@ class Command(AnalysisCommand):
         add_options(parser, FitOptions)
 
     def handle(self, *, slug: str, simulated: bool, **given: Any) -> None:
-        cohort = Cohort.asked_for(study_named(slug), simulated=simulated, imported=given["imported"])
+        cohort = cohort_named(slug, simulated=simulated, imported=given["imported"])
         options = read_options(FitOptions, given)
         with progress_bar("Fitting") as progress:
             fit = fit_now(cohort, options, progress)

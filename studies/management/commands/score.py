@@ -7,6 +7,7 @@ from models_engine.scoring import Report
 from studies.design.publishing import freeze_for_scoring
 from studies.importing.folder_tables import has_answers_to_score
 from studies.management.base import add_pool, progress_bar, study_named
+from studies.management.intake import finish_intake, progress_bar_once_needed
 from studies.management.report_command import ReportCommand, run_models
 from studies.models import Pool
 from studies.results.cohort import Cohort
@@ -23,12 +24,14 @@ class Command(ReportCommand):
 
     def make_report(self, options: dict[str, Any]) -> Report:
         study = study_named(options["slug"])
+        finish_intake(study)
         if has_answers_to_score(study):
             if not options["imported"]:
                 raise InputError(
                     f"{study} has not been published. --imported scores the answers in its folder."
                 )
-            freeze_for_scoring(study)
+            with progress_bar_once_needed("Taking in the folder’s tables") as progress:
+                freeze_for_scoring(study, watch=progress)
         if study.live is None:
             raise InputError(f"{study} has not been published, so it has no answers to score.")
         cohort = Cohort.asked_for(study, simulated=options["simulated"], imported=options["imported"])

@@ -35,6 +35,7 @@ from studies.management.base import (
     study_named,
 )
 from studies.management.file_arguments import add_file_flags, by_hash, from_files
+from studies.management.intake import progress_bar_once_needed
 from studies.modelling.language_models import usage_of
 from studies.modelling.model_files import add_file
 from studies.modelling.runs import add_run, check_label_is_free, require_addable
@@ -154,7 +155,8 @@ class Command(OnlookerCommand):
         changes = changes_from_live(study, draft_of(study)) if study.has_unpublished_draft else ""
         had_new_tables = waiting_for_publishing(study)
         notices = publishing_notices(study)
-        version = publish(study)
+        with progress_bar_once_needed("Taking in the folder’s tables") as progress:
+            version = publish(study, watch=progress)
         for notice in notices:
             how = (
                 f" To accept them: onlooker study requests {slug} {notice.label}" if notice.to_accept else ""

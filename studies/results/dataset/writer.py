@@ -10,19 +10,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils.encoding import force_bytes
 from zipstream import ZIP_DEFLATED, ZIP_STORED, ZipStream
 
 from models_engine.errors import InputError
+from models_engine.progress import Progress, unwatched, within
 from models_engine.questions import Text
 from models_engine.scoring import Report, write_report
 from models_engine.tables.formulas import guarded
 from studies.catalog import domains
 from studies.design.markdown import pictures_of_design
 from studies.document import Role
-from studies.models import Outcome, Study, Visit
+from studies.models import Outcome, Pool, Study, Visit
+from studies.models.standing import WITHDRAWN
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
 from studies.results.columns import PARTICIPANT_COLUMNS, RESPONSE_COLUMNS
@@ -32,14 +35,16 @@ from studies.results.exports import EXPORTS
 from studies.results.imported_tables import as_imported
 from studies.results.participants import SurveyColumns, wide_items
 from studies.results.predictions import predictions_table
-from studies.results.report import unscored_models
+from studies.results.report import report_now, unscored_models
 from studies.results.snapshot import snapshot_with_report
 from studies.results.table import Table, as_csv
-from studies.scratch import ScratchFolder
+from studies.scratch import ScratchFolder, dataset_path, delete_datasets
 
 DESCRIPTION = "dataset_description.json"
 REPORT = "results/report.json"
 SUMMARIES = "results/surveys.csv"
+STAGES = 4
+"""The report, the tables, the figures and the zip."""
 
 
 def data_file(slug: str, table: str) -> str:
@@ -133,22 +138,68 @@ Variables = dict[str, list[dict[str, str]]]
 """The descriptions of each table's columns, in schema.org's form."""
 
 
-def packed_dataset(
-    cohort: Cohort, *, free_text: bool = False, survey_answers: bool = False, authors: Sequence[str] = ()
-) -> Iterator[bytes]:
-    """Return the data set's zip, in chunks. Whatever is wrong is refused before the first byte."""
+def require_finishers(cohort: Cohort) -> None:
     if not Finishers(cohort.study, cohort.pool).visits().exists():
         raise InputError(
             f"No {cohort.pool} participant has finished {cohort.study} yet, so there is nothing to publish."
         )
+
+
+def keep_dataset(
+    progress: Progress, study_id: int, pool: str, ticket: str, options: dict[str, Any], **page: Any
+) -> None:
+    """Write a data set to the file from which the admin offers it, in place of the pool's last."""
+    while True:
+        cohort = Cohort(Study.objects.get(pk=study_id), Pool(pool))
+        report_now(cohort, within(progress, 0, STAGES))
+        people: set[int] = set()
+        with ScratchFolder() as scratch:
+            with (scratch / "dataset.zip").open("wb") as file:
+                file.writelines(packed_dataset(cohort, progress=progress, people=people, **options))
+            with transaction.atomic():
+                # Erasure and withdrawal take this lock, so each either deletes the file later, or is seen here.
+                cohort.study.locked()
+                cohort.require_unchanged()
+                if people.issubset(_sources(cohort)):
+                    delete_datasets(study_id, pool)
+                    (scratch / "dataset.zip").replace(dataset_path(study_id, pool, ticket))
+                    return
+
+
+def _sources(cohort: Cohort) -> list[int]:
+    """Return the ids of the cohort's visits and of the imported ones, against which its report draws them."""
+    visits = cohort.study.visits.filter(~WITHDRAWN, pool__in=(cohort.pool, Pool.IMPORTED))
+    return list(visits.values_list("pk", flat=True))
+
+
+def packed_dataset(
+    cohort: Cohort,
+    *,
+    free_text: bool = False,
+    survey_answers: bool = False,
+    authors: Sequence[str] = (),
+    progress: Progress = unwatched,
+    people: set[int] | None = None,
+) -> Iterator[bytes]:
+    """Return the data set's zip, in chunks. Whatever is wrong is refused before the first byte.
+
+    The ids of the visits that it may say something of are added to `people`.
+    """
+    require_finishers(cohort)
     included = Included(free_text, survey_answers)
     scratch = ScratchFolder()
     folder = scratch.path
+    progress(1, STAGES)
+    # Reporting progress writes, which nothing may do in a snapshot.
     with snapshot_with_report(cohort) as report:
+        if people is not None:
+            people.update(_sources(cohort))
         variables = _write_tables(folder, cohort, included)
         stimuli = _write_materials(folder, cohort.study)
         _write_descriptions(folder, cohort, report, variables, authors, included)
+    progress(2, STAGES)
     write_report(report, folder / "results")
+    progress(3, STAGES)
 
     archive = ZipStream(compress_type=ZIP_DEFLATED)
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
