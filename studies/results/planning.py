@@ -1,10 +1,8 @@
 """The power of a study's design, as a job. It works on the draft, so that it can come before publishing."""
 
-import math
-import random
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache, partial
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -13,15 +11,13 @@ from django.db.models import F
 
 from models_engine import catalog
 from models_engine.errors import InputError
-from models_engine.planning.layout import NO_TRIALS, Script, Shown
+from models_engine.planning.layout import NO_TRIALS
 from models_engine.planning.result import Contender, Power, PowerOptions
 from models_engine.planning.summary import Pay
-from models_engine.questions.trial import for_models
 from studies import jobs
 from studies.design.drafts import draft_of
-from studies.design.trial_order import Held, draw_plan, scenario_ids, written_plan
-from studies.document import Design, Place, Role
-from studies.modelling.media import stored_path
+from studies.design.planned_scripts import scripts_of, written_scripts
+from studies.document import Design, Role
 from studies.modelling.run_parameters import chosen_in_recipe, engine_parameters, name_starters
 from studies.modelling.runs import default_runs, is_remote
 from studies.models import Pool, Run, ScriptPass, Study, Version
@@ -32,8 +28,6 @@ from studies.results.cohort import Cohort
 from studies.results.frames import imported_frame, responses_frame
 
 UNFINISHED_PLANS_KEPT = 20
-SHUFFLED_ORDERS = 12
-MOST_HANDS = 120
 
 
 class Aim(NamedTuple):
@@ -94,8 +88,7 @@ def effects_of(content_hash: str) -> list[tuple[str, list[str]]]:
     """Return the factor and the two levels of each effect that the design's report would have."""
     from models_engine.planning.analysis import effects_in
 
-    design = load_design(content_hash)
-    scripts = [_script(design, condition, written_plan(design, condition)) for condition in design.conditions]
+    scripts = written_scripts(load_design(content_hash))
     return [(own.name, own.levels) for own in effects_in(scripts, PowerOptions())]
 
 
@@ -188,57 +181,6 @@ def run_plan(progress: jobs.Progress, plan_id: int) -> None:
             PowerPlan.objects.filter(pk=plan_id).update(document=power.model_dump_json(), settings=settings)
             return
     run_plan(progress, plan_id)
-
-
-def scripts_of(design: Design, owner_id: int, seed: int) -> list[Script]:
-    """Return each condition's trials as they are written and, if they are shuffled or dealt, in other ways too."""
-    scripts: list[Script] = []
-    for condition, plan in _plans(design, random.Random(seed)):
-        script = _script(design, condition, plan)
-        with_stimulus = (shown.trial.showing() for shown in script if shown.trial.stimulus)
-        showings = for_models(with_stimulus, partial(stored_path, owner_id))
-        scripts.append(
-            [shown._replace(showing=next(showings)) if shown.trial.stimulus else shown for shown in script]
-        )
-    return scripts
-
-
-def _plans(design: Design, rng: random.Random) -> Iterator[tuple[str, list[Place]]]:
-    """Yield visits' conditions and plans, with the conditions in turn."""
-    tasks = [block for block in design.blocks if block.role is Role.TASK]
-    dealt = [block for block in tasks if block.per_person and block.per_person < len(block.trials)]
-    rounds = math.ceil(SHUFFLED_ORDERS / len(design.conditions))
-    if not dealt:
-        yield from ((condition, written_plan(design, condition)) for condition in design.conditions)
-        if any(block.shuffle for block in tasks):
-            yield from ((own, draw_plan(design, own, rng)) for own in design.conditions * (rounds - 1))
-        return
-    # There are enough hands for every scenario to be dealt in each condition a few times, the least held first.
-    to_cover = max(math.ceil(len(block.trials) / (block.per_person or 1)) for block in dealt)
-    rounds = min(
-        to_cover * math.ceil(max(rounds / to_cover, 3)), max(MOST_HANDS // len(design.conditions), 1)
-    )
-    openings = {
-        (index, scenario[0]): name
-        for index, block in enumerate(design.blocks)
-        for scenario, name in scenario_ids(block).items()
-    }
-    times: dict[str, Counter[str]] = {condition: Counter() for condition in design.conditions}
-    for condition in design.conditions * rounds:
-        plan = draw_plan(
-            design, condition, rng, held={name: Held(own) for name, own in times[condition].items()}
-        )
-        times[condition].update(openings[place] for place in plan if place in openings)
-        yield condition, plan
-
-
-def _script(design: Design, condition: str, plan: list[Place]) -> list[Shown]:
-    """Return the plan's trials, without what models are shown of them."""
-    return [
-        Shown(block.key, step, None, condition, step.cluster[0])
-        for block, step in map(design.at, plan)
-        if block.role is Role.TASK and (step.stimulus or step.questions)
-    ]
 
 
 def _pilot_cohorts(study: Study, options: PowerOptions) -> list[Cohort]:

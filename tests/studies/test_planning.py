@@ -12,13 +12,14 @@ from models_engine.planning import choices
 from studies.admin.owned import admin_url
 from studies.design.drafts import draft_of
 from studies.design.generation import create_study
+from studies.design.planned_scripts import scripts_of
 from studies.document import Role, Step
 from studies.importing.imported_answers import upload_answers
 from studies.modelling.derived import forget_what_was_made_from
 from studies.modelling.runs import add_run
 from studies.models import Job, Run, Study
 from studies.results.cohort import Cohort
-from studies.results.planning import contenders, read_power, scripts_of
+from studies.results.planning import contenders, read_power
 from studies.results.report import report_now
 from tests.studies.building import SMALL, design_of, published, set_draft, small_design, unwatched, work
 from tests.studies.folders import loaded, opened_study, written
