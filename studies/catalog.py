@@ -83,6 +83,10 @@ class Domain:
         """Return a file of the step's own page, and its media type. Only a sandbox is ever sent one."""
         return None
 
+    def page_names(self, step: Step) -> list[str]:
+        """Return the paths of the lab's files that `page_file` has for the step, with the page itself first."""
+        return []
+
     def media_names(self, step: Step) -> list[str]:
         """Return the names of all the files that `media_file` has for the step."""
         return []

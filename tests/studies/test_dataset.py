@@ -20,6 +20,7 @@ from studies.models import PaymentKind, Pool, Run
 from studies.participation.payments import make_batches
 from studies.participation.quality import set_excluded
 from studies.results.cohort import Cohort
+from studies.results.dataset.materials import write_materials
 from studies.results.dataset.methods import analysed_people, methods_paragraphs
 from studies.results.dataset.writer import packed_dataset
 from studies.results.erasure import withdraw
@@ -38,7 +39,7 @@ from tests.studies.by_hand import (
     from_prolific,
     open_study,
 )
-from tests.studies.folders import opened_study
+from tests.studies.folders import opened_study, written
 from tests.studies.forms import dataset_from
 from tests.studies.taking import Taker, finishers
 
@@ -161,6 +162,23 @@ def test_imported_answers_come_with_their_stimuli_and_without_their_names(owner,
     assert {path.suffix for path in folder.glob("materials/stimuli/*")} >= {".png", ".mp4", ".m4a"}
     assert "imported_as" not in all_text(folder / "data")
     call_command("recompute", folder, "--json")
+
+
+def test_the_materials_hold_a_page_once_with_the_files_that_it_loads(owner, tmp_path):
+    page = '<script src="onlooker.js"></script><script src="../lib/pen.js"></script>'
+    files = {
+        "trials.csv": "trial,stimulus,parameters,question\none,pages/draw.html,1,Path\ntwo,pages/draw.html,2,Path\n",
+        "pages/draw.html": page,
+        "lib/pen.js": "// A pen.",
+    }
+    stored = write_materials(tmp_path / "set", opened_study(owner, written(tmp_path / "lab", files)))
+    assert {name: path.read_text() for name, path in stored.items()} == {
+        "materials/pages/1/pages/draw.html": page,
+        "materials/pages/1/lib/pen.js": "// A pen.",
+    }
+    assert (tmp_path / "set/materials/stimuli.csv").read_text().count(
+        "materials/pages/1/pages/draw.html"
+    ) == 2
 
 
 @pytest.mark.usefixtures("without_figures")

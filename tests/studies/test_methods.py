@@ -32,7 +32,7 @@ from studies.participation.payments import make_batches
 from studies.participation.quality import set_excluded, set_rules
 from studies.results import exports, snapshot
 from studies.results.cohort import Cohort
-from studies.results.dataset import writer
+from studies.results.dataset import files, writer
 from studies.results.dataset.summaries import merged_counts, summary_table
 from studies.results.dataset.writer import as_markdown, packed_dataset
 from studies.results.erasure import erase, withdraw
@@ -348,7 +348,7 @@ def test_a_zip_and_a_data_set_are_each_of_one_moment_and_hold_up_nobody(owner, m
             finish_on_another_connection(study)
         return as_csv(table, **options)
 
-    for module in (exports, writer):
+    for module in (exports, files):
         monkeypatch.setattr(module, "as_csv", as_someone_finishes)
     folder = unpacked(exports.zipped(Cohort(study)), tmp_path / "zip")
     for table in ("responses", "participants", "wide"):

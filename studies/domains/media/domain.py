@@ -67,6 +67,9 @@ class MediaDomain(Domain):
     def page_file(self, owner_id: int, step: Step, address: str) -> tuple[Path | bytes, str] | None:
         return own_pages.file_of(owner_id, step, address)
 
+    def page_names(self, step: Step) -> list[str]:
+        return own_pages.names_of(step)
+
     def media_names(self, step: Step) -> list[str]:
         return list(clips.FILES if isinstance(step.stimulus, Clip) else served_by(step))
 

@@ -18,6 +18,14 @@ from studies.modelling.media import path_of
 _TYPES = mimetypes.MimeTypes()
 
 
+def names_of(step: Step) -> list[str]:
+    page = step.stimulus
+    if not isinstance(page, OwnPage):
+        return []
+    others = (name for name in page.files if name != page.entry and posixpath.basename(name) != SCRIPT_NAME)
+    return [page.entry, *sorted(others)]
+
+
 def file_of(owner_id: int, step: Step, address: str) -> tuple[Path | bytes, str] | None:
     page = step.stimulus
     if not isinstance(page, OwnPage):

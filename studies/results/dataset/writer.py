@@ -1,7 +1,6 @@
 """Writing a data set as a zip: the exports without what could point to a person, the materials and the report."""
 
 import html
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +12,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
-from django.utils.encoding import force_bytes
 from zipstream import ZIP_DEFLATED, ZIP_STORED, ZipStream
 
 from models_engine.errors import InputError
@@ -21,14 +19,14 @@ from models_engine.progress import Progress, unwatched, within
 from models_engine.questions import Text
 from models_engine.scoring import Report, write_report
 from models_engine.tables.formulas import guarded
-from studies.catalog import domains
-from studies.design.markdown import pictures_of_design
 from studies.document import Role
 from studies.models import Outcome, Pool, Study, Visit
 from studies.models.standing import WITHDRAWN
 from studies.results.codebook import codebook_table
 from studies.results.cohort import Cohort
 from studies.results.columns import PARTICIPANT_COLUMNS, RESPONSE_COLUMNS
+from studies.results.dataset.files import write_file
+from studies.results.dataset.materials import write_materials
 from studies.results.dataset.methods import analysed_people, methods_paragraphs, references
 from studies.results.dataset.summaries import summary_table
 from studies.results.exports import EXPORTS
@@ -37,7 +35,7 @@ from studies.results.participants import SurveyColumns, wide_items
 from studies.results.predictions import predictions_table
 from studies.results.report import report_now, unscored_models
 from studies.results.snapshot import snapshot_with_report
-from studies.results.table import Table, as_csv
+from studies.results.table import Table
 from studies.scratch import ScratchFolder, dataset_path, delete_datasets
 
 DESCRIPTION = "dataset_description.json"
@@ -195,7 +193,7 @@ def packed_dataset(
         if people is not None:
             people.update(_sources(cohort))
         variables = _write_tables(folder, cohort, included)
-        stimuli = _write_materials(folder, cohort.study)
+        stimuli = write_materials(folder, cohort.study)
         _write_descriptions(folder, cohort, report, variables, authors, included)
     progress(2, STAGES)
     write_report(report, folder / "results")
@@ -204,7 +202,7 @@ def packed_dataset(
     archive = ZipStream(compress_type=ZIP_DEFLATED)
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         archive.add_path(path, path.relative_to(folder).as_posix())
-    for path, name in stimuli.items():
+    for name, path in stimuli.items():
         archive.add_path(path, name, compress_type=ZIP_STORED)
 
     def chunks() -> Iterator[bytes]:
@@ -214,14 +212,6 @@ def packed_dataset(
     return chunks()
 
 
-def _write(path: Path, content: Table | dict[str, Any] | str | bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, dict):
-        content = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-    with path.open("wb") as file:
-        file.writelines(as_csv(content) if isinstance(content, Table) else [force_bytes(content)])
-
-
 def _write_tables(folder: Path, cohort: Cohort, included: Included) -> Variables:
     codebook = codebook_table(cohort)
     entries = {(table, column): (meaning, values) for table, column, meaning, values in codebook.rows}
@@ -229,7 +219,7 @@ def _write_tables(folder: Path, cohort: Cohort, included: Included) -> Variables
     rows = []
     for name, table in public_tables(cohort, included):
         path = folder / data_file(cohort.study.slug, name)
-        _write(path, table)
+        write_file(path, table)
         for column in table.columns:
             meaning, values = entries[name, column]
             rows.append((name, column, meaning, values))
@@ -237,48 +227,12 @@ def _write_tables(folder: Path, cohort: Cohort, included: Included) -> Variables
             variables[name].append(
                 {"@type": "PropertyValue", "name": guarded(column), "description": described}
             )
-        _write(
+        write_file(
             path.with_suffix(".json"),
             {"description": EXPORTS[name].summary, "variableMeasured": variables[name]},
         )
-    _write(folder / "documentation/codebook.csv", Table(codebook.columns, rows))
+    write_file(folder / "documentation/codebook.csv", Table(codebook.columns, rows))
     return variables
-
-
-def _write_materials(folder: Path, study: Study) -> dict[Path, str]:
-    """Write the designs and pictures. Return the name in the zip of each stimulus file, as participants got it."""
-    stimuli: dict[Path, str] = {}
-    rows = []
-    versions = study.published_versions()
-    described = [(str(version.number), version.hash, version.known_language) for version in versions]
-    _write(folder / "materials/versions.csv", Table(("version", "hash", "language"), described))
-    for version in versions:
-        _write(folder / f"materials/version-{version.number}.json", json.loads(version.content.document))
-        if phrases := version.wording.phrases:
-            _write(folder / f"materials/version-{version.number}-phrases.json", phrases)
-        for picture in study.pictures.filter(hash__in=pictures_of_design(version.design)).iterator(1):
-            shown, media_type = picture.as_shown
-            _write(folder / f"materials/pictures/{picture.hash}.{media_type.partition('/')[2]}", shown)
-        for block, step in version.design.steps():
-            for domain in domains():
-                for name in domain.media_names(step):
-                    found = domain.media_file(study.owner_id, step, name)
-                    if not (found and found[0].is_file()):
-                        raise InputError(
-                            f"The stimulus of “{step.title}” is not ready. The study’s page says why."
-                        )
-                    stored = stimuli.setdefault(
-                        found[0], f"materials/stimuli/{len(stimuli) + 1}{Path(name).suffix}"
-                    )
-                    rows.append(
-                        (str(version.number), block.condition or "", block.key, step.key, step.name, stored)
-                    )
-    if rows:
-        _write(
-            folder / "materials/stimuli.csv",
-            Table(("version", "condition", "block", "trial", "name", "file"), rows),
-        )
-    return stimuli
 
 
 def _write_descriptions(
@@ -293,7 +247,7 @@ def _write_descriptions(
     paragraphs = methods_paragraphs(cohort, report, people, survey_answers=included.survey_answers)
     summaries = summary_table(SurveyColumns(cohort.study), people)
     if summaries.rows:
-        _write(folder / SUMMARIES, summaries)
+        write_file(folder / SUMMARIES, summaries)
     taken = Finishers(cohort.study, cohort.pool).visits().values("version")
     versions = list(cohort.study.published_versions().filter(pk__in=taken))
     if not versions:
@@ -318,7 +272,7 @@ def _write_descriptions(
         "citation": cited,
         "variableMeasured": list(measured.values()),
     }
-    _write(folder / DESCRIPTION, {key: value for key, value in description.items() if value})
+    write_file(folder / DESCRIPTION, {key: value for key, value in description.items() if value})
     context = {
         "title": as_markdown(title),
         "authors": list(map(as_markdown, authors)),
@@ -330,8 +284,8 @@ def _write_descriptions(
         "code_version": report.provenance.code_version,
         "tables": [(data_file(cohort.study.slug, name), EXPORTS[name].summary) for name in variables],
     }
-    _write(folder / "README.md", render_to_string("dataset/README.md", context))
-    _write(folder / "documentation/methods.md", render_to_string("dataset/methods.md", context))
+    write_file(folder / "README.md", render_to_string("dataset/README.md", context))
+    write_file(folder / "documentation/methods.md", render_to_string("dataset/methods.md", context))
 
 
 _MARKDOWN_SIGN = re.compile(r"[\\`*\[\]#|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+[.)](?= |$)")
