@@ -68,6 +68,8 @@ def test_only_first_answers_of_finished_and_included_people_count():
     assert report.groups[0].humans["accuracy"].value == 1
     assert report.participation.model_dump() == {
         **dict.fromkeys(["counted", "unfinished", "excluded", "responses", "skipped", "repeats"], 1),
+        "timed_out": 0,
+        "page_failed": 0,
         "failed_attention": None,
         "unattributed": False,
     }
