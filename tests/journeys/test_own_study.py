@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -72,19 +71,10 @@ def test_the_example_goes_from_a_zip_to_a_report_with_a_model_that_looks(site, a
     assert (answers["walk-2/goal"], answers["knock/hurry"]) == ("Red=0.5|Green=0.5", "100")
     assert answers["knock/want"] == "Shelter=0.333333|A chat=0.333333|Help=0.333333"
 
-    (record := tmp_path / "looker-1.dist-info").mkdir()
-    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: looker\nVersion: 1\n")
-    (record / "entry_points.txt").write_text("[onlooker.observers]\nlooker = looker:Looker\n")
-    (tmp_path / "looker.py").write_text(MODEL)
-
-    def with_the_model(*arguments):
-        return subprocess.check_output(
-            [*site.program, *arguments], env=site.environment | {"PYTHONPATH": str(tmp_path)}
-        )
-
     assert len([line for line in MODEL.splitlines() if line]) <= 20
-    with_the_model("study", "add-model", "walker", "looker", "--set", "reach_px=60")
-    (goal,) = json.loads(with_the_model("score", "walker", "--imported", "--json"))["groups"]
+    (model := tmp_path / "looker.py").write_text(MODEL)
+    site.run("study", "add-model", "walker", f"{model}:Looker", "--label", "looker", "--set", "reach_px=60")
+    (goal,) = json.loads(site.run("score", "walker", "--imported", "--json"))["groups"]
     assert goal["models"]["looker"]["correlation"]["value"] > 0.7
     admin.reload()
     researcher.go("Imported report")

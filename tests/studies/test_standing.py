@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
+from django.db.migrations import RunPython
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
@@ -314,8 +315,12 @@ def test_a_debt_that_was_closed_by_hand_stays_closed_when_an_approval_is_undone(
 
 @pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
-def test_a_study_that_was_settled_up_before_visits_had_a_status_is_migrated(study, owner):
+def test_a_study_that_was_settled_up_before_visits_had_a_status_is_migrated(study, owner, monkeypatch):
     executor = MigrationExecutor(connection)
+    # Models' replies cannot be migrated back, but this study has none.
+    for operation in executor.loader.get_migration("studies", "0018_requests_and_replies").operations:
+        if not operation.reversible:
+            monkeypatch.setattr(operation, "reverse_code", RunPython.noop)
     (migration,) = (key for key in executor.loader.graph.nodes if key[1].endswith("standing_and_debts"))
     before = [parent.key for parent in executor.loader.graph.node_map[migration].parents]
     latest = executor.loader.graph.leaf_nodes()
