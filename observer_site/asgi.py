@@ -1,5 +1,6 @@
 """What `serve` runs. Participants and researchers each have processes of their own, so neither slows the other."""
 
+import asyncio
 import gc
 import json
 import re
@@ -11,7 +12,16 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from pydantic import ValidationError
 
-from observer_site.buffering import Message, Receive, Send, answer, is_too_large, reply, small_json
+from observer_site.buffering import (
+    Message,
+    Receive,
+    Send,
+    answer,
+    is_too_large,
+    reply,
+    small_json,
+    wait_for_disconnect,
+)
 from observer_site.door import Door
 from observer_site.player_files import send_player_file
 from observer_site.relay import relay
@@ -67,16 +77,18 @@ async def _step(position: int, scope: Message, receive: Receive, send: Send) -> 
 
 async def _entry(scope: Message, receive: Receive, send: Send) -> None:
     """Let a newcomer in when their turn comes. Someone who only asks for their visit, or has a pass, does not wait."""
-    body, receive = await small_json(scope, receive)
+    body, again = await small_json(scope, receive)
     try:
         arrival = Arrival.model_validate_json(body or b"")
     except ValidationError:
         arrival = None
     if arrival is None or arrival.entry_pass or not arrival.begin:
-        return await answer(django, ENTRIES, scope, receive, send)
-    async with door.turn(arrival.entry_key) as ahead:
+        return await answer(django, ENTRIES, scope, again, send)
+    left = asyncio.ensure_future(wait_for_disconnect(receive))
+    async with door.turn(arrival.entry_key, left) as ahead:
+        left.cancel()
         if ahead is None:
-            return await answer(django, ENTRIES, scope, receive, send)
+            return await answer(django, ENTRIES, scope, again, send)
     return await reply(send, 429, json.dumps({"code": "waiting", "detail": WAITING, "ahead": ahead}).encode())
 
 

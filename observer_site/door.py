@@ -3,6 +3,7 @@
 import asyncio
 import time
 from bisect import bisect_left, insort
+from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from itertools import count
@@ -19,49 +20,64 @@ LOOK_AGAIN_S = 0.05
 class _Turn(NamedTuple):
     number: int
     request: int
-    begun: asyncio.Event
+    begun: "asyncio.Future[None]"
     ended: asyncio.Event
+
+
+class _Ticket(NamedTuple):
+    number: int
+    seen_s: float
+    is_told: bool
+    """Whether the page that they have open says that they are waiting."""
 
 
 class Door:
     def __init__(self, is_full: Callable[[], bool]) -> None:
         self._is_full = is_full
         self._counter = count()
-        self._numbers: dict[str, tuple[int, float]] = {}
-        """The number of each newcomer who was told to wait, and when. The one told last comes last."""
+        self._tickets: OrderedDict[str, _Ticket] = OrderedDict()
+        """By each newcomer's key. The one seen last comes last."""
         self._line: list[_Turn] = []
         self._keeper: asyncio.Task[None] | None = None
 
     @asynccontextmanager
-    async def turn(self, key: str) -> AsyncIterator[int | None]:
-        """Yield None if this newcomer may enter now, and otherwise how many are ahead. They then keep their place."""
-        request, known = next(self._counter), self._numbers.pop(key, None)
-        turn = _Turn(known[0] if known else request, request, asyncio.Event(), asyncio.Event())
+    async def turn(self, key: str, left: "asyncio.Future[None]") -> AsyncIterator[int | None]:
+        """Yield None if this newcomer may enter now, and otherwise how many are ahead. They keep their place.
+
+        `left` is done once their connection has closed, after which nobody enters for them.
+        """
+        request, known = next(self._counter), self._tickets.get(key)
+        number, begun = known.number if known else request, asyncio.get_running_loop().create_future()
+        turn = _Turn(number, request, begun, asyncio.Event())
+        # Until this request is answered, another from them can only be a new page's.
+        self._remember(key, number, is_told=False)
         insort(self._line, turn)
         if self._keeper is None or self._keeper.done():
             self._keeper = asyncio.create_task(self._let_in())
         try:
-            try:
-                await asyncio.wait_for(turn.begun.wait(), HOLD_S if known else FIRST_HOLD_S)
-            except TimeoutError:
-                self._remember(key, turn.number)
-            yield None if turn.begun.is_set() else self._leave(turn)
+            hold_s = HOLD_S if known and known.is_told else FIRST_HOLD_S
+            await asyncio.wait([begun, left], timeout=hold_s, return_when=asyncio.FIRST_COMPLETED)
+            self._leave(turn)
+            if begun.done() and not left.done():
+                yield None
+            else:
+                self._remember(key, number, is_told=not left.done())
+                yield bisect_left(self._line, (number,))
         finally:
             self._leave(turn)
             turn.ended.set()
 
-    def _leave(self, turn: _Turn) -> int:
-        """Take the request out of the line, and return how many were ahead of it."""
-        ahead = bisect_left(self._line, turn)
-        if self._line[ahead : ahead + 1] == [turn]:
-            del self._line[ahead]
-        return ahead
+    def _leave(self, turn: _Turn) -> None:
+        place = bisect_left(self._line, turn)
+        if self._line[place : place + 1] == [turn]:
+            del self._line[place]
 
-    def _remember(self, key: str, number: int) -> None:
+    def _remember(self, key: str, number: int, is_told: bool) -> None:
         now_s = time.monotonic()
-        self._numbers[key] = number, now_s
-        while now_s - self._numbers[oldest := next(iter(self._numbers))][1] > NUMBER_KEPT_S:
-            del self._numbers[oldest]
+        self._tickets[key] = _Ticket(number, now_s, is_told)
+        self._tickets.move_to_end(key)
+        while now_s - next(iter(self._tickets.values())).seen_s > NUMBER_KEPT_S:
+            self._tickets.popitem(last=False)
 
     async def _let_in(self) -> None:
         while self._line:
@@ -69,5 +85,5 @@ class Door:
                 await asyncio.sleep(LOOK_AGAIN_S)
                 continue
             turn = self._line.pop(0)
-            turn.begun.set()
+            turn.begun.set_result(None)
             await turn.ended.wait()

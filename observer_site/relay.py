@@ -14,6 +14,10 @@ from observer_site.buffering import reply as send_reply
 
 HOP_BY_HOP_HEADERS = {b"connection", b"keep-alive", b"transfer-encoding", b"expect", b"upgrade", b"date"}
 RESTARTING = b"The researchers' pages are restarting. Participants are not affected. Reload in a moment.\n"
+ORPHANED = (
+    b"`onlooker serve` was killed, and only the participants' web server is left. Participants are not affected. "
+    b"End that process, which is named uvicorn, and run `onlooker serve` again.\n"
+)
 START_WITHIN_S = 60
 KNOCK_EVERY_S = 5
 
@@ -44,11 +48,21 @@ async def _keep_knocking() -> None:
             await asyncio.sleep(KNOCK_EVERY_S)
 
 
+def _is_orphaned() -> bool:
+    """Return whether `serve` has gone, which frees the port on which it hears knocks."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe, suppress(OSError):
+        probe.bind(("127.0.0.1", settings.SUPERVISOR_PORT))
+        return True
+    return False
+
+
 async def _once_started(request: httpx.Request) -> httpx.Response:
     deadline_s = time.monotonic() + START_WITHIN_S
     while time.monotonic() < deadline_s:
         with suppress(httpx.ConnectError):
             return await _transport.handle_async_request(request)
+        if _is_orphaned():
+            break
         await asyncio.sleep(0.1)
     raise httpx.ConnectError("The researchers' process did not start.")
 
@@ -78,7 +92,7 @@ async def _pass_on(scope: Message, receive: Receive, send: Send) -> None:
     except (ClientLeftError, TimeoutError):
         return
     except httpx.TransportError:
-        await send_reply(send, 503, RESTARTING, b"text/plain")
+        await send_reply(send, 503, ORPHANED if _is_orphaned() else RESTARTING, b"text/plain")
         return
     headers = [(name, value) for name, value in reply.headers.raw if name.lower() not in HOP_BY_HOP_HEADERS]
     has_left = asyncio.ensure_future(wait_for_disconnect(receive))

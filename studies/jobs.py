@@ -227,7 +227,7 @@ def run(job_id: int, watch: Progress | None = None) -> bool:
     except DatabaseError as error:
         logger.exception("Job %s met a database error", job_id)
         connection.close_if_unusable_or_obsolete()
-        release(claim, f"The database failed: {error}")
+        release(claim, DISK_FULL if is_disk_full(error) else f"The database failed: {error}")
     except Exception as error:
         logger.exception("Job %s failed", job_id)
         message = DISK_FULL if is_disk_full(error) else f"{type(error).__name__}: {error}"

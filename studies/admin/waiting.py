@@ -26,7 +26,10 @@ from studies.admin.owned import posted, render_page, researcher
 from studies.models import Job, Study, User
 from studies.scratch import clear_abandoned, kept_folder, made_from_upload
 
-GONE = "The file is no longer here, since it named someone who has been erased, or waited a day. Upload it again."
+GONE = (
+    "The file is no longer here. It has been used already, has waited for a day, or named someone who has been "
+    "erased. Upload it again if you still need it."
+)
 
 PageOutcome = dict[str, Any]
 """What the page is to do once its job has ended.

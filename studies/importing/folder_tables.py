@@ -50,8 +50,10 @@ def waiting_tables(study: Study) -> list[str]:
         return []
     has_answers = has_earlier_answers(study, parameters["responses"])
     are_new = has_answers and _are_answers_new(study, parameters)
-    if (due or (has_answers and study.is_taking_in_answers)) and not intake_job(study):
+    if due and not intake_job(study):
         sentences.append("The folder’s tables were not taken in to the end. Publishing does the rest.")
+    elif _is_the_folders_pool_broken(study) and not intake_job(study):
+        sentences.append("An import was cut short. Publishing goes back to the folder’s earlier answers.")
     elif are_new and not is_under_way:
         sentences.append("The folder’s earlier answers are new, and come into use when you publish.")
     if has_answers and study.has_unpublished_draft and _are_answers_the_folders(study):
@@ -140,7 +142,7 @@ def _tables_of(parameters: dict[str, Any]) -> dict[str, Any]:
 def _store_answers(study: Study, version: Version, parameters: dict[str, Any], progress: Progress) -> None:
     pool = study.visits.filter(pool=Pool.IMPORTED)
     is_behind = _are_answers_the_folders(study) and pool.exclude(version=version).exists()
-    is_due = _are_answers_new(study, parameters) or is_behind or study.imported.get("is_half_stored")
+    is_due = _are_answers_new(study, parameters) or is_behind or _is_the_folders_pool_broken(study)
     answers = folder_answers(study, parameters["responses"]) if is_due else None
     if answers is None:
         return
@@ -196,6 +198,11 @@ def _are_answers_new(study: Study, parameters: dict[str, Any]) -> bool:
 
 def _are_answers_the_folders(study: Study) -> bool:
     return study.imported.get("folders_visits") is not None
+
+
+def _is_the_folders_pool_broken(study: Study) -> bool:
+    """Return whether the folder's answers were in use, and are half replaced. It cannot mend uploaded ones."""
+    return _are_answers_the_folders(study) and bool(study.imported.get("is_half_stored"))
 
 
 def _source(parameters: dict[str, Any]) -> str:

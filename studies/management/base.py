@@ -18,6 +18,7 @@ from pydantic.fields import FieldInfo
 from models_engine.errors import InputError
 from models_engine.questions import Value
 from studies.design.problems import RefusedError
+from studies.disk import DISK_FULL, is_disk_full
 from studies.jobs import Progress
 from studies.models import Study, User
 
@@ -62,7 +63,7 @@ class OnlookerCommand(BaseCommand):
         except InputError as error:
             _fail(str(error))
         except OperationalError as error:
-            _fail(f"The database cannot be used: {error}")
+            _fail(DISK_FULL if is_disk_full(error) else f"The database cannot be used: {error}")
         except BrokenPipeError:
             # The reader, such as `head`, has had enough. This keeps the exit's own flush quiet.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

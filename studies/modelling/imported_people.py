@@ -35,6 +35,7 @@ Part = FolderAnswers.Part
 
 UPLOAD_KEY = "upload"
 """Uploaded answers wait under this key until they are taken in, so that erasure reaches them as it does a folder's."""
+INTAKE_JOBS = ("take_in", "import_answers")
 ANSWERS_PER_ROW = 5
 """So many answers in a document weigh as much as a row of their own."""
 IDENTITY_WEIGHT = 4
@@ -162,14 +163,13 @@ def require_whole_pool(study: Study) -> None:
     if intake_job(study):
         raise InputError(f"The earlier answers of {study} are being taken in. Ask again once that is done.")
     raise InputError(
-        f"The earlier answers of {study} were not taken in to the end. Try that job again, or publish or "
-        "import them again."
+        f"The earlier answers of {study} were not taken in to the end. Try that job again, or import them again."
     )
 
 
 def intake_job(study: Study) -> Job | None:
     """Return the first job that is taking in the study's earlier answers, or waiting to."""
-    return study.jobs.filter(name__in=("take_in", "import_answers"), status__in=Job.ACTIVE).last()
+    return study.jobs.filter(name__in=INTAKE_JOBS, status__in=Job.ACTIVE).last()
 
 
 def register(study: Study, newcomers: list[Newcomer], progress: Progress = unwatched) -> None:

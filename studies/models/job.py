@@ -1,6 +1,9 @@
 from django.conf import settings
 from django.db import models
 
+from studies.disk import has_no_room
+from studies.load import is_crowded
+
 
 class Job(models.Model):
     """A piece of queued work. This row is the truth about it; the broker only wakes a worker."""
@@ -49,7 +52,11 @@ class Job(models.Model):
 
     @property
     def status_in_words(self) -> str:
-        """The status, with what a queued job waits for. That is not named, since it may be of another's study."""
+        """The status, with what the job waits for. Another job is not named, since it may be of another's study."""
+        if self.is_active and has_no_room():
+            return "The server’s disk is full. Free some space, and this goes on by itself"
+        if self.status == self.Status.RUNNING and is_crowded():
+            return "Paused while the site is busy with participants"
         running = Job.objects.filter(queue=self.queue, status=self.Status.RUNNING)
         if self.status == self.Status.QUEUED and (ahead := running.first()):
             return f"Queued behind another job, which is {ahead.percent}% done"

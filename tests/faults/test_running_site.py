@@ -158,8 +158,11 @@ def test_a_restore_waits_for_an_orphaned_server_and_then_keeps_what_was_paid_and
         browser.post("studies/study/1/pay/batches/add/approval/")
         assert browser.get("studies/study/1/pay/batches/1/").text == "paid\nlater\n"
 
-        site.server.kill(), site.server.wait()
+        children = psutil.Process(site.server.pid).children()
+        (theirs,) = (child for child in children if str(site.port) not in child.cmdline())
+        site.server.kill(), site.server.wait(), theirs.kill()
         try:
+            wait_for(lambda: "run `onlooker serve` again" in browser.get("").text, within_s=30)
             assert "Stop it first" in site.attempt("restore", backup, "--overwrite").stderr
         finally:
             os.killpg(site.server.pid, signal.SIGKILL)

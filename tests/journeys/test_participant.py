@@ -215,15 +215,19 @@ def test_a_newcomer_to_a_full_site_is_told_to_wait_and_is_let_in_unasked(short, 
             return route.fallback()
         keys.add(route.request.post_data_json["entry_key"])
         held.append(route)
-        return len(held) == 1 and route.fulfill(
-            status=429, json={"code": "waiting", "detail": "", "ahead": 7}
-        )
+        return len(held) == 1 and tell(route, ahead=7)
+
+    def tell(route, ahead):
+        route.fulfill(status=429, json={"code": "waiting", "detail": "", "ahead": ahead})
 
     page.route("**/visits/", door)
     Participant(page).begin(short)
     expect(page.get_by_text("People ahead of you: 7")).to_be_visible()
     assert (serious_violations(page), page.locator("#connection").inner_text()) == ([], "")
     wait_for(lambda: page.title() and len(held) == 2)
-    held[1].fallback()
+    tell(held[1], ahead=0)
+    expect(page.get_by_text("You are next.")).to_be_visible()
+    wait_for(lambda: page.title() and len(held) == 3)
+    held[2].fallback()
     expect(page.get_by_role("heading", name="Before you begin")).to_be_visible()
     assert len(keys) == 1

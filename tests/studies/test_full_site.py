@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from kombu import Connection
 
 from observer_site import buffering, door
-from studies import broker, jobs, load
+from studies import broker, disk, jobs, load
 from studies.admin.owned import admin_url
 from studies.management.commands import serve
 from studies.models import Job, Response
@@ -76,7 +76,7 @@ def test_newcomers_wait_while_it_is_full_and_enter_one_at_a_time_in_the_order_th
     is_full, entered = [True], []
 
     async def arrive(entrance, key):
-        async with entrance.turn(key) as ahead:
+        async with entrance.turn(key, asyncio.Future()) as ahead:
             if ahead is None:
                 entered.append(key)
                 await asyncio.sleep(0.001)
@@ -97,6 +97,34 @@ def test_newcomers_wait_while_it_is_full_and_enter_one_at_a_time_in_the_order_th
 
     asyncio.run(rush())
     assert entered == list("aAcCdD")
+
+
+def test_a_reload_at_the_door_keeps_the_place_and_nobody_enters_for_someone_who_has_left(monkeypatch):
+    monkeypatch.setattr(door, "FIRST_HOLD_S", 600)
+    is_full, entered = [True], []
+
+    async def arrive(entrance, key, left):
+        async with entrance.turn(key, left) as ahead:
+            if ahead is None:
+                entered.append(key)
+            return ahead
+
+    async def rush():
+        entrance, left = door.Door(lambda: is_full[0]), {key: asyncio.Future() for key in "abcd"}
+        held = {key: asyncio.create_task(arrive(entrance, key, left[key])) for key in left}
+        await asyncio.sleep(0)
+        # The new page of b asks before the old one's connection is seen to close, and c leaves for good.
+        reloaded = asyncio.create_task(arrive(entrance, "b", asyncio.Future()))
+        await asyncio.sleep(0)
+        left["b"].set_result(None)
+        assert await held["b"] == 1
+        left["c"].set_result(None)
+        assert await held["c"] == 2
+        is_full[0] = False
+        await asyncio.gather(reloaded, *held.values())
+
+    asyncio.run(rush())
+    assert entered == list("abd")
 
 
 @pytest.mark.django_db(transaction=True)
@@ -178,6 +206,31 @@ def test_a_page_and_a_job_that_meet_a_full_disk_say_so(study, researcher, monkey
     job.refresh_from_db()
     assert (reply.status_code, reply.text.strip()) == (507, job.error)
     assert job.error.startswith("The server’s disk is full.")
+
+
+@pytest.mark.django_db
+def test_a_job_that_waits_for_room_or_for_participants_says_so(monkeypatch, settings, tmp_path):
+    settings.ONLOOKER_HOME, job = tmp_path, jobs.enqueue("report", "Report", wake_worker=False)
+    with monkeypatch.context() as full:
+        full.setattr(disk, "LEAST_FREE_BYTES", float("inf"))
+        assert "disk is full" in job.status_in_words
+    assert job.status_in_words == "Queued"
+    job.status = Job.Status.RUNNING
+    load.Load().record([1.0])
+    assert job.status_in_words.startswith("Paused")
+
+
+@pytest.mark.parametrize(("least_free", "said"), [(float("inf"), "disk is full"), (0, "disk I/O error")])
+def test_a_command_tells_a_full_disk_from_other_faults_of_sqlite(monkeypatch, capsys, least_free, said):
+    def fail():
+        raise OperationalError("disk I/O error") from sqlite3.OperationalError()
+
+    monkeypatch.setattr(disk, "LEAST_FREE_BYTES", least_free)
+    monkeypatch.setattr("studies.management.base.prepare_database", fail)
+    monkeypatch.setattr("django.core.management.base.connections.close_all", lambda: None)
+    with pytest.raises(SystemExit):
+        serve.Command().run_from_argv(["onlooker", "serve"])
+    assert said in capsys.readouterr().err
 
 
 def test_an_upload_that_fills_the_disk_is_heard_to_its_end_and_told_so(monkeypatch):

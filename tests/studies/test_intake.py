@@ -318,6 +318,55 @@ def test_an_upload_that_is_killed_goes_on_without_its_file(study, researcher, se
     assert not study.folder_answers.filter(key="upload").exists()
 
 
+def test_a_file_that_another_job_has_used_is_not_blamed_on_an_erasure_alone(study, researcher, settings):
+    waiting = upload(researcher, study, table_of(AFTER))
+    (name,) = kept_files(settings)
+    (settings.FILE_UPLOAD_TEMP_DIR / "kept" / name).unlink()
+    assert "used already" in followed(researcher, waiting).text
+
+
+def cancelled_half_way(researcher, study):
+    upload(researcher, study, table_of({"zoe": (7, 7, 7)}))
+    job = Job.objects.filter(name="import_answers").first()
+    jobs.run(job.pk, lambda done, total: Study.objects.get().is_taking_in_answers and stop(job))
+    study.refresh_from_db()
+    return job
+
+
+def stop(job):
+    jobs.cancel(job)
+    raise jobs.JobStoppedError
+
+
+def test_publishing_never_puts_the_folders_answers_in_the_place_of_uploaded_ones(study, researcher):
+    upload_answers(study, table_of(AFTER).encode(), "r.csv", "Earlier")
+    job = cancelled_half_way(researcher, study)
+    assert waiting_tables(study) == []
+    publish(study)
+    assert (study.is_taking_in_answers, study.imported["source"]) == (True, "Earlier")
+    assert admin_url(job, "retry") in researcher.get(admin_url(study)).text
+    jobs.retry(job)
+    work()
+    study.refresh_from_db()
+    assert imported(study, "answer") == rows_of({"zoe": (7, 7, 7)})
+    assert admin_url(job, "retry") not in researcher.get(admin_url(study)).text
+
+
+def test_publishing_says_that_it_goes_back_to_the_folders_answers_and_does(study, researcher):
+    cancelled_half_way(researcher, study)
+    assert "goes back to the folder’s earlier answers" in researcher.get(admin_url(study)).text
+    publish(study)
+    assert imported(study, "answer") == rows_of(BEFORE)
+
+
+def test_a_draft_whose_scoring_was_cancelled_says_so(owner, folder, researcher):
+    draft = loaded(owner, folder, "draft")
+    researcher.post(admin_url(draft, "score_draft"))
+    jobs.cancel(draft.jobs.get(name="take_in"))
+    page = researcher.get(admin_url(draft)).text
+    assert ("were not taken in to the end" in page, "since they were scored" in page) == (True, False)
+
+
 def test_a_data_set_is_written_again_if_someone_leaves_meanwhile_and_deleted_if_later(
     owner, researcher, settings, monkeypatch
 ):

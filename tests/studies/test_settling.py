@@ -149,6 +149,13 @@ def test_a_later_export_releases_what_an_earlier_held_but_never_what_the_researc
     assert list(Visit.objects.filter(pay_withheld=True)) == [visit_of("approved")]
 
 
+def test_a_look_at_someone_leaves_the_comparison_open(study, researcher):
+    file = SimpleUploadedFile("export.csv", export_of())
+    page = post_and_wait(researcher, admin_url(study, "settle"), {"submissions": file})
+    rests = [part.partition(">")[0] for part in page.text.split("/studies/visit/")[1:]]
+    assert {'target="_blank"' in rest for rest in rests} == {True}
+
+
 def test_the_click_does_what_was_shown_and_only_once(study, owner):
     changes = reconcile(study, read_submissions(export_of(), "export.csv")).changes
     answer(arrive(study, "busy"), "left", "left")

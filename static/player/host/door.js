@@ -27,6 +27,7 @@ export async function throughTheDoor(ask) {
         showCard({ title: gettext("Please wait a moment") }, "single door", html("p", {}, advice), place);
       }
       if (error.ahead === undefined) await new Promise((resolve) => setTimeout(resolve, RUSH_PAUSE_MS));
+      else if (error.ahead === 0) place.textContent = gettext("You are next.");
       else place.textContent = gettext("People ahead of you: {number}", { number: error.ahead });
     }
   }

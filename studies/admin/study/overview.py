@@ -19,7 +19,7 @@ from studies.catalog import archive_cautions
 from studies.design.builds import last_build
 from studies.design.presets import waiting_for_publishing
 from studies.importing.folder_tables import has_answers_to_score
-from studies.modelling.imported_people import imported_with_id
+from studies.modelling.imported_people import INTAKE_JOBS, imported_with_id
 from studies.modelling.runs import is_built_in, is_outdated, note_for
 from studies.models import Job, Outcome, Pool, Run, Study
 from studies.models.design import load_design
@@ -99,8 +99,13 @@ def jobs_to_show(study: Study) -> list[Job]:
         for job in jobs.worth_showing(study.jobs.all())
         if job.is_active or not (job.name.startswith("predict") or (job.name == "build" and job != last))
     ]
-    # With no draft, even a cancelled build is the way on.
-    return [last, *shown] if last and study.draft_id is None and last not in shown else shown
+    # With no draft, even a cancelled build is the way on. So is the import that left the answers half stored.
+    intake = study.jobs.filter(name__in=INTAKE_JOBS).exclude(status=Job.Status.DONE)
+    ways_on = (
+        last if study.draft_id is None else None,
+        intake.first() if study.is_taking_in_answers else None,
+    )
+    return [*(job for job in ways_on if job and job not in shown), *shown]
 
 
 class FindForm(forms.Form):
