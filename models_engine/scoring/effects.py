@@ -107,10 +107,15 @@ class _Effects:
 
     def all(self) -> Iterator[_Uncorrected]:
         for comparison in comparisons(self.factors):
-            if contrast := comparison.contrast(self.design, self.factors, self.quantity.people):
-                yield _Uncorrected(self._fields(comparison, contrast))
+            if fields := self._fields(comparison):
+                # Each cell has a contrast of its own, which would double the memory beside the comparison's.
+                cells = [self._cell(comparison, number) for number in range(len(comparison.cells))]
+                yield _Uncorrected(fields | {"cells": cells})
 
-    def _fields(self, comparison: Comparison, contrast: Contrast) -> dict[str, Any]:
+    def _fields(self, comparison: Comparison) -> dict[str, Any] | None:
+        contrast = comparison.contrast(self.design, self.factors, self.quantity.people)
+        if contrast is None:
+            return None
         quantity = self.quantity
         reach = (quantity.limits[1] - quantity.limits[0]) * len(comparison.cells) / 2
         bounds = -reach, reach
@@ -146,7 +151,6 @@ class _Effects:
             "models": models,
             "models_less_people": gaps,
             "rescaled": list(quantity.rescaled),
-            "cells": [self._cell(comparison, number) for number in range(len(comparison.cells))],
         }
 
     def _cell(self, comparison: Comparison, number: int) -> EffectCell:

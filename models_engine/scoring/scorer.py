@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from itertools import groupby
+from itertools import count, groupby
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,6 @@ from models_engine.scoring.results import (
     BlockReport,
     Breakdown,
     Difference,
-    Effect,
     Equivalence,
     GroupReport,
     Level,
@@ -92,14 +91,7 @@ class GroupScorer:
             wilcoxon={} if self.whole.unattributed else tests.signed_ranks(self.whole),
             correlations=tests.with_questionnaires(questionnaires),
             notes=[*group.notes, *measures.cluster_notes()],
-            effects=self._effects(),
         )
-
-    def _effects(self) -> list[Effect]:
-        """Return the effects. They come last, as they need no resamples and would double the memory beside them."""
-        quantities = self.measures.quantities()
-        self.whole.forget_resamples()
-        return effects(self.group, self.whole, quantities)
 
     def _levels(self, item: int) -> dict[str, str]:
         group, row = self.group, self._first_rows[item]
@@ -241,16 +233,27 @@ def score(
     models = sorted({*dataset.models, *provenance.runs})
     bootstrap = Bootstrap(seed, resamples)
     questionnaires = scale_scores(dataset.scale_answers)
-    groups, blocks = [], []
+    groups, blocks, done = [], [], count(1)
+
+    def advance() -> None:
+        if progress:
+            progress(next(done), len(dataset.groups))
+
     for block, in_block in groupby(dataset.groups, key=lambda group: group.block):
-        by_format = defaultdict(list)
+        by_format, scored = defaultdict(list), []
         for group in in_block:
             measures = SCALES[group.format].measures(group, group.sample(bootstrap))
-            groups.append(GroupScorer(group, measures).report(models, margin, questionnaires))
+            report = GroupScorer(group, measures).report(models, margin, questionnaires)
+            scored.append((group, report, measures.quantities()))
+            measures.whole.forget_resamples()
             by_format[group.format].append(measures)
-            if progress:
-                progress(len(groups), len(dataset.groups))
+            advance()
         blocks.append(_whole_block(block, by_format, bootstrap))
+        # Effects come last, since they need none of the measures and take as much memory.
+        del by_format, measures
+        for group, report, quantities in scored:
+            found = effects(group, group.sample(bootstrap), quantities)
+            groups.append(report.model_copy(update={"effects": found}))
     return Report(
         simulated=dataset.simulated,
         margin=float(margin),

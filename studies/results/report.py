@@ -156,7 +156,10 @@ def _make_report(cohort: Cohort, progress: jobs.Progress) -> None:
         fitted, families = fitted_runs(fit), fitted_families(fit)
         rows.add_rows(held_out_rows(fit))
     dataset = Dataset.from_frames(responses, rows.frame(families))
-    del rows
+    people, originals = list(responses["participant"].unique()), _imported_visits(cohort.study)
+    replicated = _against_the_original(cohort, responses)
+    # Scoring is what takes most memory.
+    del rows, responses
     report = score(
         dataset,
         margin=cohort.study.equivalence_margin,
@@ -178,12 +181,9 @@ def _make_report(cohort: Cohort, progress: jobs.Progress) -> None:
         *report.notes,
     ]
     inferred = inferences(report, (pause for version in versions for pause in _pauses(version.design)))
-    originals = _imported_visits(cohort.study)
-    replicated = _against_the_original(cohort, responses)
     added = {"replications": replicated, "inferences": inferred, "items": item_cards(cohort.study, report)}
     report = report.model_copy(update={"notes": notes, **added})
     made = {"key": _key(cohort, visit_states, runs, unready, fit), "document": json.dumps(report.to_json())}
-    people = responses["participant"].unique()
     with transaction.atomic():
         # Erasure and withdrawal take this lock, so each either comes later and deletes this, or is seen here.
         cohort.study.locked()

@@ -152,7 +152,7 @@ def test_a_later_export_releases_what_an_earlier_held_but_never_what_the_researc
 def test_a_look_at_someone_leaves_the_comparison_open(study, researcher):
     file = SimpleUploadedFile("export.csv", export_of())
     page = post_and_wait(researcher, admin_url(study, "settle"), {"submissions": file})
-    rests = [part.partition(">")[0] for part in page.text.split("/studies/visit/")[1:]]
+    rests = [part.partition(">")[0] for part in page.context["tables"].split("<a ")[1:]]
     assert {'target="_blank"' in rest for rest in rests} == {True}
 
 

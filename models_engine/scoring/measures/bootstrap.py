@@ -18,8 +18,8 @@ from models_engine.scoring.results import Counts
 # Resamples handled at once. It bounds memory, and the seeded draws depend on it.
 BATCH = 250
 MIN_ITEMS_TO_RESAMPLE = 5
-# The weights of more people than this are drawn again for each question, which is quick beside their use.
-MOST_PEOPLE_CACHED = 2500
+# The weights of more units than this are kept as bytes, which saves much memory and costs a little time.
+MOST_AS_FLOATS = 1000
 FOLDS = 5
 SPLITS = 200
 Matrix: TypeAlias = np.ndarray | csr_array
@@ -43,9 +43,8 @@ class Bootstrap:
         batches = []
         for size in self.sizes:
             cells = rng.integers(units, size=(units, size)) * size + np.arange(size)
-            batches.append(
-                np.bincount(cells.ravel(), minlength=units * size).reshape(units, size).astype(float)
-            )
+            counts = np.bincount(cells.ravel(), minlength=units * size).reshape(units, size)
+            batches.append(counts.astype(float if units <= MOST_AS_FLOATS else np.uint8))
         return batches
 
 
@@ -53,7 +52,11 @@ class Weights:
     """A batch of resamples: weights on `people` [P, b] and `items` [I, b], with sums that many statistics share."""
 
     def __init__(self, people: np.ndarray, items: np.ndarray, seen: Matrix) -> None:
-        self.people, self.items, self._seen = people, items, seen
+        self._people, self.items, self._seen = people, items.astype(float, copy=False), seen
+
+    @property
+    def people(self) -> np.ndarray:
+        return self._people.astype(float, copy=False)
 
     @cached_property
     def raters(self) -> np.ndarray:
@@ -193,8 +196,6 @@ class Sample:
         """Free the cached resamples, which are most of a sample's memory. They are drawn again if needed."""
         vars(self).pop("resamples", None)
         self._last_part = None
-        if self.people > MOST_PEOPLE_CACHED:
-            self.bootstrap.weights.cache_clear()
 
     def estimate(self, statistic: Statistic, bounds: tuple[float, float] = SHARE, **traits: Any) -> Estimate:
         """Return the statistic's value with its resamples. The value is NaN where the statistic is undefined."""

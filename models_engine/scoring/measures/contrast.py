@@ -229,13 +229,13 @@ class _Fit:
             return
         numberings = [*pairings, cell]
         starts = np.cumsum([0, *(codes.max() + 1 for codes in numberings)])
-        columns = (np.column_stack(numberings) + starts[:-1]).ravel()
-        rows = np.arange(0, len(columns) + 1, len(numberings))
+        columns = (np.column_stack(numberings) + starts[:-1]).astype(np.int32).ravel()
+        rows = np.arange(0, len(columns) + 1, len(numberings), dtype=np.int32)
         self._dummies = csr_array((np.ones(len(columns)), columns, rows))
         # The means of different numberings overlap. A trace of ridge picks one of the equal solutions.
         sizes = np.bincount(columns)
-        self._totals = self._dummies.T.tocsr()
-        self._gram = self._totals @ self._dummies + diags_array(1e-12 * sizes)
+        self._totals = self._dummies.T
+        self._gram = self._totals.tocsr() @ self._dummies + diags_array(1e-12 * sizes)
         self._scaling = diags_array(1 / sizes)
 
     def weights(self, coefficients: np.ndarray) -> np.ndarray:

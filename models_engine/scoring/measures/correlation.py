@@ -7,6 +7,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csc_array, csr_array
 from scipy.special import stdtrit
 
@@ -122,13 +123,13 @@ class CellAnswers:
 
 def correlation(people: Means, model: Means, *, of_ranks: bool = False, these_items: bool = False) -> Outcome:
     """Return Pearson's r between people's means and a model's, or Spearman's rho with `of_ranks`."""
-    from scipy.stats import rankdata
-
     if people.obstacle or model.is_constant:
         return people.obstacle or CONSTANT
     sample = people.sample.on_these_items if these_items else people.sample
     x, y = (
-        _standard(rankdata(_standard(means.values).round(10)) if of_ranks else means.values)
+        _standard(
+            pd.Series(_standard(means.values).round(10)).rank().to_numpy() if of_ranks else means.values
+        )
         for means in (model, people)
     )
     r, *without = _pearson(x[:, None], y[:, None], np.ones((len(x), 1)), people.cluster)[:, 0]

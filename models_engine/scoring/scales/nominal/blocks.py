@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from models_engine.scoring.measures.bootstrap import Bootstrap, Sample
+from models_engine.scoring.measures.contrast import crossing
 from models_engine.scoring.measures.estimate import Estimate, as_measure
 from models_engine.scoring.results import BlockReport, Difference
 from models_engine.scoring.scales.nominal.contest import BlockContest
@@ -47,15 +48,22 @@ def block_contest(questions: Sequence[ChoiceMeasures], bootstrap: Bootstrap) -> 
     item = np.concatenate([np.searchsorted(ids, group.item_ids)[group.item] for group in groups])
     person = np.concatenate([group.person for group in groups]).astype(np.int64)
     position = np.concatenate([group.position for group in groups])
-    step = [person, np.nan_to_num(position), np.where(np.isnan(position), item, -1)]
+    step = crossing(person, np.where(np.isnan(position), item, len(ids) + pd.factorize(position)[0]))
     # A trial is named by its first item, even for somebody who skipped that question.
-    trial = pd.Series(item).groupby(step).transform("min").groupby(item).transform("min").to_numpy()
+    trial = _least_within(item, _least_within(step, item))
     keys, row = np.unique(person * len(ids) + trial, return_inverse=True)
     cluster = _joined(groups, trial, len(ids)) if any(any(group.clusters) for group in groups) else None
     trials = Sample(keys // len(ids), keys % len(ids), np.ones(len(keys), bool), bootstrap, cluster)
     units = {group.cluster_unit for group in groups}
     unit = units.pop() if len(units) == 1 else ""
     return BlockContest([question.choices for question in questions], trials, row, unit, groups[0].families)
+
+
+def _least_within(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return, for each element, the least value among those that share its code."""
+    least = np.full(codes.max() + 1, values.max())
+    np.minimum.at(least, codes, values)
+    return least[codes]
 
 
 def _difference(contest: BlockContest, plain: dict[str, Estimate], first: str, second: str) -> Difference:

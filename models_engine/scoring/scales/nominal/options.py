@@ -37,17 +37,15 @@ def missed_votes(group: ChoiceGroup, model: str, forms: Sequence[tuple[float, fl
     item, ones = group.item[mask], np.ones(mask.sum())
     votes = csr_array((ones, (item, group.answer[mask])), (items, len(group.values)))
     # Summed response by response, so that it does not matter whether scripts share a row of predictions.
-    yoked, predicted = (
-        csr_array((ones, (item, np.arange(len(item)))), (items, len(item))),
-        choices.prediction[mask],
-    )
     raters, options = np.bincount(item, minlength=items), np.ones(items)
+    predicted, starts = choices.prediction[mask][item.argsort(kind="stable")], np.r_[0, raters.cumsum()]
+    yoked = csr_array((ones, predicted, starts), (items, choices.shares.shape[0]))
     options[group.item] = group.option_count
     # An option that nobody chose and that the model rules out needs no test.
-    tested_item, value = (votes + yoked @ choices.shares[predicted]).nonzero()
+    tested_item, value = (votes + yoked @ choices.shares).nonzero()
     found = []
     for temperature, lapse in forms:
-        tempered = _tempered(choices.shares, temperature)[predicted]
+        tempered = _tempered(choices.shares, temperature)
         expected = (yoked @ tempered).sorted_indices()[tested_item, value]
         shares = (1 - lapse) * expected / raters[tested_item] + lapse / options[tested_item]
         found.append(miss_of_votes(votes[tested_item, value], shares, tested_item, options))
