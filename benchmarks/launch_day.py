@@ -120,6 +120,8 @@ def main() -> None:
     )
     add_release(parser)
     arguments = parser.parse_args()
+    # A thread that waits for the GIL wakes once an interval. Thousands of them would take both cores from the site.
+    sys.setswitchinterval(1)
     print_machine()
     for size, (name, release) in product(arguments.participants, checkouts(arguments.release).items()):
         print(f"{name}, {size:,} people:", flush=True)

@@ -55,7 +55,8 @@ def usage_of(site: Site, *arguments: str) -> tuple[float, float]:
 def temporary_site(release: Path | None = None) -> Iterator[Site]:
     """Yield an empty site whose commands each start Python afresh, as a user's do. The tests' commands fork.
 
-    It runs the code of the checkout `release`, if one is given, with this one's libraries.
+    It runs the code of the checkout `release`, if one is given, with this one's libraries. Any that only it
+    needs can be installed into its folder, with `pip install --target`.
     """
     with tempfile.TemporaryDirectory() as home, new_site(home) as site:
         if release:
