@@ -219,7 +219,7 @@ LOGGING = {
     "filters": {"deaths": {"()": "django.utils.log.CallbackFilter", "callback": is_worth_logging}},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        "uvicorn": {"handlers": []},
+        "uvicorn": {"handlers": [], "propagate": True},
         "uvicorn.error": {"level": "INFO", "filters": ["deaths"]},
     },
 }
