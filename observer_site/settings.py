@@ -220,6 +220,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "uvicorn": {"handlers": [], "propagate": True},
+        # It would record participants' addresses, and the platform's ids in their links.
+        "uvicorn.access": {"handlers": [], "propagate": False},
         "uvicorn.error": {"level": "INFO", "filters": ["deaths"]},
     },
 }

@@ -219,10 +219,16 @@ def _start(child: Child) -> subprocess.Popen[bytes]:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         env={**os.environ, **child.environment},
+        preexec_fn=None if sys.platform == "win32" else _ignore_control_c,
     )
     if child.niceness and hasattr(os, "setpriority"):
         os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + child.niceness)
     return process
+
+
+def _ignore_control_c() -> None:
+    """Spare a child that is still starting its traceback. It is stopped from here, or handles the key once ready."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _allow_many_connections() -> None:

@@ -58,6 +58,14 @@ def test_the_demo_prints_a_working_login_has_a_report_and_stops_whole_on_control
         with pytest.raises(ProcessLookupError):
             wait_for(lambda: os.killpg(site.server.pid, 0), within_s=10)
         assert "Traceback" not in site.output
+        assert "/static/player/main.js" not in site.output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_control_c_does_not_break_a_process_that_is_still_starting(tmp_path):
+    (tmp_path / "starting.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    child = supervisor.Child(["starting"], {"PYTHONPATH": str(tmp_path)})
+    assert supervisor._start(child).wait() == 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can hold a port for another process")

@@ -284,12 +284,13 @@ def test_serving_participants_waiting_for_a_job_and_a_plain_export_load_no_heavy
 
 WEB_SERVER_ERROR = """
 import logging, uvicorn
-uvicorn.Config("observer_site.asgi:application").load()
+uvicorn.Config("observer_site.asgi:application", access_log=False).load()
+assert not logging.getLogger("uvicorn.access").hasHandlers()
 logging.getLogger("uvicorn.error").error("/api/v1/media/secret/1")
 """
 
 
-def test_the_web_servers_own_errors_are_logged_as_errors_and_without_secrets(tmp_path):
+def test_the_web_servers_own_errors_are_logged_without_secrets_and_requests_not_at_all(tmp_path):
     command, environment = [sys.executable, "-c", WEB_SERVER_ERROR], Site(tmp_path).environment
     logged = subprocess.check_output(command, env=environment, text=True, stderr=subprocess.STDOUT)
     assert logged.endswith(" ERROR uvicorn.error: /api/v1/media/KEY/1\n")
