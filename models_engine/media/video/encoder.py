@@ -13,7 +13,8 @@ from models_engine.media.video.sound import RATE_HZ
 
 # The conversion from RGB uses BT.601. Left unsaid, browsers would take large frames for BT.709.
 BT601 = 6
-FOR_RECORDINGS = {"preset": "veryfast", "crf": "24"}
+# With AVX-512, x264's look-ahead depends on what lay in memory, so a clip that is cut twice would differ.
+FOR_RECORDINGS = {"preset": "veryfast", "crf": "24", "x264-params": "cpu-independent=1"}
 # Flat colours leave the slower searches little to find.
 FOR_DRAWINGS = {"preset": "ultrafast", "crf": "26", "x264-params": "cabac=1:me=hex:deblock=1"}
 FOR_EXACT_COPIES = FOR_DRAWINGS | {"crf": "18"}

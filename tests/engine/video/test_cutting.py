@@ -1,5 +1,10 @@
+import hashlib
+import os
 import socket
+import subprocess
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -13,6 +18,7 @@ from models_engine.media.video.probe import probe
 from tests.filming import RATE_HZ, filmed, number_in, numbers_of, pictures_of, sound_of
 
 NAME = "a" * 64
+ROOT = Path(__file__).parents[3]
 
 
 def clip_of(*stretches, **source):
@@ -151,3 +157,15 @@ def test_captions_hold_only_what_has_been_said_in_what_is_shown_and_stay_text():
         "WEBVTT\n\n00:00:02.000 --> 00:00:04.000\n<v R&gt;ed>a --&gt; b &lt;b&gt;c&lt;/b&gt; &amp;\n\n"
         "00:00:04.000 --> 00:00:06.000\n<v R&gt;ed>fast\n"
     )
+
+
+def test_a_clip_has_the_same_bytes_whatever_lay_in_memory(tmp_path):
+    path = filmed(tmp_path / "v.mp4", seconds=12, fps=10, size=(582, 144))
+    script = f"from {__name__} import cut; import pathlib, sys; cut(pathlib.Path(sys.argv[1]), (0, 12))"
+    clips = set()
+    # The GNU C library fills each new block of memory with a byte that this number gives.
+    for filler in ("1", "128"):
+        environment = os.environ | {"MALLOC_PERTURB_": filler}
+        subprocess.run([sys.executable, "-c", script, path], env=environment, cwd=ROOT, check=True)
+        clips.add(hashlib.sha256(path.with_name("out.mp4").read_bytes()).hexdigest())
+    assert len(clips) == 1
