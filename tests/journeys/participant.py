@@ -9,6 +9,12 @@ DEVICES = {
     "laptop": {"viewport": {"width": 1280, "height": 760}},
     "phone": {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touch": True},
 }
+# Films run fast, which the player would undo if it read their true rate.
+FAST_FILMS = """{
+  const rate = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, 'playbackRate');
+  Object.defineProperty(HTMLMediaElement.prototype, 'playbackRate', { ...rate, get: () => 1 });
+  document.addEventListener('playing', (event) => { event.target.playbackRate = 8; }, true);
+}"""
 
 
 def serious_violations(page):

@@ -5,11 +5,10 @@ from playwright.sync_api import expect
 
 from studies.library import ENTRIES
 from studies.library.entries import belief_statements, doors_keys_gems, food_trucks, gem_hunts
-from tests.journeys.participant import Participant, serious_violations
+from tests.journeys.participant import FAST_FILMS, Participant, serious_violations
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-study"), pytest.mark.usefixtures("outside_data")]
 
-FAST_FILMS = "document.addEventListener('playing', (event) => { event.target.playbackRate = 8; }, true)"
 QUIZZES = {
     "food-trucks": food_trucks.QUIZ,
     "doors-keys-gems": doors_keys_gems.QUIZ,

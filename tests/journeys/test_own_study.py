@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.participant import DEVICES, Participant, serious_violations
+from tests.journeys.participant import DEVICES, FAST_FILMS, Participant, serious_violations
 from tests.journeys.test_building import Researcher, file
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-study")]
@@ -19,6 +19,7 @@ GUIDE = (Path(__file__).parents[2] / "docs" / "your-own-study.md").read_text(enc
 def take(site, new_context, slug, device):
     """To the end. Each kind of screen must be accessible, and fit the device's width."""
     page, seen, fetched = new_context(**DEVICES[device]).new_page(), set(), []
+    page.add_init_script(FAST_FILMS)
     page.on("request", lambda request: fetched.append(request.url))
 
     def check(kind):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from studies.library.entries import help_or_hinder
 from studies.library.entry import QuizQuestion, as_csv, quiz_rows
-from tests.journeys.participant import Participant, serious_violations
+from tests.journeys.participant import FAST_FILMS, Participant, serious_violations
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own-study"), pytest.mark.usefixtures("outside_data")]
 
@@ -19,13 +19,9 @@ DEVICES = {
     "laptop": {"viewport": {"width": 1366, "height": 657}},
     "phone": {"viewport": {"width": 375, "height": 700}, "is_mobile": True, "has_touch": True},
 }
-# Films run fast, which the player would undo if it read their true rate.
-# Each time that one ends, this notes whether a question could already be answered.
+# Each time that a film ends, this notes whether a question could already be answered.
 WATCHER = """
 window.endings = [];
-const rate = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, 'playbackRate');
-Object.defineProperty(HTMLMediaElement.prototype, 'playbackRate', { ...rate, get: () => 1 });
-document.addEventListener('playing', (event) => { event.target.playbackRate = 8; }, true);
 document.addEventListener('ended', () => endings.push(Boolean(document.querySelector('.card .line'))), true);
 """
 SHORT = ("--set", "attention_checks=0", "--set", "demographics=false", "--set", "debrief=false")
@@ -155,6 +151,7 @@ def visits(site, new_context, slug, kind, tasks, quiz_of, pictures):
     people = []
     for number, device in zip(range(len(tasks)), cycle(DEVICES)):
         context = new_context(**DEVICES[device])
+        context.add_init_script(FAST_FILMS)
         context.add_init_script(WATCHER)
         is_first = number < len(DEVICES)
         prefix = pictures / f"{slug}-{device}" if is_first else None
