@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -146,6 +147,28 @@ def llama_server(folder, model=SMALL_MODEL, context=8192):
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             server.kill()
+
+
+@cache
+def first_token_shares(prompt, model=SMALL_MODEL):
+    """What the same weights give with no server between, by token."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    chat = tokenizer.apply_chat_template(
+        [{"role": "user", "content": prompt}],
+        add_generation_prompt=True,
+        return_tensors="pt",
+        return_dict=True,
+    )
+    with torch.no_grad():
+        shares = (
+            AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32)(**chat).logits[0, -1].softmax(0)
+        )
+    return {
+        token: float(shares[number]) for token, number in tokenizer.get_vocab().items() if len(token) == 1
+    }
 
 
 def as_gguf(model, path):

@@ -39,7 +39,7 @@ from studies.results.cohort import Cohort
 from studies.results.report import report_now, report_to_download
 from tests.faults.cluster import COMPOSE
 from tests.language_providers import Anthropic, LlamaCpp, OpenAIPlain, OpenAIReasoning
-from tests.language_servers import KEY, SMALL_MODEL, completion, llama_server, standing_in
+from tests.language_servers import KEY, SMALL_MODEL, completion, first_token_shares, llama_server, standing_in
 from tests.studies.building import export, published, set_draft, small_design, unwatched, work
 from tests.studies.by_hand import TASK, design_with
 from tests.studies.folders import opened_study, written
@@ -512,7 +512,7 @@ def test_it_takes_every_format_that_is_scored():
 
 
 @pytest.mark.slow
-def test_a_real_small_model_reads_a_plain_story(owner, settings, tmp_path):
+def test_a_real_servers_probabilities_are_its_models_and_reach_the_right_options(owner, settings, tmp_path):
     table = "trial,text,question,prompt,type,options\n" + "".join(
         f"{pet},Ann has one pet. It is a {pet}.,pet,What is Ann's pet?,choice,A cat|A horse\n"
         for pet in ("cat", "horse")
@@ -523,9 +523,19 @@ def test_a_real_small_model_reads_a_plain_story(owner, settings, tmp_path):
         sampled = ran(
             study, "sampled", model=SMALL_MODEL, preamble="Be brief.", probabilities=False, samples=4
         )
-    cat, horse = shares(run)
-    assert cat[0] > horse[0]
-    assert all(json.loads(reply.document)["first_token"] for reply in ModelReply.objects.all()[:4])
+    # So small a model goes by an option's place more than by the story, so which pet wins shows nothing.
+    predictions, replies = run.passes.first().predictions, ModelReply.objects.filter(label=run.label)
+    assert (len(predictions), len(replies)) == (2, 4)
+    expected = Counter()
+    for reply in replies:
+        prompt, served = json.loads(reply.question)["prompt"], json.loads(reply.document)["first_token"]
+        letters = dict(re.findall(r"^([A-Z])\) (.+)$", prompt, re.MULTILINE))
+        for letter, option in letters.items():
+            # The server's weights are rounded to 8 bits, and its sums vary, by up to a tenth in all.
+            assert served[letter] == pytest.approx(first_token_shares(prompt)[letter], rel=0.25)
+            expected[reply.item, option] += served[letter] / sum(served[each] for each in letters) / 2
+    found = {(item, option): share for item, each in predictions.items() for option, share in each.items()}
+    assert found == pytest.approx(dict(expected))
     assert f"served as {SMALL_MODEL}" in note_for(run)
     # The schema makes every sample readable, and the server's two slots give two for a request.
     budget = study.budgets.get(label="sampled")
