@@ -45,6 +45,16 @@ def test_an_idle_worker_stops_or_starts_afresh_as_the_same_process(site, until_i
     assert starts == [[starts[0][0], "0"], [starts[0][0], "1"]][: 1 if until_idle else 2]
 
 
+def test_a_worker_does_not_load_the_admin(site):
+    site.run("shell", "--command", "Job.objects.all().delete()")
+    # Celery sends `print` to its log.
+    script = IMPATIENT_WORKER.format(until_idle=True) + "import sys; print(*sys.modules, file=sys.__stdout__)"
+    command = [*site.program, "shell", "--command", script]
+    loaded = subprocess.check_output(command, env=site.environment, text=True, timeout=120).split()
+    assert "studies.modelling.predictions" in loaded
+    assert "studies.admin" not in loaded
+
+
 def check_the_players_files(url):
     """From the second request on they come from memory, and must be the same."""
     with httpx.Client(trust_env=False) as client:

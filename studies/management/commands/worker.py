@@ -59,6 +59,8 @@ class Command(OnlookerCommand):
         with present():
             current_app.worker_main(
                 [
+                    # Django's checks would load the whole admin, which takes seconds and over 100 MB.
+                    "--skip-checks",
                     *("--quiet", "worker", "--pool", "solo", "--queues", queues),
                     *("--hostname", f"{queue}-{os.getpid()}@%h"),
                     *("--without-gossip", "--without-mingle", "--without-heartbeat"),
