@@ -183,6 +183,7 @@ def test_a_data_set_from_before_the_correction_says_where_the_method_differs(db,
 
 
 @pytest.mark.slow
+@pytest.mark.sqlite_only
 def test_on_the_billiard_clips_the_counterfactual_model_is_clearly_closer(owner, outside_data):
     folder = outside_data / "people/billiards"
     report = report_now(Cohort(opened_study(owner, folder), Pool.IMPORTED), unwatched)

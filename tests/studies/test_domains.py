@@ -84,6 +84,7 @@ UTTERANCES = ["--preset", "utterances", "--set", "sets=1", "--set", "utterances=
     ],
     ids=["walks", "usar", "media"],
 )
+@pytest.mark.sqlite_only
 def test_a_site_without_a_domain_runs_its_other_studies(tmp_path, deleted, new_study, model):
     source = tmp_path / "source"
     copy_without(deleted, source)

@@ -512,6 +512,7 @@ def test_it_takes_every_format_that_is_scored():
 
 
 @pytest.mark.slow
+@pytest.mark.sqlite_only
 def test_a_real_servers_probabilities_are_its_models_and_reach_the_right_options(owner, settings, tmp_path):
     table = "trial,text,question,prompt,type,options\n" + "".join(
         f"{pet},Ann has one pet. It is a {pet}.,pet,What is Ann's pet?,choice,A cat|A horse\n"

@@ -85,6 +85,7 @@ class Length(Observer):
 
 
 @pytest.mark.slow
+@pytest.mark.sqlite_only
 def test_bench_gives_the_authors_figures_from_an_empty_cache(mirror, tmp_path):
     scores = json.loads(command("bench", "--json", "--out", tmp_path / "out"))
     rows = {(row["name"], row["question"]): row for row in scores["experiments"]}

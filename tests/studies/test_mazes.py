@@ -43,6 +43,7 @@ def fitted(capsys, *flags):
 
 
 @pytest.mark.slow
+@pytest.mark.sqlite_only
 def test_btom_and_ibl_match_the_people_of_doors_keys_and_gems_at_their_defaults_and_held_out(
     owner, outside_data, capsys
 ):

@@ -47,6 +47,7 @@ def agreement(model, question, responses, predictions):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.sqlite_only
 def test_each_preset_gives_agreement_for_its_neural_model():
     User.objects.create_superuser("root")
     clips = SMALL | {"simulated_missions": 1, "simulated_length_s": 120, "segments": 6}
