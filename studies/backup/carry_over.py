@@ -1,4 +1,4 @@
-"""What a restore must not undo: payments, and what people have asked to be done with their answers.
+"""What a restore must not undo: payments, paid requests, and what people have asked to be done with their answers.
 
 It is read from the data that are about to be replaced, and written into the restored data.
 """
@@ -56,6 +56,8 @@ class Record(Value):
     pay: CarriedPay
     erased_imported: dict[str, str] = {}
     """The hash of each one's answers."""
+    requests_left: dict[str, int] = {}
+    """What each language model may still send, by its label."""
 
 
 class Records(Value):
@@ -86,6 +88,7 @@ def _record_of(study: Study) -> Record:
         ),
         withdrawn=list(people.filter(visit__withdrawn_at__isnull=False)),
         pay=read_pay(study),
+        requests_left={budget.label: budget.left for budget in study.budgets.all()},
     )
 
 
@@ -143,6 +146,7 @@ def _carry_into(study: Study, record: Record, comparisons: list[datetime] | None
     for person in record.erased:
         study.identities.update_or_create(keyed_hash=person, defaults={"erased": True, "turned_away": ""})
     counts |= carry_pay(study, record.pay)
+    counts["language models with fewer requests left"] = _carry_budgets(study, record)
 
     if any(counts.values()):
         carried = ", ".join(f"{what}: {count}" for what, count in counts.items() if count)
@@ -184,6 +188,16 @@ def _carry_ledger(study: Study, record: Record) -> dict[str, int]:
         if batch.made_at and not study.voided_batches.filter(made_at=batch.made_at).exists():
             study.voided_batches.create(**batch.model_dump())
     return {"voided batches": voided, "batches": added}
+
+
+def _carry_budgets(study: Study, record: Record) -> int:
+    """Leave no language model more requests than it had before the restore. Return how many that lowered."""
+    lowered = 0
+    for budget in study.budgets.all():
+        left = record.requests_left.get(budget.label, 0)
+        if left < budget.left:
+            lowered += study.budgets.filter(pk=budget.pk).update(accepted=budget.requests + left)
+    return lowered
 
 
 def _visits_of(study: Study, people: list[str]) -> QuerySet[Visit]:

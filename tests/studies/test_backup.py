@@ -176,3 +176,17 @@ def test_a_backup_that_would_unpack_to_a_flood_is_refused(backup):
         archive.writestr("files/media/flood", bytes(300_000_000))
     with pytest.raises(InputError, match="would unpack to more than"):
         restored(backup)
+
+
+def test_a_restore_gives_a_language_model_no_requests_back(backup):
+    budgets = Study.objects.get(slug="earlier").budgets
+    for label in ("used", "unused", "removed", "raised"):
+        budgets.create(label=label, accepted=100, requests=10)
+    write_backup(later := backup.with_name("later.zip"), unwatched)
+    budgets.filter(label="used").update(requests=70)
+    budgets.filter(label="removed").delete()
+    budgets.filter(label="raised").update(accepted=500)
+
+    restore_backup(later, unwatched, overwrite=True)
+    left = {budget.label: budget.left for budget in budgets.all()}
+    assert left == {"used": 30, "unused": 90, "removed": 0, "raised": 90}
